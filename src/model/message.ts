@@ -1,0 +1,76 @@
+export const HEADER_TYPES = {
+  NULL: 'No value.',
+  BOOLEAN: '`true` or `false`.',
+  BYTE: 'A signed 8-bit integer, in decimal.',
+  SHORT: 'A signed 16-bit integer, in decimal.',
+  INT: 'A signed 32-bit integer, in decimal.',
+  LONG: 'A signed 64-bit integer, in decimal.',
+  UBYTE: 'An unsigned 8-bit integer, in decimal.',
+  USHORT: 'An unsigned 16-bit integer, in decimal.',
+  UINT: 'An unsigned 32-bit integer, in decimal.',
+  ULONG: 'An unsigned 64-bit integer, in decimal.',
+  FLOAT: 'A 32-bit floating-point number, or `NaN`, `Infinity`, `-Infinity`.',
+  DOUBLE: 'A 64-bit floating-point number, or `NaN`, `Infinity`, `-Infinity`.',
+  DECIMAL: 'An IEEE 754 decimal of 4, 8 or 16 bytes, in base64.',
+  CHAR: 'One character.',
+  TIMESTAMP: 'Milliseconds since 1970, in decimal.',
+  UUID: 'A UUID in its usual spelling.',
+  BINARY: 'Bytes, in base64; also a string whose bytes are not UTF-8.',
+  STRING: 'Text.',
+  SYMBOL: 'An AMQP symbol, as text.',
+  LIST: 'A list or array, as JSON.',
+  MAP: 'A map, as JSON.',
+} as const;
+
+export type HeaderType = keyof typeof HEADER_TYPES;
+
+export interface Header {
+  name: string;
+  type: HeaderType;
+  value: string | null;
+}
+
+export const BODY_KINDS = {
+  TEXT: 'The producer sent text.',
+  BYTES: 'The producer sent bytes.',
+  MAP: 'A map; the bytes are its AMQP encoding.',
+  LIST: 'A list or a JMS stream; the bytes are its AMQP encoding.',
+  OBJECT: 'A Java-serialized object, or another typed AMQP value in its encoding. It stays bytes.',
+  EMPTY: 'The message has no body.',
+} as const;
+
+export type BodyKind = keyof typeof BODY_KINDS;
+
+/** All that is known of a message beside its body's bytes. It is stored as JSON; an absent key means "none". */
+export interface Envelope {
+  messageId?: string;
+  correlationId?: string;
+  /** Milliseconds since 1970, by the producer's clock. */
+  sentAt?: number;
+  priority?: number;
+  durable?: boolean;
+  replyTo?: string;
+  /** The AMQP subject, or the JMS type. */
+  subject?: string;
+  groupId?: string;
+  groupSequence?: number;
+  routingKey?: string;
+  contentType?: string;
+  contentEncoding?: string;
+  /** What the producer set. */
+  headers: Header[];
+  /** Message annotations, and what the broker or a protocol bridge added. */
+  brokerHeaders: Header[];
+  bodyKind: BodyKind;
+  /** The body's size before any cut. */
+  bodySize: number;
+  truncated?: true;
+  /** Why the body or the headers are not what the producer sent. */
+  damage?: string;
+  possibleDuplicate?: true;
+}
+
+export interface Message {
+  envelope: Envelope;
+  body: Buffer;
+}

@@ -1,0 +1,20 @@
+import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
+
+/** Use the query builders: the result of a raw `execute` has another shape on each engine. */
+export type Database = PgDatabase<PgQueryResultHKT>;
+
+export interface Transaction {
+  db: Database;
+  /** Runs a `COPY … FROM` in binary format. `target` is the table and its column list. */
+  copy(target: string, data: Buffer): Promise<void>;
+}
+
+/** PostgreSQL or the embedded engine, migrated and ready. */
+export interface Engine {
+  kind: 'postgres' | 'embedded';
+  db: Database;
+  transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  /** Makes the space of deleted rows reusable and, where the engine does not by itself, recycles its write-ahead log. */
+  reclaim(): Promise<void>;
+  close(): Promise<void>;
+}

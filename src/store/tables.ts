@@ -1,0 +1,122 @@
+import { sql } from 'drizzle-orm';
+import {
+  bigint,
+  boolean,
+  check,
+  customType,
+  integer,
+  jsonb,
+  pgSchema,
+  primaryKey,
+  smallint,
+  text,
+  timestamp,
+  unique,
+  uniqueIndex,
+} from 'drizzle-orm/pg-core';
+
+const bytea = customType<{ data: Buffer; driverData: Uint8Array }>({
+  dataType: () => 'bytea',
+  fromDriver: (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+});
+const counter = (name: string) => bigint(name, { mode: 'number' }).notNull();
+const instant = (name: string) => timestamp(name, { withTimezone: true, precision: 3 });
+
+export const tapline = pgSchema('tapline');
+
+export const installation = tapline.table(
+  'installation',
+  { isOnlyRow: boolean('is_only_row').primaryKey().default(true), id: text('id').notNull() },
+  (table) => [check('installation_has_one_row', sql`${table.isOnlyRow}`)],
+);
+
+/** What Tapline owns: the intent, and what the last reconcile pass saw. */
+export const resources = tapline.table(
+  'resources',
+  {
+    id: text('id').primaryKey(),
+    broker: text('broker').notNull(),
+    kind: text('kind').notNull(),
+    name: text('name').notNull(),
+    spec: jsonb('spec').notNull(),
+    generation: integer('generation').notNull(),
+    intent: text('intent').notNull(),
+    acceptedHazards: jsonb('accepted_hazards').notNull(),
+    status: jsonb('status').notNull(),
+    createdAt: instant('created_at').notNull(),
+    installedBy: text('installed_by').notNull(),
+    installedAt: instant('installed_at').notNull(),
+    reason: text('reason'),
+  },
+  (table) => [
+    unique('resources_name').on(table.broker, table.kind, table.name),
+    uniqueIndex('resources_tap_name').on(table.name).where(sql`${table.kind} = 'TAP'`),
+  ],
+);
+
+/**
+ * One row for each tap: the two ends of its log. Each end is a running total of entries, messages and bytes.
+ * It outlives its tap until the last entry is deleted.
+ */
+export const logs = tapline.table('logs', {
+  key: integer('key').primaryKey().generatedAlwaysAsIdentity(),
+  tapId: text('tap_id')
+    .unique()
+    .references(() => resources.id, { onDelete: 'set null' }),
+  epoch: counter('epoch').default(0),
+  headSequence: counter('head_sequence').default(0),
+  headMessages: counter('head_messages').default(0),
+  headBytes: counter('head_bytes').default(0),
+  trimmedSequence: counter('trimmed_sequence').default(0),
+  trimmedMessages: counter('trimmed_messages').default(0),
+  trimmedBytes: counter('trimmed_bytes').default(0),
+  /** When the newest trimmed entry was captured. */
+  trimmedThrough: instant('trimmed_through'),
+  deletedSequence: counter('deleted_sequence').default(0),
+});
+
+/** Messages and gaps. No foreign key: checking one for each row would slow COPY. */
+export const entries = tapline.table(
+  'entries',
+  {
+    sequence: counter('sequence'),
+    /** Running totals, this entry included, so that a count or size between two entries is a subtraction. */
+    messages: counter('messages'),
+    bytes: counter('bytes'),
+    capturedAt: instant('captured_at').notNull(),
+    log: integer('log').notNull(),
+    format: smallint('format').notNull(),
+    isGap: boolean('is_gap').notNull(),
+    node: text('node').notNull(),
+    /** JSON, kept as bytes because jsonb and text refuse NUL. */
+    envelope: bytea('envelope').notNull(),
+    body: bytea('body').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.log, table.sequence] })],
+);
+
+const ofLog = () =>
+  integer('log')
+    .notNull()
+    .references(() => logs.key, { onDelete: 'cascade' });
+
+/** Where ingest stands on each node, in its adapter's own terms. */
+export const checkpoints = tapline.table(
+  'checkpoints',
+  { log: ofLog(), node: text('node').notNull(), state: jsonb('state').notNull() },
+  (table) => [primaryKey({ columns: [table.log, table.node] })],
+);
+
+/** The broker's ids of the copies last stored, one row for each batch. They outlast retention, to spot redeliveries. */
+export const receipts = tapline.table(
+  'receipts',
+  {
+    log: ofLog(),
+    /** Within one scope the broker never reuses an id. */
+    scope: text('scope').notNull(),
+    /** How many ids the scope has had, this row's included. */
+    total: counter('total'),
+    ids: text('ids').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.log, table.scope, table.total] })],
+);

@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  // Without this, graphql loads twice (ESM and CommonJS) and Yoga masks our own errors.
+  resolve: { alias: [{ find: /^graphql$/, replacement: 'graphql/index.js' }] },
+  test: {
+    include: ['test/**/*.test.ts'],
+    testTimeout: 90_000,
+    hookTimeout: 180_000,
+    maxWorkers: 2,
+    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
+  },
+});
