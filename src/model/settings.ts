@@ -25,11 +25,50 @@ export interface BrokerSettings {
   nodes: NodeSettings[];
 }
 
+export interface RabbitMqSettings {
+  name: string;
+  kind: 'rabbitmq';
+  username: string;
+  password: string;
+  nodes: NodeSettings[];
+}
+
 export interface TokenSettings {
   name: string;
   /** The token's SHA-256, whether the file gave it plain or hashed. */
   sha256: Buffer;
   role: Role;
+  /** Present when the grant covers only some brokers, addresses or vhosts. */
+  narrowing?: Narrowing;
+}
+
+export interface Narrowing {
+  brokers?: string[] | undefined;
+  addresses?: string[] | undefined;
+  vhosts?: string[] | undefined;
 }
 
 export type StoreSettings = { url: string } | { directory: string };
+
+export interface AuthSettings {
+  tokens: TokenSettings[];
+}
+
+export interface ListenSettings {
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  /** Lower-case names without a port, accepted in a Host header beside the gateway's own. `*` accepts any. */
+  allowedHosts: string[];
+  /** Origins of other sites whose pages may call the gateway. */
+  allowedOrigins: string[];
+}
+
+export interface LimitSettings {
+  /** For an HTTP body and a WebSocket frame alike. */
+  maxRequestBytes: number;
+  maxDepth: number;
+  maxAliases: number;
+  maxTokens: number;
+  maxOperationsPerSocket: number;
+}
