@@ -1,0 +1,27 @@
+export interface Connection {
+  /** Gives each row as an array or as an object. Both drivers give 64-bit integers and times as text. */
+  query(text: string, parameters?: unknown[], rowMode?: RowMode): Promise<unknown[]>;
+}
+
+export type RowMode = 'array' | 'object';
+
+export interface TransactionConnection extends Connection {
+  copy(target: string, data: Buffer): Promise<void>;
+}
+
+export interface Transactional {
+  transaction<Result>(work: (connection: TransactionConnection) => Promise<Result>): Promise<Result>;
+}
+
+/** What differs between the engines. Whatever fails below this line leaves it as a `StoreError`. */
+export interface Driver extends Connection, Transactional {
+  /** The store, as messages name it. Holds no password. */
+  description: string;
+  /** For migrations, which may take far longer than a query is allowed to. */
+  maintenance: Transactional;
+  reclaim(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** date, timestamp, timestamptz and interval: Drizzle's columns parse these themselves. */
+export const TIME_TYPES = [1082, 1114, 1184, 1186];

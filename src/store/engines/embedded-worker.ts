@@ -1,0 +1,95 @@
+// The worker thread's side. PGlite runs each query synchronously, which would stall the gateway's event loop.
+import { on } from 'node:events';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { PGlite, types } from '@electric-sql/pglite';
+import { messageOf } from '../../model/failure.ts';
+import { type RowMode, TIME_TYPES } from './driver.ts';
+import type { ErrorFacts } from './errors.ts';
+
+export interface Query {
+  text: string;
+  parameters?: unknown[] | undefined;
+  rowMode?: RowMode | undefined;
+  /** What the query reads from /dev/blob. */
+  data?: Uint8Array;
+}
+export type Request = Query | 'close';
+export interface Answer {
+  rows: unknown[];
+  command?: string | undefined;
+}
+/** One for the start, then one for each query, in order. */
+export type Reply = Answer | { error: ErrorFacts };
+
+const asText = (text: string): string => text;
+let lastComplaint: string | undefined;
+
+function start(dataDir: string): Promise<PGlite> {
+  return PGlite.create({
+    dataDir,
+    // These bound how many log segments a checkpoint keeps for reuse.
+    startParams: [...PGlite.defaultStartParams, '-c', 'min_wal_size=32MB', '-c', 'max_wal_size=64MB'],
+    // PGlite's own bytea codec reads seven times slower.
+    parsers: {
+      [types.BYTEA]: (text) => Buffer.from(text.slice(2), 'hex'),
+      ...Object.fromEntries([types.INT8, ...TIME_TYPES].map((type) => [type, asText])),
+    },
+    serializers: {
+      [types.BYTEA]: (bytes: Uint8Array) =>
+        `\\x${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('hex')}`,
+    },
+    onStderr(line) {
+      lastComplaint = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? lastComplaint;
+      return false;
+    },
+  });
+}
+
+/** Built aside and renamed, so that a first start which is killed leaves no half of a database. */
+async function create(dataDir: string): Promise<void> {
+  const unfinished = `${dataDir}.new`;
+  rmSync(unfinished, { recursive: true, force: true });
+  mkdirSync(unfinished, { mode: 0o700 });
+  await (await start(unfinished)).close();
+  renameSync(unfinished, dataDir);
+}
+
+async function open(dataDir: string): Promise<PGlite> {
+  if (!existsSync(dataDir)) await create(dataDir);
+  // PGlite would write a new database over whatever is there.
+  if (!existsSync(`${dataDir}/PG_VERSION`)) throw new Error(`${dataDir} is not a database: it has no PG_VERSION`);
+  return start(dataDir);
+}
+
+async function answer(database: PGlite, { text, parameters, rowMode = 'object', data }: Query): Promise<Reply> {
+  try {
+    const blob = data ? { blob: new Blob([data]) } : {};
+    const { rows, command } = parameters?.length
+      ? await database.query(text, parameters, { rowMode, ...blob })
+      : ((await database.exec(text, { rowMode, ...blob })).at(-1) ?? { rows: [] });
+    return { rows, command };
+  } catch (error) {
+    const { code, constraint } = Object(error) as ErrorFacts;
+    return { error: { message: messageOf(error), code, constraint } };
+  }
+}
+
+async function serve(port: MessagePort, dataDir: string): Promise<void> {
+  const database = await open(dataDir).catch((error: unknown) => {
+    throw new Error(lastComplaint ?? messageOf(error));
+  });
+  lastComplaint = undefined;
+  port.postMessage({ rows: [] } satisfies Reply);
+  for await (const [request] of on(port, 'message') as AsyncIterable<[Request]>) {
+    if (request === 'close') break;
+    const reply = await answer(database, request);
+    // After these PostgreSQL exits, but PGlite would carry on with what is left of it.
+    if (lastComplaint) throw new Error(lastComplaint);
+    port.postMessage(reply);
+  }
+  await database.close();
+  process.exit(0);
+}
+
+if (parentPort) await serve(parentPort, workerData as string);

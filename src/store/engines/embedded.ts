@@ -1,0 +1,116 @@
+import { mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { messageOf, StartupError } from '../../model/failure.ts';
+import type { Logger } from '../../model/logger.ts';
+import { type DirectoryLock, lockDirectory } from './directory-lock.ts';
+import type { Driver, Transactional, TransactionConnection } from './driver.ts';
+import { startThread, type Thread } from './embedded-thread.ts';
+import type { Query } from './embedded-worker.ts';
+import { StoreError } from './errors.ts';
+
+/** Every name that we use in the directory starts with `tapline.`; nothing else there is touched. */
+const DATA_DIRECTORY = 'tapline.pgdata';
+const IDLE_TRANSACTION_MS = 30_000;
+
+export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_TRANSACTION_MS): Promise<Driver> {
+  const directory = resolve(path);
+  const description = `the embedded store at ${directory}`;
+  const start = (): Promise<Thread> => startThread(join(directory, DATA_DIRECTORY));
+  let lock: DirectoryLock | undefined;
+  let thread: Thread;
+  try {
+    await mkdir(directory, { recursive: true, mode: 0o700 });
+    lock = await lockDirectory(directory);
+    thread = await start();
+  } catch (error) {
+    await lock?.release();
+    throw error instanceof StartupError ? error : new StartupError(`Cannot open ${description}: ${messageOf(error)}`);
+  }
+
+  let queue: Promise<unknown> = Promise.resolve();
+  let closing: Promise<void> | undefined;
+
+  /** There is one session, so a query that did not wait its turn would land inside somebody's transaction. */
+  function inTurn<Result>(use: (thread: Thread) => Promise<Result>): Promise<Result> {
+    if (closing) return Promise.reject(new StoreError({ message: 'The store is closed', code: 'CONNECTION_ENDED' }));
+    const result = queue.then(async () => {
+      if (thread.hasEnded()) {
+        logger.error({ store: description }, 'The embedded database stopped; starting it again');
+        thread = await start();
+      }
+      return use(thread);
+    });
+    queue = result.catch(() => {});
+    return result;
+  }
+
+  const transactions: Transactional = { transaction: (work) => inTurn((thread) => transact(thread, work, idleMs)) };
+  return {
+    description,
+    query: (text, parameters, rowMode) =>
+      inTurn(async (thread) => (await thread.ask({ text, parameters, rowMode })).rows),
+    ...transactions,
+    maintenance: transactions,
+    async reclaim() {
+      // The catalogs too: nothing else freezes them, and transaction ids would run out.
+      await inTurn((thread) => thread.ask({ text: 'vacuum' }));
+      await inTurn((thread) => thread.ask({ text: 'checkpoint' }));
+    },
+    close() {
+      closing ??= queue.then(() => thread.close()).finally(lock.release);
+      return closing;
+    },
+  };
+}
+
+async function transact<Result>(
+  thread: Thread,
+  work: (connection: TransactionConnection) => Promise<Result>,
+  idleMs: number,
+): Promise<Result> {
+  let isOver = false;
+  let running = 0;
+  let idleTimer: NodeJS.Timeout | undefined;
+  // An open transaction holds up everybody, and for good if it waits on a query made outside it.
+  const abandoned = new Promise<never>((_, reject) => {
+    idleTimer = setTimeout(() => {
+      if (running === 0) reject(new StoreError({ message: `A transaction was idle for ${idleMs} ms`, code: '25P03' }));
+    }, idleMs);
+  });
+
+  async function ask(query: Query): Promise<unknown[]> {
+    if (isOver) throw new StoreError({ message: 'The transaction has ended' }, query.text);
+    running++;
+    try {
+      return (await thread.ask(query)).rows;
+    } finally {
+      running--;
+      if (!isOver) idleTimer?.refresh();
+    }
+  }
+
+  const connection: TransactionConnection = {
+    query: (text, parameters, rowMode) => ask({ text, parameters, rowMode }),
+    async copy(target, data) {
+      await ask({ text: `copy ${target} from '/dev/blob' (format binary)`, data });
+    },
+  };
+
+  let result: Result;
+  try {
+    await ask({ text: 'begin' });
+    result = await Promise.race([work(connection), abandoned]);
+  } catch (error) {
+    isOver = true;
+    // This fails only when the thread has ended, which rolls back as well.
+    await thread.ask({ text: 'rollback' }).catch(() => {});
+    throw error;
+  } finally {
+    isOver = true;
+    clearTimeout(idleTimer);
+  }
+  const { command } = await thread.ask({ text: 'commit' });
+  if (command !== 'COMMIT')
+    throw new StoreError({ message: 'A statement failed, so nothing was committed', code: '25P02' });
+  return result;
+}

@@ -1,0 +1,30 @@
+import { messageOf, StartupError } from '../../model/failure.ts';
+import type { Logger } from '../../model/logger.ts';
+import type { StoreSettings } from '../../model/settings.ts';
+import type { Engine } from '../engine.ts';
+import { databaseOn } from './database.ts';
+import { openEmbedded } from './embedded.ts';
+import { migrate } from './migrate.ts';
+import { openPostgres } from './postgres.ts';
+
+/** Opens and migrates the store, or throws a `StartupError` and leaves nothing open. */
+export async function openEngine(settings: StoreSettings, logger: Logger): Promise<Engine> {
+  const driver =
+    'url' in settings ? await openPostgres(settings.url, logger) : await openEmbedded(settings.directory, logger);
+  try {
+    const migrationsApplied = await migrate(driver);
+    logger.info({ store: driver.description, migrationsApplied }, 'The store is open');
+  } catch (error) {
+    await driver.close();
+    if (error instanceof StartupError) throw error;
+    throw new StartupError(`Cannot set up Tapline's tables in ${driver.description}: ${messageOf(error)}`);
+  }
+  return {
+    kind: 'url' in settings ? 'postgres' : 'embedded',
+    db: databaseOn(driver),
+    transaction: (work) =>
+      driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })),
+    reclaim: driver.reclaim,
+    close: driver.close,
+  };
+}

@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import postgres, { type Sql } from 'postgres';
+import type { Logger } from '../../model/logger.ts';
+import { TIME_TYPES } from './driver.ts';
+
+export interface PoolLimits {
+  connections: number;
+  connectMs: number;
+  /** A connection that carries nothing for this long is given up, by us and by the server. */
+  silenceMs: number;
+}
+
+/** Drizzle hands over JSON and times as text. The defaults would encode the JSON again, into a JSON string. */
+const TYPES = {
+  json: {
+    to: 3802,
+    from: [114, 3802],
+    serialize: (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value)),
+    parse: (text: string): unknown => JSON.parse(text),
+  },
+  time: {
+    to: 1184,
+    from: TIME_TYPES,
+    serialize: (value: unknown): string => (value instanceof Date ? value.toISOString() : String(value)),
+    parse: (text: string): string => text,
+  },
+};
+
+export function createPool(url: string, limits: PoolLimits, logger: Logger): Sql {
+  const silenceSeconds = limits.silenceMs / 1000;
+  return postgres(url, {
+    max: limits.connections,
+    // No query waits behind a blocked one, and new ones do not keep a silent socket looking busy.
+    max_pipeline: 1,
+    connect_timeout: limits.connectMs / 1000,
+    queue_timeout: silenceSeconds,
+    idle_timeout: silenceSeconds * 0.8,
+    backoff: (failures) => Math.min(failures / 10, 1),
+    fetch_types: false,
+    types: TYPES,
+    socket: ({ path }, host, port) => openSocket(path ? { path } : { host, port }, limits),
+    onnotice: ({ severity, message }) =>
+      (severity === 'WARNING' ? logger.warn : logger.debug).call(logger, { notice: message }, 'PostgreSQL notice'),
+    // What Tapline relies on, whatever the server's defaults are.
+    connection: {
+      application_name: 'tapline',
+      synchronous_commit: 'on',
+      default_transaction_isolation: 'read committed',
+      DateStyle: 'ISO',
+      TimeZone: 'UTC',
+      bytea_output: 'hex',
+      // A plan kept from when a table was empty would scan all of it once it is full.
+      plan_cache_mode: 'force_custom_plan',
+      // These free the locks of a gateway that vanished in mid-transaction.
+      statement_timeout: limits.silenceMs,
+      idle_in_transaction_session_timeout: limits.silenceMs,
+    },
+  }) as unknown as Sql;
+}
+
+/** The driver's `query_timeout` does not cover COPY; a timeout on the socket covers everything. */
+async function openSocket(
+  target: { path: string } | { host: string; port: number },
+  limits: PoolLimits,
+): Promise<postgres.SocketLike> {
+  const socket = connect({ ...target, noDelay: true, timeout: limits.connectMs });
+  socket.on('timeout', () => {
+    const silence = new Error(`no answer for ${(socket.timeout ?? 0) / 1000} s`);
+    socket.destroy(Object.assign(silence, { code: 'ETIMEDOUT' }));
+  });
+  await once(socket, 'connect');
+  return socket.setTimeout(limits.silenceMs) as postgres.SocketLike;
+}
