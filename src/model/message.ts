@@ -19,7 +19,7 @@ export const HEADER_TYPES = {
   STRING: 'Text.',
   SYMBOL: 'An AMQP symbol, as text.',
   LIST: 'A list or array, as JSON.',
-  MAP: 'A map, as JSON.',
+  MAP: 'A map, as JSON; also a described AMQP value, as its `descriptor` and `value`.',
 } as const;
 
 export type HeaderType = keyof typeof HEADER_TYPES;
@@ -41,11 +41,16 @@ export const BODY_KINDS = {
 
 export type BodyKind = keyof typeof BODY_KINDS;
 
+/** The type of an id that is not text. A ULONG is spelled in decimal, and BINARY in hexadecimal. */
+export type IdType = 'UUID' | 'ULONG' | 'BINARY';
+
 /** All that is known of a message beside its body's bytes. It is stored as JSON; an absent key means "none". */
 export interface Envelope {
   messageId?: string;
+  messageIdType?: IdType;
   correlationId?: string;
-  /** Milliseconds since 1970, by the producer's clock. */
+  correlationIdType?: IdType;
+  /** Milliseconds since 1970, by the producer's clock; for STOMP and MQTT, which carry no time, by the broker's. */
   sentAt?: number;
   priority?: number;
   durable?: boolean;
@@ -59,7 +64,7 @@ export interface Envelope {
   contentEncoding?: string;
   /** What the producer set. */
   headers: Header[];
-  /** Message annotations, and what the broker or a protocol bridge added. */
+  /** Annotations, AMQP properties without a field here, and what the broker or a protocol bridge added. */
   brokerHeaders: Header[];
   bodyKind: BodyKind;
   /** The body's size before any cut. */
