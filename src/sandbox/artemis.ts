@@ -1,0 +1,130 @@
+import { Agent, request } from 'undici';
+import { StartupError } from '../model/failure.ts';
+import { createCertificates } from './artemis/certificates.ts';
+import { fetchDistribution } from './artemis/downloads.ts';
+import { type BrokerSettings, type BrokerUsers, renderEtc } from './artemis/etc.ts';
+import { nativeBroker } from './artemis/native.ts';
+import type { BrokerPlan } from './artemis/plan.ts';
+import { freePort, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+import { createWorkspace, prepare } from './workspace.ts';
+
+export type { BrokerUser, BrokerUsers } from './artemis/etc.ts';
+
+export const ARTEMIS_VERSIONS = ['2.40.0', '2.57.0'] as const;
+export type ArtemisVersion = (typeof ARTEMIS_VERSIONS)[number];
+
+export interface ArtemisOptions extends ServerOptions {
+  /** By default 2.40.0, which has the web console and every protocol. */
+  version?: ArtemisVersion | undefined;
+  /** The broker's name, by default `sandbox`. */
+  name?: string | undefined;
+  editBrokerXml?: ((xml: string) => string) | undefined;
+  /** HTTPS and AMQPS only, with a new private CA. */
+  tls?: boolean | undefined;
+  /** JMX operations, by bare name, that the management endpoint refuses to every user. */
+  deniedOperations?: readonly string[] | undefined;
+}
+
+export interface ArtemisEndpoints {
+  version: ArtemisVersion;
+  managementUrl: string;
+  amqpUrl: string;
+  /** Serves every messaging protocol. */
+  port: number;
+  users: BrokerUsers;
+  caFile?: string;
+  caPem?: string;
+}
+
+export interface ArtemisServer extends ArtemisEndpoints, Server {
+  /** Rewrites broker.xml. A running broker reloads it within `configuration-file-refresh-period`, by default 5 s. */
+  editBrokerXml(edit: (xml: string) => string): Promise<void>;
+}
+
+/** Starts a private broker on free loopback ports, downloading it first if need be. */
+export async function startArtemis(options: ArtemisOptions = {}): Promise<ArtemisServer> {
+  const { version = '2.40.0', signal } = options;
+  if (!ARTEMIS_VERSIONS.includes(version)) {
+    throw new StartupError(`The sandbox has Artemis ${ARTEMIS_VERSIONS.join(' and ')}, not ${version}.`);
+  }
+  runtimeOf(options);
+  const distribution = await fetchDistribution(options);
+  const workspace = await createWorkspace('tapline-artemis');
+  return prepare(workspace, async () => {
+    const settings: BrokerSettings = {
+      name: options.name ?? 'sandbox',
+      users: {
+        admin: { username: 'admin', password: newPassword() },
+        gateway: { username: 'gateway', password: newPassword() },
+        app: { username: 'app', password: newPassword() },
+      },
+      port: await freePort(),
+      managementPort: await freePort(),
+      certificates: options.tls ? await createCertificates(workspace, signal) : undefined,
+      deniedOperations: options.deniedOperations ?? [],
+    };
+    const endpoints = endpointsOf(version, settings);
+    const plan: BrokerPlan = {
+      label: `Artemis ${version}`,
+      version,
+      settings,
+      distribution,
+      probe: () => probe(endpoints),
+      async renderEtc(placement) {
+        const files = await renderEtc(distribution.stockEtc, settings, placement);
+        return { ...files, 'broker.xml': options.editBrokerXml?.(files['broker.xml']) ?? files['broker.xml'] };
+      },
+    };
+    const broker = await nativeBroker(workspace, plan, options);
+    options.onProgress?.(`Starting ${plan.label}`);
+    let { brokerXml } = broker;
+    return {
+      ...endpoints,
+      ...(await launch(broker, signal)),
+      async editBrokerXml(edit): Promise<void> {
+        brokerXml = edit(brokerXml);
+        await broker.writeBrokerXml(brokerXml);
+      },
+    };
+  });
+}
+
+function endpointsOf(version: ArtemisVersion, settings: BrokerSettings): ArtemisEndpoints {
+  const { port, managementPort, users, certificates } = settings;
+  return {
+    version,
+    managementUrl: `${certificates ? 'https' : 'http'}://127.0.0.1:${managementPort}/console/jolokia`,
+    amqpUrl: `${certificates ? 'amqps' : 'amqp'}://127.0.0.1:${port}`,
+    port,
+    users,
+    ...(certificates && { caFile: certificates.caFile, caPem: certificates.caPem }),
+  };
+}
+
+/** A broker turns active only after its acceptors have opened. A backup is ready without that. */
+async function probe({ managementUrl, users, caPem }: ArtemisEndpoints): Promise<void> {
+  const dispatcher = new Agent({ connect: { ca: caPem } });
+  try {
+    const response = await request(managementUrl, {
+      dispatcher,
+      method: 'POST',
+      headers: {
+        authorization: `Basic ${btoa(`${users.admin.username}:${users.admin.password}`)}`,
+        origin: 'http://localhost',
+        'content-type': 'application/json',
+      },
+      body: JSON.stringify({
+        type: 'read',
+        mbean: 'org.apache.activemq.artemis:broker=*',
+        attribute: ['Active', 'Backup'],
+      }),
+      signal: AbortSignal.timeout(5000),
+    });
+    if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
+    const answer = (await response.body.json()) as { value?: Record<string, Record<string, unknown>>; error?: string };
+    const [state] = Object.values(answer.value ?? {});
+    if (state?.Active !== true && state?.Backup !== true) throw new Error(answer.error ?? 'not active');
+  } finally {
+    await dispatcher.destroy();
+  }
+}

@@ -1,0 +1,93 @@
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { compileJava, jdkTool, requireJava } from '../java.ts';
+import { nativeInstance } from '../native.ts';
+import type { Progress } from '../server.ts';
+import type { Workspace } from '../workspace.ts';
+import { fetchJars } from './downloads.ts';
+import { type BrokerSettings, KEY_STORE } from './etc.ts';
+import { LAUNCHER_SOURCE } from './launcher.ts';
+import type { Broker, BrokerPlan } from './plan.ts';
+
+/** The heap starts small and may grow. The optimising compiler stays on, because the benchmark runs on these brokers. */
+const JVM_FLAGS = ['-XX:+UseParallelGC', '-Xms96m', '-Xmx1g', '-XX:-UsePerfData', '-XX:+ExitOnOutOfMemoryError'];
+
+export async function nativeBroker(workspace: Workspace, plan: BrokerPlan, progress: Progress): Promise<Broker> {
+  const { directory } = workspace;
+  const etc = join(directory, 'etc');
+  const javaVersion = await requireJava();
+  const flavour = plan.version === '2.40.0' ? 'distribution' : 'jars';
+  const files = await plan.renderEtc({ etc, host: '127.0.0.1', flavour });
+  if (flavour === 'jars') files['jolokia.options'] = jolokiaOptions(plan.settings, etc);
+  await Promise.all([mkdir(etc), mkdir(join(directory, 'tmp'))]);
+  for (const [file, content] of Object.entries(files)) await writeFile(join(etc, file), content);
+
+  const args = [
+    ...JVM_FLAGS,
+    // 2.40 calls Subject.getSubject, which Java 23 refuses without this.
+    ...(javaVersion === 23 ? ['-Djava.security.manager=allow'] : []),
+    '--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED',
+    `-Dartemis.instance=${directory}`,
+    `-Djava.io.tmpdir=${join(directory, 'tmp')}`,
+    `-Djava.security.auth.login.config=${join(etc, 'login.config')}`,
+    ...(flavour === 'jars' ? await jarsArguments(etc, progress) : distributionArguments(plan.distribution.home, etc)),
+  ];
+  const command = { program: jdkTool('java'), args };
+  return {
+    ...nativeInstance(workspace, { label: plan.label, command, stopSignal: 'SIGTERM', probe: plan.probe }),
+    brokerXml: files['broker.xml'],
+    async writeBrokerXml(xml): Promise<void> {
+      // The broker polls this file, and must never see half of it.
+      await writeFile(join(etc, 'broker.xml.new'), xml);
+      await rename(join(etc, 'broker.xml.new'), join(etc, 'broker.xml'));
+    },
+  };
+}
+
+/** What an instance's bin/artemis passes. */
+function distributionArguments(home: string, etc: string): string[] {
+  return [
+    `-Dartemis.home=${home}`,
+    `-Dartemis.instance.etc=${etc}`,
+    '-Dhawtio.disableProxy=true',
+    '-Dhawtio.offline=true',
+    '-Dhawtio.realm=activemq',
+    '-Dhawtio.roles=amq',
+    '-Dhawtio.rolePrincipalClasses=org.apache.activemq.artemis.spi.core.security.jaas.RolePrincipal',
+    `-Djolokia.policyLocation=${pathToFileURL(join(etc, 'jolokia-access.xml'))}`,
+    '-Dlog4j2.disableJmx=true',
+    ...['-cp', join(home, 'lib', 'artemis-boot.jar'), 'org.apache.activemq.artemis.boot.Artemis', 'run'],
+  ];
+}
+
+async function jarsArguments(etc: string, progress: Progress): Promise<string[]> {
+  const jars = join(await fetchJars(progress), '*');
+  const launcher = await compileJava('launcher', { 'Launcher.java': LAUNCHER_SOURCE }, jars, progress.signal);
+  return [
+    '-Dorg.slf4j.simpleLogger.log.org.apache.activemq.audit=off',
+    // Otherwise each answer on a kept-alive connection waits 40 ms for a delayed ACK.
+    '-Dsun.net.httpserver.nodelay=true',
+    ...['-cp', [launcher, jars].join(delimiter), 'Launcher', etc],
+  ];
+}
+
+function jolokiaOptions({ managementPort, certificates }: BrokerSettings, etc: string): string {
+  const options = {
+    host: '127.0.0.1',
+    port: managementPort,
+    agentContext: '/console/jolokia',
+    discoveryEnabled: false,
+    disableDetectors: true,
+    authMode: 'jaas',
+    realm: 'activemq',
+    // Unused, but without them the agent asks for no credentials at all.
+    user: 'any',
+    password: 'any',
+    policyLocation: pathToFileURL(join(etc, 'jolokia-access.xml')),
+    ...(certificates && { protocol: 'https', keystore: join(etc, KEY_STORE), keystorePassword: certificates.password }),
+  };
+  return Object.entries(options)
+    .map(([key, value]) => `${key}=${value}\n`)
+    .join('');
+}

@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { TestProject } from 'vitest/node';
+import { messageOf } from '../../src/model/failure.ts';
+import { ARTEMIS_VERSIONS, startArtemis } from '../../src/sandbox/artemis.ts';
+import { startPostgres } from '../../src/sandbox/postgres.ts';
+import type { Server } from '../../src/sandbox/server.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    sharedServersUrl: string;
+  }
+}
+
+/** Holds the servers that all test files share. Each starts when servers.ts first asks for it. */
+export default async function setup(project: TestProject) {
+  const ending = new AbortController();
+  const options = { signal: ending.signal };
+  const started = new Map<string, Promise<Server>>();
+  function shared<T extends Server>(name: string, start: () => Promise<T>) {
+    if (!started.has(name)) started.set(name, start());
+    return started.get(name) as Promise<T>;
+  }
+
+  // The path is a secret, because the answers hold passwords.
+  const base = `/${randomUUID()}`;
+  const routes = new Map<string, () => Promise<unknown>>();
+  routes.set(`${base}/database`, async () => (await shared('postgres', () => startPostgres(options))).createDatabase());
+  for (const version of ARTEMIS_VERSIONS) {
+    routes.set(`${base}/artemis/${version}`, () => shared(version, () => startArtemis({ ...options, version })));
+  }
+
+  const control = createServer(async (request, response) => {
+    response.setHeader('connection', 'close');
+    try {
+      const route = routes.get(request.url ?? '');
+      if (!route) throw new Error('There is no such shared server.');
+      response.end(JSON.stringify(await route()));
+    } catch (error) {
+      response.writeHead(500).end(messageOf(error));
+    }
+  });
+  await once(control.listen(0, '127.0.0.1'), 'listening');
+  project.provide('sharedServersUrl', `http://127.0.0.1:${(control.address() as AddressInfo).port}${base}`);
+
+  return async () => {
+    ending.abort();
+    control.close();
+    await Promise.allSettled([...started.values()].map(async (server) => (await server).destroy()));
+  };
+}
