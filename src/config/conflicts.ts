@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { isLoopback } from '../model/host.ts';
+import { formatPath, type Path, type Problem, valueAt } from './problems.ts';
+import { host } from './values.ts';
+
+/** The rules between values. They read the raw input, so that a wrong value elsewhere does not hide them. */
+export function findConflicts(input: unknown): Problem[] {
+  const brokers = entriesAt(input, ['brokers']);
+  const tokens = entriesAt(input, ['auth', 'tokens']);
+  const nameOf = (entry: Path): string | undefined => textAt(input, [...entry, 'name']);
+  const repeatedNames = (entries: Path[]): Problem[] =>
+    repeats(entries, nameOf).map(([entry, first]) => ({
+      path: [...entry, 'name'],
+      message: `expected a name of its own, but ${formatPath(first)} has the same.`,
+    }));
+
+  return [
+    ...exposureWithoutAuth(input),
+    ...(has(input, ['store', 'url']) && has(input, ['store', 'directory'])
+      ? [{ path: ['store', 'directory'], message: 'expected either store.url or store.directory, not both.' }]
+      : []),
+    ...repeatedNames(brokers),
+    ...brokers.flatMap((broker) => repeatedNames(entriesAt(input, [...broker, 'nodes']))),
+    ...brokers.flatMap((broker) => artemisKeysElsewhere(input, broker)),
+    ...repeatedNames(tokens),
+    ...repeats(tokens, (token) => digestOf(input, token)).map(([token, first]) => ({
+      path: token,
+      message: `expected a token of its own, but ${formatPath(first)} has the same.`,
+    })),
+    ...tokens
+      .filter((token) => has(input, [...token, 'token']) === has(input, [...token, 'sha256']))
+      .map((path) => ({ path, message: 'expected exactly one of the keys token and sha256.' })),
+    ...tokens
+      .flatMap((token) => entriesAt(input, [...token, 'brokers']))
+      .filter((path) => !brokers.map(nameOf).includes(textAt(input, path)))
+      .map((path) => ({ path, message: 'expected the name of one of the brokers.' })),
+  ];
+}
+
+function exposureWithoutAuth(input: unknown): Problem[] {
+  if (has(input, ['auth'])) return [];
+  const reason = 'because without auth every caller is an admin.';
+  const problems = ['allowedHosts', 'allowedOrigins']
+    .flatMap((key) => entriesAt(input, ['listen', key]))
+    .filter((path) => textAt(input, path) === '*')
+    .map((path) => ({ path, message: `expected a name, not "*", ${reason} List the names, or add auth.tokens.` }));
+  const address = host.safeParse(valueAt(input, ['listen', 'host'])).data;
+  if (address !== undefined && !isLoopback(address)) {
+    const message = `expected a loopback address, ${reason} Use 127.0.0.1, or add auth.tokens.`;
+    problems.push({ path: ['listen', 'host'], message });
+  }
+  return problems;
+}
+
+function artemisKeysElsewhere(input: unknown, broker: Path): Problem[] {
+  if (textAt(input, [...broker, 'kind'])?.toLowerCase() !== 'rabbitmq') return [];
+  return ['tapRole', 'origin']
+    .map((key) => [...broker, key])
+    .filter((path) => has(input, path))
+    .map((path) => ({ path, message: 'only a broker of kind artemis has this key.' }));
+}
+
+function digestOf(input: unknown, token: Path): string | undefined {
+  const plain = textAt(input, [...token, 'token']);
+  if (plain) return createHash('sha256').update(plain).digest('hex');
+  return textAt(input, [...token, 'sha256'])?.toLowerCase();
+}
+
+/** Each entry whose key an earlier one has, with that earlier one. */
+function repeats(entries: Path[], keyOf: (entry: Path) => string | undefined): [Path, Path][] {
+  const keys = entries.map(keyOf);
+  return entries.flatMap((entry, index) => {
+    const first = keys[index] ? entries[keys.indexOf(keys[index])] : undefined;
+    return first && first !== entry ? [[entry, first]] : [];
+  });
+}
+
+function entriesAt(input: unknown, path: Path): Path[] {
+  const list = valueAt(input, path);
+  return Array.isArray(list) ? list.map((_, index) => [...path, index]) : [];
+}
+
+function textAt(input: unknown, path: Path): string | undefined {
+  const found = valueAt(input, path);
+  return typeof found === 'string' || typeof found === 'number' ? String(found).trim() : undefined;
+}
+
+function has(input: unknown, path: Path): boolean {
+  return valueAt(input, path) !== undefined;
+}

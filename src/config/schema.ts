@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { ROLES } from '../model/principal.ts';
+import type { BrokerSettings, RabbitMqSettings, TokenSettings } from '../model/settings.ts';
+import { type Config, LOG_LEVELS } from './config.ts';
+import * as value from './values.ts';
+
+/** For an unknown key, the issue's message is the list of the known ones. */
+function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const keys = Object.keys(shape).join(', ');
+  return z.strictObject(shape, {
+    error: ({ code }) => (code === 'unrecognized_keys' ? keys : `expected a mapping with keys among ${keys}`),
+  });
+}
+
+/** A mapping that may be absent, or left empty because its keys are commented out. */
+function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
+  return z.preprocess((given) => given ?? {}, mapping(shape)).prefault({});
+}
+
+function list<Item extends z.ZodType>(item: Item, least: 0 | 1 = 0): z.ZodArray<Item> {
+  const error = least === 0 ? 'expected a list' : 'expected a list with at least one entry';
+  return z.array(item, { error }).min(least, { error });
+}
+
+const token = mapping({
+  name: value.name,
+  token: value.token.optional(),
+  sha256: value.hex256.optional(),
+  role: value.oneOf(ROLES),
+  brokers: list(value.name).optional(),
+  addresses: list(value.pattern).optional(),
+  vhosts: list(value.pattern).optional(),
+}).transform(({ name, token = '', sha256, role, ...narrowing }): TokenSettings => {
+  const isNarrowed = Object.values(narrowing).some((each) => each !== undefined);
+  return {
+    name,
+    role,
+    sha256: sha256 ?? createHash('sha256').update(token).digest(),
+    ...(isNarrowed && { narrowing }),
+  };
+});
+
+function broker(directory: string): z.ZodType<BrokerSettings | RabbitMqSettings> {
+  return mapping({
+    name: value.name,
+    kind: value.oneOf(['artemis', 'rabbitmq']),
+    username: value.username,
+    password: value.password,
+    tapRole: value.brokerRole.prefault('tapline'),
+    origin: value.origin.prefault('http://localhost'),
+    tls: section({ caFile: value.certificateFile(directory).optional() }),
+    requestTimeout: value.duration('10ms', '1h').prefault('10s'),
+    maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),
+    nodes: list(mapping({ name: value.name, management: value.nodeUrl('http'), amqp: value.nodeUrl('amqp') }), 1),
+  }).transform(({ kind, tls, requestTimeout, tapRole, origin, maxRequestsPerSecond, ...common }) => {
+    if (kind === 'rabbitmq') return { ...common, kind };
+    const ca = tls.caFile;
+    return { ...common, kind, tapRole, origin, tls: { ca }, requestTimeoutMs: requestTimeout, maxRequestsPerSecond };
+  });
+}
+
+/** Checks each value by itself; conflicts.ts has the rules between values. Paths resolve against `directory`. */
+export function configSchema(directory: string): z.ZodType<Config> {
+  return mapping({
+    listen: section({
+      host: value.host.prefault('127.0.0.1'),
+      port: value.integer(0, 65_535).prefault(4000),
+      allowedHosts: list(value.allowedHost).optional(),
+      allowedOrigins: list(value.allowedOrigin).prefault([]),
+    }),
+    store: section({ url: value.postgresUrl.optional(), directory: value.path(directory).optional() }),
+    secretKey: value.hex256.optional(),
+    reconcileInterval: value.duration('10ms', '24h').prefault('10s'),
+    capture: section({ maxBodyBytes: value.size('0B', '256MiB').prefault('256KiB') }),
+    limits: section({
+      maxRequestBytes: value.size('1KiB', '64MiB').prefault('1MiB'),
+      maxDepth: value.integer(1, 100).prefault(15),
+      maxAliases: value.integer(0, 10_000).prefault(50),
+      maxTokens: value.integer(250, 100_000).prefault(2000),
+      maxOperationsPerSocket: value.integer(1, 100_000).prefault(100),
+    }),
+    log: section({ level: value.oneOf(LOG_LEVELS).prefault('info') }),
+    auth: mapping({ tokens: list(token, 1) }).optional(),
+    brokers: list(broker(directory)),
+  }).transform(({ listen, store, secretKey, reconcileInterval, auth, ...rest }) => ({
+    ...rest,
+    // DNS rebinding gains a page nothing without a token, and a proxy or container is reached by names we cannot know.
+    listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []) },
+    store: store.url ? { url: store.url } : { directory: store.directory ?? resolve(directory, 'data') },
+    secretKey: secretKey ?? null,
+    reconcileIntervalMs: reconcileInterval,
+    auth: auth ?? null,
+  }));
+}

@@ -1,0 +1,10 @@
+const LOOPBACK = /^(localhost|::1|127(\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3})$/;
+
+/** Drops the brackets that an IPv6 address has in a URL, and the case that no host name has. */
+export function bareHost(host: string): string {
+  return host.toLowerCase().replace(/^\[(.*)\]$/, '$1');
+}
+
+export function isLoopback(host: string): boolean {
+  return LOOPBACK.test(bareHost(host));
+}

@@ -1,0 +1,100 @@
+export interface Example {
+  /** The operation's name, which GraphiQL shows on the tab. */
+  name: string;
+  query: string;
+}
+
+const TAP_INPUT = '{ broker: "main", name: "orders", source: { artemis: { address: "ORDERS" } } }';
+
+/** The tabs that GraphiQL opens with, in order. */
+export const EXAMPLES: readonly Example[] = [
+  {
+    name: 'LiveMessages',
+    query: `# Press the play button (Ctrl-Enter) to watch the tap "orders".
+# No such tap yet? The InstallTap tab makes it.
+# With tokens on, put {"Authorization": "Bearer <token>"} under Headers.
+subscription LiveMessages {
+  capturedMessages(tap: "orders") {
+    messages {
+      capturedAt
+      address
+      body { text }
+      headers { name value }
+    }
+    gaps { reason missed }
+  }
+}
+`,
+  },
+  {
+    name: 'Brokers',
+    query: `query Brokers {
+  brokers {
+    name
+    kind
+    health { state detail }
+    brokerNodes { name active version }
+  }
+}
+`,
+  },
+  {
+    name: 'Taps',
+    query: `query Taps {
+  taps(first: 20) {
+    nodes {
+      name
+      status { state detail }
+    }
+  }
+}
+`,
+  },
+  {
+    name: 'PlanTap',
+    query: `# What installing would do, and its hazards. It changes nothing.
+query PlanTap {
+  plan(change: {
+    installTap: ${TAP_INPUT}
+  }) {
+    steps { description }
+    hazards { code severity message }
+  }
+}
+`,
+  },
+  {
+    name: 'InstallTap',
+    query: `# Copies every message sent to ORDERS. Running it again is safe.
+mutation InstallTap {
+  installTap(
+    input: ${TAP_INPUT}
+  ) {
+    ... on InstallTapSuccess {
+      tap { name status { state detail } }
+      hazards { code severity message }
+    }
+    ... on Failure {
+      code
+      message
+      hazards { code severity message }
+    }
+  }
+}
+`,
+  },
+  {
+    name: 'RemoveTap',
+    query: `# Removes the tap's objects from the broker. Its stored messages stay.
+mutation RemoveTap {
+  removeTap(input: { name: "orders" }) {
+    ... on RemoveTapSuccess {
+      removed { kind name node }
+      pending { kind name node }
+    }
+    ... on Failure { code message }
+  }
+}
+`,
+  },
+];

@@ -1,0 +1,57 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { EXAMPLES } from './examples.ts';
+
+/** The page holds all that it needs, and the browser is told to fetch nothing else. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'unsafe-inline' blob:",
+  "style-src 'unsafe-inline'",
+  'img-src data:',
+  'font-src data:',
+  'worker-src blob:',
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+interface Page {
+  plain: Buffer;
+  gzipped: Buffer;
+}
+
+/** 9 MB, so it is loaded when somebody first asks. */
+let page: Promise<Page> | undefined;
+
+export function wantsGraphiql({ method, headers }: IncomingMessage): boolean {
+  return method === 'GET' && (headers.accept ?? '').includes('text/html');
+}
+
+export async function sendGraphiql(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  page ??= render();
+  const { plain, gzipped } = await page;
+  const takesGzip = /\bgzip\b/.test(String(request.headers['accept-encoding']));
+  response.writeHead(200, {
+    'content-type': 'text/html; charset=utf-8',
+    'content-security-policy': POLICY,
+    vary: 'Accept, Accept-Encoding',
+    ...(takesGzip && { 'content-encoding': 'gzip' }),
+  });
+  response.end(takesGzip ? gzipped : plain);
+}
+
+async function render(): Promise<Page> {
+  const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql');
+  const plain = Buffer.from(
+    renderGraphiQL({
+      title: 'Tapline',
+      defaultTabs: EXAMPLES.map(({ query }) => ({ query })),
+      // Unlike a browser's WebSocket, SSE carries what is in the headers editor.
+      subscriptionsProtocol: 'GRAPHQL_SSE',
+      // A token stays out of the browser's storage unless its owner switches this on.
+      shouldPersistHeaders: false,
+    }),
+  );
+  return { plain, gzipped: await promisify(gzip)(plain) };
+}

@@ -1,0 +1,133 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ExecutionResult, GraphQLError } from 'graphql';
+import { createYoga, type GraphQLParams, isAsyncIterable, type Plugin } from 'graphql-yoga';
+import type { Authenticate } from '../access/authenticate.ts';
+import { ERROR_CODES, Failure } from '../model/failure.ts';
+import type { Logger } from '../model/logger.ts';
+import type { LimitSettings } from '../model/settings.ts';
+import { toClientError } from './errors.ts';
+import { limitExceeded } from './limits.ts';
+import type { Operations } from './operations.ts';
+
+export interface TransportOptions {
+  operations: Operations;
+  authenticate: Authenticate;
+  limits: LimitSettings;
+  logger: Logger;
+  /** Aborted when the server starts to close. */
+  closing: AbortSignal;
+}
+
+interface Exchange {
+  req: IncomingMessage;
+  res: ServerResponse;
+  /** Aborted when the response has ended or its connection is gone. */
+  ended: AbortController;
+}
+
+/** Yoga reads `extensions.http` and leaves it out of the response. `spec` means "but 200 for application/json". */
+interface HttpAdvice {
+  status: number;
+  spec?: boolean;
+  headers?: Record<string, string>;
+}
+
+/** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
+export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
+  const { operations, authenticate, limits, logger, closing } = options;
+
+  async function answer(
+    { query = '', variables, operationName }: GraphQLParams,
+    { req, res, ended }: Exchange,
+  ): Promise<ExecutionResult | AsyncIterable<ExecutionResult>> {
+    if (typeof (operationName ?? '') !== 'string')
+      throw new Failure('INVALID_INPUT', 'operationName must be a string.');
+    let advice: HttpAdvice = { status: 400, spec: true };
+    const outcome = await operations.run({
+      query,
+      variables,
+      operationName,
+      principal: authenticate(req.headers.authorization),
+      signal: ended.signal,
+      admit(type) {
+        if (type !== 'mutation' || req.method === 'POST') return;
+        advice = { status: 405, headers: { allow: 'POST' } };
+        throw new Failure('INVALID_INPUT', 'A mutation needs a POST request.');
+      },
+    });
+    if (outcome.kind === 'refused') return { errors: outcome.errors.map((error) => advise(error, advice)) };
+    if (outcome.kind === 'result') return outcome.value;
+
+    // Cutting the connection, with no `complete` event, tells the client that the stream did not end by itself.
+    const cut = (): void => {
+      res.destroy();
+      ended.abort();
+    };
+    if (closing.aborted) cut();
+    else if (!ended.signal.aborted) closing.addEventListener('abort', cut, { signal: ended.signal });
+    res.setHeader('x-accel-buffering', 'no');
+    return withErrorAsLastResult(outcome.value);
+  }
+
+  /** Gives our codes to what was thrown before an operation could run. */
+  function translate(error: GraphQLError): GraphQLError {
+    const { code, http } = error.extensions as { code?: string; http?: HttpAdvice };
+    if (code !== undefined && code in ERROR_CODES) return error;
+    const cause =
+      http?.status === 413
+        ? limitExceeded(limits, 'maxRequestBytes')
+        : error.originalError instanceof SyntaxError
+          ? new Failure('INVALID_INPUT', 'The parameters "variables" and "extensions" must be JSON.')
+          : error;
+    return advise(toClientError(cause, 'request', logger), { status: 400, ...http, spec: false });
+  }
+
+  const plugin: Plugin<object, Exchange> = {
+    onRequestParse({ serverContext }) {
+      // A stranger's body is not worth reading.
+      authenticate(serverContext.req.headers.authorization);
+    },
+    onParams({ setParamsHandler }) {
+      setParamsHandler(({ params, context }) => answer(params, context));
+    },
+    onResultProcess({ result, setResult }) {
+      if (isAsyncIterable(result) || Array.isArray(result) || !result.errors) return;
+      setResult({ ...result, errors: result.errors.map(translate) });
+    },
+  };
+  const yoga = createYoga<Exchange>({
+    plugins: [plugin],
+    maxRequestBodySize: limits.maxRequestBytes,
+    cors: false,
+    graphiql: false,
+    landingPage: false,
+    logging: false,
+    maskedErrors: false,
+    multipart: false,
+  });
+
+  return (req, res) => {
+    const ended = new AbortController();
+    res.once('close', () => ended.abort());
+    void yoga(req, res, { req, res, ended });
+  };
+}
+
+function advise(error: GraphQLError, fallback: HttpAdvice): GraphQLError {
+  const byCode: Record<string, HttpAdvice> = {
+    UNAUTHENTICATED: { status: 401, headers: { 'www-authenticate': 'Bearer' } },
+    FORBIDDEN: { status: 403, spec: fallback.spec ?? false },
+    INTERNAL: { status: 500, spec: fallback.spec ?? false },
+  };
+  error.extensions.http = byCode[String(error.extensions.code)] ?? fallback;
+  return error;
+}
+
+/** SSE has no error event: a stream that fails sends its error as a result, and completes. */
+function withErrorAsLastResult(stream: AsyncIterableIterator<ExecutionResult>): AsyncIterable<ExecutionResult> {
+  const iterator: AsyncIterator<ExecutionResult> = {
+    ...stream,
+    next: () => stream.next().catch((error: GraphQLError) => ({ value: { errors: [error] } })),
+  };
+  return { [Symbol.asyncIterator]: () => iterator };
+}

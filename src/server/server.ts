@@ -1,0 +1,133 @@
+import { setMaxListeners } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { GraphQLSchema } from 'graphql';
+import type { Authenticate } from '../access/authenticate.ts';
+import { Failure } from '../model/failure.ts';
+import type { Logger } from '../model/logger.ts';
+import type { Principal } from '../model/principal.ts';
+import type { LimitSettings, ListenSettings } from '../model/settings.ts';
+import { toClientError } from './errors.ts';
+import { sendGraphiql, wantsGraphiql } from './graphiql.ts';
+import { createHttpTransport } from './http.ts';
+import { listenOn } from './listen.ts';
+import { createOperations } from './operations.ts';
+import { corsHeaders, refusalOfHost, refusalOfOrigin } from './origins.ts';
+import { createWebSocketTransport } from './websocket.ts';
+
+const ENDPOINT = '/graphql';
+/** How long `close` waits for running operations. */
+const OPERATION_GRACE_MS = 5000;
+/** How long it then waits for clients to take their last bytes. */
+const CLIENT_GRACE_MS = 500;
+
+export interface ServerOptions<C extends object> {
+  listen: ListenSettings;
+  limits: LimitSettings;
+  schema: GraphQLSchema;
+  authenticate: Authenticate;
+  /** Called once for each operation. */
+  createContext: (caller: { principal: Principal }) => C;
+  isReady: () => Promise<boolean>;
+  logger: Logger;
+}
+
+export interface RunningServer {
+  /** The address of /graphql. */
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function startServer<C extends object>(options: ServerOptions<C>): Promise<RunningServer> {
+  const { listen, isReady, logger } = options;
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const operations = createOperations(options);
+  const transport = { ...options, operations, closing: closing.signal };
+  const serveHttp = createHttpTransport(transport);
+  const serveWebSocket = createWebSocketTransport(transport);
+
+  const notFound = new Failure('NOT_FOUND', `Nothing is at this path. GraphQL is at ${ENDPOINT}.`);
+  const bodyOf = (error: unknown): object => ({ errors: [toClientError(error, 'execution', logger)] });
+
+  async function sendReadiness(response: ServerResponse): Promise<void> {
+    const isUsable = await isReady().catch((err) => {
+      logger.warn({ err }, 'readiness check failed');
+      return false;
+    });
+    if (isUsable && !closing.signal.aborted) sendJson(response, 200, { status: 'ready' });
+    else sendJson(response, 503, { status: 'not ready' });
+  }
+
+  async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = pathOf(request);
+    response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
+    // Probes call by whatever address the machine has, and learn nothing else.
+    if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
+    if (path === '/readyz') return sendReadiness(response);
+
+    const wrongHost = refusalOfHost(request.headers, listen);
+    if (wrongHost) return sendJson(response, 403, bodyOf(wrongHost));
+    if (path === '') return void response.writeHead(302, { location: `.${ENDPOINT}` }).end();
+    if (path !== ENDPOINT) return sendJson(response, 404, bodyOf(notFound));
+    // Before the Origin check, so that a link on another site can lead here.
+    if (wantsGraphiql(request)) return sendGraphiql(request, response);
+
+    const wrongOrigin = refusalOfOrigin(request.headers, listen);
+    if (wrongOrigin) return sendJson(response, 403, bodyOf(wrongOrigin));
+    for (const [name, value] of Object.entries(corsHeaders(request.headers, listen))) response.setHeader(name, value);
+    if (request.method === 'OPTIONS') return void response.writeHead(204).end();
+    serveHttp(request, response);
+  }
+
+  const server = createServer((request, response) => {
+    route(request, response).catch((error) => {
+      const body = bodyOf(error);
+      if (response.headersSent) response.destroy();
+      else sendJson(response, 500, body);
+    });
+  });
+  server.on('upgrade', (request, socket, head) => {
+    const refusal = refusalOfHost(request.headers, listen) ?? refusalOfOrigin(request.headers, listen);
+    if (closing.signal.aborted) socket.destroy();
+    else if (refusal) refuseUpgrade(socket, 403, bodyOf(refusal));
+    else if (pathOf(request) !== ENDPOINT) refuseUpgrade(socket, 404, bodyOf(notFound));
+    else serveWebSocket(request, socket, head);
+  });
+  const listener = await listenOn(server, listen);
+  server.on('error', (err) => logger.error({ err }, 'accepting a connection failed'));
+
+  async function close(): Promise<void> {
+    const closed = new Promise((resolve) => server.close(resolve));
+    closing.abort();
+    await Promise.race([operations.idle(), delay(OPERATION_GRACE_MS, undefined, { ref: false })]);
+    await Promise.race([closed, delay(CLIENT_GRACE_MS, undefined, { ref: false })]);
+    listener.cutConnections();
+    await closed;
+  }
+  let closed: Promise<void> | undefined;
+  return { url: listener.origin + ENDPOINT, close: () => (closed ??= close()) };
+}
+
+/** Without the query string or a final slash. */
+function pathOf({ url = '' }: IncomingMessage): string {
+  const [path = ''] = url.split('?', 1);
+  return path.replace(/\/$/, '');
+}
+
+function sendJson(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { 'content-type': 'application/json; charset=utf-8' }).end(JSON.stringify(body));
+}
+
+function refuseUpgrade(socket: Duplex, status: number, body: object): void {
+  const json = JSON.stringify(body);
+  const head = [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+    'connection: close',
+    'content-type: application/json; charset=utf-8',
+    `content-length: ${Buffer.byteLength(json)}`,
+  ];
+  socket.on('error', () => socket.destroy());
+  socket.end(`${head.join('\r\n')}\r\n\r\n${json}`, () => socket.destroy());
+}

@@ -1,0 +1,134 @@
+import { setMaxListeners } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { type ExecutionArgs, GraphQLError } from 'graphql';
+import {
+  CloseCode,
+  type ConnectionInitMessage,
+  type Context,
+  handleProtocols,
+  makeServer,
+  type SubscribePayload,
+} from 'graphql-ws';
+import { type WebSocket, WebSocketServer } from 'ws';
+import type { Principal } from '../model/principal.ts';
+import { toClientError } from './errors.ts';
+import type { TransportOptions } from './http.ts';
+import { limitExceeded } from './limits.ts';
+
+const GOING_AWAY = 1001;
+const PING_INTERVAL_MS = 30_000;
+/** How long a socket without a valid token stays open, so that its operations can be told why they fail. */
+const STRANGER_MS = 10_000;
+/** A frame past the limit is still read, to answer its operation with an error, unless it is this many times past. */
+const FRAME_SLACK = 4;
+
+interface Connection {
+  authorization: string | undefined;
+  /** Aborted as soon as the socket starts to close, which a stalled client can draw out. */
+  ended: AbortSignal;
+  close(code?: number, reason?: string): void;
+}
+
+type SocketContext = Context<ConnectionInitMessage['payload'], Connection>;
+
+export function createWebSocketTransport(
+  options: TransportOptions,
+): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
+  const { operations, authenticate, limits, logger, closing } = options;
+
+  function callerOf({ connectionParams, extra }: SocketContext): Principal {
+    const given = connectionParams?.authorization ?? connectionParams?.Authorization;
+    return authenticate(typeof given === 'string' ? given : extra.authorization);
+  }
+
+  async function start(context: SocketContext, payload: SubscribePayload): Promise<ExecutionArgs | GraphQLError[]> {
+    const principal = callerOf(context);
+    if (Buffer.byteLength(JSON.stringify(payload)) > limits.maxRequestBytes) {
+      throw limitExceeded(limits, 'maxRequestBytes');
+    }
+    if (Object.keys(context.subscriptions).length > limits.maxOperationsPerSocket) {
+      throw limitExceeded(limits, 'maxOperationsPerSocket');
+    }
+    const { query, variables, operationName } = payload;
+    const outcome = await operations.run({ query, variables, operationName, principal, signal: context.extra.ended });
+    if (outcome.kind === 'refused') return outcome.errors;
+    return { schema: operations.schema, document: outcome.document, operationName, rootValue: outcome.value };
+  }
+
+  const protocol = makeServer<ConnectionInitMessage['payload'], Connection>({
+    onConnect(context) {
+      try {
+        callerOf(context);
+      } catch {
+        setTimeout(() => context.extra.close(CloseCode.Unauthorized, 'Unauthorized'), STRANGER_MS).unref();
+      }
+    },
+    // Only this hook can answer with an `error` message, so the operation runs here and travels on as the root value.
+    onSubscribe: (context, _id, payload) =>
+      start(context, payload).catch((error) => [toClientError(error, 'request', logger)]),
+    execute: ({ rootValue }) => rootValue as never,
+    subscribe: ({ rootValue }) => rootValue as never,
+    // graphql-ws wraps what a stream rejects with, and the wrapper has no place in the document.
+    onError: (_context, _id, _payload, errors) =>
+      errors.map((error) => (error.originalError instanceof GraphQLError ? error.originalError : error).toJSON()),
+  });
+
+  // graphql-ws's own adapter for `ws` prints to the console, and holds sources until the closing handshake is over.
+  function serve(socket: WebSocket, request: IncomingMessage): void {
+    const ended = new AbortController();
+    setMaxListeners(0, ended.signal);
+    const close = (code?: number, reason?: string): void => {
+      socket.close(code, reason);
+      ended.abort();
+    };
+    const closed = protocol.opened(
+      {
+        protocol: socket.protocol,
+        // Waiting for the write is the backpressure. A failed write is followed by 'close'.
+        send: (data) => new Promise((resolve) => socket.send(data, () => resolve())),
+        close,
+        onMessage: (handle) =>
+          socket.on('message', (data) => {
+            if (ended.signal.aborted) return;
+            handle(String(data)).catch((err) => {
+              logger.debug({ err }, 'WebSocket message refused');
+              close(CloseCode.BadRequest, 'Invalid message received');
+            });
+          }),
+      },
+      { authorization: request.headers.authorization, ended: ended.signal, close },
+    );
+    socket.on('error', (err) => {
+      logger.debug({ err }, 'WebSocket failed');
+      ended.abort();
+    });
+    socket.once('close', () => {
+      ended.abort();
+      void closed();
+    });
+    closing.addEventListener('abort', () => close(GOING_AWAY, 'The gateway is stopping'), { signal: ended.signal });
+    dropWhenSilent(socket);
+  }
+
+  const server = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    handleProtocols,
+    maxPayload: limits.maxRequestBytes * FRAME_SLACK,
+  });
+  return (request, socket, head) => server.handleUpgrade(request, socket, head, serve);
+}
+
+function dropWhenSilent(socket: WebSocket): void {
+  let hasAnswered = true;
+  const timer = setInterval(() => {
+    if (!hasAnswered) return socket.terminate();
+    hasAnswered = false;
+    socket.ping();
+  }, PING_INTERVAL_MS);
+  socket.on('pong', () => {
+    hasAnswered = true;
+  });
+  socket.once('close', () => clearInterval(timer));
+}
