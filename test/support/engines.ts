@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { sql } from 'drizzle-orm';
 import { pino } from 'pino';
 import { afterAll } from 'vitest';
 import type { StoreSettings } from '../../src/model/settings.ts';
+import type { Engine, Transaction } from '../../src/store/engine.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
 import { freshDatabase } from './servers.ts';
 
@@ -56,4 +58,31 @@ async function embeddedTemplate(): Promise<string> {
     if (!existsSync(finished)) throw error;
   });
   return finished;
+}
+
+/** The whole directory, or the database without the write-ahead log that it shares with others. */
+export async function bytesIn(settings: StoreSettings, engine: Engine): Promise<number> {
+  if ('url' in settings) {
+    const [{ size }] = await engine.db.execute(sql`select pg_database_size(current_database()) as size`);
+    return Number(size);
+  }
+  const names = await readdir(settings.directory, { recursive: true });
+  const files = await Promise.all(names.map((name) => stat(join(settings.directory, name))));
+  return files.reduce((total, { size }) => total + size, 0);
+}
+
+/** Copies in one entry for each body, with zeros or nothing in the other columns. */
+export function copyEntries({ copy }: Pick<Transaction, 'copy'>, log: number, bodies: Buffer[], firstSequence = 1) {
+  const integer = (bytes: number, value: number) => Buffer.from(value.toString(16).padStart(bytes * 2, '0'), 'hex');
+  const field = (value: Buffer) => [integer(4, value.length), value];
+  const filler = Buffer.concat([8, 8, 8, 2, 1, 0, 0].flatMap((bytes) => field(Buffer.alloc(bytes))));
+  const rows = bodies.flatMap((body, index) => [
+    integer(2, 10),
+    ...[integer(4, log), integer(8, firstSequence + index), body].flatMap(field),
+    filler,
+  ]);
+  return copy(
+    'tapline.entries (log, sequence, body, messages, bytes, captured_at, format, is_gap, node, envelope)',
+    Buffer.concat([Buffer.from('PGCOPY\n\xff\r\n\0', 'latin1'), Buffer.alloc(8), ...rows, integer(2, 0xffff)]),
+  );
 }

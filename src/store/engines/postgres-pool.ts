@@ -55,6 +55,10 @@ export function createPool(url: string, limits: PoolLimits, logger: Logger): Sql
       // These free the locks of a gateway that vanished in mid-transaction.
       statement_timeout: limits.silenceMs,
       idle_in_transaction_session_timeout: limits.silenceMs,
+      // Neither fires while the server waits for the rest of a COPY message; then only TCP notices.
+      tcp_keepalives_idle: 15,
+      tcp_keepalives_interval: 5,
+      tcp_keepalives_count: 3,
     },
   }) as unknown as Sql;
 }
