@@ -26,6 +26,13 @@ const SYNTAX_MESSAGES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'YAML is indented with spaces, not tabs.',
 };
 
+/** What pasting brings along. The parser stumbles over it somewhere else, or for another reason. */
+const STRAY_TEXT: [RegExp, string][] = [
+  [/^ *\u00A0|^[ -]*\w+:?\u00A0/m, 'this line has a no-break space where a plain space belongs.'],
+  [/^```/m, 'remove the Markdown fence (```).'],
+  [/^[ \t]*\/[/*]/m, 'a comment starts with #, also in JSON.'],
+];
+
 /**
  * An unquoted `${NAME}` would end a `{ … }` mapping at its brace. So the parser gets two Unicode noncharacters in
  * place of those braces, which keeps every position, and the values get their braces back.
@@ -47,6 +54,10 @@ export function readDocument(bytes: Buffer): ConfigDocument {
     const line = lineAt(offset);
     if (!problems.some((problem) => problem.line === line)) problems.push({ path: [], line, message });
   };
+  for (const [pattern, message] of document.errors.length > 0 ? STRAY_TEXT : []) {
+    const offset = text.search(pattern);
+    if (offset >= 0) complain(offset, message);
+  }
   for (const { code, pos } of [...document.errors, ...document.warnings]) complain(pos[0], SYNTAX_MESSAGES[code]);
 
   visit(document, {

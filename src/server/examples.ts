@@ -4,15 +4,20 @@ export interface Example {
   query: string;
 }
 
-const TAP_INPUT = '{ broker: "main", name: "orders", source: { artemis: { address: "ORDERS" } } }';
+const TAP_INPUT = `{
+    broker: "main"
+    name: "orders"
+    source: { artemis: { address: "ORDERS" } }
+  }`;
 
 /** The tabs that GraphiQL opens with, in order. */
 export const EXAMPLES: readonly Example[] = [
   {
     name: 'LiveMessages',
-    query: `# Press the play button (Ctrl-Enter) to watch the tap "orders".
+    query: `# Press play (Ctrl-Enter) to watch the tap "orders".
 # No such tap yet? The InstallTap tab makes it.
-# With tokens on, put {"Authorization": "Bearer <token>"} under Headers.
+# If the gateway needs a token, put it under Headers:
+#   {"Authorization": "Bearer <token>"}
 subscription LiveMessages {
   capturedMessages(tap: "orders") {
     messages {
@@ -52,11 +57,10 @@ subscription LiveMessages {
   },
   {
     name: 'PlanTap',
-    query: `# What installing would do, and its hazards. It changes nothing.
+    query: `# What installing would do, and its hazards.
+# This changes nothing.
 query PlanTap {
-  plan(change: {
-    installTap: ${TAP_INPUT}
-  }) {
+  plan(change: { installTap: ${TAP_INPUT} }) {
     steps { description }
     hazards { code severity message }
   }
@@ -65,11 +69,10 @@ query PlanTap {
   },
   {
     name: 'InstallTap',
-    query: `# Copies every message sent to ORDERS. Running it again is safe.
+    query: `# Copies every message sent to ORDERS.
+# Running it again is safe.
 mutation InstallTap {
-  installTap(
-    input: ${TAP_INPUT}
-  ) {
+  installTap(input: ${TAP_INPUT}) {
     ... on InstallTapSuccess {
       tap { name status { state detail } }
       hazards { code severity message }
@@ -85,7 +88,8 @@ mutation InstallTap {
   },
   {
     name: 'RemoveTap',
-    query: `# Removes the tap's objects from the broker. Its stored messages stay.
+    query: `# Removes the tap's objects from the broker.
+# Its stored messages stay.
 mutation RemoveTap {
   removeTap(input: { name: "orders" }) {
     ... on RemoveTapSuccess {

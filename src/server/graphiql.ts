@@ -16,6 +16,14 @@ const POLICY = [
   "frame-ancestors 'none'",
 ].join('; ');
 
+/** Two faults of this GraphiQL, as seen in Chromium. */
+const REPAIRS = [
+  // A tab jumps from under the pointer when it is pressed, so the first click misses.
+  '<style>.graphiql-tab { transform: none !important; }</style>',
+  // A second visit opens on a new, empty tab unless a query was edited in the first.
+  `<script>localStorage['graphiql:query'] ??= ${JSON.stringify(EXAMPLES[0]?.query)};</script>`,
+].join('');
+
 interface Page {
   plain: Buffer;
   gzipped: Buffer;
@@ -51,7 +59,7 @@ async function render(): Promise<Page> {
       subscriptionsProtocol: 'GRAPHQL_SSE',
       // A token stays out of the browser's storage unless its owner switches this on.
       shouldPersistHeaders: false,
-    }),
+    }).replace('<title>', () => `${REPAIRS}<title>`),
   );
   return { plain, gzipped: await promisify(gzip)(plain) };
 }

@@ -222,6 +222,9 @@ describe('a wrong file', () => {
     ],
     ['Interval: 10s', 'Interval: 10', '8: reconcileInterval: expected a duration with a unit'],
     ['Interval: 10s', 'Interval: 30d', '8: reconcileInterval: expected a duration from'],
+    ['  host: ', '  host:\u00A0', '3: this line has a no-break space'],
+    ['listen:', '```yaml\nlisten:', '2: remove the Markdown fence'],
+    ['listen:', '// where\nlisten:', '2: a comment starts with #'],
     ['  port: 4000', '  host: localhost', '4: this key is already set'],
     ['  port: 4000', '\tport: 4000', '4: YAML is indented with spaces'],
   ])('is refused when %j becomes %j', async (from, to, problem) => {
