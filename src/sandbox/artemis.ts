@@ -1,10 +1,12 @@
 import { Agent, request } from 'undici';
 import { StartupError } from '../model/failure.ts';
 import { createCertificates } from './artemis/certificates.ts';
+import { dockerBroker } from './artemis/docker.ts';
 import { fetchDistribution } from './artemis/downloads.ts';
 import { type BrokerSettings, type BrokerUsers, renderEtc } from './artemis/etc.ts';
-import { nativeBroker } from './artemis/native.ts';
+import { LAST_JAVA_FOR_2_40, nativeBroker } from './artemis/native.ts';
 import type { BrokerPlan } from './artemis/plan.ts';
+import { requireJava } from './java.ts';
 import { freePort, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
 import { createWorkspace, prepare } from './workspace.ts';
 
@@ -14,7 +16,7 @@ export const ARTEMIS_VERSIONS = ['2.40.0', '2.57.0'] as const;
 export type ArtemisVersion = (typeof ARTEMIS_VERSIONS)[number];
 
 export interface ArtemisOptions extends ServerOptions {
-  /** By default 2.40.0, which has the web console and every protocol. */
+  /** By default 2.40.0, which has the web console and every protocol; 2.57.0 where Java is too new for that. */
   version?: ArtemisVersion | undefined;
   /** The broker's name, by default `sandbox`. */
   name?: string | undefined;
@@ -43,11 +45,12 @@ export interface ArtemisServer extends ArtemisEndpoints, Server {
 
 /** Starts a private broker on free loopback ports, downloading it first if need be. */
 export async function startArtemis(options: ArtemisOptions = {}): Promise<ArtemisServer> {
-  const { version = '2.40.0', signal } = options;
+  const { signal } = options;
+  const version = options.version ?? ((await requireJava()) > LAST_JAVA_FOR_2_40 ? '2.57.0' : '2.40.0');
   if (!ARTEMIS_VERSIONS.includes(version)) {
     throw new StartupError(`The sandbox has Artemis ${ARTEMIS_VERSIONS.join(' and ')}, not ${version}.`);
   }
-  runtimeOf(options);
+  const createBroker = runtimeOf(options) === 'docker' ? dockerBroker : nativeBroker;
   const distribution = await fetchDistribution(options);
   const workspace = await createWorkspace('tapline-artemis');
   return prepare(workspace, async () => {
@@ -75,7 +78,7 @@ export async function startArtemis(options: ArtemisOptions = {}): Promise<Artemi
         return { ...files, 'broker.xml': options.editBrokerXml?.(files['broker.xml']) ?? files['broker.xml'] };
       },
     };
-    const broker = await nativeBroker(workspace, plan, options);
+    const broker = await createBroker(workspace, plan, options);
     options.onProgress?.(`Starting ${plan.label}`);
     let { brokerXml } = broker;
     return {

@@ -8,7 +8,7 @@ import { cached } from './cache.ts';
 import { findProgram, pathDirectories } from './programs.ts';
 
 const OLDEST_JAVA = 17;
-const REMEDY = `install a JDK, version ${OLDEST_JAVA} or later (Debian and Ubuntu: apt-get install default-jdk-headless).`;
+const REMEDY = 'install a JDK, version 17 or 21 (Debian and Ubuntu: apt-get install default-jdk-headless).';
 
 /** For a JVM that runs only for a moment. */
 export const SHORT_RUN_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData'];

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import postgres from 'postgres';
+import { containerInstance } from './docker.ts';
 import { nativePostgres, type PostgresPlan } from './postgres/native.ts';
-import { freePort, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+import { freePort, type Instance, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
 
 export interface PostgresServer extends Server {
   /** The `postgres` database, as the superuser. */
@@ -12,7 +13,7 @@ export interface PostgresServer extends Server {
 
 /** Starts a private PostgreSQL, with default durability, on a free loopback port. */
 export async function startPostgres(options: ServerOptions = {}): Promise<PostgresServer> {
-  runtimeOf(options);
+  const createInstance = runtimeOf(options) === 'docker' ? dockerPostgres : nativePostgres;
   const port = await freePort();
   const password = newPassword();
   const urlOf = (database: string): string => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
@@ -24,7 +25,7 @@ export async function startPostgres(options: ServerOptions = {}): Promise<Postgr
     settings: ['-c', 'max_connections=300'],
     probe: () => execute(url, 'select 1'),
   };
-  const instance = await nativePostgres(plan, options);
+  const instance = await createInstance(plan, options);
   options.onProgress?.('Starting PostgreSQL');
   return {
     url,
@@ -35,6 +36,18 @@ export async function startPostgres(options: ServerOptions = {}): Promise<Postgr
       return urlOf(name);
     },
   };
+}
+
+function dockerPostgres({ port, password, settings, probe }: PostgresPlan): Promise<Instance> {
+  return containerInstance({
+    label: 'PostgreSQL',
+    image: 'postgres:17',
+    ports: [port],
+    environment: { POSTGRES_PASSWORD: password, POSTGRES_INITDB_ARGS: '--encoding=UTF8 --locale=C', PGPORT: `${port}` },
+    command: ['postgres', ...settings],
+    files: {},
+    probe,
+  });
 }
 
 async function execute(url: string, statement: string): Promise<void> {

@@ -13,6 +13,7 @@ import { messageOf, StartupError } from '../model/failure.ts';
  */
 const WATCHDOG = `
 trap '' HUP INT TERM
+PATH=$PATH:/usr/bin:/bin
 while read -r line; do running=$line; done
 [ "$running" = keep ] && exit
 for entry in $running; do kill -s "\${entry%:*}" -- "-\${entry#*:}"; done

@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { TestProject } from 'vitest/node';
 import { messageOf } from '../../src/model/failure.ts';
 import { ARTEMIS_VERSIONS, startArtemis } from '../../src/sandbox/artemis.ts';
+import { hasDockerEngine } from '../../src/sandbox/docker.ts';
 import { startPostgres } from '../../src/sandbox/postgres.ts';
 import type { Server } from '../../src/sandbox/server.ts';
 
@@ -16,6 +17,9 @@ declare module 'vitest' {
 
 /** Holds the servers that all test files share. Each starts when servers.ts first asks for it. */
 export default async function setup(project: TestProject) {
+  // The workers inherit this, so the servers that a test starts for itself run the same way.
+  process.env.TAPLINE_SANDBOX ||= (await hasDockerEngine()) ? 'docker' : 'native';
+
   const ending = new AbortController();
   const options = { signal: ending.signal };
   const started = new Map<string, Promise<Server>>();

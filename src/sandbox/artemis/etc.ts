@@ -88,8 +88,9 @@ function managementXml(stock: string, denied: readonly string[]): string {
 function jolokiaPolicy(stock: string, denied: readonly string[]): string {
   if (denied.length === 0) return stock;
   // The policy compares an operation as the request spells it, which may be with its signature.
+  // An entry with a `*` is read as a regular expression.
   const operations = denied.map(
-    (name) => `<operation>${escapeXml(name)}</operation><operation>${escapeXml(name)}(*</operation>`,
+    (name) => `<operation>${escapeXml(name)}</operation><operation>${escapeXml(name)}[(]*</operation>`,
   );
   const deny = `<deny><mbean><name>org.apache.activemq.artemis:*</name>${operations.join('')}</mbean></deny>`;
   return replace(stock, '</restrict>', `${deny}</restrict>`);

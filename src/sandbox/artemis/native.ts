@@ -1,6 +1,7 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { StartupError } from '../../model/failure.ts';
 import { compileJava, jdkTool, requireJava } from '../java.ts';
 import { nativeInstance } from '../native.ts';
 import type { Progress } from '../server.ts';
@@ -13,11 +14,19 @@ import type { Broker, BrokerPlan } from './plan.ts';
 /** The heap starts small and may grow. The optimising compiler stays on, because the benchmark runs on these brokers. */
 const JVM_FLAGS = ['-XX:+UseParallelGC', '-Xms96m', '-Xmx1g', '-XX:-UsePerfData', '-XX:+ExitOnOutOfMemoryError'];
 
+/** 2.40's management guard calls Subject.getSubject, which Java 23 allows only when asked and 24 never. */
+export const LAST_JAVA_FOR_2_40 = 23;
+
 export async function nativeBroker(workspace: Workspace, plan: BrokerPlan, progress: Progress): Promise<Broker> {
   const { directory } = workspace;
   const etc = join(directory, 'etc');
   const javaVersion = await requireJava();
   const flavour = plan.version === '2.40.0' ? 'distribution' : 'jars';
+  if (flavour === 'distribution' && javaVersion > LAST_JAVA_FOR_2_40) {
+    throw new StartupError(
+      `${plan.label} does not run on Java ${javaVersion}: install JDK 17 or 21 and set JAVA_HOME to it.`,
+    );
+  }
   const files = await plan.renderEtc({ etc, host: '127.0.0.1', flavour });
   if (flavour === 'jars') files['jolokia.options'] = jolokiaOptions(plan.settings, etc);
   await Promise.all([mkdir(etc), mkdir(join(directory, 'tmp'))]);
@@ -25,8 +34,7 @@ export async function nativeBroker(workspace: Workspace, plan: BrokerPlan, progr
 
   const args = [
     ...JVM_FLAGS,
-    // 2.40 calls Subject.getSubject, which Java 23 refuses without this.
-    ...(javaVersion === 23 ? ['-Djava.security.manager=allow'] : []),
+    ...(javaVersion === LAST_JAVA_FOR_2_40 ? ['-Djava.security.manager=allow'] : []),
     '--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED',
     `-Dartemis.instance=${directory}`,
     `-Djava.io.tmpdir=${join(directory, 'tmp')}`,

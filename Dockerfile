@@ -1,0 +1,21 @@
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json tsconfig.build.json ./
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM node:24-slim
+ENV NODE_ENV=production
+WORKDIR /app
+COPY package.json LICENSE ./
+COPY drizzle drizzle
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+# For the embedded store: `store: { directory: /var/lib/tapline }`.
+RUN install -d -o node -g node /var/lib/tapline
+USER node
+EXPOSE 4000
+ENTRYPOINT ["node", "dist/cli/main.js"]
+CMD ["serve", "--config", "/etc/tapline/tapline.yaml"]
