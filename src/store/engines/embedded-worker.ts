@@ -12,7 +12,7 @@ export interface Query {
   parameters?: unknown[] | undefined;
   rowMode?: RowMode | undefined;
   /** What the query reads from /dev/blob. */
-  data?: Uint8Array;
+  data?: Uint8Array<ArrayBuffer>;
 }
 export type Request = Query | 'close';
 export interface Answer {

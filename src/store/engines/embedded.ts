@@ -92,7 +92,7 @@ async function transact<Result>(
   const connection: TransactionConnection = {
     query: (text, parameters, rowMode) => ask({ text, parameters, rowMode }),
     async copy(target, data) {
-      await ask({ text: `copy ${target} from '/dev/blob' (format binary)`, data });
+      await ask({ text: `copy ${target} from '/dev/blob' (format binary)`, data: data as Buffer<ArrayBuffer> });
     },
   };
 
