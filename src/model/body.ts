@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { isSafeNumber } from 'lossless-json';
 import { readValue } from './amqp/reader.ts';
 import { toJson } from './amqp/spelling.ts';
 import { MAX_NESTING, MalformedAmqp } from './amqp/value.ts';
@@ -68,5 +67,11 @@ function endOfString(text: string, from: number): number {
 function wouldBeRounded(number: string): boolean {
   const magnitude = Math.abs(Number(number));
   if (magnitude <= Number.MAX_SAFE_INTEGER) return false;
-  return magnitude === Infinity || /^-?\d+$/.test(number) || !isSafeNumber(number);
+  // 6.02e23 was a double to its producer too, and reads back with the same digits.
+  return /^-?\d+$/.test(number) || significantDigits(number) !== significantDigits(magnitude.toExponential());
+}
+
+function significantDigits(number: string): string | undefined {
+  const mantissa = number.replace(/e.*|\./gi, '');
+  return /[1-9](?:\d*[1-9])?/.exec(mantissa)?.[0];
 }

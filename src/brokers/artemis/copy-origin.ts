@@ -11,12 +11,14 @@ export interface Origin {
 }
 
 export function readOrigin(annotations: Header[], properties: Header[], tapPrefix: string): Origin {
-  const inAnnotations = namesTap(find(annotations, 'x-opt-ORIG-QUEUE'), tapPrefix);
+  const annotatedDivert = find(annotations, 'x-opt-ORIG-QUEUE');
+  const inAnnotations = namesTap(annotatedDivert, tapPrefix);
   const inProperties = namesTap(find(properties, '_AMQ_ORIG_QUEUE'), tapPrefix);
   const looksConverted = hasConverterMarks(annotations, properties);
   if (inAnnotations && inProperties && looksConverted) {
     // A CORE producer can forge annotations (`JMS_AMQP_MA_…`) as well as an AMQP one can forge properties.
-    return { id: null, converted: false };
+    // An AMQP message that looks like this has `x-opt-jms-dest`, so it can only have come through the `.m` divert.
+    return { id: null, converted: !annotatedDivert?.value?.endsWith('.m') };
   }
   if (inAnnotations) return { id: idIn(find(annotations, 'x-opt-ORIG-MESSAGE-ID')), converted: false };
   if (inProperties) return { id: idIn(find(properties, '_AMQ_ORIG_MESSAGE_ID')), converted: true };
