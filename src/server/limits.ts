@@ -34,3 +34,13 @@ export function documentLimits(limits: LimitSettings): Plugin[] {
     blockFieldSuggestion: { enabled: false },
   }).protect().plugins;
 }
+
+/** Brackets can nest deeper than the parser's stack before any of the limits is reached. */
+export function withinStack<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof RangeError) throw new Failure('LIMIT_EXCEEDED', 'The document nests too deeply to be read.');
+    throw error;
+  }
+}

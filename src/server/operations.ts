@@ -11,7 +11,7 @@ import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
 import { type Phase, toClientError } from './errors.ts';
-import { documentLimits } from './limits.ts';
+import { documentLimits, withinStack } from './limits.ts';
 
 export interface OperationRequest {
   query: string;
@@ -115,8 +115,8 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     admit,
   }: OperationRequest): Promise<Outcome> {
     const { parse, validate, execute, subscribe } = getEnveloped({});
-    const document: DocumentNode = parse(query);
-    const invalid: GraphQLError[] = validate(schema, document);
+    const document: DocumentNode = withinStack(() => parse(query));
+    const invalid: GraphQLError[] = withinStack(() => validate(schema, document));
     if (invalid.length > 0) return { kind: 'refused', errors: mask(invalid, 'request') };
 
     const type = getOperationAST(document, operationName)?.operation;

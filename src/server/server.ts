@@ -14,6 +14,7 @@ import { createHttpTransport } from './http.ts';
 import { listenOn } from './listen.ts';
 import { createOperations } from './operations.ts';
 import { corsHeaders, refusalOfHost, refusalOfOrigin } from './origins.ts';
+import { WebSocketOnlyRequest } from './upgrade.ts';
 import { createWebSocketTransport } from './websocket.ts';
 
 const ENDPOINT = '/graphql';
@@ -81,7 +82,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     serveHttp(request, response);
   }
 
-  const server = createServer((request, response) => {
+  const server = createServer({ IncomingMessage: WebSocketOnlyRequest }, (request, response) => {
     route(request, response).catch((error) => {
       const body = bodyOf(error);
       if (response.headersSent) response.destroy();

@@ -130,6 +130,29 @@ describe('GraphQL over HTTP', () => {
     expect([answer.status, codeOf(answer)]).toEqual([status, code]);
   });
 
+  it('answers a client that offers HTTP/2, as Java does, in HTTP/1.1', async () => {
+    const post = [
+      '-s',
+      '--noproxy',
+      '*',
+      '--http2',
+      '-H',
+      'content-type: application/json',
+      '-d',
+      '{"query":"{caller}"}',
+    ];
+    const { stdout } = await promisify(execFile)('curl', [...post, open.url, open.url]);
+    expect(stdout).toBe('{"data":{"caller":"local as admin"}}'.repeat(2));
+  });
+
+  it('refuses brackets that nest deeper than the stack', async () => {
+    const toy = await startToy({ limits: { maxTokens: 100_000 } });
+    onTestFinished(() => toy.close());
+    const body = JSON.stringify({ query: `{ echo(text: ${'['.repeat(90_000)}` });
+    const answer = await call(toy.url, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+    expect(codeOf(answer)).toBe('LIMIT_EXCEEDED');
+  });
+
   it('streams to curl by GET', async () => {
     const flags = ['-sNG', '--noproxy', '*', '-H', 'accept: text/event-stream', '--data-urlencode'];
     const { stdout } = await promisify(execFile)('curl', [
