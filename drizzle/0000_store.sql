@@ -3,6 +3,7 @@ CREATE SCHEMA "tapline";
 CREATE TABLE "tapline"."checkpoints" (
 	"log" integer NOT NULL,
 	"node" text NOT NULL,
+	"scope" text NOT NULL,
 	"state" jsonb NOT NULL,
 	CONSTRAINT "checkpoints_log_node_pk" PRIMARY KEY("log","node")
 );

@@ -1,6 +1,6 @@
 import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
 
-/** Use the query builders: the result of a raw `execute` has another shape on each engine. */
+/** Do not call `transaction` on it, nor use it inside `Engine.transaction`: the embedded engine has one session. */
 export type Database = PgDatabase<PgQueryResultHKT>;
 
 export interface Transaction {

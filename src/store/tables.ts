@@ -103,7 +103,7 @@ const ofLog = () =>
 /** Where ingest stands on each node, in its adapter's own terms. */
 export const checkpoints = tapline.table(
   'checkpoints',
-  { log: ofLog(), node: text('node').notNull(), state: jsonb('state').notNull() },
+  { log: ofLog(), node: text('node').notNull(), scope: text('scope').notNull(), state: jsonb('state').notNull() },
   (table) => [primaryKey({ columns: [table.log, table.node] })],
 );
 

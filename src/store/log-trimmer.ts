@@ -1,0 +1,123 @@
+import { and, asc, between, eq, gt, gte, lte, notInArray, or, sql } from 'drizzle-orm';
+import type { Intent } from '../model/resource.ts';
+import type { Bounds, TapSpec } from '../model/tap.ts';
+import type { Database } from './engine.ts';
+import { checkpoints, entries, logs, receipts, resources } from './tables.ts';
+
+export type LogRow = typeof logs.$inferSelect;
+
+export interface RetainedLog {
+  log: LogRow;
+  /** Null when nothing is to be kept: the tap is deleted, or about to be. */
+  bounds: Bounds | null;
+  oldestAt: Date | null;
+}
+
+/** Each statement looks at no more entries than these, so that none holds up capture. */
+const TRIM_WINDOW = 50_000;
+const DELETE_BATCH = 2000;
+
+/** The statements behind retention. Trimming hides entries at once; deleting follows. */
+export class LogTrimmer {
+  readonly #db: Database;
+  readonly #onChurn: (bytes: number) => void;
+
+  constructor(db: Database, onChurn: (bytes: number) => void) {
+    this.#db = db;
+    this.#onChurn = onChurn;
+  }
+
+  async logs(): Promise<RetainedLog[]> {
+    const oldest = this.#db
+      .select({ at: entries.capturedAt })
+      .from(entries)
+      .where(and(eq(entries.log, logs.key), eq(entries.sequence, sql`${logs.trimmedSequence} + 1`)));
+    const rows = await this.#db
+      .select({
+        log: logs,
+        spec: resources.spec,
+        intent: resources.intent,
+        oldestAt: sql`(${oldest})`.mapWith(entries.capturedAt),
+      })
+      .from(logs)
+      .leftJoin(resources, eq(resources.id, logs.tapId));
+    return rows.map(({ log, spec, intent, oldestAt }) => {
+      const isKept = spec !== null && (intent as Intent) !== 'erased';
+      return { log, bounds: isKept ? (spec as TapSpec).retention : null, oldestAt };
+    });
+  }
+
+  /** Raises the log's first sequence number towards its bounds, by one window at most. */
+  async trim(log: LogRow, bounds: Bounds | null, now: Date): Promise<LogRow> {
+    const windowEnd = Math.min(log.headSequence, log.trimmedSequence + TRIM_WINDOW);
+    const firstKept = bounds && (await this.#firstWithin(log, bounds, now, windowEnd));
+    const through = firstKept ? firstKept - 1 : windowEnd;
+    if (through <= log.trimmedSequence) return log;
+    const [last] = await this.#db
+      .select({ messages: entries.messages, bytes: entries.bytes, capturedAt: entries.capturedAt })
+      .from(entries)
+      .where(and(eq(entries.log, log.key), eq(entries.sequence, through)));
+    if (!last) return log;
+    const trimmed = {
+      trimmedSequence: through,
+      trimmedMessages: last.messages,
+      trimmedBytes: last.bytes,
+      trimmedThrough: last.capturedAt,
+    };
+    await this.#db
+      .update(logs)
+      .set(trimmed)
+      .where(and(eq(logs.key, log.key), lte(logs.trimmedSequence, through)));
+    this.#onChurn(last.bytes - log.trimmedBytes);
+    return { ...log, ...trimmed };
+  }
+
+  /** Deletes one batch of trimmed entries. */
+  async deleteTrimmed(log: LogRow): Promise<LogRow> {
+    const deletedSequence = Math.min(log.trimmedSequence, log.deletedSequence + DELETE_BATCH);
+    await this.#db
+      .delete(entries)
+      .where(and(eq(entries.log, log.key), between(entries.sequence, log.deletedSequence + 1, deletedSequence)));
+    await this.#db.update(logs).set({ deletedSequence }).where(eq(logs.key, log.key));
+    return { ...log, deletedSequence };
+  }
+
+  /** Keeps the newest ids of each scope that a checkpoint still names. */
+  async pruneReceipts({ key }: LogRow, idsKept: number): Promise<void> {
+    const ofLog = eq(receipts.log, key);
+    const rows = await this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
+    for (const { scope } of rows) {
+      const inScope = and(ofLog, eq(receipts.scope, scope));
+      const newest = sql`(select max(${receipts.total}) from ${receipts} where ${inScope})`;
+      await this.#db.delete(receipts).where(and(inScope, lte(receipts.total, sql`${newest} - ${idsKept}`)));
+    }
+    const live = this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
+    await this.#db.delete(receipts).where(and(ofLog, notInArray(receipts.scope, live)));
+  }
+
+  /** Forgets a deleted tap's log once it is empty. */
+  async dropIfEmpty({ key }: LogRow): Promise<void> {
+    await this.#db.delete(logs).where(and(eq(logs.key, key), eq(logs.deletedSequence, logs.headSequence)));
+  }
+
+  async #firstWithin(log: LogRow, bounds: Bounds, now: Date, windowEnd: number): Promise<number | null> {
+    const surplus = log.headMessages - bounds.maxMessages;
+    const startByte = sql`${entries.bytes} - octet_length(${entries.envelope}) - octet_length(${entries.body})`;
+    const [first] = await this.#db
+      .select({ sequence: entries.sequence })
+      .from(entries)
+      .where(
+        and(
+          eq(entries.log, log.key),
+          between(entries.sequence, log.trimmedSequence + 1, windowEnd),
+          // A gap stays for as long as the message after it.
+          or(gt(entries.messages, surplus), and(entries.isGap, eq(entries.messages, surplus))),
+          gte(startByte, log.headBytes - bounds.maxBytes),
+          gte(entries.capturedAt, new Date(now.getTime() - bounds.maxAgeMs)),
+        ),
+      )
+      .orderBy(asc(entries.sequence))
+      .limit(1);
+    return first?.sequence ?? null;
+  }
+}

@@ -1,0 +1,98 @@
+import { and, asc, eq, sql } from 'drizzle-orm';
+import type { Gap } from '../model/log.ts';
+import type { Message } from '../model/message.ts';
+import type { Engine } from './engine.ts';
+import { COPY_TARGET, EncodedEntries } from './entry-codec.ts';
+import { checkpoints, logs, receipts } from './tables.ts';
+
+/** The right to append to one log. The next claim voids it. */
+export interface Claim {
+  log: number;
+  epoch: number;
+}
+
+export interface Appendix {
+  node: string;
+  gaps: readonly Gap[];
+  messages: readonly Message[];
+  /** Where ingest stands once these are stored. */
+  progress?: { checkpoint: unknown; scope: string; ids: readonly string[] };
+}
+
+export class LostClaimError extends Error {
+  override readonly name = 'LostClaimError';
+  override readonly message = "Another writer has claimed this tap's log, or the tap was deleted.";
+}
+
+/** The writing side of taps' logs. */
+export class LogWriter {
+  readonly #engine: Engine;
+  readonly #onChurn: (bytes: number) => void;
+
+  constructor(engine: Engine, onChurn: (bytes: number) => void) {
+    this.#engine = engine;
+    this.#onChurn = onChurn;
+  }
+
+  /** Waits for an earlier writer's open transaction, so that what is read afterwards is all that it ever stored. */
+  async claim(tapId: string): Promise<Claim> {
+    const [claim] = await this.#engine.db
+      .update(logs)
+      .set({ epoch: sql`${logs.epoch} + 1` })
+      .where(eq(logs.tapId, tapId))
+      .returning({ log: logs.key, epoch: logs.epoch });
+    if (!claim) throw new LostClaimError();
+    return claim;
+  }
+
+  async checkpoints({ log }: Claim): Promise<Map<string, unknown>> {
+    const rows = await this.#engine.db.select().from(checkpoints).where(eq(checkpoints.log, log));
+    return new Map(rows.map(({ node, state }) => [node, state]));
+  }
+
+  async receipts({ log }: Claim, scope: string): Promise<string[]> {
+    const rows = await this.#engine.db
+      .select({ ids: receipts.ids })
+      .from(receipts)
+      .where(and(eq(receipts.log, log), eq(receipts.scope, scope)))
+      .orderBy(asc(receipts.total));
+    return rows.flatMap(({ ids }) => ids.split(','));
+  }
+
+  /** All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order. */
+  async append({ log, epoch }: Claim, { node, gaps, messages, progress }: Appendix): Promise<void> {
+    const encoded = new EncodedEntries(gaps, messages);
+    const { size } = encoded;
+    await this.#engine.transaction(async ({ db, copy }) => {
+      const [head] = await db
+        .update(logs)
+        .set({
+          headSequence: sql`${logs.headSequence} + ${size.sequence}`,
+          headMessages: sql`${logs.headMessages} + ${size.messages}`,
+          headBytes: sql`${logs.headBytes} + ${size.bytes}`,
+        })
+        .where(and(eq(logs.key, log), eq(logs.epoch, epoch)))
+        .returning({ sequence: logs.headSequence, messages: logs.headMessages, bytes: logs.headBytes });
+      if (!head) throw new LostClaimError();
+      if (size.sequence > 0) await copy(COPY_TARGET, encoded.toCopy(log, node, new Date(), head));
+      if (!progress) return;
+
+      const { checkpoint: state, scope, ids } = progress;
+      const checkpoint = db
+        .insert(checkpoints)
+        .values({ log, node, scope, state })
+        .onConflictDoUpdate({
+          target: [checkpoints.log, checkpoints.node],
+          set: { scope, state: sql`excluded.state` },
+        });
+      if (ids.length === 0) return void (await checkpoint);
+      const sameScope = and(eq(receipts.log, log), eq(receipts.scope, scope));
+      const total = sql`(select coalesce(max(${receipts.total}), 0) from ${receipts} where ${sameScope}) + ${ids.length}`;
+      await db
+        .with(db.$with('checkpoint').as(checkpoint.returning({ log: checkpoints.log })))
+        .insert(receipts)
+        .values({ log, scope, total, ids: ids.join(',') });
+    });
+    this.#onChurn(size.bytes);
+  }
+}

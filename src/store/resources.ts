@@ -1,0 +1,105 @@
+import { and, asc, count, eq, gt, inArray, type SQL } from 'drizzle-orm';
+import { Failure } from '../model/failure.ts';
+import type { Resource, Status, Tap } from '../model/resource.ts';
+import type { Engine } from './engine.ts';
+import { isUniqueViolation } from './engines/errors.ts';
+import { logs, resources } from './tables.ts';
+
+export interface TapQuery {
+  broker?: string | undefined;
+  afterName?: string | undefined;
+  limit: number;
+}
+
+/** A broker's words end up in a status, and jsonb refuses NUL and halves of surrogate pairs. */
+function storable(status: Status): Status {
+  const clean = (_key: string, value: unknown): unknown =>
+    typeof value === 'string' ? value.replace(/[\0\p{Cs}]/gu, '\ufffd') : value;
+  return JSON.parse(JSON.stringify(status, clean));
+}
+
+const isTap = eq(resources.kind, 'TAP');
+
+/** PostgreSQL refuses NUL even in a comparison, and no stored name has one. */
+function equals(column: typeof resources.name | typeof resources.broker, text: string): SQL {
+  return text.includes('\0') ? inArray(column, []) : eq(column, text);
+}
+
+/** The ownership records. */
+export class ResourceRecords {
+  readonly #engine: Engine;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  all(): Promise<Resource[]> {
+    return this.#select(undefined);
+  }
+
+  onBroker(broker: string): Promise<Resource[]> {
+    return this.#select(equals(resources.broker, broker));
+  }
+
+  withIds(ids: readonly string[]): Promise<Resource[]> {
+    return this.#select(inArray(resources.id, [...ids]));
+  }
+
+  async tap(name: string): Promise<Tap | null> {
+    const [tap] = await this.#select(and(isTap, equals(resources.name, name)));
+    return tap ?? null;
+  }
+
+  /** In the order of their names. */
+  taps({ broker, afterName, limit }: TapQuery): Promise<Tap[]> {
+    const after = afterName === undefined ? undefined : gt(resources.name, afterName);
+    return this.#select(and(this.#tapsOn(broker), after), limit);
+  }
+
+  async countTaps(broker: string | undefined): Promise<number> {
+    const [row] = await this.#engine.db.select({ taps: count() }).from(resources).where(this.#tapsOn(broker));
+    return row?.taps ?? 0;
+  }
+
+  /** A tap gets its log in the same transaction. */
+  async create(resource: Resource): Promise<void> {
+    try {
+      await this.#engine.transaction(async ({ db }) => {
+        await db.insert(resources).values({ ...resource, status: storable(resource.status) });
+        await db.insert(logs).values({ tapId: resource.id });
+      });
+    } catch (error) {
+      if (!isUniqueViolation(error)) throw error;
+      throw new Failure('CONFLICT', `The name ${JSON.stringify(resource.name)} was taken just now. Try again.`, {
+        field: 'name',
+      });
+    }
+  }
+
+  async replace(resource: Resource): Promise<void> {
+    const row = { ...resource, status: storable(resource.status) };
+    await this.#engine.db.update(resources).set(row).where(eq(resources.id, resource.id));
+  }
+
+  /** Does nothing if the intent that the status describes has changed meanwhile. */
+  async saveStatus({ id, generation, intent }: Resource, status: Status): Promise<void> {
+    await this.#engine.db
+      .update(resources)
+      .set({ status: storable(status) })
+      .where(and(eq(resources.id, id), eq(resources.generation, generation), eq(resources.intent, intent)));
+  }
+
+  /** Frees the name. Retention deletes a tap's entries afterwards. */
+  async forget({ id }: Resource): Promise<void> {
+    await this.#engine.db.delete(resources).where(eq(resources.id, id));
+  }
+
+  #tapsOn(broker: string | undefined): SQL | undefined {
+    return and(isTap, broker === undefined ? undefined : equals(resources.broker, broker));
+  }
+
+  async #select(where: SQL | undefined, limit?: number): Promise<Resource[]> {
+    const query = this.#engine.db.select().from(resources).where(where).orderBy(asc(resources.name));
+    return (await (limit === undefined ? query : query.limit(limit))) as Resource[];
+  }
+}

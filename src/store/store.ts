@@ -1,0 +1,71 @@
+import type { Logger } from '../model/logger.ts';
+import { randomId } from '../model/random-id.ts';
+import type { StoreSettings } from '../model/settings.ts';
+import type { Engine } from './engine.ts';
+import { openEngine } from './engines/open.ts';
+import { LogReader } from './log-reader.ts';
+import { LogTrimmer } from './log-trimmer.ts';
+import { LogWriter } from './log-writer.ts';
+import { ResourceRecords } from './resources.ts';
+import { installation } from './tables.ts';
+
+export interface Store {
+  /** Part of every name that this store's gateways make on a broker. */
+  installationId: string;
+  resources: ResourceRecords;
+  writer: LogWriter;
+  reader: LogReader;
+  trimmer: LogTrimmer;
+  /** Makes dead space reusable, if enough has been written since the last time. */
+  reclaimIfDue(): Promise<void>;
+  isUsable(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+const RECLAIM_AFTER_BYTES = 32 * 1024 * 1024;
+/** What a commit leaves in dead rows and write-ahead log, whatever it carries. */
+const COMMIT_BYTES = 4096;
+
+async function readInstallationId({ db }: Engine): Promise<string> {
+  await db
+    .insert(installation)
+    .values({ id: randomId(8) })
+    .onConflictDoNothing();
+  const [row] = await db.select().from(installation);
+  if (!row) throw new Error('The store has no installation id.');
+  return row.id;
+}
+
+export async function openStore(settings: StoreSettings, logger: Logger): Promise<Store> {
+  const engine = await openEngine(settings, logger);
+  const installationId = await readInstallationId(engine).catch(async (error: unknown) => {
+    await engine.close();
+    throw error;
+  });
+  // An earlier process may have left dead space of its own.
+  let churnBytes = RECLAIM_AFTER_BYTES - COMMIT_BYTES;
+  const onChurn = (bytes: number): void => {
+    churnBytes += bytes + COMMIT_BYTES;
+  };
+  return {
+    installationId,
+    resources: new ResourceRecords(engine),
+    writer: new LogWriter(engine, onChurn),
+    reader: new LogReader(engine.db),
+    trimmer: new LogTrimmer(engine.db, onChurn),
+    reclaimIfDue: async () => {
+      if (churnBytes < RECLAIM_AFTER_BYTES) return;
+      churnBytes = 0;
+      await engine.reclaim();
+    },
+    isUsable: () =>
+      engine.db
+        .select()
+        .from(installation)
+        .then(
+          () => true,
+          () => false,
+        ),
+    close: () => engine.close(),
+  };
+}
