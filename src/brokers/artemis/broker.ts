@@ -1,0 +1,71 @@
+import { Failure, messageOf } from '../../model/failure.ts';
+import type { Hazard } from '../../model/hazard.ts';
+import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
+import type { BrokerSettings } from '../../model/settings.ts';
+import type { Broker } from '../port.ts';
+import { type DrainOptions, openDrain } from './drain/open.ts';
+import { ArtemisNode } from './node.ts';
+import { applyStep } from './taps/apply.ts';
+import { missingRights } from './taps/rights.ts';
+import { surveyTaps } from './taps/survey.ts';
+import { validateTap } from './taps/validate.ts';
+
+/** Capabilities are found by trying, which shows in the broker's logs; a dashboard that polls should not. */
+const CAPABILITIES_FRESH_MS = 30_000;
+
+async function rehearse(node: ArtemisNode): Promise<Hazard[]> {
+  const message = await missingRights(node);
+  await node.amqp.probe();
+  return message ? [{ code: 'MISSING_RIGHTS', severity: 'BLOCKING', message }] : [];
+}
+
+async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capability[]> {
+  const check = async (name: Capability['name'], obstacle: (node: ArtemisNode) => Promise<string | null>) => {
+    const obstacles = await Promise.all(nodes.map((node) => obstacle(node).catch(messageOf)));
+    const reason = obstacles.filter(Boolean).join(' ') || null;
+    return { name, available: reason === null, reason };
+  };
+  return Promise.all([check('TAPS', missingRights), check('CAPTURE', (node) => node.amqp.probe().then(() => null))]);
+}
+
+export function artemisBroker(settings: BrokerSettings, options: DrainOptions): Broker {
+  const nodes = settings.nodes.map((node) => new ArtemisNode(node, settings));
+  const installation = { id: options.installationId, tapRole: settings.tapRole };
+  let tried: { at: number; on: string; capabilities: Promise<Capability[]> } | null = null;
+
+  function named(name: string): ArtemisNode {
+    const node = nodes.find((each) => each.name === name);
+    if (!node) throw new Failure('NOT_FOUND', `Broker ${settings.name} has no node ${JSON.stringify(name)}.`);
+    return node;
+  }
+
+  async function capabilities(views: readonly NodeView[]): Promise<Capability[]> {
+    const active = views.filter((view) => view.active).map((view) => view.name);
+    if (active.length === 0) {
+      tried = null;
+      return noCapabilities(null, `No active node can be asked. ${overallHealth(views).detail}`);
+    }
+    if (tried?.on !== active.join() || Date.now() - tried.at > CAPABILITIES_FRESH_MS) {
+      tried = { at: Date.now(), on: active.join(), capabilities: tryCapabilities(active.map(named)) };
+    }
+    return tried.capabilities;
+  }
+
+  return {
+    name: settings.name,
+    kind: 'ARTEMIS',
+    nodeNames: nodes.map(({ name }) => name),
+    inspect: () => Promise.all(nodes.map((node) => node.inspect())),
+    capabilities,
+    resources: {
+      validate: (tap) => validateTap(tap.spec),
+      rehearse: (node) => rehearse(named(node)),
+      survey: (node, taps) => surveyTaps(named(node), installation, taps),
+      apply: (node, step) => applyStep(named(node), step),
+    },
+    taps: { drain: (request) => openDrain(named(request.node), request, options) },
+    close: async () => {
+      await Promise.all(nodes.map((node) => node.close()));
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import { matchesAddress } from '../../model/address-pattern.ts';
+import type { MBeans } from './jolokia/mbeans.ts';
+import { type Answer, exec, type JolokiaRequest, read } from './jolokia/protocol.ts';
+
+export interface DivertRow {
+  UniqueName: string;
+  RoutingName: string;
+  Address: string;
+  ForwardingAddress: string;
+  Filter: string | null;
+  Exclusive: boolean;
+  RoutingType: string;
+  TransformerClassName: string | null;
+}
+
+const ATTRIBUTES: (keyof DivertRow)[] = [
+  'UniqueName',
+  'RoutingName',
+  'Address',
+  'ForwardingAddress',
+  'Filter',
+  'Exclusive',
+  'RoutingType',
+  'TransformerClassName',
+];
+
+export function readDiverts(mbeans: MBeans): JolokiaRequest {
+  return read(mbeans.allDiverts, ATTRIBUTES);
+}
+
+/** A matching exclusive divert suppresses every other divert on the address. */
+export function exclusiveDivertsOn(address: string, diverts: readonly DivertRow[]): DivertRow[] {
+  return diverts.filter((divert) => divert.Exclusive && matchesAddress(divert.Address, address));
+}
+
+type BindingKey = 'bindingNames' | 'bindingList';
+
+export function readBindings(mbeans: MBeans, address: string): Record<BindingKey, JolokiaRequest> {
+  return {
+    bindingNames: read(mbeans.address(address), 'BindingNames'),
+    bindingList: exec(mbeans.broker, 'listBindingsForAddress', address),
+  };
+}
+
+/** The diverts that an address really routes to: a divert can be listed and yet be bound to nothing. */
+export class DivertBindings {
+  /** Null when the address does not exist. */
+  readonly #names: string[] | null;
+  readonly #ids: string[];
+
+  constructor(answers: Record<BindingKey, Answer>, diverts: readonly DivertRow[]) {
+    const divertNames = new Set(diverts.map((divert) => divert.UniqueName));
+    this.#names = answers.bindingNames.optional<string[]>()?.filter((name) => divertNames.has(name)) ?? null;
+    const list = answers.bindingList.value<string | null>() ?? '';
+    this.#ids = [...list.matchAll(/(?:^|,)DivertBinding \[id=(\d+)\]/g)].map(([, id]) => id as string);
+  }
+
+  get addressExists(): boolean {
+    return this.#names !== null;
+  }
+
+  has(name: string): boolean {
+    return this.#names ? this.#names.includes(name) : this.#ids.length > 0;
+  }
+
+  /**
+   * The binding ids that may be those of the named diverts; a reload changes them. The broker lists ids without
+   * names and names without ids, but both in one order. Where the two lists do not line up, any id may be theirs.
+   */
+  idsOf(names: readonly string[]): string[] {
+    const bound = this.#names;
+    if (bound?.length !== this.#ids.length) return this.#ids;
+    return this.#ids.filter((_, index) => names.includes(bound[index] as string));
+  }
+}

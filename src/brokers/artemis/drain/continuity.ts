@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Loss } from './counts.ts';
+import type { Reading } from './reading.ts';
+
+/** What shows, at the next reading, whether the tap has been in place all along. */
+export interface Continuity {
+  identity: string;
+  queueId: string;
+  readAt: number;
+  readTookMs: number;
+  uptimeMs: number;
+  /** As they were when the tap last worked. */
+  bindingIds: string[];
+  filters: string[] | null;
+  absence: { since: number; isReported: boolean } | null;
+}
+
+interface Context {
+  tapCreatedAt: number;
+  isRetiring: boolean;
+}
+
+/** A repair takes less, and gives one gap. An absence that lasts is reported now, and again when it ends. */
+const REPORT_ABSENCE_AFTER_MS = 15_000;
+/** An install reaches its first reading sooner than this, unless something went wrong. */
+const INSTALL_MS = 60_000;
+const CLOCK_SLACK_MS = 1000;
+
+function uncounted(reason: Loss['reason'], detail: string): Loss {
+  return { reason, missed: null, accuracy: 'UNKNOWN', detail };
+}
+
+const RESTARTED = uncounted(
+  'BROKER_RESTART',
+  'The broker restarted or failed over. Durable copies in the buffer were kept; any others were lost uncounted.',
+);
+const ABSENT = uncounted(
+  'TAP_ABSENT',
+  'For part of this time the tap was removed, changed by hand, starved by an exclusive divert, or being rebuilt by a reload.',
+);
+
+function startsLate(reading: Reading, { tapCreatedAt }: Context): Loss | null {
+  const ageMs = reading.startedAt - tapCreatedAt;
+  if (reading.uptimeMs + CLOCK_SLACK_MS < ageMs) return RESTARTED;
+  return ageMs > INSTALL_MS ? ABSENT : null;
+}
+
+/** A restart, a reload and a repair all bind the diverts anew. */
+function keepsBindings(previous: Continuity, reading: Reading): boolean {
+  return reading.bindingIds.filter((id) => previous.bindingIds.includes(id)).length >= 2;
+}
+
+export function hasRestarted(previous: Continuity, reading: Reading): boolean {
+  if (previous.identity !== reading.identity) return true;
+  // Unchanged bindings rule a restart out, whatever the two clocks have done.
+  if (keepsBindings(previous, reading)) return false;
+  const expectedUptimeMs = previous.uptimeMs + (reading.startedAt - previous.readAt);
+  // A promoted backup has an uptime of its own, which may well be longer.
+  const longestUptimeMs = expectedUptimeMs + reading.endedAt - reading.startedAt + previous.readTookMs;
+  return reading.uptimeMs < expectedUptimeMs - CLOCK_SLACK_MS || reading.uptimeMs > longestUptimeMs + CLOCK_SLACK_MS;
+}
+
+export function followContinuity(
+  previous: Continuity | null,
+  reading: Reading,
+  context: Context,
+): { continuity: Continuity; loss: Loss | null; hasNewCounters: boolean } {
+  const { identity, queueId, uptimeMs, endedAt: readAt, bindingIds, filters } = reading;
+  const seen = { identity, queueId, uptimeMs, readAt, readTookMs: readAt - reading.startedAt };
+  const isRestart = previous !== null && hasRestarted(previous, reading);
+  const hasNewCounters = previous === null || isRestart || previous.queueId !== queueId;
+  // While a new spec is being applied, the filters that worked before are still right.
+  const isWorking = filters !== null && (reading.isCurrent || isDeepStrictEqual(filters, previous?.filters));
+
+  if (isWorking) {
+    const continuity = { ...seen, bindingIds, filters, absence: null };
+    if (!previous) return { continuity, loss: startsLate(reading, context), hasNewCounters };
+    const wasAbsent = hasNewCounters || previous.absence !== null || !keepsBindings(previous, reading);
+    return { continuity, loss: isRestart ? RESTARTED : wasAbsent ? ABSENT : null, hasNewCounters };
+  }
+
+  const last = { ...seen, bindingIds: previous?.bindingIds ?? [], filters: previous?.filters ?? null };
+  if (context.isRetiring) {
+    const loss = isRestart ? RESTARTED : hasNewCounters || previous?.absence ? ABSENT : null;
+    return { continuity: { ...last, absence: null }, loss, hasNewCounters };
+  }
+  const { since, isReported } = previous?.absence ?? { since: readAt, isReported: false };
+  const isDue = !isReported && readAt - since >= REPORT_ABSENCE_AFTER_MS;
+  const continuity = { ...last, absence: { since, isReported: isReported || isDue } };
+  return { continuity, loss: isRestart ? RESTARTED : isDue ? ABSENT : null, hasNewCounters };
+}

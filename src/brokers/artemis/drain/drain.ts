@@ -1,0 +1,170 @@
+import { Failure } from '../../../model/failure.ts';
+import type { Gap } from '../../../model/log.ts';
+import type { Audit, Drain, DrainRequest, Intake } from '../../port.ts';
+import { hasRestarted } from './continuity.ts';
+import { MAX_CREDIT } from './credit.ts';
+import type { Inbox } from './inbox.ts';
+import { type Audited, audit, type Checkpoint, withAccepted } from './ledger.ts';
+import type { Link } from './link.ts';
+import type { Reading } from './reading.ts';
+
+export interface Attachment {
+  link: Link;
+  inbox: Inbox;
+  read(): Promise<Reading>;
+  scope: string;
+  /** The broker's count of killed copies before this attachment. */
+  killedBefore: number;
+}
+
+interface Sample {
+  reading: Reading;
+  /** The inbox's running total when the reading began. */
+  arrived: number;
+}
+
+const BUSY_AUDIT_MS = 2000;
+const READINGS_TO_CONFIRM = 4;
+/** Beyond its encoded size, roughly what a copy takes of the broker's memory. */
+const COPY_OVERHEAD_BYTES = 1024;
+
+/**
+ * Hands out whatever has arrived, and reads the counters beside it: often under traffic, rarely when idle. A reading
+ * that shows a loss is taken again while no acknowledgement is on its way, since moving counters can mislead.
+ */
+export class ArtemisDrain implements Drain {
+  readonly #attachment: Attachment;
+  readonly #request: DrainRequest;
+  readonly #idleAuditMs: number;
+  #checkpoint: Checkpoint | null;
+  #failure: Failure | null = null;
+  /** The last sample that was accounted for; null until the first. */
+  #last: Sample | null = null;
+  #landed: Sample | null = null;
+  #isSampling = false;
+  #sampledAt = 0;
+  #isAuditWanted = false;
+
+  constructor(attachment: Attachment, previous: Checkpoint | null, request: DrainRequest, idleAuditMs: number) {
+    this.#attachment = attachment;
+    this.#checkpoint = previous;
+    this.#request = request;
+    this.#idleAuditMs = idleAuditMs;
+    void attachment.link.ended.then((failure) => {
+      this.#failure = failure;
+      attachment.inbox.alarm.ring();
+    });
+  }
+
+  async next(): Promise<Intake> {
+    const { inbox } = this.#attachment;
+    if (!this.#last) return this.#account(await this.#confirm());
+    for (;;) {
+      this.#request.signal.throwIfAborted();
+      const waitMs = this.#sampleIfDue();
+      const landed = this.#landed;
+      this.#landed = null;
+      if (landed && !this.#failure) {
+        const { gaps, checkpoint } = this.#evaluate(landed);
+        const isNews = gaps.length > 0 || (checkpoint.continuity.absence && !this.#checkpoint?.continuity.absence);
+        const sample = isNews ? await this.#confirm().catch(() => null) : landed;
+        if (sample) return this.#account(sample);
+      }
+      // What has arrived is stored even if the link is gone: the broker may not have it any more.
+      if (!inbox.isEmpty) return this.#intake([], null);
+      if (this.#failure) throw this.#failure;
+      await inbox.alarm.wait(waitMs, this.#request.signal);
+    }
+  }
+
+  audit(): void {
+    this.#isAuditWanted = true;
+    this.#attachment.inbox.alarm.ring();
+  }
+
+  close(): Promise<void> {
+    return this.#attachment.link.close();
+  }
+
+  async #sample(): Promise<Sample> {
+    const { arrived } = this.#attachment.inbox;
+    this.#sampledAt = Date.now();
+    return { arrived, reading: await this.#attachment.read() };
+  }
+
+  /** Returns how long it is until the next reading. */
+  #sampleIfDue(): number {
+    const { inbox } = this.#attachment;
+    const isBusy = inbox.arrived !== this.#last?.arrived || this.#last.reading.held > 0;
+    const isInDoubt = this.#checkpoint?.counts.suspectsDrops || this.#checkpoint?.continuity.absence;
+    const periodMs = isBusy || isInDoubt ? Math.min(BUSY_AUDIT_MS, this.#idleAuditMs) : this.#idleAuditMs;
+    // Every drain reads at the same ticks of the clock, so that their readings share one request.
+    const waitMs = (Math.floor(this.#sampledAt / periodMs) + 1) * periodMs - Date.now();
+    if (this.#isSampling || this.#landed) return periodMs;
+    if (waitMs > 0 && waitMs <= periodMs && !this.#isAuditWanted) return waitMs;
+    this.#isAuditWanted = false;
+    this.#isSampling = true;
+    // Capture goes on while management is away; the next reading that works accounts for the whole time.
+    void this.#sample()
+      .catch(() => null)
+      .then((sample) => {
+        this.#landed = sample;
+        this.#isSampling = false;
+        inbox.alarm.ring();
+      });
+    return periodMs;
+  }
+
+  async #confirm(): Promise<Sample> {
+    for (let tries = 1; ; tries++) {
+      const sample = await this.#sample();
+      const { low, high } = sample.reading.evicted;
+      if (low === high || tries === READINGS_TO_CONFIRM) return sample;
+    }
+  }
+
+  #evaluate({ reading, arrived }: Sample): Audited {
+    const { inbox, scope, killedBefore } = this.#attachment;
+    const tap = this.#request.tap();
+    const last = this.#last;
+    const hasMoved = last && this.#checkpoint && hasRestarted(this.#checkpoint.continuity, reading);
+    if (hasMoved || scope !== `${reading.identity}:${reading.queueId}`) {
+      throw new Failure('BROKER_UNREACHABLE', "The tap's queue was replaced, or the broker restarted.");
+    }
+    const mostHeld = Math.min(inbox.arrived - (last?.arrived ?? 0), tap.spec.buffer.maxMessages + MAX_CREDIT);
+    const mostBytes = mostHeld * (inbox.largestBytes * 2 + COPY_OVERHEAD_BYTES);
+    const isWatched = last !== null && reading.startedAt - last.reading.endedAt <= this.#idleAuditMs + BUSY_AUDIT_MS;
+    return audit(this.#checkpoint, reading, {
+      opening: last ? null : { redelivered: inbox.repeats },
+      mayHaveDropped: !isWatched || mostBytes >= Math.min(last.reading.headroomBytes, reading.headroomBytes),
+      isQuiet: inbox.arrived === arrived && inbox.isEmpty,
+      mayRecountKills: killedBefore > 0,
+      isRetiring: this.#request.isRetiring(),
+      tapCreatedAt: tap.createdAt.getTime(),
+    });
+  }
+
+  #account(sample: Sample): Intake {
+    const { inbox, link, killedBefore } = this.#attachment;
+    const { startedAt, held, killed } = sample.reading;
+    const { checkpoint, gaps } = this.#evaluate(sample);
+    // Each copy that the broker fails to convert uses a credit that we never see.
+    const leaked = killed - (this.#last?.reading.killed ?? killedBefore);
+    if (leaked > 0) {
+      link.grant(leaked);
+      this.#isAuditWanted = true;
+    }
+    if (held === 0) inbox.forgetStored();
+    inbox.largestBytes = 0;
+    this.#checkpoint = checkpoint;
+    this.#last = sample;
+    return this.#intake(gaps, { startedAt, held: Math.max(0, held), completeThrough: checkpoint.completeThrough });
+  }
+
+  #intake(gaps: Gap[], audited: Audit | null): Intake {
+    const { messages, ids, copies, acknowledge } = this.#attachment.inbox.take();
+    const checkpoint = withAccepted(this.#checkpoint as Checkpoint, copies);
+    this.#checkpoint = checkpoint;
+    return { gaps, messages, checkpoint, receipt: { scope: this.#attachment.scope, ids }, audit: audited, acknowledge };
+  }
+}

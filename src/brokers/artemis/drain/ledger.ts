@@ -1,0 +1,71 @@
+import type { Gap } from '../../../model/log.ts';
+import { type Continuity, followContinuity } from './continuity.ts';
+import { type Counts, countLosses, type DrainFacts, freshCounts } from './counts.ts';
+import type { Reading } from './reading.ts';
+
+/**
+ * Turns readings into gaps. Two things can lose a message: the tap was not there (continuity.ts), or its buffer let
+ * a copy go (counts.ts). A checkpoint says what has been reported so far; it is stored with the gaps and messages that
+ * it accounts for, so that each loss is reported once, whenever the gateway dies.
+ */
+export interface Checkpoint {
+  version: 1;
+  continuity: Continuity;
+  counts: Counts;
+  /** All that was sent before this time is stored or covered by a gap, so the next gap starts here. */
+  completeThrough: number;
+  /** `completeThrough` moves here once this many copies have left the queue. */
+  mark: { at: number; added: number } | null;
+}
+
+export interface AuditContext extends DrainFacts {
+  tapCreatedAt: number;
+}
+
+export interface Audited {
+  checkpoint: Checkpoint;
+  gaps: Gap[];
+}
+
+function advance(
+  from: number,
+  mark: Checkpoint['mark'],
+  reading: Reading,
+): Pick<Checkpoint, 'completeThrough' | 'mark'> {
+  if (reading.held <= 0) return { completeThrough: reading.startedAt, mark: null };
+  const now = { at: reading.startedAt, added: reading.added };
+  if (!mark) return { completeThrough: from, mark: now };
+  const hasPassed = reading.added - reading.held >= mark.added;
+  return hasPassed ? { completeThrough: mark.at, mark: now } : { completeThrough: from, mark };
+}
+
+export function audit(previous: Checkpoint | null, reading: Reading, context: AuditContext): Audited {
+  const { continuity, loss, hasNewCounters } = followContinuity(previous?.continuity ?? null, reading, context);
+  const before = previous && !hasNewCounters ? previous.counts : freshCounts(previous?.counts ?? null, reading);
+  const { counts, losses } = countLosses(before, reading, context);
+
+  const from = previous?.completeThrough ?? context.tapCreatedAt;
+  const gaps = [...(loss ? [loss] : []), ...losses].map((each) => ({ ...each, from, to: reading.endedAt }));
+  // While a loss may be under way and not yet reported, its gap still has to start from here.
+  const isInDoubt = continuity.absence !== null || counts.suspectsDrops || reading.filters === null;
+  const mark = hasNewCounters ? null : (previous?.mark ?? null);
+  const progress = isInDoubt ? { completeThrough: from, mark } : advance(from, mark, reading);
+  return { checkpoint: { version: 1, continuity, counts, ...progress }, gaps };
+}
+
+/** The checkpoint to store with copies that are about to be acknowledged. */
+export function withAccepted(checkpoint: Checkpoint, copies: number): Checkpoint {
+  return { ...checkpoint, counts: { ...checkpoint.counts, accepted: checkpoint.counts.accepted + copies } };
+}
+
+/** After a failover the story goes on from the partner's checkpoint. */
+export function latestCheckpoint(
+  stored: ReadonlyMap<string, unknown>,
+  node: string,
+  identity: string,
+): Checkpoint | null {
+  const sameJournal = ([...stored.values()] as Checkpoint[])
+    .filter(({ continuity }) => continuity.identity === identity)
+    .sort((a, b) => b.continuity.readAt - a.continuity.readAt);
+  return sameJournal[0] ?? (stored.get(node) as Checkpoint | undefined) ?? null;
+}

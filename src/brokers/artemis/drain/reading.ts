@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Failure } from '../../../model/failure.ts';
+import type { Tap } from '../../../model/resource.ts';
+import { sourceAddress } from '../../../model/tap.ts';
+import { DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings, readDiverts } from '../diverts.ts';
+import { type Answer, read } from '../jolokia/protocol.ts';
+import type { ArtemisNode } from '../node.ts';
+import { foundDivert } from '../taps/found.ts';
+import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
+import type { TapNames } from '../taps/names.ts';
+import { tapDiverts } from '../taps/recipe.ts';
+import { MAX_CREDIT } from './credit.ts';
+
+/** What one bulk request shows of a tap on a node. Counters run from the broker's start or the queue's creation. */
+export interface Reading {
+  /** The gateway's clock before and after the request. */
+  startedAt: number;
+  endedAt: number;
+  identity: string;
+  uptimeMs: number;
+  queueId: string;
+  added: number;
+  /** Copies in the queue, those in delivery included. */
+  held: number;
+  acknowledged: number;
+  expired: number;
+  killed: number;
+  /** No counter shows ring evictions, and the others move while they are read; the truth lies in this range. */
+  evicted: { low: number; high: number };
+  /** Routed to the tap but not in its queue: dropped, or part of a transaction that is open or was rolled back. */
+  unadded: { low: number; high: number };
+  routed: number;
+  /** The most bytes that the tap's address could take more before it drops; 0 when the broker is short of room. */
+  headroomBytes: number;
+  /** The diverts' filters while both are bound, intact and not starved; otherwise null. */
+  filters: string[] | null;
+  /** Whether `filters` are those of the tap's present spec. */
+  isCurrent: boolean;
+  bindingIds: string[];
+}
+
+type Settled = Record<'MessagesAcknowledged' | 'MessagesExpired' | 'MessagesKilled', number>;
+const SETTLED: (keyof Settled)[] = ['MessagesAcknowledged', 'MessagesExpired', 'MessagesKilled'];
+
+interface BrokerRoom extends JournalFacts {
+  AddressMemoryUsagePercentage: number;
+  DiskStoreUsage: number;
+  MaxDiskUsage: number;
+}
+
+function total(answer: Answer): number {
+  return Object.values(answer.value<Settled>()).reduce((sum, count) => sum + count, 0);
+}
+
+function isStarved(tap: Tap, diverts: readonly DivertRow[]): boolean {
+  const isAccepted = tap.acceptedHazards.includes('PARTLY_DIVERTED');
+  return exclusiveDivertsOn(sourceAddress(tap.spec), diverts).some((divert) => !(isAccepted && divert.Filter));
+}
+
+function hasRoom({ AddressMemoryUsagePercentage, DiskStoreUsage, MaxDiskUsage }: BrokerRoom): boolean {
+  return AddressMemoryUsagePercentage < 75 && (MaxDiskUsage < 0 || DiskStoreUsage * 100 < MaxDiskUsage);
+}
+
+export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap): Promise<Reading> {
+  const startedAt = Date.now();
+  const { facts, answers } = await node.query((mbeans) => {
+    const queue = mbeans.multicastQueue(names.address, names.queue);
+    return {
+      queueId: read(queue, 'ID'),
+      address: read(mbeans.address(names.address), ['RoutedMessageCount', 'AddressSize']),
+      addedBefore: read(queue, 'MessagesAdded'),
+      settledBefore: read(queue, SETTLED),
+      held: read(queue, 'MessageCount'),
+      settledAfter: read(queue, SETTLED),
+      addedAfter: read(queue, 'MessagesAdded'),
+      routedAfter: read(mbeans.address(names.address), 'RoutedMessageCount'),
+      broker: read(mbeans.broker, [
+        'AddressMemoryUsagePercentage',
+        'DiskStoreUsage',
+        'MaxDiskUsage',
+        ...JOURNAL_ATTRIBUTES,
+      ]),
+      ...readBindings(mbeans, sourceAddress(tap.spec)),
+      diverts: readDiverts(mbeans),
+    };
+  });
+  const queueId = answers.queueId.optional<number | bigint>();
+  if (queueId === null) throw new Failure('BROKER_UNREACHABLE', "The tap's queue is not on the broker.");
+
+  const { maxMessages, maxBytes } = tap.spec.buffer;
+  const broker = answers.broker.value<BrokerRoom>();
+  const address = answers.address.value<{ RoutedMessageCount: number; AddressSize: number }>();
+  const [added, addedAfter] = [answers.addedBefore.value<number>(), answers.addedAfter.value<number>()];
+  const held = answers.held.value<number>();
+  const settled = answers.settledAfter.value<Settled>();
+
+  const diverts = answers.diverts.matches<DivertRow>();
+  const bindings = new DivertBindings(answers, diverts);
+  const pair = tapDiverts(names, tap.spec, journalRecordLimit(facts, broker)).map(({ name, spec }) => {
+    const row = diverts.find((divert) => divert.UniqueName === name);
+    const found = row && foundDivert(row, bindings).spec;
+    return {
+      wanted: spec,
+      filter: row?.Filter ?? '',
+      isIntact: isDeepStrictEqual({ ...found, filter: spec.filter }, spec),
+    };
+  });
+  const isWorking = pair.every(({ isIntact }) => isIntact) && !isStarved(tap, diverts);
+
+  return {
+    startedAt,
+    endedAt: Date.now(),
+    identity: facts.NodeID,
+    uptimeMs: facts.UptimeMillis,
+    queueId: String(queueId),
+    added,
+    held,
+    acknowledged: settled.MessagesAcknowledged,
+    expired: settled.MessagesExpired,
+    killed: settled.MessagesKilled,
+    evicted: {
+      low: added - held - total(answers.settledAfter),
+      high: addedAfter - held - total(answers.settledBefore),
+    },
+    unadded: { low: address.RoutedMessageCount - addedAfter, high: answers.routedAfter.value<number>() - added },
+    routed: address.RoutedMessageCount,
+    headroomBytes: hasRoom(broker) && held <= maxMessages + MAX_CREDIT ? maxBytes - address.AddressSize : 0,
+    filters: isWorking ? pair.map(({ filter }) => filter) : null,
+    isCurrent: pair.every(({ filter, wanted }) => filter === wanted.filter),
+    bindingIds: bindings.idsOf([names.strippingDivert, names.multicastDivert]),
+  };
+}

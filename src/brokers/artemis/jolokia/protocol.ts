@@ -1,0 +1,103 @@
+import { isInteger, isSafeNumber, parse } from 'lossless-json';
+import { Failure } from '../../../model/failure.ts';
+
+export type JolokiaRequest =
+  | { type: 'read'; mbean: string; attribute: string | readonly string[] }
+  | { type: 'exec'; mbean: string; operation: string; arguments: readonly unknown[] }
+  | { type: 'search'; mbean: string };
+
+export interface JolokiaReply {
+  status: number;
+  value?: unknown;
+  error?: string;
+  error_type?: string;
+}
+
+export function read(mbean: string, attribute: string | readonly string[]): JolokiaRequest {
+  return { type: 'read', mbean, attribute };
+}
+
+function javaType(argument: unknown): string {
+  if (typeof argument === 'boolean') return 'boolean';
+  return typeof argument === 'number' ? 'int' : 'java.lang.String';
+}
+
+/** The signature, which overloaded operations need, follows from the arguments. */
+export function exec(mbean: string, name: string, ...args: (string | boolean | number | null)[]): JolokiaRequest {
+  return { type: 'exec', mbean, operation: `${name}(${args.map(javaType).join(',')})`, arguments: args };
+}
+
+/** Integers that a double cannot hold come back as bigints. */
+export function parseExact(json: string): unknown {
+  if (!/\d{16}/.test(json)) return JSON.parse(json);
+  return parse(json, null, {
+    parseNumber: (text) => (isInteger(text) && !isSafeNumber(text) ? BigInt(text) : Number(text)),
+    onDuplicateKey: ({ newValue }) => newValue,
+  });
+}
+
+export function isReply(value: unknown): value is JolokiaReply {
+  return typeof value === 'object' && value !== null && typeof (value as JolokiaReply).status === 'number';
+}
+
+export function isDenied(reply: JolokiaReply): boolean {
+  // Some guards throw from inside the call, which Jolokia reports as a 500.
+  return reply.status === 403 || /SecurityException/.test(reply.error_type ?? '');
+}
+
+/** The broker's words without the Java class names around them. */
+function brokerWords(reply: JolokiaReply): string {
+  return (reply.error ?? `status ${reply.status}`).replace(/^(?:[\w$.]+(?:Exception|Error) ?: )+/, '').slice(0, 500);
+}
+
+function subject(request: JolokiaRequest): string {
+  if (request.type === 'exec') return `call ${request.operation.replace(/\(.*/, '')}`;
+  return request.type === 'read' ? `read ${[request.attribute].flat().join(', ')}` : 'list its MBeans';
+}
+
+/** A request with its reply, and the ways to take the value out. */
+export class Answer {
+  readonly request: JolokiaRequest;
+  readonly reply: JolokiaReply;
+
+  constructor(request: JolokiaRequest, reply: JolokiaReply) {
+    this.request = request;
+    this.reply = reply;
+  }
+
+  value<Value>(): Value {
+    const { reply } = this;
+    if (reply.status === 200) return reply.value as Value;
+    const what = subject(this.request);
+    if (isDenied(reply)) {
+      throw new Failure(
+        'BROKER_UNAUTHORIZED',
+        `Tapline's broker user lacks the right to ${what}. Grant it in the broker's management.xml or Jolokia policy.`,
+      );
+    }
+    if (
+      reply.status === 404 ||
+      /Broker is not started|AMQ229\d+: Server .*(?:not started|stopp)/i.test(reply.error ?? '')
+    ) {
+      throw new Failure('BROKER_UNREACHABLE', `The broker is starting, stopping or changing: ${brokerWords(reply)}`);
+    }
+    throw new Failure('REFUSED', `The broker failed to ${what}: ${brokerWords(reply)}`);
+  }
+
+  /** Null when there is no such MBean. */
+  optional<Value>(): Value | null {
+    return this.reply.status === 404 ? null : this.value<Value>();
+  }
+
+  /** For operations that return JSON inside a string. */
+  json<Value>(): Value {
+    return parseExact(this.value<string>()) as Value;
+  }
+
+  /** The attributes of every MBean that a pattern matched. */
+  matches<Row>(): Row[] {
+    // An MBean that vanishes in mid-read is a 404 too, and must not pass for an empty list.
+    if (this.reply.status === 404 && /No MBean/.test(this.reply.error ?? '')) return [];
+    return Object.values(this.value<Record<string, Row>>());
+  }
+}

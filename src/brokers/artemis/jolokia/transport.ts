@@ -1,0 +1,97 @@
+import { Pool } from 'undici';
+import { Failure, messageOf } from '../../../model/failure.ts';
+import type { BrokerSettings } from '../../../model/settings.ts';
+import { LoginGate } from '../../login-gate.ts';
+import { isReply, type JolokiaReply, type JolokiaRequest, parseExact } from './protocol.ts';
+
+const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
+
+export type TransportSettings = Pick<BrokerSettings, 'username' | 'password' | 'origin' | 'tls' | 'requestTimeoutMs'>;
+
+/** Posts bulk requests to one Jolokia endpoint, and tells apart the ways in which a whole request can fail. */
+export class JolokiaTransport {
+  readonly #url: URL;
+  readonly #settings: TransportSettings;
+  readonly #pool: Pool;
+  readonly #gate = new LoginGate();
+
+  constructor(url: string, settings: TransportSettings) {
+    this.#url = new URL(url);
+    this.#settings = settings;
+    this.#pool = new Pool(this.#url.origin, {
+      connections: 4,
+      maxResponseSize: MAX_RESPONSE_BYTES,
+      connect: { timeout: settings.requestTimeoutMs, ...(settings.tls.ca ? { ca: settings.tls.ca } : {}) },
+    });
+  }
+
+  async post(requests: readonly JolokiaRequest[]): Promise<JolokiaReply[]> {
+    this.#gate.pass();
+    const { status, text } = await this.#exchange(JSON.stringify(requests));
+    // The web console answers 403 to a wrong password and a missing console role alike, and 429 after a few of them.
+    if (status === 401 || status === 403 || status === 429) {
+      throw this.#gate.refused(
+        `${this.#url.href} refused the credentials of user ${JSON.stringify(this.#settings.username)} (HTTP ${status}). Check the username and password, and that the user has the web console's role.`,
+      );
+    }
+    if (status !== 200) throw this.#notJolokia(`HTTP ${status}`);
+    this.#gate.accepted();
+    return this.#replies(text, requests.length);
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+
+  async #exchange(body: string): Promise<{ status: number; text: string }> {
+    const { username, password, origin, requestTimeoutMs } = this.#settings;
+    const signal = AbortSignal.timeout(requestTimeoutMs);
+    try {
+      const response = await this.#pool.request({
+        method: 'POST',
+        path: `${this.#url.pathname}?includeStackTrace=false&includeRequest=false`,
+        headers: {
+          authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
+          'content-type': 'application/json; charset=utf-8',
+          origin,
+        },
+        body,
+        signal,
+      });
+      return { status: response.statusCode, text: await response.body.text() };
+    } catch (cause) {
+      const why = signal.aborted ? `no answer within ${requestTimeoutMs} ms` : explainConnectionError(cause);
+      throw new Failure('BROKER_UNREACHABLE', `Cannot reach ${this.#url.href}: ${why}.`, { cause });
+    }
+  }
+
+  #replies(text: string, expected: number): JolokiaReply[] {
+    let body: unknown;
+    try {
+      body = parseExact(text);
+    } catch {
+      throw this.#notJolokia('something that is not JSON');
+    }
+    if (Array.isArray(body) && body.length === expected && body.every(isReply)) return body;
+    if (!isReply(body) || body.status === 200) throw this.#notJolokia('JSON of another shape');
+    if (body.status !== 403) throw new Failure('REFUSED', `Jolokia rejected the request: ${body.error}`);
+    throw new Failure(
+      'BROKER_UNAUTHORIZED',
+      /origin/i.test(body.error ?? '')
+        ? `${this.#url.href} refused the Origin ${this.#settings.origin}. Set the broker's \`origin\` to one that its jolokia-access.xml allows.`
+        : `${this.#url.href} does not let this host in (${body.error}). Allow it in jolokia-access.xml.`,
+    );
+  }
+
+  #notJolokia(what: string): Failure {
+    return new Failure(
+      'BROKER_UNREACHABLE',
+      `${this.#url.href} answered with ${what}. Either the broker is starting, or this is not its Jolokia address, which usually ends in /console/jolokia.`,
+    );
+  }
+}
+
+export function explainConnectionError(error: unknown): string {
+  const message = messageOf(error);
+  return /certificate/i.test(message) ? `${message} (for a private CA, set the broker's \`tls.caFile\`)` : message;
+}

@@ -1,0 +1,38 @@
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
+
+export interface TapNames {
+  /** Starts every name of this tap on any node. */
+  prefix: string;
+  address: string;
+  queue: string;
+  /** `address::queue`. Sent to the bare address, copies would also reach production's `#` subscribers. */
+  target: string;
+  strippingDivert: string;
+  multicastDivert: string;
+}
+
+export function installationPrefix(installationId: string): string {
+  return `${RESERVED_PREFIX}${installationId}.`;
+}
+
+/**
+ * In a cluster each node needs its own address, or copies are balanced and duplicated between nodes. The broker's
+ * node id tells them apart, and gives both halves of a failover pair the same names.
+ */
+export function tapNames(installationId: string, tapId: string, nodeId: string): TapNames {
+  const prefix = `${installationPrefix(installationId)}${tapId}`;
+  return namesAround(prefix, `${prefix}.${nodeId.replace(/\W/g, '').slice(0, 8)}`);
+}
+
+function namesAround(prefix: string, address: string): TapNames {
+  const queue = `${address}.q`;
+  const target = `${address}::${queue}`;
+  return { prefix, address, queue, target, strippingDivert: `${address}.s`, multicastDivert: `${address}.m` };
+}
+
+/** Which tap, and which of its addresses, a name under this installation's prefix belongs to. */
+export function ownerOf(installationId: string, name: string): { tapId: string; address: string } | null {
+  const prefix = installationPrefix(installationId);
+  const [, tapId, node] = (name.startsWith(prefix) && /^(\w+)\.(\w+)(?:\.|$)/.exec(name.slice(prefix.length))) || [];
+  return tapId ? { tapId, address: `${prefix}${tapId}.${node}` } : null;
+}

@@ -1,0 +1,152 @@
+import type { Tap } from '../../../model/resource.ts';
+import { sourceAddress } from '../../../model/tap.ts';
+import type { BrokerObject, Footprint, Stray, Survey } from '../../port.ts';
+import { DivertBindings, type DivertRow, readBindings, readDiverts } from '../diverts.ts';
+import { exec, read } from '../jolokia/protocol.ts';
+import type { ArtemisNode } from '../node.ts';
+import {
+  foundAddress,
+  foundDivert,
+  foundQueue,
+  foundSettings,
+  QUEUE_ATTRIBUTES,
+  type QueueRow,
+  readEffective,
+  rolesThatMay,
+} from './found.ts';
+import { type BrokerTraits, tapHazards } from './hazards.ts';
+import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from './journal.ts';
+import { installationPrefix, ownerOf, tapNames } from './names.ts';
+import { tapObjects } from './recipe.ts';
+
+export interface Installation {
+  id: string;
+  tapRole: string;
+}
+
+/** All that a node has under one tap id. */
+interface Holdings {
+  /** Those that exist, and those that a queue or divert points to: each may have settings. */
+  settingMatches: Set<string>;
+  addresses: string[];
+  queues: QueueRow[];
+  diverts: DivertRow[];
+}
+
+interface Listing {
+  traits: BrokerTraits;
+  journalRecordLimit: number | null;
+  diverts: DivertRow[];
+  holdings: Map<string, Holdings>;
+}
+
+const MIRROR_QUEUES = JSON.stringify({ field: 'name', operation: 'CONTAINS', value: '$ACTIVEMQ_ARTEMIS_MIRROR_' });
+
+function noHoldings(): Holdings {
+  return { settingMatches: new Set(), addresses: [], queues: [], diverts: [] };
+}
+
+async function list(node: ArtemisNode, installationId: string): Promise<Listing> {
+  const prefix = installationPrefix(installationId);
+  const { facts, answers } = await node.query((mbeans) => ({
+    broker: read(mbeans.broker, ['SecurityEnabled', 'GlobalMaxSize', ...JOURNAL_ATTRIBUTES]),
+    mirrors: exec(mbeans.broker, 'listQueues', MIRROR_QUEUES, 1, 1),
+    diverts: readDiverts(mbeans),
+    addresses: read(mbeans.addressesStarting(prefix), ['Address']),
+    queues: read(mbeans.queuesOfAddressesStarting(prefix), QUEUE_ATTRIBUTES),
+  }));
+  const holdings = new Map<string, Holdings>();
+  const holdingsFor = (name: string): Holdings | undefined => {
+    const owner = ownerOf(installationId, name);
+    if (!owner) return undefined;
+    const held = holdings.get(owner.tapId) ?? noHoldings();
+    holdings.set(owner.tapId, held);
+    held.settingMatches.add(owner.address);
+    return held;
+  };
+  const diverts = answers.diverts.matches<DivertRow>();
+  for (const { Address } of answers.addresses.matches<{ Address: string }>()) {
+    holdingsFor(Address)?.addresses.push(Address);
+  }
+  for (const queue of answers.queues.matches<QueueRow>()) holdingsFor(queue.Address)?.queues.push(queue);
+  for (const divert of diverts) holdingsFor(divert.UniqueName)?.diverts.push(divert);
+
+  const broker = answers.broker.value<JournalFacts & { SecurityEnabled: boolean; GlobalMaxSize: number }>();
+  const traits = {
+    ...facts,
+    isSecured: broker.SecurityEnabled,
+    globalMaxBytes: Number(broker.GlobalMaxSize),
+    hasMirror: answers.mirrors.json<{ count: number }>().count > 0,
+  };
+  return { traits, journalRecordLimit: journalRecordLimit(facts, broker), diverts, holdings };
+}
+
+async function readSettings(node: ArtemisNode, held: Holdings): Promise<(wanted: object) => BrokerObject[]> {
+  const pairs = await Promise.all(
+    [...held.settingMatches].map(async (address) => {
+      const [own, sibling] = await Promise.all([readEffective(node, address), readEffective(node, `${address}_`)]);
+      return { address, own, sibling };
+    }),
+  );
+  return (wanted) => pairs.flatMap(({ address, own, sibling }) => foundSettings(address, own, sibling, { ...wanted }));
+}
+
+function listedObjects(held: Holdings, bindings?: DivertBindings): BrokerObject[] {
+  return [
+    ...held.addresses.map(foundAddress),
+    ...held.queues.map(foundQueue),
+    ...held.diverts.map((divert) => foundDivert(divert, bindings)),
+  ];
+}
+
+async function footprint(
+  node: ArtemisNode,
+  installation: Installation,
+  listing: Listing,
+  tap: Tap,
+): Promise<Footprint> {
+  const address = sourceAddress(tap.spec);
+  const names = tapNames(installation.id, tap.id, listing.traits.NodeID);
+  const held = listing.holdings.get(tap.id) ?? noHoldings();
+  held.settingMatches.add(names.address);
+  const [source, { answers }, settingsFound] = await Promise.all([
+    readEffective(node, address),
+    node.query((mbeans) => readBindings(mbeans, address)),
+    readSettings(node, held),
+  ]);
+  const bindings = new DivertBindings(answers, listing.diverts);
+  const wanted = tapObjects(names, tap.spec, {
+    tapRole: installation.tapRole,
+    senders: rolesThatMay(source, 'send'),
+    journalRecordLimit: listing.journalRecordLimit,
+  });
+  const wantedSettings = wanted.find(({ kind }) => kind === 'ADDRESS_SETTING')?.spec ?? {};
+  return {
+    wanted,
+    found: [...settingsFound(wantedSettings), ...listedObjects(held, bindings)],
+    hazards: tapHazards(tap.spec, listing.traits, {
+      exists: bindings.addressExists,
+      settings: source.settings,
+      diverts: listing.diverts,
+    }),
+  };
+}
+
+function stray(node: ArtemisNode, resourceId: string, held: Holdings): Stray {
+  return {
+    resourceId,
+    hasConsumer: held.queues.some((queue) => queue.ConsumerCount > 0),
+    objects: async () => [...(await readSettings(node, held))({}), ...listedObjects(held)],
+  };
+}
+
+/** Two rounds of bulk requests, however many taps there are. */
+export async function surveyTaps(node: ArtemisNode, installation: Installation, taps: readonly Tap[]): Promise<Survey> {
+  const listing = await list(node, installation.id);
+  const surveyed = new Set(taps.map(({ id }) => id));
+  const others = [...listing.holdings].filter(([id]) => !surveyed.has(id));
+  const footprints = await Promise.all(
+    taps.map(async (tap) => [tap.id, await footprint(node, installation, listing, tap)] as const),
+  );
+  return { footprints: new Map(footprints), strays: others.map(([id, held]) => stray(node, id, held)) };
+}

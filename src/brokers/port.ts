@@ -1,0 +1,120 @@
+import type { Hazard } from '../model/hazard.ts';
+import type { Capability, NodeView } from '../model/health.ts';
+import type { Gap } from '../model/log.ts';
+import type { Message } from '../model/message.ts';
+import type { ObjectName, Resource, Tap } from '../model/resource.ts';
+
+export const BROKER_KINDS = { ARTEMIS: 'Apache Artemis.', RABBITMQ: 'RabbitMQ.' } as const;
+
+/**
+ * One logical broker. Methods reject with a `Failure`: BROKER_UNREACHABLE may pass by itself;
+ * BROKER_UNAUTHORIZED and REFUSED need an operator.
+ */
+export interface Broker {
+  readonly name: string;
+  readonly kind: keyof typeof BROKER_KINDS;
+  readonly nodeNames: readonly string[];
+  /** Asks every node. Never rejects. */
+  inspect(): Promise<NodeView[]>;
+  capabilities(nodes: readonly NodeView[]): Promise<Capability[]>;
+  readonly resources?: ResourceFacet;
+  readonly taps?: TapFacet;
+  close(): Promise<void>;
+}
+
+export interface BrokerObject extends ObjectName {
+  /** Equal specs mean that nothing is to be done. */
+  spec: Record<string, unknown>;
+  /** Objects are made from the lowest stage up and removed from the highest down; each stage is read back first. */
+  stage: number;
+}
+
+export type Step =
+  | { action: 'create'; object: BrokerObject }
+  | { action: 'update'; object: BrokerObject; found: BrokerObject }
+  | { action: 'remove'; object: BrokerObject };
+
+/** One resource on one node. Both lists are in the order of creation. */
+export interface Footprint {
+  wanted: BrokerObject[];
+  found: BrokerObject[];
+  hazards: Hazard[];
+}
+
+/** Objects under this installation's prefix that belong to none of the surveyed resources. */
+export interface Stray {
+  resourceId: string;
+  hasConsumer: boolean;
+  /** Costs further requests, which most strays are not worth: they belong to resources outside the survey. */
+  objects(): Promise<BrokerObject[]>;
+}
+
+export interface Survey {
+  /** By resource id. */
+  footprints: Map<string, Footprint>;
+  strays: Stray[];
+}
+
+export interface ResourceFacet {
+  /** What is wrong with the spec whatever the broker's state. */
+  validate(resource: Resource): Hazard[];
+  /** What would stop an install on this node and shows in no survey, such as missing rights. Changes nothing. */
+  rehearse(node: string, resource: Resource): Promise<Hazard[]>;
+  survey(node: string, resources: readonly Resource[]): Promise<Survey>;
+  /** Refuses unless the node is active. Success proves nothing: survey again. */
+  apply(node: string, step: Step): Promise<void>;
+}
+
+/** What an earlier drain of the same tap left in the store. */
+export interface Resume {
+  /** By node name. */
+  checkpoints: ReadonlyMap<string, unknown>;
+  /** The ids last stored in a scope, oldest first. */
+  receipts(scope: string): Promise<string[]>;
+}
+
+/** How many ids of stored copies are kept for each scope. A drain leaves far fewer than this unacknowledged. */
+export const RECEIPTS_KEPT = 20_000;
+
+export interface Audit {
+  startedAt: number;
+  /** Copies that the broker still held. */
+  held: number;
+  /** All that was sent before this time is stored, or covered by a gap. */
+  completeThrough: number;
+}
+
+/** To be stored in one transaction: the gaps, then the messages, with the checkpoint and the receipt. */
+export interface Intake {
+  gaps: Gap[];
+  messages: Message[];
+  checkpoint: unknown;
+  receipt: { scope: string; ids: string[] };
+  /** Set when the broker's counters were read for this intake. */
+  audit: Audit | null;
+  /** Call after the commit, and before asking for the next intake. */
+  acknowledge(): void;
+}
+
+/** A tap's buffer on one node, being read. After any failure, close it and open another. */
+export interface Drain {
+  next(): Promise<Intake>;
+  /** Has the counters read now, in place of when they are next due. */
+  audit(): void;
+  close(): Promise<void>;
+}
+
+export interface DrainRequest {
+  /** The tap as it is now; its spec may change while a drain runs. */
+  tap(): Tap;
+  /** True once the tap is being taken apart on purpose, so that its absence is no loss. */
+  isRetiring(): boolean;
+  node: string;
+  /** Called once the buffer is ours alone, so that nobody can store anything after what it returns. */
+  resume(): Promise<Resume>;
+  signal: AbortSignal;
+}
+
+export interface TapFacet {
+  drain(request: DrainRequest): Promise<Drain>;
+}
