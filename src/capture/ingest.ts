@@ -1,0 +1,129 @@
+import type { Fleet } from '../brokers/fleet.ts';
+import { Failure } from '../model/failure.ts';
+import type { Gap } from '../model/log.ts';
+import type { Logger } from '../model/logger.ts';
+import type { Tap } from '../model/resource.ts';
+import { pause } from '../model/waiting.ts';
+import type { LogWriter } from '../store/log-writer.ts';
+import { Lane } from './lane.ts';
+import { TapLog } from './tap-log.ts';
+
+const AUDIT_MS = 5000;
+/** How long one reconcile pass waits for a removed tap's buffer to empty. */
+const FINISH_MS = 5000;
+/** A buffer that gives nothing for this long holds only what cannot be read now, such as scheduled copies. */
+const STALL_MS = 1500;
+
+export interface IngestParts {
+  fleet: Fleet;
+  writer: LogWriter;
+  logger: Logger;
+  /** Once it is aborted, no lane starts. */
+  signal: AbortSignal;
+  onAppend(tapId: string): void;
+  /** Capture from this broker has stopped working, or works again. */
+  onChange(broker: string): void;
+}
+
+/** Runs a lane for each tap and node that the reconciler has put in place. */
+export class Ingest {
+  readonly #parts: IngestParts;
+  readonly #taps = new Map<string, { log: TapLog; lanes: Map<string, Lane> }>();
+
+  constructor(parts: IngestParts) {
+    this.#parts = parts;
+  }
+
+  /** Tells running lanes of a new spec before the broker gets it. */
+  expect(tap: Tap): void {
+    for (const lane of this.#taps.get(tap.id)?.lanes.values() ?? []) lane.tap = tap;
+  }
+
+  /** Captures from the node. Resolves with what keeps that from working, or null. */
+  async follow(tap: Tap, node: string, wasChanged: boolean): Promise<string | null> {
+    const isNew = !this.#taps.get(tap.id)?.lanes.has(node);
+    const lane = this.#lane(tap, node);
+    lane.isRetiring = false;
+    if (isNew || wasChanged) await lane.audit(AUDIT_MS);
+    return lane.problem;
+  }
+
+  /** Accounts for the time up to now, before the tap is taken apart. */
+  async retire(tap: Tap, node: string): Promise<void> {
+    const lane = this.#lane(tap, node);
+    if (!lane.isRetiring) await lane.audit(AUDIT_MS);
+    lane.isRetiring = true;
+  }
+
+  /**
+   * Empties a buffer that is no longer fed; what cannot be read becomes a gap.
+   * False means that it is still emptying, and must be asked again.
+   */
+  async finish(tap: Tap, node: string): Promise<boolean> {
+    const lane = this.#lane(tap, node);
+    const deadline = Date.now() + FINISH_MS;
+    let progress = { stored: lane.stored, at: Date.now() };
+    let audit = await lane.audit(AUDIT_MS);
+    while (audit && audit.held > 0 && Date.now() - progress.at < STALL_MS) {
+      if (Date.now() > deadline) return false;
+      await pause(50);
+      audit = await lane.audit(AUDIT_MS);
+      if (lane.stored > progress.stored) progress = { stored: lane.stored, at: Date.now() };
+    }
+    // A stop of the gateway is no reason to give the buffer up.
+    this.#parts.signal.throwIfAborted();
+    await lane.stop();
+    try {
+      if (audit?.held !== 0) {
+        const gap: Gap = {
+          reason: 'TAP_ABSENT',
+          missed: audit?.held ?? null,
+          accuracy: audit ? 'AT_MOST' : 'UNKNOWN',
+          from: lane.lastAudit?.completeThrough ?? tap.createdAt.getTime(),
+          to: Date.now(),
+          detail: audit
+            ? 'The tap was removed while its buffer held copies that could not be read yet, such as scheduled ones.'
+            : 'The tap was removed while its buffer was missing or could not be read.',
+        };
+        await this.#taps.get(tap.id)?.log.append({ node, gaps: [gap], messages: [] });
+      }
+    } finally {
+      await this.unfollow(tap, node);
+    }
+    return true;
+  }
+
+  async unfollow({ id }: Tap, node: string): Promise<void> {
+    const lanes = this.#taps.get(id)?.lanes;
+    await lanes?.get(node)?.stop();
+    lanes?.delete(node);
+    if (lanes?.size === 0) this.#taps.delete(id);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#taps.values()].flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.stop())));
+  }
+
+  #lane(tap: Tap, node: string): Lane {
+    const { fleet, writer, logger, signal, onAppend, onChange } = this.#parts;
+    signal.throwIfAborted();
+    const facet = fleet.require(tap.broker).taps;
+    if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
+    const capture = this.#taps.get(tap.id) ?? {
+      log: new TapLog(tap.id, writer, () => onAppend(tap.id)),
+      lanes: new Map(),
+    };
+    this.#taps.set(tap.id, capture);
+    const lane: Lane =
+      capture.lanes.get(node) ??
+      new Lane(tap, node, {
+        facet,
+        log: capture.log,
+        logger: logger.child({ tap: tap.name, node }),
+        onChange: () => onChange(tap.broker),
+      });
+    capture.lanes.set(node, lane);
+    lane.tap = tap;
+    return lane;
+  }
+}

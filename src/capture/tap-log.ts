@@ -1,0 +1,36 @@
+import type { Resume } from '../brokers/port.ts';
+import { Turns } from '../model/waiting.ts';
+import type { Appendix, Claim, LogWriter } from '../store/log-writer.ts';
+
+/** A tap's one writer: its nodes take turns here, under one claim on the log. */
+export class TapLog {
+  readonly #tapId: string;
+  readonly #writer: LogWriter;
+  readonly #onAppend: () => void;
+  readonly #turns = new Turns();
+  #claim: Claim | null = null;
+
+  constructor(tapId: string, writer: LogWriter, onAppend: () => void) {
+    this.#tapId = tapId;
+    this.#writer = writer;
+    this.#onAppend = onAppend;
+  }
+
+  /** Claims anew each time, which also voids a commit of our own whose outcome we never heard. */
+  resume(): Promise<Resume> {
+    return this.#turns.take(async () => {
+      const claim = await this.#writer.claim(this.#tapId);
+      this.#claim = claim;
+      const checkpoints = await this.#writer.checkpoints(claim);
+      return { checkpoints, receipts: (scope) => this.#writer.receipts(claim, scope) };
+    });
+  }
+
+  append(appendix: Appendix): Promise<void> {
+    return this.#turns.take(async () => {
+      this.#claim ??= await this.#writer.claim(this.#tapId);
+      await this.#writer.append(this.#claim, appendix);
+      if (appendix.gaps.length + appendix.messages.length > 0) this.#onAppend();
+    });
+  }
+}

@@ -1,0 +1,98 @@
+import { setMaxListeners } from 'node:events';
+import { createAuthenticator } from './access/authenticate.ts';
+import { artemisBroker } from './brokers/artemis/broker.ts';
+import { Fleet } from './brokers/fleet.ts';
+import type { Broker } from './brokers/port.ts';
+import { unsupportedBroker } from './brokers/unsupported.ts';
+import { Feed } from './capture/feed.ts';
+import { Ingest } from './capture/ingest.ts';
+import { Retention } from './capture/retention.ts';
+import type { Config } from './config/config.ts';
+import type { Context } from './graphql/context.ts';
+import { schema } from './graphql/schema.ts';
+import type { Logger } from './model/logger.ts';
+import { within } from './model/waiting.ts';
+import { ReconcileLoop } from './reconcile/loop.ts';
+import { Reconciler } from './reconcile/reconciler.ts';
+import { Taps } from './reconcile/taps.ts';
+import { startServer } from './server/server.ts';
+import { openStore } from './store/store.ts';
+
+export interface Gateway {
+  /** The address of /graphql. */
+  url: string;
+  stop(): Promise<void>;
+}
+
+const RETENTION_INTERVAL_MS = 1000;
+const READINESS_MS = 2000;
+
+function connectBrokers(config: Config, installationId: string): Broker[] {
+  const options = {
+    installationId,
+    maxBodyBytes: config.capture.maxBodyBytes,
+    idleAuditMs: config.reconcileIntervalMs,
+  };
+  return config.brokers.map((settings) =>
+    settings.kind === 'artemis'
+      ? artemisBroker(settings, options)
+      : unsupportedBroker(
+          settings.name,
+          'RABBITMQ',
+          settings.nodes.map(({ name }) => name),
+        ),
+  );
+}
+
+/** Builds the parts and starts them. It needs the store, and no broker. */
+export async function startGateway(config: Config, logger: Logger): Promise<Gateway> {
+  const store = await openStore(config.store, logger);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+
+  const records = store.resources;
+  const fleet = new Fleet(connectBrokers(config, store.installationId));
+  const feed = new Feed(store.reader);
+  const wake = (broker: string): void => loop.wake(broker);
+  const notify = (tapId: string): void => feed.notify(tapId);
+  const ingest = new Ingest({ fleet, writer: store.writer, logger, signal, onAppend: notify, onChange: wake });
+  const reconciler = new Reconciler({
+    fleet,
+    records,
+    capture: ingest,
+    logger,
+    signal,
+    onStatus: ({ id }) => notify(id),
+  });
+  const loop = new ReconcileLoop({ fleet, records, reconciler, logger, intervalMs: config.reconcileIntervalMs });
+  const services = { fleet, feed, reconciler, taps: new Taps({ fleet, records, reconciler, wake }) };
+
+  const loops: Promise<void>[] = [];
+  async function stopParts(): Promise<void> {
+    stopping.abort();
+    // Closing the brokers' clients ends whatever waits on one; a commit under way is still acknowledged.
+    await Promise.all([fleet.close(), ingest.stop(), ...loops]);
+    await store.close();
+  }
+
+  try {
+    await loop.markStranded();
+    const server = await startServer<Context>({
+      listen: config.listen,
+      limits: config.limits,
+      schema,
+      authenticate: createAuthenticator(config.auth),
+      createContext: ({ principal }) => ({ ...services, principal }),
+      isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
+      logger,
+    });
+    loops.push(loop.run(signal), new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal));
+    logger.info({ installation: store.installationId }, 'started');
+    let stopped: Promise<void> | undefined;
+    return { url: server.url, stop: () => (stopped ??= server.close().then(stopParts)) };
+  } catch (error) {
+    await stopParts();
+    throw error;
+  }
+}

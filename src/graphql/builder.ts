@@ -1,0 +1,35 @@
+import SchemaBuilder from '@pothos/core';
+import type { Context } from './context.ts';
+
+export const builder = new SchemaBuilder<{
+  Context: Context;
+  DefaultFieldNullability: false;
+  Scalars: {
+    BigInt: { Input: bigint; Output: bigint | number };
+    DateTime: { Input: Date; Output: Date | number };
+    /** In milliseconds. */
+    Duration: { Input: number; Output: number };
+    JSON: { Input: unknown; Output: unknown };
+  };
+}>({ defaultFieldNullability: false });
+
+export type Types = typeof builder.$inferSchemaTypes;
+
+builder.queryType({ description: 'Reads brokers and what Tapline owns on them.' });
+builder.mutationType({ description: 'Changes. Each returns its own success type or a `Failure`.' });
+builder.subscriptionType({ description: 'Streams, over graphql-ws or server-sent events.' });
+
+/** An enum from a table of its values and their descriptions. */
+export function describedEnum<Value extends string>(
+  name: string,
+  description: string,
+  descriptions: Readonly<Record<Value, string>>,
+): PothosSchemaTypes.EnumRef<Types, Value, Value> {
+  const values = Object.entries<string>(descriptions).map(([value, text]) => [value, { value, description: text }]);
+  return builder.enumType(name, { description, values: Object.fromEntries(values) }) as never;
+}
+
+/** Opaque, and unique across types, brokers and vhosts. */
+export function entityId(type: string, ...keys: string[]): string {
+  return Buffer.from(JSON.stringify([type, ...keys])).toString('base64url');
+}

@@ -1,0 +1,16 @@
+import type { Fleet } from '../brokers/fleet.ts';
+import type { Feed } from '../capture/feed.ts';
+import type { Principal } from '../model/principal.ts';
+import type { Reconciler } from '../reconcile/reconciler.ts';
+import type { Taps } from '../reconcile/taps.ts';
+
+export interface Services {
+  fleet: Fleet;
+  taps: Taps;
+  feed: Feed;
+  reconciler: Pick<Reconciler, 'warnings'>;
+}
+
+export interface Context extends Services {
+  principal: Principal;
+}

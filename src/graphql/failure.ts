@@ -1,0 +1,46 @@
+import { ERROR_CODES, Failure } from '../model/failure.ts';
+import { HAZARD_CODES, HAZARD_SEVERITIES, type Hazard } from '../model/hazard.ts';
+import { builder, describedEnum, type Types } from './builder.ts';
+
+const ErrorCode = describedEnum('ErrorCode', 'Why something failed. More values may come.', ERROR_CODES);
+export const HazardCode = describedEnum('HazardCode', 'What a hazard is about. More values may come.', HAZARD_CODES);
+const HazardSeverity = describedEnum('HazardSeverity', 'What a hazard does to a change.', HAZARD_SEVERITIES);
+
+export const HazardType = builder.objectRef<Hazard>('Hazard').implement({
+  description: 'Something that a change does to production, or that keeps it from working.',
+  fields: (t) => ({
+    code: t.expose('code', { type: HazardCode, description: 'What to pass in `acceptHazards`.' }),
+    severity: t.expose('severity', { type: HazardSeverity, description: 'Whether it stops the change.' }),
+    message: t.exposeString('message', { description: 'The cause and the remedy.' }),
+  }),
+});
+
+const FailureType = builder.objectRef<Failure>('Failure').implement({
+  description: 'A change that was not made.',
+  fields: (t) => ({
+    code: t.expose('code', { type: ErrorCode, description: 'For programs.' }),
+    message: t.exposeString('message', { description: 'The cause and the remedy.' }),
+    field: t.exposeString('field', { nullable: true, description: 'The input at fault, as a dotted path.' }),
+    hazards: t.expose('hazards', { type: [HazardType], description: 'All that the preflight found, if it ran.' }),
+  }),
+});
+
+/** `XResult = XSuccess | Failure`. */
+export function resultOf<Success>(
+  name: string,
+  success: PothosSchemaTypes.ObjectRef<Types, Success>,
+): PothosSchemaTypes.UnionRef<Types, Success | Failure> {
+  return builder.unionType(name, {
+    description: `\`${success.name}\`, or why not.`,
+    types: [success, FailureType],
+    resolveType: (value) => (value instanceof Failure ? FailureType.name : success.name),
+  }) as never;
+}
+
+/** Makes an expected failure the mutation's value. */
+export function orFailure<Success>(work: Promise<Success>): Promise<Success | Failure> {
+  return work.catch((error: unknown) => {
+    if (error instanceof Failure) return error;
+    throw error;
+  });
+}

@@ -1,0 +1,11 @@
+import type { GraphQLSchema } from 'graphql';
+import { builder } from './builder.ts';
+import { enforceRules } from './rules.ts';
+import './scalars.ts';
+import './broker.ts';
+import './tap.ts';
+import './tap-changes.ts';
+import './plan.ts';
+import './stream.ts';
+
+export const schema: GraphQLSchema = enforceRules(builder.toSchema());

@@ -1,0 +1,80 @@
+import type { Inspection } from '../brokers/fleet.ts';
+import type { Broker, Footprint, ResourceFacet, Step } from '../brokers/port.ts';
+import { Failure } from '../model/failure.ts';
+import { type Hazard, type HazardCode, unaccepted } from '../model/hazard.ts';
+import type { Resource } from '../model/resource.ts';
+import { stepsFor } from './converge.ts';
+import { describeStep } from './plan.ts';
+import { distinctHazards } from './status.ts';
+
+export interface PlanStep {
+  action: Step['action'];
+  kind: Step['object']['kind'];
+  name: string;
+  node: string;
+  description: string;
+}
+
+export interface Plan {
+  steps: PlanStep[];
+  hazards: Hazard[];
+}
+
+function usableFacet(broker: Broker): ResourceFacet {
+  if (broker.resources) return broker.resources;
+  throw new Failure('UNSUPPORTED', `Nothing can be installed on ${broker.kind} brokers by this version of Tapline.`, {
+    field: 'broker',
+  });
+}
+
+function activeNodes(broker: Broker, { nodes, health, duplicateOf }: Inspection): string[] {
+  const message = `Broker ${JSON.stringify(broker.name)} cannot be used. ${health.detail}`;
+  if (duplicateOf) throw new Failure('REFUSED', message, { field: 'broker' });
+  const active = nodes.filter((node) => node.active).map(({ name }) => name);
+  if (active.length > 0) return active;
+  throw new Failure(health.state === 'UNAUTHORIZED' ? 'BROKER_UNAUTHORIZED' : 'BROKER_UNREACHABLE', message);
+}
+
+/** What recording this resource would do to its broker, and what speaks against it. Writes nothing. */
+export async function preflight(broker: Broker, inspection: Inspection, resource: Resource): Promise<Plan> {
+  const facet = usableFacet(broker);
+  const isInstall = resource.intent === 'present';
+  const invalid = isInstall ? facet.validate(resource) : [];
+  if (invalid.length > 0) return { steps: [], hazards: invalid };
+
+  const plans = await Promise.all(
+    activeNodes(broker, inspection).map(async (node) => {
+      const [{ footprints }, obstacles] = await Promise.all([
+        facet.survey(node, [resource]),
+        isInstall ? facet.rehearse(node, resource) : [],
+      ]);
+      const footprint = footprints.get(resource.id) as Footprint;
+      const steps = stepsFor(resource, footprint).map((step): PlanStep => {
+        const { kind, name } = step.object;
+        return { action: step.action, kind, name, node, description: `${describeStep(step)} on node ${node}` };
+      });
+      return { steps, hazards: isInstall ? [...obstacles, ...footprint.hazards] : [] };
+    }),
+  );
+  return {
+    steps: plans.flatMap(({ steps }) => steps),
+    hazards: distinctHazards(plans.flatMap(({ hazards }) => hazards)),
+  };
+}
+
+/** Throws unless every hazard is a notice, or harmful and accepted. */
+export function requireAccepted(hazards: readonly Hazard[], accepted: readonly HazardCode[]): void {
+  const obstacles = unaccepted(hazards, accepted);
+  if (obstacles.length === 0) return;
+  const blocking = obstacles.filter(({ severity }) => severity === 'BLOCKING');
+  const message = (blocking.length > 0 ? blocking : obstacles).map((hazard) => hazard.message).join(' ');
+  if (blocking.length > 0) {
+    const field = blocking[0]?.field;
+    throw new Failure(field ? 'INVALID_INPUT' : 'REFUSED', message, { field, hazards });
+  }
+  const codes = [...new Set(obstacles.map(({ code }) => code))].join(', ');
+  throw new Failure('CONFIRMATION_REQUIRED', `${message} To go ahead anyway, pass acceptHazards: [${codes}].`, {
+    field: 'acceptHazards',
+    hazards,
+  });
+}

@@ -1,0 +1,138 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Fleet, Inspection } from '../brokers/fleet.ts';
+import type { Broker } from '../brokers/port.ts';
+import type { Logger } from '../model/logger.ts';
+import type { Resource, Status } from '../model/resource.ts';
+import { Turns } from '../model/waiting.ts';
+import type { ResourceRecords } from '../store/resources.ts';
+import { RECONCILER, type Site } from './apply.ts';
+import type { Capture } from './capture-port.ts';
+import { converge, type Outcome } from './converge.ts';
+import { statusAfter, strandedStatus } from './status.ts';
+import { sweep } from './sweep.ts';
+
+export interface ReconcilerParts {
+  fleet: Fleet;
+  records: ResourceRecords;
+  capture: Capture;
+  logger: Logger;
+  signal: AbortSignal;
+  onStatus(resource: Resource): void;
+}
+
+export interface Reconciled {
+  /** With its new status. */
+  resource: Resource;
+  /** By node name, for the active nodes. */
+  outcomes: Map<string, Outcome>;
+}
+
+/** One pass over a broker: converges each active node, and records what was seen. */
+export class Reconciler {
+  readonly #parts: ReconcilerParts;
+  readonly #turns = new Map<string, Turns>();
+  readonly #warnings = new Map<string, string[]>();
+
+  constructor(parts: ReconcilerParts) {
+    this.#parts = parts;
+  }
+
+  /** Work on one broker's records and objects takes turns. */
+  exclusively<Result>(broker: string, work: () => Promise<Result>): Promise<Result> {
+    const turns = this.#turns.get(broker) ?? new Turns();
+    this.#turns.set(broker, turns);
+    return turns.take(work);
+  }
+
+  /** Orphans that the last full pass left on the broker. */
+  warnings(broker: string): string[] {
+    return this.#warnings.get(broker) ?? [];
+  }
+
+  /** A full pass: every unfinished resource of the broker, and the sweep. */
+  async runOnce(broker: Broker): Promise<Resource[]> {
+    // Outside the turn, so that a broker that hangs holds nobody up.
+    const inspection = await this.#parts.fleet.inspect(broker);
+    return this.exclusively(broker.name, async () => {
+      const records = await this.#parts.records.onBroker(broker.name);
+      const unfinished = records.filter(({ intent, status }) => intent === 'erased' || status.state !== 'STOPPED');
+      const reconciled = await this.#pass(broker, inspection, unfinished, null);
+      return reconciled.map(({ resource }) => resource);
+    });
+  }
+
+  /** A pass over one resource, on a caller's behalf. Call it within `exclusively`. */
+  async reconcile(resource: Resource, inspection: Inspection | null, actor: string): Promise<Reconciled> {
+    const broker = this.#parts.fleet.find(resource.broker);
+    if (!broker || !inspection) return { resource: await this.strand(resource), outcomes: new Map() };
+    const [reconciled] = await this.#pass(broker, inspection, [resource], actor);
+    return reconciled as Reconciled;
+  }
+
+  /** Marks a resource whose broker has left the configuration. If the broker returns, the sweep finds what was erased. */
+  async strand(resource: Resource): Promise<Resource> {
+    const detail = `Broker ${JSON.stringify(resource.broker)} is no longer in the configuration, so whatever is on it stays there. Put it back to resume or remove this.`;
+    if (resource.intent === 'erased') await this.#parts.records.forget(resource);
+    return resource.status.state === 'STOPPED' ? resource : this.#record(resource, strandedStatus(resource, detail));
+  }
+
+  async #pass(
+    broker: Broker,
+    inspection: Inspection,
+    resources: readonly Resource[],
+    actor: string | null,
+  ): Promise<Reconciled[]> {
+    const { capture, records, signal } = this.#parts;
+    const facet = broker.resources;
+    if (!facet || inspection.duplicateOf) {
+      const detail = inspection.health.detail ?? 'The broker cannot be used.';
+      return Promise.all(
+        resources.map(async (each) => ({
+          resource: await this.#record(each, strandedStatus(each, detail)),
+          outcomes: new Map(),
+        })),
+      );
+    }
+
+    for (const resource of resources) capture.expect(resource);
+    const logger = this.#parts.logger.child({ broker: broker.name });
+    const sites = inspection.nodes
+      .filter(({ active }) => active)
+      .map(({ name }): Site => ({ facet, node: name, actor: actor ?? RECONCILER, logger, signal }));
+    const passes = await Promise.all(
+      sites.map(async (site) => ({ site, ...(await converge(site, capture, resources)) })),
+    );
+
+    const reconciled: Reconciled[] = [];
+    for (const [index, resource] of resources.entries()) {
+      const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));
+      const status = statusAfter(resource, inspection.nodes, outcomes);
+      for (const { node, isStandby } of status.nodes) {
+        if (isStandby || resource.intent === 'erased') await capture.unfollow(resource, node);
+      }
+      if (resource.intent === 'erased' && status.state === 'STOPPED') await records.forget(resource);
+      reconciled.push({ resource: await this.#record(resource, status), outcomes });
+    }
+
+    if (actor === null) {
+      const warnings = await Promise.all(passes.map(({ site, strays }) => sweep(site, broker.name, records, strays)));
+      this.#warn(broker.name, warnings.flat(), logger);
+    }
+    return reconciled;
+  }
+
+  async #record(resource: Resource, status: Status): Promise<Resource> {
+    if (isDeepStrictEqual(status, resource.status)) return resource;
+    await this.#parts.records.saveStatus(resource, status);
+    const { kind, name, broker } = resource;
+    this.#parts.logger.info({ broker, kind, name, state: status.state, detail: status.detail }, 'status changed');
+    this.#parts.onStatus(resource);
+    return { ...resource, status };
+  }
+
+  #warn(broker: string, warnings: string[], logger: Logger): void {
+    for (const warning of warnings)
+      if (!this.warnings(broker).includes(warning)) logger.warn({ warning }, 'orphan left in place');
+    this.#warnings.set(broker, warnings);
+  }
+}

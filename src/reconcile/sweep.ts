@@ -1,0 +1,42 @@
+import type { Stray } from '../brokers/port.ts';
+import { messageOf } from '../model/failure.ts';
+import type { Resource } from '../model/resource.ts';
+import type { ResourceRecords } from '../store/resources.ts';
+import { applySteps, type Site } from './apply.ts';
+import { planSteps } from './plan.ts';
+
+/** A removal on this very broker is under way and empties the buffer first; any other is as good as finished. */
+function isLive(record: Resource, broker: string): boolean {
+  return record.intent === 'present' || (record.broker === broker && record.status.state !== 'STOPPED');
+}
+
+/**
+ * Removes objects under this installation's prefix that no live record accounts for, and returns a warning for each
+ * that stays. Records are read after the listing, and written before any object, so a new tap is never taken for one.
+ */
+export async function sweep(
+  site: Site,
+  broker: string,
+  records: ResourceRecords,
+  strays: readonly Stray[],
+): Promise<string[]> {
+  if (strays.length === 0) return [];
+  const known = await records.withIds(strays.map(({ resourceId }) => resourceId));
+  const orphans = strays.filter(
+    ({ resourceId }) => !known.some((each) => each.id === resourceId && isLive(each, broker)),
+  );
+  const warnings: string[] = [];
+  for (const { resourceId, hasConsumer, objects } of orphans) {
+    const subject = `Node ${site.node} has objects of tap id ${resourceId}, which has no record`;
+    if (hasConsumer) {
+      warnings.push(`${subject}. Someone is consuming from its queue, so it stays until they stop.`);
+      continue;
+    }
+    try {
+      await applySteps(site, planSteps([], await objects()));
+    } catch (error) {
+      warnings.push(`${subject}, and they could not be removed. ${messageOf(error)}`);
+    }
+  }
+  return warnings;
+}

@@ -1,0 +1,90 @@
+import { expect } from 'vitest';
+import { createLogger } from '../../src/cli/logging.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { startGateway } from '../../src/gateway.ts';
+import { CONTRACT } from './contract.ts';
+import { request, subscribeSse, subscribeWs } from './graphql.ts';
+import { type ArtemisEndpoints, freshDatabase, uniqueName } from './servers.ts';
+
+/** A broker's entry in the configuration file. */
+export function brokerEntry(broker: ArtemisEndpoints, overrides = {}) {
+  return {
+    name: 'main',
+    kind: 'artemis',
+    ...broker.users.gateway,
+    nodes: [{ name: 'primary', management: broker.managementUrl, amqp: broker.amqpUrl }],
+    ...overrides,
+  };
+}
+
+/** A configuration file's content, on a fresh database unless `store` is given. */
+export async function configFor(broker: ArtemisEndpoints, overrides = {}) {
+  return {
+    listen: { port: 0 },
+    reconcileInterval: '500ms',
+    brokers: [brokerEntry(broker)],
+    ...('store' in overrides ? {} : { store: { url: await freshDatabase() } }),
+    ...overrides,
+  };
+}
+
+/** A gateway in this process. Set TAPLINE_TEST_LOG=info to see its log. */
+export async function startTestGateway(config) {
+  const gateway = await startGateway(parseConfig(config), createLogger(process.env.TAPLINE_TEST_LOG ?? 'silent'));
+  return { ...clientOf(gateway.url), stop: gateway.stop };
+}
+
+/** The contract's operations against a running gateway. */
+export function clientOf(url: string, token?: string) {
+  async function data(query: string, variables = {}) {
+    const result = await request(url, query, variables, token);
+    if (result.errors) throw new Error(JSON.stringify(result.errors));
+    return result.data;
+  }
+
+  /** `InstallTapInput` for an address; `filter` goes into the source. */
+  function tapInput(address: string, { filter, ...rest } = {}) {
+    return { broker: 'main', name: uniqueName('tap'), source: { artemis: { address, filter } }, ...rest };
+  }
+
+  const tryInstallTap = async (address: string, options = {}) =>
+    (await data(CONTRACT.InstallTap, { input: tapInput(address, options) })).installTap;
+
+  const tap = async (name: string) => (await data(CONTRACT.TapStatus, { tap: name })).tap;
+
+  return {
+    url,
+    data,
+    tap,
+    tapInput,
+    tryInstallTap,
+    stateOf: async (name: string) => (await tap(name))?.status.state,
+
+    /** Resolves with the tap's name once it is READY. */
+    async installTap(address: string, options = {}): Promise<string> {
+      const result = await tryInstallTap(address, options);
+      expect(result).toMatchObject({ tap: { status: { state: 'READY', detail: null } } });
+      return result.tap.name;
+    },
+
+    removeTap: async (name: string, options = {}) =>
+      (await data(CONTRACT.RemoveTap, { input: { name, ...options } })).removeTap,
+
+    /** Subscribes, from the oldest unless told otherwise, and resolves after the first batch or error. */
+    async watch(name: string, { query = CONTRACT.Captured, over = 'ws', ...variables } = {}) {
+      const subscribe = over === 'sse' ? subscribeSse : subscribeWs;
+      const stream = subscribe(url, query, { tap: name, start: 'OLDEST', ...variables }, token);
+      await expect.poll(() => stream.results.length > 0 || stream.isDone, { interval: 5 }).toBe(true);
+      const batches = () => stream.results.map((result) => result.data.capturedMessages);
+      const messages = () => batches().flatMap((batch) => batch.messages);
+      return {
+        stream,
+        batches,
+        messages,
+        texts: () => messages().map((message) => message.body.text),
+        gaps: () => batches().flatMap((batch) => batch.gaps),
+        close: stream.close,
+      };
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import { sendAmqp } from './clients/amqp.ts';
+import { createAnycastQueue, exec } from './clients/management.ts';
+import { type ArtemisEndpoints, uniqueName } from './servers.ts';
+
+/** The numbers from `first` to `last`, as text. */
+export function numbers(first: number, last: number): string[] {
+  return Array.from({ length: last - first + 1 }, (_, index) => String(first + index));
+}
+
+/** Durable messages whose bodies are the numbers. Rejects if any send fails. */
+export function sendNumbers(broker: ArtemisEndpoints, address: string, first: number, last: number, fields = {}) {
+  return sendAmqp(
+    broker,
+    address,
+    numbers(first, last).map((body) => ({ body, durable: true, ...fields })),
+  );
+}
+
+/** A production address with its queue. */
+export async function newQueue(broker: ArtemisEndpoints, name = uniqueName('orders')): Promise<string> {
+  await createAnycastQueue(broker, name);
+  return name;
+}
+
+/** The names that a tap has on its one node, from its `brokerObjects`. */
+export function namesOf(tap) {
+  const named = (kind) => tap.brokerObjects.filter((object) => object.kind === kind).map(({ name }) => name);
+  return { address: named('ADDRESS')[0], queue: named('QUEUE')[0], diverts: named('DIVERT') };
+}
+
+const S = 'java.lang.String';
+
+/** What an operator might do in the console. */
+export function byHand(broker: ArtemisEndpoints) {
+  return {
+    createDivert: (divert) => exec(broker, `createDivert(${S})`, JSON.stringify(divert)),
+    updateDivert: (divert) => exec(broker, `updateDivert(${S})`, JSON.stringify(divert)),
+    destroyDivert: (name) => exec(broker, `destroyDivert(${S})`, name),
+    destroyQueue: (name) => exec(broker, `destroyQueue(${S},boolean)`, name, true),
+    deleteAddress: (name) => exec(broker, `deleteAddress(${S},boolean)`, name, true),
+    addSettings: (match, values) => exec(broker, `addAddressSettings(${S},${S})`, match, JSON.stringify(values)),
+    removeSettings: (match) => exec(broker, `removeAddressSettings(${S})`, match),
+    removeRoles: (match) => exec(broker, `removeSecuritySettings(${S})`, match),
+    settings: async (address) => JSON.parse(await exec(broker, `getAddressSettingsAsJSON(${S})`, address)),
+    roles: async (address) =>
+      JSON.parse(await exec(broker, `getRolesAsJSON(${S})`, address)).sort((a, b) => a.name.localeCompare(b.name)),
+    reload: () => exec(broker, 'reloadConfigurationFile()'),
+  };
+}
