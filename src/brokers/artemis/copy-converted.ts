@@ -69,6 +69,9 @@ function conversionDamage({ envelope, body }: Message): string | null {
   if (compressed && bodyKind === 'BYTES' && sentSize > 0 && sentSize !== envelope.bodySize) {
     return `The producer sent ${sentSize} bytes, compressed. The broker cut or padded them to ${envelope.bodySize}.`;
   }
+  if (find(brokerHeaders, '__HDR_MESSAGE_ID') && hasReplacedCharacters(envelope, body)) {
+    return 'A header or map value has U+FFFD, which the broker puts for NUL and characters above U+FFFF from OpenWire.';
+  }
   if (find(brokerHeaders, 'x-opt-jms-msg-type')?.value !== UNTYPED) return null;
   if (body.toString('latin1', 0, 32).startsWith('Conversion to AMQP error')) {
     return 'The broker could not convert the body of this untyped CORE message, and put its error in its place.';
@@ -76,4 +79,9 @@ function conversionDamage({ envelope, body }: Message): string | null {
   // A plain JMS Message is untyped too, but it has an id and never a body.
   if (envelope.messageId !== undefined && bodyKind === 'EMPTY' && sentSize === 0) return null;
   return 'The CORE message has no type, so the broker passed on at most a leading string of any body that it had.';
+}
+
+/** OpenWire writes these strings in Java's modified UTF-8, and the broker reads them as plain UTF-8. */
+function hasReplacedCharacters({ headers, bodyKind }: Envelope, body: Buffer): boolean {
+  return headers.some(({ value }) => value?.includes('\uFFFD')) || (bodyKind === 'MAP' && body.includes('\uFFFD'));
 }
