@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { consumeAmqp } from '../support/clients/amqp.ts';
 import { generatedBytes, generatedText } from '../support/clients/bodies.ts';
 import { type JavaClient, type JavaMessage, sendJava } from '../support/clients/java.ts';
-import { createAnycastQueue, exec, readQueue } from '../support/clients/management.ts';
+import { createAnycastQueue, exec, jolokia, readQueue } from '../support/clients/management.ts';
 import { sendMqtt } from '../support/clients/mqtt.ts';
 import { sendStomp } from '../support/clients/stomp.ts';
 import { ARTEMIS_VERSIONS, sharedArtemis, uniqueName } from '../support/servers.ts';
@@ -131,10 +131,16 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
 test('CORE JMS sends what AMQP cannot carry: a lone surrogate, bytes in a stream, a compressed body', async () => {
   const broker = await sharedArtemis('2.40.0');
   const address = uniqueName('sandbox');
-  const messages = [{ text: 'a\ud800' }, { stream: [{ bytes: BINARY }] }, { text: generatedText(2_000_000) }];
+  const messages = [
+    { properties: { odd: { string: 'a\ud800' } } },
+    { stream: [{ bytes: BINARY }] },
+    { text: generatedText(2_000_000) },
+  ];
   await sendJava(broker, [{ client: 'core-jms', address, messages, compressLargeMessages: true }]);
   expect(await readQueue(broker, address, address, 'MessageCount')).toBe(3);
-  expect(await readQueue(broker, address, address, 'FirstMessageAsJSON')).toContain('"type":3');
+  const mbean = `org.apache.activemq.artemis:broker="sandbox",component=addresses,address="${address}",subcomponent=queues,routing-type="anycast",queue="${address}"`;
+  const count = { type: 'exec', mbean, operation: 'countMessages(java.lang.String)', arguments: ["odd = 'a\ud800'"] };
+  expect(await jolokia(broker, count)).toBe(1);
   // Uncompressed, CORE would store two bytes a character.
   expect(await readQueue(broker, address, address, 'PersistentSize')).toBeLessThan(2_000_000);
 });

@@ -13,7 +13,7 @@ export interface BrokerUsers {
   admin: BrokerUser;
   /** Roles `amq` and `tapline`. */
   gateway: BrokerUser;
-  /** Role `app`: everything on `#` but `manage`, and no management endpoint. */
+  /** Role `app`: everything on `#` but `manage`. */
   app: BrokerUser;
 }
 
