@@ -80,6 +80,8 @@ export interface Audit {
   startedAt: number;
   /** Copies that the broker still held. */
   held: number;
+  /** The counters hint at a loss that a later audit will confirm or rule out. */
+  isInDoubt: boolean;
   /** All that was sent before this time is stored, or covered by a gap. */
   completeThrough: number;
 }

@@ -40,11 +40,11 @@ export class Ingest {
   }
 
   /** Captures from the node. Resolves with what keeps that from working, or null. */
-  async follow(tap: Tap, node: string, wasChanged: boolean): Promise<string | null> {
+  async follow(tap: Tap, node: string, mayHaveMissed: boolean): Promise<string | null> {
     const isNew = !this.#taps.get(tap.id)?.lanes.has(node);
     const lane = this.#lane(tap, node);
     lane.isRetiring = false;
-    if (isNew || wasChanged) await lane.audit(AUDIT_MS);
+    if (isNew || mayHaveMissed) await lane.audit(AUDIT_MS);
     return lane.problem;
   }
 
@@ -64,7 +64,7 @@ export class Ingest {
     const deadline = Date.now() + FINISH_MS;
     let progress = { stored: lane.stored, at: Date.now() };
     let audit = await lane.audit(AUDIT_MS);
-    while (audit && audit.held > 0 && Date.now() - progress.at < STALL_MS) {
+    while (audit && (audit.isInDoubt || (audit.held > 0 && Date.now() - progress.at < STALL_MS))) {
       if (Date.now() > deadline) return false;
       await pause(50);
       audit = await lane.audit(AUDIT_MS);

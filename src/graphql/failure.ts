@@ -15,7 +15,12 @@ export const HazardType = builder.objectRef<Hazard>('Hazard').implement({
   }),
 });
 
-const FailureType = builder.objectRef<Failure>('Failure').implement({
+/** A `Failure` as a value. The executor would throw the error itself. */
+interface Failed extends Pick<Failure, 'code' | 'message' | 'field' | 'hazards'> {
+  isFailure: true;
+}
+
+const FailureType = builder.objectRef<Failed>('Failure').implement({
   description: 'A change that was not made.',
   fields: (t) => ({
     code: t.expose('code', { type: ErrorCode, description: 'For programs.' }),
@@ -29,18 +34,19 @@ const FailureType = builder.objectRef<Failure>('Failure').implement({
 export function resultOf<Success>(
   name: string,
   success: PothosSchemaTypes.ObjectRef<Types, Success>,
-): PothosSchemaTypes.UnionRef<Types, Success | Failure> {
+): PothosSchemaTypes.UnionRef<Types, Success | Failed> {
   return builder.unionType(name, {
     description: `\`${success.name}\`, or why not.`,
     types: [success, FailureType],
-    resolveType: (value) => (value instanceof Failure ? FailureType.name : success.name),
+    resolveType: (value) => ('isFailure' in (value as object) ? FailureType.name : success.name),
   }) as never;
 }
 
 /** Makes an expected failure the mutation's value. */
-export function orFailure<Success>(work: Promise<Success>): Promise<Success | Failure> {
+export function orFailure<Success>(work: Promise<Success>): Promise<Success | Failed> {
   return work.catch((error: unknown) => {
-    if (error instanceof Failure) return error;
-    throw error;
+    if (!(error instanceof Failure)) throw error;
+    const { code, message, field, hazards } = error;
+    return { isFailure: true, code, message, field, hazards };
   });
 }

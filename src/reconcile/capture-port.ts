@@ -5,7 +5,7 @@ export interface Capture {
   /** Tells running capture of a new spec before the broker gets it. */
   expect(tap: Tap): void;
   /** Captures from the node. Resolves with what keeps that from working, or null. */
-  follow(tap: Tap, node: string, wasChanged: boolean): Promise<string | null>;
+  follow(tap: Tap, node: string, mayHaveMissed: boolean): Promise<string | null>;
   /** Accounts for the time up to now, before the tap is taken apart. */
   retire(tap: Tap, node: string): Promise<void>;
   /** Empties a buffer that is no longer fed. False means that it is still emptying. */

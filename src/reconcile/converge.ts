@@ -1,5 +1,6 @@
 import type { Footprint, Step, Stray } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
+import { unaccepted } from '../model/hazard.ts';
 import type { Resource } from '../model/resource.ts';
 import { applySteps, type Site } from './apply.ts';
 import type { Capture } from './capture-port.ts';
@@ -24,6 +25,10 @@ const MAX_ROUNDS = 6;
 
 export function stepsFor({ intent }: Resource, { wanted, found }: Footprint): Step[] {
   return planSteps(intent === 'present' ? wanted : [], found);
+}
+
+function hasBuffer({ found }: Footprint): boolean {
+  return found.some(({ kind }) => kind === 'QUEUE');
 }
 
 function asFailure(error: unknown): Failure {
@@ -54,6 +59,10 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
   if (ignored) {
     outcome.failure = new Failure('REFUSED', `The broker answered success, but did not do this: ${ignored}.`);
     return false;
+  }
+  // A change in place leaves no trace, so capture has to see what was wrong before it is mended.
+  if (hasBuffer(footprint) && steps.some(({ action }) => action === 'update')) {
+    await capture.follow(outcome.resource, site.node, true);
   }
   outcome.taken = steps;
   await applySteps(site, steps).catch((error: unknown) => {
@@ -94,8 +103,9 @@ export async function converge(
     outcomes.map(async (outcome) => {
       const { resource, after, taken } = outcome;
       // A buffer is worth reading even when what should feed it is broken.
-      if (resource.intent !== 'present' || !after?.found.some(({ kind }) => kind === 'QUEUE')) return;
-      outcome.captureProblem = await capture.follow(resource, site.node, taken.length > 0);
+      if (resource.intent !== 'present' || !after || !hasBuffer(after)) return;
+      const mayHaveMissed = taken.length > 0 || unaccepted(after.hazards, resource.acceptedHazards).length > 0;
+      outcome.captureProblem = await capture.follow(resource, site.node, mayHaveMissed);
     }),
   );
   return { outcomes, strays };

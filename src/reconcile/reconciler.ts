@@ -103,6 +103,8 @@ export class Reconciler {
       sites.map(async (site) => ({ site, ...(await converge(site, capture, resources)) })),
     );
 
+    // What failed because the gateway is stopping says nothing about the broker.
+    signal.throwIfAborted();
     const reconciled: Reconciled[] = [];
     for (const [index, resource] of resources.entries()) {
       const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));

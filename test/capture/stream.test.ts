@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { consumeAmqp, sendAmqp } from '../support/clients/amqp.ts';
 import { CONTRACT } from '../support/contract.ts';
-import { configFor, startTestGateway } from '../support/gateway.ts';
+import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { subscribeSse, subscribeWs } from '../support/graphql.ts';
-import { ARTEMIS_VERSIONS, sharedArtemis, uniqueName } from '../support/servers.ts';
+import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 
 describe.each(ARTEMIS_VERSIONS)('streams from Artemis %s', (version) => {
-  let broker;
-  let gateway;
+  let broker: ArtemisEndpoints;
+  let gateway: TestGateway;
   beforeAll(async () => {
     broker = await sharedArtemis(version);
     gateway = await startTestGateway(await configFor(broker, { capture: { maxBodyBytes: '4KiB' } }));

@@ -1,10 +1,18 @@
-import { expect } from 'vitest';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { expect, onTestFinished } from 'vitest';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { startGateway } from '../../src/gateway.ts';
 import { CONTRACT } from './contract.ts';
 import { request, subscribeSse, subscribeWs } from './graphql.ts';
 import { type ArtemisEndpoints, freshDatabase, uniqueName } from './servers.ts';
+
+const MAIN = join(import.meta.dirname, '../../dist/cli/main.js');
 
 /** A broker's entry in the configuration file. */
 export function brokerEntry(broker: ArtemisEndpoints, overrides = {}) {
@@ -87,4 +95,35 @@ export function clientOf(url: string, token?: string) {
       };
     },
   };
+}
+
+export type TestGateway = Awaited<ReturnType<typeof startTestGateway>>;
+
+/** The built `tapline serve` in a process of its own. It is killed when the test ends. */
+export async function spawnGateway(config) {
+  const directory = await mkdtemp(join(tmpdir(), 'tapline-config-'));
+  const file = join(directory, 'tapline.json');
+  await writeFile(file, JSON.stringify(config));
+  const child = spawn(process.execPath, [MAIN, 'serve', '--config', file], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const exited = once(child, 'close').then(([status]) => status);
+  const signal = (name) => {
+    child.kill(name);
+    return exited;
+  };
+  onTestFinished(async () => {
+    await signal('SIGKILL');
+    await rm(directory, { recursive: true });
+  });
+  const log = [];
+  createInterface({ input: child.stdout }).on('line', (line) => log.push(JSON.parse(line)));
+  const listening = () => log.find(({ msg }) => msg === 'listening');
+  await expect.poll(listening).toBeDefined();
+  return { ...clientOf(listening().url), log, signal };
+}
+
+/** A gateway in this process that stops when the test ends, if not before. */
+export async function gatewayForTest(config) {
+  const gateway = await startTestGateway(config);
+  onTestFinished(gateway.stop);
+  return gateway;
 }

@@ -1,6 +1,8 @@
 import { sendAmqp } from './clients/amqp.ts';
-import { createAnycastQueue, exec } from './clients/management.ts';
+import { createAnycastQueue, exec, jolokia } from './clients/management.ts';
 import { type ArtemisEndpoints, uniqueName } from './servers.ts';
+
+const S = 'java.lang.String';
 
 /** The numbers from `first` to `last`, as text. */
 export function numbers(first: number, last: number): string[] {
@@ -22,13 +24,23 @@ export async function newQueue(broker: ArtemisEndpoints, name = uniqueName('orde
   return name;
 }
 
+/** A production topic with one durable subscription. */
+export async function durableSubscription(broker: ArtemisEndpoints, address: string): Promise<void> {
+  const queue = { name: `${address}.sub`, address, 'routing-type': 'MULTICAST', 'auto-create-address': true };
+  await exec(broker, `createQueue(${S})`, JSON.stringify(queue));
+}
+
+/** Calls an operation of a queue's own MBean. */
+export async function execOnQueue(broker: ArtemisEndpoints, queue: string, operation: string, ...args: unknown[]) {
+  const [mbean] = await jolokia(broker, { type: 'search', mbean: `org.apache.activemq.artemis:queue="${queue}",*` });
+  return jolokia(broker, { type: 'exec', mbean, operation, arguments: args });
+}
+
 /** The names that a tap has on its one node, from its `brokerObjects`. */
 export function namesOf(tap) {
   const named = (kind) => tap.brokerObjects.filter((object) => object.kind === kind).map(({ name }) => name);
   return { address: named('ADDRESS')[0], queue: named('QUEUE')[0], diverts: named('DIVERT') };
 }
-
-const S = 'java.lang.String';
 
 /** What an operator might do in the console. */
 export function byHand(broker: ArtemisEndpoints) {

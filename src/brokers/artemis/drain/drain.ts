@@ -2,6 +2,7 @@ import { Failure } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
 import type { Audit, Drain, DrainRequest, Intake } from '../../port.ts';
 import { hasRestarted } from './continuity.ts';
+import { heldCopies } from './counts.ts';
 import { MAX_CREDIT } from './credit.ts';
 import type { Inbox } from './inbox.ts';
 import { type Audited, audit, type Checkpoint, withAccepted } from './ledger.ts';
@@ -13,8 +14,8 @@ export interface Attachment {
   inbox: Inbox;
   read(): Promise<Reading>;
   scope: string;
-  /** The broker's count of killed copies before this attachment. */
-  killedBefore: number;
+  /** Taken just before attaching. */
+  before: Reading;
 }
 
 interface Sample {
@@ -96,7 +97,7 @@ export class ArtemisDrain implements Drain {
   #sampleIfDue(): number {
     const { inbox } = this.#attachment;
     const isBusy = inbox.arrived !== this.#last?.arrived || this.#last.reading.held > 0;
-    const isInDoubt = this.#checkpoint?.counts.suspectsDrops || this.#checkpoint?.continuity.absence;
+    const isInDoubt = this.#checkpoint?.counts.doubt || this.#checkpoint?.continuity.absence;
     const periodMs = isBusy || isInDoubt ? Math.min(BUSY_AUDIT_MS, this.#idleAuditMs) : this.#idleAuditMs;
     // Every drain reads at the same ticks of the clock, so that their readings share one request.
     const waitMs = (Math.floor(this.#sampledAt / periodMs) + 1) * periodMs - Date.now();
@@ -123,8 +124,8 @@ export class ArtemisDrain implements Drain {
     }
   }
 
-  #evaluate({ reading, arrived }: Sample): Audited {
-    const { inbox, scope, killedBefore } = this.#attachment;
+  #evaluate({ reading }: Sample): Audited {
+    const { inbox, scope, before } = this.#attachment;
     const tap = this.#request.tap();
     const last = this.#last;
     const hasMoved = last && this.#checkpoint && hasRestarted(this.#checkpoint.continuity, reading);
@@ -137,28 +138,30 @@ export class ArtemisDrain implements Drain {
     return audit(this.#checkpoint, reading, {
       opening: last ? null : { redelivered: inbox.repeats },
       mayHaveDropped: !isWatched || mostBytes >= Math.min(last.reading.headroomBytes, reading.headroomBytes),
-      isQuiet: inbox.arrived === arrived && inbox.isEmpty,
-      mayRecountKills: killedBefore > 0,
+      isQuiet: inbox.arrived === last?.arrived && reading.killed === last.reading.killed,
+      before,
       isRetiring: this.#request.isRetiring(),
       tapCreatedAt: tap.createdAt.getTime(),
     });
   }
 
   #account(sample: Sample): Intake {
-    const { inbox, link, killedBefore } = this.#attachment;
-    const { startedAt, held, killed } = sample.reading;
+    const { inbox, link, before } = this.#attachment;
+    const { startedAt, killed } = sample.reading;
     const { checkpoint, gaps } = this.#evaluate(sample);
     // Each copy that the broker fails to convert uses a credit that we never see.
-    const leaked = killed - (this.#last?.reading.killed ?? killedBefore);
+    const leaked = killed - (this.#last?.reading ?? before).killed;
     if (leaked > 0) {
-      link.grant(leaked);
+      link.grant(Math.min(leaked, MAX_CREDIT));
       this.#isAuditWanted = true;
     }
-    if (held === 0) inbox.forgetStored();
+    const held = heldCopies(checkpoint.counts, sample.reading);
+    const isInDoubt = checkpoint.counts.doubt !== null;
+    if (held === 0 && !isInDoubt) inbox.forgetStored();
     inbox.largestBytes = 0;
     this.#checkpoint = checkpoint;
     this.#last = sample;
-    return this.#intake(gaps, { startedAt, held: Math.max(0, held), completeThrough: checkpoint.completeThrough });
+    return this.#intake(gaps, { startedAt, held, isInDoubt, completeThrough: checkpoint.completeThrough });
   }
 
   #intake(gaps: Gap[], audited: Audit | null): Intake {

@@ -1,6 +1,6 @@
 import type { Gap } from '../../../model/log.ts';
 import { type Continuity, followContinuity } from './continuity.ts';
-import { type Counts, countLosses, type DrainFacts, freshCounts } from './counts.ts';
+import { type Counts, countLosses, type DrainFacts, freshCounts, heldCopies } from './counts.ts';
 import type { Reading } from './reading.ts';
 
 /**
@@ -20,6 +20,7 @@ export interface Checkpoint {
 
 export interface AuditContext extends DrainFacts {
   tapCreatedAt: number;
+  isRetiring: boolean;
 }
 
 export interface Audited {
@@ -32,7 +33,7 @@ function advance(
   mark: Checkpoint['mark'],
   reading: Reading,
 ): Pick<Checkpoint, 'completeThrough' | 'mark'> {
-  if (reading.held <= 0) return { completeThrough: reading.startedAt, mark: null };
+  if (reading.held === 0) return { completeThrough: reading.startedAt, mark: null };
   const now = { at: reading.startedAt, added: reading.added };
   if (!mark) return { completeThrough: from, mark: now };
   const hasPassed = reading.added - reading.held >= mark.added;
@@ -47,9 +48,11 @@ export function audit(previous: Checkpoint | null, reading: Reading, context: Au
   const from = previous?.completeThrough ?? context.tapCreatedAt;
   const gaps = [...(loss ? [loss] : []), ...losses].map((each) => ({ ...each, from, to: reading.endedAt }));
   // While a loss may be under way and not yet reported, its gap still has to start from here.
-  const isInDoubt = continuity.absence !== null || counts.suspectsDrops || reading.filters === null;
+  const isInDoubt = continuity.absence !== null || counts.doubt !== null || reading.filters === null;
   const mark = hasNewCounters ? null : (previous?.mark ?? null);
-  const progress = isInDoubt ? { completeThrough: from, mark } : advance(from, mark, reading);
+  const progress = isInDoubt
+    ? { completeThrough: from, mark }
+    : advance(from, mark, { ...reading, held: heldCopies(counts, reading) });
   return { checkpoint: { version: 1, continuity, counts, ...progress }, gaps };
 }
 

@@ -27,7 +27,8 @@ export async function openDrain(node: ArtemisNode, request: DrainRequest, option
   const names = tapNames(options.installationId, request.tap().id, facts.NodeID);
   const read = (): Promise<Reading> => takeReading(node, names, request.tap());
   // Attaching to a queue that is not there could create it.
-  const { identity, queueId, held, killed } = await read();
+  const before = await read();
+  const { identity, queueId, held } = before;
 
   const inbox = new Inbox({ tapPrefix: names.prefix, maxBodyBytes: options.maxBodyBytes });
   const link = await attach(node.amqp, names.target, options.maxBodyBytes + HEADER_BYTES, (copy) =>
@@ -43,7 +44,7 @@ export async function openDrain(node: ArtemisNode, request: DrainRequest, option
       seen = inbox.arrived;
       await inbox.alarm.wait(FIRST_COPY_MS, request.signal);
     }
-    const attachment = { link, inbox, read, scope, killedBefore: killed };
+    const attachment = { link, inbox, read, scope, before };
     return new ArtemisDrain(attachment, previous, request, options.idleAuditMs);
   } catch (error) {
     await link.close();

@@ -5,7 +5,7 @@ import { sourceAddress } from '../../../model/tap.ts';
 import { DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings, readDiverts } from '../diverts.ts';
 import { type Answer, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
-import { foundDivert } from '../taps/found.ts';
+import { foundDivert, type QueueRow } from '../taps/found.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
 import type { TapNames } from '../taps/names.ts';
 import { tapDiverts } from '../taps/recipe.ts';
@@ -20,8 +20,10 @@ export interface Reading {
   uptimeMs: number;
   queueId: string;
   added: number;
-  /** Copies in the queue, those in delivery included. */
+  /** Copies in the queue, those in delivery included; less one for each time an unreadable copy was killed again. */
   held: number;
+  /** With no consumer attached: whether the queue has ever failed to convert a copy. */
+  hasUnreadable: boolean;
   acknowledged: number;
   expired: number;
   killed: number;
@@ -32,7 +34,7 @@ export interface Reading {
   routed: number;
   /** The most bytes that the tap's address could take more before it drops; 0 when the broker is short of room. */
   headroomBytes: number;
-  /** The diverts' filters while both are bound, intact and not starved; otherwise null. */
+  /** The diverts' filters while both are bound, intact and not starved, and the queue takes all; otherwise null. */
   filters: string[] | null;
   /** Whether `filters` are those of the tap's present spec. */
   isCurrent: boolean;
@@ -73,6 +75,8 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
       held: read(queue, 'MessageCount'),
       settledAfter: read(queue, SETTLED),
       addedAfter: read(queue, 'MessagesAdded'),
+      delivering: read(queue, 'DeliveringCount'),
+      intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers']),
       routedAfter: read(mbeans.address(names.address), 'RoutedMessageCount'),
       broker: read(mbeans.broker, [
         'AddressMemoryUsagePercentage',
@@ -105,7 +109,9 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
       isIntact: isDeepStrictEqual({ ...found, filter: spec.filter }, spec),
     };
   });
-  const isWorking = pair.every(({ isIntact }) => isIntact) && !isStarved(tap, diverts);
+  const { Filter, Enabled, PurgeOnNoConsumers } = answers.intake.value<QueueRow>();
+  const takesAll = !Filter && Enabled && !PurgeOnNoConsumers;
+  const isWorking = takesAll && pair.every(({ isIntact }) => isIntact) && !isStarved(tap, diverts);
 
   return {
     startedAt,
@@ -115,6 +121,7 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
     queueId: String(queueId),
     added,
     held,
+    hasUnreadable: answers.delivering.value<number>() < 0,
     acknowledged: settled.MessagesAcknowledged,
     expired: settled.MessagesExpired,
     killed: settled.MessagesKilled,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Failure } from '../../../model/failure.ts';
+import { Failure, messageOf } from '../../../model/failure.ts';
 import type { BrokerObject, Step } from '../../port.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
@@ -61,7 +61,23 @@ function create(node: ArtemisNode, object: BrokerObject): Promise<void> {
   }
 }
 
-function remove(node: ArtemisNode, { kind, name }: BrokerObject): Promise<void> {
+/**
+ * After its source is deleted by force, Artemis 2.57 still lists a divert but has no binding to destroy.
+ * Creating it again gives it one.
+ */
+async function removeDivert(node: ArtemisNode, divert: BrokerObject): Promise<void> {
+  try {
+    await node.write('destroyDivert', divert.name);
+  } catch (error) {
+    if (!messageOf(error).includes('AMQ229012')) throw error;
+    if (divert.spec.isBound) return;
+    await create(node, divert);
+    await node.write('destroyDivert', divert.name);
+  }
+}
+
+function remove(node: ArtemisNode, object: BrokerObject): Promise<void> {
+  const { kind, name } = object;
   switch (kind) {
     case 'ADDRESS_SETTING':
       return node.write('removeAddressSettings', name);
@@ -72,7 +88,7 @@ function remove(node: ArtemisNode, { kind, name }: BrokerObject): Promise<void> 
     case 'QUEUE':
       return node.write('destroyQueue', name, true);
     case 'DIVERT':
-      return node.write('destroyDivert', name);
+      return removeDivert(node, object);
     case 'BINDING':
       throw new Failure('UNSUPPORTED', 'Artemis has no bindings of this kind.');
   }

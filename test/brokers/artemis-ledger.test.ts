@@ -1,0 +1,125 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { audit, withAccepted } from '../../src/brokers/artemis/drain/ledger.ts';
+
+const RING = 5;
+
+/** A ring queue and a drain, small enough to crash at every possible moment. Messages are their send times. */
+class Model {
+  now = 1;
+  waiting = [];
+  delivering = [];
+  added = 0;
+  acknowledged = 0;
+  routed = 0;
+  sent = [];
+  stored = new Set();
+  gaps = [];
+  checkpoint = null;
+  isAttached = false;
+
+  send(count) {
+    for (let each = 0; each < count; each++) {
+      this.sent.push(++this.now);
+      this.waiting.push(this.now);
+      this.added++;
+      this.routed++;
+    }
+    this.waiting = this.waiting.slice(-RING);
+  }
+
+  reading(overrides = {}) {
+    const held = this.waiting.length + this.delivering.length;
+    const evicted = this.added - this.acknowledged - held;
+    const unadded = this.routed - this.added;
+    return {
+      ...{ startedAt: ++this.now, endedAt: this.now, identity: 'node', uptimeMs: this.now, queueId: '7' },
+      ...{ added: this.added, held, acknowledged: this.acknowledged, expired: 0, killed: 0, routed: this.routed },
+      ...{ evicted: { low: evicted, high: evicted }, unadded: { low: unadded, high: unadded } },
+      ...{ filters: ['s', 'm'], isCurrent: true, bindingIds: ['8', '9'], ...overrides },
+    };
+  }
+
+  audit(context = {}, reading = {}) {
+    const facts = { before: { killed: 0 }, opening: null, mayHaveDropped: false, isQuiet: false, tapCreatedAt: 0 };
+    const { checkpoint, gaps } = audit(this.checkpoint, this.reading(reading), { ...facts, ...context });
+    this.checkpoint = checkpoint;
+    this.gaps.push(...gaps);
+    return gaps;
+  }
+
+  /** One intake, which a crash may cut short. */
+  take(crash) {
+    this.delivering = this.waiting.splice(0);
+    if (crash !== 'before commit') {
+      const redelivered = this.delivering.filter((message) => this.stored.has(message)).length;
+      if (!this.isAttached) this.audit({ opening: { redelivered } });
+      this.checkpoint = withAccepted(this.checkpoint, this.delivering.length);
+      for (const message of this.delivering) this.stored.add(message);
+    }
+    this.isAttached = !crash;
+    if (crash) this.waiting = this.delivering;
+    else this.acknowledged += this.delivering.length;
+    this.delivering = [];
+  }
+}
+
+const step = fc.oneof(
+  fc.integer({ min: 1, max: 2 * RING }).map((count) => (model) => model.send(count)),
+  fc.constantFrom(undefined, 'before commit', 'after commit').map((crash) => (model) => model.take(crash)),
+  fc.constant((model) => model.isAttached && model.audit()),
+);
+
+test('through any crashes and overflows, gaps count exactly the messages that were not stored, and cover their times', () => {
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
+      const model = new Model();
+      for (const run of steps) run(model);
+      model.take();
+      model.audit();
+
+      const lost = model.sent.filter((message) => !model.stored.has(message));
+      expect(model.gaps.reduce((sum, gap) => sum + gap.missed, 0)).toBe(lost.length);
+      expect(lost.filter((time) => !model.gaps.some(({ from, to }) => from <= time && time <= to))).toEqual([]);
+      expect(model.gaps.filter(({ accuracy }) => accuracy !== 'EXACT')).toEqual([]);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('copies on their way to the journal are no gap, even when the buffer may have been full', () => {
+  const model = new Model();
+  model.take();
+  for (let round = 0; round < 5; round++) {
+    model.send(RING);
+    model.take();
+    model.routed = model.added + 3;
+    model.audit({ mayHaveDropped: true });
+  }
+  model.added = model.routed;
+  model.waiting = [0, 0, 0];
+  model.audit();
+  expect([model.gaps, model.checkpoint.counts.doubt]).toEqual([[], null]);
+});
+
+test('a lasting absence is reported while it lasts and when it ends, with nothing uncovered between', () => {
+  const model = new Model();
+  model.take();
+  const lastSeenAt = model.now;
+  const absent = { filters: null };
+
+  expect(model.audit({}, absent)).toEqual([]);
+  model.now += 20_000;
+  expect(model.audit({}, absent)).toMatchObject([{ reason: 'TAP_ABSENT', from: lastSeenAt }]);
+  expect(model.audit({}, absent)).toEqual([]);
+  expect(model.audit()).toMatchObject([{ reason: 'TAP_ABSENT', from: lastSeenAt, to: model.now }]);
+  expect(model.audit()).toEqual([]);
+});
+
+test("a clock that jumps is not taken for a restart, and a promoted backup's longer uptime is", () => {
+  const model = new Model();
+  model.take();
+  model.now += 3_600_000;
+  expect(model.audit({}, { uptimeMs: 10 })).toEqual([]);
+  expect(model.audit({}, { uptimeMs: 99_999, bindingIds: ['20', '21'] })).toMatchObject([{ reason: 'BROKER_RESTART' }]);
+});

@@ -1,0 +1,177 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { sendAmqp } from '../support/clients/amqp.ts';
+import { sendJava } from '../support/clients/java.ts';
+import { readQueue } from '../support/clients/management.ts';
+import { ENGINES, freshStoreSettings } from '../support/engines.ts';
+import { configFor, gatewayForTest, spawnGateway } from '../support/gateway.ts';
+import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
+import { execOnQueue, namesOf, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
+
+describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
+  let broker: ArtemisEndpoints;
+  beforeAll(async () => {
+    broker = await sharedArtemis(version);
+  });
+
+  /** Installs a tap, runs `whileAway` with the gateway stopped, and gives all that a new gateway then stores. */
+  async function afterAbsence(options, whileAway, source) {
+    const config = await configFor(broker);
+    const first = await gatewayForTest(config);
+    const address = await newQueue(broker, source);
+    const name = await first.installTap(address, options);
+    const names = namesOf(await first.tap(name));
+    await first.stop();
+
+    const count = (attribute) => readQueue(broker, names.address, names.queue, attribute);
+    const sentFrom = Date.now();
+    await whileAway({ ...names, source: address, count });
+    const sentTo = Date.now();
+
+    const second = await gatewayForTest(config);
+    const watch = await second.watch(name);
+    await second.removeTap(name);
+    await expect.poll(() => watch.stream.isDone).toBe(true);
+    for (const { from, to } of watch.gaps()) {
+      expect(Date.parse(from)).toBeLessThanOrEqual(sentFrom);
+      expect(Date.parse(to)).toBeGreaterThanOrEqual(sentTo);
+    }
+    return watch;
+  }
+
+  test('1,000 messages into a ring of 100 give a gap of exactly 900, then the last 100', async () => {
+    const watch = await afterAbsence({ buffer: { maxMessages: 100 } }, async ({ source, count }) => {
+      await sendNumbers(broker, source, 1, 1000);
+      expect(await readQueue(broker, source, source, 'MessageCount')).toBe(1000);
+      await expect.poll(() => count('MessageCount')).toBe(100);
+    });
+
+    expect(watch.texts()).toEqual(numbers(901, 1000));
+    expect(watch.gaps()).toMatchObject([{ reason: 'OVERFLOW', missed: '900', accuracy: 'EXACT', node: 'primary' }]);
+    expect(watch.batches().find(({ messages }) => messages.length > 0).gaps).toHaveLength(1);
+  });
+
+  test('old copies expire whatever their own time to live, into no expiry queue, as an exact gap', async () => {
+    const source = uniqueName('aging');
+    const watch = await afterAbsence(
+      { buffer: { maxAge: '1s' } },
+      async ({ queue }) => {
+        await sendNumbers(broker, source, 1, 7, { ttl: 86_400_000 });
+        // The broker scans only every 30 s, and otherwise expires a copy when it is due for delivery.
+        const listed = JSON.parse(await execOnQueue(broker, queue, 'listMessagesAsJSON', ''));
+        const lastExpiry = Math.max(...listed.map(({ expiration }) => expiration));
+        await expect.poll(() => Date.now()).toBeGreaterThan(lastExpiry);
+      },
+      source,
+    );
+
+    expect(watch.texts()).toEqual([]);
+    expect(watch.gaps()).toMatchObject([{ reason: 'EXPIRED', missed: '7', accuracy: 'EXACT' }]);
+    expect(await readQueue(broker, source, source, 'MessageCount')).toBe(7);
+    const spilled = await execOnQueue(broker, 'ExpiryQueue', 'listMessagesAsJSON', '');
+    expect(spilled).not.toContain('tapline.');
+  });
+
+  test('a buffer at its size limit drops the newest, fails no producer, and reports how many at most', async () => {
+    const watch = await afterAbsence({ buffer: { maxBytes: 50_000 } }, async ({ source }) => {
+      await sendNumbers(broker, source, 1, 300, { application_properties: { padding: 'x'.repeat(1000) } });
+      expect(await readQueue(broker, source, source, 'MessageCount')).toBe(300);
+    });
+
+    const kept = watch.texts().length;
+    expect(kept).toBeLessThan(50);
+    expect(watch.texts()).toEqual(numbers(1, kept));
+    expect(watch.gaps()).toMatchObject([{ reason: 'OVERFLOW', missed: String(300 - kept), accuracy: 'AT_MOST' }]);
+  });
+
+  test('copies that an operator purges are an exact gap', async () => {
+    const watch = await afterAbsence({}, async ({ source, queue }) => {
+      await sendNumbers(broker, source, 1, 20);
+      await execOnQueue(broker, queue, 'removeAllMessages');
+      await sendNumbers(broker, source, 21, 22);
+    });
+
+    expect(watch.texts()).toEqual(['21', '22']);
+    expect(watch.gaps()).toMatchObject([{ reason: 'TAKEN', missed: '20', accuracy: 'EXACT' }]);
+  });
+
+  test('a removal reports what it could not read: scheduled copies', async () => {
+    const delayed = { body: 'later', message_annotations: { 'x-opt-delivery-time': Date.now() + 3_600_000 } };
+    const watch = await afterAbsence({}, ({ source }) => sendAmqp(broker, source, [delayed, { body: 'now' }]));
+
+    expect(watch.texts()).toEqual(['now']);
+    expect(watch.gaps()).toMatchObject([{ reason: 'TAP_ABSENT', missed: '1', accuracy: 'AT_MOST' }]);
+  });
+
+  test('unreadable copies are a gap, counted once, and do not stall the tap; a rollback is no gap', async () => {
+    const config = await configFor(broker);
+    const first = await gatewayForTest(config);
+    const address = await newQueue(broker);
+    const name = await first.installTap(address);
+    const live = await first.watch(name);
+    const unreadable = Array(100).fill({ stream: [{ bytes: Buffer.from('x') }] });
+
+    await sendJava(broker, [
+      { client: 'core-jms', address, messages: [{ text: 'undone' }], transaction: 'rollback' },
+      { client: 'core-jms', address, messages: [...unreadable, { text: '1' }], transaction: 'commit' },
+    ]);
+
+    const missed = (watch) => watch.gaps().reduce((sum, gap) => sum + Number(gap.missed), 0);
+    await expect.poll(live.texts).toEqual(['1']);
+    await expect.poll(() => missed(live)).toBe(100);
+    await first.stop();
+    await sendNumbers(broker, address, 2, 3);
+    const second = await gatewayForTest(config);
+    const watch = await second.watch(name);
+    await expect.poll(watch.texts).toEqual(numbers(1, 3));
+    await second.removeTap(name);
+    await expect.poll(() => watch.stream.isDone).toBe(true);
+    expect(new Set(watch.gaps().map(({ reason, accuracy }) => `${reason} ${accuracy}`))).toEqual(
+      new Set(['UNREADABLE EXACT']),
+    );
+    expect(missed(watch)).toBe(100);
+  });
+
+  test('overflow in mid-stream is counted, so that messages and gaps add up to what was sent', async () => {
+    const gateway = await spawnGateway(await configFor(broker));
+    const address = await newQueue(broker);
+    const name = await gateway.installTap(address, { buffer: { maxMessages: 50 } });
+
+    void gateway.signal('SIGSTOP');
+    await sendNumbers(broker, address, 1, 1000);
+    void gateway.signal('SIGCONT');
+
+    const watch = await gateway.watch(name);
+    await expect.poll(() => watch.texts().at(-1)).toBe('1000');
+    await expect
+      .poll(watch.gaps)
+      .toMatchObject([{ reason: 'OVERFLOW', missed: String(1000 - watch.texts().length), accuracy: 'EXACT' }]);
+    expect(await gateway.signal('SIGTERM')).toBe(0);
+    expect(gateway.log.at(-1)).toMatchObject({ level: 'info', msg: 'stopped' });
+  });
+
+  test.each(ENGINES)('kill -9 in mid-stream leaves no hole and no repeat on the %s store', async (engine) => {
+    const config = await configFor(broker, { store: await freshStoreSettings(engine) });
+    let gateway = await spawnGateway(config);
+    const address = await newQueue(broker);
+    const name = await gateway.installTap(address);
+    const batches = [];
+    const resume = () => gateway.watch(name, { after: batches.at(-1)?.cursor });
+
+    for (const first of [1, 2001]) {
+      const watch = await resume();
+      const sending = sendNumbers(broker, address, first, first + 1999);
+      await expect.poll(() => Number(watch.texts().at(-1)), { interval: 1 }).toBeGreaterThan(first + 100);
+      await gateway.signal('SIGKILL');
+      await Promise.all([sending, expect.poll(() => watch.stream.isDone).toBe(true)]);
+      batches.push(...watch.batches());
+      gateway = await spawnGateway(config);
+    }
+
+    const rest = await resume();
+    await gateway.removeTap(name);
+    await expect.poll(() => rest.stream.isDone).toBe(true);
+    batches.push(...rest.batches());
+    expect(batches.flatMap(({ messages }) => messages.map(({ body }) => body.text))).toEqual(numbers(1, 4000));
+    expect(batches.flatMap(({ gaps }) => gaps)).toEqual([]);
+  });
+});
