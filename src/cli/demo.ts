@@ -74,7 +74,7 @@ Open GraphiQL and press play:
 
 Or watch from another terminal:
 
-  curl -N ${url} -H 'accept: text/event-stream' --data-urlencode 'query=${query}' -G
+  curl -NG ${url} -H 'accept: text/event-stream' --data-urlencode 'query=${query}'
 
 Ctrl-C stops everything.`;
 }

@@ -73,7 +73,7 @@ function order(number: number): Message {
 export async function startOrderTraffic({ port, users }: ArtemisEndpoints): Promise<Traffic> {
   const container = rhea.create_container();
   // It reconnects by itself, as it must after a laptop has slept.
-  const connection = container.connect({ host: '127.0.0.1', port, ...users.app });
+  const connection = container.connect({ host: '127.0.0.1', port, ...users.app, max_reconnect_delay: 1000 });
   const terminus = { address: ORDERS_ADDRESS, capabilities: ['queue'] };
   // The consumer's attach makes the queue, and rhea accepts whatever it gets.
   connection.open_receiver({ source: terminus });

@@ -1,0 +1,127 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { EXAMPLES } from '../../src/server/examples.ts';
+import { clientOf } from '../support/gateway.ts';
+
+const DEMO = [process.execPath, 'dist/cli/main.js', 'demo'];
+/** The first start may have to download the broker. */
+const START = { timeout: 240_000 };
+
+/** Each run has a temp directory of its own, whose path is in the arguments of every process that the demo starts. */
+function startDemo([program, ...args], env = {}) {
+  const temp = mkdtempSync(join(tmpdir(), 'tapline-demo-test-'));
+  const child = spawn(program, args, { env: { ...process.env, TMPDIR: temp, ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (output[name] += text));
+  const exited = once(child, 'close').then(([status]) => status);
+  onTestFinished(async () => {
+    child.kill();
+    await exited;
+    rmSync(temp, { recursive: true });
+  });
+  const processes = () =>
+    execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' })
+      .split('\n')
+      .filter((line) => line.includes(temp));
+  return {
+    child,
+    output,
+    exited,
+    hasBroker: () => processes().some((line) => line.includes('-Dartemis.instance=')),
+    leftovers: () => [...processes(), ...readdirSync(temp).filter((name) => name.startsWith('tapline-'))],
+  };
+}
+
+/** Resolves with the port once it is taken, by this test or by somebody else. */
+async function occupy(port) {
+  const server = createServer().listen(port, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening').catch((error) => expect(error.code).toBe('EADDRINUSE'));
+  return server.address()?.port ?? port;
+}
+
+test('the demo streams orders, runs every example tab, and leaves nothing after Ctrl-C', {
+  timeout: 300_000,
+}, async () => {
+  await occupy(4000);
+  const demo = startDemo(DEMO);
+  await expect.poll(() => /Ctrl-C/.test(demo.output.stdout) || demo.child.exitCode !== null, START).toBe(true);
+  expect(demo.output).toEqual({ stdout: expect.stringContaining('Port 4000 is in use'), stderr: '' });
+  const gateway = clientOf(/^ +(http:\S+)$/m.exec(demo.output.stdout)[1]);
+
+  const orders = await gateway.watch('orders');
+  await expect.poll(() => orders.messages().length).toBeGreaterThan(2);
+  for (const { body, correlationId, headers } of orders.messages()) {
+    expect(JSON.parse(body.text).orderId).toBe(correlationId);
+    expect(headers.map(({ name }) => name)).toContain('region');
+  }
+  expect(orders.gaps()).toEqual([]);
+
+  const curl = spawn('sh', ['-c', `exec ${/curl .*/.exec(demo.output.stdout)[0]} -s --noproxy '*'`]);
+  onTestFinished(() => void curl.kill());
+  let printed = '';
+  curl.stdout.on('data', (text) => (printed += text));
+  await expect.poll(() => printed).toContain('"orderId":"ORD-');
+
+  const answers = {};
+  for (const { name, query } of EXAMPLES) {
+    if (/^subscription/m.test(query)) {
+      const tab = await gateway.watch('orders', { query, over: 'sse' });
+      await expect.poll(() => tab.messages().length).toBeGreaterThan(0);
+      answers[name] = tab.messages()[0];
+      await tab.close();
+    } else {
+      answers[name] = await gateway.data(query);
+    }
+  }
+  expect(Object.keys(answers)).toEqual(['LiveMessages', 'Brokers', 'Taps', 'PlanTap', 'InstallTap', 'RemoveTap']);
+  expect(answers).toMatchObject({
+    LiveMessages: { address: 'ORDERS', body: { text: expect.stringContaining('ORD-') } },
+    Brokers: { brokers: [{ name: 'main', health: { state: 'UP' } }] },
+    Taps: { taps: { nodes: [{ name: 'orders', status: { state: 'READY' } }] } },
+    PlanTap: { plan: { steps: [] } },
+    InstallTap: { installTap: { tap: { status: { state: 'READY' } } } },
+    RemoveTap: { removeTap: { removed: expect.objectContaining({ length: 6 }), pending: [] } },
+  });
+  expect(demo.output.stderr).toBe('');
+
+  // Stopped with a tap at work and a client listening.
+  await gateway.installTap('ORDERS', { name: 'orders' });
+  await gateway.watch('orders');
+  expect(demo.hasBroker()).toBe(true);
+  demo.child.kill('SIGINT');
+  expect(await demo.exited).toBe(0);
+  expect(demo.leftovers()).toEqual([]);
+});
+
+test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('%s while the broker is starting leaves nothing', async (signal) => {
+  const demo = startDemo(DEMO);
+  await expect.poll(demo.hasBroker, START).toBe(true);
+  demo.child.kill(signal);
+  expect(await demo.exited).toBe(0);
+  expect(demo.leftovers()).toEqual([]);
+  expect(demo.output).toEqual({ stdout: expect.stringContaining('Stopped.'), stderr: '' });
+});
+
+test('a signal that reaches only npm ends the demo too', async () => {
+  const demo = startDemo(['npm', 'run', 'demo', '--ignore-scripts'], { npm_config_update_notifier: 'false' });
+  await expect.poll(demo.hasBroker, START).toBe(true);
+  demo.child.kill('SIGTERM');
+  await expect.poll(() => demo.output.stdout).toContain('Stopped.');
+  expect(demo.leftovers()).toEqual([]);
+});
+
+test('a port that was asked for and is taken is refused before anything starts', async () => {
+  const port = await occupy(0);
+  const demo = startDemo([...DEMO, '--port', `${port}`]);
+  expect(await demo.exited).toBe(1);
+  expect(demo.output).toEqual({
+    stdout: '',
+    stderr: `Port ${port} is in use. Choose another, or leave --port out to get a free one.\n`,
+  });
+});
