@@ -1,0 +1,134 @@
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { ROLES } from '../../src/model/principal.ts';
+import { clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { subscribeSse, subscribeWs } from '../support/graphql.ts';
+import { sharedArtemis } from '../support/servers.ts';
+import { newQueue, sendNumbers } from '../support/traffic.ts';
+import { ROOT_FIELDS } from './root-fields.ts';
+
+const EVERYONE = ['viewer', 'reader', 'operator', 'admin'];
+const READERS = ['reader', 'operator', 'admin'];
+const OPERATORS = ['operator', 'admin'];
+
+/** Who may use each root field is written out here, not read from the rules under test. */
+const CASES = {
+  'Query.brokers': { roles: EVERYONE, query: '{ brokers { name } }', answer: [{ name: 'main' }] },
+  'Query.broker': { roles: EVERYONE, query: '{ broker(name: "main") { name } }', answer: { name: 'main' } },
+  'Query.tap': { roles: EVERYONE, query: '{ tap(name: "kept") { name } }', answer: { name: 'kept' } },
+  'Query.taps': { roles: EVERYONE, query: '{ taps { totalCount } }', answer: { totalCount: 1 } },
+  'Query.plan': {
+    roles: OPERATORS,
+    query: '{ plan(change: { removeTap: { name: "kept" } }) { __typename } }',
+    answer: { __typename: 'Plan' },
+  },
+  'Mutation.installTap': {
+    roles: OPERATORS,
+    query: `mutation {
+      installTap(input: { broker: "main", name: "kept", source: { artemis: { address: "OTHER" } } }) {
+        ... on Failure { code }
+      }
+    }`,
+    answer: { code: 'SOURCE_CHANGED' },
+  },
+  'Mutation.removeTap': {
+    roles: OPERATORS,
+    query: 'mutation { removeTap(input: { name: "kept", ifGeneration: 9 }) { ... on Failure { code } } }',
+    answer: { code: 'CONFLICT' },
+  },
+  'Subscription.capturedMessages': {
+    roles: READERS,
+    query: 'subscription { capturedMessages(tap: "kept", start: OLDEST) { messages { body { text } } } }',
+    answer: { messages: [{ body: { text: '1' } }] },
+  },
+};
+
+const tokenOf = (role) => `${role}-0123456789abcdef0123456789abcdef`;
+
+let gateway: TestGateway;
+let admin: ReturnType<typeof clientOf>;
+beforeAll(async () => {
+  const broker = await sharedArtemis('2.57.0');
+  const tokens = ROLES.map((role) => ({ name: role, role, token: tokenOf(role) }));
+  gateway = await startTestGateway(await configFor(broker, { auth: { tokens } }));
+  admin = clientOf(gateway.url, tokenOf('admin'));
+  const address = await newQueue(broker);
+  await admin.installTap(address, { name: 'kept' });
+  await sendNumbers(broker, address, 1, 1);
+  const storage = async () => (await admin.data('{ tap(name: "kept") { storage { messages } } }')).tap.storage;
+  await vi.waitUntil(async () => (await storage()).messages === '1', 30_000);
+});
+afterAll(async () => {
+  await admin?.removeTap('kept');
+  await gateway?.stop();
+});
+
+/** The first result of an operation; one that has none must have ended. */
+const firstOver = (subscribe) => async (query, token) => {
+  const stream = subscribe(gateway.url, query, {}, token);
+  await expect.poll(() => stream.results.length > 0 || stream.isDone, { interval: 5 }).toBe(true);
+  await stream.close();
+  return { data: stream.results[0]?.data, errors: stream.errors, cutWith: stream.cutWith };
+};
+
+/** A subscription comes as multipart/mixed, of which this takes the first part. */
+async function overHttp(query, token) {
+  const response = await fetch(gateway.url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
+    body: JSON.stringify({ query }),
+  });
+  if (!response.headers.get('content-type').startsWith('multipart/')) return { errors: [], ...(await response.json()) };
+  let text = '';
+  for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
+    text += chunk;
+    const part = /^(\{.*\})\r\n/m.exec(text);
+    if (part) return { errors: [], ...JSON.parse(part[1]) };
+  }
+  throw new Error('The stream ended without a part.');
+}
+
+const codesOf = ({ errors }) => errors.map(({ extensions }) => extensions.code);
+const valuesOf = ({ data }) => Object.values(data ?? {}).filter((value) => value !== null);
+
+test('every root field and every role has its case', () => {
+  expect(Object.keys(CASES).sort()).toEqual(ROOT_FIELDS.map(({ coordinate }) => coordinate).sort());
+  expect(EVERYONE).toEqual(ROLES);
+});
+
+describe.each([
+  ['HTTP', overHttp],
+  ['SSE', firstOver(subscribeSse)],
+  ['WebSocket', firstOver(subscribeWs)],
+])('over %s', (_, run) => {
+  test.each(ROOT_FIELDS)('$coordinate answers only the roles that may use it', async ({ coordinate, field }) => {
+    const { roles, query, answer } = CASES[coordinate];
+    for (const role of ROLES) {
+      const result = await run(query, tokenOf(role));
+      if (roles.includes(role)) {
+        expect([result.errors, result.data], role).toEqual([[], { [field.name]: answer }]);
+      } else {
+        expect([codesOf(result), valuesOf(result)], role).toEqual([['FORBIDDEN'], []]);
+      }
+    }
+  });
+
+  test('an alias, a fragment or an allowed neighbour does not get a field past its rule', async () => {
+    const query = `{ brokers { name } ...Hidden }
+      fragment Hidden on Query { taps: plan(change: { removeTap: { name: "kept" } }) { __typename } }`;
+    const result = await run(query, tokenOf('reader'));
+    expect([codesOf(result), result.data?.taps]).toEqual([['FORBIDDEN'], undefined]);
+  });
+
+  test('a forbidden removal leaves the tap as it was', async () => {
+    const result = await run('mutation { removeTap(input: { name: "kept" }) { __typename } }', tokenOf('reader'));
+    expect(codesOf(result)).toEqual(['FORBIDDEN']);
+    expect(await admin.stateOf('kept')).toBe('READY');
+  });
+});
+
+test.each(ROOT_FIELDS)('$coordinate answers nobody without a known token', async ({ coordinate }) => {
+  for (const token of [undefined, tokenOf('stranger')]) {
+    const result = await overHttp(CASES[coordinate].query, token);
+    expect([codesOf(result), valuesOf(result)]).toEqual([['UNAUTHENTICATED'], []]);
+  }
+});
