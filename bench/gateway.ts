@@ -1,0 +1,63 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { createClient } from 'graphql-ws';
+import WebSocket from 'ws';
+import { untilReady } from '../src/sandbox/readiness.ts';
+import { freePort } from '../src/sandbox/server.ts';
+import type { Running } from '../src/sandbox/workspace.ts';
+import { request } from '../test/support/graphql.ts';
+import type { Lab } from './lab.ts';
+
+const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+
+export type StoreKind = 'postgres' | 'embedded';
+
+/** The built `tapline serve` with default settings, on a store of its own that lasts over restarts. */
+export interface BenchGateway {
+  spawn(): Running;
+  /** Spawns it and waits until it serves. */
+  start(): Promise<Running>;
+  data<Data>(query: string, variables?: Record<string, unknown>): Promise<Data>;
+  /** Through the stock graphql-ws client. */
+  subscribe<Data>(query: string, variables: Record<string, unknown>): AsyncGenerator<Data, void>;
+}
+
+export async function prepareGateway({ broker, postgres, workspace }: Lab, kind: StoreKind): Promise<BenchGateway> {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}/graphql`;
+  const file = join(workspace.directory, `tapline-${port}.json`);
+  const store = kind === 'postgres' ? { url: await postgres.createDatabase() } : { directory: `data-${port}` };
+  const nodes = [{ name: 'primary', management: broker.managementUrl, amqp: broker.amqpUrl }];
+  const brokers = [{ name: 'main', kind: 'artemis', ...broker.users.gateway, nodes }];
+  await writeFile(file, JSON.stringify({ listen: { port }, store, brokers }));
+
+  const spawn = (): Running => workspace.spawn({ program: process.execPath, args: [MAIN, 'serve', '--config', file] });
+
+  async function data<Data>(query: string, variables: Record<string, unknown> = {}): Promise<Data> {
+    const result = await request(url, query, variables);
+    if (result.errors) throw new Error(result.errors[0]?.message);
+    return result.data;
+  }
+
+  return {
+    spawn,
+    data,
+    async start(): Promise<Running> {
+      const running = spawn();
+      await untilReady({ ...running, label: 'The gateway', probe: () => data('{ __typename }') });
+      return running;
+    },
+    async *subscribe<Data>(query: string, variables: Record<string, unknown>): AsyncGenerator<Data, void> {
+      const client = createClient({ url: url.replace('http', 'ws'), webSocketImpl: WebSocket, retryAttempts: 0 });
+      try {
+        for await (const result of client.iterate<Data>({ query, variables })) {
+          if (!result.data || result.errors) throw new Error(result.errors?.[0]?.message);
+          yield result.data;
+        }
+      } finally {
+        await client.dispose();
+      }
+    },
+  };
+}

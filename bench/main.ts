@@ -1,0 +1,61 @@
+import { readdirSync } from 'node:fs';
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { basename } from 'node:path';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { messageOf } from '../src/model/failure.ts';
+import { ARTEMIS_VERSIONS, type ArtemisVersion } from '../src/sandbox/artemis.ts';
+import { withLab } from './lab.ts';
+import { measure } from './measure.ts';
+import { formatReport, type Report } from './report.ts';
+import type { Scenario } from './scenario.ts';
+
+const SCENARIOS = new URL('scenarios/', import.meta.url);
+const names = readdirSync(SCENARIOS)
+  .filter((file) => file.endsWith('.ts'))
+  .map((file) => basename(file, '.ts'));
+
+function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+}
+
+const options = new Command('npm run bench --')
+  .description('Measures the built gateway beside a baseline, on private local servers.')
+  .option('--messages <count>', 'messages in each run', between(10_000, 1_000_000), 200_000)
+  .option('--repeats <count>', 'timed runs of each contender', between(1, 25), 5)
+  .addOption(new Option('--artemis <version>', "the broker's version").choices(ARTEMIS_VERSIONS).default('2.57.0'))
+  .addOption(new Option('--scenario <names...>', 'only these').choices(names))
+  .option('--json', 'print the figures, and every sample, as JSON')
+  .parse()
+  .opts<{ messages: number; repeats: number; artemis: ArtemisVersion; scenario?: string[]; json?: true }>();
+
+const { messages, repeats, artemis } = options;
+const onProgress = (line: string): void => console.error(line);
+const report: Report = {
+  settings: { messages, repeats, artemis },
+  machine: {
+    cpu: cpus()[0]?.model ?? 'unknown',
+    cores: availableParallelism(),
+    memoryGiB: Math.round(totalmem() / 2 ** 30),
+    node: process.versions.node,
+    loadAtStart: loadavg()[0] ?? 0,
+  },
+  scenarios: [],
+};
+
+// After a signal, the sandbox's watchdogs end the servers and delete their directories.
+try {
+  for (const name of options.scenario ?? names) {
+    const { scenario } = (await import(new URL(`${name}.ts`, SCENARIOS).href)) as { scenario: Scenario };
+    await withLab({ messages, artemis, onProgress }, async (lab) => {
+      const results = await measure(await scenario.prepare(lab), repeats, onProgress);
+      report.scenarios.push({ name, title: scenario.title, postgres: lab.postgresVersion, results });
+    });
+  }
+  console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
+} catch (error) {
+  console.error(`The benchmark failed: ${messageOf(error)}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,52 @@
+import { type CpuSeconds, mapCpu } from './cpu.ts';
+import type { Contender, Sample } from './scenario.ts';
+
+export interface Result {
+  contender: string;
+  /** Messages a second. */
+  rate: { median: number; least: number; most: number };
+  /** The median rate over the baseline's. */
+  ratio: number;
+  cpuSecondsPer100k: CpuSeconds;
+  samples: Sample[];
+}
+
+const rateOf = ({ messages, seconds }: Sample): number => messages / seconds;
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
+}
+
+/** Each round runs every contender, and starts one further along, so that drift and order favour none. */
+export async function measure(
+  contenders: Contender[],
+  repeats: number,
+  onProgress: (line: string) => void,
+): Promise<Result[]> {
+  const entries = contenders.map((contender) => ({ contender, samples: [] as Sample[] }));
+  // Round 0 is not counted: it warms the broker's compiler.
+  for (let round = 0; round <= repeats; round++) {
+    const first = round % entries.length;
+    for (const { contender, samples } of [...entries.slice(first), ...entries.slice(0, first)]) {
+      const sample = await contender.run();
+      if (round > 0) samples.push(sample);
+      const label = round === 0 ? 'Warm-up' : `Round ${round} of ${repeats}`;
+      onProgress(`${label}: ${contender.name}, ${Math.round(rateOf(sample))} a second`);
+    }
+  }
+  const baseline = median(entries[0]?.samples.map(rateOf) ?? []);
+  return entries.map(({ contender, samples }) => {
+    const rates = samples.map(rateOf);
+    return {
+      contender: contender.name,
+      rate: { median: median(rates), least: Math.min(...rates), most: Math.max(...rates) },
+      ratio: median(rates) / baseline,
+      cpuSecondsPer100k: mapCpu((part) =>
+        median(samples.map(({ cpuSeconds, messages }) => (cpuSeconds[part] / messages) * 100_000)),
+      ),
+      samples,
+    };
+  });
+}

@@ -1,0 +1,23 @@
+import type { CpuSeconds } from './cpu.ts';
+import type { Lab } from './lab.ts';
+
+/** One timed run, whose messages have all been counted and checked. */
+export interface Sample {
+  /** How many passed while the clock ran. */
+  messages: number;
+  seconds: number;
+  cpuSeconds: CpuSeconds;
+}
+
+export interface Contender {
+  name: string;
+  /** Rejects if a message is missing, repeated, out of order or changed. */
+  run(): Promise<Sample>;
+}
+
+/** What each file in scenarios/ exports as `scenario`. */
+export interface Scenario {
+  title: string;
+  /** The first contender is the baseline. */
+  prepare(lab: Lab): Promise<Contender[]>;
+}
