@@ -27,6 +27,8 @@ export interface BrokerObject extends ObjectName {
   spec: Record<string, unknown>;
   /** Objects are made from the lowest stage up and removed from the highest down; each stage is read back first. */
   stage: number;
+  /** For a queue that was found: how many messages it has. */
+  messages?: number;
 }
 
 export type Step =
@@ -101,6 +103,8 @@ export interface Intake {
 /** A tap's buffer on one node, being read. After any failure, close it and open another. */
 export interface Drain {
   next(): Promise<Intake>;
+  /** What is wrong although copies still come. */
+  readonly problem: string | null;
   /** Has the counters read now, in place of when they are next due. */
   audit(): void;
   close(): Promise<void>;

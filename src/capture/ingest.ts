@@ -57,18 +57,22 @@ export class Ingest {
 
   /**
    * Empties a buffer that is no longer fed; what cannot be read becomes a gap.
-   * False means that it is still emptying, and must be asked again.
+   * Resolves with why the buffer has to stay for now, or null.
    */
-  async finish(tap: Tap, node: string): Promise<boolean> {
+  async finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null> {
     const lane = this.#lane(tap, node);
     const deadline = Date.now() + FINISH_MS;
     let progress = { stored: lane.stored, at: Date.now() };
     let audit = await lane.audit(AUDIT_MS);
     while (audit && (audit.isInDoubt || (audit.held > 0 && Date.now() - progress.at < STALL_MS))) {
-      if (Date.now() > deadline) return false;
+      if (Date.now() > deadline) return 'Its buffer is being emptied.';
       await pause(50);
       audit = await lane.audit(AUDIT_MS);
       if (lane.stored > progress.stored) progress = { stored: lane.stored, at: Date.now() };
+    }
+    if (!audit && hasMessages) {
+      const cause = lane.problem ?? 'The broker or the store is slow.';
+      return `Nothing more is copied, but its buffer holds copies that cannot be read now. ${cause} To give them up, remove the tap with deleteMessages.`;
     }
     // A stop of the gateway is no reason to give the buffer up.
     this.#parts.signal.throwIfAborted();
@@ -90,7 +94,7 @@ export class Ingest {
     } finally {
       await this.unfollow(tap, node);
     }
-    return true;
+    return null;
   }
 
   async unfollow({ id }: Tap, node: string): Promise<void> {

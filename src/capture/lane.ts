@@ -20,8 +20,6 @@ export interface LaneParts {
 export class Lane {
   tap: Tap;
   isRetiring = false;
-  /** Why nothing is being captured; null while it is. */
-  problem: string | null = 'Capture is starting.';
   lastAudit: Audit | null = null;
   /** How many messages this lane has stored. */
   stored = 0;
@@ -33,6 +31,8 @@ export class Lane {
   readonly #news = new Alarm();
   readonly #running: Promise<void>;
   #drain: Drain | null = null;
+  /** Why nothing is being captured; null while it is. */
+  #problem: string | null = 'Capture is starting.';
   /** When the last attempt that failed had begun. */
   #failedAttemptAt = 0;
 
@@ -41,6 +41,10 @@ export class Lane {
     this.#node = node;
     this.#parts = parts;
     this.#running = this.#run();
+  }
+
+  get problem(): string | null {
+    return this.#problem ?? this.#drain?.problem ?? null;
   }
 
   /** Has the broker's counters read and accounted for now. Null if that fails or takes too long. */
@@ -69,7 +73,7 @@ export class Lane {
         await this.#ingest(signal);
       } catch (error) {
         if (signal.aborted) return;
-        if (this.problem === null) retryMs = FIRST_RETRY_MS;
+        if (this.#problem === null) retryMs = FIRST_RETRY_MS;
         this.#failedAttemptAt = attemptAt;
         this.#report(
           error instanceof Failure ? error.message : "Messages cannot be stored; the gateway's log has the cause.",
@@ -109,8 +113,8 @@ export class Lane {
   }
 
   #report(problem: string | null, err?: unknown): void {
-    const hasChanged = problem !== this.problem;
-    this.problem = problem;
+    const hasChanged = problem !== this.#problem;
+    this.#problem = problem;
     this.#news.ring();
     if (!hasChanged) return;
     if (problem) this.#parts.logger.warn({ err }, 'capture interrupted');

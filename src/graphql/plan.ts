@@ -44,8 +44,12 @@ const PlanType = builder.objectRef<Plan>('Plan').implement({
 
 builder.queryField('plan', (t) =>
   t.field({
-    ...needs('operator', "Runs a change's preflight and lists its steps. It changes nothing."),
+    ...needs(
+      'operator',
+      "Runs a change's preflight and lists its steps. It changes nothing. Null, with an error, if it cannot be run.",
+    ),
     type: PlanType,
+    nullable: true,
     args: { change: t.arg({ type: ChangeInput, required: true, description: 'The change.' }) },
     resolve: (_root, { change }, { taps, principal }) =>
       change.installTap ? taps.planInstall(change.installTap, principal) : taps.planRemoval(change.removeTap),

@@ -8,7 +8,7 @@ export interface Capture {
   follow(tap: Tap, node: string, mayHaveMissed: boolean): Promise<string | null>;
   /** Accounts for the time up to now, before the tap is taken apart. */
   retire(tap: Tap, node: string): Promise<void>;
-  /** Empties a buffer that is no longer fed. False means that it is still emptying. */
-  finish(tap: Tap, node: string): Promise<boolean>;
+  /** Empties a buffer that is no longer fed. Resolves with why it has to stay for now, or null. */
+  finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null>;
   unfollow(tap: Tap, node: string): Promise<void>;
 }

@@ -43,7 +43,9 @@ async function windDown(site: Site, capture: Capture, outcome: Outcome, steps: r
   if (resource.intent !== 'removed' || outcome.isDrained) return true;
   await capture.retire(resource, site.node);
   if ((steps[0]?.object.stage ?? 0) > 0) return true;
-  outcome.isDrained = await capture.finish(resource, site.node);
+  const hasMessages = steps.some(({ object }) => (object.messages ?? 0) > 0);
+  outcome.captureProblem = await capture.finish(resource, site.node, hasMessages);
+  outcome.isDrained = outcome.captureProblem === null;
   return outcome.isDrained;
 }
 
@@ -53,6 +55,10 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
   outcome.after = footprint;
   const steps = firstStage(stepsFor(outcome.resource, footprint));
   if (outcome.failure || !(await windDown(site, capture, outcome, steps)) || steps.length === 0) return false;
+
+  // What a hazard would have refused at the install is not put back behind the operator's back.
+  const isFeeding = steps.some(({ action, object }) => action === 'create' && object.stage > 0);
+  if (isFeeding && unaccepted(footprint.hazards, outcome.resource.acceptedHazards).length > 0) return false;
 
   const tried = new Set(outcome.taken.map(describeStep));
   const ignored = steps.map(describeStep).find((step) => tried.has(step));

@@ -117,7 +117,7 @@ export class Reconciler {
     }
 
     if (actor === null) {
-      const warnings = await Promise.all(passes.map(({ site, strays }) => sweep(site, broker.name, records, strays)));
+      const warnings = await Promise.all(passes.map(({ site, strays }) => sweep(site, records, strays)));
       this.#warn(broker.name, warnings.flat(), logger);
     }
     return reconciled;

@@ -30,10 +30,12 @@ function verdict(
   }
   if (resource.intent !== 'present') {
     const isClean = !isUnfinished && (isDrained || resource.intent === 'erased');
-    return isClean ? { state: 'STOPPED', detail: null } : { state: 'REMOVING', detail: 'Its buffer is being emptied.' };
+    return isClean ? { state: 'STOPPED', detail: null } : { state: 'REMOVING', detail: captureProblem };
   }
-  if (isUnfinished) return { state: 'PENDING', detail: 'The broker keeps changing; the next pass goes on.' };
-  const hazards = unaccepted(after.hazards, resource.acceptedHazards).map(({ message }) => message);
+  const hazards = unaccepted(after?.hazards ?? [], resource.acceptedHazards).map(({ message }) => message);
+  if (isUnfinished && hazards.length === 0) {
+    return { state: 'PENDING', detail: 'The broker keeps changing; the next pass goes on.' };
+  }
   const detail = [...hazards, captureProblem].filter(Boolean).join(' ');
   return detail ? { state: 'DEGRADED', detail } : { state: 'READY', detail: null };
 }
@@ -54,8 +56,23 @@ function nodeStatus(
   if (views.some(({ active, identity }) => active && identity === known.identity)) {
     return { ...known, state: 'PENDING', detail: null, objects: [], isStandby: true };
   }
+  // Nothing was put on a node that has never answered; if a crash hid a write, the sweep finds it.
+  if (resource.intent !== 'present' && known.identity === null && views.some(({ active }) => active)) {
+    return { ...known, state: 'STOPPED', detail: null, objects: [] };
+  }
   const { state, detail } = unknown(resource, last, view.health.detail ?? 'The node is not active.');
   return { ...last, ...known, state, detail, objects: last?.objects ?? [] };
+}
+
+/** Nodes that left the configuration with objects on them. They are listed, but do not decide the state. */
+function departedNodes({ status }: Resource, current: readonly NodeStatus[]): NodeStatus[] {
+  const detail = 'It is no longer in the configuration, so whatever is on it stays there.';
+  return status.nodes
+    .filter(
+      (last) =>
+        last.objects.length > 0 && !current.some((now) => now.node === last.node || now.identity === last.identity),
+    )
+    .map((last) => ({ ...last, state: 'FAILED', detail }));
 }
 
 function overall({ intent }: Resource, states: readonly ResourceState[]): ResourceState {
@@ -73,7 +90,10 @@ export function statusAfter(
   const nodes = views.map((view) => nodeStatus(resource, view, views, outcomes.get(view.name)));
   // A standby answers for itself only while no node is active.
   const answering = outcomes.size > 0 ? nodes.filter(({ isStandby }) => !isStandby) : nodes;
-  const details = answering.flatMap(({ node, detail }) => (detail ? [`Node ${node}: ${detail}`] : []));
+  const departed = departedNodes(resource, nodes);
+  const details = [...answering, ...departed].flatMap(({ node, detail }) =>
+    detail ? [`Node ${node}: ${detail}`] : [],
+  );
   const footprints = [...outcomes.values()].flatMap(({ after }) => after ?? []);
   const hazards = footprints.length > 0 ? footprints.flatMap((each) => each.hazards) : resource.status.hazards;
   return {
@@ -83,7 +103,7 @@ export function statusAfter(
     ),
     detail: details.join(' ') || null,
     hazards: resource.intent === 'present' ? distinctHazards(hazards) : [],
-    nodes,
+    nodes: [...nodes, ...departed],
   };
 }
 

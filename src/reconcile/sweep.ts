@@ -5,26 +5,19 @@ import type { ResourceRecords } from '../store/resources.ts';
 import { applySteps, type Site } from './apply.ts';
 import { planSteps } from './plan.ts';
 
-/** A removal on this very broker is under way and empties the buffer first; any other is as good as finished. */
-function isLive(record: Resource, broker: string): boolean {
-  return record.intent === 'present' || (record.broker === broker && record.status.state !== 'STOPPED');
+/** An unfinished removal empties the buffer first, so it is not swept, under whichever broker it is recorded. */
+function isLive(record: Resource): boolean {
+  return record.status.state !== 'STOPPED';
 }
 
 /**
  * Removes objects under this installation's prefix that no live record accounts for, and returns a warning for each
  * that stays. Records are read after the listing, and written before any object, so a new tap is never taken for one.
  */
-export async function sweep(
-  site: Site,
-  broker: string,
-  records: ResourceRecords,
-  strays: readonly Stray[],
-): Promise<string[]> {
+export async function sweep(site: Site, records: ResourceRecords, strays: readonly Stray[]): Promise<string[]> {
   if (strays.length === 0) return [];
   const known = await records.withIds(strays.map(({ resourceId }) => resourceId));
-  const orphans = strays.filter(
-    ({ resourceId }) => !known.some((each) => each.id === resourceId && isLive(each, broker)),
-  );
+  const orphans = strays.filter(({ resourceId }) => !known.some((each) => each.id === resourceId && isLive(each)));
   const warnings: string[] = [];
   for (const { resourceId, hasConsumer, objects } of orphans) {
     const subject = `Node ${site.node} has objects of tap id ${resourceId}, which has no record`;

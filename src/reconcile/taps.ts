@@ -77,14 +77,12 @@ function recordFor(input: InstallTapInput, existing: Tap | null, newId: string, 
   if (!existing) return tap;
   checkReplaceable(existing, tap);
   const isUnchanged = existing.intent === 'present' && isDeepStrictEqual(existing.spec, tap.spec);
-  return isUnchanged
-    ? { ...existing, acceptedHazards: tap.acceptedHazards, reason: tap.reason ?? existing.reason }
-    : tap;
+  return isUnchanged ? { ...existing, acceptedHazards: tap.acceptedHazards, reason: tap.reason } : tap;
 }
 
 /** A write that the broker turned down, as opposed to one that may work at the next pass. */
 function rejection({ resource, outcomes }: Reconciled): Failure | null {
-  const failed = resource.status.nodes.find(({ state }) => state === 'FAILED');
+  const failed = resource.status.nodes.find(({ node, state }) => state === 'FAILED' && outcomes.has(node));
   return (failed && outcomes.get(failed.node)?.failure) ?? null;
 }
 

@@ -34,14 +34,20 @@ class Model {
     const unadded = this.routed - this.added;
     return {
       ...{ startedAt: ++this.now, endedAt: this.now, identity: 'node', uptimeMs: this.now, queueId: '7' },
-      ...{ added: this.added, held, acknowledged: this.acknowledged, expired: 0, killed: 0, routed: this.routed },
+      ...{ added: this.added, held, acknowledged: this.acknowledged, expired: 0, killed: 0 },
       ...{ evicted: { low: evicted, high: evicted }, unadded: { low: unadded, high: unadded } },
-      ...{ filters: ['s', 'm'], isCurrent: true, bindingIds: ['8', '9'], ...overrides },
+      ...{
+        filters: ['s', 'm'],
+        wantedFilters: ['s', 'm'],
+        fill: held + unadded > 0 ? 'partial' : 'empty',
+        bindingIds: ['8', '9'],
+        ...overrides,
+      },
     };
   }
 
   audit(context = {}, reading = {}) {
-    const facts = { before: { killed: 0 }, opening: null, mayHaveDropped: false, isQuiet: false, tapCreatedAt: 0 };
+    const facts = { before: { killed: 0 }, opening: null, isQuiet: false, tapCreatedAt: 0 };
     const { checkpoint, gaps } = audit(this.checkpoint, this.reading(reading), { ...facts, ...context });
     this.checkpoint = checkpoint;
     this.gaps.push(...gaps);
@@ -87,19 +93,43 @@ test('through any crashes and overflows, gaps count exactly the messages that we
   );
 });
 
-test('copies on their way to the journal are no gap, even when the buffer may have been full', () => {
+test('copies on their way to the journal or in open transactions are no gap', () => {
   const model = new Model();
   model.take();
   for (let round = 0; round < 5; round++) {
     model.send(RING);
     model.take();
     model.routed = model.added + 3;
-    model.audit({ mayHaveDropped: true });
+    model.audit();
   }
   model.added = model.routed;
   model.waiting = [0, 0, 0];
   model.audit();
-  expect([model.gaps, model.checkpoint.counts.doubt]).toEqual([[], null]);
+  expect([model.gaps, model.checkpoint.counts.doubtedSince]).toEqual([[], null]);
+});
+
+test('drops are reported once nothing can be on its way, and merged into one gap a minute', () => {
+  const model = new Model();
+  model.now = 100_000;
+  model.take();
+  model.gaps = [];
+  const drop = (count) => {
+    model.routed += count;
+    return model.audit({}, { fill: 'empty' });
+  };
+  expect(drop(2)).toMatchObject([{ reason: 'OVERFLOW', missed: 2, accuracy: 'AT_MOST' }]);
+  const from = model.now;
+  expect([drop(1), drop(3)]).toEqual([[], []]);
+  model.now += 60_000;
+  expect(drop(0)).toMatchObject([{ missed: 4, from }]);
+});
+
+test('a filter that is changed one divert at a time leaves no gap', () => {
+  const model = new Model();
+  model.take();
+  const wantedFilters = ['s2', 'm2'];
+  for (const filters of [['s', 'm'], ['s2', 'm'], wantedFilters]) model.audit({}, { filters, wantedFilters });
+  expect(model.gaps).toEqual([]);
 });
 
 test('a lasting absence is reported while it lasts and when it ends, with nothing uncovered between', () => {

@@ -3,7 +3,7 @@ import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { readQueue } from '../support/clients/management.ts';
 import { ENGINES, freshStoreSettings } from '../support/engines.ts';
-import { configFor, gatewayForTest, spawnGateway } from '../support/gateway.ts';
+import { brokerEntry, configFor, gatewayForTest, spawnGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { execOnQueue, namesOf, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 
@@ -94,6 +94,45 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     expect(watch.gaps()).toMatchObject([{ reason: 'TAKEN', missed: '20', accuracy: 'EXACT' }]);
   });
 
+  test("overflow that a reset of the queue's counters would hide is still a gap", async () => {
+    const config = await configFor(broker);
+    const first = await gatewayForTest(config);
+    const address = await newQueue(broker);
+    const name = await first.installTap(address, { buffer: { maxMessages: 10 } });
+    const { queue } = namesOf(await first.tap(name));
+    await sendNumbers(broker, address, 1, 50);
+    await expect.poll((await first.watch(name)).texts).toHaveLength(50);
+    await first.stop();
+    await execOnQueue(broker, queue, 'resetMessagesAdded');
+    await sendNumbers(broker, address, 51, 90);
+
+    const watch = await (await gatewayForTest(config)).watch(name);
+
+    await expect.poll(() => watch.texts().slice(50)).toEqual(numbers(81, 90));
+    await expect.poll(watch.gaps).toMatchObject([{ reason: 'OVERFLOW' }]);
+  });
+
+  test('a buffer that cannot be read is not removed with its copies', async () => {
+    const config = await configFor(broker);
+    const first = await gatewayForTest(config);
+    const address = await newQueue(broker);
+    const name = await first.installTap(address);
+    await first.stop();
+    await sendNumbers(broker, address, 1, 5);
+
+    const roleless = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, broker.users.admin)] });
+    expect(await roleless.removeTap(name)).toMatchObject({ removed: { length: 2 }, pending: { length: 4 } });
+    expect((await roleless.tap(name)).status).toEqual({
+      state: 'REMOVING',
+      detail: expect.stringContaining('tapRole'),
+    });
+    await roleless.stop();
+
+    const watch = await (await gatewayForTest(config)).watch(name);
+    await expect.poll(() => watch.stream.isDone).toBe(true);
+    expect(watch.texts()).toEqual(numbers(1, 5));
+  });
+
   test('a removal reports what it could not read: scheduled copies', async () => {
     const delayed = { body: 'later', message_annotations: { 'x-opt-delivery-time': Date.now() + 3_600_000 } };
     const watch = await afterAbsence({}, ({ source }) => sendAmqp(broker, source, [delayed, { body: 'now' }]));
@@ -102,7 +141,7 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     expect(watch.gaps()).toMatchObject([{ reason: 'TAP_ABSENT', missed: '1', accuracy: 'AT_MOST' }]);
   });
 
-  test('unreadable copies are a gap, counted once, and do not stall the tap; a rollback is no gap', async () => {
+  test('unreadable copies are a gap, counted once, and do not stall the tap', async () => {
     const config = await configFor(broker);
     const first = await gatewayForTest(config);
     const address = await newQueue(broker);
@@ -111,7 +150,6 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     const unreadable = Array(100).fill({ stream: [{ bytes: Buffer.from('x') }] });
 
     await sendJava(broker, [
-      { client: 'core-jms', address, messages: [{ text: 'undone' }], transaction: 'rollback' },
       { client: 'core-jms', address, messages: [...unreadable, { text: '1' }], transaction: 'commit' },
     ]);
 

@@ -48,7 +48,10 @@ export async function activeNodes(client: Client): Promise<{ name: string; versi
 
 export async function planTap(client: Client, name: string, address: string): Promise<string[]> {
   const { plan } = await only(run(client, api.PlanDocument, { change: { installTap: tapInput(name, address) } }));
-  return [...plan.steps.map(({ description }) => description), ...plan.hazards.map(({ message }) => message)];
+  return [
+    ...(plan?.steps ?? []).map(({ description }) => description),
+    ...(plan?.hazards ?? []).map(({ message }) => message),
+  ];
 }
 
 export async function installTap(

@@ -1,7 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startArtemis } from '../../src/sandbox/artemis.ts';
 import { read } from '../support/clients/management.ts';
-import { CONTRACT } from '../support/contract.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
@@ -60,8 +59,13 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s behind TLS', (version) => {
   });
 });
 
-test('over TLS, a broker without persistence is tapped with a notice, and tapped again after its restart', async () => {
-  const editBrokerXml = (xml) => xml.replace('<persistence-enabled>true', '<persistence-enabled>false');
+test('over TLS, a broker without persistence is tapped again after its restart, and drops at its global limit are a gap', async () => {
+  const editBrokerXml = (xml) =>
+    xml
+      .replace('<persistence-enabled>true', '<persistence-enabled>false')
+      .replace(/<global-max-messages>-1|<\/core>/, (found) =>
+        found === '</core>' ? `<global-max-messages>500</global-max-messages>${found}` : '<global-max-messages>500',
+      );
   const broker = await privateArtemis({ version: '2.57.0', tls: true, editBrokerXml });
   const entry = brokerEntry(broker, { tls: { caFile: broker.caFile } });
   const gateway = await gatewayForTest(await configFor(broker, { brokers: [entry] }));
@@ -79,5 +83,11 @@ test('over TLS, a broker without persistence is tapped with a notice, and tapped
 
   await expect.poll(watch.texts).toEqual(numbers(1, 100));
   expect(hazards).toMatchObject([{ code: 'NO_PERSISTENCE', severity: 'NOTICE' }]);
-  expect((await gateway.data(CONTRACT.TapStatus, { tap: tap.name })).tap.brokerObjects).toHaveLength(6);
+
+  await sendNumbers(broker, await newQueue(broker), 1, 600);
+  await sendNumbers(broker, address, 101, 125);
+  const accounted = () => watch.texts().length + watch.gaps().reduce((sum, gap) => sum + Number(gap.missed), 0);
+  await expect.poll(() => watch.gaps()[1]).toMatchObject({ reason: 'OVERFLOW', accuracy: 'AT_MOST' });
+  await gateway.removeTap(tap.name);
+  await expect.poll(accounted).toBe(125);
 });

@@ -126,6 +126,18 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
     await gateway.removeTap(tap.name);
   });
 
+  test('diverts that an operator deleted stay away while a hazard holds', async () => {
+    const tap = await tapped();
+    const taker = { name: uniqueName('taker'), address: tap.source, 'forwarding-address': 'DLQ', exclusive: true };
+    await hand.createDivert(taker);
+    await expect.poll(() => gateway.stateOf(tap.name)).toBe('DEGRADED');
+    for (const divert of tap.diverts) await hand.destroyDivert(divert);
+
+    await expect.poll(async () => namesOf(await gateway.tap(tap.name)).diverts).toEqual([]);
+    await hand.destroyDivert(taker.name);
+    await repaired(tap);
+  });
+
   test('other diverts and taps coming and going on the source leave no gap', async () => {
     const tap = await tapped();
     const watch = await gateway.watch(tap.name);

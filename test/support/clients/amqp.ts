@@ -1,4 +1,4 @@
-import rhea, { type Connection, type ConnectionOptions, type EventContext, type Message } from 'rhea';
+import rhea, { type Connection, type EventContext, type Message } from 'rhea';
 import type { ArtemisEndpoints } from '../../../src/sandbox/artemis.ts';
 import type { ClientOptions } from './target.ts';
 
@@ -86,9 +86,9 @@ function connect(broker: ArtemisEndpoints, { user = broker.users.app }: ClientOp
     port: broker.port,
     ...user,
     reconnect: false,
-    tcp_no_delay: true,
+    ...{ tcp_no_delay: true },
     ...(broker.caPem ? { transport: 'tls', ca: broker.caPem, servername: 'localhost' } : { transport: 'tcp' }),
-  } as ConnectionOptions);
+  });
   const ended = new Promise<void>((resolve) => {
     for (const event of ['connection_close', 'disconnected']) connection.on(event, () => resolve());
   });

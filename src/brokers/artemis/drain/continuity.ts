@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Loss } from './counts.ts';
 import type { Reading } from './reading.ts';
 
@@ -69,8 +68,10 @@ export function followContinuity(
   const seen = { identity, queueId, uptimeMs, readAt, readTookMs: readAt - reading.startedAt };
   const isRestart = previous !== null && hasRestarted(previous, reading);
   const hasNewCounters = previous === null || isRestart || previous.queueId !== queueId;
-  // While a new spec is being applied, the filters that worked before are still right.
-  const isWorking = filters !== null && (reading.isCurrent || isDeepStrictEqual(filters, previous?.filters));
+  // While a new spec is being applied, one divert after the other, the filter that worked before is still right.
+  const isWorking = filters?.every(
+    (filter, at) => filter === reading.wantedFilters[at] || filter === previous?.filters?.[at],
+  );
 
   if (isWorking) {
     const continuity = { ...seen, bindingIds, filters, absence: null };

@@ -3,6 +3,8 @@ import type { Reading } from './reading.ts';
 
 export type Loss = Omit<Gap, 'from' | 'to'>;
 
+const RISING = ['added', 'acknowledged', 'expired', 'killed'] as const;
+
 /** How far each of the broker's counters is accounted for. */
 export interface Counts {
   evicted: number;
@@ -15,10 +17,10 @@ export interface Counts {
   /** What the broker's count of acknowledgements will be once all of ours have reached it. */
   accepted: number;
   /** The broker's counters at the last reading. */
-  acknowledged: number;
-  routed: number;
+  last: Pick<Reading, (typeof RISING)[number]>;
   /** Set while moving counters hint at a loss that may yet turn out to be none. */
-  doubt: { since: number; isAboutDrops: boolean } | null;
+  doubtedSince: number | null;
+  dropsReportedAt: number;
   /** Copies that we stored may have outlived the old counters unacknowledged, and be among those lost. */
   mayCountStored: boolean;
 }
@@ -29,14 +31,23 @@ export interface DrainFacts {
   before: Pick<Reading, 'killed' | 'hasUnreadable'>;
   /** At the first reading of an attachment: how many copies have come again that were stored before. */
   opening: { redelivered: number } | null;
-  /** False when the address provably had room since the last reading. */
-  mayHaveDropped: boolean;
+  isRetiring: boolean;
   /** No copy has arrived or been killed since the last reading. */
   isQuiet: boolean;
 }
 
 /** A doubt that traffic keeps open for this long is reported as a possible loss. */
-const LONGEST_DOUBT_MS = 30_000;
+const LONGEST_DOUBT_MS = 10 * 60_000;
+const LONGEST_DOUBT_AT_REMOVAL_MS = 5000;
+/** Every rollback looks like a drop, so these gaps are merged. */
+const DROP_GAP_SPACING_MS = 60_000;
+
+const COUNTERS_RESET: Loss = {
+  reason: 'OVERFLOW',
+  missed: null,
+  accuracy: 'UNKNOWN',
+  detail: "Someone reset the counters of the tap's queue, so whether it let copies go cannot be told.",
+};
 
 /** For a new queue or a restarted broker. A gap covers the time before, so only a first install counts drops from 0. */
 export function freshCounts(previous: Counts | null, reading: Reading): Counts {
@@ -47,10 +58,10 @@ export function freshCounts(previous: Counts | null, reading: Reading): Counts {
     rekilled: 0,
     unadded: previous ? reading.unadded.high : 0,
     accepted: 0,
-    acknowledged: 0,
-    routed: reading.routed,
-    doubt: null,
-    mayCountStored: previous !== null && previous.accepted > previous.acknowledged,
+    last: { added: 0, acknowledged: 0, expired: 0, killed: 0 },
+    doubtedSince: null,
+    dropsReportedAt: 0,
+    mayCountStored: previous !== null && previous.accepted > previous.last.acknowledged,
   };
 }
 
@@ -65,21 +76,19 @@ interface Finding {
   isInDoubt: boolean;
 }
 
-/** A copy that is routed but not added was dropped, or is on its way to the journal, or is in a transaction. */
+/**
+ * A copy that is routed but not added was dropped or rolled back, or is still on its way: in an open transaction or a
+ * journal write. Those on their way take the address's memory, so an empty address rules them out.
+ */
 function findDrops(counts: Counts, reading: Reading, facts: DrainFacts, isOverdue: boolean): Finding {
   const { low, high } = reading.unadded;
   const accounted = Math.min(counts.unadded, high);
   if (low <= accounted) return { accounted, missed: 0, isInDoubt: false };
-  // These were routed by the last reading and are still not added, so they are not merely on their way.
-  const lasting = counts.routed - reading.added;
-  if (counts.doubt?.isAboutDrops) {
-    const isConfirmed = lasting > accounted || isOverdue;
-    return isConfirmed
-      ? { accounted: high, missed: high - accounted, isInDoubt: false }
-      : { accounted, missed: 0, isInDoubt: true };
-  }
-  if (facts.mayHaveDropped) return { accounted, missed: 0, isInDoubt: true };
-  return { accounted: Math.max(accounted, lasting), missed: 0, isInDoubt: false };
+  const isSpaced = facts.isRetiring || reading.endedAt - counts.dropsReportedAt >= DROP_GAP_SPACING_MS;
+  const isDue = isOverdue || (isSpaced && reading.fill !== 'partial');
+  return isDue
+    ? { accounted: high, missed: high - accounted, isInDoubt: false }
+    : { accounted, missed: 0, isInDoubt: true };
 }
 
 /** Repeated kills show as a message count below zero, so their number is only sure once the queue has run dry. */
@@ -92,7 +101,22 @@ function findKills(alreadyAccounted: number, distinct: number, facts: DrainFacts
 }
 
 export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts): { counts: Counts; losses: Loss[] } {
-  const isOverdue = counts.doubt !== null && reading.endedAt - counts.doubt.since >= LONGEST_DOUBT_MS;
+  const last = {
+    added: reading.added,
+    acknowledged: reading.acknowledged,
+    expired: reading.expired,
+    killed: reading.killed,
+  };
+  if (RISING.some((counter) => last[counter] < counts.last[counter])) {
+    const { evicted, expired, killed, acknowledged: accepted } = reading;
+    const rebased = { last, evicted: evicted.high, expired, killed: killed - counts.rekilled, accepted };
+    return {
+      counts: { ...freshCounts(counts, reading), ...rebased, rekilled: counts.rekilled },
+      losses: [COUNTERS_RESET],
+    };
+  }
+  const patienceMs = facts.isRetiring ? LONGEST_DOUBT_AT_REMOVAL_MS : LONGEST_DOUBT_MS;
+  const isOverdue = counts.doubtedSince !== null && reading.endedAt - counts.doubtedSince >= patienceMs;
   const evicted = Math.max(0, reading.evicted.low - counts.evicted);
   const expired = Math.max(0, reading.expired - counts.expired);
   const consumed = Math.max(0, reading.acknowledged - counts.accepted);
@@ -146,7 +170,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
       missed: drops.missed,
       accuracy: 'AT_MOST',
       detail:
-        'The buffer or the broker may have been at its size limit, and dropped the newest copies. Sends in open or rolled-back transactions are in this count too.',
+        'These sends never reached the buffer. Either it or the broker was at its size limit and dropped the copies, or the producer rolled them back; the broker does not say which.',
     },
   ];
 
@@ -160,9 +184,9 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
     unadded: drops.accounted,
     // What is still unexplained may be an acknowledgement on its way.
     accepted: isSettled ? reading.acknowledged : counts.accepted + consumed - unacknowledged + unexplained,
-    acknowledged: reading.acknowledged,
-    routed: reading.routed,
-    doubt: isInDoubt ? { since: counts.doubt?.since ?? reading.endedAt, isAboutDrops: drops.isInDoubt } : null,
+    last,
+    doubtedSince: isInDoubt ? (counts.doubtedSince ?? reading.endedAt) : null,
+    dropsReportedAt: drops.missed > 0 ? reading.endedAt : counts.dropsReportedAt,
     mayCountStored: false,
   };
   return { counts: next, losses: losses.filter(({ missed }) => missed !== 0) };

@@ -2,7 +2,8 @@
 export const MAX_CREDIT = 2000;
 const MIN_CREDIT = 16;
 const FIRST_CREDIT = 64;
-const BUDGET_BYTES = 16 * 1024 * 1024;
+/** The most that waits for a commit, and the most in one commit. */
+export const BUDGET_BYTES = 16 * 1024 * 1024;
 
 /** How many copies may be unacknowledged: as many as fit a memory budget at the size last seen. */
 export class CreditWindow {

@@ -1,4 +1,4 @@
-import { Failure } from '../../../model/failure.ts';
+import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
 import type { Audit, Drain, DrainRequest, Intake } from '../../port.ts';
 import { hasRestarted } from './continuity.ts';
@@ -26,8 +26,7 @@ interface Sample {
 
 const BUSY_AUDIT_MS = 2000;
 const READINGS_TO_CONFIRM = 4;
-/** Beyond its encoded size, roughly what a copy takes of the broker's memory. */
-const COPY_OVERHEAD_BYTES = 1024;
+const FAILURES_TO_REPORT = 3;
 
 /**
  * Hands out whatever has arrived, and reads the counters beside it: often under traffic, rarely when idle. A reading
@@ -45,6 +44,8 @@ export class ArtemisDrain implements Drain {
   #isSampling = false;
   #sampledAt = 0;
   #isAuditWanted = false;
+  /** Of the latest readings, those that failed in a row. */
+  #failedReadings = { count: 0, cause: '' };
 
   constructor(attachment: Attachment, previous: Checkpoint | null, request: DrainRequest, idleAuditMs: number) {
     this.#attachment = attachment;
@@ -78,6 +79,11 @@ export class ArtemisDrain implements Drain {
     }
   }
 
+  get problem(): string | null {
+    const { count, cause } = this.#failedReadings;
+    return count < FAILURES_TO_REPORT ? null : `Messages are captured, but losses cannot be counted. ${cause}`;
+  }
+
   audit(): void {
     this.#isAuditWanted = true;
     this.#attachment.inbox.alarm.ring();
@@ -90,14 +96,21 @@ export class ArtemisDrain implements Drain {
   async #sample(): Promise<Sample> {
     const { arrived } = this.#attachment.inbox;
     this.#sampledAt = Date.now();
-    return { arrived, reading: await this.#attachment.read() };
+    try {
+      const reading = await this.#attachment.read();
+      this.#failedReadings = { count: 0, cause: '' };
+      return { arrived, reading };
+    } catch (error) {
+      this.#failedReadings = { count: this.#failedReadings.count + 1, cause: messageOf(error) };
+      throw error;
+    }
   }
 
   /** Returns how long it is until the next reading. */
   #sampleIfDue(): number {
     const { inbox } = this.#attachment;
     const isBusy = inbox.arrived !== this.#last?.arrived || this.#last.reading.held > 0;
-    const isInDoubt = this.#checkpoint?.counts.doubt || this.#checkpoint?.continuity.absence;
+    const isInDoubt = this.#checkpoint?.counts.doubtedSince || this.#checkpoint?.continuity.absence;
     const periodMs = isBusy || isInDoubt ? Math.min(BUSY_AUDIT_MS, this.#idleAuditMs) : this.#idleAuditMs;
     // Every drain reads at the same ticks of the clock, so that their readings share one request.
     const waitMs = (Math.floor(this.#sampledAt / periodMs) + 1) * periodMs - Date.now();
@@ -132,12 +145,8 @@ export class ArtemisDrain implements Drain {
     if (hasMoved || scope !== `${reading.identity}:${reading.queueId}`) {
       throw new Failure('BROKER_UNREACHABLE', "The tap's queue was replaced, or the broker restarted.");
     }
-    const mostHeld = Math.min(inbox.arrived - (last?.arrived ?? 0), tap.spec.buffer.maxMessages + MAX_CREDIT);
-    const mostBytes = mostHeld * (inbox.largestBytes * 2 + COPY_OVERHEAD_BYTES);
-    const isWatched = last !== null && reading.startedAt - last.reading.endedAt <= this.#idleAuditMs + BUSY_AUDIT_MS;
     return audit(this.#checkpoint, reading, {
       opening: last ? null : { redelivered: inbox.repeats },
-      mayHaveDropped: !isWatched || mostBytes >= Math.min(last.reading.headroomBytes, reading.headroomBytes),
       isQuiet: inbox.arrived === last?.arrived && reading.killed === last.reading.killed,
       before,
       isRetiring: this.#request.isRetiring(),
@@ -156,9 +165,8 @@ export class ArtemisDrain implements Drain {
       this.#isAuditWanted = true;
     }
     const held = heldCopies(checkpoint.counts, sample.reading);
-    const isInDoubt = checkpoint.counts.doubt !== null;
+    const isInDoubt = checkpoint.counts.doubtedSince !== null;
     if (held === 0 && !isInDoubt) inbox.forgetStored();
-    inbox.largestBytes = 0;
     this.#checkpoint = checkpoint;
     this.#last = sample;
     return this.#intake(gaps, { startedAt, held, isInDoubt, completeThrough: checkpoint.completeThrough });

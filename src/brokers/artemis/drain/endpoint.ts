@@ -16,6 +16,7 @@ export interface AmqpConnection {
   rhea: Connection;
   /** Resolves with the cause once the connection is of no more use. */
   ended: Promise<Failure>;
+  throttle(isOn: boolean): void;
   /** Says goodbye first, since the broker drops acknowledgements that arrive with the end of the socket. */
   close(): Promise<void>;
 }
@@ -64,7 +65,8 @@ export class AmqpEndpoint {
       throw failure;
     }
     this.#gate.accepted();
-    return { rhea: connection, ended, close };
+    const throttle = (isOn: boolean): void => void (isOn ? socket?.pause() : socket?.resume());
+    return { rhea: connection, ended, throttle, close };
   }
 
   /** The outcome of a handshake, or a failure once the deadline has passed. */

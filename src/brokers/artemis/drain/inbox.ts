@@ -1,8 +1,8 @@
 import type { Message } from '../../../model/message.ts';
 import { Alarm } from '../../../model/waiting.ts';
 import { decodeCopy } from '../copy.ts';
-import { CreditWindow, MAX_CREDIT } from './credit.ts';
-import type { RawCopy } from './link.ts';
+import { BUDGET_BYTES, CreditWindow, MAX_CREDIT } from './credit.ts';
+import type { Link, RawCopy } from './link.ts';
 
 export interface Arrivals {
   messages: Message[];
@@ -17,41 +17,44 @@ interface Options {
   maxBodyBytes: number;
 }
 
-/** Copies that have arrived and wait for their commit. It drops repeats, and keeps the broker's credit bounded. */
+interface Waiting {
+  accept(): void;
+  id: string | null;
+  /** Null for a repeat. */
+  message: Message | null;
+  bytes: number;
+}
+
+/** Copies that have arrived and wait for their commit. It drops repeats, and keeps credit and memory bounded. */
 export class Inbox {
   readonly alarm = new Alarm();
   /** Running totals for this attachment. */
   arrived = 0;
   repeats = 0;
-  /** Reset by whoever reads it. */
-  largestBytes = 0;
 
   readonly #options: Options;
   readonly #window = new CreditWindow();
-  #grant: (credit: number) => void = () => {};
+  #link: Pick<Link, 'grant' | 'throttle'> | null = null;
   /** Only an earlier attachment's copies can come again, so this set never grows. */
   #stored = new Set<string>();
   #mayRepeat = 0;
-  #waiting: { accepts: (() => void)[]; messages: Message[]; ids: string[]; bytes: number } = Inbox.#empty();
+  #waiting: Waiting[] = [];
+  #waitingBytes = 0;
 
   constructor(options: Options) {
     this.#options = options;
   }
 
-  static #empty() {
-    return { accepts: [], messages: [], ids: [], bytes: 0 };
-  }
-
   get isEmpty(): boolean {
-    return this.#waiting.accepts.length === 0;
+    return this.#waiting.length === 0;
   }
 
   /** Lets copies come. `held` is how many the queue has now: any of those may have been stored before. */
-  open(grant: (credit: number) => void, storedIds: readonly string[], held: number): void {
-    this.#grant = grant;
+  open(link: Link, storedIds: readonly string[], held: number): void {
+    this.#link = link;
     this.#stored = new Set(storedIds);
     this.#mayRepeat = Math.min(held, MAX_CREDIT);
-    grant(this.#window.refill(0, 0));
+    link.grant(this.#window.refill(0, 0));
   }
 
   /** Once the queue has been seen empty, nothing older can come. */
@@ -60,31 +63,34 @@ export class Inbox {
   }
 
   receive({ bytes, totalSize, accept }: RawCopy): void {
-    const { message, originId } = decodeCopy(bytes, { totalSize, ...this.#options });
-    const waiting = this.#waiting;
+    const { message, originId: id } = decodeCopy(bytes, { totalSize, ...this.#options });
     this.arrived++;
-    this.largestBytes = Math.max(this.largestBytes, totalSize);
-    waiting.accepts.push(accept);
-    if (originId !== null) waiting.ids.push(originId);
-    if (originId !== null && this.#stored.has(originId)) {
+    if (id !== null && this.#stored.has(id)) {
       this.repeats++;
+      this.#waiting.push({ accept, id, message: null, bytes: 0 });
       // A repeat takes no memory, and all of them have to be seen before the first count of losses.
-      this.#grant(1);
+      this.#link?.grant(1);
     } else {
-      if (originId === null && this.arrived <= this.#mayRepeat) message.envelope.possibleDuplicate = true;
-      waiting.messages.push(message);
-      waiting.bytes += bytes.length;
+      if (id === null && this.arrived <= this.#mayRepeat) message.envelope.possibleDuplicate = true;
+      this.#waiting.push({ accept, id, message, bytes: bytes.length });
+      this.#waitingBytes += bytes.length;
+      // Credit counts copies, so it cannot hold back a run of large ones after small ones.
+      if (this.#waitingBytes >= BUDGET_BYTES) this.#link?.throttle(true);
     }
     this.alarm.ring();
   }
 
   take(): Arrivals {
-    const { accepts, messages, ids, bytes } = this.#waiting;
-    this.#waiting = Inbox.#empty();
+    let [count, bytes] = [0, 0];
+    for (; count < this.#waiting.length && bytes < BUDGET_BYTES; count++) bytes += this.#waiting[count]?.bytes ?? 0;
+    const taken = this.#waiting.splice(0, count);
+    this.#waitingBytes -= bytes;
+    if (this.#waitingBytes < BUDGET_BYTES) this.#link?.throttle(false);
+    const messages = taken.flatMap(({ message }) => message ?? []);
     const acknowledge = (): void => {
-      for (const accept of accepts) accept();
-      this.#grant(this.#window.refill(messages.length, bytes));
+      for (const { accept } of taken) accept();
+      this.#link?.grant(this.#window.refill(messages.length, bytes));
     };
-    return { messages, ids, copies: accepts.length, acknowledge };
+    return { messages, ids: taken.flatMap(({ id }) => id ?? []), copies: count, acknowledge };
   }
 }

@@ -20,7 +20,6 @@ export interface Checkpoint {
 
 export interface AuditContext extends DrainFacts {
   tapCreatedAt: number;
-  isRetiring: boolean;
 }
 
 export interface Audited {
@@ -48,7 +47,7 @@ export function audit(previous: Checkpoint | null, reading: Reading, context: Au
   const from = previous?.completeThrough ?? context.tapCreatedAt;
   const gaps = [...(loss ? [loss] : []), ...losses].map((each) => ({ ...each, from, to: reading.endedAt }));
   // While a loss may be under way and not yet reported, its gap still has to start from here.
-  const isInDoubt = continuity.absence !== null || counts.doubt !== null || reading.filters === null;
+  const isInDoubt = continuity.absence !== null || counts.doubtedSince !== null || reading.filters === null;
   const mark = hasNewCounters ? null : (previous?.mark ?? null);
   const progress = isInDoubt
     ? { completeThrough: from, mark }

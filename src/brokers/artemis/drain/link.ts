@@ -12,6 +12,8 @@ export interface RawCopy {
 
 export interface Link {
   grant(credit: number): void;
+  /** Stops or resumes reading from the socket. */
+  throttle(isOn: boolean): void;
   /** Resolves with the cause once no more copies will come. */
   ended: Promise<Failure>;
   close(): Promise<void>;
@@ -88,5 +90,10 @@ export async function attach(
     await connection.close();
     throw failure;
   }
-  return { grant: (credit) => receiver.add_credit(credit), ended, close: connection.close };
+  return {
+    grant: (credit) => receiver.add_credit(credit),
+    throttle: connection.throttle,
+    ended,
+    close: connection.close,
+  };
 }

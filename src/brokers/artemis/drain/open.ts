@@ -39,7 +39,7 @@ export async function openDrain(node: ArtemisNode, request: DrainRequest, option
     const previous = latestCheckpoint(resume.checkpoints, request.node, identity);
     // A message id is unique within one journal; a new queue cannot hold an old one's copies.
     const scope = `${identity}:${queueId}`;
-    inbox.open(link.grant, await resume.receipts(scope), previous ? held : 0);
+    inbox.open(link, await resume.receipts(scope), previous ? held : 0);
     for (let seen = -1; inbox.arrived > seen && inbox.arrived === inbox.repeats && inbox.arrived < held; ) {
       seen = inbox.arrived;
       await inbox.alarm.wait(FIRST_COPY_MS, request.signal);

@@ -9,7 +9,6 @@ import { foundDivert, type QueueRow } from '../taps/found.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
 import type { TapNames } from '../taps/names.ts';
 import { tapDiverts } from '../taps/recipe.ts';
-import { MAX_CREDIT } from './credit.ts';
 
 /** What one bulk request shows of a tap on a node. Counters run from the broker's start or the queue's creation. */
 export interface Reading {
@@ -31,24 +30,17 @@ export interface Reading {
   evicted: { low: number; high: number };
   /** Routed to the tap but not in its queue: dropped, or part of a transaction that is open or was rolled back. */
   unadded: { low: number; high: number };
-  routed: number;
-  /** The most bytes that the tap's address could take more before it drops; 0 when the broker is short of room. */
-  headroomBytes: number;
+  /** How much of its size limit the tap's address uses. */
+  fill: 'empty' | 'partial' | 'full';
   /** The diverts' filters while both are bound, intact and not starved, and the queue takes all; otherwise null. */
   filters: string[] | null;
-  /** Whether `filters` are those of the tap's present spec. */
-  isCurrent: boolean;
+  /** Those of the tap's present spec. */
+  wantedFilters: string[];
   bindingIds: string[];
 }
 
 type Settled = Record<'MessagesAcknowledged' | 'MessagesExpired' | 'MessagesKilled', number>;
 const SETTLED: (keyof Settled)[] = ['MessagesAcknowledged', 'MessagesExpired', 'MessagesKilled'];
-
-interface BrokerRoom extends JournalFacts {
-  AddressMemoryUsagePercentage: number;
-  DiskStoreUsage: number;
-  MaxDiskUsage: number;
-}
 
 function total(answer: Answer): number {
   return Object.values(answer.value<Settled>()).reduce((sum, count) => sum + count, 0);
@@ -59,8 +51,9 @@ function isStarved(tap: Tap, diverts: readonly DivertRow[]): boolean {
   return exclusiveDivertsOn(sourceAddress(tap.spec), diverts).some((divert) => !(isAccepted && divert.Filter));
 }
 
-function hasRoom({ AddressMemoryUsagePercentage, DiskStoreUsage, MaxDiskUsage }: BrokerRoom): boolean {
-  return AddressMemoryUsagePercentage < 75 && (MaxDiskUsage < 0 || DiskStoreUsage * 100 < MaxDiskUsage);
+function fillOf(bytes: number, maxBytes: number): Reading['fill'] {
+  if (bytes <= 0) return 'empty';
+  return bytes < maxBytes ? 'partial' : 'full';
 }
 
 export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap): Promise<Reading> {
@@ -69,7 +62,8 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
     const queue = mbeans.multicastQueue(names.address, names.queue);
     return {
       queueId: read(queue, 'ID'),
-      address: read(mbeans.address(names.address), ['RoutedMessageCount', 'AddressSize']),
+      routedBefore: read(mbeans.address(names.address), 'RoutedMessageCount'),
+      addressSize: read(mbeans.address(names.address), 'AddressSize'),
       addedBefore: read(queue, 'MessagesAdded'),
       settledBefore: read(queue, SETTLED),
       held: read(queue, 'MessageCount'),
@@ -78,12 +72,7 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
       delivering: read(queue, 'DeliveringCount'),
       intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers']),
       routedAfter: read(mbeans.address(names.address), 'RoutedMessageCount'),
-      broker: read(mbeans.broker, [
-        'AddressMemoryUsagePercentage',
-        'DiskStoreUsage',
-        'MaxDiskUsage',
-        ...JOURNAL_ATTRIBUTES,
-      ]),
+      journal: read(mbeans.broker, JOURNAL_ATTRIBUTES),
       ...readBindings(mbeans, sourceAddress(tap.spec)),
       diverts: readDiverts(mbeans),
     };
@@ -91,24 +80,23 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
   const queueId = answers.queueId.optional<number | bigint>();
   if (queueId === null) throw new Failure('BROKER_UNREACHABLE', "The tap's queue is not on the broker.");
 
-  const { maxMessages, maxBytes } = tap.spec.buffer;
-  const broker = answers.broker.value<BrokerRoom>();
-  const address = answers.address.value<{ RoutedMessageCount: number; AddressSize: number }>();
   const [added, addedAfter] = [answers.addedBefore.value<number>(), answers.addedAfter.value<number>()];
   const held = answers.held.value<number>();
   const settled = answers.settledAfter.value<Settled>();
 
   const diverts = answers.diverts.matches<DivertRow>();
   const bindings = new DivertBindings(answers, diverts);
-  const pair = tapDiverts(names, tap.spec, journalRecordLimit(facts, broker)).map(({ name, spec }) => {
-    const row = diverts.find((divert) => divert.UniqueName === name);
-    const found = row && foundDivert(row, bindings).spec;
-    return {
-      wanted: spec,
-      filter: row?.Filter ?? '',
-      isIntact: isDeepStrictEqual({ ...found, filter: spec.filter }, spec),
-    };
-  });
+  const pair = tapDiverts(names, tap.spec, journalRecordLimit(facts, answers.journal.value<JournalFacts>())).map(
+    ({ name, spec }) => {
+      const row = diverts.find((divert) => divert.UniqueName === name);
+      const found = row && foundDivert(row, bindings).spec;
+      return {
+        wanted: spec,
+        filter: row?.Filter ?? '',
+        isIntact: isDeepStrictEqual({ ...found, filter: spec.filter }, spec),
+      };
+    },
+  );
   const { Filter, Enabled, PurgeOnNoConsumers } = answers.intake.value<QueueRow>();
   const takesAll = !Filter && Enabled && !PurgeOnNoConsumers;
   const isWorking = takesAll && pair.every(({ isIntact }) => isIntact) && !isStarved(tap, diverts);
@@ -129,11 +117,13 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
       low: added - held - total(answers.settledAfter),
       high: addedAfter - held - total(answers.settledBefore),
     },
-    unadded: { low: address.RoutedMessageCount - addedAfter, high: answers.routedAfter.value<number>() - added },
-    routed: address.RoutedMessageCount,
-    headroomBytes: hasRoom(broker) && held <= maxMessages + MAX_CREDIT ? maxBytes - address.AddressSize : 0,
+    unadded: {
+      low: answers.routedBefore.value<number>() - addedAfter,
+      high: answers.routedAfter.value<number>() - added,
+    },
+    fill: fillOf(answers.addressSize.value<number>(), tap.spec.buffer.maxBytes),
     filters: isWorking ? pair.map(({ filter }) => filter) : null,
-    isCurrent: pair.every(({ filter, wanted }) => filter === wanted.filter),
+    wantedFilters: pair.map(({ wanted }) => String(wanted.filter)),
     bindingIds: bindings.idsOf([names.strippingDivert, names.multicastDivert]),
   };
 }

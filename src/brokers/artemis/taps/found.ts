@@ -20,6 +20,7 @@ export interface QueueRow {
   Enabled: boolean;
   Paused: boolean;
   ConsumerCount: number;
+  MessageCount: number;
 }
 
 export const QUEUE_ATTRIBUTES: (keyof QueueRow)[] = [
@@ -35,6 +36,7 @@ export const QUEUE_ATTRIBUTES: (keyof QueueRow)[] = [
   'Enabled',
   'Paused',
   'ConsumerCount',
+  'MessageCount',
 ];
 
 export type RoleRow = { name: string } & Record<string, boolean | string>;
@@ -102,7 +104,7 @@ export function foundQueue(row: QueueRow): BrokerObject {
     enabled: row.Enabled,
     paused: row.Paused,
   };
-  return { kind: 'QUEUE', name: row.Name, stage: BUFFER_STAGE, spec };
+  return { kind: 'QUEUE', name: row.Name, stage: BUFFER_STAGE, spec, messages: row.MessageCount };
 }
 
 export function foundDivert(row: DivertRow, bindings: DivertBindings | undefined): BrokerObject {

@@ -16,7 +16,7 @@ export interface Surroundings {
   journalRecordLimit: number | null;
 }
 
-/** Every key is set, so that nothing is inherited from the operator's wider matches. */
+/** Sets every key that could undo the tap's bounds if it were inherited from the operator's wider matches. */
 function addressSettings({ maxMessages, maxBytes, maxAgeMs }: Bounds): Record<string, unknown> {
   return {
     // Full, the address drops copies; it never blocks, fails or pages on a producer's behalf.
@@ -51,6 +51,10 @@ function addressSettings({ maxMessages, maxBytes, maxAgeMs }: Bounds): Record<st
     autoDeleteQueues: false,
     autoDeleteCreatedQueues: false,
     defaultLastValueQueue: false,
+    defaultNonDestructive: false,
+    defaultPurgeOnNoConsumers: false,
+    defaultMaxConsumers: 1,
+    defaultConsumersBeforeDispatch: 0,
     retroactiveMessageCount: 0,
     slowConsumerThreshold: -1,
   };
