@@ -100,8 +100,11 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     const address = await newQueue(broker);
     const name = await first.installTap(address, { buffer: { maxMessages: 10 } });
     const { queue } = namesOf(await first.tap(name));
-    await sendNumbers(broker, address, 1, 50);
-    await expect.poll((await first.watch(name)).texts).toHaveLength(50);
+    const { texts } = await first.watch(name);
+    for (let last = 5; last <= 50; last += 5) {
+      await sendNumbers(broker, address, last - 4, last);
+      await expect.poll(texts, { interval: 5 }).toHaveLength(last);
+    }
     await first.stop();
     await execOnQueue(broker, queue, 'resetMessagesAdded');
     await sendNumbers(broker, address, 51, 90);

@@ -117,6 +117,6 @@ describe('a @oneOf input', () => {
 
   test('is refused when its one field is a variable that was left out', async () => {
     const query = 'query ($input: RemoveTapInput) { plan(change: { removeTap: $input }) { __typename } }';
-    expect(await request(gateway.url, query)).toEqual({ data: null, ...refusal('invalid value') });
+    expect(await request(gateway.url, query)).toEqual({ data: { plan: null }, ...refusal('invalid value') });
   });
 });

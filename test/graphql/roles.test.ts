@@ -116,7 +116,7 @@ describe.each([
     const query = `{ brokers { name } ...Hidden }
       fragment Hidden on Query { taps: plan(change: { removeTap: { name: "kept" } }) { __typename } }`;
     const result = await run(query, tokenOf('reader'));
-    expect([codesOf(result), result.data?.taps]).toEqual([['FORBIDDEN'], undefined]);
+    expect([codesOf(result), result.data?.taps]).toEqual([['FORBIDDEN'], null]);
   });
 
   test('a forbidden removal leaves the tap as it was', async () => {

@@ -40,9 +40,13 @@ describe.each(ARTEMIS_VERSIONS)('a private Artemis %s that reloads, stops and di
     const reasons = () => watch.gaps().map(({ reason }) => reason);
 
     await hand.reload();
-    await expect.poll(reasons).toEqual(['TAP_ABSENT']);
+    await expect.poll(reasons).toContain('TAP_ABSENT');
     await sendNumbers(broker, source, 1, 300);
     await expect.poll(watch.texts).toEqual(numbers(1, 300));
+
+    // A reading in mid-reload sees the diverts gone, and the next one sees them rebuilt: that is two gaps.
+    const ofReload = reasons();
+    expect([['TAP_ABSENT'], ['TAP_ABSENT', 'TAP_ABSENT']]).toContainEqual(ofReload);
 
     // A kill loses acknowledgements that had not reached the journal, so stored copies come again.
     await broker.kill();
@@ -61,7 +65,7 @@ describe.each(ARTEMIS_VERSIONS)('a private Artemis %s that reloads, stops and di
     await sendNumbers(broker, source, 301, 310);
     await expect.poll(watch.texts).toEqual(numbers(1, 310));
     await expect.poll(() => gateway.stateOf(name)).toBe('READY');
-    expect(reasons()).toEqual(['TAP_ABSENT', 'BROKER_RESTART']);
+    expect(reasons()).toEqual([...ofReload, 'BROKER_RESTART']);
 
     await broker.stop();
     expect(await gateway.removeTap(name)).toMatchObject({ removed: [], pending: { length: 6 } });
@@ -69,7 +73,7 @@ describe.each(ARTEMIS_VERSIONS)('a private Artemis %s that reloads, stops and di
     await broker.start();
     await expect.poll(() => gateway.stateOf(name)).toBe('STOPPED');
     await expect.poll(() => watch.stream.isDone).toBe(true);
-    expect([watch.texts(), reasons()]).toEqual([numbers(1, 310), ['TAP_ABSENT', 'BROKER_RESTART', 'BROKER_RESTART']]);
+    expect([watch.texts(), reasons()]).toEqual([numbers(1, 310), [...ofReload, 'BROKER_RESTART', 'BROKER_RESTART']]);
     await hand.reload();
     await expectAsBefore([briefNames, names]);
   }, 180_000);
