@@ -13,6 +13,7 @@ import { schema } from './graphql/schema.ts';
 import type { Logger } from './model/logger.ts';
 import { within } from './model/waiting.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
+import { Owned } from './reconcile/owned.ts';
 import { Reconciler } from './reconcile/reconciler.ts';
 import { Taps } from './reconcile/taps.ts';
 import { startServer } from './server/server.ts';
@@ -66,7 +67,13 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     onStatus: ({ id }) => notify(id),
   });
   const loop = new ReconcileLoop({ fleet, records, reconciler, logger, intervalMs: config.reconcileIntervalMs });
-  const services = { fleet, feed, reconciler, taps: new Taps({ fleet, records, reconciler, wake }) };
+  const services = {
+    fleet,
+    feed,
+    reconciler,
+    owned: new Owned(records),
+    taps: new Taps({ fleet, records, reconciler, wake }),
+  };
 
   const loops: Promise<void>[] = [];
   async function stopParts(): Promise<void> {

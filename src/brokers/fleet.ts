@@ -95,3 +95,12 @@ export class Fleet {
     return inspection;
   }
 }
+
+/** The nodes that can be read and written. Throws if there is none: such a broker is unknown, never empty. */
+export function activeNodes(broker: Broker, { nodes, health, duplicateOf }: Inspection): string[] {
+  const message = `Broker ${JSON.stringify(broker.name)} cannot be used. ${health.detail}`;
+  if (duplicateOf) throw new Failure('REFUSED', message, { field: 'broker' });
+  const active = nodes.filter((node) => node.active).map(({ name }) => name);
+  if (active.length > 0) return active;
+  throw new Failure(health.state === 'UNAUTHORIZED' ? 'BROKER_UNAUTHORIZED' : 'BROKER_UNREACHABLE', message);
+}

@@ -1,5 +1,8 @@
+import type { ComparisonFacet } from '../model/comparison.ts';
+import type { ExportFacet } from '../model/export.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Capability, NodeView } from '../model/health.ts';
+import type { InventoryFacet } from '../model/inventory.ts';
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { ObjectName, Resource, Tap } from '../model/resource.ts';
@@ -19,6 +22,9 @@ export interface Broker {
   capabilities(nodes: readonly NodeView[]): Promise<Capability[]>;
   readonly resources?: ResourceFacet;
   readonly taps?: TapFacet;
+  readonly inventory?: InventoryFacet;
+  readonly export?: ExportFacet;
+  readonly comparison?: ComparisonFacet;
   close(): Promise<void>;
 }
 

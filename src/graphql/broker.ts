@@ -2,23 +2,14 @@ import type { Inspection } from '../brokers/fleet.ts';
 import { BROKER_KINDS, type Broker } from '../brokers/port.ts';
 import { CAPABILITIES, type Capability, HEALTH_STATES, type Health, type NodeView } from '../model/health.ts';
 import { builder, describedEnum, entityId } from './builder.ts';
-import type { Context } from './context.ts';
 import { needs } from './rules.ts';
+import { oncePerRequest } from './scope.ts';
 
 const BrokerKind = describedEnum('BrokerKind', 'Which product a broker is.', BROKER_KINDS);
 const HealthState = describedEnum('HealthState', 'How a broker or a node answers.', HEALTH_STATES);
 const CapabilityName = describedEnum('CapabilityName', 'What Tapline may be able to do on a broker.', CAPABILITIES);
 
-const inspections = new WeakMap<Context, Map<Broker, Promise<Inspection>>>();
-
-/** One look at each broker for each operation, so that its fields agree. */
-function inspect(broker: Broker, context: Context): Promise<Inspection> {
-  const known = inspections.get(context) ?? new Map<Broker, Promise<Inspection>>();
-  inspections.set(context, known);
-  const inspection = known.get(broker) ?? context.fleet.glance(broker);
-  known.set(broker, inspection);
-  return inspection;
-}
+export const inspect = oncePerRequest((broker: Broker, { fleet }) => fleet.glance(broker));
 
 const HealthType = builder.objectRef<Health & Pick<Inspection, 'checkedAt'>>('Health').implement({
   description: 'How a broker or a node answered.',
@@ -76,29 +67,30 @@ export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
     health: t.field({
       type: HealthType,
       description: 'How it answers now.',
-      resolve: async (broker, _args, context) => {
-        const { health, checkedAt } = await inspect(broker, context);
+      resolve: async (broker, _args, context, info) => {
+        const { health, checkedAt } = await inspect(broker, context, info);
         return { ...health, checkedAt };
       },
     }),
     version: t.string({
       nullable: true,
       description: "The first active node's version; null when there is none.",
-      resolve: async (broker, _args, context) =>
-        (await inspect(broker, context)).nodes.find(({ active }) => active)?.version,
+      resolve: async (broker, _args, context, info) =>
+        (await inspect(broker, context, info)).nodes.find(({ active }) => active)?.version,
     }),
     brokerNodes: t.field({
       type: [BrokerNode],
       description: 'Its configured nodes.',
-      resolve: async (broker, _args, context) => {
-        const { nodes, checkedAt } = await inspect(broker, context);
+      resolve: async (broker, _args, context, info) => {
+        const { nodes, checkedAt } = await inspect(broker, context, info);
         return nodes.map((node) => ({ ...node, broker: broker.name, checkedAt }));
       },
     }),
     capabilities: t.field({
       type: [CapabilityType],
       description: 'What Tapline can do here, as tried within the last 30 seconds.',
-      resolve: async (broker, _args, context) => context.fleet.capabilities(broker, await inspect(broker, context)),
+      resolve: async (broker, _args, context, info) =>
+        context.fleet.capabilities(broker, await inspect(broker, context, info)),
     }),
     warnings: t.stringList({
       description: "Objects under this installation's prefix that have no record, and could not be swept.",
@@ -107,7 +99,7 @@ export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
   }),
 });
 
-builder
+export const ArtemisBroker = builder
   .objectRef<Broker>(TYPE_NAMES.ARTEMIS)
   .implement({ description: 'An Apache Artemis broker.', interfaces: [BrokerType] });
 builder.objectRef<Broker>(TYPE_NAMES.RABBITMQ).implement({

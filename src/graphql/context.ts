@@ -1,12 +1,14 @@
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Feed } from '../capture/feed.ts';
 import type { Principal } from '../model/principal.ts';
+import type { Owned } from '../reconcile/owned.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
 import type { Taps } from '../reconcile/taps.ts';
 
 export interface Services {
   fleet: Fleet;
   taps: Taps;
+  owned: Owned;
   feed: Feed;
   reconciler: Pick<Reconciler, 'warnings'>;
 }

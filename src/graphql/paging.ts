@@ -36,7 +36,7 @@ const PageInfo = builder.objectRef<Page<unknown>>('PageInfo').implement({
 
 /** A Relay connection, with `nodes`. */
 export function connectionOf<Node>(
-  type: PothosSchemaTypes.ObjectRef<Types, Node>,
+  type: PothosSchemaTypes.ObjectRef<Types, Node> | PothosSchemaTypes.InterfaceRef<Types, Node>,
 ): PothosSchemaTypes.ObjectRef<Types, Page<Node>> {
   const EdgeType = builder.objectRef<Edge<Node>>(`${type.name}Edge`).implement({
     description: `A \`${type.name}\` with its cursor.`,

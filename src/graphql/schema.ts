@@ -5,6 +5,10 @@ import './scalars.ts';
 import './broker.ts';
 import './tap.ts';
 import './tap-changes.ts';
+import './routing.ts';
+import './inventory.ts';
+import './export.ts';
+import './comparison.ts';
 import './plan.ts';
 import './stream.ts';
 

@@ -2,12 +2,11 @@ import { encodeCursor } from '../model/cursor.ts';
 import type { LogExtent } from '../model/log.ts';
 import { placedObjects, type Tap } from '../model/resource.ts';
 import { type Bounds, sourceAddress, type TapSpec } from '../model/tap.ts';
-import { BrokerType } from './broker.ts';
-import { builder, entityId } from './builder.ts';
-import { HazardCode } from './failure.ts';
+import { builder } from './builder.ts';
+import { OwnedResource } from './owned.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from './paging.ts';
 import { needs } from './rules.ts';
-import { BrokerObjectType, StatusType } from './status.ts';
+import { BrokerObjectType } from './status.ts';
 
 const BoundsType = builder.objectRef<Bounds>('Bounds').implement({
   description: 'Limits on held messages. The first to be reached applies.',
@@ -75,24 +74,10 @@ const TapStorage = builder.objectRef<LogExtent & { tap: Tap }>('TapStorage').imp
 export const TapType = builder.objectRef<Tap>('Tap').implement({
   description:
     "Copies an address's messages into Tapline's store. Its objects stay on the broker, over restarts, until it is removed.",
+  interfaces: [OwnedResource],
   fields: (t) => ({
-    id: t.id({ description: 'Opaque, and never reused.', resolve: ({ id }) => entityId('Tap', id) }),
-    name: t.exposeString('name', { description: 'Unique in this gateway.' }),
-    brokerName: t.exposeString('broker', { description: "Its broker's name." }),
-    broker: t.field({
-      type: BrokerType,
-      nullable: true,
-      description: 'Its broker; null if that has left the configuration.',
-      resolve: ({ broker }, _args, { fleet }) => fleet.find(broker),
-    }),
     address: t.string({ description: 'The tapped address.', resolve: ({ spec }) => sourceAddress(spec) }),
     spec: t.expose('spec', { type: TapSpecType, description: 'What was asked for.' }),
-    generation: t.exposeInt('generation', { description: 'Counts installs that changed it, from 1.' }),
-    status: t.expose('status', { type: StatusType, description: 'Where it stands.' }),
-    acceptedHazards: t.expose('acceptedHazards', {
-      type: [HazardCode],
-      description: 'Those accepted at its last install.',
-    }),
     brokerObjects: t.field({
       type: [BrokerObjectType],
       description: 'What it has on the broker, as last seen.',
@@ -107,10 +92,6 @@ export const TapType = builder.objectRef<Tap>('Tap').implement({
         return extent && { ...extent, tap };
       },
     }),
-    createdAt: t.expose('createdAt', { type: 'DateTime', description: 'When it was first installed.' }),
-    installedAt: t.expose('installedAt', { type: 'DateTime', description: 'When this generation was installed.' }),
-    installedBy: t.exposeString('installedBy', { description: 'Who installed this generation.' }),
-    reason: t.exposeString('reason', { nullable: true, description: 'Why, in their words.' }),
   }),
 });
 

@@ -1,10 +1,13 @@
+import type { SettingValues } from './address-settings.ts';
+import type { DivertDefinition } from './divert.ts';
+import type { Grant } from './grant.ts';
 import type { Hazard, HazardCode } from './hazard.ts';
 import type { TapSpec } from './tap.ts';
 
 export const RESOURCE_STATES = {
   PENDING: 'Recorded, but not yet seen on the broker.',
   READY: 'Seen working on every active node.',
-  DEGRADED: 'Installed, but a node cannot be read, capture is interrupted or a hazard has appeared.',
+  DEGRADED: 'Installed, but it has drifted, a node cannot be read, capture is interrupted or a hazard has appeared.',
   FAILED: 'The broker rejects or ignores it, or the broker is no longer in the configuration.',
   REMOVING: 'Its removal is recorded, but the broker has not yet been seen clean.',
   STOPPED: "Removed from the broker. A tap's messages stay readable until retention takes them.",
@@ -32,6 +35,13 @@ export interface PlacedObject extends ObjectName {
   node: string;
 }
 
+/** One field of one object that is not as its spec says. Null stands for no value. */
+export interface Drift extends PlacedObject {
+  field: string;
+  expected: string | null;
+  actual: string | null;
+}
+
 export interface NodeStatus {
   node: string;
   /** The broker's own id for the node when it was last read. Both halves of a failover pair share it. */
@@ -40,6 +50,12 @@ export interface NodeStatus {
   detail: string | null;
   /** What was there when the node was last read. */
   objects: ObjectName[];
+  /**
+   * The generation last seen whole on the node; 0 while one is being written. Absent where Tapline has put nothing,
+   * so that whatever has the name there is somebody else's.
+   */
+  applied?: number;
+  drift?: Drift[];
   /** Set during a removal, once all that the node still held is stored or reported as a gap. */
   isDrained?: true;
   /** Set when the node's failover partner is the active one, and answers for both. */
@@ -51,6 +67,8 @@ export interface Status {
   detail: string | null;
   hazards: Hazard[];
   nodes: NodeStatus[];
+  /** `at` is ISO 8601. */
+  lastRepair?: { at: string; drift: Drift[] };
 }
 
 /** `removed` keeps the record once the broker is clean; `erased` forgets it. */
@@ -72,12 +90,45 @@ interface Owned<Kind extends string, Spec> {
   installedBy: string;
   installedAt: Date;
   reason: string | null;
+  /** Set if it was on the broker before it was ours. */
+  adoptedAt: Date | null;
 }
 
 export type Tap = Owned<'TAP', TapSpec>;
 
+export const DRIFT_POLICIES = {
+  REPORT: 'Leaves a change made by hand in place, and shows it as drift.',
+  REPAIR: 'Puts the spec back at the next pass.',
+} as const;
+
+export type DriftPolicy = keyof typeof DRIFT_POLICIES;
+
+export type OwnedDivert = Owned<'DIVERT', DivertDefinition & { onDrift: DriftPolicy }>;
+/** A setting's name is its match. */
+export type OwnedAddressSetting = Owned<'ADDRESS_SETTING', { values: SettingValues; onDrift: DriftPolicy }>;
+export type OwnedSecuritySetting = Owned<'SECURITY_SETTING', { grants: Grant[]; onDrift: DriftPolicy }>;
+
+/** What broker.xml could hold just as well. Each is one object on the broker, under its own name. */
+export type Routing = OwnedDivert | OwnedAddressSetting | OwnedSecuritySetting;
+
 /** Something on a broker that our records say is ours. */
-export type Resource = Tap;
+export type Resource = Tap | Routing;
+
+export const RESOURCE_KINDS: Record<Resource['kind'], string> = {
+  TAP: 'A tap.',
+  DIVERT: OBJECT_KINDS.DIVERT,
+  ADDRESS_SETTING: OBJECT_KINDS.ADDRESS_SETTING,
+  SECURITY_SETTING: OBJECT_KINDS.SECURITY_SETTING,
+};
+
+export function isTap(resource: Resource): resource is Tap {
+  return resource.kind === 'TAP';
+}
+
+/** The kind in words: `address setting`. */
+export function noun(kind: ObjectKind | Resource['kind']): string {
+  return kind.toLowerCase().replace('_', ' ');
+}
 
 export function placedObjects(status: Status): PlacedObject[] {
   return status.nodes.flatMap(({ node, objects }) => objects.map(({ kind, name }) => ({ kind, name, node })));

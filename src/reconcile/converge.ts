@@ -39,12 +39,12 @@ function asFailure(error: unknown): Failure {
 /** A removed tap's buffer is emptied between the removal of what feeds it and its own. False while that goes on. */
 async function windDown(site: Site, capture: Capture, outcome: Outcome, steps: readonly Step[]): Promise<boolean> {
   const { resource } = outcome;
-  if (resource.intent === 'erased') await capture.unfollow(resource, site.node);
+  if (resource.intent === 'erased') await capture.unfollow(resource as never, site.node);
   if (resource.intent !== 'removed' || outcome.isDrained) return true;
-  await capture.retire(resource, site.node);
+  await capture.retire(resource as never, site.node);
   if ((steps[0]?.object.stage ?? 0) > 0) return true;
   const hasMessages = steps.some(({ object }) => (object.messages ?? 0) > 0);
-  outcome.captureProblem = await capture.finish(resource, site.node, hasMessages);
+  outcome.captureProblem = await capture.finish(resource as never, site.node, hasMessages);
   outcome.isDrained = outcome.captureProblem === null;
   return outcome.isDrained;
 }
@@ -68,7 +68,7 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
   }
   // A change in place leaves no trace, so capture has to see what was wrong before it is mended.
   if (hasBuffer(footprint) && steps.some(({ action }) => action === 'update')) {
-    await capture.follow(outcome.resource, site.node, true);
+    await capture.follow(outcome.resource as never, site.node, true);
   }
   outcome.taken = steps;
   await applySteps(site, steps).catch((error: unknown) => {
@@ -111,7 +111,7 @@ export async function converge(
       // A buffer is worth reading even when what should feed it is broken.
       if (resource.intent !== 'present' || !after || !hasBuffer(after)) return;
       const mayHaveMissed = taken.length > 0 || unaccepted(after.hazards, resource.acceptedHazards).length > 0;
-      outcome.captureProblem = await capture.follow(resource, site.node, mayHaveMissed);
+      outcome.captureProblem = await capture.follow(resource as never, site.node, mayHaveMissed);
     }),
   );
   return { outcomes, strays };

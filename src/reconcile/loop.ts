@@ -18,8 +18,9 @@ export interface LoopParts {
   intervalMs: number;
 }
 
-function removalTime({ intent, spec }: Resource): number {
-  return intent === 'present' && spec.removeAt ? Date.parse(spec.removeAt) : Number.POSITIVE_INFINITY;
+function removalTime(resource: Resource): number {
+  const removeAt = resource.kind === 'TAP' && resource.intent === 'present' && resource.spec.removeAt;
+  return removeAt ? Date.parse(removeAt) : Number.POSITIVE_INFINITY;
 }
 
 /** Reconciles each broker on its own: every interval, at a tap's `removeAt`, and early when woken. */

@@ -1,4 +1,4 @@
-import type { Inspection } from '../brokers/fleet.ts';
+import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker, Footprint, ResourceFacet, Step } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import { type Hazard, type HazardCode, unaccepted } from '../model/hazard.ts';
@@ -25,14 +25,6 @@ function usableFacet(broker: Broker): ResourceFacet {
   throw new Failure('UNSUPPORTED', `Nothing can be installed on ${broker.kind} brokers by this version of Tapline.`, {
     field: 'broker',
   });
-}
-
-function activeNodes(broker: Broker, { nodes, health, duplicateOf }: Inspection): string[] {
-  const message = `Broker ${JSON.stringify(broker.name)} cannot be used. ${health.detail}`;
-  if (duplicateOf) throw new Failure('REFUSED', message, { field: 'broker' });
-  const active = nodes.filter((node) => node.active).map(({ name }) => name);
-  if (active.length > 0) return active;
-  throw new Failure(health.state === 'UNAUTHORIZED' ? 'BROKER_UNAUTHORIZED' : 'BROKER_UNREACHABLE', message);
 }
 
 /** What recording this resource would do to its broker, and what speaks against it. Writes nothing. */

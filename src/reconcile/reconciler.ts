@@ -94,7 +94,7 @@ export class Reconciler {
       );
     }
 
-    for (const resource of resources) capture.expect(resource);
+    for (const resource of resources) capture.expect(resource as never);
     const logger = this.#parts.logger.child({ broker: broker.name });
     const sites = inspection.nodes
       .filter(({ active }) => active)
@@ -110,7 +110,7 @@ export class Reconciler {
       const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));
       const status = statusAfter(resource, inspection.nodes, outcomes);
       for (const { node, isStandby } of status.nodes) {
-        if (isStandby || resource.intent === 'erased') await capture.unfollow(resource, node);
+        if (isStandby || resource.intent === 'erased') await capture.unfollow(resource as never, node);
       }
       if (resource.intent === 'erased' && status.state === 'STOPPED') await records.forget(resource);
       reconciled.push({ resource: await this.#record(resource, status), outcomes });

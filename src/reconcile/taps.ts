@@ -72,6 +72,7 @@ function recordFor(input: InstallTapInput, existing: Tap | null, newId: string, 
     installedBy: actor.id,
     installedAt: now,
     reason: input.reason ?? null,
+    adoptedAt: null,
   };
   checkGeneration(existing, input);
   if (!existing) return tap;
@@ -136,7 +137,7 @@ export class Taps {
       const reconciled = await reconciler.reconcile(tap, inspection, actor.id);
       if (tap.spec.removeAt) wake(broker.name);
       const rejected = rejection(reconciled);
-      if (!rejected) return { tap: reconciled.resource, hazards };
+      if (!rejected) return { tap: reconciled.resource as Tap, hazards };
 
       const restored = existing ?? asRemoved(reconciled.resource, 'erased');
       await records.replace(restored);
@@ -165,7 +166,7 @@ export class Taps {
   async #removedRecord(input: RemoveTapInput): Promise<Tap> {
     const tap = await this.require(input.name, 'name');
     checkGeneration(tap, input);
-    return asRemoved(tap, input.deleteMessages ? 'erased' : 'removed');
+    return asRemoved(tap, input.deleteMessages ? 'erased' : 'removed') as Tap;
   }
 
   async #plan(tap: Tap): Promise<Plan> {

@@ -1,6 +1,6 @@
-import { and, asc, count, eq, gt, inArray, type SQL } from 'drizzle-orm';
+import { and, asc, count, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
 import { Failure } from '../model/failure.ts';
-import type { Resource, Status, Tap } from '../model/resource.ts';
+import type { Resource, Routing, Status, Tap } from '../model/resource.ts';
 import type { Engine } from './engine.ts';
 import { isUniqueViolation } from './engines/errors.ts';
 import { logs, resources } from './tables.ts';
@@ -9,6 +9,12 @@ export interface TapQuery {
   broker?: string | undefined;
   afterName?: string | undefined;
   limit: number;
+}
+
+export interface OwnedFilter {
+  broker?: string | null | undefined;
+  kind?: Resource['kind'] | null | undefined;
+  name?: string | null | undefined;
 }
 
 /** A broker's words end up in a status, and jsonb refuses NUL and halves of surrogate pairs. */
@@ -23,6 +29,16 @@ const isTap = eq(resources.kind, 'TAP');
 /** PostgreSQL refuses NUL even in a comparison, and no stored name has one. */
 function equals(column: typeof resources.name | typeof resources.broker, text: string): SQL {
   return text.includes('\0') ? inArray(column, []) : eq(column, text);
+}
+
+/** A stopped tap has nothing on its broker. */
+function ownedWhere({ broker, kind, name }: OwnedFilter): SQL | undefined {
+  return and(
+    sql`${resources.status} ->> 'state' <> 'STOPPED'`,
+    typeof broker === 'string' ? equals(resources.broker, broker) : undefined,
+    kind ? eq(resources.kind, kind) : undefined,
+    typeof name === 'string' ? equals(resources.name, name) : undefined,
+  );
 }
 
 /** The ownership records. */
@@ -47,13 +63,40 @@ export class ResourceRecords {
 
   async tap(name: string): Promise<Tap | null> {
     const [tap] = await this.#select(and(isTap, equals(resources.name, name)));
-    return tap ?? null;
+    return (tap as Tap | undefined) ?? null;
+  }
+
+  async routing<Kind extends Routing['kind']>(
+    broker: string,
+    kind: Kind,
+    name: string,
+  ): Promise<(Routing & { kind: Kind }) | null> {
+    const [record] = await this.#select(ownedWhere({ broker, kind, name }));
+    return (record as (Routing & { kind: Kind }) | undefined) ?? null;
+  }
+
+  /** In the order of broker, kind and name; `after` has those three. */
+  async owned(filter: OwnedFilter, after: readonly string[] | undefined, limit: number): Promise<Resource[]> {
+    const { broker, kind, name } = resources;
+    const [afterBroker = '', afterKind = '', ...afterName] = after ?? [];
+    const follows =
+      after && sql`(${broker}, ${kind}, ${name}) > (${afterBroker}, ${afterKind}, ${afterName.join('\n')})`;
+    const query = this.#engine.db
+      .select()
+      .from(resources)
+      .where(and(ownedWhere(filter), follows));
+    return (await query.orderBy(broker, kind, name).limit(limit)) as Resource[];
+  }
+
+  async countOwned(filter: OwnedFilter): Promise<number> {
+    const [row] = await this.#engine.db.select({ owned: count() }).from(resources).where(ownedWhere(filter));
+    return row?.owned ?? 0;
   }
 
   /** In the order of their names. */
   taps({ broker, afterName, limit }: TapQuery): Promise<Tap[]> {
     const after = afterName === undefined ? undefined : gt(resources.name, afterName);
-    return this.#select(and(this.#tapsOn(broker), after), limit);
+    return this.#select(and(this.#tapsOn(broker), after), limit) as Promise<Tap[]>;
   }
 
   async countTaps(broker: string | undefined): Promise<number> {
@@ -66,7 +109,7 @@ export class ResourceRecords {
     try {
       await this.#engine.transaction(async ({ db }) => {
         await db.insert(resources).values({ ...resource, status: storable(resource.status) });
-        await db.insert(logs).values({ tapId: resource.id });
+        if (resource.kind === 'TAP') await db.insert(logs).values({ tapId: resource.id });
       });
     } catch (error) {
       if (!isUniqueViolation(error)) throw error;

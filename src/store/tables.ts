@@ -47,6 +47,7 @@ export const resources = tapline.table(
     installedBy: text('installed_by').notNull(),
     installedAt: instant('installed_at').notNull(),
     reason: text('reason'),
+    adoptedAt: instant('adopted_at'),
   },
   (table) => [
     unique('resources_name').on(table.broker, table.kind, table.name),

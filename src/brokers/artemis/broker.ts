@@ -1,9 +1,13 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import type { Hazard } from '../../model/hazard.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
+import type { Tap } from '../../model/resource.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../port.ts';
+import { artemisComparison } from './comparison/facet.ts';
 import { type DrainOptions, openDrain } from './drain/open.ts';
+import { artemisExport } from './export/facet.ts';
+import { artemisInventory } from './inventory/facet.ts';
 import { ArtemisNode } from './node.ts';
 import { applyStep } from './taps/apply.ts';
 import { missingRights } from './taps/rights.ts';
@@ -58,12 +62,15 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions): 
     inspect: () => Promise.all(nodes.map((node) => node.inspect())),
     capabilities,
     resources: {
-      validate: (tap) => validateTap(tap.spec),
+      validate: (tap) => validateTap((tap as Tap).spec),
       rehearse: (node) => rehearse(named(node)),
-      survey: (node, taps) => surveyTaps(named(node), installation, taps),
+      survey: (node, taps) => surveyTaps(named(node), installation, taps as Tap[]),
       apply: (node, step) => applyStep(named(node), step),
     },
     taps: { drain: (request) => openDrain(named(request.node), request, options) },
+    inventory: artemisInventory(named),
+    export: artemisExport,
+    comparison: artemisComparison(named),
     close: async () => {
       await Promise.all(nodes.map((node) => node.close()));
     },

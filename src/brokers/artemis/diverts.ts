@@ -1,4 +1,5 @@
 import { matchesAddress } from '../../model/address-pattern.ts';
+import type { Divert, DivertRoutingType } from '../../model/divert.ts';
 import type { MBeans } from './jolokia/mbeans.ts';
 import { type Answer, exec, type JolokiaRequest, read } from './jolokia/protocol.ts';
 
@@ -11,6 +12,9 @@ export interface DivertRow {
   Exclusive: boolean;
   RoutingType: string;
   TransformerClassName: string | null;
+  TransformerProperties: Record<string, string> | null;
+  /** The broker made it, for a retroactive address. */
+  RetroactiveResource: boolean;
 }
 
 const ATTRIBUTES: (keyof DivertRow)[] = [
@@ -22,10 +26,26 @@ const ATTRIBUTES: (keyof DivertRow)[] = [
   'Exclusive',
   'RoutingType',
   'TransformerClassName',
+  'TransformerProperties',
+  'RetroactiveResource',
 ];
 
 export function readDiverts(mbeans: MBeans): JolokiaRequest {
   return read(mbeans.allDiverts, ATTRIBUTES);
+}
+
+export function divertFrom(row: DivertRow): Divert {
+  const className = row.TransformerClassName;
+  return {
+    name: row.UniqueName,
+    address: row.Address,
+    forwardingAddress: row.ForwardingAddress,
+    filter: row.Filter || null,
+    exclusive: row.Exclusive,
+    routingType: row.RoutingType as DivertRoutingType,
+    routingName: row.RoutingName,
+    transformer: className ? { className, properties: { ...row.TransformerProperties } } : null,
+  };
 }
 
 /** A matching exclusive divert suppresses every other divert on the address. */

@@ -1,0 +1,1 @@
+ALTER TABLE "tapline"."resources" ADD COLUMN "adopted_at" timestamp (3) with time zone;

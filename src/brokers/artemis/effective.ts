@@ -1,0 +1,39 @@
+import type { SettingValues } from '../../model/address-settings.ts';
+import { ALL_PERMISSIONS, type Grant, normalGrants, permissionKey } from '../../model/grant.ts';
+import { settingsFromBroker } from './address-settings.ts';
+import { exec } from './jolokia/protocol.ts';
+import type { ArtemisNode } from './node.ts';
+
+// Artemis lists no matches and shows no entry by itself: only what results for one address from all that apply.
+
+/** A word that no operator's match has. */
+const UNMATCHED = 'tapline-probe';
+
+/** An address that the match covers and, as far as can be told, no narrower one. */
+export function probeAddress(match: string): string {
+  const words = { '*': UNMATCHED, '#': Array(5).fill(UNMATCHED).join('.') };
+  return match.replace(/(?<=^|\.)[*#](?=\.|$)/g, (wildcard) => words[wildcard as '*' | '#']);
+}
+
+/** An address that shows what a match inherits: just outside it, under the same wider ones. Null if none is outside. */
+export function siblingAddress(match: string): string | null {
+  const words = match.split('.');
+  const last = words.findLastIndex((word) => word !== '*' && word !== '#');
+  return last < 0 ? null : probeAddress(words.with(last, UNMATCHED).join('.'));
+}
+
+/** Calls made in one tick travel as one bulk request. */
+export async function effectiveSettings(node: ArtemisNode, address: string): Promise<SettingValues> {
+  const { answers } = await node.query(({ broker }) => ({ json: exec(broker, 'getAddressSettingsAsJSON', address) }));
+  return settingsFromBroker(answers.json.json());
+}
+
+export async function effectiveGrants(node: ArtemisNode, address: string): Promise<Grant[]> {
+  const { answers } = await node.query(({ broker }) => ({ json: exec(broker, 'getRolesAsJSON', address) }));
+  return normalGrants(
+    answers.json.json<({ name: string } & Record<string, unknown>)[]>().map((row) => ({
+      role: row.name,
+      permissions: ALL_PERMISSIONS.filter((permission) => row[permissionKey(permission)] === true),
+    })),
+  );
+}

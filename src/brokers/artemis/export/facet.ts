@@ -1,0 +1,3 @@
+import type { ExportFacet } from '../../../model/export.ts';
+
+export const artemisExport: ExportFacet = {};

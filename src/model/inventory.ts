@@ -1,0 +1,2 @@
+/** Reads what a broker has, whoever made it. */
+export type InventoryFacet = Record<string, never>;

@@ -1,0 +1,73 @@
+import {
+  isTap,
+  noun,
+  type ObjectName,
+  placedObjects,
+  type Resource,
+  type Routing,
+  type Tap,
+} from '../model/resource.ts';
+import type { OwnedFilter, ResourceRecords } from '../store/resources.ts';
+
+/** What the records say is ours on one broker. Of anything else they say nothing. */
+export class Ownership {
+  /** Those being removed included. */
+  readonly routing: readonly Routing[];
+  /** Stopped ones included. */
+  readonly taps: readonly Tap[];
+  readonly #owners = new Map<string, Resource>();
+
+  constructor(records: readonly Resource[]) {
+    this.taps = records.filter(isTap);
+    this.routing = records.filter((record) => !isTap(record));
+    for (const tap of this.taps) for (const object of placedObjects(tap.status)) this.#owners.set(keyOf(object), tap);
+    for (const record of this.routing) this.#owners.set(keyOf(record), record);
+  }
+
+  /** The record of the object itself, or of the tap that it is part of. */
+  of(object: ObjectName): Resource | null {
+    return this.#owners.get(keyOf(object)) ?? null;
+  }
+}
+
+function keyOf({ kind, name }: ObjectName): string {
+  return `${kind} ${name}`;
+}
+
+export function driftNotice(resource: Resource): string {
+  const subject = `This ${noun(resource.kind)}`;
+  if (resource.status.state === 'STOPPED') return `${subject} was removed from the broker.`;
+  const isRepaired = isTap(resource) || resource.spec.onDrift === 'REPAIR';
+  if (resource.status.hazards.some(({ code }) => code === 'NO_PERSISTENCE')) {
+    const reaction = isRepaired ? 'a running gateway puts it back' : 'that shows as drift';
+    return `${subject} is on a broker without persistence, which keeps only its broker.xml over a restart or reload. If the broker loses it, ${reaction}. It is Tapline's until it is removed.`;
+  }
+  const remedy = isTap(resource)
+    ? 'A running gateway puts it on such a broker again.'
+    : 'To end the drift, add its `brokerXml` to that file and release it.';
+  return `${subject} outlives broker restarts, and stays until it is removed. Unless your broker.xml has it, a broker built from that file will lack it. ${remedy}`;
+}
+
+/** What callers can read of the records. */
+export class Owned {
+  readonly #records: ResourceRecords;
+
+  constructor(records: ResourceRecords) {
+    this.#records = records;
+  }
+
+  async on(broker: string): Promise<Ownership> {
+    return new Ownership(await this.#records.onBroker(broker));
+  }
+
+  /** The text by which `list` is sorted. */
+  keyOf = ({ broker, kind, name }: Resource): string => [broker, kind, name].join('\n');
+
+  list(filter: OwnedFilter, afterKey: string | undefined, limit: number): Promise<Resource[]> {
+    return this.#records.owned(filter, afterKey?.split('\n'), limit);
+  }
+
+  count(filter: OwnedFilter): Promise<number> {
+    return this.#records.countOwned(filter);
+  }
+}
