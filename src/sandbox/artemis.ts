@@ -21,6 +21,8 @@ export interface ArtemisOptions extends ServerOptions {
   /** The broker's name, by default `sandbox`. */
   name?: string | undefined;
   editBrokerXml?: ((xml: string) => string) | undefined;
+  /** The content of etc/broker.properties, which the broker lays over broker.xml. */
+  brokerProperties?: string | undefined;
   /** HTTPS and AMQPS only, with a new private CA. */
   tls?: boolean | undefined;
   /** JMX operations, by bare name, that the management endpoint refuses to every user. */
@@ -75,6 +77,7 @@ export async function startArtemis(options: ArtemisOptions = {}): Promise<Artemi
       probe: () => probe(endpoints),
       async renderEtc(placement) {
         const files = await renderEtc(distribution.stockEtc, settings, placement);
+        if (options.brokerProperties !== undefined) files['broker.properties'] = options.brokerProperties;
         return { ...files, 'broker.xml': options.editBrokerXml?.(files['broker.xml']) ?? files['broker.xml'] };
       },
     };

@@ -21,6 +21,8 @@ public class Launcher {
   static void start(Path etc) throws Exception {
     EmbeddedActiveMQ broker = new EmbeddedActiveMQ();
     broker.setConfigResourcePath(etc.resolve("broker.xml").toUri().toString());
+    Path properties = etc.resolve("broker.properties");
+    if (Files.exists(properties)) broker.setPropertiesResourcePath(properties.toString());
     broker.setSecurityManager(new ActiveMQJAASSecurityManager("activemq"));
     broker.start();
     if (!broker.getActiveMQServer().isStarted()) throw new IllegalStateException("The broker did not start.");
