@@ -1,16 +1,34 @@
-import type { SettingValues } from '../../model/address-settings.ts';
+import { stringify } from 'lossless-json';
+import { ADDRESS_SETTINGS, type SettingValues } from '../../model/address-settings.ts';
+import { isVersionBefore } from './node.ts';
 
-/** From the JSON of `getAddressSettingsAsJSON`. */
-export function settingsFromBroker(json: Readonly<Record<string, unknown>>): SettingValues {
-  return json as SettingValues;
+function isLong(key: string): boolean {
+  return ADDRESS_SETTINGS[key]?.type === 'long';
 }
 
-/** For `addAddressSettings`. */
+/** From the JSON of `getAddressSettingsAsJSON`. Keys that only a newer broker knows are kept. */
+export function settingsFromBroker(json: Readonly<Record<string, unknown>>): SettingValues {
+  const values: SettingValues = {};
+  for (const [key, value] of Object.entries(json)) {
+    if (value === null) continue;
+    if (ADDRESS_SETTINGS[key]?.type === 'double') values[key] = Number(value);
+    else values[key] = isLong(key) || typeof value === 'bigint' ? String(value) : (value as SettingValues[string]);
+  }
+  return values;
+}
+
+/** For `addAddressSettings`, which takes a 64-bit number only bare. */
 export function settingsToJson(values: SettingValues): string {
-  return JSON.stringify(values);
+  const entries = Object.entries(values).map(([key, value]) => [key, isLong(key) ? BigInt(value) : value]);
+  return stringify(Object.fromEntries(entries)) as string;
 }
 
 /** The keys that a broker of this version takes and ignores. */
-export function ignoredKeys(_values: SettingValues, _version: string): string[] {
-  return [];
+export function ignoredKeys(values: SettingValues, version: string): string[] {
+  return Object.keys(values).filter((key) => {
+    const setting = ADDRESS_SETTINGS[key];
+    if (!setting) return true;
+    const { since, droppedIn } = setting;
+    return (since && isVersionBefore(version, ...since)) || (droppedIn && !isVersionBefore(version, ...droppedIn));
+  });
 }
