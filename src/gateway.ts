@@ -12,9 +12,12 @@ import type { Context } from './graphql/context.ts';
 import { schema } from './graphql/schema.ts';
 import type { Logger } from './model/logger.ts';
 import { within } from './model/waiting.ts';
+import { Handover } from './reconcile/handover.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
 import { Owned } from './reconcile/owned.ts';
 import { Reconciler } from './reconcile/reconciler.ts';
+import { Routings } from './reconcile/routings.ts';
+import { StatusFeed } from './reconcile/status-feed.ts';
 import { Taps } from './reconcile/taps.ts';
 import { startServer } from './server/server.ts';
 import { openStore } from './store/store.ts';
@@ -55,6 +58,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   const records = store.resources;
   const fleet = new Fleet(connectBrokers(config, store.installationId));
   const feed = new Feed(store.reader);
+  const statusFeed = new StatusFeed(records);
   const wake = (broker: string): void => loop.wake(broker);
   const notify = (tapId: string): void => feed.notify(tapId);
   const ingest = new Ingest({ fleet, writer: store.writer, logger, signal, onAppend: notify, onChange: wake });
@@ -64,15 +68,22 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     capture: ingest,
     logger,
     signal,
-    onStatus: ({ id }) => notify(id),
+    onStatus: (resource, isForgotten) => {
+      notify(resource.id);
+      statusFeed.publish({ resource, isForgotten });
+    },
   });
   const loop = new ReconcileLoop({ fleet, records, reconciler, logger, intervalMs: config.reconcileIntervalMs });
+  const changing = { fleet, records, reconciler, wake };
   const services = {
     fleet,
     feed,
+    statusFeed,
     reconciler,
     owned: new Owned(records),
-    taps: new Taps({ fleet, records, reconciler, wake }),
+    taps: new Taps(changing),
+    routings: new Routings(changing),
+    handover: new Handover(changing),
   };
 
   const loops: Promise<void>[] = [];

@@ -1,4 +1,5 @@
 import type { ComparisonFacet } from '../model/comparison.ts';
+import type { Divert } from '../model/divert.ts';
 import type { ExportFacet } from '../model/export.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Capability, NodeView } from '../model/health.ts';
@@ -35,6 +36,10 @@ export interface BrokerObject extends ObjectName {
   stage: number;
   /** For a queue that was found: how many messages it has. */
   messages?: number;
+  /** The broker shows only merged values, so it is always found, whether or not it exists. */
+  isMerged?: true;
+  /** What the adapter writes, where that does not follow from the spec. It is never shown, so it may hold secrets. */
+  payload?: string[];
 }
 
 export type Step =
@@ -47,6 +52,8 @@ export interface Footprint {
   wanted: BrokerObject[];
   found: BrokerObject[];
   hazards: Hazard[];
+  /** For a merged object: every value that results, whichever entry gives it. */
+  effective?: ReadonlyMap<string, string>;
 }
 
 /** Objects under this installation's prefix that belong to none of the surveyed resources. */
@@ -66,9 +73,11 @@ export interface Survey {
 export interface ResourceFacet {
   /** What is wrong with the spec whatever the broker's state. */
   validate(resource: Resource): Hazard[];
-  /** What would stop an install on this node and shows in no survey, such as missing rights. Changes nothing. */
-  rehearse(node: string, resource: Resource): Promise<Hazard[]>;
+  /** The hazards of the step from `previous` to `resource` that show in no survey, such as missing rights. Changes nothing. */
+  rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]>;
   survey(node: string, resources: readonly Resource[]): Promise<Survey>;
+  /** Whoever made it; null if there is none. */
+  divert(node: string, name: string): Promise<Divert | null>;
   /** Refuses unless the node is active. Success proves nothing: survey again. */
   apply(node: string, step: Step): Promise<void>;
 }

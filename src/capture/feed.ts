@@ -9,7 +9,7 @@ import {
   type Position,
 } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
-import { pause } from '../model/waiting.ts';
+import { pause, stoppable } from '../model/waiting.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log-reader.ts';
 import { Watches } from './watches.ts';
 
@@ -99,18 +99,8 @@ export class Feed {
   async open(tap: Tap, after: string | null, start: StreamStart): Promise<AsyncIterableIterator<Batch>> {
     const state = await this.#reader.state(tap.id);
     if (!state) throw deleted(tap);
-    const stop = new AbortController();
-    const batches = this.#stream(tap, startingPosition(tap, state, after, start), stop.signal);
-    const stream: AsyncIterableIterator<Batch> = {
-      next: () => batches.next(),
-      // A generator that is waiting would not see `return` until its next value.
-      return: () => {
-        stop.abort();
-        return batches.return();
-      },
-      [Symbol.asyncIterator]: () => stream,
-    };
-    return stream;
+    const position = startingPosition(tap, state, after, start);
+    return stoppable((signal) => this.#stream(tap, position, signal));
   }
 
   async *#stream(tap: Tap, start: Position, signal: AbortSignal): AsyncGenerator<Batch, void> {

@@ -1,14 +1,20 @@
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Feed } from '../capture/feed.ts';
 import type { Principal } from '../model/principal.ts';
+import type { Handover } from '../reconcile/handover.ts';
 import type { Owned } from '../reconcile/owned.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
+import type { Routings } from '../reconcile/routings.ts';
+import type { StatusFeed } from '../reconcile/status-feed.ts';
 import type { Taps } from '../reconcile/taps.ts';
 
 export interface Services {
   fleet: Fleet;
   taps: Taps;
+  routings: Routings;
+  handover: Handover;
   owned: Owned;
+  statusFeed: StatusFeed;
   feed: Feed;
   reconciler: Pick<Reconciler, 'warnings'>;
 }

@@ -43,10 +43,12 @@ export function resultOf<Success>(
 }
 
 /** Makes an expected failure the mutation's value. */
-export function orFailure<Success>(work: Promise<Success>): Promise<Success | Failed> {
-  return work.catch((error: unknown) => {
+export async function orFailure<Success>(work: () => Promise<Success>): Promise<Success | Failed> {
+  try {
+    return await work();
+  } catch (error) {
     if (!(error instanceof Failure)) throw error;
     const { code, message, field, hazards } = error;
     return { isFailure: true, code, message, field, hazards };
-  });
+  }
 }

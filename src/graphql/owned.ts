@@ -1,7 +1,9 @@
+import type { ArgBuilder } from '@pothos/core';
 import { RESOURCE_KINDS, type Resource } from '../model/resource.ts';
 import { driftNotice } from '../reconcile/owned.ts';
+import type { StatusChange } from '../reconcile/status-feed.ts';
 import { BrokerType } from './broker.ts';
-import { builder, describedEnum, entityId } from './builder.ts';
+import { builder, describedEnum, entityId, type Types } from './builder.ts';
 import { HazardCode } from './failure.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from './paging.ts';
 import { needs } from './rules.ts';
@@ -60,6 +62,14 @@ export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').imp
 
 const OwnedResourceConnection = connectionOf(OwnedResource);
 
+function filterArgs(arg: ArgBuilder<Types>) {
+  return {
+    broker: arg.string({ description: 'Only those on this broker.' }),
+    kind: arg({ type: ResourceKind, description: 'Only those of this kind.' }),
+    name: arg.string({ description: 'Only those of this name or match.' }),
+  };
+}
+
 builder.queryField('ownedResources', (t) =>
   t.field({
     ...needs(
@@ -68,9 +78,7 @@ builder.queryField('ownedResources', (t) =>
     ),
     type: OwnedResourceConnection,
     args: {
-      broker: t.arg.string({ description: 'Only those on this broker.' }),
-      kind: t.arg({ type: ResourceKind, description: 'Only those of this kind.' }),
-      name: t.arg.string({ description: 'Only those of this name or match.' }),
+      ...filterArgs(t.arg),
       first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.` }),
       after: t.arg.string({ description: "The last page's `endCursor`." }),
     },
@@ -82,5 +90,34 @@ builder.queryField('ownedResources', (t) =>
         fetch: (afterKey, limit) => owned.list(filter, afterKey, limit),
         count: () => owned.count(filter),
       }),
+  }),
+);
+
+const StatusChangeType = builder.objectRef<StatusChange>('StatusChange').implement({
+  description: 'Something that Tapline owns has a new status.',
+  fields: (t) => ({
+    resource: t.expose('resource', { type: OwnedResource, description: 'Its record, with that status.' }),
+    forgotten: t.exposeBoolean('isForgotten', {
+      description: 'True if it was removed or released, and its record is gone.',
+    }),
+  }),
+});
+
+builder.subscriptionField('statusChanged', (t) =>
+  t.field({
+    ...needs(
+      'viewer',
+      "Each change of a status, drift and repairs included. A slow client gets only each resource's newest.",
+    ),
+    type: StatusChangeType,
+    args: {
+      ...filterArgs(t.arg),
+      initial: t.arg.boolean({
+        defaultValue: false,
+        description: 'Opens with every present status, so that a client which reconnects misses none.',
+      }),
+    },
+    subscribe: (_root, { initial, ...filter }, { statusFeed }) => statusFeed.open(filter, initial ?? false),
+    resolve: (change: StatusChange) => change,
   }),
 );

@@ -1,7 +1,19 @@
+import { requireRole } from '../access/roles.ts';
 import type { Plan, PlanStep } from '../reconcile/preflight.ts';
+import { addressSettingWish, divertWish, securitySettingWish } from '../reconcile/routing-input.ts';
 import { builder } from './builder.ts';
+import type { Context } from './context.ts';
+import { AdoptDivertInput, InstallDivertInput, RemoveDivertInput } from './divert-changes.ts';
 import { HazardType } from './failure.ts';
+import { ReleaseInput } from './release.ts';
+import { settingNamed } from './routing-results.ts';
 import { needs } from './rules.ts';
+import {
+  InstallAddressSettingInput,
+  InstallSecuritySettingInput,
+  RemoveAddressSettingInput,
+  RemoveSecuritySettingInput,
+} from './setting-changes.ts';
 import { BrokerObjectKind } from './status.ts';
 import { InstallTapInput, RemoveTapInput } from './tap-changes.ts';
 
@@ -11,6 +23,20 @@ const ChangeInput = builder.inputType('ChangeInput', {
   fields: (t) => ({
     installTap: t.field({ type: InstallTapInput, description: 'As `installTap`.' }),
     removeTap: t.field({ type: RemoveTapInput, description: 'As `removeTap`.' }),
+    installDivert: t.field({ type: InstallDivertInput, description: 'As `installDivert`.' }),
+    removeDivert: t.field({ type: RemoveDivertInput, description: 'As `removeDivert`.' }),
+    adoptDivert: t.field({ type: AdoptDivertInput, description: 'As `adoptDivert`.' }),
+    installAddressSetting: t.field({ type: InstallAddressSettingInput, description: 'As `installAddressSetting`.' }),
+    removeAddressSetting: t.field({ type: RemoveAddressSettingInput, description: 'As `removeAddressSetting`.' }),
+    installSecuritySetting: t.field({
+      type: InstallSecuritySettingInput,
+      description: 'As `installSecuritySetting`, and for the same role.',
+    }),
+    removeSecuritySetting: t.field({
+      type: RemoveSecuritySettingInput,
+      description: 'As `removeSecuritySetting`, and for the same role.',
+    }),
+    release: t.field({ type: ReleaseInput, description: 'As `release`.' }),
   }),
 });
 
@@ -42,6 +68,26 @@ const PlanType = builder.objectRef<Plan>('Plan').implement({
   }),
 });
 
+function planOf(
+  change: typeof ChangeInput.$inferInput,
+  { taps, routings, handover, principal }: Context,
+): Promise<Plan> {
+  if (change.installTap) return taps.planInstall(change.installTap, principal);
+  if (change.removeTap) return taps.planRemoval(change.removeTap);
+  if (change.installDivert) return routings.planInstall(divertWish(change.installDivert), principal);
+  if (change.removeDivert) return routings.planRemoval({ ...change.removeDivert, kind: 'DIVERT' });
+  if (change.adoptDivert) return handover.planAdoption(change.adoptDivert, principal);
+  if (change.installAddressSetting)
+    return routings.planInstall(addressSettingWish(change.installAddressSetting), principal);
+  if (change.removeAddressSetting)
+    return routings.planRemoval(settingNamed('ADDRESS_SETTING', change.removeAddressSetting));
+  if (!change.release || change.release.kind === 'SECURITY_SETTING') requireRole(principal, 'admin');
+  if (change.release) return handover.planRelease(change.release);
+  if (change.installSecuritySetting)
+    return routings.planInstall(securitySettingWish(change.installSecuritySetting), principal);
+  return routings.planRemoval(settingNamed('SECURITY_SETTING', change.removeSecuritySetting));
+}
+
 builder.queryField('plan', (t) =>
   t.field({
     ...needs(
@@ -51,7 +97,6 @@ builder.queryField('plan', (t) =>
     type: PlanType,
     nullable: true,
     args: { change: t.arg({ type: ChangeInput, required: true, description: 'The change.' }) },
-    resolve: (_root, { change }, { taps, principal }) =>
-      change.installTap ? taps.planInstall(change.installTap, principal) : taps.planRemoval(change.removeTap),
+    resolve: (_root, { change }, context) => planOf(change, context),
   }),
 );

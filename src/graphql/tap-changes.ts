@@ -2,13 +2,11 @@ import type { Hazard } from '../model/hazard.ts';
 import type { Tap } from '../model/resource.ts';
 import type { Removal } from '../reconcile/removal.ts';
 import { builder } from './builder.ts';
-import { HazardCode, HazardType, orFailure, resultOf } from './failure.ts';
+import { HazardType, orFailure, resultOf } from './failure.ts';
+import { guardFields, installFields } from './guards.ts';
 import { needs } from './rules.ts';
 import { BrokerObjectType } from './status.ts';
 import { TapType } from './tap.ts';
-
-const ACCEPT_HAZARDS = 'The codes of the harmful hazards to go ahead with.';
-const IF_GENERATION = 'Fails with `CONFLICT` unless the tap is at this generation; 0 means that it must not exist.';
 
 const BoundsInput = builder.inputType('BoundsInput', {
   description: 'Limits on held messages. One that is left out takes its default.',
@@ -55,9 +53,7 @@ export const InstallTapInput = builder.inputType('InstallTapInput', {
       description: "What Tapline's store holds. By default 1,000,000 messages, 1 GiB and 7 days.",
     }),
     removeAt: t.field({ type: 'DateTime', description: 'When a running gateway is to remove the tap.' }),
-    reason: t.string({ description: 'Why, for whoever finds it later.' }),
-    acceptHazards: t.field({ type: [HazardCode], description: ACCEPT_HAZARDS }),
-    ifGeneration: t.int({ description: IF_GENERATION }),
+    ...installFields(t),
   }),
 });
 
@@ -69,8 +65,7 @@ export const RemoveTapInput = builder.inputType('RemoveTapInput', {
       defaultValue: false,
       description: 'Also deletes its stored messages, and frees its name.',
     }),
-    acceptHazards: t.field({ type: [HazardCode], description: ACCEPT_HAZARDS }),
-    ifGeneration: t.int({ description: IF_GENERATION }),
+    ...guardFields(t),
   }),
 });
 
@@ -91,6 +86,7 @@ const RemoveTapSuccess = builder.objectRef<Removal & { tap: Tap | null }>('Remov
       type: [BrokerObjectType],
       description: 'What is still there, or was when last seen.',
     }),
+    hazards: t.expose('hazards', { type: [HazardType], description: 'Notices.' }),
   }),
 });
 
@@ -105,12 +101,12 @@ builder.mutationFields((t) => ({
     ),
     type: InstallTapResult,
     args: { input: t.arg({ type: InstallTapInput, required: true, description: 'The tap.' }) },
-    resolve: (_root, { input }, { taps, principal }) => orFailure(taps.install(input, principal)),
+    resolve: (_root, { input }, { taps, principal }) => orFailure(() => taps.install(input, principal)),
   }),
   removeTap: t.field({
     ...needs('operator', "Stores what a tap's buffer still holds, then removes its objects from the broker."),
     type: RemoveTapResult,
     args: { input: t.arg({ type: RemoveTapInput, required: true, description: 'Which tap.' }) },
-    resolve: (_root, { input }, { taps, principal }) => orFailure(taps.remove(input, principal)),
+    resolve: (_root, { input }, { taps, principal }) => orFailure(() => taps.remove(input, principal)),
   }),
 }));

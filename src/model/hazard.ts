@@ -1,20 +1,33 @@
 export const HAZARD_CODES = {
-  WILDCARD_SOURCE: 'The source is a pattern; a tap follows one address.',
+  WILDCARD_SOURCE: 'The address is a pattern, where one address is needed.',
   RESERVED_NAME: 'The name belongs to the broker or to Tapline.',
   UNSAFE_NAME: 'The broker would split or change the name.',
   INVALID_FILTER: 'The filter is not a valid expression.',
   MISSING_RIGHTS: "Tapline's broker user may not do all that the change needs.",
-  EXCLUSIVE_DIVERT: 'An exclusive divert takes every message before a tap sees it.',
+  EXCLUSIVE_DIVERT: 'An exclusive divert takes messages before a tap or another divert sees them.',
   PARTLY_DIVERTED: 'An exclusive divert with a filter takes some messages before a tap sees them.',
-  DISABLES_NO_ROUTE_DEAD_LETTERS: "On this version a tap switches off the source's `sendToDLAOnNoRoute`.",
+  DISABLES_NO_ROUTE_DEAD_LETTERS: "On this version a tap or divert switches off the source's `sendToDLAOnNoRoute`.",
   MIRRORED_BROKER: 'The broker has an AMQP mirror, which gets the copies too.',
   LARGE_BUFFER: "The tap's buffer can take much of the memory that production addresses share.",
   SOURCE_MISSING: 'The source address does not exist yet.',
   SOURCE_PINNED: 'The source address cannot be auto-deleted while the tap is there.',
   DELETED_ON_RELOAD: 'The broker deletes diverts that broker.xml lacks whenever it reloads.',
   DEAD_LETTER_SOURCE: 'Copies of dead or expired messages lose their first address.',
-  SECURITY_DISABLED: "The broker has security off, so anyone can read the tap's queue.",
+  SECURITY_DISABLED: "The broker has security off, so it enforces no grant, and anyone can read a tap's queue.",
   NO_PERSISTENCE: 'The broker has persistence off.',
+  NAME_TAKEN: 'Something that Tapline does not own has the name.',
+  TAKES_FROM_CONSUMERS: "The divert takes messages away from its source's queues and other diverts.",
+  STARVES_TAP: 'The divert takes messages before a tap on its source sees them.',
+  TARGET_MISSING: "The divert's target cannot take messages yet.",
+  TARGET_CAN_BLOCK: "When the divert's target is full, it blocks or fails the source's producers.",
+  DIVERT_LOOP: 'The divert leads messages back to its own source.',
+  DIVERT_RECREATED: 'The divert cannot be changed in place, so there is a moment without it.',
+  REPLACES_ENTRY: "The setting replaces the whole entry for its match, broker.xml's included.",
+  IGNORED_SETTING: "This broker's version ignores the key.",
+  LOCKS_OUT_ROLES: 'Roles lose permissions that they have now.',
+  GRANT_WIDENED: 'The broker gives a role permissions that were not asked for.',
+  VIEW_EDIT_LOST: 'The broker does not keep `VIEW` and `EDIT` in a setting made over management.',
+  STILL_LIVE: "A removed setting's values can stay live until the next reload.",
 } as const;
 
 export type HazardCode = keyof typeof HAZARD_CODES;
@@ -34,6 +47,10 @@ export interface Hazard {
   message: string;
   /** Set when the input alone is at fault, whatever the broker's state. */
   field?: string;
+}
+
+export function hazard(severity: HazardSeverity, code: HazardCode, message: string): Hazard {
+  return { code, severity, message };
 }
 
 /** The hazards that stand in the way of a change whose author accepted the given codes. */

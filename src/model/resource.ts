@@ -42,6 +42,11 @@ export interface Drift extends PlacedObject {
   actual: string | null;
 }
 
+/** The name was free on the node, and a write may have followed. */
+export const CLAIMED = 0;
+/** The node took a write, whose result has not been seen whole. */
+export const WRITTEN = -1;
+
 export interface NodeStatus {
   node: string;
   /** The broker's own id for the node when it was last read. Both halves of a failover pair share it. */
@@ -51,8 +56,8 @@ export interface NodeStatus {
   /** What was there when the node was last read. */
   objects: ObjectName[];
   /**
-   * The generation last seen whole on the node; 0 while one is being written. Absent where Tapline has put nothing,
-   * so that whatever has the name there is somebody else's.
+   * The generation last seen whole on the node, or CLAIMED, or WRITTEN. Absent where Tapline has put nothing, so that
+   * whatever has the name there is somebody else's.
    */
   applied?: number;
   drift?: Drift[];

@@ -51,3 +51,20 @@ export class Turns {
     return result;
   }
 }
+
+/** A generator that is waiting would not see `return` until its next value, so that also aborts its signal. */
+export function stoppable<Value>(
+  start: (signal: AbortSignal) => AsyncGenerator<Value, void>,
+): AsyncIterableIterator<Value> {
+  const stop = new AbortController();
+  const values = start(stop.signal);
+  const stream: AsyncIterableIterator<Value> = {
+    next: () => values.next(),
+    return: () => {
+      stop.abort();
+      return values.return();
+    },
+    [Symbol.asyncIterator]: () => stream,
+  };
+  return stream;
+}

@@ -9,6 +9,8 @@ export const RECONCILER = 'reconciler';
 export interface Site {
   facet: ResourceFacet;
   node: string;
+  /** The broker's own id for the node. */
+  identity: string | null;
   actor: string;
   logger: Logger;
   signal: AbortSignal;

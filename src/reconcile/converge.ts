@@ -1,17 +1,24 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Footprint, Step, Stray } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import { unaccepted } from '../model/hazard.ts';
-import type { Resource } from '../model/resource.ts';
-import { applySteps, type Site } from './apply.ts';
+import { type Drift, isTap, type Resource, type Tap, WRITTEN } from '../model/resource.ts';
+import { pause } from '../model/waiting.ts';
+import { applySteps, RECONCILER, type Site } from './apply.ts';
 import type { Capture } from './capture-port.ts';
-import { describeStep, firstStage, planSteps } from './plan.ts';
+import { driftOf } from './drift.ts';
+import { describeStep, firstStage } from './plan.ts';
+import { appliedOn, type Standing, stepsFor } from './standing.ts';
 
 /** How one resource fared on one node. */
-export interface Outcome {
-  resource: Resource;
+export interface Outcome extends Standing {
   /** As first and as last read back; null if the node could not be read. */
   before: Footprint | null;
   after: Footprint | null;
+  /** Nothing was written since `after` was read. */
+  isReadBack: boolean;
+  /** As found, before any repair. */
+  drift: Drift[];
   /** The steps last taken. */
   taken: Step[];
   failure: Failure | null;
@@ -22,10 +29,8 @@ export interface Outcome {
 
 /** Enough for every stage, both ways; a broker that keeps changing gets the next pass. */
 const MAX_ROUNDS = 6;
-
-export function stepsFor({ intent }: Resource, { wanted, found }: Footprint): Step[] {
-  return planSteps(intent === 'present' ? wanted : [], found);
-}
+/** In mid-reload a broker shows only a part of what it has, so new drift counts when it is still there after this. */
+const CONFIRM_DRIFT_MS = 300;
 
 function hasBuffer({ found }: Footprint): boolean {
   return found.some(({ kind }) => kind === 'QUEUE');
@@ -37,28 +42,50 @@ function asFailure(error: unknown): Failure {
 }
 
 /** A removed tap's buffer is emptied between the removal of what feeds it and its own. False while that goes on. */
-async function windDown(site: Site, capture: Capture, outcome: Outcome, steps: readonly Step[]): Promise<boolean> {
-  const { resource } = outcome;
-  if (resource.intent === 'erased') await capture.unfollow(resource as never, site.node);
-  if (resource.intent !== 'removed' || outcome.isDrained) return true;
-  await capture.retire(resource as never, site.node);
+async function windDown(
+  site: Site,
+  capture: Capture,
+  tap: Tap,
+  outcome: Outcome,
+  steps: readonly Step[],
+): Promise<boolean> {
+  if (tap.intent === 'erased') await capture.unfollow(tap, site.node);
+  if (tap.intent !== 'removed' || outcome.isDrained) return true;
+  await capture.retire(tap, site.node);
   if ((steps[0]?.object.stage ?? 0) > 0) return true;
   const hasMessages = steps.some(({ object }) => (object.messages ?? 0) > 0);
-  outcome.captureProblem = await capture.finish(resource as never, site.node, hasMessages);
+  outcome.captureProblem = await capture.finish(tap, site.node, hasMessages);
   outcome.isDrained = outcome.captureProblem === null;
   return outcome.isDrained;
 }
 
+/** Notes what has drifted. False if that is news, and has to be seen once more. */
+function noteDrift(site: Site, outcome: Outcome, footprint: Footprint): boolean {
+  const { resource, applied, isAsked } = outcome;
+  const known = outcome.drift;
+  outcome.drift = resource.intent === 'present' && applied === resource.generation ? driftOf(site.node, footprint) : [];
+  return isAsked || isTap(resource) || outcome.drift.length === 0 || isDeepStrictEqual(known, outcome.drift);
+}
+
 /** Takes the next stage's steps. True if the node has to be read again. */
 async function advance(site: Site, capture: Capture, outcome: Outcome, footprint: Footprint): Promise<boolean> {
+  const { resource } = outcome;
+  if (!outcome.before && !noteDrift(site, outcome, footprint)) {
+    await pause(CONFIRM_DRIFT_MS, site.signal);
+    return true;
+  }
   outcome.before ??= footprint;
   outcome.after = footprint;
-  const steps = firstStage(stepsFor(outcome.resource, footprint));
-  if (outcome.failure || !(await windDown(site, capture, outcome, steps)) || steps.length === 0) return false;
+  outcome.isReadBack = true;
+  const steps = firstStage(stepsFor(outcome, footprint));
+  if (outcome.failure || (isTap(resource) && !(await windDown(site, capture, resource, outcome, steps)))) return false;
+  if (steps.length === 0) return false;
 
   // What a hazard would have refused at the install is not put back behind the operator's back.
-  const isFeeding = steps.some(({ action, object }) => action === 'create' && object.stage > 0);
-  if (isFeeding && unaccepted(footprint.hazards, outcome.resource.acceptedHazards).length > 0) return false;
+  const isRisky = steps.some(({ action, object }) =>
+    isTap(resource) ? action === 'create' && object.stage > 0 : action !== 'remove',
+  );
+  if (isRisky && unaccepted(footprint.hazards, resource.acceptedHazards).length > 0) return false;
 
   const tried = new Set(outcome.taken.map(describeStep));
   const ignored = steps.map(describeStep).find((step) => tried.has(step));
@@ -67,14 +94,38 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
     return false;
   }
   // A change in place leaves no trace, so capture has to see what was wrong before it is mended.
-  if (hasBuffer(footprint) && steps.some(({ action }) => action === 'update')) {
-    await capture.follow(outcome.resource as never, site.node, true);
+  if (isTap(resource) && hasBuffer(footprint) && steps.some(({ action }) => action === 'update')) {
+    await capture.follow(resource, site.node, true);
   }
   outcome.taken = steps;
-  await applySteps(site, steps).catch((error: unknown) => {
+  // From here on, what was last read may no longer be true.
+  outcome.isReadBack = false;
+  try {
+    await applySteps(site, steps);
+    outcome.isWritten = true;
+    if (outcome.applied !== resource.generation) outcome.applied = WRITTEN;
+  } catch (error) {
     outcome.failure = asFailure(error);
-  });
+  }
   return true;
+}
+
+function opening({ node, identity, actor }: Site, resource: Resource): Outcome {
+  const last = resource.status.nodes.find((each) => each.node === node);
+  return {
+    resource,
+    applied: appliedOn(resource.status, node, identity),
+    isAsked: actor !== RECONCILER,
+    isWritten: false,
+    before: null,
+    after: null,
+    isReadBack: false,
+    drift: last?.drift ?? [],
+    taken: [],
+    failure: null,
+    isDrained: last?.isDrained ?? false,
+    captureProblem: null,
+  };
 }
 
 /** Makes one node match the resources' intent: read, plan, apply a stage, and read back. Install, repair and removal alike. */
@@ -83,10 +134,7 @@ export async function converge(
   capture: Capture,
   resources: readonly Resource[],
 ): Promise<{ outcomes: Outcome[]; strays: Stray[] }> {
-  const outcomes = resources.map((resource): Outcome => {
-    const isDrained = resource.status.nodes.some(({ node, isDrained }) => node === site.node && isDrained);
-    return { resource, before: null, after: null, taken: [], failure: null, isDrained, captureProblem: null };
-  });
+  const outcomes = resources.map((resource) => opening(site, resource));
   let strays: Stray[] = [];
   let open = outcomes;
   for (let round = 0; round < MAX_ROUNDS && (round === 0 || open.length > 0); round++) {
@@ -109,9 +157,9 @@ export async function converge(
     outcomes.map(async (outcome) => {
       const { resource, after, taken } = outcome;
       // A buffer is worth reading even when what should feed it is broken.
-      if (resource.intent !== 'present' || !after || !hasBuffer(after)) return;
+      if (!isTap(resource) || resource.intent !== 'present' || !after || !hasBuffer(after)) return;
       const mayHaveMissed = taken.length > 0 || unaccepted(after.hazards, resource.acceptedHazards).length > 0;
-      outcome.captureProblem = await capture.follow(resource as never, site.node, mayHaveMissed);
+      outcome.captureProblem = await capture.follow(resource, site.node, mayHaveMissed);
     }),
   );
   return { outcomes, strays };

@@ -1,10 +1,10 @@
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker, Footprint, ResourceFacet, Step } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
-import { type Hazard, type HazardCode, unaccepted } from '../model/hazard.ts';
+import { type Hazard, type HazardCode, hazard, unaccepted } from '../model/hazard.ts';
 import type { Resource } from '../model/resource.ts';
-import { stepsFor } from './converge.ts';
 import { describeStep } from './plan.ts';
+import { appliedOn, hazardsOf, stepsFor } from './standing.ts';
 import { distinctHazards } from './status.ts';
 
 export interface PlanStep {
@@ -20,7 +20,13 @@ export interface Plan {
   hazards: Hazard[];
 }
 
-function usableFacet(broker: Broker): ResourceFacet {
+const MAY_STAY_LIVE = hazard(
+  'NOTICE',
+  'STILL_LIVE',
+  'Wider matches apply again. If broker.xml has this very match, the present values stay live until the next reload or restart.',
+);
+
+export function usableFacet(broker: Broker): ResourceFacet {
   if (broker.resources) return broker.resources;
   throw new Failure('UNSUPPORTED', `Nothing can be installed on ${broker.kind} brokers by this version of Tapline.`, {
     field: 'broker',
@@ -28,7 +34,12 @@ function usableFacet(broker: Broker): ResourceFacet {
 }
 
 /** What recording this resource would do to its broker, and what speaks against it. Writes nothing. */
-export async function preflight(broker: Broker, inspection: Inspection, resource: Resource): Promise<Plan> {
+export async function preflight(
+  broker: Broker,
+  inspection: Inspection,
+  resource: Resource,
+  previous: Resource | null = null,
+): Promise<Plan> {
   const facet = usableFacet(broker);
   const isInstall = resource.intent === 'present';
   const invalid = isInstall ? facet.validate(resource) : [];
@@ -38,14 +49,22 @@ export async function preflight(broker: Broker, inspection: Inspection, resource
     activeNodes(broker, inspection).map(async (node) => {
       const [{ footprints }, obstacles] = await Promise.all([
         facet.survey(node, [resource]),
-        isInstall ? facet.rehearse(node, resource) : [],
+        isInstall ? facet.rehearse(node, resource, previous) : [],
       ]);
       const footprint = footprints.get(resource.id) as Footprint;
-      const steps = stepsFor(resource, footprint).map((step): PlanStep => {
+      const identity = inspection.nodes.find(({ name }) => name === node)?.identity ?? null;
+      const standing = {
+        resource,
+        applied: appliedOn(resource.status, node, identity),
+        isAsked: true,
+        isWritten: false,
+      };
+      const steps = stepsFor(standing, footprint).map((step): PlanStep => {
         const { kind, name } = step.object;
         return { action: step.action, kind, name, node, description: `${describeStep(step)} on node ${node}` };
       });
-      return { steps, hazards: isInstall ? [...obstacles, ...footprint.hazards] : [] };
+      if (isInstall) return { steps, hazards: [...obstacles, ...hazardsOf(standing, footprint)] };
+      return { steps, hazards: footprint.effective && steps.length > 0 ? [MAY_STAY_LIVE] : [] };
     }),
   );
   return {
@@ -59,8 +78,10 @@ export function requireAccepted(hazards: readonly Hazard[], accepted: readonly H
   const obstacles = unaccepted(hazards, accepted);
   if (obstacles.length === 0) return;
   const blocking = obstacles.filter(({ severity }) => severity === 'BLOCKING');
-  const message = (blocking.length > 0 ? blocking : obstacles).map((hazard) => hazard.message).join(' ');
+  const message = (blocking.length > 0 ? blocking : obstacles).map((each) => each.message).join(' ');
   if (blocking.length > 0) {
+    const taken = blocking.find(({ code }) => code === 'NAME_TAKEN');
+    if (taken) throw new Failure('CONFLICT', taken.message, { field: 'name', hazards });
     const field = blocking[0]?.field;
     throw new Failure(field ? 'INVALID_INPUT' : 'REFUSED', message, { field, hazards });
   }

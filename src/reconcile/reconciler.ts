@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Logger } from '../model/logger.ts';
-import type { Resource, Status } from '../model/resource.ts';
+import { isTap, type Resource, type Status } from '../model/resource.ts';
 import { Turns } from '../model/waiting.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import { RECONCILER, type Site } from './apply.ts';
@@ -17,7 +17,8 @@ export interface ReconcilerParts {
   capture: Capture;
   logger: Logger;
   signal: AbortSignal;
-  onStatus(resource: Resource): void;
+  /** With its new status. */
+  onStatus(resource: Resource, isForgotten: boolean): void;
 }
 
 export interface Reconciled {
@@ -69,11 +70,31 @@ export class Reconciler {
     return reconciled as Reconciled;
   }
 
-  /** Marks a resource whose broker has left the configuration. If the broker returns, the sweep finds what was erased. */
+  /** Marks a resource whose broker has left the configuration. If the broker returns, the sweep finds an erased tap. */
   async strand(resource: Resource): Promise<Resource> {
     const detail = `Broker ${JSON.stringify(resource.broker)} is no longer in the configuration, so whatever is on it stays there. Put it back to resume or remove this.`;
-    if (resource.intent === 'erased') await this.#parts.records.forget(resource);
+    if (isTap(resource) && resource.intent === 'erased')
+      return this.forget({ ...resource, status: strandedStatus(resource, detail) });
     return resource.status.state === 'STOPPED' ? resource : this.#record(resource, strandedStatus(resource, detail));
+  }
+
+  /** Deletes the record, whatever the broker has. */
+  async forget(resource: Resource): Promise<Resource> {
+    await this.#parts.records.forget(resource);
+    const { kind, name, broker, status } = resource;
+    this.#parts.logger.info({ broker, kind, name, state: status.state, detail: status.detail }, 'record forgotten');
+    this.#parts.onStatus(resource, true);
+    return resource;
+  }
+
+  /** Where writes to the active nodes go. */
+  sites(broker: Broker, { nodes }: Inspection, actor: string): Site[] {
+    const { signal } = this.#parts;
+    const logger = this.#parts.logger.child({ broker: broker.name });
+    const facet = broker.resources;
+    return nodes.flatMap(({ name, identity, active }) =>
+      facet && active ? [{ facet, node: name, identity, actor, logger, signal }] : [],
+    );
   }
 
   async #pass(
@@ -83,8 +104,7 @@ export class Reconciler {
     actor: string | null,
   ): Promise<Reconciled[]> {
     const { capture, records, signal } = this.#parts;
-    const facet = broker.resources;
-    if (!facet || inspection.duplicateOf) {
+    if (!broker.resources || inspection.duplicateOf) {
       const detail = inspection.health.detail ?? 'The broker cannot be used.';
       return Promise.all(
         resources.map(async (each) => ({
@@ -94,11 +114,8 @@ export class Reconciler {
       );
     }
 
-    for (const resource of resources) capture.expect(resource as never);
-    const logger = this.#parts.logger.child({ broker: broker.name });
-    const sites = inspection.nodes
-      .filter(({ active }) => active)
-      .map(({ name }): Site => ({ facet, node: name, actor: actor ?? RECONCILER, logger, signal }));
+    for (const tap of resources.filter(isTap)) capture.expect(tap);
+    const sites = this.sites(broker, inspection, actor ?? RECONCILER);
     const passes = await Promise.all(
       sites.map(async (site) => ({ site, ...(await converge(site, capture, resources)) })),
     );
@@ -110,15 +127,18 @@ export class Reconciler {
       const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));
       const status = statusAfter(resource, inspection.nodes, outcomes);
       for (const { node, isStandby } of status.nodes) {
-        if (isStandby || resource.intent === 'erased') await capture.unfollow(resource as never, node);
+        if (isTap(resource) && (isStandby || resource.intent === 'erased')) await capture.unfollow(resource, node);
       }
-      if (resource.intent === 'erased' && status.state === 'STOPPED') await records.forget(resource);
-      reconciled.push({ resource: await this.#record(resource, status), outcomes });
+      const isGone = resource.intent === 'erased' && status.state === 'STOPPED';
+      reconciled.push({
+        resource: await (isGone ? this.forget({ ...resource, status }) : this.#record(resource, status)),
+        outcomes,
+      });
     }
 
     if (actor === null) {
       const warnings = await Promise.all(passes.map(({ site, strays }) => sweep(site, records, strays)));
-      this.#warn(broker.name, warnings.flat(), logger);
+      this.#warn(broker.name, warnings.flat());
     }
     return reconciled;
   }
@@ -128,13 +148,15 @@ export class Reconciler {
     await this.#parts.records.saveStatus(resource, status);
     const { kind, name, broker } = resource;
     this.#parts.logger.info({ broker, kind, name, state: status.state, detail: status.detail }, 'status changed');
-    this.#parts.onStatus(resource);
-    return { ...resource, status };
+    const recorded = { ...resource, status };
+    this.#parts.onStatus(recorded, false);
+    return recorded;
   }
 
-  #warn(broker: string, warnings: string[], logger: Logger): void {
+  #warn(broker: string, warnings: string[]): void {
     for (const warning of warnings)
-      if (!this.warnings(broker).includes(warning)) logger.warn({ warning }, 'orphan left in place');
+      if (!this.warnings(broker).includes(warning))
+        this.#parts.logger.warn({ broker, warning }, 'orphan left in place');
     this.#warnings.set(broker, warnings);
   }
 }

@@ -1,7 +1,16 @@
-import { type Hazard, unaccepted } from '../model/hazard.ts';
+import { type Hazard, hazard, unaccepted } from '../model/hazard.ts';
 import type { NodeView } from '../model/health.ts';
-import type { NodeStatus, Resource, ResourceState, Status } from '../model/resource.ts';
-import { type Outcome, stepsFor } from './converge.ts';
+import {
+  type Drift,
+  isTap,
+  type NodeStatus,
+  type Resource,
+  type ResourceState,
+  type Status,
+} from '../model/resource.ts';
+import type { Outcome } from './converge.ts';
+import { describeDrift, driftOf, effectiveChanges } from './drift.ts';
+import { appliedAfter, appliedOn, hazardsOf, stepsFor } from './standing.ts';
 
 type Verdict = Pick<NodeStatus, 'state' | 'detail'>;
 
@@ -19,25 +28,57 @@ function unknown(resource: Resource, last: NodeStatus | undefined, why: string):
   return { state: wasInPlace ? 'DEGRADED' : 'PENDING', detail: `Its state there is unknown. ${why}` };
 }
 
-function verdict(
-  { resource, after, failure, captureProblem, isDrained }: Outcome,
-  last: NodeStatus | undefined,
-): Verdict {
-  const isUnfinished = !after || stepsFor(resource, after).length > 0;
+/** Artemis answers the removal of a match that broker.xml has too, and leaves the values in memory. */
+export function stillLive(node: string, { resource, isWritten, isReadBack, before, after }: Outcome): Hazard[] {
+  if (resource.intent === 'present' || !isWritten || !isReadBack || !after?.effective) return [];
+  if (driftOf(node, after).length > 0 || effectiveChanges(node, before, after).length > 0) return [];
+  const message = `The entry for ${JSON.stringify(resource.name)} is removed, but node ${node} still shows its values. If broker.xml has the same match, they stay live until the next reload or restart, when the file's take over. Otherwise a wider match gives the same values.`;
+  return [hazard('NOTICE', 'STILL_LIVE', message)];
+}
+
+function verdict(node: string, outcome: Outcome, drift: readonly Drift[], last: NodeStatus | undefined): Verdict {
+  const { resource, after, isReadBack, failure, captureProblem, isDrained } = outcome;
+  const isUnfinished = !after || !isReadBack || stepsFor(outcome, after).length > 0;
   if (failure && isUnfinished) {
     if (failure.code === 'BROKER_UNREACHABLE' || !after) return unknown(resource, last, failure.message);
     return { state: resource.intent === 'present' ? 'FAILED' : 'REMOVING', detail: failure.message };
   }
   if (resource.intent !== 'present') {
-    const isClean = !isUnfinished && (isDrained || resource.intent === 'erased');
-    return isClean ? { state: 'STOPPED', detail: null } : { state: 'REMOVING', detail: captureProblem };
+    if (isUnfinished || !(isDrained || resource.intent === 'erased'))
+      return { state: 'REMOVING', detail: captureProblem };
+    return { state: 'STOPPED', detail: stillLive(node, outcome)[0]?.message ?? null };
   }
-  const hazards = unaccepted(after?.hazards ?? [], resource.acceptedHazards).map(({ message }) => message);
+  const hazards = unaccepted(after ? hazardsOf(outcome, after) : [], resource.acceptedHazards).map(
+    ({ message }) => message,
+  );
   if (isUnfinished && hazards.length === 0) {
     return { state: 'PENDING', detail: 'The broker keeps changing; the next pass goes on.' };
   }
-  const detail = [...hazards, captureProblem].filter(Boolean).join(' ');
+  const drifted = drift.length > 0 && !isTap(resource) && describeDrift(drift);
+  const detail = [drifted, ...hazards, captureProblem].filter(Boolean).join(' ');
   return detail ? { state: 'DEGRADED', detail } : { state: 'READY', detail: null };
+}
+
+function seenStatus(
+  node: string,
+  outcome: Outcome,
+  last: NodeStatus | undefined,
+): Omit<NodeStatus, 'node' | 'identity'> {
+  const { resource } = outcome;
+  const footprint = outcome.isReadBack ? outcome.after : null;
+  const applied = footprint ? appliedAfter(outcome, footprint) : outcome.applied;
+  const isInPlace = resource.intent === 'present' && applied === resource.generation;
+  const drift = !isInPlace ? [] : footprint ? driftOf(node, footprint) : (last?.drift ?? []);
+  const found = isTap(resource) || applied !== null ? outcome.after?.found : [];
+  const { state, detail } = verdict(node, outcome, drift, last);
+  return {
+    state,
+    detail,
+    objects: found?.map(({ kind, name }) => ({ kind, name })) ?? last?.objects ?? [],
+    ...(applied !== null && { applied }),
+    ...(drift.length > 0 && { drift }),
+    ...(outcome.isDrained && { isDrained: true }),
+  };
 }
 
 function nodeStatus(
@@ -48,16 +89,15 @@ function nodeStatus(
 ): NodeStatus {
   const last = resource.status.nodes.find(({ node }) => node === view.name);
   const known = { node: view.name, identity: view.identity ?? last?.identity ?? null };
-  if (outcome) {
-    const objects = outcome.after?.found.map(({ kind, name }) => ({ kind, name })) ?? last?.objects ?? [];
-    const { state, detail } = verdict(outcome, last);
-    return { ...known, state, detail, objects, ...(outcome.isDrained && { isDrained: true }) };
-  }
+  if (outcome) return { ...known, ...seenStatus(view.name, outcome, last) };
   if (views.some(({ active, identity }) => active && identity === known.identity)) {
     return { ...known, state: 'PENDING', detail: null, objects: [], isStandby: true };
   }
-  // Nothing was put on a node that has never answered; if a crash hid a write, the sweep finds it.
-  if (resource.intent !== 'present' && known.identity === null && views.some(({ active }) => active)) {
+  // No tap was put on a node that has never answered; if a crash hid a write, the sweep finds it.
+  const isUntouched = isTap(resource)
+    ? known.identity === null && views.some(({ active }) => active)
+    : appliedOn(resource.status, view.name, known.identity) === null;
+  if (resource.intent !== 'present' && isUntouched) {
     return { ...known, state: 'STOPPED', detail: null, objects: [] };
   }
   const { state, detail } = unknown(resource, last, view.health.detail ?? 'The node is not active.');
@@ -94,8 +134,13 @@ export function statusAfter(
   const details = [...answering, ...departed].flatMap(({ node, detail }) =>
     detail ? [`Node ${node}: ${detail}`] : [],
   );
-  const footprints = [...outcomes.values()].flatMap(({ after }) => after ?? []);
-  const hazards = footprints.length > 0 ? footprints.flatMap((each) => each.hazards) : resource.status.hazards;
+  const seen = [...outcomes.values()].flatMap((outcome) => (outcome.after ? [hazardsOf(outcome, outcome.after)] : []));
+  const hazards = seen.length > 0 ? seen.flat() : resource.status.hazards;
+  const repaired = nodes.flatMap(
+    ({ node, drift }) => (outcomes.get(node)?.isWritten && !drift && outcomes.get(node)?.drift) || [],
+  );
+  const lastRepair =
+    repaired.length > 0 ? { at: new Date().toISOString(), drift: repaired } : resource.status.lastRepair;
   return {
     state: overall(
       resource,
@@ -104,6 +149,7 @@ export function statusAfter(
     detail: details.join(' ') || null,
     hazards: resource.intent === 'present' ? distinctHazards(hazards) : [],
     nodes: [...nodes, ...departed],
+    ...(lastRepair && { lastRepair }),
   };
 }
 

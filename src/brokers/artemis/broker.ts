@@ -1,7 +1,5 @@
 import { Failure, messageOf } from '../../model/failure.ts';
-import type { Hazard } from '../../model/hazard.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
-import type { Tap } from '../../model/resource.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../port.ts';
 import { artemisComparison } from './comparison/facet.ts';
@@ -9,19 +7,11 @@ import { type DrainOptions, openDrain } from './drain/open.ts';
 import { artemisExport } from './export/facet.ts';
 import { artemisInventory } from './inventory/facet.ts';
 import { ArtemisNode } from './node.ts';
-import { applyStep } from './taps/apply.ts';
-import { missingRights } from './taps/rights.ts';
-import { surveyTaps } from './taps/survey.ts';
-import { validateTap } from './taps/validate.ts';
+import { artemisResources } from './resources.ts';
+import { missingRights } from './rights.ts';
 
 /** Capabilities are found by trying, which shows in the broker's logs; a dashboard that polls should not. */
 const CAPABILITIES_FRESH_MS = 30_000;
-
-async function rehearse(node: ArtemisNode): Promise<Hazard[]> {
-  const message = await missingRights(node);
-  await node.amqp.probe();
-  return message ? [{ code: 'MISSING_RIGHTS', severity: 'BLOCKING', message }] : [];
-}
 
 async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capability[]> {
   const check = async (name: Capability['name'], obstacle: (node: ArtemisNode) => Promise<string | null>) => {
@@ -29,7 +19,10 @@ async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capabilit
     const reason = obstacles.filter(Boolean).join(' ') || null;
     return { name, available: reason === null, reason };
   };
-  return Promise.all([check('TAPS', missingRights), check('CAPTURE', (node) => node.amqp.probe().then(() => null))]);
+  return Promise.all([
+    check('TAPS', (node) => missingRights(node, 'TAP')),
+    check('CAPTURE', (node) => node.amqp.probe().then(() => null)),
+  ]);
 }
 
 export function artemisBroker(settings: BrokerSettings, options: DrainOptions): Broker {
@@ -61,12 +54,7 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions): 
     nodeNames: nodes.map(({ name }) => name),
     inspect: () => Promise.all(nodes.map((node) => node.inspect())),
     capabilities,
-    resources: {
-      validate: (tap) => validateTap((tap as Tap).spec),
-      rehearse: (node) => rehearse(named(node)),
-      survey: (node, taps) => surveyTaps(named(node), installation, taps as Tap[]),
-      apply: (node, step) => applyStep(named(node), step),
-    },
+    resources: artemisResources(named, installation),
     taps: { drain: (request) => openDrain(named(request.node), request, options) },
     inventory: artemisInventory(named),
     export: artemisExport,

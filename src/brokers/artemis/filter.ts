@@ -19,7 +19,7 @@ export function checkFilter(text: string): { filter: string } | { problem: strin
       throw new FilterProblem(halfCharacter, 'half a surrogate pair cannot be sent to the broker. Remove it.');
     }
     const tokens = tokenize(source);
-    if (tokens.length === 1) throw new FilterProblem(0, 'the filter is empty. Leave it out to capture every message.');
+    if (tokens.length === 1) throw new FilterProblem(0, 'the filter is empty. Leave it out to take every message.');
     new FilterGrammar(tokens).check();
     return { filter: spell(tokens.slice(0, -1)) };
   } catch (error) {

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BrokerObject } from '../../port.ts';
-import type { DivertBindings, DivertRow } from '../diverts.ts';
+import { type DivertBindings, type DivertRow, divertFrom } from '../diverts.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import { divertPayload } from '../payloads.ts';
 import { BUFFER_STAGE, DIVERT_STAGE, NEWER_SETTINGS } from './recipe.ts';
 
 // What the broker has, put in the recipe's terms so that the two can be compared.
@@ -118,5 +119,5 @@ export function foundDivert(row: DivertRow, bindings: DivertBindings | undefined
     transformer: row.TransformerClassName ?? null,
     isBound: bindings?.has(row.UniqueName) ?? false,
   };
-  return { kind: 'DIVERT', name: row.UniqueName, stage: DIVERT_STAGE, spec };
+  return { kind: 'DIVERT', name: row.UniqueName, stage: DIVERT_STAGE, spec, payload: divertPayload(divertFrom(row)) };
 }

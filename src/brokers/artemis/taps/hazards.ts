@@ -1,4 +1,4 @@
-import type { Hazard, HazardCode, HazardSeverity } from '../../../model/hazard.ts';
+import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { sourceAddress, type TapSpec } from '../../../model/tap.ts';
 import { type DivertRow, exclusiveDivertsOn } from '../diverts.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
@@ -14,10 +14,6 @@ export interface SourceTraits {
   settings: Record<string, unknown>;
   /** All of the node's diverts. */
   diverts: readonly DivertRow[];
-}
-
-function hazard(severity: HazardSeverity, code: HazardCode, message: string): Hazard {
-  return { code, severity, message };
 }
 
 function starvation(divert: DivertRow, source: string): Hazard {

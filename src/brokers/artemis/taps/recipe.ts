@@ -1,7 +1,10 @@
+import type { DivertRoutingType } from '../../../model/divert.ts';
+import type { Grant } from '../../../model/grant.ts';
 import type { Bounds, TapSpec } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../port.ts';
 import { MAX_CREDIT } from '../drain/credit.ts';
 import { checkFilter } from '../filter.ts';
+import { divertPayload, grantsPayload } from '../payloads.ts';
 import type { TapNames } from './names.ts';
 
 /** The buffer is made, and read back, before any divert feeds it. */
@@ -87,11 +90,8 @@ function userFilter(spec: TapSpec): string | null {
 export function tapDiverts(names: TapNames, spec: TapSpec, journalRecordLimit: number | null): BrokerObject[] {
   const { address } = spec.source.artemis;
   const shared = [journalRecordLimit && journalGuard(journalRecordLimit, address), userFilter(spec)].filter(Boolean);
-  const divert = (name: string, routingType: string, condition: string): BrokerObject => ({
-    kind: 'DIVERT',
-    name,
-    stage: DIVERT_STAGE,
-    spec: {
+  const divert = (name: string, routingType: DivertRoutingType, condition: string): BrokerObject => {
+    const definition = {
       routingName: name,
       address,
       forwardingAddress: names.target,
@@ -99,9 +99,10 @@ export function tapDiverts(names: TapNames, spec: TapSpec, journalRecordLimit: n
       routingType,
       filter: [condition, ...shared].join(' AND '),
       transformer: null,
-      isBound: true,
-    },
-  });
+    };
+    const payload = divertPayload({ name, ...definition });
+    return { kind: 'DIVERT', name, stage: DIVERT_STAGE, spec: { ...definition, isBound: true }, payload };
+  };
   return [
     divert(names.strippingDivert, 'STRIP', '"m.x-opt-jms-dest" IS NULL'),
     divert(names.multicastDivert, 'MULTICAST', '"m.x-opt-jms-dest" IS NOT NULL'),
@@ -112,7 +113,13 @@ export function tapDiverts(names: TapNames, spec: TapSpec, journalRecordLimit: n
 export function tapObjects(names: TapNames, spec: TapSpec, surroundings: Surroundings): BrokerObject[] {
   const { address } = names;
   const stage = BUFFER_STAGE;
-  const grants = { consume: [surroundings.tapRole], browse: [], send: [], recreate: surroundings.senders };
+  const { tapRole, senders } = surroundings;
+  const settings = addressSettings(spec.buffer);
+  const rights = { consume: [tapRole], browse: [], send: [], recreate: senders };
+  const grants: Grant[] = [
+    { role: tapRole, permissions: ['CONSUME'] },
+    ...senders.map((role): Grant => ({ role, permissions: ['CREATE_DURABLE_QUEUE', 'CREATE_ADDRESS'] })),
+  ];
   const queue = {
     address,
     routingType: 'MULTICAST',
@@ -126,8 +133,8 @@ export function tapObjects(names: TapNames, spec: TapSpec, surroundings: Surroun
     paused: false,
   };
   return [
-    { kind: 'ADDRESS_SETTING', name: address, stage, spec: addressSettings(spec.buffer) },
-    { kind: 'SECURITY_SETTING', name: address, stage, spec: grants },
+    { kind: 'ADDRESS_SETTING', name: address, stage, spec: settings, payload: [JSON.stringify(settings)] },
+    { kind: 'SECURITY_SETTING', name: address, stage, spec: rights, payload: grantsPayload(grants) },
     { kind: 'ADDRESS', name: address, stage, spec: {} },
     { kind: 'QUEUE', name: names.queue, stage, spec: queue },
     ...tapDiverts(names, spec, surroundings.journalRecordLimit),

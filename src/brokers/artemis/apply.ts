@@ -1,21 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Failure, messageOf } from '../../../model/failure.ts';
-import type { BrokerObject, Step } from '../../port.ts';
-import { exec } from '../jolokia/protocol.ts';
-import type { ArtemisNode } from '../node.ts';
-
-/** Always the whole configuration: after an update that lacks `address`, Artemis 2.40 no longer starts. */
-function divertJson({ name, spec }: BrokerObject): string {
-  return JSON.stringify({
-    name,
-    'routing-name': spec.routingName,
-    address: spec.address,
-    'forwarding-address': spec.forwardingAddress,
-    exclusive: spec.exclusive,
-    'routing-type': spec.routingType,
-    'filter-string': spec.filter,
-  });
-}
+import { Failure, messageOf } from '../../model/failure.ts';
+import type { BrokerObject, Step } from '../port.ts';
+import { exec } from './jolokia/protocol.ts';
+import type { ArtemisNode } from './node.ts';
 
 function queueJson({ name, spec }: BrokerObject): string {
   return JSON.stringify({
@@ -36,26 +23,19 @@ function queueJson({ name, spec }: BrokerObject): string {
   });
 }
 
-/** The twelve role lists of `addSecuritySettings`, in its order; the JSON form needs 2.50. */
-function roleLists({ spec }: BrokerObject): string[] {
-  const [consume, recreate] = [(spec.consume as string[]).join(','), (spec.recreate as string[]).join(',')];
-  const createDurableQueue = recreate;
-  const createAddress = recreate;
-  return ['', consume, createDurableQueue, '', '', '', '', '', createAddress, '', '', ''];
-}
-
 function create(node: ArtemisNode, object: BrokerObject): Promise<void> {
+  const { payload = [] } = object;
   switch (object.kind) {
     case 'ADDRESS_SETTING':
-      return node.write('addAddressSettings', object.name, JSON.stringify(object.spec));
+      return node.write('addAddressSettings', object.name, ...payload);
     case 'SECURITY_SETTING':
-      return node.write('addSecuritySettings', object.name, ...roleLists(object));
+      return node.write('addSecuritySettings', object.name, ...payload);
     case 'ADDRESS':
       return node.write('createAddress', object.name, 'MULTICAST');
     case 'QUEUE':
       return node.write('createQueue', queueJson(object));
     case 'DIVERT':
-      return node.write('createDivert', divertJson(object));
+      return node.write('createDivert', ...payload);
     case 'BINDING':
       throw new Failure('UNSUPPORTED', 'Artemis has no bindings of this kind.');
   }
@@ -94,11 +74,20 @@ function remove(node: ArtemisNode, object: BrokerObject): Promise<void> {
   }
 }
 
+function changedKeys(object: BrokerObject, found: BrokerObject): string[] {
+  return Object.keys(object.spec).filter((key) => !isDeepStrictEqual(object.spec[key], found.spec[key]));
+}
+
+/** The changes to a divert that `updateDivert` cannot make. */
+export function fixedChanges(divert: BrokerObject, found: BrokerObject): string[] {
+  return changedKeys(divert, found).filter((key) => !['filter', 'forwardingAddress', 'routingType'].includes(key));
+}
+
 async function update(node: ArtemisNode, object: BrokerObject, found: BrokerObject): Promise<void> {
-  const changed = Object.keys(object.spec).filter((key) => !isDeepStrictEqual(object.spec[key], found.spec[key]));
-  if (object.kind === 'DIVERT' && changed.every((key) => key === 'filter')) {
-    return node.write('updateDivert', divertJson(object));
+  if (object.kind === 'DIVERT' && fixedChanges(object, found).length === 0) {
+    return node.write('updateDivert', ...(object.payload ?? []));
   }
+  const changed = changedKeys(object, found);
   if (object.kind === 'QUEUE' && !changed.some((key) => ['routingType', 'durable', 'lastValue'].includes(key))) {
     if (found.spec.paused) {
       await node.writeTo((mbeans) => exec(mbeans.multicastQueue(String(object.spec.address), object.name), 'resume'));

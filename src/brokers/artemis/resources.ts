@@ -1,0 +1,76 @@
+import { type Hazard, hazard } from '../../model/hazard.ts';
+import { isTap, noun, type Resource, type Routing } from '../../model/resource.ts';
+import type { Footprint, ResourceFacet, Survey } from '../port.ts';
+import { applyStep } from './apply.ts';
+import { type DivertRow, divertFrom } from './diverts.ts';
+import type { ArtemisNode } from './node.ts';
+import { missingRights } from './rights.ts';
+import { addressSettingFootprint, rehearseAddressSetting } from './routing/address-setting.ts';
+import { divertFootprint, listDiverts, rehearseDivert } from './routing/divert.ts';
+import { rehearseSecuritySetting, securitySettingFootprint } from './routing/security-setting.ts';
+import { validateRouting } from './routing/validate.ts';
+import { type Installation, surveyTaps } from './taps/survey.ts';
+import { validateTap } from './taps/validate.ts';
+
+function footprintOf(node: ArtemisNode, resource: Routing, diverts: Promise<DivertRow[]>): Promise<Footprint> {
+  if (resource.kind === 'DIVERT') return divertFootprint(node, resource, diverts);
+  return resource.kind === 'ADDRESS_SETTING'
+    ? addressSettingFootprint(node, resource)
+    : securitySettingFootprint(node, resource);
+}
+
+async function survey(node: ArtemisNode, installation: Installation, resources: readonly Resource[]): Promise<Survey> {
+  const routing = resources.filter((resource) => !isTap(resource));
+  const diverts = listDiverts(node);
+  const [taps, { facts }, footprints] = await Promise.all([
+    surveyTaps(node, installation, resources.filter(isTap)),
+    node.query(() => ({})),
+    Promise.all(routing.map(async (resource) => ({ resource, footprint: await footprintOf(node, resource, diverts) }))),
+    diverts,
+  ]);
+  for (const { resource, footprint } of footprints) {
+    if (!facts.PersistenceEnabled) {
+      const message = `The broker has persistence off, so it does not keep this ${noun(resource.kind)} over a restart or reload. Put it in broker.xml, or set onDrift to REPAIR.`;
+      footprint.hazards.push(hazard('NOTICE', 'NO_PERSISTENCE', message));
+    }
+    taps.footprints.set(resource.id, footprint);
+  }
+  return taps;
+}
+
+async function rehearseKind(
+  node: ArtemisNode,
+  resource: Resource,
+  isReplacement: boolean,
+  ownRole: string,
+): Promise<Hazard[]> {
+  switch (resource.kind) {
+    case 'TAP':
+      await node.amqp.probe();
+      return [];
+    case 'DIVERT':
+      return rehearseDivert(node, resource, isReplacement);
+    case 'ADDRESS_SETTING':
+      return rehearseAddressSetting(node, resource, isReplacement);
+    case 'SECURITY_SETTING':
+      return rehearseSecuritySetting(node, resource, isReplacement, ownRole);
+  }
+}
+
+/** Taps, diverts and settings as the reconciler sees them. */
+export function artemisResources(named: (node: string) => ArtemisNode, installation: Installation): ResourceFacet {
+  return {
+    validate: (resource) => (isTap(resource) ? validateTap(resource.spec) : validateRouting(resource)),
+    async rehearse(node, resource, previous) {
+      const denial = await missingRights(named(node), resource.kind);
+      const hazards = await rehearseKind(named(node), resource, previous !== null, installation.tapRole);
+      return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
+    },
+    survey: (node, resources) => survey(named(node), installation, resources),
+    async divert(node, name) {
+      const row = (await listDiverts(named(node))).find(({ UniqueName }) => UniqueName === name);
+      return row ? divertFrom(row) : null;
+    },
+    apply: (node, step) => applyStep(named(node), step),
+  };
+}

@@ -1,0 +1,41 @@
+import type { Resource } from '../../model/resource.ts';
+import { exec, isDenied } from './jolokia/protocol.ts';
+import type { ArtemisNode } from './node.ts';
+
+/** Every write that Tapline makes, with arguments that make the broker throw before it changes anything. */
+const PROBES: Record<string, (string | boolean | null)[]> = {
+  addAddressSettings: [null, null],
+  addSecuritySettings: Array(13).fill(null),
+  createAddress: [null, null],
+  createQueue: [null],
+  updateQueue: [null],
+  createDivert: [null],
+  updateDivert: [null],
+  destroyDivert: [null],
+  destroyQueue: [null, false],
+  deleteAddress: [null, false],
+  removeSecuritySettings: [null],
+  removeAddressSettings: [null],
+};
+
+const NEEDED: Record<Resource['kind'], string[]> = {
+  TAP: Object.keys(PROBES),
+  DIVERT: ['createDivert', 'updateDivert', 'destroyDivert'],
+  ADDRESS_SETTING: ['addAddressSettings', 'removeAddressSettings'],
+  SECURITY_SETTING: ['addSecuritySettings', 'removeSecuritySettings'],
+};
+
+/**
+ * Why this user cannot install and remove resources of the kind, or null. No guard of Artemis can be asked in a
+ * portable way, but each refuses a call before it looks at the arguments.
+ */
+export async function missingRights(node: ArtemisNode, kind: Resource['kind']): Promise<string | null> {
+  const { answers } = await node.query(({ broker }) =>
+    Object.fromEntries(NEEDED[kind].map((name) => [name, exec(broker, name, ...(PROBES[name] ?? []))])),
+  );
+  const denied = NEEDED[kind].filter((name) => answers[name] && isDenied(answers[name].reply));
+  if (denied.length === 0) return null;
+  const isExposed = kind === 'TAP' && denied.includes('addSecuritySettings');
+  const exposure = isExposed ? " Without it, the tap's queue could not be restricted." : '';
+  return `On node ${node.name}, Tapline's broker user may not call ${denied.join(', ')}.${exposure} Grant the right in the broker's management.xml or Jolokia policy.`;
+}

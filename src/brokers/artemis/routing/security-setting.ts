@@ -1,0 +1,90 @@
+import type { Grant } from '../../../model/grant.ts';
+import { type Hazard, hazard } from '../../../model/hazard.ts';
+import type { OwnedSecuritySetting } from '../../../model/resource.ts';
+import type { BrokerObject, Footprint } from '../../port.ts';
+import { effectiveGrants, probeAddress } from '../effective.ts';
+import { grantsBeyond, lostGrants, widenedGrants, withoutQuirks } from '../grant-quirks.ts';
+import { read } from '../jolokia/protocol.ts';
+import type { ArtemisNode } from '../node.ts';
+import { grantsPayload } from '../payloads.ts';
+
+function fieldsOf(grants: readonly Grant[]): [string, string][] {
+  return grants.map(({ role, permissions }) => [`grants.${role}`, permissions.join(', ')]);
+}
+
+function inWords(grants: readonly Grant[]): string {
+  return grants.map(({ role, permissions }) => `${JSON.stringify(role)} (${permissions.join(', ')})`).join(', ');
+}
+
+function* quirkHazards(grants: readonly Grant[]): Generator<Hazard> {
+  const [lost, widened] = [lostGrants(grants), widenedGrants(grants)];
+  const when = 'Artemis 2.40 does so at once, and 2.57 at its next reload or restart.';
+  if (lost.length > 0) {
+    yield hazard(
+      'NOTICE',
+      'VIEW_EDIT_LOST',
+      `The broker drops these: ${inWords(lost)}. ${when} Only broker.xml can hold them.`,
+    );
+  }
+  if (widened.length > 0) {
+    yield hazard(
+      'HARMFUL',
+      'GRANT_WIDENED',
+      `Where one role's name is part of another's, the broker mixes them up, and also grants: ${inWords(widened)}. ${when} Rename a role, or put this setting in broker.xml.`,
+    );
+  }
+}
+
+export async function securitySettingFootprint(
+  node: ArtemisNode,
+  { name, spec }: OwnedSecuritySetting,
+): Promise<Footprint> {
+  const shown = await effectiveGrants(node, probeAddress(name));
+  const wanted: BrokerObject = {
+    kind: 'SECURITY_SETTING',
+    name,
+    stage: 0,
+    isMerged: true,
+    spec: Object.fromEntries(fieldsOf(spec.grants)),
+    payload: grantsPayload(spec.grants),
+  };
+  return {
+    wanted: [wanted],
+    found: [{ ...wanted, spec: Object.fromEntries(fieldsOf(withoutQuirks(shown, spec.grants))) }],
+    hazards: [...quirkHazards(spec.grants)],
+    effective: new Map(fieldsOf(shown)),
+  };
+}
+
+export async function rehearseSecuritySetting(
+  node: ArtemisNode,
+  { name, spec }: OwnedSecuritySetting,
+  isReplacement: boolean,
+  ownRole: string,
+): Promise<Hazard[]> {
+  const [current, { answers }] = await Promise.all([
+    effectiveGrants(node, probeAddress(name)),
+    node.query(({ broker }) => ({ isSecured: read(broker, 'SecurityEnabled') })),
+  ]);
+  const match = JSON.stringify(name);
+  const hazards: Hazard[] = [];
+  const losing = grantsBeyond(current, [...spec.grants, ...widenedGrants(spec.grants)]);
+  if (losing.length > 0) {
+    const own = losing.some(({ role }) => role === ownRole) ? ` ${JSON.stringify(ownRole)} is Tapline's own role.` : '';
+    hazards.push(
+      hazard(
+        'HARMFUL',
+        'LOCKS_OUT_ROLES',
+        `The narrowest match alone decides, so under ${match} these roles lose what they have now: ${inWords(losing)}.${own} To keep them, grant them here too.`,
+      ),
+    );
+  }
+  if (!isReplacement) {
+    const message = `A setting made over management replaces the whole entry for ${match}, and masks broker.xml's, later edits included.`;
+    hazards.push(hazard('NOTICE', 'REPLACES_ENTRY', message));
+  }
+  if (!answers.isSecured.value<boolean>()) {
+    hazards.push(hazard('NOTICE', 'SECURITY_DISABLED', 'The broker has security off, so it enforces no grant.'));
+  }
+  return hazards;
+}

@@ -1,0 +1,118 @@
+import type { Fleet, Inspection } from '../brokers/fleet.ts';
+import { Failure } from '../model/failure.ts';
+import type { Hazard } from '../model/hazard.ts';
+import type { Principal } from '../model/principal.ts';
+import { CLAIMED, isTap, type NodeStatus, noun, type Resource, type Routing } from '../model/resource.ts';
+import type { ResourceRecords } from '../store/resources.ts';
+import type { EffectiveChange } from './drift.ts';
+import { type Plan, preflight, requireAccepted } from './preflight.ts';
+import type { Reconciled, Reconciler } from './reconciler.ts';
+import type { Draft } from './record.ts';
+import { asRemoved, changesOf, type Removal, removalOf } from './removal.ts';
+import { appliedOn } from './standing.ts';
+
+export interface ChangesParts {
+  fleet: Fleet;
+  records: ResourceRecords;
+  reconciler: Reconciler;
+  /** Has the broker's loop take a fresh look. */
+  wake(broker: string): void;
+}
+
+export interface Installed<Kept extends Resource> {
+  resource: Kept;
+  hazards: Hazard[];
+  changes: EffectiveChange[];
+}
+
+/** The record, with `applied` set on each active node where it has none. */
+export function claimed<Kept extends Routing>(resource: Kept, inspection: Inspection, applied: number): Kept {
+  const { status, kind, name } = resource;
+  const claims = inspection.nodes
+    .filter((view) => view.active && appliedOn(status, view.name, view.identity) === null)
+    .map(
+      ({ name: node, identity }): NodeStatus => ({
+        node,
+        identity,
+        state: 'PENDING',
+        detail: null,
+        objects: [{ kind, name }],
+        applied,
+      }),
+    );
+  const others = status.nodes.filter(({ node }) => !claims.some((claim) => claim.node === node));
+  return { ...resource, status: { ...status, nodes: [...others, ...claims] } };
+}
+
+/** A write that the broker turned down, as opposed to one that may work at the next pass. */
+function rejection({ resource, outcomes }: Reconciled): Failure | null {
+  const failed = resource.status.nodes.find(({ node, state }) => state === 'FAILED' && outcomes.has(node));
+  return (failed && outcomes.get(failed.node)?.failure) ?? null;
+}
+
+/** The record that undoes a rejected install. Where the write was refused, what has the name is not ours to remove. */
+function undoing({ resource }: Reconciled, existing: Resource | null): Resource {
+  const nodes = resource.status.nodes.map(({ applied, ...node }) =>
+    applied === undefined || (applied === CLAIMED && node.state === 'FAILED') ? node : { ...node, applied },
+  );
+  if (existing && isTap(existing)) return existing;
+  const restored = existing ?? asRemoved(resource, 'erased');
+  return { ...restored, status: { ...restored.status, nodes } };
+}
+
+/** Every install and removal: check, record the intent, then make one pass. */
+export class Changes {
+  readonly #parts: ChangesParts;
+
+  constructor(parts: ChangesParts) {
+    this.#parts = parts;
+  }
+
+  async plan({ next, existing }: Draft): Promise<Plan> {
+    const { fleet } = this.#parts;
+    const broker = fleet.require(next.broker);
+    return preflight(broker, await fleet.inspect(broker), next, existing);
+  }
+
+  /** `draft` is called in the broker's turn, so that two installs of one name see each other. */
+  async install<Kept extends Resource>(
+    brokerName: string,
+    draft: () => Promise<Draft<Kept>>,
+    actor: Principal,
+  ): Promise<Installed<Kept>> {
+    const { fleet, records, reconciler } = this.#parts;
+    const broker = fleet.require(brokerName);
+    const inspection = await fleet.inspect(broker);
+    return reconciler.exclusively(broker.name, async () => {
+      const { next, existing } = await draft();
+      const { hazards } = await preflight(broker, inspection, next, existing);
+      requireAccepted(hazards, next.acceptedHazards);
+
+      const record = isTap(next) ? next : claimed(next as Routing, inspection, CLAIMED);
+      await (existing ? records.replace(record) : records.create(record));
+      const reconciled = await reconciler.reconcile(record, inspection, actor.id);
+      const rejected = rejection(reconciled);
+      if (!rejected) return { resource: reconciled.resource as Kept, hazards, changes: changesOf(reconciled) };
+
+      const restored = undoing(reconciled, existing);
+      await records.replace(restored);
+      await reconciler.reconcile(restored, inspection, actor.id);
+      const outcome = existing ? `The ${noun(next.kind)} stays as it was.` : 'The install was undone.';
+      throw new Failure(rejected.code, `${rejected.message} ${outcome}`, { hazards });
+    });
+  }
+
+  /** `draft` gives the record of the removal, in the broker's turn. It is recorded whether or not the broker answers. */
+  async remove(brokerName: string, draft: () => Promise<Resource>, actor: Principal): Promise<Removal> {
+    const { fleet, records, reconciler, wake } = this.#parts;
+    const broker = fleet.find(brokerName);
+    const inspection = broker ? await fleet.glance(broker) : null;
+    return reconciler.exclusively(brokerName, async () => {
+      const record = await draft();
+      await records.replace(record);
+      const reconciled = await reconciler.reconcile(record, inspection, actor.id);
+      if (reconciled.resource.status.state === 'REMOVING') wake(brokerName);
+      return removalOf(reconciled);
+    });
+  }
+}

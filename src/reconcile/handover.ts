@@ -1,0 +1,174 @@
+import { activeNodes, type Inspection } from '../brokers/fleet.ts';
+import type { Footprint } from '../brokers/port.ts';
+import { chosenRoutingName } from '../model/divert.ts';
+import { Failure } from '../model/failure.ts';
+import type { Hazard } from '../model/hazard.ts';
+import type { Principal } from '../model/principal.ts';
+import { noun, type OwnedDivert, type Routing, WRITTEN } from '../model/resource.ts';
+import { applySteps, RECONCILER, type Site } from './apply.ts';
+import { type ChangesParts, claimed, type Installed } from './changes.ts';
+import { driftOf, effectiveChanges } from './drift.ts';
+import { checkName, type Maybe } from './input.ts';
+import { planSteps } from './plan.ts';
+import { type Plan, preflight, usableFacet } from './preflight.ts';
+import { type Draft, draftOf } from './record.ts';
+import { asRemoved } from './removal.ts';
+import type { RoutingInput } from './routing-input.ts';
+import { type RoutingName, requireOwned } from './routings.ts';
+import { appliedOn } from './standing.ts';
+import { distinctHazards } from './status.ts';
+
+export interface AdoptDivertInput extends RoutingInput {
+  name: string;
+}
+
+export interface ReleaseInput extends RoutingName {
+  /** The operator's file, as evidence that the runtime entry can go. */
+  brokerXml?: Maybe<string>;
+}
+
+export interface Released {
+  resource: Routing;
+  isEntryCleared: boolean;
+}
+
+async function footprintOn({ facet, node }: Site, resource: Routing): Promise<Footprint> {
+  return (await facet.survey(node, [resource])).footprints.get(resource.id) as Footprint;
+}
+
+/** Removes a setting's runtime entry. True if its values stayed, as they do where the loaded file has the match. */
+async function clearEntry(site: Site, resource: Routing): Promise<boolean> {
+  const before = await footprintOn(site, resource);
+  await applySteps(site, planSteps([], before.found));
+  const after = await footprintOn(site, resource);
+  return effectiveChanges(site.node, before, after).length === 0 || driftOf(site.node, after).length === 0;
+}
+
+/** Moves a divert or setting into Tapline's records, or out of them, while it goes on working. */
+export class Handover {
+  readonly #parts: ChangesParts;
+
+  constructor(parts: ChangesParts) {
+    this.#parts = parts;
+  }
+
+  async planAdoption(input: AdoptDivertInput, actor: Principal): Promise<Plan> {
+    const { fleet } = this.#parts;
+    const { hazards } = await this.#adoption(input, await fleet.inspect(fleet.require(input.broker)), actor);
+    return { steps: [], hazards };
+  }
+
+  /** Takes the divert as it is. Where nodes disagree, the first one's is the spec and the rest is drift. */
+  async adopt(input: AdoptDivertInput, actor: Principal): Promise<Installed<OwnedDivert>> {
+    const { fleet, records, reconciler } = this.#parts;
+    const inspection = await fleet.inspect(fleet.require(input.broker));
+    return reconciler.exclusively(input.broker, async () => {
+      const { next, existing, hazards } = await this.#adoption(input, inspection, actor);
+      await (existing ? records.replace(next) : records.create(next));
+      const { resource } = await reconciler.reconcile(next, inspection, RECONCILER);
+      return { resource: resource as OwnedDivert, hazards, changes: [] };
+    });
+  }
+
+  async planRelease(input: ReleaseInput): Promise<Plan> {
+    const { fleet, records } = this.#parts;
+    const resource = await requireOwned(records, input);
+    if (!this.#clearsEntry(resource, input)) return { steps: [], hazards: [] };
+    const broker = fleet.require(resource.broker);
+    return preflight(broker, await fleet.inspect(broker), asRemoved(resource, 'erased'));
+  }
+
+  /** Without the operator's file it needs no broker. */
+  release(input: ReleaseInput, actor: Principal): Promise<Released> {
+    const { records, reconciler } = this.#parts;
+    return reconciler.exclusively(input.broker, async () => {
+      const resource = await requireOwned(records, input);
+      const isEntryCleared = this.#clearsEntry(resource, input);
+      if (isEntryCleared) await this.#yieldToFile(resource, actor);
+      await reconciler.forget(resource);
+      return { resource, isEntryCleared };
+    });
+  }
+
+  async #adoption(
+    input: AdoptDivertInput,
+    inspection: Inspection,
+    actor: Principal,
+  ): Promise<Draft<OwnedDivert> & { hazards: Hazard[] }> {
+    const { fleet, records, reconciler } = this.#parts;
+    const { name } = input;
+    checkName('name', name);
+    const broker = fleet.require(input.broker);
+    const facet = usableFacet(broker);
+    const active = activeNodes(broker, inspection);
+    const divert = (await Promise.all(active.map((node) => facet.divert(node, name)))).find(Boolean);
+    if (!divert)
+      throw new Failure('NOT_FOUND', `The broker has no divert named ${JSON.stringify(name)}.`, { field: 'name' });
+
+    const existing = await records.routing(broker.name, 'DIVERT', name);
+    const { name: _, ...definition } = { ...divert, routingName: chosenRoutingName(divert) };
+    const spec = { ...definition, onDrift: input.onDrift ?? existing?.spec.onDrift ?? 'REPORT' };
+    if (/\\u(?:0000|d[89a-f])/.test(JSON.stringify(spec).replaceAll('\\\\', ''))) {
+      throw new Failure('REFUSED', 'The divert holds NUL or half of a surrogate pair, which the store cannot.');
+    }
+    const { next } = draftOf({ kind: 'DIVERT', name, spec }, input, existing, actor);
+    const footprints = await Promise.all(
+      reconciler.sites(broker, inspection, actor.id).map((site) => footprintOn(site, next)),
+    );
+    const hazards = distinctHazards(footprints.flatMap((each) => each.hazards));
+    // What it does to production, it did before.
+    const harmful = hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
+    const adopted = {
+      ...next,
+      acceptedHazards: [...new Set([...next.acceptedHazards, ...harmful])],
+      adoptedAt: existing ? existing.adoptedAt : next.createdAt,
+      status: { ...next.status, nodes: next.status.nodes.filter(({ node }) => !active.includes(node)) },
+    };
+    return { next: claimed(adopted, inspection, next.generation), existing, hazards };
+  }
+
+  /** Checks the evidence. A divert has nothing to clear: there the file wins by itself. */
+  #clearsEntry(resource: Routing, { brokerXml }: ReleaseInput): boolean {
+    if (typeof brokerXml !== 'string') return false;
+    const { comparison } = this.#parts.fleet.require(resource.broker);
+    if (!comparison) throw new Failure('UNSUPPORTED', 'This broker has no broker.xml.', { field: 'brokerXml' });
+    const obstacle = comparison.whyNotInFile(brokerXml, resource);
+    if (!obstacle) return resource.kind !== 'DIVERT';
+    throw new Failure('REFUSED', `The file does not hold this ${noun(resource.kind)} as it is recorded. ${obstacle}`, {
+      field: 'brokerXml',
+    });
+  }
+
+  async #yieldToFile(resource: Routing, actor: Principal): Promise<void> {
+    const { fleet, records, reconciler } = this.#parts;
+    const broker = fleet.require(resource.broker);
+    const inspection = await fleet.inspect(broker);
+    const active = activeNodes(broker, inspection);
+    const identities = inspection.nodes.filter(({ name }) => active.includes(name)).map(({ identity }) => identity);
+    const unread = resource.status.nodes.find(
+      ({ node, identity, applied }) =>
+        applied !== undefined && !active.includes(node) && !identities.includes(identity),
+    );
+    if (unread)
+      throw new Failure(
+        'BROKER_UNREACHABLE',
+        `Node ${unread.node} has the entry too, and cannot be reached. Nothing was changed.`,
+      );
+
+    // Recorded first: if anything fails from here on, the next pass writes the entry again.
+    const nodes = resource.status.nodes.map((node) =>
+      node.applied === undefined ? node : { ...node, applied: WRITTEN },
+    );
+    const unsure = { ...resource, status: { ...resource.status, nodes } };
+    await records.replace(unsure);
+    for (const site of reconciler.sites(broker, inspection, actor.id)) {
+      if (appliedOn(resource.status, site.node, site.identity) === null || (await clearEntry(site, resource))) continue;
+      await reconciler.reconcile(unsure, inspection, actor.id);
+      throw new Failure(
+        'REFUSED',
+        `Without the runtime entry, node ${site.node} lost the values, so it has not loaded this file. The entry was put back. Deploy the file, let the broker reload, and release again.`,
+        { field: 'brokerXml' },
+      );
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { Failure } from '../model/failure.ts';
+import type { Principal } from '../model/principal.ts';
+import { noun, type Routing } from '../model/resource.ts';
+import type { ResourceRecords } from '../store/resources.ts';
+import { Changes, type ChangesParts, type Installed } from './changes.ts';
+import type { Guards } from './input.ts';
+import type { Plan } from './preflight.ts';
+import { checkGeneration, type Draft, draftOf } from './record.ts';
+import { asRemoved, type Removal } from './removal.ts';
+import type { Wish } from './routing-input.ts';
+
+export interface RoutingName extends Guards {
+  broker: string;
+  kind: Routing['kind'];
+  name: string;
+}
+
+export async function requireOwned(records: ResourceRecords, wanted: RoutingName): Promise<Routing> {
+  const { broker, kind, name } = wanted;
+  const record = await records.routing(broker, kind, name);
+  if (!record) {
+    throw new Failure(
+      'NOT_FOUND',
+      `Tapline owns no ${noun(kind)} ${JSON.stringify(name)} on broker ${JSON.stringify(broker)}, and touches nothing else. \`ownedResources\` lists what it owns.`,
+      { field: kind === 'DIVERT' ? 'name' : 'match' },
+    );
+  }
+  checkGeneration(kind, record, wanted);
+  return record;
+}
+
+/** What callers can do with diverts and settings. */
+export class Routings {
+  readonly #records: ResourceRecords;
+  readonly #changes: Changes;
+
+  constructor(parts: ChangesParts) {
+    this.#records = parts.records;
+    this.#changes = new Changes(parts);
+  }
+
+  async planInstall<Kept extends Routing>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
+    return this.#changes.plan(await this.#draft(wish, actor));
+  }
+
+  async planRemoval(wanted: RoutingName): Promise<Plan> {
+    return this.#changes.plan({ next: await this.#removedRecord(wanted), existing: null });
+  }
+
+  install<Kept extends Routing>(wish: Wish<Kept>, actor: Principal): Promise<Installed<Kept>> {
+    return this.#changes.install(wish.input.broker, () => this.#draft(wish, actor), actor);
+  }
+
+  remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
+    return this.#changes.remove(wanted.broker, () => this.#removedRecord(wanted), actor);
+  }
+
+  async #draft<Kept extends Routing>({ wanted, input }: Wish<Kept>, actor: Principal): Promise<Draft<Kept>> {
+    const existing = await this.#records.routing(input.broker, wanted.kind, wanted.name);
+    return draftOf(wanted, input, existing as Kept | null, actor);
+  }
+
+  async #removedRecord(wanted: RoutingName): Promise<Routing> {
+    return asRemoved(await requireOwned(this.#records, wanted), 'erased');
+  }
+}

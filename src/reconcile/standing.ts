@@ -1,0 +1,68 @@
+import type { Footprint, Step } from '../brokers/port.ts';
+import { type Hazard, hazard } from '../model/hazard.ts';
+import { CLAIMED, isTap, noun, type Resource, type Status } from '../model/resource.ts';
+import { planSteps } from './plan.ts';
+
+/**
+ * A tap's objects have names that nobody else uses, so what is found says everything. A divert or setting has the
+ * operator's name, so what may be done to it on a node also depends on what Tapline has done there before.
+ */
+export interface Standing {
+  resource: Resource;
+  /** As `NodeStatus.applied`; null where Tapline has put nothing. */
+  applied: number | null;
+  /** A caller asked for this pass, which overrides `onDrift: REPORT`. */
+  isAsked: boolean;
+  /** The node took a write in this pass. */
+  isWritten: boolean;
+}
+
+/** Both halves of a failover pair have one journal, and the one that was active last knows best. */
+export function appliedOn({ nodes }: Status, node: string, identity: string | null): number | null {
+  const same = nodes.filter((each) => each.node === node || (identity !== null && each.identity === identity));
+  return same.find(({ applied, isStandby }) => applied !== undefined && !isStandby)?.applied ?? null;
+}
+
+function isMerged({ wanted }: Footprint): boolean {
+  return wanted.some((object) => object.isMerged);
+}
+
+/** Under a mere claim, an object that is just as specified is our write from before a crash. */
+function isForeign({ resource, applied }: Standing, footprint: Footprint): boolean {
+  const { wanted, found } = footprint;
+  if (isTap(resource) || isMerged(footprint) || found.length === 0) return false;
+  return applied === null || (applied === CLAIMED && planSteps(wanted, found).length > 0);
+}
+
+export function hazardsOf(standing: Standing, footprint: Footprint): Hazard[] {
+  if (!isForeign(standing, footprint)) return footprint.hazards;
+  const { kind, name } = standing.resource;
+  const message = `The broker has a ${noun(kind)} named ${JSON.stringify(name)} that Tapline does not own. Choose another name, or take it over with adoptDivert.`;
+  return [hazard('BLOCKING', 'NAME_TAKEN', message), ...footprint.hazards];
+}
+
+/** What is still to be written. Nothing can show that a merged object exists or is gone, so it is written once. */
+export function stepsFor(standing: Standing, footprint: Footprint): Step[] {
+  const { resource, applied, isAsked, isWritten } = standing;
+  const { wanted, found } = footprint;
+  if (isTap(resource)) return planSteps(resource.intent === 'present' ? wanted : [], found);
+  if (isForeign(standing, footprint)) return [];
+  if (resource.intent !== 'present') {
+    return applied === null || (isMerged(footprint) && isWritten) ? [] : planSteps([], found);
+  }
+  if (applied === resource.generation) {
+    return isAsked || resource.spec.onDrift === 'REPAIR' ? planSteps(wanted, found) : [];
+  }
+  if (!isMerged(footprint) || isWritten) return planSteps(wanted, found);
+  const isNew = applied === null || applied === CLAIMED;
+  return wanted.map((object, index) =>
+    isNew ? { action: 'create', object } : { action: 'update', object, found: found[index] ?? object },
+  );
+}
+
+/** `applied`, once the node has been read back. */
+export function appliedAfter(standing: Standing, footprint: Footprint): number | null {
+  if (isForeign(standing, footprint)) return null;
+  if (stepsFor(standing, footprint).length > 0) return standing.applied;
+  return standing.resource.intent === 'present' ? standing.resource.generation : null;
+}

@@ -1,0 +1,69 @@
+import type { Resource } from '../model/resource.ts';
+import { Alarm, stoppable } from '../model/waiting.ts';
+import type { OwnedFilter, ResourceRecords } from '../store/resources.ts';
+
+export interface StatusChange {
+  resource: Resource;
+  /** It was removed or released, and its record is gone. */
+  isForgotten: boolean;
+}
+
+interface Listener {
+  filter: OwnedFilter;
+  /** The newest for each resource, so that a stalled client costs one entry for each. */
+  waiting: Map<string, StatusChange>;
+  alarm: Alarm;
+}
+
+const MAX_INITIAL = 100_000;
+const IDLE_MS = 60_000;
+
+function isWanted({ broker, kind, name }: OwnedFilter, resource: Resource): boolean {
+  return (
+    (broker ?? resource.broker) === resource.broker &&
+    (kind ?? resource.kind) === resource.kind &&
+    (name ?? resource.name) === resource.name
+  );
+}
+
+/** Streams changes of status. */
+export class StatusFeed {
+  readonly #records: ResourceRecords;
+  readonly #listeners = new Set<Listener>();
+
+  constructor(records: ResourceRecords) {
+    this.#records = records;
+  }
+
+  publish(change: StatusChange): void {
+    for (const { filter, waiting, alarm } of this.#listeners) {
+      if (!isWanted(filter, change.resource)) continue;
+      waiting.set(change.resource.id, change);
+      alarm.ring();
+    }
+  }
+
+  open(filter: OwnedFilter, startsWithAll: boolean): AsyncIterableIterator<StatusChange> {
+    return stoppable((signal) => this.#stream(filter, startsWithAll, signal));
+  }
+
+  async *#stream(filter: OwnedFilter, startsWithAll: boolean, signal: AbortSignal): AsyncGenerator<StatusChange, void> {
+    const listener: Listener = { filter, waiting: new Map(), alarm: new Alarm() };
+    const { waiting, alarm } = listener;
+    this.#listeners.add(listener);
+    try {
+      for (const resource of startsWithAll ? await this.#records.owned(filter, undefined, MAX_INITIAL) : []) {
+        if (!waiting.has(resource.id)) waiting.set(resource.id, { resource, isForgotten: false });
+      }
+      while (!signal.aborted) {
+        for (const [id, change] of waiting) {
+          waiting.delete(id);
+          yield change;
+        }
+        await alarm.wait(IDLE_MS, signal);
+      }
+    } finally {
+      this.#listeners.delete(listener);
+    }
+  }
+}
