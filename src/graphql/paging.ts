@@ -5,7 +5,8 @@ export const DEFAULT_PAGE_SIZE = 100;
 export const MAX_PAGE_SIZE = 1000;
 
 interface Edge<Node> {
-  cursor: string;
+  /** Most callers want only the last one. */
+  cursor(): string;
   node: Node;
 }
 
@@ -24,24 +25,24 @@ const PageInfo = builder.objectRef<Page<unknown>>('PageInfo').implement({
     startCursor: t.string({
       nullable: true,
       description: "The first item's cursor.",
-      resolve: (page) => page.edges[0]?.cursor,
+      resolve: (page) => page.edges[0]?.cursor(),
     }),
     endCursor: t.string({
       nullable: true,
       description: 'Pass it as `after` for the next page.',
-      resolve: (page) => page.edges.at(-1)?.cursor,
+      resolve: (page) => page.edges.at(-1)?.cursor(),
     }),
   }),
 });
 
 /** A Relay connection, with `nodes`. */
-export function connectionOf<Node>(
+export function connectionOf<Node, Shape extends Page<Node> = Page<Node>>(
   type: PothosSchemaTypes.ObjectRef<Types, Node> | PothosSchemaTypes.InterfaceRef<Types, Node>,
-): PothosSchemaTypes.ObjectRef<Types, Page<Node>> {
+): PothosSchemaTypes.ObjectRef<Types, Shape> {
   const EdgeType = builder.objectRef<Edge<Node>>(`${type.name}Edge`).implement({
     description: `A \`${type.name}\` with its cursor.`,
     fields: (t) => ({
-      cursor: t.exposeString('cursor', { description: 'Pass it as `after` to go on from here.' }),
+      cursor: t.string({ description: 'Pass it as `after` to go on from here.', resolve: (edge) => edge.cursor() }),
       node: t.field({ type, description: 'The item.', resolve: ({ node }) => node as never }),
     }),
   });
@@ -57,12 +58,13 @@ export function connectionOf<Node>(
       pageInfo: t.field({ type: PageInfo, description: 'How to go on.', resolve: (page) => page }),
       totalCount: t.int({ description: 'How many items there are on all pages.', resolve: (page) => page.count() }),
     }),
-  });
+  }) as never;
 }
 
 export interface PageRequest<Node> {
   first: number | null | undefined;
   after: string | null | undefined;
+  maxSize?: number;
   /** The text by which the list is sorted. */
   keyOf(node: Node): string;
   fetch(afterKey: string | undefined, limit: number): Promise<Node[]>;
@@ -79,15 +81,16 @@ function toKey(cursor: string): string {
   throw new Failure('INVALID_CURSOR', 'This is not a cursor of this list. Pass `pageInfo.endCursor` as it came.');
 }
 
-export async function page<Node>({ first, after, keyOf, fetch, count }: PageRequest<Node>): Promise<Page<Node>> {
+export async function page<Node>(request: PageRequest<Node>): Promise<Page<Node>> {
+  const { first, after, maxSize = MAX_PAGE_SIZE, keyOf, fetch, count } = request;
   const size = first ?? DEFAULT_PAGE_SIZE;
   if (size < 0) throw new Failure('INVALID_INPUT', '`first` must not be negative.', { field: 'first' });
-  if (size > MAX_PAGE_SIZE) {
-    throw new Failure('LIMIT_EXCEEDED', `\`first\` may be ${MAX_PAGE_SIZE} at most. Page with \`after\`.`, {
+  if (size > maxSize) {
+    throw new Failure('LIMIT_EXCEEDED', `\`first\` may be ${maxSize} at most. Page with \`after\`.`, {
       field: 'first',
     });
   }
   const nodes = await fetch(after ? toKey(after) : undefined, size + 1);
-  const edges = nodes.slice(0, size).map((node) => ({ node, cursor: toCursor(keyOf(node)) }));
+  const edges = nodes.slice(0, size).map((node) => ({ node, cursor: () => toCursor(keyOf(node)) }));
   return { edges, hasNextPage: nodes.length > size, hasPreviousPage: Boolean(after), count };
 }

@@ -97,7 +97,7 @@ test('any name comes back from its cursor', async () => {
   const names = fc.string({ unit: 'grapheme', minLength: 1 });
   const property = fc.asyncProperty(names, async (name) => {
     const [{ cursor }] = (await pageOf([name])).edges;
-    const next = await pageOf([], { after: cursor, fetch: async (afterKey) => [afterKey] });
+    const next = await pageOf([], { after: cursor(), fetch: async (afterKey) => [afterKey] });
     expect(next.edges[0].node).toBe(name);
   });
   await fc.assert(property, { seed: 1 });

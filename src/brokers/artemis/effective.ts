@@ -23,12 +23,12 @@ export function siblingAddress(match: string): string | null {
 }
 
 /** Calls made in one tick travel as one bulk request. */
-export async function effectiveSettings(node: ArtemisNode, address: string): Promise<SettingValues> {
+export async function effectiveSettings(node: Pick<ArtemisNode, 'query'>, address: string): Promise<SettingValues> {
   const { answers } = await node.query(({ broker }) => ({ json: exec(broker, 'getAddressSettingsAsJSON', address) }));
   return settingsFromBroker(answers.json.json());
 }
 
-export async function effectiveGrants(node: ArtemisNode, address: string): Promise<Grant[]> {
+export async function effectiveGrants(node: Pick<ArtemisNode, 'query'>, address: string): Promise<Grant[]> {
   const { answers } = await node.query(({ broker }) => ({ json: exec(broker, 'getRolesAsJSON', address) }));
   return normalGrants(
     answers.json.json<({ name: string } & Record<string, unknown>)[]>().map((row) => ({

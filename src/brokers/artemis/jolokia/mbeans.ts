@@ -39,6 +39,10 @@ export class MBeans {
     return `${this.#under('*')},subcomponent=diverts,divert=*`;
   }
 
+  get allBridges(): string {
+    return `${this.broker},component=bridges,name=*`;
+  }
+
   #under(addressValue: string): string {
     return `${this.broker},component=addresses,address=${addressValue}`;
   }

@@ -29,7 +29,8 @@ export function exec(mbean: string, name: string, ...args: (string | boolean | n
 
 /** Integers that a double cannot hold come back as bigints. */
 export function parseExact(json: string): unknown {
-  if (!/\d{16}/.test(json)) return JSON.parse(json);
+  // Digits inside a string, as in a name or in `listQueues`, should not cost a whole answer the slow parser.
+  if (!/(?:^|[:,[])\s*-?\d{16}/.test(json)) return JSON.parse(json);
   return parse(json, null, {
     parseNumber: (text) => (isInteger(text) && !isSafeNumber(text) ? BigInt(text) : Number(text)),
     onDuplicateKey: ({ newValue }) => newValue,

@@ -1,0 +1,37 @@
+import type { AddressItem, RoutingType } from '../../../model/inventory.ts';
+import { read } from '../jolokia/protocol.ts';
+import type { ArtemisNode } from '../node.ts';
+import { readPattern } from './patterns.ts';
+
+const FLAGS = ['Temporary', 'AutoCreated', 'Internal', 'Paused', 'Paging'] as const;
+const COUNTS = ['MessageCount', 'AddressSize', 'RoutedMessageCount', 'UnRoutedMessageCount', 'NumberOfPages'] as const;
+
+type AddressRow = { Address: string; RoutingTypes: RoutingType[] } & Record<(typeof FLAGS)[number], boolean> &
+  Record<(typeof COUNTS)[number], number | bigint>;
+
+function addressFrom(row: AddressRow): AddressItem {
+  return {
+    name: row.Address,
+    routingTypes: row.RoutingTypes.toSorted(),
+    temporary: row.Temporary,
+    autoCreated: row.AutoCreated,
+    internal: row.Internal,
+    paused: row.Paused,
+    paging: row.Paging,
+    counters: {
+      messageCount: BigInt(row.MessageCount),
+      sizeBytes: BigInt(row.AddressSize),
+      routedMessageCount: BigInt(row.RoutedMessageCount),
+      unroutedMessageCount: BigInt(row.UnRoutedMessageCount),
+      pageCount: BigInt(row.NumberOfPages),
+    },
+  };
+}
+
+/** From the MBeans, since `listAddresses` has no counters on 2.40. */
+export async function listAddresses(node: ArtemisNode, name?: string): Promise<AddressItem[]> {
+  const rows = await readPattern<AddressRow>(node, (mbeans) =>
+    read(mbeans.addressesStarting(name ?? ''), ['Address', 'RoutingTypes', ...FLAGS, ...COUNTS]),
+  );
+  return rows.map(addressFrom);
+}

@@ -1,0 +1,36 @@
+import type { GraphQLResolveInfo } from 'graphql';
+import { Allowance } from '../operate/allowance.ts';
+import { Inventory } from '../operate/inventory.ts';
+import { Links } from '../operate/links.ts';
+import { inspect } from './broker.ts';
+import type { Context } from './context.ts';
+import { oncePerRequest } from './scope.ts';
+
+/** A broker as one request sees it. */
+export interface Live {
+  inventory: Inventory;
+  links: Links;
+  /** Shared by all the brokers of the request. */
+  allowance: Allowance;
+}
+
+const allowanceOf = oncePerRequest(() => new Allowance());
+
+/** By the broker's name. */
+export const liveOn = oncePerRequest((name: string, context, info): Live => {
+  const broker = context.fleet.require(name);
+  const inventory = new Inventory(broker, inspect(broker, context, info));
+  return { inventory, links: new Links(inventory), allowance: allowanceOf(null, context, info) };
+});
+
+/** The resolver of a field that leads to other objects. They count against the request's allowance. */
+export function following<Parent extends { broker: string } | { name: string }, Args, Value>(
+  follow: (parent: Parent, args: Args, live: Live, context: Context, info: GraphQLResolveInfo) => Promise<Value>,
+): (parent: Parent, args: Args, context: Context, info: GraphQLResolveInfo) => Promise<Value | null> {
+  return async (parent, args, context, info) => {
+    const live = liveOn('broker' in parent ? parent.broker : parent.name, context, info);
+    if (!live.allowance.spend({ returned: 1 })) return null;
+    const value = await follow(parent, args, live, context, info);
+    return !Array.isArray(value) || live.allowance.spend({ returned: value.length }) ? value : null;
+  };
+}

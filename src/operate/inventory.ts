@@ -1,0 +1,130 @@
+import { isDeepStrictEqual } from 'node:util';
+import { activeNodes, type Inspection } from '../brokers/fleet.ts';
+import type { Broker } from '../brokers/port.ts';
+import type { SettingValues } from '../model/address-settings.ts';
+import { Failure } from '../model/failure.ts';
+import type { Grant } from '../model/grant.ts';
+import type { InventoryFacet, ItemKind, Items, Listed, Listing } from '../model/inventory.ts';
+import { remember } from '../model/memo.ts';
+import { indexBy } from './address-index.ts';
+import { mergeNodes, type NodeAnswer } from './merge.ts';
+
+export type Row<Kind extends ItemKind> = Listed<Items[Kind]>;
+
+export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> {
+  named(name: string): Row<Kind>[];
+}
+
+const MAX_NAME_LENGTH = 4096;
+
+const quoted = (names: readonly string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
+
+function checkLength(field: string, name: string): void {
+  if (name.length <= MAX_NAME_LENGTH) return;
+  throw new Failure('INVALID_INPUT', `\`${field}\` may have ${MAX_NAME_LENGTH} characters at most.`, { field });
+}
+
+/** What one broker has at one moment. Nothing is read before it is asked for, and nothing twice. */
+export class Inventory {
+  readonly #broker: Broker;
+  readonly #inspection: Promise<Inspection>;
+  readonly #lists = remember((kind: ItemKind) => this.#list(kind));
+  readonly #effective = new Map<string, Promise<unknown>>();
+
+  constructor(broker: Broker, inspection: Promise<Inspection>) {
+    this.#broker = broker;
+    this.#inspection = inspection;
+  }
+
+  list<Kind extends ItemKind>(kind: Kind): Promise<NamedListing<Kind>> {
+    return this.#lists(kind) as Promise<unknown> as Promise<NamedListing<Kind>>;
+  }
+
+  /** For one of many lookups: it reads the whole list, once. */
+  async find<Kind extends ItemKind>(kind: Kind, name: string): Promise<Row<Kind> | null> {
+    return this.#pick(await this.list(kind), name);
+  }
+
+  /** For a lookup by itself: it spares the broker the rest of the list. */
+  async findAlone<Kind extends ItemKind>(kind: Kind, name: string): Promise<Row<Kind> | null> {
+    checkLength('name', name);
+    return this.#pick(await this.#list(kind, name), name);
+  }
+
+  addressSettings(address: string, node?: string | null): Promise<SettingValues> {
+    return this.#agreed('addressSettings', address, node ?? null) as Promise<SettingValues>;
+  }
+
+  grants(address: string, node?: string | null): Promise<Grant[]> {
+    return this.#agreed('grants', address, node ?? null) as Promise<Grant[]>;
+  }
+
+  async #list<Kind extends ItemKind>(kind: Kind, name?: string): Promise<NamedListing<Kind>> {
+    const { answers, unreadNodes } = await this.#askAll((facet, node) => facet.list(node, kind, name));
+    const rows = mergeNodes(this.#broker.name, answers, unreadNodes);
+    return { rows, unreadNodes, named: indexBy(rows, (row) => [row.name]) };
+  }
+
+  #pick<Kind extends ItemKind>({ named, unreadNodes }: NamedListing<Kind>, name: string): Row<Kind> | null {
+    const [row = null] = named(name);
+    if (row || unreadNodes.length === 0) return row;
+    throw this.#unread(unreadNodes, `whether it has ${JSON.stringify(name)} is unknown. No other node has it`);
+  }
+
+  #agreed(what: 'addressSettings' | 'grants', address: string, node: string | null): Promise<unknown> {
+    const key = JSON.stringify([what, address, node]);
+    const value = this.#effective.get(key) ?? this.#readAgreed(what, address, node);
+    this.#effective.set(key, value);
+    return value;
+  }
+
+  /** One value stands for the broker only if every node that may be active gives it. */
+  async #readAgreed(what: 'addressSettings' | 'grants', address: string, only: string | null): Promise<unknown> {
+    checkLength('address', address);
+    if (!address) throw new Failure('INVALID_INPUT', '`address` must not be empty.', { field: 'address' });
+    const { answers, unreadNodes } = await this.#askAll<unknown>((facet, node) => facet[what](node, address), only);
+    const [first, ...others] = answers as [NodeAnswer<unknown>, ...NodeAnswer<unknown>[]];
+    if (unreadNodes.length > 0) throw this.#unread(unreadNodes, 'its values are unknown. Pass `node` to ask another');
+    const differing = others.filter(({ value }) => !isDeepStrictEqual(value, first.value)).map(({ node }) => node);
+    if (differing.length === 0) return first.value;
+    throw new Failure(
+      'CONFLICT',
+      `For ${JSON.stringify(address)}, node ${quoted([first.node])} has other values than ${quoted(differing)}. Pass \`node\` to ask each.`,
+    );
+  }
+
+  /** Rejects unless some node answers. */
+  async #askAll<Value>(
+    ask: (facet: InventoryFacet, node: string) => Promise<Value>,
+    only: string | null = null,
+  ): Promise<{ answers: NodeAnswer<Value>[]; unreadNodes: string[] }> {
+    const inspection = await this.#inspection;
+    const { name, inventory, nodeNames } = this.#broker;
+    if (!inventory) throw new Failure('UNSUPPORTED', `Tapline cannot list what broker ${quoted([name])} has.`);
+    if (only !== null && !nodeNames.includes(only)) {
+      const message = `Broker ${quoted([name])} has no node ${quoted([only])}. It has: ${quoted(nodeNames)}.`;
+      throw new Failure('NOT_FOUND', message, { field: 'node' });
+    }
+    const active = activeNodes(this.#broker, inspection);
+    if (only !== null && !active.includes(only)) {
+      const message = `Node ${quoted([only])} is passive or cannot be read. Active: ${quoted(active)}.`;
+      throw new Failure('BROKER_UNREACHABLE', message, { field: 'node' });
+    }
+
+    const asked = only === null ? active : [only];
+    const results = await Promise.allSettled(asked.map(async (node) => ({ node, value: await ask(inventory, node) })));
+    const answers = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+    for (const result of results) {
+      const isFatal = result.status === 'rejected' && (answers.length === 0 || !(result.reason instanceof Failure));
+      if (isFatal) throw result.reason;
+    }
+    const expected = only === null ? inspection.nodes.filter((node) => node.active !== false) : [];
+    const unreadNodes = expected.map((node) => node.name).filter((node) => !answers.some((each) => each.node === node));
+    return { answers, unreadNodes };
+  }
+
+  #unread(nodes: readonly string[], consequence: string): Failure {
+    const broker = quoted([this.#broker.name]);
+    return new Failure('BROKER_UNREACHABLE', `Node ${quoted(nodes)} of ${broker} cannot be read, so ${consequence}.`);
+  }
+}
