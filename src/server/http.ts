@@ -6,7 +6,7 @@ import { ERROR_CODES, Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { LimitSettings } from '../model/settings.ts';
 import { toClientError } from './errors.ts';
-import { limitExceeded } from './limits.ts';
+import { LargeBodies } from './large-bodies.ts';
 import type { Operations } from './operations.ts';
 
 export interface TransportOptions {
@@ -32,9 +32,13 @@ interface HttpAdvice {
   headers?: Record<string, string>;
 }
 
+const TOO_LARGE: HttpAdvice = { status: 413 };
+
 /** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
 export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
   const { operations, authenticate, limits, logger, closing } = options;
+  const bodies = new LargeBodies(limits);
+  const large = new WeakSet<IncomingMessage>();
 
   async function answer(
     { query = '', variables, operationName }: GraphQLParams,
@@ -42,6 +46,7 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
   ): Promise<ExecutionResult | AsyncIterable<ExecutionResult>> {
     if (typeof (operationName ?? '') !== 'string')
       throw new Failure('INVALID_INPUT', 'operationName must be a string.');
+    if (large.has(req)) bodies.requireSmallDocument(query);
     let advice: HttpAdvice = { status: 400, spec: true };
     const outcome = await operations.run({
       query,
@@ -49,7 +54,11 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
       operationName,
       principal: authenticate(req.headers.authorization),
       signal: ended.signal,
-      admit(type) {
+      admit(type, rootFields) {
+        if (large.has(req)) {
+          advice = TOO_LARGE;
+          bodies.requireFileFields(rootFields);
+        }
         if (type !== 'mutation' || req.method === 'POST') return;
         advice = { status: 405, headers: { allow: 'POST' } };
         throw new Failure('INVALID_INPUT', 'A mutation needs a POST request.');
@@ -74,18 +83,26 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
     const { code, http } = error.extensions as { code?: string; http?: HttpAdvice };
     if (code !== undefined && code in ERROR_CODES) return error;
     const cause =
-      http?.status === 413
-        ? limitExceeded(limits, 'maxRequestBytes')
-        : error.originalError instanceof SyntaxError
-          ? new Failure('INVALID_INPUT', 'The parameters "variables" and "extensions" must be JSON.')
-          : error;
-    return advise(toClientError(cause, 'request', logger), { status: 400, ...http, spec: false });
+      error.originalError instanceof SyntaxError
+        ? new Failure('INVALID_INPUT', 'The parameters "variables" and "extensions" must be JSON.')
+        : error;
+    const shown = toClientError(cause, 'request', logger);
+    return advise(
+      shown,
+      shown.extensions.code === 'LIMIT_EXCEEDED' ? TOO_LARGE : { status: 400, ...http, spec: false },
+    );
   }
 
   const plugin: Plugin<object, Exchange> = {
-    onRequestParse({ serverContext }) {
+    onRequestParse({ serverContext: { req, ended }, requestParser, setRequestParser, fetchAPI }) {
       // A stranger's body is not worth reading.
-      authenticate(serverContext.req.headers.authorization);
+      authenticate(req.headers.authorization);
+      if (!requestParser || req.method !== 'POST') return;
+      setRequestParser(async ({ url, headers }) => {
+        const { bytes, isLarge } = await bodies.read(req, ended.signal);
+        if (isLarge) large.add(req);
+        return requestParser(new fetchAPI.Request(url, { method: 'POST', headers, body: bytes }));
+      });
     },
     onParams({ setParamsHandler }) {
       setParamsHandler(({ params, context }) => answer(params, context));
@@ -97,7 +114,7 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
   };
   const yoga = createYoga<Exchange>({
     plugins: [plugin],
-    maxRequestBodySize: limits.maxRequestBytes,
+    maxRequestBodySize: false,
     cors: false,
     graphiql: false,
     landingPage: false,

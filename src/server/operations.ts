@@ -4,6 +4,7 @@ import {
   type GraphQLError,
   type GraphQLSchema,
   getOperationAST,
+  Kind,
 } from 'graphql';
 import { createYoga, isAsyncIterable } from 'graphql-yoga';
 import { Failure } from '../model/failure.ts';
@@ -20,8 +21,8 @@ export interface OperationRequest {
   principal: Principal;
   /** Aborted when the caller is gone; that ends a stream's source. */
   signal: AbortSignal;
-  /** May throw to refuse an operation of this type. */
-  admit?: (type: string) => void;
+  /** May throw to refuse an operation of this type, or with these root fields. Null stands for a fragment. */
+  admit?: (type: string, rootFields: (string | null)[]) => void;
 }
 
 /** Every error in an outcome is fit for the caller, and so is the one that a stream may reject with. */
@@ -119,9 +120,11 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     const invalid: GraphQLError[] = withinStack(() => validate(schema, document));
     if (invalid.length > 0) return { kind: 'refused', errors: mask(invalid, 'request') };
 
-    const type = getOperationAST(document, operationName)?.operation;
-    if (!type) throw new Failure('INVALID_INPUT', "operationName must name one of the document's operations.");
-    admit?.(type);
+    const operation = getOperationAST(document, operationName);
+    if (!operation) throw new Failure('INVALID_INPUT', "operationName must name one of the document's operations.");
+    const { operation: type, selectionSet } = operation;
+    const rootFields = selectionSet.selections.map((each) => (each.kind === Kind.FIELD ? each.name.value : null));
+    admit?.(type, rootFields);
 
     const contextValue = createContext({ principal });
     const args = { schema, document, operationName, variableValues: variables, contextValue };
