@@ -32,3 +32,12 @@ export function everySetting(isWanted: (key: string, setting: AddressSetting) =>
     .filter(([key]) => isWanted(key, ADDRESS_SETTINGS[key]));
   return settingValuesFrom(Object.fromEntries(entries));
 }
+
+export const PLACEHOLDER = `$${'{user.home}'}`;
+
+export function divert(fields = {}) {
+  const optional = { filter: null, exclusive: false, routingType: 'STRIP', routingName: null, transformer: null };
+  return { kind: 'DIVERT', name: 'd', address: 'from', forwardingAddress: 'to', ...optional, ...fields };
+}
+
+export const TRANSFORMER = 'org.apache.activemq.artemis.core.server.transformer.AddHeadersTransformer';

@@ -1,3 +1,5 @@
 import type { ExportFacet } from '../../../model/export.ts';
+import { brokerProperties } from './properties.ts';
+import { brokerXml } from './xml.ts';
 
-export const artemisExport: ExportFacet = {};
+export const artemisExport: ExportFacet = { xml: brokerXml, properties: brokerProperties };
