@@ -2,13 +2,12 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ignoredKeys, settingsFromBroker } from '../../src/brokers/artemis/address-settings.ts';
 import { parseExact } from '../../src/brokers/artemis/jolokia/protocol.ts';
 import { ALL_PERMISSIONS, permissionKey } from '../../src/model/grant.ts';
-import { HAZARD_CODES } from '../../src/model/hazard.ts';
-import { startArtemis } from '../../src/sandbox/artemis.ts';
+import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
 import { exec, jolokia, read } from '../support/clients/management.ts';
-import { CONTRACT } from '../support/contract.ts';
-import { configFor, gatewayForTest, startTestGateway } from '../support/gateway.ts';
+import { configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { byHand, newQueue } from '../support/traffic.ts';
+import { EXPORTS, install } from './install.ts';
 import { schemaErrors } from './java.ts';
 import { everySetting, PLACEHOLDER, TRANSFORMER } from './samples.ts';
 
@@ -52,7 +51,6 @@ const NOT_IN_XML = [
 const NOT_IN_PROPERTIES = [{ name: 'dash', address: 'in', 'forwarding-address': '-' }];
 const IN_NEITHER = [{ name: 'placeholder', address: 'in', 'forwarding-address': PLACEHOLDER }];
 
-const EXPORTS = 'brokerXml brokerXmlNotes brokerProperties brokerPropertiesNotes';
 const EVERYTHING = `{
   broker(name: "main") { ... on ArtemisBroker { ${EXPORTS} diverts { nodes { name ${EXPORTS} } } } }
   ownedResources { nodes {
@@ -72,7 +70,7 @@ function merged(stock: string, generated: string): string {
 async function divertsOf(broker) {
   const mbean = 'org.apache.activemq.artemis:subcomponent=diverts,*';
   return Object.fromEntries(
-    Object.values(await jolokia(broker, { type: 'read', mbean })).map((row) => {
+    Object.values(await jolokia(broker, { type: 'read', mbean })).map(({ TransformerPropertiesAsJSON: _, ...row }) => {
       const isChosen = row.RoutingName !== row.UniqueName && !/^[\da-f-]{36}$/.test(row.RoutingName);
       return [row.UniqueName, { ...row, RoutingName: isChosen ? row.RoutingName : null }];
     }),
@@ -83,18 +81,19 @@ async function settingsOf(broker, address) {
   return settingsFromBroker(parseExact(await exec(broker, 'getAddressSettingsAsJSON(java.lang.String)', address)));
 }
 
-const leftOut = (notes) => notes.flatMap((note) => /^Left out: the [\w ]+ (".*?")\. /.exec(note)?.[1] ?? []).map(JSON.parse);
+const leftOut = (notes) =>
+  notes.flatMap((note) => /^Left out: the [\w ]+ (".*?")\. /.exec(note)?.[1] ?? []).map(JSON.parse);
 const namesOf = (...lists) => lists.flat().map(({ name }) => name);
 
 describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
   const values = everySetting((key, { xml }) => xml !== null && ignoredKeys({ [key]: true }, version).length === 0);
   const running = [];
-  let source;
-  let gateway;
-  let exported;
-  let fromXml;
-  let fromProperties;
-  let file;
+  let source: ArtemisServer;
+  let gateway: TestGateway;
+  let exported: Awaited<ReturnType<TestGateway['data']>>;
+  let fromXml: ArtemisServer;
+  let fromProperties: ArtemisServer;
+  let file: string;
 
   async function start(options = {}) {
     const broker = await startArtemis({ version, ...options });
@@ -102,20 +101,14 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
     return broker;
   }
 
-  async function install(operation, input) {
-    const all = { broker: 'main', acceptHazards: Object.keys(HAZARD_CODES), ...input };
-    const [result] = Object.values(await gateway.data(CONTRACT[operation], { input: all }));
-    if (result.__typename === 'Failure') throw new Error(result.message);
-  }
-
   beforeAll(async () => {
     source = await start();
     gateway = await startTestGateway(await configFor(source));
     running.push(gateway.stop);
-    for (const divert of INSTALLED) await install('InstallDivert', divert);
-    await install('InstallAddressSetting', { match: MATCH, values });
-    await install('InstallAddressSetting', { match: 'openwire', values: { queuePrefetch: 0 } });
-    await install('InstallSecuritySetting', { match: MATCH, grants: GRANTS });
+    for (const divert of INSTALLED) await install(gateway, 'Divert', divert);
+    await install(gateway, 'AddressSetting', { match: MATCH, values });
+    await install(gateway, 'AddressSetting', { match: 'open.wire', values: { queuePrefetch: 0 } });
+    await install(gateway, 'SecuritySetting', { match: MATCH, grants: GRANTS });
     await gateway.installTap(await newQueue(source));
     // The broker makes a divert of its own for this address.
     await newQueue(source, COVERED.replace('x', 'retroactive'));
@@ -124,8 +117,10 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
     }
 
     exported = await gateway.data(EVERYTHING);
+    // What XML cannot hold goes beside it, as properties.
+    const { brokerProperties } = exported.ownedResources.nodes.find(({ brokerXml }) => brokerXml === null);
     [fromXml, fromProperties] = await Promise.all([
-      start({ editBrokerXml: (stock) => (file = merged(stock, exported.broker.brokerXml)) }),
+      start({ brokerProperties, editBrokerXml: (stock) => (file = merged(stock, exported.broker.brokerXml)) }),
       start({ brokerProperties: exported.broker.brokerProperties }),
     ]);
   });
@@ -139,6 +134,10 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
     const names = namesOf(INSTALLED, FOREIGN, alsoThere);
     expect(await divertsOf(fresh)).toEqual(Object.fromEntries(names.map((name) => [name, diverts[name]])));
     expect(await settingsOf(fresh, COVERED)).toEqual({ ...(await settingsOf(source, COVERED)), ...values });
+    expect(await settingsOf(fresh, 'open.wire')).toEqual({
+      ...(await settingsOf(source, 'open.wire')),
+      queuePrefetch: 0,
+    });
     // With `view` and `edit`, which a broker keeps only from a file.
     expect(await byHand(fresh).roles(COVERED)).toEqual(
       GRANTS.map(({ role, permissions }) => ({
@@ -150,7 +149,9 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
 
   it("validates against the broker's own schema, whole and object by object", async () => {
     const { broker, ownedResources } = exported;
-    const documents = [broker, ...broker.diverts.nodes, ...ownedResources.nodes].flatMap((each) => each.brokerXml ?? []);
+    const documents = [broker, ...broker.diverts.nodes, ...ownedResources.nodes].flatMap(
+      (each) => each.brokerXml ?? [],
+    );
     expect(documents).toHaveLength(1 + 4 + 4);
     expect(await schemaErrors(version, [file, ...documents])).toEqual([null, ...documents.map(() => null)]);
   });
@@ -163,12 +164,11 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
     const { properties } = JSON.parse(await read(fromProperties, 'Status')).configuration;
     expect(properties['broker.properties'].errors).toEqual([]);
     await expectSameRouting(fromProperties, NOT_IN_XML);
-    expect(await settingsOf(fromProperties, 'openwire')).toEqual(await settingsOf(source, 'openwire'));
   });
 
   it('names what it leaves out, in the notes and in the file', () => {
     const { brokerXml, brokerXmlNotes, brokerProperties, brokerPropertiesNotes } = exported.broker;
-    expect(leftOut(brokerXmlNotes).sort()).toEqual([...namesOf(NOT_IN_XML, IN_NEITHER), 'openwire'].sort());
+    expect(leftOut(brokerXmlNotes).sort()).toEqual([...namesOf(NOT_IN_XML, IN_NEITHER), 'open.wire'].sort());
     expect(leftOut(brokerPropertiesNotes)).toEqual(namesOf(NOT_IN_PROPERTIES, IN_NEITHER));
     for (const text of [brokerXml, brokerProperties]) expect(text).toContain('Left out: the divert "placeholder".');
   });
@@ -187,7 +187,7 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
   it('gives the same document again from the broker that was booted from it', async () => {
     const { data } = await gatewayForTest(await configFor(fromXml));
     const diverts = (xml) => /<diverts>.*<\/diverts>/s.exec(xml)[0];
-    const { broker } = await data(CONTRACT.Routing, { broker: 'main' });
+    const { broker } = await data(EVERYTHING);
     expect(diverts(broker.brokerXml)).toBe(diverts(exported.broker.brokerXml));
   });
 });
