@@ -56,6 +56,24 @@ subscription LiveMessages {
 `,
   },
   {
+    name: 'Routing',
+    query: `# What the broker has, and which of it is Tapline's.
+query Routing {
+  broker(name: "main") {
+    ... on ArtemisBroker {
+      queues(first: 20) { nodes { name messageCount consumerCount } }
+      diverts(first: 20) {
+        nodes { name address forwardingAddress ownership { kind name } }
+      }
+    }
+  }
+  ownedResources {
+    nodes { kind name status { state drift { field expected actual } } }
+  }
+}
+`,
+  },
+  {
     name: 'PlanTap',
     query: `# What installing would do, and its hazards.
 # This changes nothing.

@@ -76,6 +76,26 @@ export async function removeTap(client: Client, name: string): Promise<{ name: s
   return result.pending;
 }
 
+export async function divertXml(client: Client, name: string): Promise<string | null | undefined> {
+  const input = { broker: 'main', name, address: 'ORDERS', forwardingAddress: 'AUDIT' };
+  const { installDivert: result } = await only(run(client, api.InstallDivertDocument, { input }));
+  if (result.__typename === 'Failure') throw refusal(result);
+  return result.divert.brokerXml;
+}
+
+export async function restrict(client: Client, match: string): Promise<void> {
+  const where = { broker: 'main', match };
+  const values = { maxDeliveryAttempts: 3, addressFullMessagePolicy: 'DROP', maxSizeBytes: '20971520' } as const;
+  await only(run(client, api.InstallAddressSettingDocument, { input: { ...where, values } }));
+  const grants: api.GrantInput[] = [{ role: 'billing', permissions: ['SEND', 'CONSUME'] }];
+  await only(run(client, api.InstallSecuritySettingDocument, { input: { ...where, grants } }));
+}
+
+export async function onlyRunning(client: Client, xml: string): Promise<string[] | undefined> {
+  const { compareBrokerXml } = await only(run(client, api.CompareBrokerXmlDocument, { broker: 'main', xml }));
+  return compareBrokerXml?.differences.filter(({ state }) => state === 'ONLY_RUNNING').map(({ name }) => name);
+}
+
 type Entry =
   | { cursor: string; at: Date; headers: string[]; bytes: Buffer; size: bigint; isWhole: boolean }
   | { cursor: string; at: Date; missed: bigint | null };

@@ -9,6 +9,16 @@ import { ROOT_FIELDS } from './root-fields.ts';
 const EVERYONE = ['viewer', 'reader', 'operator', 'admin'];
 const READERS = ['reader', 'operator', 'admin'];
 const OPERATORS = ['operator', 'admin'];
+const ADMINS = ['admin'];
+
+/** A mutation that reaches its resolver, and fails there without changing anything. */
+const refused = (name, roles, fields, code) => ({
+  [`Mutation.${name}`]: {
+    roles,
+    query: `mutation { ${name}(input: { broker: "main", ${fields} }) { ... on Failure { code } } }`,
+    answer: { code },
+  },
+});
 
 /** Who may use each root field is written out here, not read from the rules under test. */
 const CASES = {
@@ -34,6 +44,30 @@ const CASES = {
     roles: OPERATORS,
     query: 'mutation { removeTap(input: { name: "kept", ifGeneration: 9 }) { ... on Failure { code } } }',
     answer: { code: 'CONFLICT' },
+  },
+  'Query.ownedResources': { roles: EVERYONE, query: '{ ownedResources { totalCount } }', answer: { totalCount: 1 } },
+  'Query.compareBrokerXml': {
+    roles: EVERYONE,
+    query: '{ compareBrokerXml(broker: "main", xml: "<diverts/>") { __typename } }',
+    answer: { __typename: expect.stringContaining('Comparison') },
+  },
+  ...refused(
+    'installDivert',
+    OPERATORS,
+    'name: "a", address: "A", forwardingAddress: "B", ifGeneration: 9',
+    'CONFLICT',
+  ),
+  ...refused('removeDivert', OPERATORS, 'name: "a"', 'NOT_FOUND'),
+  ...refused('adoptDivert', OPERATORS, 'name: "a"', 'NOT_FOUND'),
+  ...refused('installAddressSetting', OPERATORS, 'match: "a", values: {}', 'INVALID_INPUT'),
+  ...refused('removeAddressSetting', OPERATORS, 'match: "a"', 'NOT_FOUND'),
+  ...refused('installSecuritySetting', ADMINS, 'match: "a", grants: []', 'INVALID_INPUT'),
+  ...refused('removeSecuritySetting', ADMINS, 'match: "a"', 'NOT_FOUND'),
+  ...refused('release', OPERATORS, 'kind: DIVERT, name: "a"', 'NOT_FOUND'),
+  'Subscription.statusChanged': {
+    roles: EVERYONE,
+    query: 'subscription { statusChanged(initial: true) { resource { name } } }',
+    answer: { resource: { name: 'kept' } },
   },
   'Subscription.capturedMessages': {
     roles: READERS,
@@ -124,6 +158,16 @@ describe.each([
     expect(codesOf(result)).toEqual(['FORBIDDEN']);
     expect(await admin.stateOf('kept')).toBe('READY');
   });
+});
+
+test.each([
+  'mutation { release(input: { broker: "main", kind: SECURITY_SETTING, name: "a" }) { __typename } }',
+  '{ plan(change: { release: { broker: "main", kind: SECURITY_SETTING, name: "a" } }) { __typename } }',
+  '{ plan(change: { installSecuritySetting: { broker: "main", match: "a", grants: [] } }) { __typename } }',
+  '{ plan(change: { removeSecuritySetting: { broker: "main", match: "a" } }) { __typename } }',
+])('a security setting is for admins alone: %s', async (query) => {
+  expect(codesOf(await overHttp(query, tokenOf('operator')))).toEqual(['FORBIDDEN']);
+  expect(codesOf(await overHttp(query, tokenOf('admin')))).not.toContain('FORBIDDEN');
 });
 
 test.each(ROOT_FIELDS)('$coordinate answers nobody without a known token', async ({ coordinate }) => {
