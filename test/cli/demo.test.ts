@@ -79,11 +79,20 @@ test('the demo streams orders, runs every example tab, and leaves nothing after 
       answers[name] = await gateway.data(query);
     }
   }
-  expect(Object.keys(answers)).toEqual(['LiveMessages', 'Brokers', 'Taps', 'PlanTap', 'InstallTap', 'RemoveTap']);
+  expect(Object.keys(answers)).toEqual([
+    'LiveMessages',
+    'Brokers',
+    'Taps',
+    'Routing',
+    'PlanTap',
+    'InstallTap',
+    'RemoveTap',
+  ]);
   expect(answers).toMatchObject({
     LiveMessages: { address: 'ORDERS', body: { text: expect.stringContaining('ORD-') } },
     Brokers: { brokers: [{ name: 'main', health: { state: 'UP' } }] },
     Taps: { taps: { nodes: [{ name: 'orders', status: { state: 'READY' } }] } },
+    Routing: { broker: { diverts: { nodes: Array(2).fill({ ownership: { kind: 'TAP', name: 'orders' } }) } } },
     PlanTap: { plan: { steps: [] } },
     InstallTap: { installTap: { tap: { status: { state: 'READY' } } } },
     RemoveTap: { removeTap: { removed: expect.objectContaining({ length: 6 }), pending: [] } },

@@ -64,6 +64,18 @@ describe.each(ARTEMIS_VERSIONS)('settings on Artemis %s', (version) => {
     expect((await hand.settings(`${word}.new.eu`)).maxDeliveryAttempts).toBe(3);
   });
 
+  test("values that come from wider matches are not taken for the entry's own", async () => {
+    const [first, last] = [uniqueName('orders'), uniqueName('eu')];
+    await hand.addSettings(`${first}.${last}.#`, { redeliveryDelay: 500 });
+    await hand.addSettings(`*.${last}`, { maxRedeliveryDelay: 900 });
+    await hand.addSettings(`${first}.*`, { expiryDelay: 700 });
+    const installed = await api.installAddressSetting({
+      match: `${first}.${last}`,
+      values: { maxDeliveryAttempts: 3 },
+    });
+    expect(installed).toMatchObject({ ...READY, changes: [{ field: 'maxDeliveryAttempts' }] });
+  });
+
   test("replacing somebody's entry names the values that would be lost", async () => {
     const match = uniqueName('orders');
     await hand.addSettings(match, { redeliveryDelay: 500, maxDeliveryAttempts: 9 });

@@ -22,6 +22,15 @@ export function siblingAddress(match: string): string | null {
   return last < 0 ? null : probeAddress(words.with(last, UNMATCHED).join('.'));
 }
 
+/** Addresses just outside the match, between which each wider match is likely to show. */
+export function neighbourAddresses(match: string): string[] {
+  const words = match.split('.');
+  const beside = words.flatMap((word, index) =>
+    word === '*' || word === '#' ? [] : words.with(index, UNMATCHED).join('.'),
+  );
+  return [...beside, ...(words.at(-1) === '#' ? [] : [`${match}.#`])].map(probeAddress);
+}
+
 /** Calls made in one tick travel as one bulk request. */
 export async function effectiveSettings(node: Pick<ArtemisNode, 'query'>, address: string): Promise<SettingValues> {
   const { answers } = await node.query(({ broker }) => ({ json: exec(broker, 'getAddressSettingsAsJSON', address) }));

@@ -2,7 +2,7 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { OwnedAddressSetting } from '../../../model/resource.ts';
 import type { BrokerObject, Footprint } from '../../port.ts';
 import { ignoredKeys, settingsToJson } from '../address-settings.ts';
-import { effectiveSettings, probeAddress, siblingAddress } from '../effective.ts';
+import { effectiveSettings, neighbourAddresses, probeAddress } from '../effective.ts';
 import type { ArtemisNode } from '../node.ts';
 
 /** Only the keys that we set are compared: the others come from entries that are not ours. */
@@ -22,15 +22,12 @@ export async function addressSettingFootprint(
   };
 }
 
-/** Values that the match has and its surroundings lack come from an entry of its own, or at least may. */
+/** Values that the match has and its neighbours lack come from an entry of its own, or at least may. */
 async function replacedEntry(node: ArtemisNode, { name, spec }: OwnedAddressSetting): Promise<Hazard> {
-  const sibling = siblingAddress(name);
-  const [own, inherited] = await Promise.all([
-    effectiveSettings(node, probeAddress(name)),
-    sibling === null ? null : effectiveSettings(node, sibling),
-  ]);
+  const addresses = [probeAddress(name), ...neighbourAddresses(name)];
+  const [own = {}, ...neighbours] = await Promise.all(addresses.map((address) => effectiveSettings(node, address)));
   const lost = Object.entries(own)
-    .filter(([key, value]) => value !== inherited?.[key] && !(key in spec.values))
+    .filter(([key, value]) => !neighbours.some((values) => values[key] === value) && !(key in spec.values))
     .map(([key, value]) => `${key} ${JSON.stringify(value)}`);
   const rule = `A setting made over management replaces the whole entry for ${JSON.stringify(name)}, and masks broker.xml's, later edits included.`;
   if (lost.length === 0) return hazard('NOTICE', 'REPLACES_ENTRY', rule);
