@@ -12,7 +12,6 @@ export const AddressType = builder
 addListedFields<AddressItem>(AddressType, (t) => ({
   routingTypes: t.expose('routingTypes', { type: [RoutingType], description: 'Those that it supports.' }),
   temporary: t.exposeBoolean('temporary', { description: "Whether it ends with a client's connection." }),
-  autoCreated: t.exposeBoolean('autoCreated', { description: 'Whether the broker says that a client caused it.' }),
   internal: t.exposeBoolean('internal', { description: 'Whether the broker has it for its own use.' }),
   paused: t.exposeBoolean('paused', { description: 'Whether delivery from all its queues is paused.' }),
   paging: t.exposeBoolean('paging', { description: 'Whether new messages go to page files.' }),

@@ -31,7 +31,6 @@ addListedFields<QueueItem>(ArtemisQueue, (t) => ({
   filter: t.exposeString('filter', { nullable: true, description: 'It takes only messages that match.' }),
   durable: t.exposeBoolean('durable', { description: DURABLE }),
   temporary: t.exposeBoolean('temporary', { description: "Whether it ends with a client's connection." }),
-  autoCreated: t.exposeBoolean('autoCreated', { description: 'Whether the broker says that a client caused it.' }),
   autoDelete: t.exposeBoolean('autoDelete', { description: 'Whether the broker deletes it once it is unused.' }),
   internal: t.exposeBoolean('internal', { description: 'Whether the broker has it for its own use.' }),
   exclusive: t.exposeBoolean('exclusive', { description: 'Whether one consumer at a time gets all its messages.' }),

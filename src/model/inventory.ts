@@ -35,7 +35,7 @@ export const ADDRESS_COUNTERS = {
 
 export const BRIDGE_COUNTERS = {
   messagesAcknowledged: 'Messages that the target has acknowledged since the bridge started.',
-  messagesPendingAcknowledgement: 'Messages sent to the target, as the broker counts them for acknowledgement.',
+  messagesSent: 'Messages sent to the target since the bridge started, acknowledged or not.',
 } as const;
 
 /** Something that one node has. Its name is unique there among its kind. */
@@ -56,7 +56,6 @@ export interface QueueItem extends Item {
   filter: string | null;
   durable: boolean;
   temporary: boolean;
-  autoCreated: boolean;
   autoDelete: boolean;
   internal: boolean;
   exclusive: boolean;
@@ -72,7 +71,6 @@ export interface AddressItem extends Item {
   counters: Record<keyof typeof ADDRESS_COUNTERS, bigint>;
   routingTypes: RoutingType[];
   temporary: boolean;
-  autoCreated: boolean;
   internal: boolean;
   paused: boolean;
   paging: boolean;

@@ -98,13 +98,21 @@ export class Inventory {
     ask: (facet: InventoryFacet, node: string) => Promise<Value>,
     only: string | null = null,
   ): Promise<{ answers: NodeAnswer<Value>[]; unreadNodes: string[] }> {
-    const inspection = await this.#inspection;
     const { name, inventory, nodeNames } = this.#broker;
     if (!inventory) throw new Failure('UNSUPPORTED', `Tapline cannot list what broker ${quoted([name])} has.`);
     if (only !== null && !nodeNames.includes(only)) {
       const message = `Broker ${quoted([name])} has no node ${quoted([only])}. It has: ${quoted(nodeNames)}.`;
       throw new Failure('NOT_FOUND', message, { field: 'node' });
     }
+    if (nodeNames.length === 1) {
+      // With no node to choose, the read need not wait for the inspection: it fails by itself on one that is passive.
+      const node = nodeNames[0] as string;
+      const refuseDuplicate = this.#inspection.then((seen) => seen.duplicateOf && activeNodes(this.#broker, seen));
+      const [value] = await Promise.all([ask(inventory, node), refuseDuplicate]);
+      return { answers: [{ node, value }], unreadNodes: [] };
+    }
+
+    const inspection = await this.#inspection;
     const active = activeNodes(this.#broker, inspection);
     if (only !== null && !active.includes(only)) {
       const message = `Node ${quoted([only])} is passive or cannot be read. Active: ${quoted(active)}.`;

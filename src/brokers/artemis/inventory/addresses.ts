@@ -3,7 +3,7 @@ import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { readPattern } from './patterns.ts';
 
-const FLAGS = ['Temporary', 'AutoCreated', 'Internal', 'Paused', 'Paging'] as const;
+const FLAGS = ['Temporary', 'Internal', 'Paused', 'Paging'] as const;
 const COUNTS = ['MessageCount', 'AddressSize', 'RoutedMessageCount', 'UnRoutedMessageCount', 'NumberOfPages'] as const;
 
 type AddressRow = { Address: string; RoutingTypes: RoutingType[] } & Record<(typeof FLAGS)[number], boolean> &
@@ -14,7 +14,6 @@ function addressFrom(row: AddressRow): AddressItem {
     name: row.Address,
     routingTypes: row.RoutingTypes.toSorted(),
     temporary: row.Temporary,
-    autoCreated: row.AutoCreated,
     internal: row.Internal,
     paused: row.Paused,
     paging: row.Paging,

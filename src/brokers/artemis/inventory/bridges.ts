@@ -67,7 +67,8 @@ function bridgeFrom(row: BridgeRow): BridgeItem {
     connected: row.Connected ?? null,
     counters: {
       messagesAcknowledged: BigInt(row.MessagesAcknowledged),
-      messagesPendingAcknowledgement: BigInt(row.MessagesPendingAcknowledgement),
+      // Despite its name, an acknowledgement does not lower it.
+      messagesSent: BigInt(row.MessagesPendingAcknowledgement),
     },
   };
 }

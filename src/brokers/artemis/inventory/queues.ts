@@ -1,14 +1,38 @@
 import type { QueueItem, RoutingType } from '../../../model/inventory.ts';
-import { exec } from '../jolokia/protocol.ts';
+import { Failure } from '../../../model/failure.ts';
+import { readPattern } from './patterns.ts';
+import { exec, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 
-type Flag = 'durable' | 'temporary' | 'autoCreated' | 'autoDelete' | 'internalQueue' | 'exclusive' | 'paused';
-type Setting = 'enabled' | 'purgeOnNoConsumers' | 'lastValueKey' | 'maxConsumers' | 'ringSize' | 'filter';
-type Level = `${'message' | 'delivering' | 'consumer' | 'scheduled'}Count`;
-type Total = `messages${'Added' | 'Acked' | 'Expired' | 'Killed'}`;
+/** The keys of `listQueues`, and the attributes of a queue's MBean that say the same. */
+const ATTRIBUTES = {
+  name: 'Name',
+  address: 'Address',
+  routingType: 'RoutingType',
+  filter: 'Filter',
+  durable: 'Durable',
+  temporary: 'Temporary',
+  autoDelete: 'AutoDelete',
+  internalQueue: 'InternalQueue',
+  exclusive: 'Exclusive',
+  paused: 'Paused',
+  enabled: 'Enabled',
+  purgeOnNoConsumers: 'PurgeOnNoConsumers',
+  lastValueKey: 'LastValueKey',
+  maxConsumers: 'MaxConsumers',
+  ringSize: 'RingSize',
+  messageCount: 'MessageCount',
+  deliveringCount: 'DeliveringCount',
+  consumerCount: 'ConsumerCount',
+  scheduledCount: 'ScheduledCount',
+  messagesAdded: 'MessagesAdded',
+  messagesAcked: 'MessagesAcknowledged',
+  messagesExpired: 'MessagesExpired',
+  messagesKilled: 'MessagesKilled',
+} as const;
 
 /** `listQueues` gives every value as a string, and an empty one for none. */
-type QueueRow = Record<'name' | 'address' | 'routingType' | Flag | Setting | Level | Total, string>;
+type QueueRow = Record<keyof typeof ATTRIBUTES, string>;
 
 const ALL = -1;
 const UNLIMITED = '-1';
@@ -21,7 +45,6 @@ function queueFrom(row: QueueRow): QueueItem {
     filter: row.filter || null,
     durable: row.durable === 'true',
     temporary: row.temporary === 'true',
-    autoCreated: row.autoCreated === 'true',
     autoDelete: row.autoDelete === 'true',
     internal: row.internalQueue === 'true',
     exclusive: row.exclusive === 'true',
@@ -45,8 +68,25 @@ function queueFrom(row: QueueRow): QueueItem {
 }
 
 /** In one page: the broker sorts afresh for each, so several would be no snapshot. */
-export async function listQueues(node: ArtemisNode, name?: string): Promise<QueueItem[]> {
+async function rowsFromList(node: ArtemisNode, name: string | undefined): Promise<QueueRow[]> {
   const options = name ? JSON.stringify({ field: 'name', operation: 'EQUALS', value: name }) : '';
   const { answers } = await node.query(({ broker }) => ({ list: exec(broker, 'listQueues', options, ALL, ALL) }));
-  return answers.list.json<{ data: QueueRow[] }>().data.map(queueFrom);
+  return answers.list.json<{ data: QueueRow[] }>().data;
+}
+
+async function rowsFromMBeans(node: ArtemisNode): Promise<QueueRow[]> {
+  const found = await readPattern<Record<string, unknown>>(node, (mbeans) =>
+    read(mbeans.queuesOfAddressesStarting(''), Object.values(ATTRIBUTES)),
+  );
+  const pairs = Object.entries(ATTRIBUTES);
+  return found.map((mbean) => Object.fromEntries(pairs.map(([key, name]) => [key, String(mbean[name] ?? '')])) as QueueRow);
+}
+
+/** On 2.40 the list fails if any queue is deleted meanwhile. The MBeans are many times slower, but allow for that. */
+export async function listQueues(node: ArtemisNode, name?: string): Promise<QueueItem[]> {
+  const rows = await rowsFromList(node, name).catch((error) => {
+    if (error instanceof Failure && error.code === 'REFUSED') return rowsFromMBeans(node);
+    throw error;
+  });
+  return rows.map(queueFrom);
 }
