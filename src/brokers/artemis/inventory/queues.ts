@@ -1,8 +1,8 @@
-import type { QueueItem, RoutingType } from '../../../model/inventory.ts';
 import { Failure } from '../../../model/failure.ts';
-import { readPattern } from './patterns.ts';
+import type { QueueItem, RoutingType } from '../../../model/inventory.ts';
 import { exec, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import { readPattern } from './patterns.ts';
 
 /** The keys of `listQueues`, and the attributes of a queue's MBean that say the same. */
 const ATTRIBUTES = {
@@ -79,7 +79,9 @@ async function rowsFromMBeans(node: ArtemisNode): Promise<QueueRow[]> {
     read(mbeans.queuesOfAddressesStarting(''), Object.values(ATTRIBUTES)),
   );
   const pairs = Object.entries(ATTRIBUTES);
-  return found.map((mbean) => Object.fromEntries(pairs.map(([key, name]) => [key, String(mbean[name] ?? '')])) as QueueRow);
+  return found.map(
+    (mbean) => Object.fromEntries(pairs.map(([key, name]) => [key, String(mbean[name] ?? '')])) as QueueRow,
+  );
 }
 
 /** On 2.40 the list fails if any queue is deleted meanwhile. The MBeans are many times slower, but allow for that. */
