@@ -15,6 +15,7 @@ export type StoreKind = 'postgres' | 'embedded';
 
 /** The built `tapline serve` with default settings, on a store of its own that lasts over restarts. */
 export interface BenchGateway {
+  url: string;
   spawn(): Running;
   /** Spawns it and waits until it serves. */
   start(): Promise<Running>;
@@ -41,6 +42,7 @@ export async function prepareGateway({ broker, postgres, workspace }: Lab, kind:
   }
 
   return {
+    url,
     spawn,
     data,
     async start(): Promise<Running> {

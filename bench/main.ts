@@ -51,7 +51,8 @@ try {
     const { scenario } = (await import(new URL(`${name}.ts`, SCENARIOS).href)) as { scenario: Scenario };
     await withLab({ messages, artemis, onProgress }, async (lab) => {
       const results = await measure(await scenario.prepare(lab), repeats, onProgress);
-      report.scenarios.push({ name, title: scenario.title, postgres: lab.postgresVersion, results });
+      const { title, unit = 'Messages', maxCost = null } = scenario;
+      report.scenarios.push({ name, title, unit, maxCost, postgres: lab.postgresVersion, results });
     });
   }
   console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));

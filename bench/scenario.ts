@@ -18,6 +18,10 @@ export interface Contender {
 /** What each file in scenarios/ exports as `scenario`. */
 export interface Scenario {
   title: string;
+  /** What a sample's `messages` counts, in the plural; by default `Messages`. */
+  unit?: string;
+  /** The target: how many times as long as the baseline a contender may take. */
+  maxCost?: number;
   /** The first contender is the baseline. */
   prepare(lab: Lab): Promise<Contender[]>;
 }
