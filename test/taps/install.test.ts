@@ -42,7 +42,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
   }
 
   test.each([
-    ['orders.#', 'WILDCARD_SOURCE', /a tap for each/],
+    ['orders.#', 'WILDCARD_SOURCE', /one for each address/],
     ['a*b', 'WILDCARD_SOURCE', /wildcards/],
     ['tapline.x', 'RESERVED_NAME', /Tapline's own/],
     ['activemq.notifications', 'RESERVED_NAME', /internal/],
