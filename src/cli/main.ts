@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { StartupError } from '../model/failure.ts';
-
-const EXIT = { done: 0, failed: 1, wrongCall: 2 } as const;
+import type { DriftOptions } from './drift.ts';
+import { CommandError, EXIT, printError } from './terminal.ts';
+import type { UninstallOptions } from './uninstall.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string;
@@ -34,6 +35,35 @@ program
     await runDemo({ port });
   });
 
+gatewayCommand('drift')
+  .description("show how a broker departs from Tapline's records and from a broker.xml; exits with 1 on drift")
+  .requiredOption('-b, --broker <name>', 'the broker')
+  .option('-f, --file <file>', 'a broker.xml or a part of one, to compare with; - is standard input')
+  .option('--only-named', 'compare only the diverts and settings that the file names')
+  .option('--allow-unverifiable', 'do not fail for what the file leaves open, such as placeholders and XIncludes')
+  .option('--json', 'print the report as JSON')
+  .action(async (options: DriftOptions) => {
+    const { runDrift } = await import('./drift.ts');
+    process.exitCode = await runDrift(options);
+  });
+
+gatewayCommand('uninstall')
+  .description('remove everything that this installation put on its brokers')
+  .option('-b, --broker <name>', 'only from this broker')
+  .option('-y, --yes', 'do not ask for confirmation')
+  .option('--dry-run', 'list what would be removed, and change nothing')
+  .action(async (options: UninstallOptions) => {
+    const { runUninstall } = await import('./uninstall.ts');
+    process.exitCode = await runUninstall(options);
+  });
+
+function gatewayCommand(name: string): Command {
+  const url = new Option('--url <url>', "the gateway's /graphql address")
+    .env('TAPLINE_URL')
+    .default('http://127.0.0.1:4000/graphql');
+  return program.command(name).addOption(url).addHelpText('after', '\nA token is taken from TAPLINE_TOKEN.');
+}
+
 function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Expected a port from 0 to 65535.');
   return Number(text);
@@ -57,11 +87,19 @@ async function report(error: unknown): Promise<string> {
   return lines.join('\nCaused by ');
 }
 
+// A reader that has had enough, such as `head`, must neither stop a removal halfway nor change the status.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.wrongCall;
+  } else if (error instanceof CommandError) {
+    printError(error.message);
+    process.exitCode = error.status;
   } else {
     process.stderr.write(`${await report(error)}\n`);
     exitSoon(EXIT.failed);

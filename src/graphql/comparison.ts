@@ -10,6 +10,7 @@ import {
   type Outcome,
   type UnreadNode,
 } from '../model/comparison.ts';
+import { remembered } from '../model/memo.ts';
 import { compareFile } from '../reconcile/comparison.ts';
 import { builder, describedEnum } from './builder.ts';
 import { OwnedResource, ResourceKind } from './owned.ts';
@@ -100,7 +101,7 @@ const ComparisonType = builder.objectRef<Comparison>('BrokerXmlComparison').impl
     notes: t.expose('notes', { type: [NoteType], description: 'What is worth knowing beside them.' }),
     scope: t.expose('scope', { type: [ScopeType], description: 'What was compared.' }),
     isFragment: t.exposeBoolean('isFragment', {
-      description: 'True without `<configuration>`. What its address settings inherit is then not compared.',
+      description: "True without `<configuration>`, or with nothing but the three sections. What its settings inherit is then not compared.",
     }),
     comparedNodes: t.exposeStringList('comparedNodes', { description: 'The active nodes that were read.' }),
     unreadNodes: t.expose('unreadNodes', {
@@ -127,11 +128,13 @@ builder.queryField('compareBrokerXml', (t) =>
         required: true,
         description: 'A whole broker.xml, `<core>`, or any of its sections and their entries; up to 10 MB.',
       }),
+      onlyNamed: t.arg.boolean({
+        description: "Compares only what the text names, as suits one object's `brokerXml`. False unless given.",
+      }),
     },
-    resolve: (_root, { broker, xml }, context, info) => {
-      const comparisons = comparisonsOf(xml, context, info);
-      if (!comparisons.has(broker)) comparisons.set(broker, compareFile(broker, xml, context));
-      return comparisons.get(broker);
+    resolve: (_root, input, context, info) => {
+      const key = `${input.onlyNamed ?? false} ${input.broker}`;
+      return remembered(comparisonsOf(input.xml, context, info), key, () => compareFile(input, context));
     },
   }),
 );

@@ -112,8 +112,8 @@ export interface ConfigurationFile extends Pick<Comparison, 'scope' | 'isFragmen
 
 /** Reads an operator's configuration file, and compares it with the running broker. */
 export interface ComparisonFacet {
-  /** Throws INVALID_INPUT or LIMIT_EXCEEDED if the file is unreadable. */
-  read(xml: string): ConfigurationFile;
+  /** Throws INVALID_INPUT or LIMIT_EXCEEDED if the file is unreadable. With `onlyNamed`, its silence means nothing. */
+  read(xml: string, onlyNamed: boolean): ConfigurationFile;
   /** Why the file cannot stand in for this resource; null if it defines it just so. Throws if the file is unreadable. */
   whyNotInFile(xml: string, resource: Routing): string | null;
 }

@@ -5,6 +5,12 @@ import { Failure } from '../model/failure.ts';
 import type { Principal } from '../model/principal.ts';
 import type { Owned } from './owned.ts';
 
+export interface ComparisonInput {
+  broker: string;
+  xml: string;
+  onlyNamed?: boolean | null | undefined;
+}
+
 export interface ComparisonParts {
   fleet: Fleet;
   owned: Owned;
@@ -17,13 +23,13 @@ function byKindAndName(a: Difference, b: Difference): number {
 }
 
 /** Compares a file with each active node and with our records. Throws if no node can be read. */
-export async function compareFile(brokerName: string, xml: string, parts: ComparisonParts): Promise<Comparison> {
+export async function compareFile(input: ComparisonInput, parts: ComparisonParts): Promise<Comparison> {
   const { fleet, owned, principal } = parts;
-  const broker = fleet.require(brokerName);
+  const broker = fleet.require(input.broker);
   if (!broker.comparison) {
-    throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(brokerName)} has no broker.xml.`, { field: 'broker' });
+    throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no broker.xml.`, { field: 'broker' });
   }
-  const file = broker.comparison.read(xml);
+  const file = broker.comparison.read(input.xml, input.onlyNamed ?? false);
   const [inspection, ownership] = await Promise.all([fleet.inspect(broker), owned.on(broker.name)]);
   const request = { records: [...ownership.routing, ...ownership.taps], maySeeSecrets: hasRole(principal, 'operator') };
 

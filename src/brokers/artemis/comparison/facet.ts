@@ -107,8 +107,8 @@ function whyNotInFile(xml: string, resource: Routing): string | null {
 
 export function artemisComparison(nodeNamed: (name: string) => ArtemisNode): ComparisonFacet {
   return {
-    read(xml) {
-      const file = readBrokerFile(xml);
+    read(xml, onlyNamed) {
+      const file = readBrokerFile(xml, onlyNamed);
       return {
         isFragment: file.isFragment,
         scope: sectionsOf(file).map(([kind, { coverage }]) => ({ kind, coverage })),

@@ -97,7 +97,8 @@ function matchDoubtIn(top: readonly XmlElement[]): string | null {
   return `<${custom.name}> on line ${custom.line} changes how matches are read, and Tapline knows only the default syntax.`;
 }
 
-export function readBrokerFile(xml: string): BrokerFile {
+/** With `onlyNamed`, the file's silence means nothing. */
+export function readBrokerFile(xml: string, onlyNamed = false): BrokerFile {
   const roots = parseXml(xml, CONTAINERS);
   const [document] = named(roots, 'configuration');
   const outer = document?.children ?? roots;
@@ -114,10 +115,15 @@ export function readBrokerFile(xml: string): BrokerFile {
       { field: 'xml' },
     );
   }
-  const section = (kind: ComparedKind): Section => sectionOf(kind, top, whole !== undefined);
+  const section = (kind: ComparedKind): Section => {
+    const found = sectionOf(kind, top, whole !== undefined);
+    if (!onlyNamed) return found;
+    return { ...found, coverage: found.entries.size > 0 || !isPlain(found) ? 'NAMED' : 'NONE' };
+  };
   const hasEverySection = Object.values(SECTION_NAMES).every((name) => named(top, name).length > 0);
   return {
-    isFragment: !document,
+    // A broker's real file has more than these sections: an acceptor, at the least.
+    isFragment: !document || top.every(({ name }) => COMPARED.has(name)),
     sections: {
       DIVERT: section('DIVERT'),
       ADDRESS_SETTING: section('ADDRESS_SETTING'),

@@ -1,0 +1,78 @@
+import type { Comparison, Coverage, Difference } from '../model/comparison.ts';
+import { noun } from '../model/resource.ts';
+import { type BrokerRow, label, type OwnedRow } from './owned.ts';
+import { quoted } from './terminal.ts';
+
+export type ComparisonRow = Omit<Comparison, 'differences'> & {
+  differences: (Omit<Difference, 'ownership'> & { ownership: { installedBy: string } | null })[];
+};
+
+/** What `--json` prints. */
+export interface DriftReport {
+  verdict: 'NO_DRIFT' | 'DRIFT' | 'UNKNOWN';
+  /** Why the verdict is not NO_DRIFT. */
+  reasons: string[];
+  broker: BrokerRow;
+  owned: OwnedRow[];
+  /** Null without a file, or if the broker could not be read. */
+  comparison: ComparisonRow | null;
+}
+
+const VERDICTS: Record<DriftReport['verdict'], string> = {
+  NO_DRIFT: 'No drift.',
+  DRIFT: 'Drift.',
+  UNKNOWN: 'Cannot tell.',
+};
+
+const COVERED: Record<Coverage, string> = { COMPLETE: 'all', NAMED: 'only the named', NONE: 'no' };
+
+function ownedLines(resource: OwnedRow): string[] {
+  const { state, detail, drift } = resource.status;
+  const fields = drift.map((each) => {
+    const place = each.name === resource.name ? '' : ` of ${label(each)}`;
+    return `${each.field}${place} on node ${each.node}: expected ${quoted(each.expected)}, found ${quoted(each.actual)}`;
+  });
+  return [`  ${state} ${label(resource)}`, ...[detail ?? [], fields].flat().map((line) => `    ${line}`)];
+}
+
+function differenceLines(difference: ComparisonRow['differences'][number]): string[] {
+  const { state, message, node, fields, ownership, onRestart, onReload, onFreshDeployment } = difference;
+  const owner = ownership ? `, installed by ${ownership.installedBy}` : '';
+  const values = fields.map(({ field, file, running, recorded }) => {
+    const record = recorded === null || recorded === running ? '' : `, recorded ${quoted(recorded)}`;
+    return `${field}: file ${quoted(file)}, running ${quoted(running)}${record}`;
+  });
+  const next =
+    onRestart.message === onReload.message
+      ? [`Restart or reload: ${onRestart.message}`]
+      : [`Restart: ${onRestart.message}`, `Reload: ${onReload.message}`];
+  const outlook = state === 'UNVERIFIABLE' ? [] : [...next, `Fresh deployment: ${onFreshDeployment.message}`];
+  return [
+    `  ${state} ${label(difference)}${node === null ? '' : ` on node ${node}`}${owner}`,
+    ...[message, ...values, ...outlook].map((line) => `    ${line}`),
+  ];
+}
+
+function comparisonLines({ scope, isFragment, differences, notes }: ComparisonRow): string[] {
+  const covered = scope.map(({ kind, coverage }) => `${COVERED[coverage]} ${noun(kind)}s`).join(', ');
+  return [
+    `Compared with the ${isFragment ? 'fragment' : 'file'} (${covered}):`,
+    ...(differences.length > 0 ? differences.flatMap(differenceLines) : ['  No difference.']),
+    ...notes.map(({ kind, name, message }) => `  Note${kind && name !== null ? ` on ${label({ kind, name })}` : ''}: ${message}`),
+    '',
+  ];
+}
+
+export function reportLines({ verdict, reasons, broker, owned, comparison }: DriftReport): string[] {
+  // With a file, the comparison says for each what the notices can only warn of.
+  const notices = comparison ? [] : new Set(owned.map(({ driftNotice }) => driftNotice));
+  return [
+    `Owned on broker ${quoted(broker.name)}:`,
+    ...(owned.length > 0 ? owned.flatMap(ownedLines) : ['  Nothing.']),
+    ...[...notices].map((notice) => `  Note: ${notice}`),
+    ...broker.warnings.map((warning) => `  Orphan: ${warning}`),
+    '',
+    ...(comparison ? comparisonLines(comparison) : []),
+    [VERDICTS[verdict], ...reasons].join(' '),
+  ];
+}

@@ -1,0 +1,79 @@
+import { GatewayClient, Refusal } from './client.ts';
+import { type ComparisonRow, type DriftReport, reportLines } from './drift-report.ts';
+import { brokersNamed, ownedResources, unknownBroker } from './owned.ts';
+import { CommandError, counted, EXIT, type ExitStatus, print, printJson } from './terminal.ts';
+import { readXmlFile } from './xml-file.ts';
+
+export interface DriftOptions {
+  url: string;
+  broker: string;
+  file?: string;
+  json?: boolean;
+  onlyNamed?: boolean;
+  allowUnverifiable?: boolean;
+}
+
+const COMPARE = `query Compare($broker: String!, $xml: String!, $onlyNamed: Boolean) {
+  comparison: compareBrokerXml(broker: $broker, xml: $xml, onlyNamed: $onlyNamed) {
+    isFragment scope { kind coverage } comparedNodes unreadNodes { node reason }
+    differences {
+      kind name state message node fields { field file running recorded } ownership { installedBy installedAt reason }
+      onRestart { effect message } onReload { effect message } onFreshDeployment { effect message }
+    }
+    notes { code kind name message }
+  }
+}`;
+
+/** A broker that cannot be read is part of the report. A file that cannot be read ends the command. */
+async function compare(gateway: GatewayClient, options: DriftOptions, xml: string): Promise<ComparisonRow | Refusal> {
+  const { broker, onlyNamed, file } = options;
+  try {
+    return (await gateway.request<{ comparison: ComparisonRow }>(COMPARE, { broker, xml, onlyNamed })).comparison;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (error.code.startsWith('BROKER_') || error.code === 'REFUSED') return error;
+    throw new CommandError(`${file}: ${error.message}`);
+  }
+}
+
+function verdictOn(
+  { broker, owned, comparison }: Omit<DriftReport, 'verdict' | 'reasons'>,
+  refusal: Refusal | null,
+  allowUnverifiable: boolean,
+): Pick<DriftReport, 'verdict' | 'reasons'> {
+  const drifted = owned.filter(({ status }) => status.drift.length > 0).length;
+  const unready = owned.filter(({ status }) => status.drift.length === 0 && status.state !== 'READY').length;
+  const states = comparison?.differences.map(({ state }) => state) ?? [];
+  const unverifiable = states.filter((state) => state === 'UNVERIFIABLE').length;
+  const different = states.length - unverifiable;
+
+  const drift = [
+    drifted > 0 && `${counted(drifted, 'owned resource')} changed on the broker.`,
+    different > 0 && `${counted(different, 'difference')} from the file.`,
+  ].filter((reason) => reason !== false);
+  const { state, detail } = broker.health;
+  const doubts = [
+    state === 'UP' ? (refusal?.message ?? false) : `The broker is ${state}. ${detail}`,
+    ...(state === 'UP' ? (comparison?.unreadNodes ?? []) : []).map(({ node }) => `Node ${node} could not be read.`),
+    unready > 0 && `${counted(unready, 'owned resource')} not READY.`,
+    unverifiable > 0 && !allowUnverifiable && `${unverifiable} unverifiable; --allow-unverifiable lets that pass.`,
+  ].filter((reason) => reason !== false);
+  const verdict = drift.length > 0 ? 'DRIFT' : doubts.length > 0 ? 'UNKNOWN' : 'NO_DRIFT';
+  return { verdict, reasons: [...drift, ...doubts] };
+}
+
+export async function runDrift(options: DriftOptions): Promise<ExitStatus> {
+  if (options.onlyNamed && options.file === undefined) throw new CommandError('--only-named needs --file.', EXIT.wrongCall);
+  const gateway = new GatewayClient(options.url);
+  const xml = options.file === undefined ? null : await readXmlFile(options.file);
+  const [broker] = await brokersNamed(gateway, options.broker);
+  if (!broker) throw await unknownBroker(gateway, options.broker);
+
+  const compared = xml === null ? null : await compare(gateway, options, xml);
+  const [comparison, refusal] = compared instanceof Refusal ? [null, compared] : [compared, null];
+  const facts = { broker, owned: await ownedResources(gateway, broker.name), comparison };
+  const report = { ...verdictOn(facts, refusal, options.allowUnverifiable ?? false), ...facts };
+  if (options.json) printJson(report);
+  else for (const line of reportLines(report)) print(line);
+  return report.verdict === 'NO_DRIFT' ? EXIT.done : EXIT.failed;
+}

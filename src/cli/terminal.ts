@@ -1,0 +1,54 @@
+import { createInterface } from 'node:readline/promises';
+
+export const EXIT = { done: 0, failed: 1, wrongCall: 2 } as const;
+
+export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
+
+/** An expected end of a command, which prints its message alone. */
+export class CommandError extends Error {
+  override readonly name: string = 'CommandError';
+  readonly status: ExitStatus;
+
+  constructor(message: string, status: ExitStatus = EXIT.failed) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Control characters, line separators, and the marks that turn text around. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** Whoever names a divert must not be able to move the cursor, or fake a line. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function print(...lines: readonly string[]): void {
+  for (const line of lines) process.stdout.write(`${printable(line)}\n`);
+}
+
+export function printError(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** The escapes of `printable` are JSON's own, so the value survives. */
+export function printJson(value: unknown): void {
+  for (const line of JSON.stringify(value, null, 2).split('\n')) print(line);
+}
+
+export function quoted(value: string | null): string {
+  return value === null ? 'none' : JSON.stringify(value);
+}
+
+export function counted(count: number, singular: string): string {
+  return `${count} ${singular}${count === 1 ? '' : 's'}`;
+}
+
+/** Anything but a yes is a no, the end of input and Ctrl-C included. */
+export async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
+  terminal.close();
+  return /^y(?:es)?$/i.test(answer.trim());
+}
