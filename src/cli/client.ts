@@ -31,7 +31,10 @@ function endpointOf(text: string): URL {
     throw new CommandError("The gateway's URL must start with http:// or https://.", EXIT.wrongCall);
   }
   if (url.username || url.password) {
-    throw new CommandError("The gateway's URL must not hold credentials. Put the token in TAPLINE_TOKEN.", EXIT.wrongCall);
+    throw new CommandError(
+      "The gateway's URL must not hold credentials. Put the token in TAPLINE_TOKEN.",
+      EXIT.wrongCall,
+    );
   }
   if (url.pathname === '/') url.pathname = '/graphql';
   return url;
@@ -48,7 +51,8 @@ export class GatewayClient {
     this.#url = endpointOf(url);
     this.#shownUrl = this.#url.origin + this.#url.pathname;
     this.#token = token.trim();
-    if (/[^!-~]/.test(this.#token)) throw new CommandError('TAPLINE_TOKEN must be ASCII without blanks.', EXIT.wrongCall);
+    if (/[^!-~]/.test(this.#token))
+      throw new CommandError('TAPLINE_TOKEN must be ASCII without blanks.', EXIT.wrongCall);
   }
 
   /** Rejects with a `Refusal` if the answer has any error, so that part of an answer never passes for all of it. */
@@ -63,7 +67,9 @@ export class GatewayClient {
     }
     if (error?.message) throw new Refusal(code ?? 'INTERNAL', error.message);
     if (data) return data;
-    throw new CommandError(`${this.#shownUrl} answered HTTP ${status} without GraphQL. Give the gateway's /graphql address.`);
+    throw new CommandError(
+      `${this.#shownUrl} answered HTTP ${status} without GraphQL. Give the gateway's /graphql address.`,
+    );
   }
 
   /** Every node of a connection. The query takes `$after`, and calls the connection `page`. */

@@ -58,7 +58,9 @@ function comparisonLines({ scope, isFragment, differences, notes }: ComparisonRo
   return [
     `Compared with the ${isFragment ? 'fragment' : 'file'} (${covered}):`,
     ...(differences.length > 0 ? differences.flatMap(differenceLines) : ['  No difference.']),
-    ...notes.map(({ kind, name, message }) => `  Note${kind && name !== null ? ` on ${label({ kind, name })}` : ''}: ${message}`),
+    ...notes.map(
+      ({ kind, name, message }) => `  Note${kind && name !== null ? ` on ${label({ kind, name })}` : ''}: ${message}`,
+    ),
     '',
   ];
 }

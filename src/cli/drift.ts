@@ -50,20 +50,21 @@ function verdictOn(
   const drift = [
     drifted > 0 && `${counted(drifted, 'owned resource')} changed on the broker.`,
     different > 0 && `${counted(different, 'difference')} from the file.`,
-  ].filter((reason) => reason !== false);
+  ].filter((reason) => typeof reason === 'string');
   const { state, detail } = broker.health;
   const doubts = [
     state === 'UP' ? (refusal?.message ?? false) : `The broker is ${state}. ${detail}`,
     ...(state === 'UP' ? (comparison?.unreadNodes ?? []) : []).map(({ node }) => `Node ${node} could not be read.`),
     unready > 0 && `${counted(unready, 'owned resource')} not READY.`,
     unverifiable > 0 && !allowUnverifiable && `${unverifiable} unverifiable; --allow-unverifiable lets that pass.`,
-  ].filter((reason) => reason !== false);
+  ].filter((reason) => typeof reason === 'string');
   const verdict = drift.length > 0 ? 'DRIFT' : doubts.length > 0 ? 'UNKNOWN' : 'NO_DRIFT';
   return { verdict, reasons: [...drift, ...doubts] };
 }
 
 export async function runDrift(options: DriftOptions): Promise<ExitStatus> {
-  if (options.onlyNamed && options.file === undefined) throw new CommandError('--only-named needs --file.', EXIT.wrongCall);
+  if (options.onlyNamed && options.file === undefined)
+    throw new CommandError('--only-named needs --file.', EXIT.wrongCall);
   const gateway = new GatewayClient(options.url);
   const xml = options.file === undefined ? null : await readXmlFile(options.file);
   const [broker] = await brokersNamed(gateway, options.broker);

@@ -40,7 +40,9 @@ export function ownedResources(gateway: GatewayClient, broker: string | undefine
 /** One broker, or all. Empty if none has the name. */
 export async function brokersNamed(gateway: GatewayClient, name: string | undefined): Promise<BrokerRow[]> {
   const query =
-    name === undefined ? '{ found: brokers { ...Row } }' : 'query ($name: String!) { found: broker(name: $name) { ...Row } }';
+    name === undefined
+      ? '{ found: brokers { ...Row } }'
+      : 'query ($name: String!) { found: broker(name: $name) { ...Row } }';
   const { found } = await gateway.request<{ found: BrokerRow[] | BrokerRow | null }>(`${query} ${BROKER}`, { name });
   return [found ?? []].flat();
 }

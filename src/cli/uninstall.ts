@@ -67,7 +67,8 @@ async function orphanLines(gateway: GatewayClient, broker: string | undefined): 
 async function conclude(gateway: GatewayClient, broker: string | undefined): Promise<ExitStatus> {
   const left = await leftovers(gateway, broker);
   const orphans = await orphanLines(gateway, broker);
-  for (const each of left) print(`Left: ${placed(each)} is ${each.status.state}. ${each.status.detail ?? ''}`.trimEnd());
+  for (const each of left)
+    print(`Left: ${placed(each)} is ${each.status.state}. ${each.status.detail ?? ''}`.trimEnd());
   print(...orphans);
   if (left.length + orphans.length === 0) {
     print(`Done. Tapline owns nothing on ${broker === undefined ? 'its brokers' : `broker ${quoted(broker)}`}.`);

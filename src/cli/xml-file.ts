@@ -30,7 +30,8 @@ export function decodeXml(bytes: Buffer): string {
   if (!iconv.encodingExists(encoding)) throw new CommandError(`It declares the unknown encoding ${encoding}.`);
   const text = iconv.decode(bytes, encoding);
   const bad = text.indexOf('\ufffd');
-  const isMeant = (): boolean => iconv.encode(text, encoding).equals(bytes.subarray(-iconv.encode(text, encoding).length));
+  const isMeant = (): boolean =>
+    iconv.encode(text, encoding).equals(bytes.subarray(-iconv.encode(text, encoding).length));
   if (bad < 0 || (/^utf/i.test(encoding) && isMeant())) return text;
   const line = text.slice(0, bad).split(/\r\n?|\n/).length;
   throw new CommandError(

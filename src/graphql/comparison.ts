@@ -10,7 +10,6 @@ import {
   type Outcome,
   type UnreadNode,
 } from '../model/comparison.ts';
-import { remembered } from '../model/memo.ts';
 import { compareFile } from '../reconcile/comparison.ts';
 import { builder, describedEnum } from './builder.ts';
 import { OwnedResource, ResourceKind } from './owned.ts';
@@ -101,7 +100,8 @@ const ComparisonType = builder.objectRef<Comparison>('BrokerXmlComparison').impl
     notes: t.expose('notes', { type: [NoteType], description: 'What is worth knowing beside them.' }),
     scope: t.expose('scope', { type: [ScopeType], description: 'What was compared.' }),
     isFragment: t.exposeBoolean('isFragment', {
-      description: "True without `<configuration>`, or with nothing but the three sections. What its settings inherit is then not compared.",
+      description:
+        'True without `<configuration>`, or with nothing but the three sections. What its settings inherit is then not compared.',
     }),
     comparedNodes: t.exposeStringList('comparedNodes', { description: 'The active nodes that were read.' }),
     unreadNodes: t.expose('unreadNodes', {
@@ -134,7 +134,9 @@ builder.queryField('compareBrokerXml', (t) =>
     },
     resolve: (_root, input, context, info) => {
       const key = `${input.onlyNamed ?? false} ${input.broker}`;
-      return remembered(comparisonsOf(input.xml, context, info), key, () => compareFile(input, context));
+      const comparisons = comparisonsOf(input.xml, context, info);
+      if (!comparisons.has(key)) comparisons.set(key, compareFile(input, context));
+      return comparisons.get(key);
     },
   }),
 );

@@ -24,6 +24,7 @@ const typeDefs = `
     contextNumber: Int!
     link: Link
     echo(text: String!): String!
+    compareBrokerXml(xml: String!): Int!
     milliseconds(of: Duration!): Int
     broken(value: Broken): Int
     fail(with: Fault!): String
@@ -88,6 +89,7 @@ export async function startToy(settings = {}) {
       caller: (_, __, { principal }) => `${principal.id} as ${principal.role}`,
       contextNumber: (_, __, { number }) => number,
       echo: (_, { text }) => text,
+      compareBrokerXml: (_, { xml }) => xml.length,
       milliseconds: (_, { of }) => of,
       fail: (_, args) => fail(args.with),
     },

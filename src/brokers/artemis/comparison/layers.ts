@@ -42,7 +42,8 @@ export class Layers {
   constructor(kind: SettingKind, file: BrokerFile, records: readonly Routing[]) {
     this.kind = kind;
     this.section = file.sections[kind];
-    this.isClosed = !file.isFragment && this.section.coverage === 'COMPLETE' && isPlain(this.section) && !file.matchDoubt;
+    this.isClosed =
+      !file.isFragment && this.section.coverage === 'COMPLETE' && isPlain(this.section) && !file.matchDoubt;
     const { entries, coverage } = this.section;
     const ours = new Map(records.filter((record) => record.kind === kind).map((record) => [record.name, record]));
     for (const match of [...entries.keys(), ...ours.keys(), ...(this.isClosed ? ['#'] : [])]) {
