@@ -51,13 +51,13 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       ended(1, 'stderr', 'line 2'),
     ]);
 
-    const filter = "a = '\x1b[2J\x9b'";
+    const filter = "a = '\x9b2J\r'";
     await exec(broker, 'updateDivert(java.lang.String)', divertJson(name, { 'filter-string': filter }));
     const states = async () =>
       (await gateway.data('{ ownedResources { nodes { status { drift { field } } } } }')).ownedResources.nodes;
     await expect.poll(states).toEqual([{ status: { drift: [{ field: 'filter' }] } }]);
     const [text, json] = await Promise.all([drift(), drift(undefined, '--json')]);
-    expect(text).toMatchObject(ended(1, 'stdout', 'found "a = \'\\u001b[2J\\u009b\'"'));
+    expect(text).toMatchObject(ended(1, 'stdout', 'found "a = \'\\u009b2J\\r\'"'));
     expect(text.stdout + json.stdout).not.toMatch(/[^\P{Cc}\n]/u);
     expect(JSON.parse(json.stdout)).toMatchObject({
       verdict: 'DRIFT',

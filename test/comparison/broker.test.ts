@@ -3,7 +3,14 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ADDRESS_SETTINGS } from '../../src/model/address-settings.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
 import { exec, read } from '../support/clients/management.ts';
-import { brokerEntry, clientOf, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import {
+  brokerEntry,
+  clientOf,
+  configFor,
+  gatewayForTest,
+  startTestGateway,
+  type TestGateway,
+} from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { newQueue } from '../support/traffic.ts';
@@ -178,7 +185,11 @@ describe.each(ARTEMIS_VERSIONS)('compared with Artemis %s', (version) => {
   });
 
   it('a match of ours that hides the probe of a wider one is no difference of that one', async () => {
-    await change(gateway, 'installAddressSetting', { match: '*.*.#', values: { deadLetterAddress: 'other' }, acceptHazards: ['REPLACES_ENTRY'] });
+    await change(gateway, 'installAddressSetting', {
+      match: '*.*.#',
+      values: { deadLetterAddress: 'other' },
+      acceptHazards: ['REPLACES_ENTRY'],
+    });
     expect(await verdicts(gateway, stock)).not.toContain('DIFFERENT #');
     expect(await named(stock.replaceAll('>DLQ<', '>edited<'), '#')).toMatchObject({ state: 'DIFFERENT' });
     await change(gateway, 'removeAddressSetting', { match: '*.*.#' });

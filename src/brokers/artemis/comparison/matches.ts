@@ -3,12 +3,15 @@ import { probeAddress } from '../effective.ts';
 // How Artemis picks the settings for an address. It differs from how it routes: `a#` means `a.#`, and `*` also stands
 // for a part of a word.
 
+const MAX_LENGTH = 1000;
+
 function isWildcard(match: string): boolean {
   return /[*#]/.test(match);
 }
 
 /** Why the addresses under a match cannot be worked out, or null. */
 export function whyNotUnderstood(match: string): string | null {
+  if (match.length > MAX_LENGTH) return `The match is longer than ${MAX_LENGTH} characters.`;
   if (match.slice(0, -1).includes('#')) return 'The broker refuses a match with `#` anywhere but at its end.';
   return isWildcard(match) && /[\\()[\]{}+?^|]/.test(match)
     ? 'The broker reads parts of this match as a regular expression.'
@@ -22,23 +25,16 @@ function wordsOf(match: string): string[] {
 
 /** Each `*` takes at least one character. */
 function fitsWord(pattern: string, word: string): boolean {
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined) return word === pattern;
-  if (!word.startsWith(first)) return false;
+  const first = pattern.slice(0, pattern.indexOf('*'));
+  const last = pattern.slice(pattern.lastIndexOf('*') + 1);
+  if (!word.startsWith(first) || !word.endsWith(last)) return false;
   let end = first.length;
-  for (const part of rest) {
+  for (const part of pattern.split('*').slice(1, -1)) {
     const at = word.indexOf(part, end + 1);
     if (at < 0) return false;
     end = at + part.length;
   }
-  return word.length - last.length > end && word.endsWith(last);
-}
-
-function covers(match: string, address: readonly string[]): boolean {
-  const words = wordsOf(match);
-  const fitsCount = match.endsWith('#') ? address.length >= words.length : address.length === words.length;
-  return fitsCount && words.every((word, index) => fitsWord(word, address[index] as string));
+  return word.length - last.length > end;
 }
 
 /** Negative if `a` wins. Among matches with `#` only the length counts; among the others, the first `*` loses. */
@@ -52,31 +48,44 @@ function byPrecedence(a: string, b: string): number {
   return a.length - b.length;
 }
 
+/** The wildcard matches that begin with the same words. */
+interface Branch {
+  /** Those that have no further word. */
+  ending: string[];
+  plain: Map<string, Branch>;
+  starred: Map<string, Branch>;
+}
+
+function newBranch(): Branch {
+  return { ending: [], plain: new Map(), starred: new Map() };
+}
+
 /** A set of matches, as the broker would rank them. */
 export class Matches {
   readonly #exact = new Set<string>();
-  /** By their first word if it is plain, or else under `*`. */
-  readonly #wildcards = new Map<string, string[]>();
+  readonly #root = newBranch();
 
   constructor(matches: Iterable<string>) {
     for (const match of new Set(matches)) {
       if (!isWildcard(match)) this.#exact.add(match);
-      else if (!whyNotUnderstood(match)) {
-        const [first = '*'] = wordsOf(match);
-        const key = first.includes('*') ? '*' : first;
-        this.#wildcards
-          .set(key, this.#wildcards.get(key) ?? [])
-          .get(key)
-          ?.push(match);
-      }
+      else if (!whyNotUnderstood(match)) this.#add(match);
     }
   }
 
   /** Those that apply to the address, the winner first. */
   over(address: string): string[] {
-    const words = address.split('.');
-    const candidates = [...new Set([words[0] as string, '*'])].flatMap((key) => this.#wildcards.get(key) ?? []);
-    const wider = candidates.filter((match) => covers(match, words)).sort(byPrecedence);
+    const wider: string[] = [];
+    let branches = [this.#root];
+    for (const word of address.split('.')) {
+      wider.push(...branches.flatMap(({ ending }) => ending.filter((match) => match.endsWith('#'))));
+      branches = branches.flatMap(({ plain, starred }) => {
+        const next = [plain.get(word) ?? []].flat();
+        for (const [pattern, branch] of starred) if (fitsWord(pattern, word)) next.push(branch);
+        return next;
+      });
+    }
+    wider.push(...branches.flatMap(({ ending }) => ending));
+    wider.sort(byPrecedence);
     return this.#exact.has(address) ? [address, ...wider] : wider;
   }
 
@@ -94,6 +103,16 @@ export class Matches {
       if (rank === 1) break;
     }
     return best.address;
+  }
+
+  #add(match: string): void {
+    let branch = this.#root;
+    for (const word of wordsOf(match)) {
+      const children = word.includes('*') ? branch.starred : branch.plain;
+      branch = children.get(word) ?? newBranch();
+      children.set(word, branch);
+    }
+    branch.ending.push(match);
   }
 }
 
