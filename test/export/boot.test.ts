@@ -58,6 +58,10 @@ const EVERYTHING = `{
   } }
 }`;
 
+const COMPARE = `query ($xml: String!) {
+  compareBrokerXml(broker: "main", xml: $xml) { differences { kind name state message } }
+}`;
+
 /** As the document's comment tells an operator to. The stock file has both kinds of settings, and no diverts. */
 function merged(stock: string, generated: string): string {
   const entries = (section) => new RegExp(`<${section}>(.*)</${section}>`, 's').exec(generated)[1];
@@ -182,6 +186,13 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
         brokerXmlNotes: [expect.stringMatching(reason)],
       })),
     );
+  });
+
+  it('is no different from the broker that was booted from it', async () => {
+    const { data } = await gatewayForTest(await configFor(fromXml));
+    for (const xml of [file, exported.broker.brokerXml]) {
+      expect((await data(COMPARE, { xml })).compareBrokerXml.differences).toEqual([]);
+    }
   });
 
   it('gives the same document again from the broker that was booted from it', async () => {

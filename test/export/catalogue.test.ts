@@ -1,10 +1,12 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ignoredKeys, settingsFromBroker, settingsToJson } from '../../src/brokers/artemis/address-settings.ts';
+import { brokerXml } from '../../src/brokers/artemis/export/xml.ts';
 import { parseExact } from '../../src/brokers/artemis/jolokia/protocol.ts';
 import { ADDRESS_SETTINGS, settingValuesFrom } from '../../src/model/address-settings.ts';
 import { exec } from '../support/clients/management.ts';
 import { ARTEMIS_VERSIONS, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand } from '../support/traffic.ts';
+import { parserErrors } from './java.ts';
 import { everySetting } from './samples.ts';
 
 const S = 'java.lang.String';
@@ -34,6 +36,23 @@ describe.each(ARTEMIS_VERSIONS)('the catalogue on Artemis %s', (version) => {
       }
       expect(await roundTrip(values)).toMatchObject(values);
     }
+  });
+
+  it("takes no number that stops this version's broker.xml from being read", async () => {
+    const edges = [-(2n ** 63n), -(2n ** 31n), -2, -1, 0, 0.5, 1, 3, 2 ** 30, 2 ** 31 - 1, 2 ** 31, 2n ** 63n - 1n];
+    const entries = Object.keys(ADDRESS_SETTINGS).flatMap((key) =>
+      edges.flatMap((edge) => {
+        try {
+          return { kind: 'ADDRESS_SETTING', name: `${key}.${edge}`, values: settingValuesFrom({ [key]: edge }) };
+        } catch {
+          return [];
+        }
+      }),
+    );
+    expect(entries.length).toBeGreaterThan(200);
+    const outOfRange = { kind: 'ADDRESS_SETTING', name: 'm', values: { maxSizeMessages: String(2 ** 31) } };
+    const cores = [entries, [outOfRange]].map((each) => /<core .*<\/core>/s.exec(brokerXml.document(each, []).text)[0]);
+    expect(await parserErrors(version, cores)).toEqual([null, expect.stringContaining('max-size-messages')]);
   });
 
   it('draws the line between page size and limit where the broker does', async () => {

@@ -20,8 +20,8 @@ public class Files {
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = in.readLine()) != null; ) {
       InputStream file = new ByteArrayInputStream(Base64.getDecoder().decode(line));
-      List<String> texts = validator == null ? entries(file) : errors(validator, file);
-      System.out.println(String.join(",", texts.stream().map(Files::encoded).toList()));
+      List<String> texts = args[0].equals("properties") ? entries(file) : errors(validator, file);
+      System.out.println("verdict " + String.join(",", texts.stream().map(Files::encoded).toList()));
     }
   }
 
@@ -33,13 +33,20 @@ public class Files {
     return SchemaFactory.newInstance(XMLConstants.W3C_XML_SCHEMA_NS_URI).newSchema(schemas).newValidator();
   }
 
-  static List<String> errors(Validator validator, InputStream file) throws IOException {
+  static List<String> errors(Validator validator, InputStream file) {
     try {
-      validator.validate(new StreamSource(file));
+      if (validator == null) parse(file);
+      else validator.validate(new StreamSource(file));
       return List.of();
-    } catch (org.xml.sax.SAXException failure) {
-      return List.of(failure.getMessage());
+    } catch (Exception failure) {
+      return List.of(String.valueOf(failure.getCause() == null ? failure : failure.getCause()));
     }
+  }
+
+  // By reflection, so that one compiled class serves both versions.
+  static void parse(InputStream file) throws Exception {
+    Class<?> parser = Class.forName("org.apache.activemq.artemis.core.deployers.impl.FileConfigurationParser");
+    parser.getMethod("parseMainConfig", InputStream.class).invoke(parser.getConstructor().newInstance(), file);
   }
 
   static List<String> entries(InputStream file) throws IOException {
@@ -63,17 +70,22 @@ async function ask(mode: string, classPath: string[], files: string[]): Promise<
     maxBuffer: 2 ** 26,
   });
   run.child.stdin.end(files.map((file) => `${Buffer.from(file).toString('base64')}\n`).join(''));
-  const lines = (await run).stdout.split('\n').slice(0, -1);
+  const lines = (await run).stdout.match(/(?<=^verdict ).*/gm) ?? [];
   return lines.map((line) =>
     (line.match(/[^,]+/g) ?? []).map((text) => Buffer.from(text.slice(1), 'base64').toString('utf16le')),
   );
 }
 
-/** For each document, what this version's own XSD has against it, or null. */
-export async function schemaErrors(version: ArtemisVersion, documents: string[]): Promise<(string | null)[]> {
+async function errorsFrom(mode: string, version: ArtemisVersion, documents: string[]): Promise<(string | null)[]> {
   const jars = version === '2.40.0' ? join((await fetchDistribution()).home, 'lib') : await fetchJars({});
-  return (await ask('xsd', [join(jars, '*')], documents)).map(([error]) => error ?? null);
+  return (await ask(mode, [join(jars, '*')], documents)).map(([error]) => error ?? null);
 }
+
+/** For each document, what this version's own XSD has against it, or null. */
+export const schemaErrors = (version: ArtemisVersion, documents: string[]) => errorsFrom('xsd', version, documents);
+
+/** The same from the broker's parser, which checks ranges that the XSD does not. It takes a `core` element. */
+export const parserErrors = (version: ArtemisVersion, documents: string[]) => errorsFrom('parser', version, documents);
 
 /** Each file as java.util.Properties reads it. */
 export async function loadProperties(files: string[]): Promise<Record<string, string>[]> {
