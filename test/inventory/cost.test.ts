@@ -70,6 +70,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     const selection = `queues${ours} { nodes { name perNode { ${__type.fields.map(({ name }) => name)} } } }`;
     const listed = await see(gateway, selection);
     expect(listed.queues.nodes).toHaveLength(ADDRESSES);
+    expect(JSON.stringify(proxy.bulks)).not.toContain('MessagesKilled');
     proxy.rewrite = (body) => body.replace('listQueues', 'noSuchOperation');
     proxy.bulks.length = 0;
     expect(await see(gateway, selection).finally(() => Object.assign(proxy, { rewrite: String }))).toEqual(listed);

@@ -36,6 +36,8 @@ type QueueRow = Record<keyof typeof ATTRIBUTES, string>;
 
 const ALL = -1;
 const UNLIMITED = '-1';
+/** The broker always sorts. By a field that nearly all queues share, the call takes a tenth less time. */
+const CHEAPEST_SORT = { sortField: 'temporary', sortOrder: 'asc' };
 
 function queueFrom(row: QueueRow): QueueItem {
   return {
@@ -69,7 +71,8 @@ function queueFrom(row: QueueRow): QueueItem {
 
 /** In one page: the broker sorts afresh for each, so several would be no snapshot. */
 async function rowsFromList(node: ArtemisNode, name: string | undefined): Promise<QueueRow[]> {
-  const options = name ? JSON.stringify({ field: 'name', operation: 'EQUALS', value: name }) : '';
+  const filter = name ? { field: 'name', operation: 'EQUALS', value: name } : { field: '', operation: '', value: '' };
+  const options = JSON.stringify({ ...filter, ...CHEAPEST_SORT });
   const { answers } = await node.query(({ broker }) => ({ list: exec(broker, 'listQueues', options, ALL, ALL) }));
   return answers.list.json<{ data: QueueRow[] }>().data;
 }
