@@ -44,7 +44,7 @@ export function driftNotice(resource: Resource): string {
   }
   const remedy = isTap(resource)
     ? 'A running gateway puts it on such a broker again.'
-    : 'To end the drift, add its `brokerXml` to that file and release it.';
+    : 'To end the drift, add its `brokerXml` to that file, or use its `brokerProperties`, and release it.';
   return `${subject} outlives broker restarts, and stays until it is removed. Unless your broker.xml has it, a broker built from that file will lack it. ${remedy}`;
 }
 

@@ -96,6 +96,18 @@ describe.each(ARTEMIS_VERSIONS)('diverts on Artemis %s', (version) => {
     expect(await api.owned('refused')).toEqual([]);
   });
 
+  test("control characters in somebody's filter are read exactly, and blind nothing", async () => {
+    const input = await newDivert();
+    const filter = `a = '${String.fromCharCode(...Array.from({ length: 31 }, (_, code) => code + 1))}\u007f\u0085'`;
+    await hand.createDivert(asJson(input, { 'filter-string': filter }));
+    try {
+      const query = `{ broker(name: "main") { ... on ArtemisBroker { divert(name: "${input.name}") { filter } } } }`;
+      expect((await gateway.data(query)).broker.divert).toEqual({ filter });
+    } finally {
+      await hand.destroyDivert(input.name);
+    }
+  });
+
   test('a name that another divert or a queue has is a conflict, until the divert is adopted', async () => {
     const input = await newDivert();
     const { name } = input;
@@ -162,6 +174,12 @@ describe.each(ARTEMIS_VERSIONS)('diverts on Artemis %s', (version) => {
     const plan = await api.plan('installDivert', { ...input, transformer: transformer(ADD_HEADERS, 's3cret2') });
     expect(plan.steps).toEqual([expect.stringContaining('transformerProperties')]);
     expect(JSON.stringify(plan)).not.toContain('s3cret');
+
+    const placeholder = await api.installDivert({ ...input, transformer: transformer(ADD_HEADERS, `\${s3cret}`) });
+    expect([placeholder.field, placeholder.message]).toEqual([
+      'transformer.properties',
+      expect.not.stringContaining('s3cret'),
+    ]);
 
     const broken = { ...input, transformer: transformer('no.such.Class', 's3cret') };
     expect(await api.installDivert(broken)).toMatchObject({

@@ -34,6 +34,16 @@ const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
 
 /** Integers that a double cannot hold come back as bigints. */
 export function parseExact(json: string): unknown {
+  try {
+    return parseStrict(json);
+  } catch {
+    // Jolokia leaves most control characters in a string unescaped.
+    const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    return parseStrict(json.replace(/(?![\t\n\r])\p{Cc}/gu, escaped));
+  }
+}
+
+function parseStrict(json: string): unknown {
   if (!SIXTEEN_DIGITS.test(json) || !LONG_NUMBER.test(json)) return JSON.parse(json);
   return parse(json, null, {
     parseNumber: (text) => (isInteger(text) && !isSafeNumber(text) ? BigInt(text) : Number(text)),

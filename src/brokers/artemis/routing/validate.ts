@@ -1,3 +1,4 @@
+import { whyNotAttribute } from '../../../model/address-settings-text.ts';
 import type { Hazard } from '../../../model/hazard.ts';
 import type { OwnedDivert, Routing } from '../../../model/resource.ts';
 import { addressProblem, type NameProblem } from '../address-names.ts';
@@ -11,10 +12,8 @@ function unsafe(why: string | null | false): NameProblem | null {
 }
 
 function textProblem(text: string): NameProblem | null {
-  if (text.includes('${')) return unsafe('broker.xml would read `${` as a placeholder.');
-  return unsafe(
-    /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u.test(text) && 'It holds a character that XML cannot.',
-  );
+  const why = whyNotAttribute(text);
+  return unsafe(why && `It ${why}.`);
 }
 
 function wordProblem(text: string): NameProblem | null {
@@ -65,6 +64,10 @@ function* divertChecks({ name, spec }: OwnedDivert): Generator<Check> {
   if (spec.filter !== null) yield ['filter', spec.filter, filterProblem];
   if (spec.routingName !== null) yield ['routingName', spec.routingName, wordProblem];
   if (spec.transformer) yield ['transformer.className', spec.transformer.className, wordProblem];
+  for (const [key, value] of Object.entries(spec.transformer?.properties ?? {})) {
+    // A value may be a secret, so the refusal quotes only its name.
+    yield ['transformer.properties', key, () => textProblem(key) ?? textProblem(value)];
+  }
 }
 
 function* checksOf(resource: Routing): Generator<Check> {
