@@ -8,7 +8,8 @@ export default defineConfig({
     globalSetup: ['test/support/global-setup.ts'],
     testTimeout: 90_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // Most tests wait on a broker for much of their time, so two cores carry three files.
+    maxWorkers: 3,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
   },
 });
