@@ -98,7 +98,7 @@ describe.each(ARTEMIS_VERSIONS)('diverts on Artemis %s', (version) => {
 
   test("control characters in somebody's filter are read exactly, and blind nothing", async () => {
     const input = await newDivert();
-    const filter = `a = '${String.fromCharCode(...Array.from({ length: 31 }, (_, code) => code + 1))}\u007f\u0085'`;
+    const filter = `a = '${String.fromCharCode(...Array.from({ length: 31 }, (_, code) => code + 1))}\u007f\u0085 \\u001;'`;
     await hand.createDivert(asJson(input, { 'filter-string': filter }));
     try {
       const query = `{ broker(name: "main") { ... on ArtemisBroker { divert(name: "${input.name}") { filter } } } }`;

@@ -37,7 +37,12 @@ describe.each(ENGINES)('the %s engine', (kind) => {
   afterAll(() => engine.close());
 
   test('stores JSON as objects and arrays, and gives back text and times as they were', async () => {
-    const row = resource({ spec: { filter: `a = 'é"\\😀'` }, acceptedHazards: ['X'], reason: `'; drop table --` });
+    const row = resource({
+      spec: { filter: `a = 'é"\\😀'` },
+      acceptedHazards: ['X'],
+      reason: `'; drop table --`,
+      adoptedAt: new Date(),
+    });
     await engine.db.insert(resources).values(row);
     const [stored] = await engine.db
       .select({

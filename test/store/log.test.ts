@@ -32,7 +32,7 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     const id = randomId(10);
     const tap = {
       ...{ id, broker: 'main', kind: 'TAP', name: id, generation: 1, intent: 'present', acceptedHazards: [] },
-      ...{ createdAt: new Date(), installedAt: new Date(), installedBy: 'local', reason: null },
+      ...{ createdAt: new Date(), installedAt: new Date(), installedBy: 'local', reason: null, adoptedAt: null },
       spec: { retention: { ...DEFAULT_RETENTION, ...retention } },
       status: { state: 'READY', detail: null, hazards: [], nodes: [] },
     };

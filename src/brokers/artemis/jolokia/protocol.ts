@@ -37,9 +37,11 @@ export function parseExact(json: string): unknown {
   try {
     return parseStrict(json);
   } catch {
-    // Jolokia leaves most control characters in a string unescaped.
-    const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    return parseStrict(json.replace(/(?![\t\n\r])\p{Cc}/gu, escaped));
+    // In a control character's escape, Jolokia spells the hex digits a to f as the six characters after `9`.
+    const mended = json.replace(/\\(?:(u00[01])([:-?])|.)/g, (escaped, start?: string, digit?: string) =>
+      digit ? `\\${start}${(digit.charCodeAt(0) - 0x30).toString(16)}` : escaped,
+    );
+    return parseStrict(mended);
   }
 }
 
