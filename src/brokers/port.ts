@@ -36,6 +36,8 @@ export interface BrokerObject extends ObjectName {
   stage: number;
   /** For a queue that was found: how many messages it has. */
   messages?: number;
+  /** Where this differs, another object may have taken the name. */
+  anchor?: string;
   /** The broker shows only merged values, so it is always found, whether or not it exists. */
   isMerged?: true;
   /** What the adapter writes, where that does not follow from the spec. It is never shown, so it may hold secrets. */

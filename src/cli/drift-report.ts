@@ -26,6 +26,9 @@ const VERDICTS: Record<DriftReport['verdict'], string> = {
 
 const COVERED: Record<Coverage, string> = { COMPLETE: 'all', NAMED: 'only the named', NONE: 'no' };
 
+const UNLISTED_MATCHES =
+  '  Note: Artemis lists no matches. One that neither the file nor Tapline names may go unseen, and does if it covers no address yet.';
+
 function ownedLines(resource: OwnedRow): string[] {
   const { state, detail, drift } = resource.status;
   const fields = drift.map((each) => {
@@ -58,6 +61,7 @@ function comparisonLines({ scope, isFragment, differences, notes }: ComparisonRo
   return [
     `Compared with the ${isFragment ? 'fragment' : 'file'} (${covered}):`,
     ...(differences.length > 0 ? differences.flatMap(differenceLines) : ['  No difference.']),
+    ...(scope.some(({ kind, coverage }) => kind !== 'DIVERT' && coverage === 'COMPLETE') ? [UNLISTED_MATCHES] : []),
     ...notes.map(
       ({ kind, name, message }) => `  Note${kind && name !== null ? ` on ${label({ kind, name })}` : ''}: ${message}`,
     ),

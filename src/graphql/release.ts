@@ -2,7 +2,7 @@ import { requireRole } from '../access/roles.ts';
 import { OBJECT_KINDS } from '../model/resource.ts';
 import type { Released } from '../reconcile/handover.ts';
 import { builder, describedEnum } from './builder.ts';
-import { orFailure, resultOf } from './failure.ts';
+import { HazardType, orFailure, resultOf } from './failure.ts';
 import { guardFields } from './guards.ts';
 import { OwnedResource } from './owned.ts';
 import { needs } from './rules.ts';
@@ -32,6 +32,7 @@ const ReleaseSuccess = builder.objectRef<Released>('ReleaseSuccess').implement({
   description: 'The record is gone, and the object goes on working.',
   fields: (t) => ({
     resource: t.expose('resource', { type: OwnedResource, description: 'The record as it last was.' }),
+    hazards: t.expose('hazards', { type: [HazardType], description: 'Notices.' }),
     runtimeEntryCleared: t.exposeBoolean('isEntryCleared', {
       description: "Whether a setting's runtime entry was cleared. A divert needs none of that: there the file wins.",
     }),

@@ -1,6 +1,7 @@
 import { ADDRESS_SETTINGS, type AddressSetting } from './address-settings-catalogue.ts';
 import { whyNotContent } from './address-settings-text.ts';
 import { Failure } from './failure.ts';
+import { RESERVED_PREFIX } from './tap.ts';
 
 export { ADDRESS_SETTINGS, type AddressSetting } from './address-settings-catalogue.ts';
 
@@ -45,6 +46,9 @@ function typedValue(key: string, setting: AddressSetting, value: unknown): Setti
       if (typeof value !== 'string') throw invalid(key, 'must be text.');
       const obstacle = whyNotContent(value);
       if (obstacle) throw invalid(key, `${obstacle}.`);
+      if (value.startsWith(RESERVED_PREFIX))
+        throw invalid(key, `must not start with "${RESERVED_PREFIX}", which is Tapline's own.`);
+      if (key.endsWith('Address') && /[*#]/.test(value)) throw invalid(key, 'must be one address, with no wildcard.');
       return value;
     }
   }

@@ -16,6 +16,7 @@ export const HAZARD_CODES = {
   SECURITY_DISABLED: "The broker has security off, so it enforces no grant, and anyone can read a tap's queue.",
   NO_PERSISTENCE: 'The broker has persistence off.',
   NAME_TAKEN: 'Something that Tapline does not own has the name.',
+  NAMED_LIKE_ADDRESS: 'The divert has the name of an address, which can then have no queue of its own name.',
   TAKES_FROM_CONSUMERS: "The divert takes messages away from its source's queues and other diverts.",
   STARVES_TAP: 'The divert takes messages before a tap on its source sees them.',
   TARGET_MISSING: "The divert's target cannot take messages yet.",

@@ -2,7 +2,7 @@ import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Principal } from '../model/principal.ts';
-import { CLAIMED, isTap, type NodeStatus, noun, type Resource, type Routing } from '../model/resource.ts';
+import { CLAIMED, isTap, type NodeStatus, noun, type Resource, type Routing, WRITTEN } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import type { EffectiveChange } from './drift.ts';
 import { type Plan, preflight, requireAccepted } from './preflight.ts';
@@ -52,12 +52,27 @@ function rejection({ resource, outcomes }: Reconciled): Failure | null {
 
 /** The record that undoes a rejected install. Where the write was refused, what has the name is not ours to remove. */
 function undoing({ resource }: Reconciled, existing: Resource | null): Resource {
-  const nodes = resource.status.nodes.map(({ applied, ...node }) =>
-    applied === undefined || (applied === CLAIMED && node.state === 'FAILED') ? node : { ...node, applied },
-  );
+  const nodes = resource.status.nodes.map(({ applied, ...node }) => {
+    if (applied === undefined || (applied === CLAIMED && node.state === 'FAILED')) return node;
+    // A rejected replace may have got half way.
+    return { ...node, applied: node.state === 'FAILED' ? WRITTEN : applied };
+  });
   if (existing && isTap(existing)) return existing;
   const restored = existing ?? asRemoved(resource, 'erased');
   return { ...restored, status: { ...restored.status, nodes } };
+}
+
+/** As it was read back. */
+export function describeUndoing({ resource, outcomes }: Reconciled): string {
+  const { kind, intent, generation, status } = resource;
+  if (intent !== 'present')
+    return status.state === 'STOPPED' ? 'The install was undone.' : 'The install is being undone.';
+  const isWhole = status.nodes.every(
+    ({ node, applied, drift }) => !outcomes.has(node) || (applied === generation && !drift),
+  );
+  return isWhole
+    ? `The ${noun(kind)} stays as it was.`
+    : `Its earlier spec is recorded, but not yet back. ${status.detail}`;
 }
 
 /** Every install and removal: check, record the intent, then make one pass. */
@@ -96,9 +111,8 @@ export class Changes {
 
       const restored = undoing(reconciled, existing);
       await records.replace(restored);
-      await reconciler.reconcile(restored, inspection, actor.id);
-      const outcome = existing ? `The ${noun(next.kind)} stays as it was.` : 'The install was undone.';
-      throw new Failure(rejected.code, `${rejected.message} ${outcome}`, { hazards });
+      const undone = await reconciler.reconcile(restored, inspection, actor.id);
+      throw new Failure(rejected.code, `${rejected.message} ${describeUndoing(undone)}`, { hazards });
     });
   }
 

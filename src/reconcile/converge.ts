@@ -83,14 +83,18 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
 
   // What a hazard would have refused at the install is not put back behind the operator's back.
   const isRisky = steps.some(({ action, object }) =>
-    isTap(resource) ? action === 'create' && object.stage > 0 : action !== 'remove',
+    isTap(resource) ? action === 'create' && object.stage > 0 : action !== 'remove' && !outcome.isAsked,
   );
   if (isRisky && unaccepted(footprint.hazards, resource.acceptedHazards).length > 0) return false;
 
   const tried = new Set(outcome.taken.map(describeStep));
   const ignored = steps.map(describeStep).find((step) => tried.has(step));
   if (ignored) {
-    outcome.failure = new Failure('REFUSED', `The broker answered success, but did not do this: ${ignored}.`);
+    const shadow = footprint.effective ? ' Another match may rank above this one for the same addresses.' : '';
+    outcome.failure = new Failure(
+      'REFUSED',
+      `The broker answered success, but does not show this: ${ignored}.${shadow}`,
+    );
     return false;
   }
   // A change in place leaves no trace, so capture has to see what was wrong before it is mended.
@@ -114,6 +118,7 @@ function opening({ node, identity, actor }: Site, resource: Resource): Outcome {
   const last = resource.status.nodes.find((each) => each.node === node);
   return {
     resource,
+    node,
     applied: appliedOn(resource.status, node, identity),
     isAsked: actor !== RECONCILER,
     isWritten: false,

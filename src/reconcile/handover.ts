@@ -2,13 +2,14 @@ import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Footprint } from '../brokers/port.ts';
 import { chosenRoutingName } from '../model/divert.ts';
 import { Failure } from '../model/failure.ts';
-import type { Hazard } from '../model/hazard.ts';
+import { type Hazard, hazard } from '../model/hazard.ts';
 import type { Principal } from '../model/principal.ts';
 import { noun, type OwnedDivert, type Routing, WRITTEN } from '../model/resource.ts';
 import { applySteps, RECONCILER, type Site } from './apply.ts';
-import { type ChangesParts, claimed, type Installed } from './changes.ts';
+import { type ChangesParts, claimed, describeUndoing, type Installed } from './changes.ts';
 import { driftOf, effectiveChanges } from './drift.ts';
 import { checkName, type Maybe } from './input.ts';
+import { isPlaced } from './owned.ts';
 import { planSteps } from './plan.ts';
 import { type Plan, preflight, usableFacet } from './preflight.ts';
 import { type Draft, draftOf } from './record.ts';
@@ -30,7 +31,14 @@ export interface ReleaseInput extends RoutingName {
 export interface Released {
   resource: Routing;
   isEntryCleared: boolean;
+  hazards: Hazard[];
 }
+
+const FILE_TAKES_OVER = hazard(
+  'NOTICE',
+  'STILL_LIVE',
+  'The values stay live until the next reload or restart. Then the broker.xml on the broker decides, and Tapline cannot see whether that is the file you gave. Make sure that it is deployed.',
+);
 
 async function footprintOn({ facet, node }: Site, resource: Routing): Promise<Footprint> {
   return (await facet.survey(node, [resource])).footprints.get(resource.id) as Footprint;
@@ -75,7 +83,8 @@ export class Handover {
     const resource = await requireOwned(records, input);
     if (!this.#clearsEntry(resource, input)) return { steps: [], hazards: [] };
     const broker = fleet.require(resource.broker);
-    return preflight(broker, await fleet.inspect(broker), asRemoved(resource, 'erased'));
+    const { steps } = await preflight(broker, await fleet.inspect(broker), asRemoved(resource, 'erased'));
+    return { steps, hazards: [FILE_TAKES_OVER] };
   }
 
   /** Without the operator's file it needs no broker. */
@@ -86,7 +95,7 @@ export class Handover {
       const isEntryCleared = this.#clearsEntry(resource, input);
       if (isEntryCleared) await this.#yieldToFile(resource, actor);
       await reconciler.forget(resource);
-      return { resource, isEntryCleared };
+      return { resource, isEntryCleared, hazards: isEntryCleared ? [FILE_TAKES_OVER] : [] };
     });
   }
 
@@ -121,7 +130,7 @@ export class Handover {
     const adopted = {
       ...next,
       acceptedHazards: [...new Set([...next.acceptedHazards, ...harmful])],
-      adoptedAt: existing ? existing.adoptedAt : next.createdAt,
+      adoptedAt: existing && isPlaced(existing) ? existing.adoptedAt : new Date(),
       status: { ...next.status, nodes: next.status.nodes.filter(({ node }) => !active.includes(node)) },
     };
     return { next: claimed(adopted, inspection, next.generation), existing, hazards };
@@ -163,10 +172,10 @@ export class Handover {
     await records.replace(unsure);
     for (const site of reconciler.sites(broker, inspection, actor.id)) {
       if (appliedOn(resource.status, site.node, site.identity) === null || (await clearEntry(site, resource))) continue;
-      await reconciler.reconcile(unsure, inspection, actor.id);
+      const undone = await reconciler.reconcile(unsure, inspection, actor.id);
       throw new Failure(
         'REFUSED',
-        `Without the runtime entry, node ${site.node} lost the values, so it has not loaded this file. The entry was put back. Deploy the file, let the broker reload, and release again.`,
+        `Without the runtime entry, node ${site.node} lost the values, so it has not loaded this file. ${describeUndoing(undone)} Deploy the file, let the broker reload, and release again.`,
         { field: 'brokerXml' },
       );
     }

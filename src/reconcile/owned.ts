@@ -21,13 +21,21 @@ export class Ownership {
     this.taps = records.filter(isTap);
     this.routing = records.filter((record) => !isTap(record));
     for (const tap of this.taps) for (const object of placedObjects(tap.status)) this.#owners.set(keyOf(object), tap);
-    for (const record of this.routing) this.#owners.set(keyOf(record), record);
+    for (const record of this.routing) if (isPlaced(record)) this.#owners.set(keyOf(record), record);
   }
 
   /** The record of the object itself, or of the tap that it is part of. */
   of(object: ObjectName): Resource | null {
     return this.#owners.get(keyOf(object)) ?? null;
   }
+}
+
+/** False where whatever has the record's name is somebody else's. */
+export function isPlaced({ status }: Routing): boolean {
+  return (
+    status.nodes.some(({ applied, state }) => applied !== undefined && state !== 'FAILED') ||
+    !status.hazards.some(({ code }) => code === 'NAME_TAKEN')
+  );
 }
 
 function keyOf({ kind, name }: ObjectName): string {

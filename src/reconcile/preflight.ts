@@ -49,12 +49,13 @@ export async function preflight(
     activeNodes(broker, inspection).map(async (node) => {
       const [{ footprints }, obstacles] = await Promise.all([
         facet.survey(node, [resource]),
-        isInstall ? facet.rehearse(node, resource, previous) : [],
+        facet.rehearse(node, resource, previous),
       ]);
       const footprint = footprints.get(resource.id) as Footprint;
       const identity = inspection.nodes.find(({ name }) => name === node)?.identity ?? null;
       const standing = {
         resource,
+        node,
         applied: appliedOn(resource.status, node, identity),
         isAsked: true,
         isWritten: false,
@@ -64,7 +65,7 @@ export async function preflight(
         return { action: step.action, kind, name, node, description: `${describeStep(step)} on node ${node}` };
       });
       if (isInstall) return { steps, hazards: [...obstacles, ...hazardsOf(standing, footprint)] };
-      return { steps, hazards: footprint.effective && steps.length > 0 ? [MAY_STAY_LIVE] : [] };
+      return { steps, hazards: footprint.effective && steps.length > 0 ? [...obstacles, MAY_STAY_LIVE] : [] };
     }),
   );
   return {

@@ -35,7 +35,7 @@ export function draftOf<Kept extends Resource>(
   const given = { acceptedHazards: [...new Set(input.acceptHazards ?? [])], reason: reasonFrom(input) };
   checkGeneration(wanted.kind, existing, input);
   if (existing?.intent === 'present' && isDeepStrictEqual(existing.spec, wanted.spec)) {
-    return { next: { ...existing, ...given }, existing };
+    return { next: { ...existing, ...given, reason: given.reason ?? existing.reason }, existing };
   }
   const now = new Date();
   // A new intent starts afresh, but what is on each node is still what was last seen there.

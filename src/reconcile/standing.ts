@@ -9,6 +9,7 @@ import { planSteps } from './plan.ts';
  */
 export interface Standing {
   resource: Resource;
+  node: string;
   /** As `NodeStatus.applied`; null where Tapline has put nothing. */
   applied: number | null;
   /** A caller asked for this pass, which overrides `onDrift: REPORT`. */
@@ -28,9 +29,13 @@ function isMerged({ wanted }: Footprint): boolean {
 }
 
 /** Under a mere claim, an object that is just as specified is our write from before a crash. */
-function isForeign({ resource, applied }: Standing, footprint: Footprint): boolean {
+function isForeign({ resource, node, applied }: Standing, footprint: Footprint): boolean {
   const { wanted, found } = footprint;
   if (isTap(resource) || isMerged(footprint) || found.length === 0) return false;
+  const wasMissing = resource.status.nodes.some(
+    (each) => each.node === node && each.drift?.some(({ field }) => field === 'exists'),
+  );
+  if (wasMissing && found[0]?.anchor !== wanted[0]?.anchor) return true;
   return applied === null || (applied === CLAIMED && planSteps(wanted, found).length > 0);
 }
 
@@ -41,7 +46,7 @@ export function hazardsOf(standing: Standing, footprint: Footprint): Hazard[] {
   return [hazard('BLOCKING', 'NAME_TAKEN', message), ...footprint.hazards];
 }
 
-/** What is still to be written. Nothing can show that a merged object exists or is gone, so it is written once. */
+/** What is still to be written. Nothing can show that a merged object exists or is gone, so each install or removal writes it once. */
 export function stepsFor(standing: Standing, footprint: Footprint): Step[] {
   const { resource, applied, isAsked, isWritten } = standing;
   const { wanted, found } = footprint;
@@ -50,9 +55,8 @@ export function stepsFor(standing: Standing, footprint: Footprint): Step[] {
   if (resource.intent !== 'present') {
     return applied === null || (isMerged(footprint) && isWritten) ? [] : planSteps([], found);
   }
-  if (applied === resource.generation) {
-    return isAsked || resource.spec.onDrift === 'REPAIR' ? planSteps(wanted, found) : [];
-  }
+  if (applied === resource.generation && !isAsked)
+    return resource.spec.onDrift === 'REPAIR' ? planSteps(wanted, found) : [];
   if (!isMerged(footprint) || isWritten) return planSteps(wanted, found);
   const isNew = applied === null || applied === CLAIMED;
   return wanted.map((object, index) =>

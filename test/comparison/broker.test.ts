@@ -13,7 +13,7 @@ import {
 } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
-import { newQueue } from '../support/traffic.ts';
+import { byHand, newQueue } from '../support/traffic.ts';
 import {
   COMPARE,
   change,
@@ -75,6 +75,39 @@ describe.each(ARTEMIS_VERSIONS)('compared with Artemis %s', (version) => {
       { message: expect.stringContaining('10 MB'), extensions: { code: 'LIMIT_EXCEEDED' } },
     ]);
     await gateway.removeTap(tap);
+  });
+
+  it('a match that nobody names shows at the addresses that it covers', async () => {
+    const hand = byHand(broker);
+    for (const name of ['stray.a', 'stray.b']) await newQueue(broker, name);
+    await hand.addSettings('stray.*', { maxDeliveryAttempts: 2 });
+    await exec(
+      broker,
+      `addSecuritySettings(${Array(13).fill('java.lang.String')})`,
+      'stray.b',
+      'nobody',
+      ...Array(11).fill(''),
+    );
+    expect((await compare(gateway, stock)).differences).toMatchObject([
+      {
+        kind: 'ADDRESS_SETTING',
+        name: 'stray.a',
+        state: 'ONLY_RUNNING',
+        fields: [{ field: 'maxDeliveryAttempts', file: null, running: '2' }],
+      },
+      { kind: 'SECURITY_SETTING', name: 'stray.b', state: 'ONLY_RUNNING' },
+    ]);
+    await hand.removeSettings('stray.*');
+    await hand.removeRoles('stray.b');
+    expect(await verdicts(gateway, stock)).toEqual([]);
+  });
+
+  it('thousands of matches that each meet every other are refused', async () => {
+    const xml = Array.from({ length: 9000 }, (_, index) => settingXml(`*x${index}`, attempts(1))).join('');
+    const { errors } = await request(gateway.url, COMPARE, { xml });
+    expect(errors).toMatchObject([
+      { extensions: { code: 'LIMIT_EXCEEDED' }, message: expect.stringContaining('overlap') },
+    ]);
   });
 
   it('an edit shows under the match that has it, and not under those that inherit', async () => {

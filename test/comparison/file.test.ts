@@ -98,6 +98,11 @@ describe('a file', () => {
     ['10 MB', `<core><!--${'é'.repeat(5_000_000)}--></core>`],
     ['100 elements deep', '<core>'.repeat(1_000_000)],
     ['10,000 <address-setting>', settingXml('a', '').repeat(10_001)],
+    [
+      '500000 permissions',
+      `<security-settings>${Array.from({ length: 1000 }, (_, index) => `<role-mapping from="r${index}" to="a"/>`).join('')}
+        <security-setting match="a">${'<permission type="send" roles="a"/>'.repeat(1000)}</security-setting></security-settings>`,
+    ],
   ])('is refused past %s', (words, xml) => {
     expect(failureOf(xml)).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining(words) });
   });

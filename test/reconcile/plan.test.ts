@@ -69,7 +69,7 @@ test('a write that the broker ignores is a failure, and nothing is built on it',
   const { outcomes } = await converge(site, {}, [{ id: 'id', intent: 'present', status: { nodes: [] } }]);
 
   expect(outcomes[0].failure.message).toBe(
-    'The broker answered success, but did not do this: Create security setting t.',
+    'The broker answered success, but does not show this: Create security setting t.',
   );
   expect(written).toEqual(['SECURITY_SETTING']);
 });

@@ -20,7 +20,7 @@ const situation = fc
   .map(({ isMerged, wanted, found, intent, onDrift, applied, isAsked }) => {
     const kind = isMerged ? 'ADDRESS_SETTING' : 'DIVERT';
     const objects = (spec) => (spec || isMerged ? [{ kind, name: 'x', stage: 0, isMerged, spec: spec ?? {} }] : []);
-    const resource = { kind, name: 'x', generation: GENERATION, intent, spec: { onDrift } };
+    const resource = { kind, name: 'x', generation: GENERATION, intent, spec: { onDrift }, status: { nodes: [] } };
     const footprint = { wanted: objects(wanted), found: objects(found), hazards: [] };
     return { standing: { resource, applied, isAsked, isWritten: false }, footprint, objects, isMerged };
   });
@@ -52,9 +52,9 @@ test('one obeyed write settles any situation, and only REPORT or a conflict leav
   });
 });
 
-test('a setting is written for each new generation, whatever the broker shows, and removed only where it may be', () => {
+test('a setting is written for each install, whatever the broker shows, and removed only where it may be', () => {
   check(({ standing, footprint, isMerged }) => {
-    fc.pre(isMerged && standing.applied !== GENERATION);
+    fc.pre(isMerged && (standing.isAsked || standing.applied !== GENERATION));
     const isUntouched = standing.resource.intent === 'erased' && standing.applied === null;
     expect(stepsFor(standing, footprint)).toHaveLength(isUntouched ? 0 : 1);
   });

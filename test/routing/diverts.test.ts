@@ -197,6 +197,33 @@ describe.each(ARTEMIS_VERSIONS)('diverts on Artemis %s', (version) => {
     expect([await onBroker(fresh.name), await api.owned(fresh.name)]).toEqual([null, []]);
   });
 
+  test('a failed replace puts the old divert back, even if a hazard has come over it', async () => {
+    const input = await newDivert({ routingType: 'ANYCAST', reason: 'why' });
+    await api.installDivert(input);
+    await api.installDivert({ ...input, reason: null });
+    await hand.destroyQueue(input.forwardingAddress);
+    const broken = { forwardingAddress: await newQueue(broker), transformer: { className: 'no.such.Class' } };
+    const refusal = await api.installDivert({ ...input, ...broken, acceptHazards: ['DIVERT_RECREATED'] });
+    expect(refusal.message).toContain('stays as it was');
+    expect((await onBroker(input.name)).ForwardingAddress).toBe(input.forwardingAddress);
+    expect(await api.owned(input.name)).toMatchObject([{ generation: 1, reason: 'why' }]);
+  });
+
+  test("a divert that takes the name of a deleted one of ours, on another source, is somebody else's", async () => {
+    const input = await newDivert();
+    const { name } = input;
+    await api.installDivert(input);
+    await hand.destroyDivert(name);
+    await expect.poll(() => api.statusOf(name)).toMatchObject({ drift: [{ field: 'exists' }] });
+    await hand.createDivert(asJson({ ...input, address: await newQueue(broker) }));
+    await expect.poll(async () => codesOf(await api.statusOf(name))).toEqual(['BLOCKING NAME_TAKEN']);
+    const query = `{ broker(name: "main") { ... on ArtemisBroker { divert(name: "${name}") { ownership { id } } } } }`;
+    expect((await gateway.data(query)).broker.divert).toEqual({ ownership: null });
+    expect(await api.removeDivert({ name })).toMatchObject({ removed: [], pending: [] });
+    expect(await onBroker(name)).not.toBeNull();
+    await hand.destroyDivert(name);
+  });
+
   test('the plan finds what a divert would do to production', async () => {
     const input = await newDivert();
     const { address, forwardingAddress } = input;
@@ -210,6 +237,10 @@ describe.each(ARTEMIS_VERSIONS)('diverts on Artemis %s', (version) => {
     expect(await hazardsOf({ forwardingAddress: nowhere, routingType: 'PASS' })).toEqual(['HARMFUL TARGET_MISSING']);
     expect(await hazardsOf({ routingType: 'MULTICAST' })).toEqual(['HARMFUL TARGET_MISSING']);
     expect(await hazardsOf({ forwardingAddress: address })).toEqual(['BLOCKING DIVERT_LOOP']);
+
+    expect(await hazardsOf({ name: nowhere, address: nowhere })).toContain('HARMFUL NAMED_LIKE_ADDRESS');
+    await hand.addSettings(nowhere, { addressFullMessagePolicy: 'FAIL' });
+    expect(await hazardsOf({ forwardingAddress: nowhere })).toContain('HARMFUL TARGET_CAN_BLOCK');
 
     const tap = await gateway.installTap(address);
     expect(await hazardsOf({ exclusive: true })).toEqual(['HARMFUL STARVES_TAP', 'HARMFUL TAKES_FROM_CONSUMERS']);

@@ -36,7 +36,11 @@ describe.each(ARTEMIS_VERSIONS)('settings on Artemis %s', (version) => {
     const { installAddressSetting } = await gateway.data(CONTRACT.InstallAddressSetting, { input });
     expect(installAddressSetting).toEqual({ __typename: 'InstallAddressSettingSuccess' });
     expect(await hand.settings(address)).toEqual({ ...before, ...input.values });
-    expect((await api.plan('installAddressSetting', input)).steps).toEqual([]);
+    await hand.addSettings(match, { ...input.values, expiryDelay: 5 });
+    expect(await api.installAddressSetting(input)).toMatchObject({
+      resource: { generation: 1 },
+      changes: [{ field: 'expiryDelay', before: '5' }],
+    });
 
     const replaced = await api.installAddressSetting({ match, values: { maxSizeBytes: '9007199254740993' } });
     expect(replaced).toMatchObject(READY);
@@ -105,6 +109,11 @@ describe.each(ARTEMIS_VERSIONS)('settings on Artemis %s', (version) => {
       const result = await api.installAddressSetting({ match, values: { maxDeliveryAttempts: 3 } });
       expect(result, match).toMatchObject({ code: 'INVALID_INPUT', field: 'match' });
     }
+    for (const deadLetterAddress of ['tapline.x', 'a.#']) {
+      expect(await api.installAddressSetting({ match: 'refused', values: { deadLetterAddress } })).toMatchObject({
+        field: 'values.deadLetterAddress',
+      });
+    }
     for (const grants of [[], [{ role: 'a', permissions: [] }], [{ role: 'a,b', permissions: ['SEND'] }]]) {
       expect(await api.installSecuritySetting({ match: 'refused', grants })).toMatchObject({ code: 'INVALID_INPUT' });
     }
@@ -172,6 +181,26 @@ describe.each(ARTEMIS_VERSIONS)('settings on Artemis %s', (version) => {
     await api.installSecuritySetting({ ...input, acceptHazards });
     expect(await api.removeSecuritySetting({ match })).toMatchObject({ removed: { length: 1 }, hazards: [] });
     await send();
+  });
+
+  test('roles that an overlapping match gives, or that a removal takes, are named too', async () => {
+    const [first, last] = [uniqueName('payments'), uniqueName('eu')];
+    const stock = ['amq', 'app'].map((role) => ({ role, permissions: ALL_PERMISSIONS.slice(0, 10) }));
+    await api.installSecuritySetting({
+      match: `${first}.#`,
+      grants: [{ role: 'teller', permissions: ['SEND'] }],
+      acceptHazards,
+    });
+    const input = { match: `*.${last}`, grants: stock };
+    expect(codesOf(await api.plan('installSecuritySetting', input))).toEqual(['NOTICE REPLACES_ENTRY']);
+    await newQueue(broker, `${first}.${last}`);
+    expect(await api.installSecuritySetting(input)).toMatchObject({
+      code: 'CONFIRMATION_REQUIRED',
+      message: expect.stringContaining('"teller" (SEND)'),
+    });
+    expect((await api.plan('removeSecuritySetting', { match: `${first}.#` })).hazards[0].message).toContain(
+      'lost: "teller" (SEND).',
+    );
   });
 
   test("each of the twelve permissions is granted alone, and Tapline's own role is not locked out unawares", async () => {

@@ -7,7 +7,11 @@ import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
 import { addressSettingFootprint, rehearseAddressSetting } from './routing/address-setting.ts';
 import { divertFootprint, listDiverts, rehearseDivert } from './routing/divert.ts';
-import { rehearseSecuritySetting, securitySettingFootprint } from './routing/security-setting.ts';
+import {
+  rehearseSecurityRemoval,
+  rehearseSecuritySetting,
+  securitySettingFootprint,
+} from './routing/security-setting.ts';
 import { validateRouting } from './routing/validate.ts';
 import { type Installation, surveyTaps } from './taps/survey.ts';
 import { validateTap } from './taps/validate.ts';
@@ -62,6 +66,8 @@ export function artemisResources(named: (node: string) => ArtemisNode, installat
   return {
     validate: (resource) => (isTap(resource) ? validateTap(resource.spec) : validateRouting(resource)),
     async rehearse(node, resource, previous) {
+      if (resource.intent !== 'present')
+        return resource.kind === 'SECURITY_SETTING' ? rehearseSecurityRemoval(named(node), resource) : [];
       const denial = await missingRights(named(node), resource.kind);
       const hazards = await rehearseKind(named(node), resource, previous !== null, installation.tapRole);
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;

@@ -1,5 +1,6 @@
 import { ADDRESS_SETTINGS } from '../../../model/address-settings.ts';
 import { DIVERT_ROUTING_TYPES, type DivertRoutingType, type Transformer } from '../../../model/divert.ts';
+import { Failure } from '../../../model/failure.ts';
 import { ALL_PERMISSIONS, type Grant, type Permission, permissionKey } from '../../../model/grant.ts';
 import { divertFields, type Fields, grantFields, TRANSFORMER_PROPERTY } from './fields.ts';
 import { booleanIn, choiceIn, hasPlaceholder, settingIn, trimmed, withoutDefaults } from './values.ts';
@@ -109,7 +110,13 @@ export function addressSettingEntry(element: XmlElement): FileEntry {
 }
 
 /** For each role that permissions name, the outside roles that get the same. */
-export type RoleMappings = ReadonlyMap<string, readonly string[]>;
+export interface RoleMappings {
+  roles: ReadonlyMap<string, readonly string[]>;
+  /** Mappings multiply permissions, so a small file could stand for any number of grants. */
+  grantsLeft: number;
+}
+
+const MAX_GRANTS = 500_000;
 
 export function roleMappingsIn(elements: readonly XmlElement[]): RoleMappings {
   const mappings = new Map<string, string[]>();
@@ -122,7 +129,7 @@ export function roleMappingsIn(elements: readonly XmlElement[]): RoleMappings {
         ?.push(from);
     }
   }
-  return mappings;
+  return { roles: mappings, grantsLeft: MAX_GRANTS };
 }
 
 export function securitySettingEntry(element: XmlElement, mappings: RoleMappings): FileEntry {
@@ -136,7 +143,15 @@ export function securitySettingEntry(element: XmlElement, mappings: RoleMappings
     const type = requiredAttribute(child, 'type');
     // The broker looks a role up in the mappings before it trims it.
     const named = requiredAttribute(child, 'roles').split(',');
-    const roles = [...new Set(named)].flatMap((role) => [trimmed(role), ...(mappings.get(role) ?? [])]);
+    const roles = [...new Set(named)].flatMap((role) => [trimmed(role), ...(mappings.roles.get(role) ?? [])]);
+    mappings.grantsLeft -= roles.length;
+    if (mappings.grantsLeft < 0) {
+      throw new Failure(
+        'LIMIT_EXCEEDED',
+        `The file grants roles over ${MAX_GRANTS} permissions. Compare it in parts.`,
+        { field: 'xml' },
+      );
+    }
     const permission = PERMISSIONS_BY_TYPE.get(type);
     if (hasPlaceholder(`${type}${named}${roles}`)) doubt ??= `The permission on line ${child.line} has a placeholder.`;
     // The broker skips a type that it does not know.

@@ -10,16 +10,18 @@ import { isTap, noun, type Routing, type Tap } from '../../../model/resource.ts'
 import { sourceAddress } from '../../../model/tap.ts';
 import { effectiveGrants, effectiveSettings } from '../effective.ts';
 import { whyNotXmlName } from '../export/names.ts';
+import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { compareDiverts } from './diverts.ts';
 import { examineAddressSetting, examineSecuritySetting } from './examine.ts';
-import { differingKeys, recordedFields, settingFields } from './fields.ts';
+import { differingKeys, grantFields, recordedFields, settingFields } from './fields.ts';
 import { type BrokerFile, readBrokerFile, type Section, whyMaybeIn } from './file.ts';
 import { forceAt } from './force.ts';
 import { Layers } from './layers.ts';
 import type { Force } from './outlook.ts';
 import { readAt, readOperatorsDiverts } from './reading.ts';
 import { compareSettings } from './settings.ts';
+import { unnamedMatches } from './unnamed.ts';
 
 function sectionsOf(file: BrokerFile): [ComparedKind, Section][] {
   return Object.entries(file.sections) as [ComparedKind, Section][];
@@ -66,8 +68,8 @@ async function compare(file: BrokerFile, node: ArtemisNode, request: ComparisonR
   const securityLayers = new Layers('SECURITY_SETTING', file, records);
   const section = file.sections.DIVERT;
 
-  const [{ facts }, running] = await Promise.all([
-    node.query(() => ({})),
+  const [{ facts, answers }, running] = await Promise.all([
+    node.query(({ broker }) => ({ addresses: read(broker, 'AddressNames') })),
     section.coverage === 'NONE' ? [] : readOperatorsDiverts(node),
   ]);
   const unfiled = section.coverage === 'COMPLETE' ? running.filter(({ name }) => !section.entries.has(name)) : [];
@@ -84,8 +86,23 @@ async function compare(file: BrokerFile, node: ArtemisNode, request: ComparisonR
     compareSettings(addressLayers, (layer) => examineAddressSetting(layer, addressLayers, settingsAt), isPersistent),
     compareSettings(securityLayers, (layer) => examineSecuritySetting(layer, grantsAt), isPersistent),
   ];
+  const existing = answers.addresses.value<string[]>();
+  const unnamed = await Promise.all([
+    unnamedMatches(
+      addressLayers,
+      existing,
+      (address) => effectiveSettings(node, address).then(settingFields),
+      isPersistent,
+    ),
+    unnamedMatches(
+      securityLayers,
+      existing,
+      (address) => effectiveGrants(node, address).then(grantFields),
+      isPersistent,
+    ),
+  ]);
   return {
-    differences: all.flatMap(({ differences }) => differences),
+    differences: [...all.flatMap(({ differences }) => differences), ...unnamed.flat()],
     notes: [...all.flatMap(({ notes }) => notes), ...notesOnNode(node.name, isPersistent, taps, force)],
   };
 }

@@ -26,7 +26,7 @@ export interface PlacedLayer extends Layer {
   below: Layer[];
 }
 
-/** Every match of one kind that the file or a record names. The broker lists none, so no other can be looked at. */
+/** Every match of one kind that the file or a record names. The broker lists none. */
 export class Layers {
   readonly kind: SettingKind;
   readonly section: Section;

@@ -59,6 +59,8 @@ function targetFault({ routingType }: Divert, { target }: DivertSurroundings): s
 }
 
 function* targetHazards(divert: Divert, surroundings: DivertSurroundings): Generator<Hazard> {
+  // Only an adopted divert has several targets, or a queue for one; what was read says nothing of those.
+  if (/,|::/.test(divert.forwardingAddress)) return;
   const target = `The target ${JSON.stringify(divert.forwardingAddress)}`;
   const fault = targetFault(divert, surroundings);
   if (fault && divert.routingType !== 'STRIP') {
@@ -83,9 +85,9 @@ function* targetHazards(divert: Divert, surroundings: DivertSurroundings): Gener
   const policy = surroundings.targetSettings.addressFullMessagePolicy;
   if (policy === 'BLOCK' || policy === 'FAIL') {
     yield hazard(
-      'NOTICE',
+      'HARMFUL',
       'TARGET_CAN_BLOCK',
-      `${target} has address-full-policy ${policy}, so when it is full, producers of ${JSON.stringify(divert.address)} can be held up or refused.`,
+      `${target} has address-full-policy ${policy}, so when it is full, producers of ${JSON.stringify(divert.address)} can be held up or refused. Give it PAGE or DROP.`,
     );
   }
 }
@@ -120,7 +122,7 @@ function* sourceHazards(
       `A queue or divert of ${source} also has the routing name ${JSON.stringify(routingName)}, and the two would take turns at its messages. Choose another.`,
     );
   }
-  if (!sourceBindings) {
+  if (!sourceBindings && !/[*#]/.test(divert.address)) {
     yield hazard(
       'NOTICE',
       'SOURCE_MISSING',

@@ -28,7 +28,7 @@ function asObject(divert: Divert, wanted: Divert, isBound: boolean): BrokerObjec
     transformerProperties: agree ? 'those of the spec' : 'others',
     isBound,
   };
-  return { kind: 'DIVERT', name, stage: DIVERT_STAGE, spec, payload: divertPayload(divert) };
+  return { kind: 'DIVERT', name, stage: DIVERT_STAGE, spec, anchor: divert.address, payload: divertPayload(divert) };
 }
 
 function divertOf({ name, spec: { onDrift: _, ...definition } }: OwnedDivert): Divert {
@@ -82,7 +82,10 @@ export async function rehearseDivert(
   const [rows, { wanted, found }, { answers }] = await Promise.all([
     listing,
     divertFootprint(node, resource, listing),
-    node.query(({ broker }) => ({ queues: exec(broker, 'listQueues', named, 1, 1) })),
+    node.query((mbeans) => ({
+      queues: exec(mbeans.broker, 'listQueues', named, 1, 1),
+      namesake: read(mbeans.address(resource.name), 'Address'),
+    })),
   ]);
   const name = JSON.stringify(resource.name);
   const hazards = starvedTaps(divertOf(resource), rows);
@@ -94,6 +97,14 @@ export async function rehearseDivert(
         `A queue is named ${name}, and diverts share their names with queues. Choose another name.`,
       ),
     );
+  }
+  const { address, forwardingAddress } = resource.spec;
+  if (
+    found.length === 0 &&
+    ([address, forwardingAddress].includes(resource.name) || answers.namesake.optional() !== null)
+  ) {
+    const message = `${name} is also an address. No queue can have a divert's name, so producers who need one made under it would fail. Choose another name.`;
+    hazards.push(hazard('HARMFUL', 'NAMED_LIKE_ADDRESS', message));
   }
   const fixed = isReplacement && wanted[0] && found[0] ? fixedChanges(wanted[0], found[0]) : [];
   if (fixed.length > 0) {

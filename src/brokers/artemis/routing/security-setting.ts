@@ -1,12 +1,16 @@
+import { matchesAddress } from '../../../model/address-pattern.ts';
 import type { Grant } from '../../../model/grant.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { OwnedSecuritySetting } from '../../../model/resource.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Footprint } from '../../port.ts';
-import { effectiveGrants, probeAddress } from '../effective.ts';
+import { effectiveGrants, probeAddress, siblingAddress } from '../effective.ts';
 import { grantsBeyond, lostGrants, widenedGrants, withoutQuirks } from '../grant-quirks.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { grantsPayload } from '../payloads.ts';
+
+const MAX_ADDRESSES_CHECKED = 2000;
 
 function fieldsOf(grants: readonly Grant[]): [string, string][] {
   return grants.map(({ role, permissions }) => [`grants.${role}`, permissions.join(', ')]);
@@ -56,6 +60,38 @@ export async function securitySettingFootprint(
   };
 }
 
+/** Other matches that overlap this one show only at real addresses. Which of the two will win cannot be asked. */
+async function overlapHazards(
+  node: ArtemisNode,
+  addresses: readonly string[],
+  known: readonly Grant[],
+): Promise<Hazard[]> {
+  const checked = addresses.slice(0, MAX_ADDRESSES_CHECKED);
+  const held = await Promise.all(checked.map((address) => effectiveGrants(node, address)));
+  const atRisk = checked.filter((_, index) => grantsBeyond(held[index] ?? [], known).length > 0);
+  const examples = atRisk
+    .slice(0, 5)
+    .map((address) => JSON.stringify(address))
+    .join(', ');
+  const doubts = [
+    atRisk.length > 0 &&
+      `Another match decides for ${atRisk.length} of its addresses now, such as ${examples}. Unless that one ranks higher, these roles lose what they have there: ${inWords(grantsBeyond(held.flat(), known))}.`,
+    checked.length < addresses.length &&
+      `Of its ${addresses.length} addresses, only ${checked.length} were checked for roles that would lose rights.`,
+  ];
+  return doubts.flatMap((doubt) => (doubt ? hazard('HARMFUL', 'LOCKS_OUT_ROLES', doubt) : []));
+}
+
+export async function rehearseSecurityRemoval(
+  node: ArtemisNode,
+  { name, spec }: OwnedSecuritySetting,
+): Promise<Hazard[]> {
+  const sibling = siblingAddress(name);
+  const losing = grantsBeyond(spec.grants, sibling === null ? [] : await effectiveGrants(node, sibling));
+  const message = `The wider matches around ${JSON.stringify(name)} do not grant these, so they are likely to be lost: ${inWords(losing)}.`;
+  return losing.length > 0 ? [hazard('NOTICE', 'LOCKS_OUT_ROLES', message)] : [];
+}
+
 export async function rehearseSecuritySetting(
   node: ArtemisNode,
   { name, spec }: OwnedSecuritySetting,
@@ -64,11 +100,15 @@ export async function rehearseSecuritySetting(
 ): Promise<Hazard[]> {
   const [current, { answers }] = await Promise.all([
     effectiveGrants(node, probeAddress(name)),
-    node.query(({ broker }) => ({ isSecured: read(broker, 'SecurityEnabled') })),
+    node.query(({ broker }) => ({
+      isSecured: read(broker, 'SecurityEnabled'),
+      addresses: read(broker, 'AddressNames'),
+    })),
   ]);
   const match = JSON.stringify(name);
   const hazards: Hazard[] = [];
-  const losing = grantsBeyond(current, [...spec.grants, ...widenedGrants(spec.grants)]);
+  const granted = [...spec.grants, ...widenedGrants(spec.grants)];
+  const losing = grantsBeyond(current, granted);
   if (losing.length > 0) {
     const own = losing.some(({ role }) => role === ownRole) ? ` ${JSON.stringify(ownRole)} is Tapline's own role.` : '';
     hazards.push(
@@ -80,6 +120,10 @@ export async function rehearseSecuritySetting(
     );
   }
   if (!isReplacement) {
+    const covered = answers.addresses
+      .value<string[]>()
+      .filter((each) => !each.startsWith(RESERVED_PREFIX) && matchesAddress(name, each));
+    hazards.push(...(await overlapHazards(node, covered, [...granted, ...losing])));
     const message = `A setting made over management replaces the whole entry for ${match}, and masks broker.xml's, later edits included.`;
     hazards.push(hazard('NOTICE', 'REPLACES_ENTRY', message));
   }
