@@ -5,13 +5,16 @@ import { Fleet } from './brokers/fleet.ts';
 import type { Broker } from './brokers/port.ts';
 import { unsupportedBroker } from './brokers/unsupported.ts';
 import { Feed } from './capture/feed.ts';
+import { History } from './capture/history.ts';
 import { Ingest } from './capture/ingest.ts';
+import { Rates } from './capture/rates.ts';
 import { Retention } from './capture/retention.ts';
 import type { Config } from './config/config.ts';
 import type { Context } from './graphql/context.ts';
 import { schema } from './graphql/schema.ts';
 import type { Logger } from './model/logger.ts';
 import { within } from './model/waiting.ts';
+import { TopicSubscriptions } from './operate/topic-subscriptions.ts';
 import { Handover } from './reconcile/handover.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
 import { Owned } from './reconcile/owned.ts';
@@ -79,6 +82,14 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     fleet,
     feed,
     statusFeed,
+    history: new History(store),
+    rates: new Rates(store),
+    topicSubscriptions: new TopicSubscriptions({
+      fleet,
+      records: store.unattended,
+      logger,
+      intervalMs: config.reconcileIntervalMs,
+    }),
     reconciler,
     owned: new Owned(records),
     taps: new Taps(changing),
@@ -105,7 +116,11 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
       logger,
     });
-    loops.push(loop.run(signal), new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal));
+    loops.push(
+      loop.run(signal),
+      services.topicSubscriptions.run(signal),
+      new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal),
+    );
     logger.info({ installation: store.installationId }, 'started');
     let stopped: Promise<void> | undefined;
     return { url: server.url, stop: () => (stopped ??= server.close().then(stopParts)) };

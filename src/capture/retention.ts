@@ -50,6 +50,7 @@ export class Retention {
       prunedAt.set(log.key, isPruneDue ? log.headSequence : lastPruned);
     }
     this.#prunedAt = prunedAt;
+    await this.#store.tallies.prune(now);
     if (!signal?.aborted) await this.#store.reclaimIfDue();
   }
 }

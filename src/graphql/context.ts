@@ -1,6 +1,9 @@
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Feed } from '../capture/feed.ts';
+import type { History } from '../capture/history.ts';
+import type { Rates } from '../capture/rates.ts';
 import type { Principal } from '../model/principal.ts';
+import type { TopicSubscriptions } from '../operate/topic-subscriptions.ts';
 import type { Handover } from '../reconcile/handover.ts';
 import type { Owned } from '../reconcile/owned.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
@@ -16,6 +19,9 @@ export interface Services {
   owned: Owned;
   statusFeed: StatusFeed;
   feed: Feed;
+  history: History;
+  rates: Rates;
+  topicSubscriptions: TopicSubscriptions;
   reconciler: Pick<Reconciler, 'warnings'>;
 }
 

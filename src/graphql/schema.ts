@@ -11,5 +11,8 @@ import './export.ts';
 import './comparison.ts';
 import './plan.ts';
 import './stream.ts';
+import './history.ts';
+import './rates.ts';
+import './topic-subscription.ts';
 
 export const schema: GraphQLSchema = enforceRules(builder.toSchema());

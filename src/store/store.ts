@@ -4,10 +4,13 @@ import type { StoreSettings } from '../model/settings.ts';
 import type { Engine } from './engine.ts';
 import { openEngine } from './engines/open.ts';
 import { LogReader } from './log-reader.ts';
+import { LogSearch } from './log-search.ts';
 import { LogTrimmer } from './log-trimmer.ts';
 import { LogWriter } from './log-writer.ts';
 import { ResourceRecords } from './resources.ts';
 import { installation } from './tables.ts';
+import { Tallies } from './tallies.ts';
+import { UnattendedRecords } from './unattended.ts';
 
 export interface Store {
   /** Part of every name that this store's gateways make on a broker. */
@@ -15,7 +18,10 @@ export interface Store {
   resources: ResourceRecords;
   writer: LogWriter;
   reader: LogReader;
+  search: LogSearch;
   trimmer: LogTrimmer;
+  tallies: Tallies;
+  unattended: UnattendedRecords;
   /** Makes dead space reusable, if enough has been written since the last time. */
   reclaimIfDue(): Promise<void>;
   isUsable(): Promise<boolean>;
@@ -52,6 +58,9 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     resources: new ResourceRecords(engine),
     writer: new LogWriter(engine, onChurn),
     reader: new LogReader(engine.db),
+    search: new LogSearch(engine.db),
+    tallies: new Tallies(engine.db),
+    unattended: new UnattendedRecords(engine.db),
     trimmer: new LogTrimmer(engine.db, onChurn),
     reclaimIfDue: async () => {
       if (churnBytes < RECLAIM_AFTER_BYTES) return;

@@ -4,6 +4,7 @@ import {
   boolean,
   check,
   customType,
+  index,
   integer,
   jsonb,
   pgSchema,
@@ -26,7 +27,12 @@ export const tapline = pgSchema('tapline');
 
 export const installation = tapline.table(
   'installation',
-  { isOnlyRow: boolean('is_only_row').primaryKey().default(true), id: text('id').notNull() },
+  {
+    isOnlyRow: boolean('is_only_row').primaryKey().default(true),
+    id: text('id').notNull(),
+    /** How long a gateway has run on this store, in all. Idle subscriptions age by this clock. */
+    uptimeMs: counter('uptime_ms').default(0),
+  },
   (table) => [check('installation_has_one_row', sql`${table.isOnlyRow}`)],
 );
 
@@ -92,8 +98,16 @@ export const entries = tapline.table(
     /** JSON, kept as bytes because jsonb and text refuse NUL. */
     envelope: bytea('envelope').notNull(),
     body: bytea('body').notNull(),
+    /** Hashes of the two ids, which may be long or hold NUL. A match has to be checked against the envelope. */
+    messageKey: integer('message_key'),
+    correlationKey: integer('correlation_key'),
   },
-  (table) => [primaryKey({ columns: [table.log, table.sequence] })],
+  (table) => [
+    primaryKey({ columns: [table.log, table.sequence] }),
+    index('entries_message_key').on(table.messageKey).where(sql`${table.messageKey} is not null`),
+    index('entries_correlation_key').on(table.correlationKey).where(sql`${table.correlationKey} is not null`),
+    index('entries_gaps').on(table.log, table.sequence).where(sql`${table.isGap}`),
+  ],
 );
 
 const ofLog = () =>
@@ -120,4 +134,56 @@ export const receipts = tapline.table(
     ids: text('ids').notNull(),
   },
   (table) => [primaryKey({ columns: [table.log, table.scope, table.total] })],
+);
+
+/** What each log took in each slot of time. These outlast retention. */
+export const tallies = tapline.table(
+  'tallies',
+  {
+    log: ofLog(),
+    startsAt: instant('starts_at').notNull(),
+    messages: counter('messages'),
+    bytes: counter('bytes'),
+    gaps: counter('gaps'),
+    missed: counter('missed'),
+  },
+  (table) => [primaryKey({ columns: [table.log, table.startsAt] })],
+);
+
+/** Tapline's durable subscriptions. */
+export const subscriptions = tapline.table(
+  'subscriptions',
+  {
+    id: text('id').primaryKey(),
+    tapId: text('tap_id')
+      .notNull()
+      .references(() => resources.id, { onDelete: 'cascade' }),
+    principal: text('principal').notNull(),
+    name: text('name').notNull(),
+    /** JSON, kept as text because jsonb refuses an escaped NUL. */
+    filter: text('filter'),
+    acknowledgement: text('acknowledgement').notNull(),
+    maxUnacknowledged: integer('max_unacknowledged').notNull(),
+    inactiveTimeoutMs: counter('inactive_timeout_ms'),
+    acknowledgedSequence: counter('acknowledged_sequence'),
+    acknowledgedMessages: counter('acknowledged_messages'),
+    /** The installation's uptime when it was last used; null while a reader is attached. */
+    idleSince: bigint('idle_since', { mode: 'number' }),
+    createdAt: instant('created_at').notNull(),
+  },
+  (table) => [index('subscriptions_tap').on(table.tapId)],
+);
+
+/** The brokers' own durable subscriptions that have had no consumer at any look since `since`. */
+export const unattended = tapline.table(
+  'unattended',
+  {
+    broker: text('broker').notNull(),
+    /** Tells a queue from an earlier one of its name. */
+    key: text('key').notNull(),
+    since: instant('since').notNull(),
+    /** In the adapter's own terms, such as counters that show a consumer came and went between two looks. */
+    state: jsonb('state').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.broker, table.key] })],
 );

@@ -1,0 +1,5 @@
+import type { Database } from './engine.ts';
+
+export class UnattendedRecords {
+  constructor(_db: Database) {}
+}
