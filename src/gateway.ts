@@ -4,6 +4,7 @@ import { artemisBroker } from './brokers/artemis/broker.ts';
 import { Fleet } from './brokers/fleet.ts';
 import type { Broker } from './brokers/port.ts';
 import { unsupportedBroker } from './brokers/unsupported.ts';
+import { assembleDurables } from './capture/durable/assemble.ts';
 import { Feed } from './capture/feed.ts';
 import { History } from './capture/history.ts';
 import { Ingest } from './capture/ingest.ts';
@@ -107,17 +108,19 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
 
   try {
     await loop.markStranded();
+    const { attachments, durables, backlogs } = await assembleDurables(store, feed, logger);
     const server = await startServer<Context>({
       listen: config.listen,
       limits: config.limits,
       schema,
       authenticate: createAuthenticator(config.auth),
-      createContext: ({ principal }) => ({ ...services, principal }),
+      createContext: ({ principal }) => ({ ...services, durables, backlogs, principal }),
       isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
       logger,
     });
     loops.push(
       loop.run(signal),
+      attachments.run(RETENTION_INTERVAL_MS, signal),
       services.topicSubscriptions.run(signal),
       new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal),
     );

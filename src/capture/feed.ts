@@ -1,81 +1,59 @@
 import { decodeCursor } from '../model/cursor.ts';
 import { Failure } from '../model/failure.ts';
-import {
-  isGap,
-  type LogEntry,
-  type LogExtent,
-  type LoggedGap,
-  type LoggedMessage,
-  type Position,
-} from '../model/log.ts';
+import type { LogExtent, Position } from '../model/log.ts';
+import { type MessageFilter, matcherOf } from '../model/message-filter.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause, stoppable } from '../model/waiting.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log-reader.ts';
+import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
 import { Watches } from './watches.ts';
+
+export { retentionGap } from './batch.ts';
 
 export type StreamStart = 'NOW' | 'OLDEST';
 
-/** Everything in a tap's log between two positions. Its gaps come before its messages. */
-export interface Batch {
-  tap: Tap;
+/** Where the next batch starts, and how many messages it may have. */
+export interface Allowance {
   from: Position;
-  to: Position;
-  gaps: LoggedGap[];
-  messages: LoggedMessage[];
+  room: number;
 }
+
+/** Given where the last batch ended. It may wait, but not for long: a deleted tap is noticed only between calls. */
+export type Pace = (position: Position) => Allowance | Promise<Allowance>;
 
 const BATCH_LIMITS: PageLimits = { entries: 500, bytes: 1024 * 1024 };
 const IDLE_MS = 60_000;
 /** A stream rides out a store that is away for up to this many seconds. */
 const STORE_RETRIES = 120;
 
-function retentionGap(tap: Tap, from: Position, { trimmed, trimmedThrough }: LogExtent): LoggedGap {
-  const missed = Math.max(0, trimmed.messages - from.messages);
-  const gapsTrimmed = trimmed.sequence - from.sequence - missed;
-  const detail = "The tap's retention took these messages before they were read.";
-  return {
-    position: trimmed,
-    node: null,
-    reason: 'RETENTION',
-    missed,
-    accuracy: gapsTrimmed > 0 ? 'ESTIMATE' : 'EXACT',
-    // When they were sent went with them.
-    from: tap.createdAt.getTime(),
-    to: trimmedThrough?.getTime() ?? Date.now(),
-    detail: gapsTrimmed > 0 ? `${detail} It also took ${gapsTrimmed} gaps, whose losses are not counted here.` : detail,
-  };
-}
-
-function toBatch(tap: Tap, from: Position, entries: readonly LogEntry[]): Batch {
-  const batch: Batch = { tap, from, to: from, gaps: [], messages: [] };
-  for (const entry of entries) {
-    if (!isGap(entry)) batch.messages.push(entry);
-    else if (batch.messages.length === 0) batch.gaps.push(entry);
-    else break;
-    batch.to = entry.position;
-  }
-  return batch;
-}
-
-function deleted(tap: Tap): Failure {
-  return new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
-}
-
-function startingPosition(tap: Tap, state: LogState, after: string | null, start: StreamStart): Position {
-  if (after === null) {
-    if (start === 'OLDEST') return state.trimmed;
-    if (!state.isStopped) return state.head;
-    throw new Failure(
-      'TAP_STOPPED',
-      `The tap ${JSON.stringify(tap.name)} was removed, so nothing new will come. Read what it kept with \`start: OLDEST\`, or install it again.`,
-    );
-  }
-  const position = decodeCursor(tap.id, after);
-  if (position.sequence <= state.head.sequence) return position;
+export function positionOf(tap: Tap, { head }: LogExtent, cursor: string): Position {
+  const position = decodeCursor(tap.id, cursor);
+  if (position.sequence <= head.sequence && position.messages <= head.messages) return position;
   throw new Failure(
     'INVALID_CURSOR',
     "This cursor lies past the tap's newest entry, as it would after the store was restored. Start again from NOW or OLDEST.",
   );
+}
+
+export function startOf(tap: Tap, state: LogState, start: StreamStart): Position {
+  if (start === 'OLDEST') return state.trimmed;
+  if (!state.isStopped) return state.head;
+  throw new Failure(
+    'TAP_STOPPED',
+    `The tap ${JSON.stringify(tap.name)} was removed, so nothing new will come. Read what it kept with \`start: OLDEST\`, or install it again.`,
+  );
+}
+
+/** Repeats work on the store until that is back. */
+export async function patiently<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof Failure || retries === STORE_RETRIES || signal.aborted) throw error;
+      await pause(1000, signal);
+    }
+  }
 }
 
 /** Streams taps' logs. Subscribers pull by cursor, so replay and live tail are one path and a stalled one costs a batch. */
@@ -92,27 +70,54 @@ export class Feed {
     this.#watches.notify(tapId);
   }
 
+  /** How many streams are open on the tap. */
+  readers(tap: Tap): number {
+    return this.#watches.count(tap.id);
+  }
+
   extent(tap: Tap): Promise<LogExtent | null> {
     return this.#reader.state(tap.id);
   }
 
-  async open(tap: Tap, after: string | null, start: StreamStart): Promise<AsyncIterableIterator<Batch>> {
+  async state(tap: Tap): Promise<LogState> {
     const state = await this.#reader.state(tap.id);
-    if (!state) throw deleted(tap);
-    const position = startingPosition(tap, state, after, start);
-    return stoppable((signal) => this.#stream(tap, position, signal));
+    if (state) return state;
+    throw new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
   }
 
-  async *#stream(tap: Tap, start: Position, signal: AbortSignal): AsyncGenerator<Batch, void> {
+  async open(
+    tap: Tap,
+    after: string | null,
+    start: StreamStart,
+    filter: MessageFilter | null = null,
+  ): Promise<AsyncIterableIterator<Batch>> {
+    const state = await this.state(tap);
+    const position = after === null ? startOf(tap, state, start) : positionOf(tap, state, after);
+    const unlimited: Pace = (from) => ({ from, room: Number.POSITIVE_INFINITY });
+    return stoppable((signal) => this.follow(tap, position, filter, unlimited, signal));
+  }
+
+  async *follow(
+    tap: Tap,
+    start: Position,
+    filter: MessageFilter | null,
+    pace: Pace,
+    signal: AbortSignal,
+  ): AsyncGenerator<Batch, void> {
+    const matcher = filter && matcherOf(filter);
     const { alarm, release } = this.#watches.watch(tap.id);
+    // A stalled client holds this generator at its `yield`.
+    signal.addEventListener('abort', release);
     try {
       let position = start;
       for (let isFirst = true; !signal.aborted; isFirst = false) {
-        const { batch, state } = await this.#readPatiently(tap, position, signal);
-        const hasMoved = batch.to.sequence > position.sequence;
+        const allowance = await pace(position);
+        const { batch, state } = await patiently(() => this.#read(tap, allowance, matcher), signal);
+        if (signal.aborted) return;
+        const hasMoved = batch.to.sequence > allowance.from.sequence;
         if (hasMoved || isFirst) yield batch;
         position = batch.to;
-        if (position.sequence < state.head.sequence && hasMoved) continue;
+        if (position.sequence < state.head.sequence && (hasMoved || allowance.room === 0)) continue;
         if (position.sequence >= state.head.sequence && state.isStopped) return;
         await alarm.wait(position.sequence < state.head.sequence ? 10 : IDLE_MS, signal);
       }
@@ -121,24 +126,18 @@ export class Feed {
     }
   }
 
-  async #readPatiently(tap: Tap, from: Position, signal: AbortSignal): Promise<{ batch: Batch; state: LogState }> {
-    for (let retries = 0; ; retries++) {
-      try {
-        return await this.#read(tap, from);
-      } catch (error) {
-        if (error instanceof Failure || retries === STORE_RETRIES || signal.aborted) throw error;
-        await pause(1000, signal);
-      }
-    }
-  }
-
   /** Empty short of the head when retention deletes the next entry between the two queries; the next read has the gap. */
-  async #read(tap: Tap, from: Position): Promise<{ batch: Batch; state: LogState }> {
-    const state = await this.#reader.state(tap.id);
-    if (!state) throw deleted(tap);
-    const lost = from.sequence < state.trimmed.sequence ? [retentionGap(tap, from, state)] : [];
+  async #read(
+    tap: Tap,
+    { from, room }: Allowance,
+    matcher: Matcher | null,
+  ): Promise<{ batch: Batch; state: LogState }> {
+    const state = await this.state(tap);
+    if (room === 0) return { batch: toBatch(tap, from, [], matcher, room), state };
+    const lost = from.sequence < state.trimmed.sequence ? [retentionGap(tap, from, state, matcher !== null)] : [];
     const next = Math.max(from.sequence, state.trimmed.sequence);
-    const entries = next < state.head.sequence ? await this.#reader.after(state.key, next, BATCH_LIMITS) : [];
-    return { batch: toBatch(tap, from, [...lost, ...entries]), state };
+    const limits = matcher ? BATCH_LIMITS : { ...BATCH_LIMITS, entries: Math.min(room, BATCH_LIMITS.entries) };
+    const entries = next < state.head.sequence ? await this.#reader.after(state.key, next, limits) : [];
+    return { batch: toBatch(tap, from, [...lost, ...entries], matcher, room), state };
   }
 }

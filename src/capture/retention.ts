@@ -4,13 +4,13 @@ import { pause } from '../model/waiting.ts';
 import type { RetainedLog } from '../store/log-trimmer.ts';
 import type { Store } from '../store/store.ts';
 
-function isOver({ log, bounds, oldestAt }: RetainedLog, now: Date): boolean {
+function isOver({ log, bounds, oldestAt, heldAfter }: RetainedLog, now: Date): boolean {
   if (log.headSequence === log.trimmedSequence) return false;
   return (
     !bounds ||
     log.headMessages - log.trimmedMessages > bounds.maxMessages ||
     log.headBytes - log.trimmedBytes > bounds.maxBytes ||
-    (oldestAt !== null && now.getTime() - oldestAt.getTime() > bounds.maxAgeMs)
+    (log.trimmedSequence < heldAfter && oldestAt !== null && now.getTime() - oldestAt.getTime() > bounds.maxAgeMs)
   );
 }
 
@@ -39,7 +39,7 @@ export class Retention {
       let { log } = each;
       for (let before = -1; isOver({ ...each, log }, now) && log.trimmedSequence > before && !signal?.aborted; ) {
         before = log.trimmedSequence;
-        log = await trimmer.trim(log, each.bounds, now);
+        log = await trimmer.trim({ ...each, log }, now);
       }
       while (log.deletedSequence < log.trimmedSequence && !signal?.aborted) log = await trimmer.deleteTrimmed(log);
       if (log.tapId === null) await trimmer.dropIfEmpty(log);

@@ -21,6 +21,10 @@ export class Watches {
     for (const alarm of this.#watches.get(tapId)?.alarms ?? []) alarm.ring();
   }
 
+  count(tapId: string): number {
+    return this.#watches.get(tapId)?.alarms.size ?? 0;
+  }
+
   /** The alarm rings whenever the tap's log may have changed, until `release`. */
   watch(tapId: string): { alarm: Alarm; release(): void } {
     const watch = this.#watches.get(tapId) ?? { alarms: new Set<Alarm>(), poll: this.#startPolling(tapId) };

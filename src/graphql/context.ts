@@ -1,4 +1,6 @@
 import type { Fleet } from '../brokers/fleet.ts';
+import type { Backlogs } from '../capture/durable/backlogs.ts';
+import type { Durables } from '../capture/durable/durables.ts';
 import type { Feed } from '../capture/feed.ts';
 import type { History } from '../capture/history.ts';
 import type { Rates } from '../capture/rates.ts';
@@ -19,6 +21,8 @@ export interface Services {
   owned: Owned;
   statusFeed: StatusFeed;
   feed: Feed;
+  durables: Durables;
+  backlogs: Backlogs;
   history: History;
   rates: Rates;
   topicSubscriptions: TopicSubscriptions;

@@ -47,7 +47,8 @@ export async function orFailure<Success>(work: () => Promise<Success>): Promise<
   try {
     return await work();
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    // A refused role is a GraphQL error, wherever it is found.
+    if (!(error instanceof Failure) || error.code === 'FORBIDDEN') throw error;
     const { code, message, field, hazards } = error;
     return { isFailure: true, code, message, field, hazards };
   }

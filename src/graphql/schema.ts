@@ -11,6 +11,8 @@ import './export.ts';
 import './comparison.ts';
 import './plan.ts';
 import './stream.ts';
+import './durable.ts';
+import './durable-changes.ts';
 import './history.ts';
 import './rates.ts';
 import './topic-subscription.ts';

@@ -1,16 +1,19 @@
-import type { Batch } from '../capture/feed.ts';
+import type { Batch } from '../capture/batch.ts';
 import { encodeCursor } from '../model/cursor.ts';
+import { filterFrom } from '../model/message-filter.ts';
 import { builder, describedEnum } from './builder.ts';
 import { GapType } from './gap.ts';
 import { CapturedMessage } from './message.ts';
+import { MessageFilterInputType } from './message-filter.ts';
 import { needs } from './rules.ts';
+import { TapType } from './tap.ts';
 
-const StreamStart = describedEnum('StreamStart', 'Where a stream without a cursor starts.', {
+export const StreamStart = describedEnum('StreamStart', 'Where a stream without a cursor starts.', {
   NOW: 'After the newest stored entry.',
   OLDEST: 'At the oldest entry that retention has kept.',
 });
 
-const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
+export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
   description: 'All that lies between two cursors: at most 500 entries and about 1 MiB. Its gaps precede its messages.',
   fields: (t) => ({
     previousCursor: t.string({
@@ -20,6 +23,9 @@ const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
     cursor: t.string({
       description: 'Where the batch ends. Pass it as `after` to go on from here.',
       resolve: ({ tap, to }) => encodeCursor(tap.id, to),
+    }),
+    unsearched: t.exposeInt('unsearched', {
+      description: 'How many messages the filter passed over without knowing, because their bodies were cut.',
     }),
     gaps: t.field({
       type: [GapType],
@@ -45,9 +51,20 @@ builder.subscriptionField('capturedMessages', (t) =>
       tap: t.arg.string({ required: true, description: "The tap's name." }),
       after: t.arg.string({ description: 'A cursor of this tap. It wins over `start`.' }),
       start: t.arg({ type: StreamStart, defaultValue: 'NOW', description: 'Where to start without a cursor.' }),
+      filter: t.arg({
+        type: MessageFilterInputType,
+        description: 'Only these messages. Gaps still come, and the cursor still moves.',
+      }),
     },
-    subscribe: async (_root, { tap, after, start }, { taps, feed }) =>
-      feed.open(await taps.require(tap, 'tap'), after ?? null, start ?? 'NOW'),
+    subscribe: async (_root, { tap, after, start, filter }, { taps, feed }) =>
+      feed.open(await taps.require(tap, 'tap'), after ?? null, start ?? 'NOW', filterFrom(filter)),
     resolve: (batch: Batch) => batch,
+  }),
+);
+
+builder.objectField(TapType, 'readers', (t) =>
+  t.int({
+    description: 'How many streams are open on it, durable or not.',
+    resolve: (tap, _args, { feed }) => feed.readers(tap),
   }),
 );

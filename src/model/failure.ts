@@ -12,6 +12,7 @@ export const ERROR_CODES = {
   UNSUPPORTED: 'This broker cannot do that.',
   INVALID_CURSOR: 'The cursor is malformed, belongs to another tap, or lies past the newest entry.',
   TAP_STOPPED: 'The tap was removed.',
+  SUPERSEDED: 'A newer reader took the durable subscription over.',
   UNAUTHENTICATED: 'The token is missing or unknown.',
   FORBIDDEN: "The caller's role does not allow this.",
   LIMIT_EXCEEDED: 'The request is past a stated limit.',

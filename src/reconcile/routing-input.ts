@@ -1,6 +1,7 @@
 import { settingValuesFrom } from '../model/address-settings.ts';
 import type { DivertRoutingType, Transformer } from '../model/divert.ts';
 import { type Grant, normalGrants } from '../model/grant.ts';
+import { checkName, checkText, invalid, type Maybe } from '../model/input.ts';
 import type {
   DriftPolicy,
   OwnedAddressSetting,
@@ -8,7 +9,7 @@ import type {
   OwnedSecuritySetting,
   Routing,
 } from '../model/resource.ts';
-import { checkName, checkText, type InstallInput, invalid, type Maybe } from './input.ts';
+import type { InstallInput } from './input.ts';
 
 export interface RoutingInput extends InstallInput {
   onDrift?: Maybe<DriftPolicy>;

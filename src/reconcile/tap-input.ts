@@ -1,6 +1,7 @@
 import { formatDuration } from '../model/duration.ts';
+import { checkName, checkText, invalid, type Maybe } from '../model/input.ts';
 import { type Bounds, DEFAULT_BUFFER, DEFAULT_RETENTION, type TapSpec } from '../model/tap.ts';
-import { checkName, checkText, type Guards, type InstallInput, invalid, type Maybe } from './input.ts';
+import type { Guards, InstallInput } from './input.ts';
 
 export interface BoundsInput {
   maxMessages?: Maybe<number>;

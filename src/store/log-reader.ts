@@ -43,6 +43,17 @@ export class LogReader {
     };
   }
 
+  /** When the first message after `sequence` was captured; null if there is none. */
+  async nextMessageAt(log: number, sequence: number): Promise<Date | null> {
+    const [row] = await this.#db
+      .select({ at: entries.capturedAt })
+      .from(entries)
+      .where(and(eq(entries.log, log), gt(entries.sequence, sequence), eq(entries.isGap, false)))
+      .orderBy(asc(entries.sequence))
+      .limit(1);
+    return row?.at ?? null;
+  }
+
   /** The entries that follow `sequence` without a break; none if the next one has been deleted. */
   async after(log: number, sequence: number, limits: PageLimits): Promise<LogEntry[]> {
     const inLog = eq(entries.log, log);

@@ -1,8 +1,8 @@
-import { and, asc, between, eq, gt, gte, lte, notInArray, or, sql } from 'drizzle-orm';
+import { and, asc, between, eq, gt, gte, lte, min, notInArray, or, sql } from 'drizzle-orm';
 import type { Intent } from '../model/resource.ts';
 import type { Bounds, TapSpec } from '../model/tap.ts';
 import type { Database } from './engine.ts';
-import { checkpoints, entries, logs, receipts, resources } from './tables.ts';
+import { checkpoints, entries, logs, receipts, resources, subscriptions } from './tables.ts';
 
 export type LogRow = typeof logs.$inferSelect;
 
@@ -11,6 +11,8 @@ export interface RetainedLog {
   /** Null when nothing is to be kept: the tap is deleted, or about to be. */
   bounds: Bounds | null;
   oldestAt: Date | null;
+  /** What follows this sequence number is some subscription's backlog, and outlasts the age limit. */
+  heldAfter: number;
 }
 
 /** Each statement looks at no more entries than these, so that none holds up capture. */
@@ -32,25 +34,30 @@ export class LogTrimmer {
       .select({ at: entries.capturedAt })
       .from(entries)
       .where(and(eq(entries.log, logs.key), eq(entries.sequence, sql`${logs.trimmedSequence} + 1`)));
+    const floor = this.#db
+      .select({ least: min(subscriptions.acknowledgedSequence) })
+      .from(subscriptions)
+      .where(eq(subscriptions.tapId, logs.tapId));
     const rows = await this.#db
       .select({
         log: logs,
+        heldAfter: sql`coalesce((${floor}), ${logs.headSequence})`.mapWith(Number),
         spec: resources.spec,
         intent: resources.intent,
         oldestAt: sql`(${oldest})`.mapWith(entries.capturedAt),
       })
       .from(logs)
       .leftJoin(resources, eq(resources.id, logs.tapId));
-    return rows.map(({ log, spec, intent, oldestAt }) => {
+    return rows.map(({ spec, intent, ...row }) => {
       const isKept = spec !== null && (intent as Intent) !== 'erased';
-      return { log, bounds: isKept ? (spec as TapSpec).retention : null, oldestAt };
+      return { ...row, bounds: isKept ? (spec as TapSpec).retention : null };
     });
   }
 
   /** Raises the log's first sequence number towards its bounds, by one window at most. */
-  async trim(log: LogRow, bounds: Bounds | null, now: Date): Promise<LogRow> {
+  async trim({ log, bounds, heldAfter }: RetainedLog, now: Date): Promise<LogRow> {
     const windowEnd = Math.min(log.headSequence, log.trimmedSequence + TRIM_WINDOW);
-    const firstKept = bounds && (await this.#firstWithin(log, bounds, now, windowEnd));
+    const firstKept = bounds && (await this.#firstWithin(log, bounds, now, heldAfter, windowEnd));
     const through = firstKept ? firstKept - 1 : windowEnd;
     if (through <= log.trimmedSequence) return log;
     const [last] = await this.#db
@@ -100,7 +107,13 @@ export class LogTrimmer {
     await this.#db.delete(logs).where(and(eq(logs.key, key), eq(logs.deletedSequence, logs.headSequence)));
   }
 
-  async #firstWithin(log: LogRow, bounds: Bounds, now: Date, windowEnd: number): Promise<number | null> {
+  async #firstWithin(
+    log: LogRow,
+    bounds: Bounds,
+    now: Date,
+    heldAfter: number,
+    windowEnd: number,
+  ): Promise<number | null> {
     const surplus = log.headMessages - bounds.maxMessages;
     const startByte = sql`${entries.bytes} - octet_length(${entries.envelope}) - octet_length(${entries.body})`;
     const [first] = await this.#db
@@ -113,7 +126,7 @@ export class LogTrimmer {
           // A gap stays for as long as the message after it.
           or(gt(entries.messages, surplus), and(entries.isGap, eq(entries.messages, surplus))),
           gte(startByte, log.headBytes - bounds.maxBytes),
-          gte(entries.capturedAt, new Date(now.getTime() - bounds.maxAgeMs)),
+          or(gte(entries.capturedAt, new Date(now.getTime() - bounds.maxAgeMs)), gt(entries.sequence, heldAfter)),
         ),
       )
       .orderBy(asc(entries.sequence))

@@ -8,6 +8,7 @@ import { LogSearch } from './log-search.ts';
 import { LogTrimmer } from './log-trimmer.ts';
 import { LogWriter } from './log-writer.ts';
 import { ResourceRecords } from './resources.ts';
+import { SubscriptionRecords } from './subscriptions.ts';
 import { installation } from './tables.ts';
 import { Tallies } from './tallies.ts';
 import { UnattendedRecords } from './unattended.ts';
@@ -22,6 +23,7 @@ export interface Store {
   trimmer: LogTrimmer;
   tallies: Tallies;
   unattended: UnattendedRecords;
+  subscriptions: SubscriptionRecords;
   /** Makes dead space reusable, if enough has been written since the last time. */
   reclaimIfDue(): Promise<void>;
   isUsable(): Promise<boolean>;
@@ -61,6 +63,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     search: new LogSearch(engine.db),
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),
+    subscriptions: new SubscriptionRecords(engine.db, onChurn),
     trimmer: new LogTrimmer(engine.db, onChurn),
     reclaimIfDue: async () => {
       if (churnBytes < RECLAIM_AFTER_BYTES) return;

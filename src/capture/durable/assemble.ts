@@ -1,0 +1,29 @@
+import type { Logger } from '../../model/logger.ts';
+import type { Store } from '../../store/store.ts';
+import type { Feed } from '../feed.ts';
+import { Attachments } from './attachments.ts';
+import { Backlogs } from './backlogs.ts';
+import { Durables } from './durables.ts';
+import { Uptime } from './uptime.ts';
+
+export interface DurableParts {
+  durables: Durables;
+  backlogs: Backlogs;
+  attachments: Attachments;
+}
+
+export async function assembleDurables(
+  store: Store,
+  feed: Feed,
+  logger: Logger,
+  monotonic = (): number => performance.now(),
+): Promise<DurableParts> {
+  const { subscriptions: records, search } = store;
+  const uptime = new Uptime(await records.uptime(), monotonic);
+  const attachments = new Attachments({ records, feed, uptime, logger });
+  return {
+    attachments,
+    durables: new Durables({ records, feed, uptime, attachments, search }),
+    backlogs: new Backlogs(store, attachments, uptime),
+  };
+}

@@ -1,0 +1,81 @@
+import type { Failure } from '../../model/failure.ts';
+import type { Position } from '../../model/log.ts';
+import type { Subscription } from '../../model/subscription.ts';
+import { Alarm } from '../../model/waiting.ts';
+import type { Batch } from '../batch.ts';
+import type { Allowance } from '../feed.ts';
+
+const RECHECK_MS = 1000;
+
+/** The one attachment to a durable subscription: what it was sent, and how much more it may be. */
+export class Reader {
+  /** Why it was ended from outside. */
+  dismissal: Failure | null = null;
+
+  readonly #stop = new AbortController();
+  readonly #room = new Alarm();
+  #subscription: Subscription;
+  #sent: Position;
+  /** The sequence numbers of the unacknowledged messages, oldest first. */
+  readonly #outstanding: number[] = [];
+  #lastGap = 0;
+
+  constructor(subscription: Subscription) {
+    this.#subscription = subscription;
+    this.#sent = subscription.acknowledged;
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  get unacknowledged(): number {
+    return this.#outstanding.length;
+  }
+
+  get isThrottled(): boolean {
+    return this.#outstanding.length >= this.#subscription.maxUnacknowledged;
+  }
+
+  /** What the gateway may acknowledge by itself: all that was sent, unless the client has to answer for some of it. */
+  get settled(): Position | null {
+    const { acknowledgement, acknowledged } = this.#subscription;
+    const isOwed = this.#outstanding.length > 0 || this.#lastGap > acknowledged.sequence;
+    const isSettled = acknowledgement === 'AUTOMATIC' || !isOwed;
+    return isSettled && this.#sent.sequence > acknowledged.sequence ? this.#sent : null;
+  }
+
+  /** Acknowledgements may be answered out of order. */
+  update(subscription: Subscription): void {
+    const known = this.#subscription.acknowledged;
+    const acknowledged = subscription.acknowledged.sequence > known.sequence ? subscription.acknowledged : known;
+    this.#subscription = { ...subscription, acknowledged };
+    const firstOpen = this.#outstanding.findIndex((sequence) => sequence > acknowledged.sequence);
+    this.#outstanding.splice(0, firstOpen < 0 ? this.#outstanding.length : firstOpen);
+    this.#room.ring();
+  }
+
+  /** An acknowledgement from an earlier connection may arrive late, and skips what it covers. */
+  async allowance(position: Position): Promise<Allowance> {
+    if (this.isThrottled) await this.#room.wait(RECHECK_MS, this.signal);
+    const { acknowledged, maxUnacknowledged } = this.#subscription;
+    const from = acknowledged.sequence > position.sequence ? acknowledged : position;
+    return { from, room: Math.max(0, maxUnacknowledged - this.#outstanding.length) };
+  }
+
+  /** Before the batch leaves, since its acknowledgement can be back before the transport asks for the next. */
+  sending({ messages, gaps }: Batch): void {
+    const floor = this.#subscription.acknowledged.sequence;
+    for (const { position } of messages) if (position.sequence > floor) this.#outstanding.push(position.sequence);
+    this.#lastGap = gaps.at(-1)?.position.sequence ?? this.#lastGap;
+  }
+
+  sent({ to }: Batch): void {
+    this.#sent = to;
+  }
+
+  end(dismissal: Failure | null): void {
+    if (!this.signal.aborted) this.dismissal = dismissal;
+    this.#stop.abort();
+  }
+}

@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import type { Position } from './log.ts';
+import type { MessageFilter } from './message-filter.ts';
+
+export const ACKNOWLEDGEMENTS = {
+  MANUAL: 'The reader calls `acknowledge`. Whatever it has not acknowledged comes again.',
+  AUTOMATIC:
+    'A batch counts as acknowledged once it is handed to the network, so a broken connection loses what was on its way.',
+} as const;
+
+export type Acknowledgement = keyof typeof ACKNOWLEDGEMENTS;
+
+export interface SubscriptionLimits {
+  acknowledgement: Acknowledgement;
+  maxUnacknowledged: number;
+  inactiveTimeoutMs: number;
+}
+
+export const DEFAULT_LIMITS: SubscriptionLimits = {
+  acknowledgement: 'MANUAL',
+  maxUnacknowledged: 10_000,
+  inactiveTimeoutMs: 7 * 24 * 60 * 60 * 1000,
+};
+
+/** A position in a tap's log that the gateway keeps for a reader. */
+export interface Subscription extends SubscriptionLimits {
+  id: string;
+  tapId: string;
+  principal: string;
+  name: string;
+  filter: MessageFilter | null;
+  acknowledged: Position;
+  /** The installation's uptime when it was last used; null while a reader is attached. */
+  idleSince: number | null;
+  createdAt: Date;
+}
+
+/** Stored backlogs are found by this, so it can never change. */
+export function subscriptionId(principal: string, tapId: string, name: string): string {
+  return createHash('sha256')
+    .update(JSON.stringify(['subscription', 1, principal, tapId, name]))
+    .digest('hex')
+    .slice(0, 32);
+}
