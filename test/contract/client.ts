@@ -122,6 +122,27 @@ export async function* follow(client: Client, tap: string, after: string | null)
   }
 }
 
+export async function* durably(
+  client: Client,
+  tap: string,
+  name: string,
+): AsyncGenerator<string | null | undefined, void> {
+  for await (const { durableMessages } of run(client, api.DurableDocument, { tap, name })) {
+    const batch = unmask(api.BatchFragmentDoc, durableMessages);
+    yield* unmask(api.MessageFragmentDoc, batch.messages).map(({ body }) => body.text);
+    const { acknowledge } = await only(
+      run(client, api.AcknowledgeDocument, { input: { tap, name, through: batch.cursor } }),
+    );
+    if (acknowledge.__typename === 'Failure') throw refusal(acknowledge);
+  }
+}
+
+export async function searchedThrough(client: Client, name: string): Promise<string | null | undefined> {
+  const filter = { json: [{ path: 'order.id', equals: '4471' }], headers: [{ name: 'region', equals: 'EU' }] };
+  const { tap } = await only(run(client, api.HistoryDocument, { tap: name, first: 10, filter }));
+  return tap?.messages?.pageInfo.endCursor;
+}
+
 // The compiler reports each of these directives if the generated types stop refusing the line below it.
 export function wrongCalls(client: Client): void {
   // @ts-expect-error: a change is exactly one mutation

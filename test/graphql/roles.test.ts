@@ -10,12 +10,13 @@ const EVERYONE = ['viewer', 'reader', 'operator', 'admin'];
 const READERS = ['reader', 'operator', 'admin'];
 const OPERATORS = ['operator', 'admin'];
 const ADMINS = ['admin'];
+const UNKNOWN_SUBSCRIPTION = 'tap: "kept", name: "unknown"';
 
 /** A mutation that reaches its resolver, and fails there without changing anything. */
-const refused = (name, roles, fields, code) => ({
+const refused = (name, roles, fields, code, place = 'broker: "main"') => ({
   [`Mutation.${name}`]: {
     roles,
-    query: `mutation { ${name}(input: { broker: "main", ${fields} }) { ... on Failure { code } } }`,
+    query: `mutation { ${name}(input: { ${place}, ${fields} }) { ... on Failure { code } } }`,
     answer: { code },
   },
 });
@@ -64,6 +65,26 @@ const CASES = {
   ...refused('installSecuritySetting', ADMINS, 'match: "a", grants: []', 'INVALID_INPUT'),
   ...refused('removeSecuritySetting', ADMINS, 'match: "a"', 'NOT_FOUND'),
   ...refused('release', OPERATORS, 'kind: DIVERT, name: "a"', 'NOT_FOUND'),
+  ...refused('acknowledge', READERS, 'through: ""', 'INVALID_CURSOR', UNKNOWN_SUBSCRIPTION),
+  ...refused('installDurableSubscription', READERS, 'maxUnacknowledged: 0', 'INVALID_INPUT', UNKNOWN_SUBSCRIPTION),
+  ...refused('seekDurableSubscription', READERS, 'to: { start: NOW }', 'NOT_FOUND', UNKNOWN_SUBSCRIPTION),
+  ...refused('removeDurableSubscription', READERS, '', 'NOT_FOUND', UNKNOWN_SUBSCRIPTION),
+  ...refused('reassignDurableSubscription', ADMINS, 'to: "local"', 'NOT_FOUND', UNKNOWN_SUBSCRIPTION),
+  'Query.durableSubscription': {
+    roles: READERS,
+    query: `{ durableSubscription(${UNKNOWN_SUBSCRIPTION}) { name } }`,
+    answer: null,
+  },
+  'Query.durableSubscriptions': {
+    roles: READERS,
+    query: '{ durableSubscriptions(first: 0) { nodes { name } } }',
+    answer: { nodes: [] },
+  },
+  'Subscription.durableMessages': {
+    roles: READERS,
+    query: 'subscription { durableMessages(tap: "kept", name: "feed", start: OLDEST) { messages { body { text } } } }',
+    answer: { messages: [{ body: { text: '1' } }] },
+  },
   'Subscription.statusChanged': {
     roles: EVERYONE,
     query: 'subscription { statusChanged(initial: true) { resource { name } } }',

@@ -5,15 +5,13 @@ import { RECEIPTS_KEPT } from '../../src/brokers/port.ts';
 import { Feed } from '../../src/capture/feed.ts';
 import { Retention } from '../../src/capture/retention.ts';
 import { encodeCursor } from '../../src/model/cursor.ts';
-import { randomId } from '../../src/model/random-id.ts';
 import type { StoreSettings } from '../../src/model/settings.ts';
-import { DEFAULT_RETENTION } from '../../src/model/tap.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { LostClaimError } from '../../src/store/log-writer.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { bytesIn, ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
+import { GAP, storedTap } from '../support/logs.ts';
 
-const GAP = { reason: 'OVERFLOW', missed: 3, accuracy: 'EXACT', from: 1, to: 2, detail: 'Full.' };
 const ALL = { entries: 10_000, bytes: 2 ** 30 };
 
 const message = (body, headers = []) => ({ envelope: { headers }, body: Buffer.from(body) });
@@ -29,23 +27,12 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
   afterAll(() => store?.close());
 
   async function newLog(retention = {}) {
-    const id = randomId(10);
-    const tap = {
-      ...{ id, broker: 'main', kind: 'TAP', name: id, generation: 1, intent: 'present', acceptedHazards: [] },
-      ...{ createdAt: new Date(), installedAt: new Date(), installedBy: 'local', reason: null, adoptedAt: null },
-      spec: { retention: { ...DEFAULT_RETENTION, ...retention } },
-      status: { state: 'READY', detail: null, hazards: [], nodes: [] },
-    };
-    await store.resources.create(tap);
-    const claim = await store.writer.claim(id);
+    const log = await storedTap(store, retention);
+    const { tap } = log;
     return {
-      tap,
-      claim,
-      append: (messages, gaps = [], progress = undefined) =>
-        store.writer.append(claim, { node: 'nöde', gaps, messages, progress }),
-      state: () => store.reader.state(id),
+      ...log,
       async firstBatch(after = null) {
-        const stream = await new Feed(store.reader).open(tap, after && encodeCursor(id, after), 'OLDEST');
+        const stream = await new Feed(store.reader).open(tap, after && encodeCursor(tap.id, after), 'OLDEST');
         const { value } = await stream.next();
         await stream.return();
         return { ...value, texts: value.messages.map(({ body }) => body.toString()) };

@@ -1,0 +1,230 @@
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { assembleDurables } from '../../src/capture/durable/assemble.ts';
+import { backlogOf } from '../../src/capture/durable/backlogs.ts';
+import { Feed } from '../../src/capture/feed.ts';
+import { Retention } from '../../src/capture/retention.ts';
+import { encodeCursor } from '../../src/model/cursor.ts';
+import { subscriptionId } from '../../src/model/subscription.ts';
+import { openStore, type Store } from '../../src/store/store.ts';
+import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
+import { GAP, storedTap, textMessage } from '../support/logs.ts';
+import { numbers } from '../support/traffic.ts';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+const ME = { id: 'token:billing', role: 'reader' };
+const NAME = { name: 'feed' };
+
+const textsOf = ({ messages }) => messages.map(({ body }) => body.toString());
+
+test("a subscription's identity is pinned, and no two triples share one", () => {
+  // sha256sum of ["subscription",1,"token:billing","abcdefghij","feed"]
+  expect(subscriptionId('token:billing', 'abcdefghij', 'feed')).toBe('544ddc82fbe4ba0e95d66c43644845de');
+  expect(subscriptionId('a', 'b', '","c')).not.toBe(subscriptionId('a', 'b","', 'c'));
+});
+
+describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
+  let store: Store;
+  beforeAll(async () => {
+    store = await openStore(await freshStoreSettings(engine), silentLogger);
+  });
+  afterAll(() => store?.close());
+
+  /** A gateway's parts, on a clock that moves only when told. */
+  async function start() {
+    let now = 0;
+    const feed = new Feed(store.reader);
+    const parts = await assembleDurables(store, feed, silentLogger, () => now);
+    async function pass(ms) {
+      // A reader's leaving is recorded in its turn.
+      await parts.attachments.turns.take(async () => {});
+      now += ms;
+      await parts.attachments.reclaim();
+    }
+    return { ...parts, feed, pass };
+  }
+
+  async function setUp(retention = {}) {
+    const [gateway, log] = await Promise.all([start(), storedTap(store, retention)]);
+    const { durables, feed } = gateway;
+    const { tap } = log;
+    return {
+      ...gateway,
+      ...log,
+      find: () => durables.find(tap, NAME, ME),
+      install: (input = {}) => durables.install(tap, { ...NAME, ...input }, ME),
+      attach: (input = {}) => durables.attach(tap, { ...NAME, ...input }, ME),
+      acknowledge: (position) => durables.acknowledge(tap, NAME.name, encodeCursor(tap.id, position), ME),
+      async publish(texts, gaps = []) {
+        await log.append(
+          texts.map((text) => textMessage(text)),
+          gaps,
+        );
+        feed.notify(tap.id);
+      },
+    };
+  }
+
+  test('one survives 6 idle days and is reclaimed after 7; a reader or a stopped gateway halts the clock', async () => {
+    const { install, attach, find, pass, backlogs } = await setUp();
+    await install();
+    await pass(6 * DAY_MS);
+    const { expiresAt } = backlogs.activity(await find());
+    expect(Math.round((expiresAt.getTime() - Date.now()) / DAY_MS)).toBe(1);
+
+    const stream = await attach();
+    await pass(30 * DAY_MS);
+    expect(backlogs.activity(await find())).toMatchObject({ isAttached: true, expiresAt: null });
+    await stream.return();
+    await pass(6 * DAY_MS);
+
+    // However long the gateway was away, the next one's clock goes on from the last reading.
+    const next = await start();
+    await next.pass(DAY_MS - 1);
+    expect(await find()).not.toBeNull();
+    await next.pass(1);
+    expect(await find()).toBeNull();
+  });
+
+  test('one whose reader was attached at a crash starts its timeout with the next gateway', async () => {
+    const { attach, find, pass } = await setUp();
+    await attach();
+    await pass(30 * DAY_MS);
+    const next = await start();
+    await next.pass(0);
+    await next.pass(6 * DAY_MS);
+    expect(await find()).not.toBeNull();
+    await next.pass(DAY_MS);
+    expect(await find()).toBeNull();
+  });
+
+  test('a backlog outlasts the age limit but not the count limit, whose toll is an exact gap', async () => {
+    const { tap, install, publish, acknowledge, attach, state, find, durables } = await setUp({
+      maxMessages: 10,
+      maxAgeMs: 1000,
+    });
+    const retain = () => new Retention(store).runOnce(new Date(Date.now() + DAY_MS));
+    await install();
+    await publish(numbers(1, 8));
+    await acknowledge({ sequence: 3, messages: 3 });
+    await retain();
+    expect((await state()).trimmed.messages).toBe(3);
+
+    await publish(numbers(9, 20));
+    await retain();
+    expect(backlogOf(await find(), await state())).toEqual({ waiting: 10, lost: 7 });
+    const stream = await attach();
+    const { value } = await stream.next();
+    expect([value.gaps, textsOf(value)]).toMatchObject([
+      [{ reason: 'RETENTION', missed: 7, accuracy: 'EXACT' }],
+      numbers(11, 20),
+    ]);
+
+    await durables.remove(tap, NAME, true, ME);
+    await expect(stream.next()).rejects.toMatchObject({ code: 'NOT_FOUND' });
+    await retain();
+    expect((await state()).trimmed.messages).toBe(20);
+  });
+
+  test('what a filter passes over is acknowledged for the reader, but never past a message or gap that it owes', async () => {
+    const { attach, publish, find, acknowledge } = await setUp();
+    const stream = await attach({ filter: { bodyContains: 'x' } });
+    const acknowledged = async () => (await find()).acknowledged.sequence;
+    await stream.next();
+    const read = async (texts, gaps) => {
+      const next = stream.next();
+      await publish(texts, gaps);
+      return (await next).value;
+    };
+    expect(await read(['a', 'b'])).toMatchObject({ messages: [], to: { sequence: 2 } });
+    const owed = await read(['x', 'c']);
+    await read(['d']);
+    expect(await acknowledged()).toBe(2);
+
+    const lost = await read([], [GAP]);
+    await read(['e']);
+    await acknowledge(owed.messages[0].position);
+    expect(await acknowledged()).toBe(3);
+    await read(['f']);
+    await acknowledge(lost.to);
+    expect(await acknowledged()).toBe(7);
+    await stream.return();
+  });
+
+  const command = fc.oneof(
+    { weight: 3, arbitrary: fc.record({ do: fc.constant('publish'), count: fc.integer({ min: 1, max: 9 }) }) },
+    { weight: 4, arbitrary: fc.constant({ do: 'read' }) },
+    { weight: 3, arbitrary: fc.record({ do: fc.constant('acknowledge'), back: fc.nat(6) }) },
+    ...['disconnect', 'take over', 'trim'].map((name) => ({ weight: 1, arbitrary: fc.constant({ do: name }) })),
+  );
+
+  test('under any order of events, every number is delivered or covered by a gap, and none acknowledged comes again', async () => {
+    const seen = { gaps: 0, repeats: 0, throttles: 0 };
+    const run = async (commands, cap) => {
+      const world = await setUp({ maxMessages: 8 });
+      await world.install({ maxUnacknowledged: cap });
+      const accounted = new Set();
+      let [published, acknowledged, at, stream, unanswered, sent] = [0, 0, 0, null, [], [0]];
+
+      async function connect() {
+        stream = await world.attach();
+        [at, unanswered] = [acknowledged, []];
+        take((await stream.next()).value);
+      }
+      function take(batch) {
+        at = Math.max(at, acknowledged);
+        expect(batch.from.sequence).toBe(at);
+        for (const { missed, accuracy } of batch.gaps) {
+          expect(accuracy).toBe('EXACT');
+          for (let lost = 0; lost < missed; lost++) accounted.add(++at);
+          seen.gaps++;
+        }
+        for (const text of textsOf(batch)) {
+          expect(Number(text)).toBe(++at);
+          if (accounted.has(at)) seen.repeats++;
+          accounted.add(at);
+          unanswered.push(at);
+          sent.push(at);
+        }
+        expect(batch.to.sequence).toBe(at);
+        expect(unanswered.length).toBeLessThanOrEqual(cap);
+      }
+      async function read() {
+        if (!stream) return connect();
+        if (unanswered.length === cap) seen.throttles++;
+        else if (Math.max(at, acknowledged) < published) take((await stream.next()).value);
+      }
+      async function acknowledge(number) {
+        const stored = await world.acknowledge({ sequence: number, messages: number });
+        acknowledged = Math.max(acknowledged, number);
+        unanswered = unanswered.filter((each) => each > acknowledged);
+        expect(stored.acknowledged.sequence).toBe(acknowledged);
+      }
+
+      for (const each of commands) {
+        if (each.do === 'publish') {
+          await world.publish(numbers(published + 1, published + each.count));
+          published += each.count;
+        } else if (each.do === 'read') await read();
+        else if (each.do === 'acknowledge') await acknowledge(sent.at(-1 - each.back) ?? 0);
+        else if (each.do === 'trim') await new Retention(store).runOnce(new Date());
+        else if (each.do === 'take over') await connect();
+        else {
+          await stream?.return();
+          stream = null;
+        }
+      }
+      while (acknowledged < published) {
+        await read();
+        await acknowledge(at);
+      }
+      await stream?.return();
+      expect([accounted.size, world.feed.readers(world.tap)]).toEqual([published, 0]);
+      await store.resources.forget(world.tap);
+    };
+    const commands = fc.array(command, { minLength: 25, maxLength: 40 });
+    const numRuns = engine === 'postgres' ? 30 : 8;
+    await fc.assert(fc.asyncProperty(commands, fc.integer({ min: 1, max: 12 }), run), { seed: 5, numRuns });
+    expect(Math.min(...Object.values(seen))).toBeGreaterThan(0);
+  });
+});
