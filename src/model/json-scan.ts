@@ -1,0 +1,69 @@
+import { ANY_ELEMENT, type Step, unquote } from './json-path.ts';
+
+// Finds values in JSON text without parsing it: numbers keep their digits, and a text that was cut still gives what
+// it holds. Nothing is validated here; on any other text the answer is arbitrary, and the time stays linear.
+
+const SPACE = /[ \t\r\n\uFEFF]*/y;
+const WORD = /[^\s,\]}]*/y;
+const STRUCTURE = /["[\]{}]/g;
+const QUOTE_OR_ESCAPE = /["\\]/g;
+/** The end of a value that the text does not finish. */
+const UNFINISHED = Number.POSITIVE_INFINITY;
+
+function skip(pattern: RegExp, text: string, at: number): number {
+  if (at >= text.length) return UNFINISHED;
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : UNFINISHED;
+}
+
+function endOfString(text: string, start: number): number {
+  let at = skip(QUOTE_OR_ESCAPE, text, start + 1);
+  while (text[at - 1] === '\\') at = skip(QUOTE_OR_ESCAPE, text, at + 1);
+  return at;
+}
+
+function endOfValue(text: string, start: number): number {
+  if (text[start] === '"') return endOfString(text, start);
+  if (text[start] !== '{' && text[start] !== '[') return skip(WORD, text, start);
+  let at = start + 1;
+  for (let depth = 1; depth > 0 && at !== UNFINISHED; ) {
+    at = skip(STRUCTURE, text, at);
+    const found = text[at - 1];
+    if (found === '"') at = endOfString(text, at - 1);
+    else depth += found === '{' || found === '[' ? 1 : -1;
+  }
+  return at;
+}
+
+/** Where the step's values start. Of a repeated key the last counts, as for `JSON.parse`. */
+function childrenAt(text: string, start: number, step: Step): number[] {
+  const isObject = text[start] === '{';
+  if (isObject ? step === ANY_ELEMENT : text[start] !== '[') return [];
+  let found: number[] = [];
+  for (let index = 0, at = start; index === 0 || text[at] === ','; index++) {
+    at = skip(SPACE, text, at + 1);
+    let key: string | undefined = String(index);
+    if (isObject) {
+      if (text[at] !== '"') break;
+      const end = endOfString(text, at);
+      key = unquote(text.slice(at, end));
+      at = skip(SPACE, text, skip(SPACE, text, end) + 1);
+    }
+    if (at >= text.length || text[at] === ']') break;
+    if (step === ANY_ELEMENT) found.push(at);
+    else if (key === step) found = [at];
+    at = skip(SPACE, text, endOfValue(text, at));
+  }
+  return found;
+}
+
+/** The values at a path, each as it is written; null for one that the cut left unfinished. */
+export function valuesAt(text: string, steps: readonly Step[], isCut: boolean): (string | null)[] {
+  let starts = [skip(SPACE, text, 0)];
+  for (const step of steps) starts = starts.flatMap((start) => childrenAt(text, start, step));
+  return starts.map((start) => {
+    const end = endOfValue(text, start);
+    const mayGoOn = isCut && end === text.length && !'"{['.includes(text.charAt(start));
+    return end === UNFINISHED || mayGoOn ? null : text.slice(start, end);
+  });
+}
