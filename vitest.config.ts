@@ -6,6 +6,10 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
+    setupFiles: ['test/support/each-file.ts'],
+    // Loading the gateway anew for each file would cost a fifth of the run.
+    isolate: false,
+    unstubEnvs: true,
     testTimeout: 90_000,
     hookTimeout: 180_000,
     // Most tests wait on a broker for much of their time, so two cores carry three files.

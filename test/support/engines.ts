@@ -1,15 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, mkdir, mkdtemp, readdir, rename, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { sql } from 'drizzle-orm';
 import { pino } from 'pino';
-import { afterAll } from 'vitest';
 import type { StoreSettings } from '../../src/model/settings.ts';
 import type { Engine, Transaction } from '../../src/store/engine.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
+import { directories, temporaryDirectory } from './directories.ts';
 import { freshDatabase } from './servers.ts';
+
+export { temporaryDirectory };
 
 export const ENGINES = ['postgres', 'embedded'] as const;
 export type EngineKind = (typeof ENGINES)[number];
@@ -17,20 +18,7 @@ export type EngineKind = (typeof ENGINES)[number];
 export const silentLogger = pino({ level: 'silent' });
 
 const NODE_MODULES = fileURLToPath(new URL('../../node_modules', import.meta.url));
-const directories: string[] = [];
 let template: Promise<string> | undefined;
-
-// Registered on import, so it runs after the test file's own hooks have closed their stores.
-afterAll(async () => {
-  await Promise.all(directories.splice(0).map((path) => rm(path, { recursive: true, force: true, maxRetries: 3 })));
-});
-
-/** An empty directory that is removed when the test file ends. */
-export async function temporaryDirectory(): Promise<string> {
-  const directory = await mkdtemp(join(tmpdir(), 'tapline-store-'));
-  directories.push(directory);
-  return directory;
-}
 
 /** An empty, unmigrated database of its own. */
 export async function freshStoreSettings(kind: 'postgres'): Promise<{ url: string }>;

@@ -19,6 +19,7 @@ declare module 'vitest' {
 export default async function setup(project: TestProject) {
   // The workers inherit this, so the servers that a test starts for itself run the same way.
   process.env.TAPLINE_SANDBOX ||= (await hasDockerEngine()) ? 'docker' : 'native';
+  process.env.TAPLINE_SANDBOX_QUICK = '1';
 
   const ending = new AbortController();
   const options = { signal: ending.signal };

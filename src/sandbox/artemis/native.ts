@@ -2,7 +2,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { StartupError } from '../../model/failure.ts';
-import { compileJava, jdkTool, requireJava } from '../java.ts';
+import { compileJava, jdkTool, requireJava, SHORT_RUN_FLAGS } from '../java.ts';
 import { nativeInstance } from '../native.ts';
 import type { Progress } from '../server.ts';
 import type { Workspace } from '../workspace.ts';
@@ -11,8 +11,11 @@ import { type BrokerSettings, KEY_STORE } from './etc.ts';
 import { LAUNCHER_SOURCE } from './launcher.ts';
 import type { Broker, BrokerPlan } from './plan.ts';
 
-/** The heap starts small and may grow. The optimising compiler stays on, because the benchmark runs on these brokers. */
-const JVM_FLAGS = ['-XX:+UseParallelGC', '-Xms96m', '-Xmx1g', '-XX:-UsePerfData', '-XX:+ExitOnOutOfMemoryError'];
+/** The heap starts small and may grow. */
+const JVM_FLAGS = ['-Xms96m', '-Xmx1g', '-XX:-UsePerfData', '-XX:+ExitOnOutOfMemoryError'];
+/** The benchmark needs the optimising compiler. A test's broker is gone before that has paid for itself. */
+const PEAK_FLAGS = ['-XX:+UseParallelGC'];
+const QUICK_FLAGS = [...SHORT_RUN_FLAGS, '-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote'];
 
 /** 2.40's management guard calls Subject.getSubject, which Java 23 allows only when asked and 24 never. */
 export const LAST_JAVA_FOR_2_40 = 23;
@@ -34,6 +37,7 @@ export async function nativeBroker(workspace: Workspace, plan: BrokerPlan, progr
 
   const args = [
     ...JVM_FLAGS,
+    ...(process.env.TAPLINE_SANDBOX_QUICK ? QUICK_FLAGS : PEAK_FLAGS),
     ...(javaVersion === LAST_JAVA_FOR_2_40 ? ['-Djava.security.manager=allow'] : []),
     '--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED',
     `-Dartemis.instance=${directory}`,
