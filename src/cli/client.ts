@@ -7,10 +7,13 @@ const TIMEOUT_MS = 120_000;
 export class Refusal extends CommandError {
   override readonly name = 'Refusal';
   readonly code: ErrorCode;
+  /** The input at fault. */
+  readonly field: string | null;
 
-  constructor(code: ErrorCode, message: string) {
+  constructor(code: ErrorCode, message: string, field: string | null = null) {
     super(message);
     this.code = code;
+    this.field = field;
   }
 }
 
@@ -19,9 +22,14 @@ export interface Page<Node> {
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
+export interface AnswerError {
+  message: string;
+  extensions?: { code?: ErrorCode; field?: string };
+}
+
 interface Answer<Data> {
   data?: Data | null;
-  errors?: { message: string; extensions?: { code?: ErrorCode } }[];
+  errors?: AnswerError[];
 }
 
 /** A URL may hold a password, so the errors do not repeat it. */
@@ -55,17 +63,28 @@ export class GatewayClient {
       throw new CommandError('TAPLINE_TOKEN must be ASCII without blanks.', EXIT.wrongCall);
   }
 
+  get socketUrl(): string {
+    return this.#url.href.replace(/^http/, 'ws').replace(/#.*/, '');
+  }
+
+  /** As HTTP headers, or as a WebSocket's `connectionParams`. */
+  get credentials(): { authorization?: string } {
+    return this.#token ? { authorization: `Bearer ${this.#token}` } : {};
+  }
+
+  refusalFor({ message, extensions }: AnswerError): Refusal {
+    const code = extensions?.code ?? 'INTERNAL';
+    if (code !== 'UNAUTHENTICATED') return new Refusal(code, message, extensions?.field);
+    const problem = this.#token ? 'refused the token in TAPLINE_TOKEN' : 'needs a token. Put one in TAPLINE_TOKEN';
+    return new Refusal(code, `The gateway at ${this.#shownUrl} ${problem}.`);
+  }
+
   /** Rejects with a `Refusal` if the answer has any error, so that part of an answer never passes for all of it. */
   async request<Data>(query: string, variables: object = {}): Promise<Data> {
     const { status, text } = await this.#post(JSON.stringify({ query, variables }));
     const { data, errors } = parseAnswer<Data>(text);
     const [error] = Array.isArray(errors) ? errors : [];
-    const code = error?.extensions?.code;
-    if (code === 'UNAUTHENTICATED') {
-      const problem = this.#token ? 'refused the token in TAPLINE_TOKEN' : 'needs a token. Put one in TAPLINE_TOKEN';
-      throw new Refusal(code, `The gateway at ${this.#shownUrl} ${problem}.`);
-    }
-    if (error?.message) throw new Refusal(code ?? 'INTERNAL', error.message);
+    if (error?.message) throw this.refusalFor(error);
     if (data) return data;
     throw new CommandError(
       `${this.#shownUrl} answered HTTP ${status} without GraphQL. Give the gateway's /graphql address.`,
@@ -88,7 +107,7 @@ export class GatewayClient {
     const headers = {
       accept: 'application/json',
       'content-type': 'application/json',
-      ...(this.#token && { authorization: `Bearer ${this.#token}` }),
+      ...this.credentials,
     };
     try {
       // A redirect would take the operator's file to wherever it points.

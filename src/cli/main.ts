@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { StartupError } from '../model/failure.ts';
 import type { DriftOptions } from './drift.ts';
+import type { Pair, TailOptions } from './tail.ts';
 import { CommandError, EXIT, printError } from './terminal.ts';
 import type { UninstallOptions } from './uninstall.ts';
 
@@ -33,6 +34,25 @@ program
   .action(async ({ port }: { port?: number }) => {
     const { runDemo } = await import('./demo.ts');
     await runDemo({ port });
+  });
+
+gatewayCommand('tail')
+  .description("print a tap's messages and gaps as they come")
+  .argument('<tap>', "the tap's name")
+  .option('--json', 'print JSON Lines: one object for each message or gap')
+  .addOption(new Option('--from <start>', 'where to start').choices(['now', 'oldest']).default('now'))
+  .addOption(new Option('--after <cursor>', 'start after this cursor').conflicts(['from', 'durable']))
+  .option('--durable <name>', 'go on where this durable subscription stands, and acknowledge what is printed')
+  .option('-n, --count <number>', 'end after this many messages', parseCount)
+  .option('--contains <text>', 'only messages with this text in the body')
+  .option('--header <name=value>', 'only messages with this header; may be repeated', addPair)
+  .option('--json-path <path=value>', 'only JSON bodies with this value, as in order.id=4471; may be repeated', addPair)
+  .option('--correlation-id <id>', 'only messages with this correlation id')
+  .option('--message-id <id>', 'only messages with this message id')
+  .action(async (tap: string, options: TailOptions) => {
+    const { runTail } = await import('./tail.ts');
+    // A write to a full pipe, or a request, may still be waiting. A failure sets its own status after this.
+    await runTail(tap, options).finally(() => exitSoon(EXIT.done));
   });
 
 gatewayCommand('drift')
@@ -69,6 +89,17 @@ function parsePort(text: string): number {
   return Number(text);
 }
 
+function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1 up.');
+  return Number(text);
+}
+
+function addPair(text: string, earlier: Pair[] = []): Pair[] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Expected a name, an equals sign and a value.');
+  return [...earlier, [text.slice(0, at), text.slice(at + 1)]];
+}
+
 /** Lets output drain, but does not let a handle that somebody left open keep the process. */
 function exitSoon(status: number): void {
   process.exitCode = status;
@@ -89,7 +120,9 @@ async function report(error: unknown): Promise<string> {
 
 // A reader that has had enough, such as `head`, must neither stop a removal halfway nor change the status.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+  if (error.code === 'EPIPE') return;
+  printError(`Cannot write the output (${error.message}).`);
+  process.exit(EXIT.failed);
 });
 
 try {

@@ -27,6 +27,19 @@ export function print(...lines: readonly string[]): void {
   for (const line of lines) process.stdout.write(`${printable(line)}\n`);
 }
 
+/** Resolves once the system has taken the lines: to false if the output is closed, or `signal` ends the wait. */
+export function printAndWait(lines: readonly string[], signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    const giveUp = (): void => resolve(false);
+    if (signal.aborted) return giveUp();
+    signal.addEventListener('abort', giveUp);
+    process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''), (error) => {
+      signal.removeEventListener('abort', giveUp);
+      resolve(!error);
+    });
+  });
+}
+
 export function printError(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }

@@ -1,0 +1,74 @@
+import type { ErrorCode } from '../model/failure.ts';
+import { type GatewayClient, Refusal } from './client.ts';
+import { subscribe } from './subscribe.ts';
+import { BATCH_FIELDS, type BatchRow } from './tail-format.ts';
+
+export interface Selection {
+  tap: string;
+  start: 'NOW' | 'OLDEST';
+  filter: object | undefined;
+}
+
+/** Where `tail` reads, and who keeps its place. */
+export interface Source {
+  /** The batches that follow what is `done`. */
+  open(signal: AbortSignal): AsyncGenerator<{ batch: BatchRow }, void>;
+  /** Notes that all up to this cursor has been written out. */
+  done(cursor: string): void;
+  /** Has the gateway store that place, where it is the one to keep it. */
+  save(): Promise<void>;
+}
+
+const CAPTURED = `subscription ($tap: String!, $start: StreamStart, $filter: MessageFilter, $after: String) {
+  batch: capturedMessages(tap: $tap, start: $start, filter: $filter, after: $after) { ${BATCH_FIELDS} }
+}`;
+
+const DURABLE = `subscription ($tap: String!, $start: StreamStart, $filter: MessageFilter, $name: String!) {
+  batch: durableMessages(tap: $tap, start: $start, filter: $filter, name: $name, acknowledgement: MANUAL) { ${BATCH_FIELDS} }
+}`;
+
+const ACKNOWLEDGE = `mutation ($input: AcknowledgeInput!) {
+  acknowledge(input: $input) { ... on Failure { code message field } }
+}`;
+
+interface Acknowledged {
+  acknowledge: { code?: ErrorCode; message: string; field: string | null };
+}
+
+export function cursorSource(gateway: GatewayClient, selection: Selection, first: string | undefined): Source {
+  let after = first;
+  return {
+    open: (signal) => subscribe(gateway, CAPTURED, { ...selection, after }, signal),
+    done(cursor) {
+      after = cursor;
+    },
+    save: async () => undefined,
+  };
+}
+
+export function durableSource(gateway: GatewayClient, selection: Selection, name: string): Source {
+  let written: string | undefined;
+  let saved: string | undefined;
+
+  /** Over HTTP: on the socket, the answer would wait behind batches that are not being read. */
+  async function acknowledge(): Promise<void> {
+    const input = { tap: selection.tap, name, through: written };
+    const { code, message, field } = (await gateway.request<Acknowledged>(ACKNOWLEDGE, { input })).acknowledge;
+    if (code) throw new Refusal(code, message, field);
+    saved = input.through;
+  }
+
+  return {
+    async *open(signal) {
+      // Even if it is saved: this fails for a subscription that was removed, which subscribing would make anew.
+      if (written !== undefined) await acknowledge();
+      yield* subscribe<{ batch: BatchRow }>(gateway, DURABLE, { ...selection, name }, signal);
+    },
+    done(cursor) {
+      written = cursor;
+    },
+    async save() {
+      if (written !== saved) await acknowledge();
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { once } from 'node:events';
+import { pause, within } from '../model/waiting.ts';
+import { GatewayClient, Refusal } from './client.ts';
+import { type BatchRow, type Format, JSON_LINES, READABLE } from './tail-format.ts';
+import { cursorSource, durableSource, type Selection, type Source } from './tail-source.ts';
+import { CommandError, counted, printAndWait, printError, quoted } from './terminal.ts';
+
+export type Pair = [key: string, value: string];
+
+export interface TailOptions {
+  url: string;
+  json?: boolean;
+  from: 'now' | 'oldest';
+  after?: string;
+  durable?: string;
+  count?: number;
+  contains?: string;
+  header?: Pair[];
+  jsonPath?: Pair[];
+  correlationId?: string;
+  messageId?: string;
+}
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 5000;
+const LAST_SAVE_MS = 10_000;
+
+function filterOf({ contains, header, jsonPath, correlationId, messageId }: TailOptions): object | undefined {
+  const filter = {
+    bodyContains: contains,
+    headers: header?.map(([name, equals]) => ({ name, equals })),
+    json: jsonPath?.map(([path, equals]) => ({ path, equals })),
+    correlationId,
+    messageId,
+  };
+  return Object.values(filter).some((part) => part !== undefined) ? filter : undefined;
+}
+
+function isPassing(error: unknown): error is CommandError {
+  return error instanceof Refusal ? error.code === 'INTERNAL' : error instanceof CommandError;
+}
+
+function isTapGone(error: unknown): boolean {
+  if (!(error instanceof Refusal)) return false;
+  return error.code === 'TAP_STOPPED' || (error.code === 'NOT_FOUND' && error.field === 'tap');
+}
+
+/** Copies a source to standard output, over as many connections as it takes. */
+class Tail {
+  readonly #tap: string;
+  readonly #source: Source;
+  readonly #format: Format;
+  readonly #stop: AbortSignal;
+  #remaining: number;
+  #hasConnected = false;
+  /** Since the last batch. */
+  #failures = 0;
+
+  constructor(tap: string, source: Source, { json, count }: TailOptions, stop: AbortSignal) {
+    this.#tap = quoted(tap);
+    this.#source = source;
+    this.#format = json ? JSON_LINES : READABLE;
+    this.#remaining = count ?? Number.POSITIVE_INFINITY;
+    this.#stop = stop;
+  }
+
+  async run(): Promise<void> {
+    while (!this.#stop.aborted) {
+      try {
+        return await this.#follow();
+      } catch (error) {
+        if (!this.#hasConnected) throw this.#firstFailure(error);
+        if (isTapGone(error)) return printError(`The tap ${this.#tap} was deleted, with any messages not yet printed.`);
+        if (!isPassing(error)) throw error;
+        if (this.#failures === 0) printError(`${error.message} Reconnecting.`);
+        await pause(Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS), this.#stop);
+      }
+    }
+  }
+
+  #firstFailure(error: unknown): unknown {
+    if (!(error instanceof Refusal) || error.code !== 'TAP_STOPPED') return error;
+    return new CommandError(`The tap ${this.#tap} was removed, so nothing new will come. Try --from oldest.`);
+  }
+
+  async #follow(): Promise<void> {
+    for await (const { batch } of this.#source.open(this.#stop)) {
+      if (!this.#hasConnected) printError(`Reading the tap ${this.#tap}.`);
+      if (this.#failures > 0) printError('Reconnected.');
+      this.#hasConnected = true;
+      this.#failures = 0;
+      if (!(await this.#print(batch))) return;
+      await this.#source.save();
+    }
+    if (!this.#stop.aborted) printError(`The tap ${this.#tap} was removed.`);
+  }
+
+  /** False when nothing more is wanted. */
+  async #print({ gaps, messages, unsearched, cursor }: BatchRow): Promise<boolean> {
+    if (unsearched > 0) printError(`Skipped ${counted(unsearched, 'message')} cut too short for the filter to decide.`);
+    for (const gap of gaps) {
+      if (!(await printAndWait(this.#format.gap(gap), this.#stop))) return false;
+      this.#source.done(gap.cursor);
+    }
+    for (const message of messages) {
+      if (!(await printAndWait(this.#format.message(message), this.#stop))) return false;
+      this.#source.done(message.cursor);
+      if (--this.#remaining === 0) return false;
+    }
+    this.#source.done(cursor);
+    return true;
+  }
+}
+
+async function saveAtEnd(source: Source, wasInterrupted: boolean): Promise<void> {
+  const saving = source.save().then(
+    () => null,
+    (error: Error) => (isTapGone(error) ? null : error.message),
+  );
+  const problem = await within(LAST_SAVE_MS, saving);
+  if (problem === null) return;
+  const line = `The last messages may come again: acknowledging them failed. ${problem ?? 'The gateway did not answer.'}`;
+  if (!wasInterrupted) throw new CommandError(line);
+  printError(line);
+}
+
+/** Resolves when the count is reached, the tap is removed, the output is closed, or on a signal. */
+export async function runTail(tap: string, options: TailOptions): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
+  // Under `2>&1 | head`, a notice may be the first to find the pipe closed.
+  process.stderr.on('error', () => undefined);
+
+  const gateway = new GatewayClient(options.url);
+  const { from, after, durable } = options;
+  const selection: Selection = { tap, start: from === 'oldest' ? 'OLDEST' : 'NOW', filter: filterOf(options) };
+  const source =
+    durable === undefined ? cursorSource(gateway, selection, after) : durableSource(gateway, selection, durable);
+
+  // HTTP says more about a wrong address than a failed upgrade does.
+  const work = gateway.request('{ __typename }').then(() => new Tail(tap, source, options, stop.signal).run());
+  await Promise.race([work, once(stop.signal, 'abort')]);
+  await saveAtEnd(source, stop.signal.aborted);
+}
