@@ -5,8 +5,13 @@ export const MAX_SEARCHED = 1_000_000;
 
 /** The work that one request may cause. Links run in circles, so a short query could otherwise ask for any amount. */
 export class Allowance {
+  readonly #things: string;
   #returned = 0;
   #searched = 0;
+
+  constructor(things = 'objects of brokers') {
+    this.#things = things;
+  }
 
   /**
    * False once it is used up. Only the call that crosses a limit throws: an error for each of the thousands of fields
@@ -24,7 +29,7 @@ export class Allowance {
   }
 
   get #excess(): string | null {
-    if (this.#returned > MAX_RETURNED) return `asks for more than ${MAX_RETURNED} objects of brokers`;
+    if (this.#returned > MAX_RETURNED) return `asks for more than ${MAX_RETURNED} ${this.#things}`;
     return this.#searched > MAX_SEARCHED ? `searches lists of more than ${MAX_SEARCHED} rows in all` : null;
   }
 }

@@ -1,9 +1,11 @@
 import { and, asc, eq, sql } from 'drizzle-orm';
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
+import type { Tally } from '../model/rates.ts';
 import type { Engine } from './engine.ts';
-import { COPY_TARGET, EncodedEntries } from './entry-codec.ts';
+import { COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
 import { checkpoints, logs, receipts } from './tables.ts';
+import { addTally } from './tallies.ts';
 
 /** The right to append to one log. The next claim voids it. */
 export interface Claim {
@@ -22,6 +24,11 @@ export interface Appendix {
 export class LostClaimError extends Error {
   override readonly name = 'LostClaimError';
   override readonly message = "Another writer has claimed this tap's log, or the tap was deleted.";
+}
+
+function tallyOf(gaps: readonly Gap[], { messages, bytes }: Totals): Tally {
+  const missed = gaps.reduce((sum, gap) => sum + (gap.missed ?? 0), 0);
+  return { messages, bytes: bytes - new EncodedEntries(gaps, []).size.bytes, gaps: gaps.length, missed };
 }
 
 /** The writing side of taps' logs. */
@@ -64,7 +71,8 @@ export class LogWriter {
     const encoded = new EncodedEntries(gaps, messages);
     const { size } = encoded;
     await this.#engine.transaction(async ({ db, copy }) => {
-      const [head] = await db
+      const capturedAt = new Date();
+      const advance = db
         .update(logs)
         .set({
           headSequence: sql`${logs.headSequence} + ${size.sequence}`,
@@ -72,9 +80,12 @@ export class LogWriter {
           headBytes: sql`${logs.headBytes} + ${size.bytes}`,
         })
         .where(and(eq(logs.key, log), eq(logs.epoch, epoch)))
-        .returning({ sequence: logs.headSequence, messages: logs.headMessages, bytes: logs.headBytes });
+        .returning({ key: logs.key, sequence: logs.headSequence, messages: logs.headMessages, bytes: logs.headBytes });
+      const advanced = db.$with('advanced').as(advance);
+      const tallied = db.$with('tallied', {}).as(addTally(sql`${advanced}`, capturedAt, tallyOf(gaps, size)));
+      const [head] = await (size.sequence > 0 ? db.with(advanced, tallied).select().from(advanced) : advance);
       if (!head) throw new LostClaimError();
-      if (size.sequence > 0) await copy(COPY_TARGET, encoded.toCopy(log, node, new Date(), head));
+      if (size.sequence > 0) await copy(COPY_TARGET, encoded.toCopy(log, node, capturedAt, head));
       if (!progress) return;
 
       const { checkpoint: state, scope, ids } = progress;
