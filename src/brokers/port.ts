@@ -40,6 +40,8 @@ export interface BrokerObject extends ObjectName {
   anchor?: string;
   /** The broker shows only merged values, so it is always found, whether or not it exists. */
   isMerged?: true;
+  /** For a queue: the broker is to refuse its removal while it has a consumer. */
+  sparesConsumers?: true;
   /** What the adapter writes, where that does not follow from the spec. It is never shown, so it may hold secrets. */
   payload?: string[];
 }

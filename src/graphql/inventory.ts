@@ -1,6 +1,5 @@
 import type { FieldRef, ObjectFieldBuilder } from '@pothos/core';
 import type { Broker } from '../brokers/port.ts';
-import type { ItemKind } from '../model/inventory.ts';
 import { AddressType, addressList } from './address.ts';
 import { AddressSettings } from './address-settings.ts';
 import { BridgeType, bridgeList } from './bridge.ts';
@@ -14,7 +13,11 @@ import { ArtemisQueue, queueList } from './queue.ts';
 
 const TYPES = { diverts: DivertType, bridges: BridgeType, addresses: AddressType, queues: ArtemisQueue };
 
-function lookup(t: ObjectFieldBuilder<Types, Broker>, kind: ItemKind, noun: string): FieldRef<Types, unknown> {
+function lookup(
+  t: ObjectFieldBuilder<Types, Broker>,
+  kind: keyof typeof TYPES,
+  noun: string,
+): FieldRef<Types, unknown> {
   return t.field({
     type: TYPES[kind] as PothosSchemaTypes.ObjectRef<Types, object>,
     nullable: true,

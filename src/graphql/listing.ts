@@ -1,9 +1,11 @@
 import type { FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
+import type { GraphQLResolveInfo } from 'graphql';
 import type { ItemKind, Listing } from '../model/inventory.ts';
 import { type Filters, PASSES } from '../operate/filters.ts';
 import type { Row } from '../operate/inventory.ts';
 import { keyIn, type Order, sortedAfter } from '../operate/order.ts';
 import { builder, describedEnum, type Types } from './builder.ts';
+import type { Context } from './context.ts';
 import { following, type Live } from './live.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, type Page, page } from './paging.ts';
 
@@ -58,7 +60,7 @@ interface ListingOptions<Kind extends ItemKind> {
 type ListingField<Kind extends ItemKind> = <Parent extends { broker: string } | { name: string }>(
   t: ObjectFieldBuilder<Types, Parent>,
   description: string,
-  read: (parent: Parent, live: Live) => Promise<Listing<Row<Kind>>>,
+  read: (parent: Parent, live: Live, context: Context, info: GraphQLResolveInfo) => Promise<Listing<Row<Kind>>>,
 ) => FieldRef<Types, unknown>;
 
 /** Declares the connection, filter and sort of one kind of object. The result makes a field that lists it. */
@@ -96,13 +98,13 @@ export function listingOf<Kind extends ItemKind>(options: ListingOptions<Kind>):
         first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_LISTING_SIZE} at most.` }),
         after: t.arg.string({ description: "The last page's `endCursor`, under the same sort." }),
       },
-      resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArgs<Kind>, live) => {
+      resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArgs<Kind>, live, context, info) => {
         const order = {
           list: kind,
           counter: counterAt.get(args.sortBy) ?? null,
           isDescending: args.direction === 'DESC',
         };
-        return pageOf(await read(parent, live), order, args, live);
+        return pageOf(await read(parent, live, context, info), order, args, live);
       }) as never,
     });
 }

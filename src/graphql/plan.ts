@@ -1,5 +1,5 @@
 import { requireRole } from '../access/roles.ts';
-import type { Plan, PlanStep } from '../reconcile/preflight.ts';
+import type { Plan, PlanStep } from '../brokers/steps.ts';
 import { addressSettingWish, divertWish, securitySettingWish } from '../reconcile/routing-input.ts';
 import { builder } from './builder.ts';
 import type { Context } from './context.ts';
@@ -16,6 +16,7 @@ import {
 } from './setting-changes.ts';
 import { BrokerObjectKind } from './status.ts';
 import { InstallTapInput, RemoveTapInput } from './tap-changes.ts';
+import { RemoveTopicSubscriptionInput } from './topic-subscription.ts';
 
 const ChangeInput = builder.inputType('ChangeInput', {
   description: 'One mutation, with its input.',
@@ -35,6 +36,10 @@ const ChangeInput = builder.inputType('ChangeInput', {
     removeSecuritySetting: t.field({
       type: RemoveSecuritySettingInput,
       description: 'As `removeSecuritySetting`, and for the same role.',
+    }),
+    removeTopicSubscription: t.field({
+      type: RemoveTopicSubscriptionInput,
+      description: 'As `removeTopicSubscription`.',
     }),
     release: t.field({ type: ReleaseInput, description: 'As `release`.' }),
   }),
@@ -70,7 +75,7 @@ const PlanType = builder.objectRef<Plan>('Plan').implement({
 
 function planOf(
   change: typeof ChangeInput.$inferInput,
-  { taps, routings, handover, principal }: Context,
+  { taps, routings, handover, topicSubscriptions, principal }: Context,
 ): Promise<Plan> {
   if (change.installTap) return taps.planInstall(change.installTap, principal);
   if (change.removeTap) return taps.planRemoval(change.removeTap);
@@ -81,6 +86,7 @@ function planOf(
     return routings.planInstall(addressSettingWish(change.installAddressSetting), principal);
   if (change.removeAddressSetting)
     return routings.planRemoval(settingNamed('ADDRESS_SETTING', change.removeAddressSetting));
+  if (change.removeTopicSubscription) return topicSubscriptions.planRemoval(change.removeTopicSubscription);
   if (!change.release || change.release.kind === 'SECURITY_SETTING') requireRole(principal, 'admin');
   if (change.release) return handover.planRelease(change.release);
   if (change.installSecuritySetting)

@@ -29,6 +29,9 @@ export const HAZARD_CODES = {
   GRANT_WIDENED: 'The broker gives a role permissions that were not asked for.',
   VIEW_EDIT_LOST: 'The broker does not keep `VIEW` and `EDIT` in a setting made over management.',
   STILL_LIVE: "A removed setting's values can stay live until the next reload.",
+  HAS_CONSUMER: 'The subscription is in use.',
+  MESSAGES_LOST: 'The messages that the subscription holds are deleted with it.',
+  COMES_BACK: 'broker.xml, or its client, makes the subscription again.',
 } as const;
 
 export type HazardCode = keyof typeof HAZARD_CODES;

@@ -25,6 +25,12 @@ export const ARTEMIS_QUEUE_COUNTERS = {
   messagesKilled: 'Messages that ran out of delivery attempts since the node started.',
 } as const;
 
+export const SUBSCRIPTION_COUNTERS = {
+  ...QUEUE_COUNTERS,
+  messageCount: 'Its backlog: messages that it holds, those in delivery included.',
+  messagesAcknowledged: ARTEMIS_QUEUE_COUNTERS.messagesAcknowledged,
+} as const;
+
 export const ADDRESS_COUNTERS = {
   messageCount: 'Messages in its queues. One that is in two queues counts twice.',
   sizeBytes: "The broker's estimate of the memory that its messages take.",
@@ -95,11 +101,36 @@ export interface BridgeItem extends Item {
   connected: boolean | null;
 }
 
+/** As much of a durable topic subscription as tells whether it is in use. */
+export interface Attendance extends Item {
+  counters: Record<'consumerCount' | 'messagesAcknowledged', bigint>;
+  /** Outlasts a restart or failover. It differs between nodes, and for a later queue of the same name. */
+  instance: string;
+}
+
+export interface TopicSubscriptionItem extends Item {
+  /** `sizeBytes` is missing where the broker did not tell. */
+  counters: Record<keyof typeof SUBSCRIPTION_COUNTERS, bigint> & { sizeBytes?: bigint; unattendedSince?: bigint };
+  /** As in `Attendance`. */
+  instance: string;
+  address: string;
+  filter: string | null;
+  user: string | null;
+  clientId: string | null;
+  subscriptionName: string | null;
+  configurationManaged: boolean | null;
+  /** The broker would take its name for another's, so it cannot be removed by name. */
+  isMisread: boolean;
+  /** Not the broker's word: Tapline adds it to a whole broker's row. */
+  unattendedSince?: Date | null;
+}
+
 export interface Items {
   diverts: DivertItem;
   bridges: BridgeItem;
   addresses: AddressItem;
   queues: QueueItem;
+  topicSubscriptions: TopicSubscriptionItem;
 }
 
 export type ItemKind = keyof Items;
@@ -126,6 +157,8 @@ export interface Listing<Row> {
 export interface InventoryFacet {
   /** Given a name, it may leave the others out. */
   list<Kind extends ItemKind>(node: string, kind: Kind, name?: string): Promise<Items[Kind][]>;
+  /** The same queues as the list of `topicSubscriptions`, for less work. */
+  attendance(node: string): Promise<Attendance[]>;
   /** The address need not exist. */
   addressSettings(node: string, address: string): Promise<SettingValues>;
   grants(node: string, address: string): Promise<Grant[]>;

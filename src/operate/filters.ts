@@ -18,6 +18,14 @@ export interface Filters {
       durable: boolean;
       hasConsumers: boolean;
     }>;
+  topicSubscriptions: NameFilter &
+    Optional<{
+      address: string;
+      clientId: string;
+      hasConsumers: boolean;
+      minMessageCount: bigint;
+      unattendedFor: number;
+    }>;
 }
 
 function is<Value>(wanted: Value | null | undefined, ...actual: Value[]): boolean {
@@ -26,6 +34,10 @@ function is<Value>(wanted: Value | null | undefined, ...actual: Value[]): boolea
 
 function isAtLeast(least: bigint | null | undefined, count: bigint): boolean {
   return count >= (least ?? count);
+}
+
+function hasLasted(leastMs: number | null | undefined, since: Date | null | undefined): boolean {
+  return typeof leastMs !== 'number' || (since instanceof Date && Date.now() - since.getTime() >= leastMs);
 }
 
 function hasName({ nameContains, nameStartsWith }: NameFilter, { name }: Item): boolean {
@@ -52,4 +64,11 @@ export const PASSES: { [Kind in keyof Items]: (filter: Filters[Kind], item: Item
     is(filter.address, queue.address) &&
     is(filter.durable, queue.durable) &&
     is(filter.hasConsumers, queue.counters.consumerCount > 0n),
+  topicSubscriptions: (filter, subscription) =>
+    hasName(filter, subscription) &&
+    is(filter.address, subscription.address) &&
+    is(filter.clientId, subscription.clientId) &&
+    is(filter.hasConsumers, subscription.counters.consumerCount > 0n) &&
+    isAtLeast(filter.minMessageCount, subscription.counters.messageCount) &&
+    hasLasted(filter.unattendedFor, subscription.unattendedSince),
 };

@@ -4,7 +4,7 @@ import type { Broker } from '../brokers/port.ts';
 import type { SettingValues } from '../model/address-settings.ts';
 import { Failure } from '../model/failure.ts';
 import type { Grant } from '../model/grant.ts';
-import type { InventoryFacet, ItemKind, Items, Listed, Listing } from '../model/inventory.ts';
+import type { Attendance, InventoryFacet, ItemKind, Items, Listed, Listing } from '../model/inventory.ts';
 import { remember } from '../model/memo.ts';
 import { indexBy } from './address-index.ts';
 import { mergeNodes, type NodeAnswer } from './merge.ts';
@@ -17,7 +17,7 @@ export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> 
 
 const MAX_NAME_LENGTH = 4096;
 
-const quoted = (names: readonly string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
+export const quoted = (names: readonly string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
 
 function checkLength(field: string, name: string): void {
   if (name.length <= MAX_NAME_LENGTH) return;
@@ -49,6 +49,11 @@ export class Inventory {
   async findAlone<Kind extends ItemKind>(kind: Kind, name: string): Promise<Row<Kind> | null> {
     checkLength('name', name);
     return this.#pick(await this.#list(kind, name), name);
+  }
+
+  async attendance(): Promise<Listing<Listed<Attendance>>> {
+    const { answers, unreadNodes } = await this.#askAll((facet, node) => facet.attendance(node));
+    return { rows: mergeNodes(this.#broker.name, answers, unreadNodes), unreadNodes };
   }
 
   addressSettings(address: string, node?: string | null): Promise<SettingValues> {

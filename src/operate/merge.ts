@@ -6,8 +6,11 @@ export interface NodeAnswer<Value> {
   value: Value;
 }
 
+/** No two nodes have these the same. */
+const OF_ONE_NODE = { counters: null, instance: null };
+
 function isAlike(one: Item, other: Item): boolean {
-  return isDeepStrictEqual({ ...one, counters: null }, { ...other, counters: null });
+  return isDeepStrictEqual({ ...one, ...OF_ONE_NODE }, { ...other, ...OF_ONE_NODE });
 }
 
 function sum(one: Item['counters'], other: Item['counters']): Item['counters'] {

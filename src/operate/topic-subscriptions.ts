@@ -1,9 +1,83 @@
 import type { Fleet } from '../brokers/fleet.ts';
+import type { Broker } from '../brokers/port.ts';
+import type { Plan } from '../brokers/steps.ts';
+import { Failure } from '../model/failure.ts';
+import type { Listing } from '../model/inventory.ts';
 import type { Logger } from '../model/logger.ts';
+import { remember } from '../model/memo.ts';
+import type { Principal } from '../model/principal.ts';
+import { pause } from '../model/waiting.ts';
 import type { UnattendedRecords } from '../store/unattended.ts';
+import { AttendanceBook } from './attendance.ts';
+import { Inventory, type Row } from './inventory.ts';
+import { type RemovalInput, type RemovedSubscription, SubscriptionRemoval } from './subscription-removal.ts';
 
+interface Parts {
+  fleet: Fleet;
+  records: UnattendedRecords;
+  logger: Logger;
+  /** The reconciler's. */
+  intervalMs: number;
+}
+
+const INTERVALS_PER_LOOK = 6;
+/** Looks take a hundredth of the time at most, however large the broker. */
+const REST_PER_WORK = 100;
+const LONGEST_REST_MS = 3_600_000;
+/** Sorts those that are in use, or not known to be idle, after all others. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+/** The durable topic subscriptions that the brokers' own clients have made. */
 export class TopicSubscriptions {
-  constructor(_parts: { fleet: Fleet; records: UnattendedRecords; logger: Logger; intervalMs: number }) {}
+  readonly #parts: Parts;
+  readonly #bookOf = remember((broker: string) => new AttendanceBook(broker, this.#parts.records));
 
-  async run(_signal: AbortSignal): Promise<void> {}
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const readable = this.#parts.fleet.brokers.filter(({ inventory }) => inventory);
+    await Promise.all(readable.map((broker) => this.#watch(broker, signal)));
+  }
+
+  async lookOnce(broker: Broker): Promise<void> {
+    const inventory = new Inventory(broker, this.#parts.fleet.inspect(broker));
+    await this.#bookOf(broker.name).look(() => inventory.attendance());
+  }
+
+  /** It counts as a look. */
+  async list(broker: string, inventory: Inventory): Promise<Listing<Row<'topicSubscriptions'>>> {
+    const { rows, unreadNodes } = await this.#bookOf(broker).look(() => inventory.list('topicSubscriptions'));
+    const sortable = rows.map((row) => ({
+      ...row,
+      counters: { ...row.counters, unattendedSince: BigInt(row.unattendedSince?.getTime() ?? NEVER) },
+    }));
+    return { rows: sortable, unreadNodes };
+  }
+
+  async planRemoval(input: RemovalInput): Promise<Plan> {
+    return new SubscriptionRemoval(this.#parts, input).plan();
+  }
+
+  async remove(input: RemovalInput, principal: Principal): Promise<RemovedSubscription> {
+    return new SubscriptionRemoval(this.#parts, input).carryOut(principal);
+  }
+
+  async #watch(broker: Broker, signal: AbortSignal): Promise<void> {
+    const { logger, intervalMs } = this.#parts;
+    for (let tookMs = 0; ; ) {
+      await pause(Math.min(Math.max(intervalMs * INTERVALS_PER_LOOK, tookMs * REST_PER_WORK), LONGEST_REST_MS), signal);
+      if (signal.aborted) return;
+      const startedAt = performance.now();
+      try {
+        await this.lookOnce(broker);
+        tookMs = performance.now() - startedAt;
+      } catch (err) {
+        // The reconciler already reports a broker that is down.
+        const level = err instanceof Failure ? 'debug' : 'warn';
+        logger[level]({ err, broker: broker.name }, 'topic subscriptions not read');
+      }
+    }
+  }
 }

@@ -1,11 +1,13 @@
 import type { Fleet, Inspection } from '../brokers/fleet.ts';
+import type { Plan } from '../brokers/steps.ts';
+import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Principal } from '../model/principal.ts';
 import { CLAIMED, isTap, type NodeStatus, noun, type Resource, type Routing, WRITTEN } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import type { EffectiveChange } from './drift.ts';
-import { type Plan, preflight, requireAccepted } from './preflight.ts';
+import { preflight } from './preflight.ts';
 import type { Reconciled, Reconciler } from './reconciler.ts';
 import type { Draft } from './record.ts';
 import { asRemoved, changesOf, type Removal, removalOf } from './removal.ts';

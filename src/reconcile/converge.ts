@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import { applySteps, RECONCILER, type Site } from '../access/broker-writes.ts';
 import type { Footprint, Step, Stray } from '../brokers/port.ts';
+import { describeStep } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
 import { unaccepted } from '../model/hazard.ts';
 import { type Drift, isTap, type Resource, type Tap, WRITTEN } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
-import { applySteps, RECONCILER, type Site } from './apply.ts';
 import type { Capture } from './capture-port.ts';
 import { driftOf } from './drift.ts';
-import { describeStep, firstStage } from './plan.ts';
+import { firstStage } from './plan.ts';
 import { appliedOn, type Standing, stepsFor } from './standing.ts';
 
 /** How one resource fared on one node. */

@@ -1,6 +1,7 @@
 import type { Footprint } from '../brokers/port.ts';
+import { differingKeys } from '../brokers/steps.ts';
 import type { Drift } from '../model/resource.ts';
-import { differingKeys, planSteps } from './plan.ts';
+import { planSteps } from './plan.ts';
 
 /** An effective value that a write changed. Null stands for no value. */
 export interface EffectiveChange {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BrokerObject, Step } from '../brokers/port.ts';
-import { noun, type ObjectName } from '../model/resource.ts';
+import type { ObjectName } from '../model/resource.ts';
 
 export function isSameObject(a: ObjectName, b: ObjectName): boolean {
   return a.kind === b.kind && a.name === b.name;
@@ -32,20 +32,4 @@ export function firstStage(steps: readonly Step[]): Step[] {
   const [first] = steps;
   const end = first ? steps.findIndex((step) => stageOf(step) !== stageOf(first)) : 0;
   return steps.slice(0, end < 0 ? steps.length : end);
-}
-
-/** The keys, of either, whose values differ. */
-export function differingKeys({ spec: wanted }: BrokerObject, { spec: found }: BrokerObject): string[] {
-  return Object.keys({ ...wanted, ...found }).filter((key) => !isDeepStrictEqual(wanted[key], found[key]));
-}
-
-export function describeStep(step: Step): string {
-  const { kind, name, spec } = step.object;
-  const object = `${noun(kind)} ${name}`;
-  if (step.action !== 'update') return `${step.action === 'create' ? 'Create' : 'Remove'} ${object}`;
-  const show = (value: unknown): string => (typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null));
-  const changes = differingKeys(step.object, step.found).map(
-    (key) => `${key} from ${show(step.found.spec[key])} to ${show(spec[key])}`,
-  );
-  return changes.length > 0 ? `Change ${object}: ${changes.join(', ')}` : `Replace ${object}`;
 }

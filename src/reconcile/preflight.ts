@@ -1,24 +1,11 @@
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
-import type { Broker, Footprint, ResourceFacet, Step } from '../brokers/port.ts';
+import type { Broker, Footprint, ResourceFacet } from '../brokers/port.ts';
+import { type Plan, plannedOn } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
-import { type Hazard, type HazardCode, hazard, unaccepted } from '../model/hazard.ts';
+import { hazard } from '../model/hazard.ts';
 import type { Resource } from '../model/resource.ts';
-import { describeStep } from './plan.ts';
 import { appliedOn, hazardsOf, stepsFor } from './standing.ts';
 import { distinctHazards } from './status.ts';
-
-export interface PlanStep {
-  action: Step['action'];
-  kind: Step['object']['kind'];
-  name: string;
-  node: string;
-  description: string;
-}
-
-export interface Plan {
-  steps: PlanStep[];
-  hazards: Hazard[];
-}
 
 const MAY_STAY_LIVE = hazard(
   'NOTICE',
@@ -60,10 +47,7 @@ export async function preflight(
         isAsked: true,
         isWritten: false,
       };
-      const steps = stepsFor(standing, footprint).map((step): PlanStep => {
-        const { kind, name } = step.object;
-        return { action: step.action, kind, name, node, description: `${describeStep(step)} on node ${node}` };
-      });
+      const steps = stepsFor(standing, footprint).map((step) => plannedOn(node, step));
       if (isInstall) return { steps, hazards: [...obstacles, ...hazardsOf(standing, footprint)] };
       return { steps, hazards: footprint.effective && steps.length > 0 ? [...obstacles, MAY_STAY_LIVE] : [] };
     }),
@@ -72,23 +56,4 @@ export async function preflight(
     steps: plans.flatMap(({ steps }) => steps),
     hazards: distinctHazards(plans.flatMap(({ hazards }) => hazards)),
   };
-}
-
-/** Throws unless every hazard is a notice, or harmful and accepted. */
-export function requireAccepted(hazards: readonly Hazard[], accepted: readonly HazardCode[]): void {
-  const obstacles = unaccepted(hazards, accepted);
-  if (obstacles.length === 0) return;
-  const blocking = obstacles.filter(({ severity }) => severity === 'BLOCKING');
-  const message = (blocking.length > 0 ? blocking : obstacles).map((each) => each.message).join(' ');
-  if (blocking.length > 0) {
-    const taken = blocking.find(({ code }) => code === 'NAME_TAKEN');
-    if (taken) throw new Failure('CONFLICT', taken.message, { field: 'name', hazards });
-    const field = blocking[0]?.field;
-    throw new Failure(field ? 'INVALID_INPUT' : 'REFUSED', message, { field, hazards });
-  }
-  const codes = [...new Set(obstacles.map(({ code }) => code))].join(', ');
-  throw new Failure('CONFIRMATION_REQUIRED', `${message} To go ahead anyway, pass acceptHazards: [${codes}].`, {
-    field: 'acceptHazards',
-    hazards,
-  });
 }

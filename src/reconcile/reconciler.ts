@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { RECONCILER, type Site } from '../access/broker-writes.ts';
 import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Logger } from '../model/logger.ts';
 import { isTap, type Resource, type Status } from '../model/resource.ts';
 import { Turns } from '../model/waiting.ts';
 import type { ResourceRecords } from '../store/resources.ts';
-import { RECONCILER, type Site } from './apply.ts';
 import type { Capture } from './capture-port.ts';
 import { converge, type Outcome } from './converge.ts';
 import { statusAfter, strandedStatus } from './status.ts';

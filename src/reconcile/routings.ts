@@ -1,10 +1,10 @@
+import type { Plan } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
 import type { Principal } from '../model/principal.ts';
 import { noun, type Routing } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import { Changes, type ChangesParts, type Installed } from './changes.ts';
 import type { Guards } from './input.ts';
-import type { Plan } from './preflight.ts';
 import { checkGeneration, type Draft, draftOf } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 import type { Wish } from './routing-input.ts';

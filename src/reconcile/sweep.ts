@@ -1,8 +1,8 @@
+import { applySteps, type Site } from '../access/broker-writes.ts';
 import type { Stray } from '../brokers/port.ts';
 import { messageOf } from '../model/failure.ts';
 import type { Resource } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
-import { applySteps, type Site } from './apply.ts';
 import { planSteps } from './plan.ts';
 
 /** An unfinished removal empties the buffer first, so it is not swept, under whichever broker it is recorded. */

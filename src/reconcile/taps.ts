@@ -1,3 +1,4 @@
+import type { Plan } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Principal } from '../model/principal.ts';
@@ -5,7 +6,6 @@ import type { Tap } from '../model/resource.ts';
 import { sourceAddress, type TapSpec } from '../model/tap.ts';
 import type { TapQuery } from '../store/resources.ts';
 import { Changes, type ChangesParts } from './changes.ts';
-import type { Plan } from './preflight.ts';
 import { checkGeneration, type Draft, draftOf, RESOURCE_ID_LENGTH } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 import { type InstallTapInput, type RemoveTapInput, tapSpecFrom } from './tap-input.ts';

@@ -66,7 +66,7 @@ function remove(node: ArtemisNode, object: BrokerObject): Promise<void> {
     case 'ADDRESS':
       return node.write('deleteAddress', name, true);
     case 'QUEUE':
-      return node.write('destroyQueue', name, true);
+      return node.write('destroyQueue', name, !object.sparesConsumers);
     case 'DIVERT':
       return removeDivert(node, object);
     case 'BINDING':

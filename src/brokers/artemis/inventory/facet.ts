@@ -9,6 +9,7 @@ import { listBridges } from './bridges.ts';
 import { readPattern } from './patterns.ts';
 import { pooling } from './pooling.ts';
 import { listQueues } from './queues.ts';
+import { listAttendance, listSubscriptions } from './subscriptions.ts';
 
 async function listDiverts(node: ArtemisNode): Promise<DivertItem[]> {
   return (await readPattern<DivertRow>(node, readDiverts)).map((row) => {
@@ -22,12 +23,14 @@ const LISTS: { [Kind in ItemKind]: (node: ArtemisNode, name?: string) => Promise
   bridges: listBridges,
   addresses: listAddresses,
   queues: listQueues,
+  topicSubscriptions: listSubscriptions,
 };
 
 export function artemisInventory(nodeNamed: (name: string) => ArtemisNode): InventoryFacet {
   const pooled = remember((node: string) => pooling(nodeNamed(node)));
   return {
     list: (node, kind, name) => LISTS[kind](nodeNamed(node), name),
+    attendance: (node) => listAttendance(nodeNamed(node)),
     addressSettings: (node, address) => effectiveSettings(pooled(node), address),
     grants: (node, address) => effectiveGrants(pooled(node), address),
   };

@@ -6,7 +6,9 @@ import { readPattern } from './patterns.ts';
 
 /** The keys of `listQueues`, and the attributes of a queue's MBean that say the same. */
 const ATTRIBUTES = {
+  id: 'ID',
   name: 'Name',
+  user: 'User',
   address: 'Address',
   routingType: 'RoutingType',
   filter: 'Filter',
@@ -32,14 +34,20 @@ const ATTRIBUTES = {
 } as const;
 
 /** `listQueues` gives every value as a string, and an empty one for none. */
-type QueueRow = Record<keyof typeof ATTRIBUTES, string>;
+export type QueueRow = Record<keyof typeof ATTRIBUTES, string>;
+
+/** The broker may leave out the rows that have another value. */
+interface Only {
+  field: 'name' | 'routingType';
+  value: string;
+}
 
 const ALL = -1;
 const UNLIMITED = '-1';
 /** The broker always sorts. By a field that nearly all queues share, the call takes a tenth less time. */
 const CHEAPEST_SORT = { sortField: 'temporary', sortOrder: 'asc' };
 
-function queueFrom(row: QueueRow): QueueItem {
+export function queueFrom(row: QueueRow): QueueItem {
   return {
     name: row.name,
     address: row.address,
@@ -70,8 +78,8 @@ function queueFrom(row: QueueRow): QueueItem {
 }
 
 /** In one page: the broker sorts afresh for each, so several would be no snapshot. */
-async function rowsFromList(node: ArtemisNode, name: string | undefined): Promise<QueueRow[]> {
-  const filter = name ? { field: 'name', operation: 'EQUALS', value: name } : { field: '', operation: '', value: '' };
+async function rowsFromList(node: ArtemisNode, only: Only | null): Promise<QueueRow[]> {
+  const filter = only ? { ...only, operation: 'EQUALS' } : { field: '', operation: '', value: '' };
   const options = JSON.stringify({ ...filter, ...CHEAPEST_SORT });
   const { answers } = await node.query(({ broker }) => ({ list: exec(broker, 'listQueues', options, ALL, ALL) }));
   return answers.list.json<{ data: QueueRow[] }>().data;
@@ -88,10 +96,13 @@ async function rowsFromMBeans(node: ArtemisNode): Promise<QueueRow[]> {
 }
 
 /** On 2.40 the list fails if any queue is deleted meanwhile. The MBeans are many times slower, but allow for that. */
-export async function listQueues(node: ArtemisNode, name?: string): Promise<QueueItem[]> {
-  const rows = await rowsFromList(node, name).catch((error) => {
+export function queueRows(node: ArtemisNode, only: Only | null): Promise<QueueRow[]> {
+  return rowsFromList(node, only).catch((error) => {
     if (error instanceof Failure && error.code === 'REFUSED') return rowsFromMBeans(node);
     throw error;
   });
-  return rows.map(queueFrom);
+}
+
+export async function listQueues(node: ArtemisNode, name?: string): Promise<QueueItem[]> {
+  return (await queueRows(node, name ? { field: 'name', value: name } : null)).map(queueFrom);
 }
