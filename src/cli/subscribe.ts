@@ -1,4 +1,4 @@
-import { createClient } from 'graphql-ws';
+import { createClient } from 'graphql-ws/client';
 import WebSocket from 'ws';
 import { Alarm } from '../model/waiting.ts';
 import type { AnswerError, GatewayClient } from './client.ts';
@@ -69,6 +69,8 @@ export async function* subscribe<Data>(
       complete: () => end('complete'),
     },
   );
+  // The gateway drops a socket that answers no ping, and a paused one does not see them.
+  const heartbeat = setInterval(() => socket?.readyState === WebSocket.OPEN && socket.pong(), PING_MS).unref();
 
   try {
     while (!signal.aborted) {
@@ -84,6 +86,7 @@ export async function* subscribe<Data>(
       }
     }
   } finally {
+    clearInterval(heartbeat);
     unsubscribe();
     void Promise.resolve(client.dispose()).catch(() => undefined);
     socket?.terminate();

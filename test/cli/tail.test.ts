@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { deadAddress, MAIN, tapline } from '../comparison/support.ts';
 import { proxyTo } from '../durable/proxy.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
-import { clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { clientOf, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { numbers } from '../support/traffic.ts';
 
@@ -195,4 +195,21 @@ it('shows a gap whatever the filter', async () => {
   const [readable, json] = await Promise.all([tail(args), tail([...args, '--json'])]);
   expect(readable.stdout).toMatch(/^GAP RETENTION: missed at most 3,/);
   expect(parsed(json)).toMatchObject([{ type: 'gap', reason: 'RETENTION', missed: '3' }, { correlationId: '6' }]);
+});
+
+it('outlasts a restart of the gateway, and ends with 0 when the tap is deleted', async () => {
+  const config = await configFor(broker);
+  const first = await gatewayForTest(config);
+  const address = uniqueName('tail');
+  const tap = await first.installTap(address);
+  const proxy = await proxyTo(first.url);
+  const run = await running([tap, '--durable', 'mine'], { TAPLINE_URL: proxy.url, TAPLINE_TOKEN: '' });
+  run.read();
+  await first.stop();
+  await sendAmqp(broker, address, [{ correlation_id: 'meanwhile', body: 'x' }], { routing: 'multicast' });
+  const second = await gatewayForTest(config);
+  proxy.retarget(second.url);
+  await expect.poll(() => ids(run.entries)).toEqual(['meanwhile']);
+  await second.removeTap(tap, { deleteMessages: true });
+  expect(await run.ended).toBe(0);
 });

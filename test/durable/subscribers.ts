@@ -46,6 +46,9 @@ const overWebSocket: Connect = (url, operation, next, fail) => {
   let socket: WebSocket | undefined;
   const opened = (opening: unknown) => {
     socket = opening as WebSocket;
+    // A paused socket sees no ping, and on a busy machine the gateway would drop it before the run is over.
+    const heartbeat = setInterval(() => socket?.pong(), 10_000).unref();
+    socket.once('close', () => clearInterval(heartbeat));
   };
   const client = createClient({
     url: url.replace('http', 'ws'),
