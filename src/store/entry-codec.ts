@@ -7,12 +7,12 @@ const FORMAT = 1;
 const NO_BODY = Buffer.alloc(0);
 
 export const COPY_TARGET =
-  'tapline.entries (sequence, messages, bytes, captured_at, log, format, is_gap, node, envelope, body)';
+  'tapline.entries (sequence, messages, bytes, captured_at, log, format, is_gap, node, envelope, body, message_key, correlation_key)';
 
 const COPY_HEADER = Buffer.concat([Buffer.from('PGCOPY\n\xff\r\n\0', 'latin1'), Buffer.alloc(8)]);
-const COLUMNS = 10;
-/** The column count, a length before each column, and the columns of fixed size. */
-const FIXED_ROW_BYTES = 2 + COLUMNS * 4 + 4 * 8 + 4 + 2 + 1;
+const COLUMNS = 12;
+/** The column count, a length before each column, and the columns of fixed size, the two keys at their largest. */
+const FIXED_ROW_BYTES = 2 + COLUMNS * 4 + 4 * 8 + 4 + 2 + 1 + 2 * 4;
 const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
 
 export interface Totals {
@@ -26,11 +26,31 @@ interface Row {
   envelope: string;
   envelopeBytes: number;
   body: Buffer;
+  keys: IdKeys;
+}
+
+export interface IdKeys {
+  messageKey: number | null;
+  correlationKey: number | null;
+}
+
+/** 32-bit FNV-1a over UTF-16 code units. Stored keys depend on it, so it must not change. */
+export function idKey(id: string): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let index = 0; index < id.length; index++) hash = Math.imul(hash ^ id.charCodeAt(index), 0x01000193);
+  return hash;
+}
+
+export function keysOf({ messageId, correlationId }: Pick<Envelope, 'messageId' | 'correlationId'>): IdKeys {
+  return {
+    messageKey: messageId === undefined ? null : idKey(messageId),
+    correlationKey: correlationId === undefined ? null : idKey(correlationId),
+  };
 }
 
 function toRow(isGap: boolean, fields: Envelope | Gap, body: Buffer): Row {
   const envelope = JSON.stringify(fields);
-  return { isGap, envelope, envelopeBytes: Buffer.byteLength(envelope), body };
+  return { isGap, envelope, envelopeBytes: Buffer.byteLength(envelope), body, keys: keysOf(fields as Envelope) };
 }
 
 /** Gaps, then messages, ready to be numbered and copied. */
@@ -61,6 +81,9 @@ export class EncodedEntries {
       at = out.writeInt32BE(value.length, at);
       at += value.copy(out, at);
     };
+    const key = (value: number | null): void => {
+      at = value === null ? out.writeInt32BE(-1, at) : out.writeInt32BE(value, out.writeInt32BE(4, at));
+    };
     const micros = (capturedAt.getTime() - POSTGRES_EPOCH_MS) * 1000;
     let [sequence, messages] = [head.sequence - this.size.sequence, head.messages - this.size.messages];
     let total = head.bytes - this.size.bytes;
@@ -79,9 +102,10 @@ export class EncodedEntries {
       at = out.writeInt32BE(row.envelopeBytes, at);
       at += out.write(row.envelope, at);
       bytes(row.body);
+      key(row.keys.messageKey);
+      key(row.keys.correlationKey);
     }
-    out.writeInt16BE(-1, at);
-    return out;
+    return out.subarray(0, out.writeInt16BE(-1, at));
   }
 }
 

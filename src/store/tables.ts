@@ -80,6 +80,8 @@ export const logs = tapline.table('logs', {
   /** When the newest trimmed entry was captured. */
   trimmedThrough: instant('trimmed_through'),
   deletedSequence: counter('deleted_sequence').default(0),
+  /** Entries up to this one were stored before ids were indexed, and have yet to get their keys. */
+  unkeyedSequence: counter('unkeyed_sequence').default(0),
 });
 
 /** Messages and gaps. No foreign key: checking one for each row would slow COPY. */
@@ -104,8 +106,8 @@ export const entries = tapline.table(
   },
   (table) => [
     primaryKey({ columns: [table.log, table.sequence] }),
-    index('entries_message_key').on(table.messageKey).where(sql`${table.messageKey} is not null`),
-    index('entries_correlation_key').on(table.correlationKey).where(sql`${table.correlationKey} is not null`),
+    index('entries_message_key').on(table.messageKey, table.log, table.sequence).where(sql`${table.messageKey} is not null`),
+    index('entries_correlation_key').on(table.correlationKey, table.log, table.sequence).where(sql`${table.correlationKey} is not null`),
     index('entries_gaps').on(table.log, table.sequence).where(sql`${table.isGap}`),
   ],
 );
