@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createClient } from 'graphql-ws';
 import WebSocket from 'ws';
+import type { StoreSettings } from '../src/model/settings.ts';
 import { untilReady } from '../src/sandbox/readiness.ts';
 import { freePort } from '../src/sandbox/server.ts';
 import type { Running } from '../src/sandbox/workspace.ts';
@@ -16,6 +17,7 @@ export type StoreKind = 'postgres' | 'embedded';
 /** The built `tapline serve` with default settings, on a store of its own that lasts over restarts. */
 export interface BenchGateway {
   url: string;
+  store: StoreSettings;
   spawn(): Running;
   /** Spawns it and waits until it serves. */
   start(): Promise<Running>;
@@ -28,7 +30,10 @@ export async function prepareGateway({ broker, postgres, workspace }: Lab, kind:
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/graphql`;
   const file = join(workspace.directory, `tapline-${port}.json`);
-  const store = kind === 'postgres' ? { url: await postgres.createDatabase() } : { directory: `data-${port}` };
+  const store =
+    kind === 'postgres'
+      ? { url: await postgres.createDatabase() }
+      : { directory: join(workspace.directory, `data-${port}`) };
   const nodes = [{ name: 'primary', management: broker.managementUrl, amqp: broker.amqpUrl }];
   const brokers = [{ name: 'main', kind: 'artemis', ...broker.users.gateway, nodes }];
   await writeFile(file, JSON.stringify({ listen: { port }, store, brokers }));
@@ -43,6 +48,7 @@ export async function prepareGateway({ broker, postgres, workspace }: Lab, kind:
 
   return {
     url,
+    store,
     spawn,
     data,
     async start(): Promise<Running> {

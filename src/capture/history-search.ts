@@ -58,7 +58,13 @@ export class Search {
   #scanned = 0;
   #fetchSize: number;
 
-  constructor(log: LogSearch, readState: () => Promise<LogState>, state: LogState, request: SearchRequest, budget: Budget) {
+  constructor(
+    log: LogSearch,
+    readState: () => Promise<LogState>,
+    state: LogState,
+    request: SearchRequest,
+    budget: Budget,
+  ) {
     const { filter, size, after } = request;
     this.#log = log;
     this.#readState = readState;
@@ -100,7 +106,8 @@ export class Search {
   async #stopBefore(before: Position): Promise<void> {
     const [mark] = await this.#log.marks(this.#state.key, [before.sequence]);
     // Of a deleted entry the kind is not known; it is taken for a message.
-    this.#high = before.sequence === 0 ? before : placeBefore(mark ?? { position: before, isGap: before.messages === 0 });
+    this.#high =
+      before.sequence === 0 ? before : placeBefore(mark ?? { position: before, isGap: before.messages === 0 });
     if (!this.#request.after && before.sequence <= this.#state.trimmed.sequence) this.#low = ORIGIN;
   }
 

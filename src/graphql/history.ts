@@ -1,3 +1,4 @@
+import type { ArgBuilder } from '@pothos/core';
 import { requireRole } from '../access/roles.ts';
 import type { HistoryRequest, IdField } from '../capture/history.ts';
 import { Budget, SEARCH_MS } from '../capture/history-budget.ts';
@@ -34,7 +35,7 @@ const SIZES = `${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most`;
 
 const budgetOf = oncePerRequest((_key: null) => new Budget());
 
-function pagingArguments(arg: PothosSchemaTypes.InputFieldBuilder<Types, 'Arg'>) {
+function pagingArguments(arg: ArgBuilder<Types>) {
   return {
     first: arg.int({ description: `How many, from the oldest on: ${SIZES}.` }),
     after: arg.string({ description: 'Only what follows this cursor, which may come from a page or a stream.' }),
@@ -66,7 +67,10 @@ function connection<Entry extends { position: Position }>(
   };
 }
 
-const MessageConnection = uncountedConnectionOf<TappedMessage, UncountedPage<TappedMessage> & HistoryPage & { tap: Tap }>(
+const MessageConnection = uncountedConnectionOf<
+  TappedMessage,
+  UncountedPage<TappedMessage> & HistoryPage & { tap: Tap }
+>(
   CapturedMessage,
   'CapturedMessageConnection',
   "A stretch of a tap's history. It may be short or empty while more follows: go by `pageInfo`.",
@@ -93,7 +97,10 @@ const GapConnection = connectionOf(GapType);
 
 builder.objectFields(TapType, (t) => ({
   messages: t.field({
-    ...needs('reader', 'Its stored messages, oldest first. The searches of one request share a limit in time and size.'),
+    ...needs(
+      'reader',
+      'Its stored messages, oldest first. The searches of one request share a limit in time and size.',
+    ),
     type: MessageConnection,
     nullable: true,
     args: {
@@ -133,7 +140,10 @@ const IdKind = builder.enumType('IdKind', {
   },
 });
 
-const MessagesByIdConnection = uncountedConnectionOf<TappedMessage, UncountedPage<TappedMessage> & { unindexed: number }>(
+const MessagesByIdConnection = uncountedConnectionOf<
+  TappedMessage,
+  UncountedPage<TappedMessage> & { unindexed: number }
+>(
   CapturedMessage,
   'MessagesByIdConnection',
   "Messages of any tap. An edge's cursor pages this list; a message's own cursor is its place in its tap.",
@@ -152,7 +162,10 @@ builder.queryField('messagesById', (t) =>
     type: MessagesByIdConnection,
     args: {
       id: t.arg.string({ required: true, description: 'A whole message id or correlation id.' }),
-      kind: t.arg({ type: IdKind, description: 'Only as this id. Without it either counts, so a request comes with its replies.' }),
+      kind: t.arg({
+        type: IdKind,
+        description: 'Only as this id. Without it either counts, so a request comes with its replies.',
+      }),
       first: t.arg.int({ description: `How many: ${SIZES}.` }),
       after: t.arg.string({ description: "The last page's `endCursor`." }),
     },

@@ -79,7 +79,10 @@ export class IdIndex {
       total += bytes;
       hits.push({ moment: { time: Number(time), log, sequence: Number(sequence) }, tapId, bytes, message: undefined });
     }
-    return { hits: await this.#withMessages(hits), isPartial: hits.length < rows.length || hits.length === limits.entries };
+    return {
+      hits: await this.#withMessages(hits),
+      isPartial: hits.length < rows.length || hits.length === limits.entries,
+    };
   }
 
   /** The log's entries up to this one are not in the index. */

@@ -106,8 +106,12 @@ export const entries = tapline.table(
   },
   (table) => [
     primaryKey({ columns: [table.log, table.sequence] }),
-    index('entries_message_key').on(table.messageKey, table.log, table.sequence).where(sql`${table.messageKey} is not null`),
-    index('entries_correlation_key').on(table.correlationKey, table.log, table.sequence).where(sql`${table.correlationKey} is not null`),
+    index('entries_message_key')
+      .on(table.messageKey, table.log, table.sequence)
+      .where(sql`${table.messageKey} is not null`),
+    index('entries_correlation_key')
+      .on(table.correlationKey, table.log, table.sequence)
+      .where(sql`${table.correlationKey} is not null`),
     index('entries_gaps').on(table.log, table.sequence).where(sql`${table.isGap}`),
   ],
 );

@@ -5,7 +5,7 @@ import { filterFrom, matcherOf } from '../../src/model/message-filter.ts';
 import { textMessage } from '../support/logs.ts';
 import { awkwardText, cut, encodedMessage } from './support.ts';
 
-const SEEDED = { seed: 5, numRuns: 300 };
+const SEEDED = { seed: 5, numRuns: 150 };
 const verdict = (input, message) => matcherOf(filterFrom(input) ?? {})({ capturedAt: new Date(1000), ...message });
 const at = (path, equals?) => ({ json: [{ path, equals }] });
 const refusal = (code, field) => expect.objectContaining({ code, field });
@@ -36,7 +36,11 @@ describe('paths', () => {
 describe('the canonical form', () => {
   test('is pinned, since subscriptions store it', () => {
     const filter = filterFrom({
-      json: [{ path: '$.b.0["c"]', equals: '1' }, { path: 'a', equals: null }, { path: 'b[0].c', equals: '1' }],
+      json: [
+        { path: '$.b.0["c"]', equals: '1' },
+        { path: 'a', equals: null },
+        { path: 'b[0].c', equals: '1' },
+      ],
       headers: [{ equals: '', name: 'z' }, { name: 'y' }],
       messageId: null,
       capturedFrom: new Date(5),

@@ -1,0 +1,111 @@
+import { pino } from 'pino';
+import postgres from 'postgres';
+import type { Message } from '../../src/model/message.ts';
+import { openStore } from '../../src/store/store.ts';
+import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { type BenchGateway, prepareGateway, type StoreKind } from '../gateway.ts';
+import type { Lab } from '../lab.ts';
+import { stopCleanly } from '../queue-clock.ts';
+import type { Contender, Scenario } from '../scenario.ts';
+import { installTap } from '../tap.ts';
+
+const MESSAGES = 1_000_000;
+const APPENDED_AT_ONCE = 5000;
+const WANTED = 987_654;
+/** The gateway's limit, and a step that began just before it. */
+const SLOWEST_PAGE_MS = 3000;
+
+const SEARCH = `query ($tap: String!, $after: String, $filter: MessageFilter) {
+  tap(name: $tap) {
+    messages(after: $after, filter: $filter) { nodes { messageId } pageInfo { hasNextPage endCursor } }
+  }
+}`;
+
+interface Page {
+  nodes: { messageId: string }[];
+  pageInfo: { hasNextPage: boolean; endCursor: string };
+}
+
+function order(number: number): Message {
+  const items = [{ sku: `sku-${number % 977}`, quantity: 1 + (number % 5), price: 19.99 }];
+  const body = Buffer.from(JSON.stringify({ order: { id: number, customer: `customer-${number % 9973}`, items } }));
+  const headers = [{ name: 'region', type: 'STRING', value: 'EU' } as const];
+  const ids = { messageId: `m-${number}`, correlationId: `order-${number}` };
+  return { envelope: { ...ids, headers, brokerHeaders: [], bodyKind: 'TEXT', bodySize: body.length }, body };
+}
+
+/** A running gateway with one tap, whose log was filled through the store while the gateway was stopped. */
+async function filledGateway(lab: Lab, kind: StoreKind): Promise<BenchGateway> {
+  const gateway = await prepareGateway(lab, kind);
+  const installer = await gateway.start();
+  await installTap(lab, gateway, `bench.${kind}`);
+  await stopCleanly(installer);
+  const store = await openStore(gateway.store, pino({ level: 'silent' }));
+  try {
+    const tap = await store.resources.tap(`bench.${kind}`);
+    const claim = await store.writer.claim(String(tap?.id));
+    for (let first = 0; first < MESSAGES; first += APPENDED_AT_ONCE) {
+      const messages = Array.from({ length: APPENDED_AT_ONCE }, (_, index) => order(first + index));
+      await store.writer.append(claim, { node: 'primary', gaps: [], messages });
+    }
+    await store.reclaimIfDue();
+  } finally {
+    await store.close();
+  }
+  await gateway.start();
+  return gateway;
+}
+
+function contender(name: string, search: () => Promise<string[]>): Contender {
+  return {
+    name,
+    async run() {
+      const [cpuAtStart, start] = [cpuSoFar(), performance.now()];
+      const found = await search();
+      const [seconds, cpuAtEnd] = [(performance.now() - start) / 1000, cpuSoFar()];
+      if (found.join() !== `m-${WANTED}`) throw new Error(`${name} found ${found.join() || 'nothing'}.`);
+      return { messages: MESSAGES, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]) };
+    },
+  };
+}
+
+async function allPages(gateway: BenchGateway, tap: string, filter: object): Promise<string[]> {
+  const found: string[] = [];
+  for (let after: string | null = null; ; ) {
+    const start = performance.now();
+    const answer: { tap: { messages: Page } } = await gateway.data(SEARCH, { tap, after, filter });
+    if (performance.now() - start > SLOWEST_PAGE_MS) throw new Error(`A page took over ${SLOWEST_PAGE_MS} ms.`);
+    const { nodes, pageInfo } = answer.tap.messages;
+    found.push(...nodes.map(({ messageId }) => messageId));
+    if (!pageInfo.hasNextPage) return found;
+    after = pageInfo.endCursor;
+  }
+}
+
+async function rawScan(url: string): Promise<string[]> {
+  const sql = postgres(url, { max: 1, connection: { max_parallel_workers_per_gather: 0 } });
+  try {
+    const rows =
+      await sql`select envelope from tapline.entries where position(${Buffer.from(String(WANTED))} in body) > 0`;
+    return rows.map(({ envelope }) => JSON.parse(envelope.toString()).messageId);
+  } finally {
+    await sql.end();
+  }
+}
+
+export const scenario: Scenario = {
+  title: 'Finding one of 1,000,000 stored messages',
+  async prepare(lab) {
+    const [onPostgres, embedded] = await Promise.all([filledGateway(lab, 'postgres'), filledGateway(lab, 'embedded')]);
+    const { url } = onPostgres.store as { url: string };
+    const byPath = { json: [{ path: 'order.id', equals: String(WANTED) }] };
+    const byId = { correlationId: `order-${WANTED}` };
+    return [
+      contender('One SQL scan', () => rawScan(url)),
+      contender('JSON path, PostgreSQL', () => allPages(onPostgres, 'bench.postgres', byPath)),
+      contender('JSON path, embedded', () => allPages(embedded, 'bench.embedded', byPath)),
+      contender('Id, PostgreSQL', () => allPages(onPostgres, 'bench.postgres', byId)),
+      contender('Id, embedded', () => allPages(embedded, 'bench.embedded', byId)),
+    ];
+  },
+};
