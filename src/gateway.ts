@@ -120,6 +120,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     });
     loops.push(
       loop.run(signal),
+      services.history.run(logger, signal),
       attachments.run(RETENTION_INTERVAL_MS, signal),
       services.topicSubscriptions.run(signal),
       new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal),

@@ -56,6 +56,20 @@ subscription LiveMessages {
 `,
   },
   {
+    name: 'History',
+    query: `# The newest stored messages with this text in their body.
+query History {
+  tap(name: "orders") {
+    messages(last: 5, filter: { bodyContains: "ORD-" }) {
+      nodes { capturedAt correlationId body { json } }
+      gaps { reason missed }
+      pageInfo { hasPreviousPage startCursor }
+    }
+  }
+}
+`,
+  },
+  {
     name: 'Routing',
     query: `# What the broker has, and which of it is Tapline's.
 query Routing {

@@ -60,7 +60,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     resources: new ResourceRecords(engine),
     writer: new LogWriter(engine, onChurn),
     reader: new LogReader(engine.db),
-    search: new LogSearch(engine.db),
+    search: new LogSearch(engine.db, onChurn),
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),
     subscriptions: new SubscriptionRecords(engine.db, onChurn),

@@ -85,6 +85,12 @@ const CASES = {
     query: 'subscription { durableMessages(tap: "kept", name: "feed", start: OLDEST) { messages { body { text } } } }',
     answer: { messages: [{ body: { text: '1' } }] },
   },
+  ...refused('removeTopicSubscription', OPERATORS, 'name: "a"', 'NOT_FOUND'),
+  'Query.messagesById': {
+    roles: READERS,
+    query: '{ messagesById(id: "x") { unindexed } }',
+    answer: { unindexed: '0' },
+  },
   'Subscription.statusChanged': {
     roles: EVERYONE,
     query: 'subscription { statusChanged(initial: true) { resource { name } } }',
