@@ -31,6 +31,8 @@ const ACKNOWLEDGE = `mutation ($input: AcknowledgeInput!) {
   acknowledge(input: $input) { ... on Failure { code message field } }
 }`;
 
+const KEPT = 'query ($tap: String!, $name: String!) { durableSubscription(tap: $tap, name: $name) { id } }';
+
 interface Acknowledged {
   acknowledge: { code?: ErrorCode; message: string; field: string | null };
 }
@@ -58,10 +60,21 @@ export function durableSource(gateway: GatewayClient, selection: Selection, name
     saved = input.through;
   }
 
+  /** Subscribing would make a removed subscription anew, and hide what was missed. */
+  async function requireKept(): Promise<void> {
+    const { durableSubscription } = await gateway.request<{ durableSubscription: unknown }>(KEPT, {
+      tap: selection.tap,
+      name,
+    });
+    if (!durableSubscription)
+      throw new Refusal('NOT_FOUND', `The durable subscription ${JSON.stringify(name)} is gone.`, 'name');
+  }
+
   return {
     async *open(signal) {
-      // Even if it is saved: this fails for a subscription that was removed, which subscribing would make anew.
-      if (written !== undefined) await acknowledge();
+      // What is saved is not said again, which would undo a seek.
+      if (written !== saved) await acknowledge();
+      else if (written !== undefined) await requireKept();
       yield* subscribe<{ batch: BatchRow }>(gateway, DURABLE, { ...selection, name }, signal);
     },
     done(cursor) {

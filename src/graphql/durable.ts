@@ -1,8 +1,10 @@
 import type { ArgBuilder } from '@pothos/core';
+import type { GraphQLResolveInfo } from 'graphql';
 import { requireRole } from '../access/roles.ts';
 import type { Batch } from '../capture/batch.ts';
 import { backlogOf, visibleTo } from '../capture/durable/backlogs.ts';
 import { encodeCursor } from '../model/cursor.ts';
+import { Failure } from '../model/failure.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Tap } from '../model/resource.ts';
 import { ACKNOWLEDGEMENTS, type Subscription } from '../model/subscription.ts';
@@ -125,18 +127,40 @@ function listArgs(arg: ArgBuilder<Types>) {
   };
 }
 
+/** A subscription links to its tap, and that to its subscriptions: a small query could go round and multiply. */
+const MAX_LISTED = 20_000;
+const LIST_COST = 20;
+const spendingOf = oncePerRequest((_key: null) => ({ listed: 0 }));
+
+function spend(spending: { listed: number }, amount: number): void {
+  spending.listed += amount;
+  if (spending.listed <= MAX_LISTED) return;
+  throw new Failure(
+    'LIMIT_EXCEEDED',
+    `One request may list ${MAX_LISTED} durable subscriptions, each list counting ${LIST_COST} more. Ask for fewer.`,
+  );
+}
+
 function listed(
   tap: Tap | null,
   args: { principal?: Maybe<string>; first?: Maybe<number>; after?: Maybe<string> },
-  { backlogs, principal }: Context,
+  context: Context,
+  info: GraphQLResolveInfo,
 ): Promise<Page<Subscription>> {
+  const { backlogs, principal } = context;
   requireRole(principal, 'reader');
+  const spending = spendingOf(null, context, info);
+  spend(spending, LIST_COST);
   const query = visibleTo(principal, tap, args.principal);
   return page({
     first: args.first,
     after: args.after,
     keyOf: backlogs.keyOf,
-    fetch: (afterKey, limit) => backlogs.list(query, afterKey, limit),
+    async fetch(afterKey, limit) {
+      const rows = await backlogs.list(query, afterKey, limit);
+      spend(spending, rows.length);
+      return rows;
+    },
     count: () => backlogs.count(query),
   });
 }
@@ -147,7 +171,7 @@ builder.objectField(TapType, 'durableSubscriptions', (t) =>
     nullable: true,
     description: `Its durable subscriptions. ${LISTED} Needs the role \`reader\`.`,
     args: listArgs(t.arg),
-    resolve: (tap, args, context) => listed(tap, args, context),
+    resolve: (tap, args, context, info) => listed(tap, args, context, info),
   }),
 );
 
@@ -156,8 +180,8 @@ builder.queryFields((t) => ({
     ...needs('reader', `Durable subscriptions. ${LISTED}`),
     type: DurableSubscriptionConnection,
     args: { tap: t.arg.string({ description: 'Only those on this tap.' }), ...listArgs(t.arg) },
-    resolve: async (_root, { tap, ...args }, context) =>
-      listed(typeof tap === 'string' ? await context.taps.require(tap, 'tap') : null, args, context),
+    resolve: async (_root, { tap, ...args }, context, info) =>
+      listed(typeof tap === 'string' ? await context.taps.require(tap, 'tap') : null, args, context, info),
   }),
   durableSubscription: t.field({
     ...needs('reader', 'One durable subscription; null if there is none.'),

@@ -85,8 +85,9 @@ export function createWebSocketTransport(
     const closed = protocol.opened(
       {
         protocol: socket.protocol,
-        // Waiting for the write is the backpressure. A failed write is followed by 'close'.
-        send: (data) => new Promise((resolve) => socket.send(data, () => resolve())),
+        // Waiting for the write is the backpressure. A closing socket fails each at once, so sources must end then.
+        send: (data) =>
+          new Promise((resolve) => socket.send(data, (error) => resolve(error ? ended.abort() : undefined))),
         close,
         onMessage: (handle) =>
           socket.on('message', (data) => {

@@ -59,11 +59,15 @@ export class IdIndex {
     const isLater = after
       ? sql`(${time}, ${entries.log}, ${entries.sequence}) > (${after.time}, ${after.log}, ${after.sequence})`
       : undefined;
+    // The index cannot seek by time, but in the cursor's own log it can by sequence.
+    const isPastCursor = after
+      ? sql`${entries.sequence} > case when ${logs.key} = ${after.log} then ${after.sequence}::bigint else 0 end`
+      : undefined;
     // Within a log the index is in order already, so an id that a million messages share costs no sort.
     const firstOfLog = fields.map(
       (field) => sql`(
         select ${time} as time, ${entries.log}, ${entries.sequence}, ${ENTRY_BYTES} as bytes from ${entries}
-        where ${and(eq(KEY_COLUMNS[field], idKey(id)), isKept, isLater)}
+        where ${and(eq(KEY_COLUMNS[field], idKey(id)), isKept, isLater, isPastCursor)}
         order by ${entries.sequence} limit ${limits.entries})`,
     );
     const rows = (await this.#db.execute(sql`

@@ -204,6 +204,13 @@ test("principals never share a backlog, and only an admin sees, seeks, reassigns
   expect([await alice.view(), (await bob.attach()).texts()]).toEqual([null, ['11', '12']]);
 });
 
+test('a query that circles between a tap and its subscriptions is stopped', async () => {
+  for (let count = 0; count < 12; count++) await subscriptionOf('bob').install({});
+  const query = `{ tap(name: "${tap}") { ${'durableSubscriptions { nodes { tap { '.repeat(4)} name ${'} } } '.repeat(4)} } }`;
+  const { errors } = await request(gateway.url, query, {}, tokenOf('bob'));
+  expect(errors[0].extensions.code).toBe('LIMIT_EXCEEDED');
+});
+
 test('a running gateway reclaims an idle one', async () => {
   const feed = subscriptionOf('alice');
   expect(await feed.install({ inactiveTimeout: '1s' })).toMatchObject({ inactiveTimeout: 'PT1S' });

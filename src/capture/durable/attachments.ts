@@ -26,6 +26,7 @@ export class Attachments {
 
   readonly #parts: AttachmentsParts;
   readonly #readers = new Map<string, Reader>();
+  readonly #stripes = new Map<string, Turns>();
   #savedUptime: number;
 
   constructor(parts: AttachmentsParts) {
@@ -56,12 +57,23 @@ export class Attachments {
     });
   }
 
-  /** Null if there is no such subscription. A reader that attached as an acknowledgement landed learns of it here. */
-  async acknowledge(id: string, through: Position): Promise<Subscription | null> {
+  /** Work on one subscription's position takes turns, so that no acknowledgement straddles a seek or an attachment. */
+  onPosition<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
+    // Ids are hashes, so their first digits spread them over a bounded number of queues.
+    const stripe = id.slice(0, 2);
+    const turns = this.#stripes.get(stripe) ?? new Turns();
+    this.#stripes.set(stripe, turns);
+    return turns.take(work);
+  }
+
+  /** Null if there is no such subscription. */
+  acknowledge(id: string, through: Position): Promise<Subscription | null> {
     const { records, uptime } = this.#parts;
-    const current = (await records.acknowledge(id, through, uptime.now())) ?? (await records.find(id));
-    if (current) this.#readers.get(id)?.update(current);
-    return current;
+    return this.onPosition(id, async () => {
+      const current = (await records.acknowledge(id, through, uptime.now())) ?? (await records.find(id));
+      if (current) this.#readers.get(id)?.update(current);
+      return current;
+    });
   }
 
   /** Acknowledges what a filter passed over, or all in automatic mode, so that it is no backlog. Null if none is. */

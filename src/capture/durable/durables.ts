@@ -59,9 +59,9 @@ export class Durables {
     const { acknowledgement } = input;
     return attachments.turns.take(async () => {
       const subscription = await this.#ensure(tap, input, caller.id);
-      return attachments.attach(
-        tap,
-        await this.#change(tap, subscription, { idleSince: null, ...(acknowledgement && { acknowledgement }) }),
+      const change = { idleSince: null, ...(acknowledgement && { acknowledgement }) };
+      return attachments.onPosition(subscription.id, async () =>
+        attachments.attach(tap, await this.#change(tap, subscription, change)),
       );
     });
   }
@@ -94,10 +94,8 @@ export class Durables {
     return attachments.turns.take(async () => {
       const subscription = await this.#require(tap, which, caller);
       this.#requireUnread(subscription, 'Stop it first.');
-      return this.#change(tap, subscription, {
-        acknowledged: await this.#locate(tap, target),
-        idleSince: uptime.now(),
-      });
+      const change = { acknowledged: await this.#locate(tap, target), idleSince: uptime.now() };
+      return attachments.onPosition(subscription.id, () => this.#change(tap, subscription, change));
     });
   }
 
