@@ -3,7 +3,7 @@ import { createAuthenticator } from './access/authenticate.ts';
 import { artemisBroker } from './brokers/artemis/broker.ts';
 import { Fleet } from './brokers/fleet.ts';
 import type { Broker } from './brokers/port.ts';
-import { unsupportedBroker } from './brokers/unsupported.ts';
+import { rabbitBroker } from './brokers/rabbitmq/broker.ts';
 import { assembleDurables } from './capture/durable/assemble.ts';
 import { Feed } from './capture/feed.ts';
 import { History } from './capture/history.ts';
@@ -42,13 +42,7 @@ function connectBrokers(config: Config, installationId: string): Broker[] {
     idleAuditMs: config.reconcileIntervalMs,
   };
   return config.brokers.map((settings) =>
-    settings.kind === 'artemis'
-      ? artemisBroker(settings, options)
-      : unsupportedBroker(
-          settings.name,
-          'RABBITMQ',
-          settings.nodes.map(({ name }) => name),
-        ),
+    settings.kind === 'artemis' ? artemisBroker(settings, options) : rabbitBroker(settings, options),
   );
 }
 

@@ -1,4 +1,5 @@
 import type { ComparisonFacet } from '../model/comparison.ts';
+import type { DefinitionsFacet } from '../model/definitions.ts';
 import type { Divert } from '../model/divert.ts';
 import type { ExportFacet } from '../model/export.ts';
 import type { Hazard } from '../model/hazard.ts';
@@ -7,6 +8,7 @@ import type { InventoryFacet } from '../model/inventory.ts';
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { ObjectName, Resource, Tap } from '../model/resource.ts';
+import type { TopologyFacet } from '../model/topology.ts';
 
 export const BROKER_KINDS = { ARTEMIS: 'Apache Artemis.', RABBITMQ: 'RabbitMQ.' } as const;
 
@@ -26,6 +28,8 @@ export interface Broker {
   readonly inventory?: InventoryFacet;
   readonly export?: ExportFacet;
   readonly comparison?: ComparisonFacet;
+  readonly topology?: TopologyFacet;
+  readonly definitions?: DefinitionsFacet;
   close(): Promise<void>;
 }
 
@@ -138,6 +142,13 @@ export interface DrainRequest {
   /** Called once the buffer is ours alone, so that nobody can store anything after what it returns. */
   resume(): Promise<Resume>;
   signal: AbortSignal;
+}
+
+export interface CaptureOptions {
+  installationId: string;
+  maxBodyBytes: number;
+  /** How often an idle tap's counters are read. */
+  idleAuditMs: number;
 }
 
 export interface TapFacet {

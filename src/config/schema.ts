@@ -54,10 +54,9 @@ function broker(directory: string): z.ZodType<BrokerSettings | RabbitMqSettings>
     requestTimeout: value.duration('10ms', '1h').prefault('10s'),
     maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),
     nodes: list(mapping({ name: value.name, management: value.nodeUrl('http'), amqp: value.nodeUrl('amqp') }), 1),
-  }).transform(({ kind, tls, requestTimeout, tapRole, origin, maxRequestsPerSecond, ...common }) => {
-    if (kind === 'rabbitmq') return { ...common, kind };
-    const ca = tls.caFile;
-    return { ...common, kind, tapRole, origin, tls: { ca }, requestTimeoutMs: requestTimeout, maxRequestsPerSecond };
+  }).transform(({ kind, tls, requestTimeout, tapRole, origin, ...rest }) => {
+    const common = { ...rest, tls: { ca: tls.caFile }, requestTimeoutMs: requestTimeout };
+    return kind === 'rabbitmq' ? { ...common, kind } : { ...common, kind, tapRole, origin };
   });
 }
 

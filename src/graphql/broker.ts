@@ -37,7 +37,10 @@ const BrokerNode = builder.objectRef<NodeView & { broker: string; checkedAt: Dat
       description: 'How it answers.',
       resolve: ({ health, checkedAt }) => ({ ...health, checkedAt }),
     }),
-    active: t.exposeBoolean('active', { nullable: true, description: 'False for a passive backup.' }),
+    active: t.exposeBoolean('active', {
+      nullable: true,
+      description: 'False for a passive backup, and for each node of a RabbitMQ cluster but the one in use.',
+    }),
     version: t.exposeString('version', { nullable: true, description: "The broker's version." }),
     persistent: t.exposeBoolean('persistent', {
       nullable: true,
@@ -102,8 +105,8 @@ export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
 export const ArtemisBroker = builder
   .objectRef<Broker>(TYPE_NAMES.ARTEMIS)
   .implement({ description: 'An Apache Artemis broker.', interfaces: [BrokerType] });
-builder.objectRef<Broker>(TYPE_NAMES.RABBITMQ).implement({
-  description: 'A RabbitMQ broker. This version lists it, and does not contact it.',
+export const RabbitMQBroker = builder.objectRef<Broker>(TYPE_NAMES.RABBITMQ).implement({
+  description: 'A RabbitMQ broker or cluster.',
   interfaces: [BrokerType],
 });
 

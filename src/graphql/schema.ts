@@ -15,6 +15,8 @@ import './durable.ts';
 import './durable-changes.ts';
 import './history.ts';
 import './rates.ts';
+import './rabbitmq/topology.ts';
+import './backup.ts';
 import './topic-subscription.ts';
 
 export const schema: GraphQLSchema = enforceRules(builder.toSchema());

@@ -1,3 +1,7 @@
+import { ARTEMIS_RESTORE_HAZARDS } from './hazards/artemis-restores.ts';
+import { BACKUP_HAZARDS } from './hazards/backups.ts';
+import { RABBITMQ_RESTORE_HAZARDS } from './hazards/rabbitmq-restores.ts';
+import { RABBITMQ_TAP_HAZARDS } from './hazards/rabbitmq-taps.ts';
 export const HAZARD_CODES = {
   WILDCARD_SOURCE: 'The address is a pattern, where one address is needed.',
   RESERVED_NAME: 'The name belongs to the broker or to Tapline.',
@@ -32,6 +36,10 @@ export const HAZARD_CODES = {
   HAS_CONSUMER: 'The subscription is in use.',
   MESSAGES_LOST: 'The messages that the subscription holds are deleted with it.',
   COMES_BACK: 'broker.xml, or its client, makes the subscription again.',
+  ...RABBITMQ_TAP_HAZARDS,
+  ...BACKUP_HAZARDS,
+  ...RABBITMQ_RESTORE_HAZARDS,
+  ...ARTEMIS_RESTORE_HAZARDS,
 } as const;
 
 export type HazardCode = keyof typeof HAZARD_CODES;

@@ -25,12 +25,8 @@ export interface BrokerSettings {
   nodes: NodeSettings[];
 }
 
-export interface RabbitMqSettings {
-  name: string;
+export interface RabbitMqSettings extends Omit<BrokerSettings, 'kind' | 'tapRole' | 'origin'> {
   kind: 'rabbitmq';
-  username: string;
-  password: string;
-  nodes: NodeSettings[];
 }
 
 export interface TokenSettings {

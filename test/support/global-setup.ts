@@ -7,6 +7,7 @@ import { messageOf } from '../../src/model/failure.ts';
 import { ARTEMIS_VERSIONS, startArtemis } from '../../src/sandbox/artemis.ts';
 import { hasDockerEngine } from '../../src/sandbox/docker.ts';
 import { startPostgres } from '../../src/sandbox/postgres.ts';
+import { startRabbitMq } from '../../src/sandbox/rabbitmq.ts';
 import type { Server } from '../../src/sandbox/server.ts';
 
 declare module 'vitest' {
@@ -16,10 +17,12 @@ declare module 'vitest' {
 }
 
 /** Holds the servers that all test files share. Each starts when servers.ts first asks for it. */
-export default async function setup(project: TestProject) {
+export default async function setup(project: Pick<TestProject, 'provide'>) {
   // The workers inherit this, so the servers that a test starts for itself run the same way.
   process.env.TAPLINE_SANDBOX ||= (await hasDockerEngine()) ? 'docker' : 'native';
   process.env.TAPLINE_SANDBOX_QUICK = '1';
+
+  if (process.env.TAPLINE_TEST_SERVERS) return project.provide('sharedServersUrl', process.env.TAPLINE_TEST_SERVERS);
 
   const ending = new AbortController();
   const options = { signal: ending.signal };
@@ -33,6 +36,7 @@ export default async function setup(project: TestProject) {
   const base = `/${randomUUID()}`;
   const routes = new Map<string, () => Promise<unknown>>();
   routes.set(`${base}/database`, async () => (await shared('postgres', () => startPostgres(options))).createDatabase());
+  routes.set(`${base}/rabbitmq`, () => shared('rabbitmq', () => startRabbitMq(options)));
   for (const version of ARTEMIS_VERSIONS) {
     routes.set(`${base}/artemis/${version}`, () => shared(version, () => startArtemis({ ...options, version })));
   }

@@ -3,6 +3,7 @@ import { type Capability, type NodeView, noCapabilities, overallHealth } from '.
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../port.ts';
 import { artemisComparison } from './comparison/facet.ts';
+import { artemisDefinitions } from './definitions/facet.ts';
 import { type DrainOptions, openDrain } from './drain/open.ts';
 import { artemisExport } from './export/facet.ts';
 import { artemisInventory } from './inventory/facet.ts';
@@ -59,6 +60,7 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions): 
     inventory: artemisInventory(named),
     export: artemisExport,
     comparison: artemisComparison(named),
+    definitions: artemisDefinitions(named),
     close: async () => {
       await Promise.all(nodes.map((node) => node.close()));
     },

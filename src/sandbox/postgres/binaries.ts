@@ -1,12 +1,13 @@
 import { execFile } from 'node:child_process';
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify, stripVTControlCharacters } from 'node:util';
+import { promisify } from 'node:util';
 import { StartupError } from '../../model/failure.ts';
-import { cacheDirectory, cached } from '../cache.ts';
+import { cacheDirectory } from '../cache.ts';
+import { fromCondaForge } from '../conda.ts';
 import { findProgram, pathDirectories } from '../programs.ts';
 import type { Progress } from '../server.ts';
-import { type Command, CommandFailed } from '../workspace.ts';
+import type { Command } from '../workspace.ts';
 
 const OLDEST_MAJOR = 14;
 const CONDA_VERSION = '17';
@@ -32,7 +33,8 @@ export async function postgresBinaries(account: Account, progress: Progress): Pr
     const version = await outputOf(join(directory, 'postgres'), ['--version'], account);
     if (Number(/\) (\d+)/.exec(version ?? '')?.[1]) >= OLDEST_MAJOR) return directory;
   }
-  return join(await fetchFromCondaForge(account, progress), 'bin');
+  const wanted = { name: 'postgresql', version: CONDA_VERSION, label: 'PostgreSQL', remedy: INSTALL_POSTGRES };
+  return join(await fromCondaForge(wanted, progress, await cacheFor(account)), 'bin');
 }
 
 async function systemDirectories(): Promise<string[]> {
@@ -43,34 +45,6 @@ async function systemDirectories(): Promise<string[]> {
     ...debian.map((major) => join(DEBIAN_ROOT, major, 'bin')),
     ...(configured ? [configured] : []),
   ];
-}
-
-async function fetchFromCondaForge(account: Account, { onProgress, signal }: Progress): Promise<string> {
-  return cached(
-    `postgresql-${CONDA_VERSION}`,
-    async ({ directory, run }) => {
-      const program = findProgram('micromamba');
-      if (!program)
-        throw new StartupError(`Found no PostgreSQL server: ${INSTALL_POSTGRES}, or micromamba to fetch one.`);
-      onProgress?.(`Downloading PostgreSQL ${CONDA_VERSION} from conda-forge (once)`);
-      const channel = ['--override-channels', '--channel', 'conda-forge'];
-      const args = [
-        'create',
-        '--yes',
-        '--quiet',
-        '--prefix',
-        join(directory, 'env'),
-        ...channel,
-        `postgresql=${CONDA_VERSION}`,
-      ];
-      await run({ program, args }, signal).catch((cause: unknown) => {
-        if (!(cause instanceof CommandFailed)) throw cause;
-        const reason = stripVTControlCharacters(cause.output).trim().split('\n').at(-1)?.trim();
-        throw new StartupError(`micromamba could not fetch PostgreSQL (${reason}): ${INSTALL_POSTGRES}.`);
-      });
-    },
-    await cacheFor(account),
-  ).then((entry) => join(entry, 'env'));
 }
 
 /** Root's own cache is usually closed to other users, and the installation cannot be copied elsewhere. */

@@ -4,8 +4,8 @@ import rhea, { type AmqpError, type Connection, type ConnectionOptions, type Eve
 import { Failure } from '../../../model/failure.ts';
 import type { BrokerSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
+import { explainConnectionError } from '../../connection.ts';
 import { LoginGate } from '../../login-gate.ts';
-import { explainConnectionError } from '../jolokia/transport.ts';
 import { MAX_CREDIT } from './credit.ts';
 
 /** rhea gives a silent connection up after twice this. */

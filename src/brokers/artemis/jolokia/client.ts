@@ -1,4 +1,4 @@
-import { pause } from '../../../model/waiting.ts';
+import { Pacer } from '../../connection.ts';
 import { Answer, type JolokiaReply, type JolokiaRequest } from './protocol.ts';
 import type { JolokiaTransport } from './transport.ts';
 
@@ -18,14 +18,12 @@ const MAX_SHARED_REQUESTS = 2000;
 /** One node's Jolokia, behind a rate limit. Reads that wait together travel as one bulk request. */
 export class JolokiaClient {
   readonly #transport: Transport;
-  readonly #spacingMs: number;
-  /** When the requests so far would have been sent, had they been evenly spaced. */
-  #paidUntil = 0;
+  readonly #pacer: Pacer;
   #boarding: Bulk | null = null;
 
   constructor(transport: Transport, maxRequestsPerSecond: number) {
     this.#transport = transport;
-    this.#spacingMs = 1000 / maxRequestsPerSecond;
+    this.#pacer = new Pacer(maxRequestsPerSecond);
   }
 
   /** Runs requests that change nothing, in the order of their keys. */
@@ -40,7 +38,7 @@ export class JolokiaClient {
 
   /** Runs one request by itself: a bulk goes on after a failure, which a write cannot afford. */
   async write(request: JolokiaRequest): Promise<Answer> {
-    await this.#turn();
+    await this.#pacer.turn();
     const [reply] = await this.#transport.post([request]);
     return new Answer(request, reply as JolokiaReply);
   }
@@ -51,18 +49,11 @@ export class JolokiaClient {
 
   #newBulk(): Bulk {
     const requests: JolokiaRequest[] = [];
-    const replies = this.#turn().then(() => {
+    const replies = this.#pacer.turn().then(() => {
       if (this.#boarding?.requests === requests) this.#boarding = null;
       return this.#transport.post(requests);
     });
     return { requests, patterns: new Map(), replies };
-  }
-
-  async #turn(): Promise<void> {
-    const now = performance.now();
-    const waitMs = this.#paidUntil - now;
-    this.#paidUntil = Math.max(this.#paidUntil, now) + this.#spacingMs;
-    await (waitMs > 0 ? pause(waitMs) : new Promise(setImmediate));
   }
 }
 

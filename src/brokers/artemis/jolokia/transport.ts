@@ -1,6 +1,7 @@
 import { Pool } from 'undici';
-import { Failure, messageOf } from '../../../model/failure.ts';
+import { Failure } from '../../../model/failure.ts';
 import type { BrokerSettings } from '../../../model/settings.ts';
+import { explainConnectionError } from '../../connection.ts';
 import { LoginGate } from '../../login-gate.ts';
 import { isReply, type JolokiaReply, type JolokiaRequest, parseExact } from './protocol.ts';
 
@@ -89,9 +90,4 @@ export class JolokiaTransport {
       `${this.#url.href} answered with ${what}. Either the broker is starting, or this is not its Jolokia address, which usually ends in /console/jolokia.`,
     );
   }
-}
-
-export function explainConnectionError(error: unknown): string {
-  const message = messageOf(error);
-  return /certificate/i.test(message) ? `${message} (for a private CA, set the broker's \`tls.caFile\`)` : message;
 }

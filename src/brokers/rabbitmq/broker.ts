@@ -1,0 +1,49 @@
+import { Failure } from '../../model/failure.ts';
+import { type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
+import type { RabbitMqSettings } from '../../model/settings.ts';
+import type { Broker, CaptureOptions } from '../port.ts';
+import { rabbitDefinitions } from './definitions/facet.ts';
+import { RabbitNode } from './node.ts';
+import { rabbitResources } from './resources.ts';
+import { rabbitTaps } from './taps/facet.ts';
+import { rabbitTopology } from './topology/facet.ts';
+
+export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions): Broker {
+  const nodes = settings.nodes.map((node) => new RabbitNode(node, settings));
+  let inUse: string | undefined;
+
+  function named(name: string): RabbitNode {
+    const node = nodes.find((each) => each.name === name);
+    if (!node) throw new Failure('NOT_FOUND', `Broker ${settings.name} has no node ${JSON.stringify(name)}.`);
+    return node;
+  }
+
+  /** The nodes share one state, so one is active for Tapline and the rest stand by. It stays so while it answers. */
+  async function inspect(): Promise<NodeView[]> {
+    const views = await Promise.all(nodes.map((node) => node.inspect()));
+    const answering = views.filter(({ active }) => active).map(({ name }) => name);
+    inUse = answering.find((name) => name === inUse) ?? answering[0];
+    return views.map((view) => (view.active ? { ...view, active: view.name === inUse } : view));
+  }
+
+  const taps = rabbitTaps(named, options);
+  return {
+    name: settings.name,
+    kind: 'RABBITMQ',
+    nodeNames: nodes.map(({ name }) => name),
+    inspect,
+    async capabilities(views) {
+      const active = views.find((view) => view.active);
+      return active
+        ? taps.capabilities(active.name)
+        : noCapabilities(null, `No node can be asked. ${overallHealth(views).detail}`);
+    },
+    resources: rabbitResources(named, taps),
+    taps,
+    topology: rabbitTopology(named),
+    definitions: rabbitDefinitions(named),
+    close: async () => {
+      await Promise.all([taps.close(), ...nodes.map((node) => node.management.close())]);
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { Failure, messageOf } from '../../model/failure.ts';
+import { type NodeView, unreadNode } from '../../model/health.ts';
+import type { NodeSettings, RabbitMqSettings } from '../../model/settings.ts';
+import { Management } from './management.ts';
+
+/** One RabbitMQ server. Every node of a cluster shows, and changes, the same definitions. */
+export class RabbitNode {
+  readonly name: string;
+  readonly amqpUrl: string;
+  readonly settings: RabbitMqSettings;
+  readonly management: Management;
+
+  constructor(node: NodeSettings, settings: RabbitMqSettings) {
+    this.name = node.name;
+    this.amqpUrl = node.amqp;
+    this.settings = settings;
+    this.management = new Management(node.management, settings);
+  }
+
+  async overview(): Promise<{ rabbitmq_version: string; cluster_name: string; node?: string }> {
+    const overview = await this.management.get<Awaited<ReturnType<RabbitNode['overview']>>>(['overview'], {
+      columns: 'rabbitmq_version,cluster_name,node',
+    });
+    if (typeof overview?.rabbitmq_version !== 'string') throw this.management.notManagement();
+    return overview;
+  }
+
+  async inspect(): Promise<NodeView> {
+    try {
+      const [overview, clusterId] = await Promise.all([this.overview(), this.#clusterId()]);
+      const health = { state: 'UP', detail: null } as const;
+      return {
+        name: this.name,
+        health,
+        active: true,
+        version: overview.rabbitmq_version,
+        identity: clusterId ?? overview.cluster_name,
+        persistent: true,
+      };
+    } catch (error) {
+      const isRefused = error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
+      return unreadNode(this.name, { state: isRefused ? 'UNAUTHORIZED' : 'DOWN', detail: messageOf(error) });
+    }
+  }
+
+  /** Only a policymaker or administrator may read it. A cluster's name is less: two may have the same. */
+  async #clusterId(): Promise<string | null> {
+    const { status, bytes } = await this.management.send({
+      method: 'GET',
+      path: ['global-parameters', 'internal_cluster_id'],
+    });
+    return status === 200 ? String((JSON.parse(bytes.toString()) as { value: unknown }).value) : null;
+  }
+}

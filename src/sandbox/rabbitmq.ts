@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { request } from 'undici';
+import { StartupError } from '../model/failure.ts';
+import { containerInstance } from './docker.ts';
+import { nativeRabbitMq, PLUGINS, type RabbitMqPlan } from './rabbitmq/native.ts';
+import { freePort, type Instance, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+
+export const RABBITMQ_VERSIONS = ['4.2.5', '3.10.8'] as const;
+export type RabbitMqVersion = (typeof RABBITMQ_VERSIONS)[number];
+
+export interface RabbitMqOptions extends ServerOptions {
+  /** By default what TAPLINE_RABBITMQ says, or else 4.2.5. */
+  version?: RabbitMqVersion | undefined;
+}
+
+export interface RabbitMqEndpoints {
+  version: RabbitMqVersion;
+  managementUrl: string;
+  amqpUrl: string;
+  /** The only user: an administrator with every permission on the vhost `/`. */
+  admin: { username: string; password: string };
+}
+
+export interface RabbitMqServer extends RabbitMqEndpoints, Server {}
+
+/** Starts a private node with the management, shovel and federation plugins, on free loopback ports. */
+export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<RabbitMqServer> {
+  const asked = options.version ?? (process.env.TAPLINE_RABBITMQ || RABBITMQ_VERSIONS[0]);
+  const version = RABBITMQ_VERSIONS.find((each) => each === asked);
+  if (!version) throw new StartupError(`The sandbox has RabbitMQ ${RABBITMQ_VERSIONS.join(' and ')}, not ${asked}.`);
+  const [port, managementPort] = [await freePort(), await freePort()];
+  const admin = { username: 'admin', password: newPassword() };
+  const endpoints = {
+    version,
+    admin,
+    managementUrl: `http://127.0.0.1:${managementPort}`,
+    amqpUrl: `amqp://127.0.0.1:${port}`,
+  };
+  const plan: RabbitMqPlan = {
+    version,
+    label: `RabbitMQ ${version}`,
+    ports: [port, managementPort],
+    configuration: (host) =>
+      [
+        `listeners.tcp.1 = ${host}:${port}`,
+        `management.tcp.ip = ${host}`,
+        `management.tcp.port = ${managementPort}`,
+        `default_user = ${admin.username}`,
+        `default_pass = ${admin.password}`,
+        '',
+      ].join('\n'),
+    probe: () => probe(endpoints, port),
+  };
+  const instance = await (runtimeOf(options) === 'docker' ? dockerRabbitMq(plan) : nativeRabbitMq(plan, options));
+  options.onProgress?.(`Starting ${plan.label}`);
+  return { ...endpoints, ...(await launch(instance, options.signal)) };
+}
+
+function dockerRabbitMq({ version, label, ports, configuration, probe }: RabbitMqPlan): Promise<Instance> {
+  return containerInstance({
+    label,
+    image: `rabbitmq:${version}-management`,
+    ports,
+    environment: {},
+    command: ['rabbitmq-server'],
+    files: {
+      '/etc/rabbitmq/conf.d/90-sandbox.conf': configuration('0.0.0.0'),
+      '/etc/rabbitmq/enabled_plugins': PLUGINS,
+    },
+    probe,
+  });
+}
+
+async function probe({ managementUrl, admin }: RabbitMqEndpoints, port: number): Promise<void> {
+  const socket = connect(port, '127.0.0.1');
+  await once(socket, 'connect').finally(() => socket.destroy());
+  const authorization = `Basic ${Buffer.from(`${admin.username}:${admin.password}`).toString('base64')}`;
+  const { statusCode, body } = await request(`${managementUrl}/api/overview`, {
+    headers: { authorization },
+    reset: true,
+  });
+  await body.dump();
+  if (statusCode !== 200) throw new Error(`The management API answers ${statusCode}.`);
+}
