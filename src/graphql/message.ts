@@ -72,7 +72,11 @@ export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage
       }),
       capturedAt: t.expose('capturedAt', { type: 'DateTime', description: 'When Tapline stored it.' }),
       node: t.exposeString('node', { description: 'The node that it was copied on.' }),
-      address: t.string({ description: 'The tapped address.', resolve: ({ tap }) => sourceAddress(tap.spec) }),
+      address: t.string({
+        description: 'The tapped address or exchange.',
+        resolve: ({ tap }) => sourceAddress(tap.spec),
+      }),
+      routingKey: text('routingKey', 'On RabbitMQ, the key that it was routed by.'),
       messageId: text('messageId', "The producer's own id, if it set one."),
       correlationId: text('correlationId', 'The correlation id.'),
       replyTo: text('replyTo', 'Where replies go.'),

@@ -27,10 +27,25 @@ const ArtemisTapSourceInput = builder.inputType('ArtemisTapSourceInput', {
   }),
 });
 
+const RabbitMQTapSourceInput = builder.inputType('RabbitMQTapSourceInput', {
+  description: 'A RabbitMQ exchange to tap.',
+  fields: (t) => ({
+    vhost: t.string({ description: 'The virtual host; `/` unless given.' }),
+    exchange: t.string({ required: true, description: 'A direct, topic, fanout or headers exchange.' }),
+    bindingKeys: t.stringList({
+      description:
+        "The keys to bind. With none, the tap follows production's bindings. One that production lacks is a hazard to accept.",
+    }),
+  }),
+});
+
 const TapSourceInput = builder.inputType('TapSourceInput', {
   description: "What to tap. Set the field for the broker's kind.",
   isOneOf: true,
-  fields: (t) => ({ artemis: t.field({ type: ArtemisTapSourceInput, description: 'On an Artemis broker.' }) }),
+  fields: (t) => ({
+    artemis: t.field({ type: ArtemisTapSourceInput, description: 'On an Artemis broker.' }),
+    rabbitmq: t.field({ type: RabbitMQTapSourceInput, description: 'On a RabbitMQ broker.' }),
+  }),
 });
 
 export const InstallTapInput = builder.inputType('InstallTapInput', {
@@ -41,7 +56,7 @@ export const InstallTapInput = builder.inputType('InstallTapInput', {
     source: t.field({
       type: TapSourceInput,
       required: true,
-      description: 'What to tap. The address cannot change later.',
+      description: 'What to tap. The address, or the vhost and exchange, cannot change later.',
     }),
     buffer: t.field({
       type: BoundsInput,

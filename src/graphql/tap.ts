@@ -1,7 +1,7 @@
 import { encodeCursor } from '../model/cursor.ts';
 import type { LogExtent } from '../model/log.ts';
 import { placedObjects, type Tap } from '../model/resource.ts';
-import { type Bounds, sourceAddress, type TapSpec } from '../model/tap.ts';
+import { type ArtemisSource, type Bounds, type RabbitSource, sourceAddress, type TapSpec } from '../model/tap.ts';
 import { builder } from './builder.ts';
 import { OwnedResource } from './owned.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from './paging.ts';
@@ -17,7 +17,7 @@ const BoundsType = builder.objectRef<Bounds>('Bounds').implement({
   }),
 });
 
-const ArtemisTapSource = builder.objectRef<TapSpec['source']['artemis']>('ArtemisTapSource').implement({
+const ArtemisTapSource = builder.objectRef<ArtemisSource>('ArtemisTapSource').implement({
   description: 'An Artemis address that is tapped.',
   fields: (t) => ({
     address: t.exposeString('address', { description: 'The address.' }),
@@ -25,10 +25,33 @@ const ArtemisTapSource = builder.objectRef<TapSpec['source']['artemis']>('Artemi
   }),
 });
 
+const RabbitMQTapSource = builder.objectRef<RabbitSource>('RabbitMQTapSource').implement({
+  description: 'A RabbitMQ exchange that is tapped.',
+  fields: (t) => ({
+    vhost: t.exposeString('vhost', { description: 'The virtual host.' }),
+    exchange: t.exposeString('exchange', { description: 'The exchange.' }),
+    bindingKeys: t.exposeStringList('bindingKeys', {
+      nullable: true,
+      description: "The keys that were asked for; null if the tap follows production's bindings.",
+    }),
+  }),
+});
+
 const TapSource = builder.objectRef<TapSpec['source']>('TapSource').implement({
   description: "What is tapped. The field for the broker's kind is set.",
   fields: (t) => ({
-    artemis: t.expose('artemis', { type: ArtemisTapSource, nullable: true, description: 'On an Artemis broker.' }),
+    artemis: t.field({
+      type: ArtemisTapSource,
+      nullable: true,
+      description: 'On an Artemis broker.',
+      resolve: ({ artemis }) => artemis,
+    }),
+    rabbitmq: t.field({
+      type: RabbitMQTapSource,
+      nullable: true,
+      description: 'On a RabbitMQ broker.',
+      resolve: ({ rabbitmq }) => rabbitmq,
+    }),
   }),
 });
 
@@ -76,7 +99,7 @@ export const TapType = builder.objectRef<Tap>('Tap').implement({
     "Copies an address's messages into Tapline's store. Its objects stay on the broker, over restarts, until it is removed.",
   interfaces: [OwnedResource],
   fields: (t) => ({
-    address: t.string({ description: 'The tapped address.', resolve: ({ spec }) => sourceAddress(spec) }),
+    address: t.string({ description: 'The tapped address or exchange.', resolve: ({ spec }) => sourceAddress(spec) }),
     spec: t.expose('spec', { type: TapSpecType, description: 'What was asked for.' }),
     brokerObjects: t.field({
       type: [BrokerObjectType],

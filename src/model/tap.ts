@@ -1,11 +1,27 @@
+import { Failure } from './failure.ts';
+
 export interface Bounds {
   maxMessages: number;
   maxBytes: number;
   maxAgeMs: number;
 }
 
+export interface ArtemisSource {
+  address: string;
+  filter: string | null;
+}
+
+export interface RabbitSource {
+  vhost: string;
+  exchange: string;
+  /** Sorted. Null follows production's bindings. */
+  bindingKeys: string[] | null;
+}
+
+export type TapSource = { artemis: ArtemisSource; rabbitmq?: never } | { rabbitmq: RabbitSource; artemis?: never };
+
 export interface TapSpec {
-  source: { artemis: { address: string; filter: string | null } };
+  source: TapSource;
   /** What the broker holds while Tapline is slow or away. */
   buffer: Bounds;
   /** What the store holds. */
@@ -23,6 +39,22 @@ export const DEFAULT_RETENTION: Bounds = { maxMessages: 1_000_000, maxBytes: 102
 /** Every name that Tapline makes on a broker starts with this, and no user's name may. */
 export const RESERVED_PREFIX = 'tapline.';
 
-export function sourceAddress(spec: TapSpec): string {
-  return spec.source.artemis.address;
+/** The tapped address or exchange. */
+export function sourceAddress({ source }: TapSpec): string {
+  return source.artemis ? source.artemis.address : source.rabbitmq.exchange;
+}
+
+/** Only a record whose broker's name has since been given to a broker of another kind gets this far. */
+function wrongKind(kind: string): Failure {
+  return new Failure('UNSUPPORTED', `A tap's source is not for ${kind}, which its broker now is.`);
+}
+
+export function artemisSource({ source }: TapSpec): ArtemisSource {
+  if (source.artemis) return source.artemis;
+  throw wrongKind('Artemis');
+}
+
+export function rabbitSource({ source }: TapSpec): RabbitSource {
+  if (source.rabbitmq) return source.rabbitmq;
+  throw wrongKind('RabbitMQ');
 }

@@ -1,6 +1,6 @@
 import { formatDuration } from '../model/duration.ts';
 import { checkName, checkText, invalid, type Maybe } from '../model/input.ts';
-import { type Bounds, DEFAULT_BUFFER, DEFAULT_RETENTION, type TapSpec } from '../model/tap.ts';
+import { type Bounds, DEFAULT_BUFFER, DEFAULT_RETENTION, type TapSource, type TapSpec } from '../model/tap.ts';
 import type { Guards, InstallInput } from './input.ts';
 
 export interface BoundsInput {
@@ -12,7 +12,10 @@ export interface BoundsInput {
 
 export interface InstallTapInput extends InstallInput {
   name: string;
-  source: { artemis?: Maybe<{ address: string; filter?: Maybe<string> }> };
+  source: {
+    artemis?: Maybe<{ address: string; filter?: Maybe<string> }>;
+    rabbitmq?: Maybe<{ vhost?: Maybe<string>; exchange: string; bindingKeys?: Maybe<readonly string[]> }>;
+  };
   buffer?: Maybe<BoundsInput>;
   retention?: Maybe<BoundsInput>;
   removeAt?: Maybe<Date>;
@@ -44,16 +47,28 @@ function boundsFrom(field: string, input: Maybe<BoundsInput>, defaults: Bounds):
   };
 }
 
+function sourceFrom({ artemis, rabbitmq }: InstallTapInput['source']): TapSource {
+  if (artemis) {
+    checkText('source.artemis.filter', artemis.filter);
+    return { artemis: { address: artemis.address, filter: artemis.filter?.trim() ? artemis.filter : null } };
+  }
+  if (!rabbitmq) throw invalid('source', 'must have `artemis` or `rabbitmq`');
+  const keys = [...new Set(rabbitmq.bindingKeys)].sort();
+  checkText('source.rabbitmq.vhost', rabbitmq.vhost);
+  checkText('source.rabbitmq.exchange', rabbitmq.exchange);
+  for (const key of keys) checkText('source.rabbitmq.bindingKeys', key);
+  return {
+    rabbitmq: { vhost: rabbitmq.vhost ?? '/', exchange: rabbitmq.exchange, bindingKeys: keys.length > 0 ? keys : null },
+  };
+}
+
 /** Checks what needs no broker, and fills in the defaults. */
 export function tapSpecFrom(input: InstallTapInput, now: Date): TapSpec {
-  const { artemis } = input.source;
-  if (!artemis) throw invalid('source', 'must have `artemis`');
   checkName('name', input.name);
-  checkText('source.artemis.filter', artemis.filter);
   if (input.removeAt && input.removeAt <= now)
     throw invalid('removeAt', `must lie in the future; it is now ${now.toISOString()}`);
   return {
-    source: { artemis: { address: artemis.address, filter: artemis.filter?.trim() ? artemis.filter : null } },
+    source: sourceFrom(input.source),
     buffer: boundsFrom('buffer', input.buffer, DEFAULT_BUFFER),
     retention: boundsFrom('retention', input.retention, DEFAULT_RETENTION),
     removeAt: input.removeAt?.toISOString() ?? null,

@@ -13,6 +13,12 @@ import { type InstallTapInput, type RemoveTapInput, tapSpecFrom } from './tap-in
 /** Stands in a plan's names for the id that a new tap will get. */
 const PLANNED_ID = 'x'.repeat(RESOURCE_ID_LENGTH);
 
+function describeSource(spec: TapSpec): string {
+  const { rabbitmq } = spec.source;
+  const name = JSON.stringify(sourceAddress(spec));
+  return rabbitmq ? `the exchange ${name} in vhost ${JSON.stringify(rabbitmq.vhost)}` : name;
+}
+
 function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {
   const name = JSON.stringify(existing.name);
   if (existing.intent === 'erased') {
@@ -20,11 +26,11 @@ function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {
       field: 'name',
     });
   }
-  const address = sourceAddress(existing.spec);
-  if (existing.broker === broker && address === sourceAddress(spec)) return;
+  const source = describeSource(existing.spec);
+  if (existing.broker === broker && source === describeSource(spec)) return;
   throw new Failure(
     'SOURCE_CHANGED',
-    `The tap ${name} follows ${JSON.stringify(address)} on broker ${JSON.stringify(existing.broker)}, and that cannot change. Choose another name, or free this one with removeTap and deleteMessages.`,
+    `The tap ${name} follows ${source} on broker ${JSON.stringify(existing.broker)}, and that cannot change. Choose another name, or free this one with removeTap and deleteMessages.`,
     { field: existing.broker === broker ? 'source' : 'broker' },
   );
 }

@@ -1,2 +1,12 @@
 /** The hazard codes of taps on RabbitMQ. */
-export const RABBITMQ_TAP_HAZARDS = {} as const;
+export const RABBITMQ_TAP_HAZARDS = {
+  WRONG_SOURCE_KIND: "The tap's source is for another kind of broker.",
+  DEFAULT_EXCHANGE: 'Nothing can be bound to the default exchange.',
+  STEALS_TRAFFIC: 'The exchange may give each message to one binding only, so a tap would take it from production.',
+  AUTO_DELETE_SOURCE: 'The exchange is deleted with its last binding, which a tap delays or brings about.',
+  UNROUTED_KEYS: 'The tap binds keys that production lacks, which stops mandatory returns and the alternate exchange.',
+  FOLLOWS_BINDINGS: "The tap follows production's bindings with a lag.",
+  CONFIRMS_WAIT: "Publisher confirms wait for the tap's queue too.",
+  READABLE_BY_OTHERS: "Other broker users can read the tap's queue.",
+  ALTERNATE_NOT_COVERED: 'Messages that go to the alternate exchange are not copied.',
+} as const;

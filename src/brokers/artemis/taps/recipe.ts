@@ -1,6 +1,6 @@
 import type { DivertRoutingType } from '../../../model/divert.ts';
 import type { Grant } from '../../../model/grant.ts';
-import type { Bounds, TapSpec } from '../../../model/tap.ts';
+import { artemisSource, type Bounds, type TapSpec } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../port.ts';
 import { MAX_CREDIT } from '../drain/credit.ts';
 import { checkFilter } from '../filter.ts';
@@ -76,7 +76,7 @@ function journalGuard(limit: number, source: string): string {
 }
 
 function userFilter(spec: TapSpec): string | null {
-  const { filter } = spec.source.artemis;
+  const { filter } = artemisSource(spec);
   if (filter === null) return null;
   const checked = checkFilter(filter);
   if ('problem' in checked) throw new Error(`A tap's filter was not validated: ${checked.problem}`);
@@ -88,7 +88,7 @@ function userFilter(spec: TapSpec): string | null {
  * MULTICAST fails CORE producers once the tap's address is gone. So each takes the messages that it is right for.
  */
 export function tapDiverts(names: TapNames, spec: TapSpec, journalRecordLimit: number | null): BrokerObject[] {
-  const { address } = spec.source.artemis;
+  const { address } = artemisSource(spec);
   const shared = [journalRecordLimit && journalGuard(journalRecordLimit, address), userFilter(spec)].filter(Boolean);
   const divert = (name: string, routingType: DivertRoutingType, condition: string): BrokerObject => {
     const definition = {

@@ -4,6 +4,10 @@ import { addressProblem } from '../address-names.ts';
 import { checkFilter } from '../filter.ts';
 
 export function validateTap(spec: TapSpec): Hazard[] {
+  if (!spec.source.artemis) {
+    const message = 'This broker is Artemis, so the source must be `artemis`, with an address.';
+    return [{ code: 'WRONG_SOURCE_KIND', severity: 'BLOCKING', message, field: 'source' }];
+  }
   const { address, filter } = spec.source.artemis;
   const hazards: Hazard[] = [];
   const [code, why] = addressProblem(address) ?? [];
