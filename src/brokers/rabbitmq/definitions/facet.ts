@@ -1,11 +1,20 @@
 import type { BackupFormat, DefinitionsFacet } from '../../../model/definitions.ts';
+import { Failure } from '../../../model/failure.ts';
 import type { RabbitNode } from '../node.ts';
+import { describeDefinitions } from './contents.ts';
+import { exportDefinitions } from './export.ts';
 
-export const rabbitFormat: BackupFormat = { kind: 'RABBITMQ', describe: () => null };
+export const rabbitFormat: BackupFormat = { kind: 'RABBITMQ', describe: describeDefinitions };
 
-export function rabbitDefinitions(_named: (node: string) => RabbitNode): DefinitionsFacet {
+export function rabbitDefinitions(named: (node: string) => RabbitNode): DefinitionsFacet {
+  /** Any node speaks for the cluster. */
+  function oneOf([name]: readonly string[]): RabbitNode {
+    if (name === undefined) throw new Failure('BROKER_UNREACHABLE', 'The broker has no node that answers.');
+    return named(name);
+  }
+
   return {
-    export: () => Promise.reject(new Error('Not built.')),
+    export: async (nodes, vhost) => exportDefinitions(oneOf(nodes), vhost),
     prepare: () => Promise.reject(new Error('Not built.')),
   };
 }
