@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Hazard } from '../model/hazard.ts';
-import { noun } from '../model/resource.ts';
+import { type Hazard, hazard } from '../model/hazard.ts';
+import { noun, type Resource } from '../model/resource.ts';
 import type { BrokerObject, Step } from './port.ts';
 
 export interface PlanStep {
@@ -35,4 +35,9 @@ export function describeStep(step: Step): string {
 export function plannedOn(node: string, step: Step): PlanStep {
   const { kind, name } = step.object;
   return { action: step.action, kind, name, node, description: `${describeStep(step)} on node ${node}` };
+}
+
+/** For a resource of the other vendor's, as when a broker's kind was changed in the configuration. */
+export function misplaced({ kind }: Resource): Hazard {
+  return { ...hazard('BLOCKING', 'WRONG_BROKER_KIND', `This kind of broker has no ${noun(kind)}.`), field: 'broker' };
 }

@@ -33,3 +33,12 @@ export function describedEnum<Value extends string>(
 export function entityId(type: string, ...keys: string[]): string {
   return Buffer.from(JSON.stringify([type, ...keys])).toString('base64url');
 }
+
+/** The keys of an `entityId`; none for any other text. */
+export function entityKeys(id: string): string[] {
+  try {
+    return (JSON.parse(Buffer.from(id, 'base64url').toString()) as unknown[]).slice(1).map(String);
+  } catch {
+    return [];
+  }
+}

@@ -17,6 +17,8 @@ const TYPE_NAMES: Record<Resource['kind'], string> = {
   DIVERT: 'OwnedDivert',
   ADDRESS_SETTING: 'OwnedAddressSetting',
   SECURITY_SETTING: 'OwnedSecuritySetting',
+  EXCHANGE_BINDING: 'OwnedExchangeBinding',
+  POLICY: 'OwnedPolicy',
 };
 
 /** By the broker's name. */
@@ -41,7 +43,7 @@ export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').imp
     generation: t.exposeInt('generation', { description: 'Counts installs that changed it, from 1.' }),
     status: t.expose('status', { type: StatusType, description: 'Where it stands.' }),
     driftNotice: t.string({
-      description: 'How it stands to broker.xml, in words for an operator.',
+      description: "How it stands to the broker's own files, in words for an operator.",
       resolve: driftNotice,
     }),
     acceptedHazards: t.expose('acceptedHazards', {

@@ -1,11 +1,19 @@
 import { requireRole } from '../access/roles.ts';
 import type { Plan, PlanStep } from '../brokers/steps.ts';
+import { bindingNamed, bindingWish, policyNamed, policyWish } from '../reconcile/rabbit-input.ts';
 import { addressSettingWish, divertWish, securitySettingWish } from '../reconcile/routing-input.ts';
 import { builder } from './builder.ts';
 import type { Context } from './context.ts';
 import { AdoptDivertInput, InstallDivertInput, RemoveDivertInput } from './divert-changes.ts';
 import { HazardType } from './failure.ts';
+import {
+  InstallExchangeBindingInput,
+  InstallPolicyInput,
+  RemoveExchangeBindingInput,
+  RemovePolicyInput,
+} from './rabbitmq/routing-changes.ts';
 import { ReleaseInput } from './release.ts';
+import { RemoveResourceInput, removalOf } from './remove-resource.ts';
 import { settingNamed } from './routing-results.ts';
 import { needs } from './rules.ts';
 import {
@@ -41,6 +49,11 @@ const ChangeInput = builder.inputType('ChangeInput', {
       type: RemoveTopicSubscriptionInput,
       description: 'As `removeTopicSubscription`.',
     }),
+    installExchangeBinding: t.field({ type: InstallExchangeBindingInput, description: 'As `installExchangeBinding`.' }),
+    removeExchangeBinding: t.field({ type: RemoveExchangeBindingInput, description: 'As `removeExchangeBinding`.' }),
+    installPolicy: t.field({ type: InstallPolicyInput, description: 'As `installPolicy`.' }),
+    removePolicy: t.field({ type: RemovePolicyInput, description: 'As `removePolicy`.' }),
+    removeResource: t.field({ type: RemoveResourceInput, description: 'As `removeResource`.' }),
     release: t.field({ type: ReleaseInput, description: 'As `release`.' }),
   }),
 });
@@ -73,10 +86,8 @@ const PlanType = builder.objectRef<Plan>('Plan').implement({
   }),
 });
 
-function planOf(
-  change: typeof ChangeInput.$inferInput,
-  { taps, routings, handover, topicSubscriptions, principal }: Context,
-): Promise<Plan> {
+async function planOf(change: typeof ChangeInput.$inferInput, context: Context): Promise<Plan> {
+  const { taps, routings, handover, topicSubscriptions, principal } = context;
   if (change.installTap) return taps.planInstall(change.installTap, principal);
   if (change.removeTap) return taps.planRemoval(change.removeTap);
   if (change.installDivert) return routings.planInstall(divertWish(change.installDivert), principal);
@@ -87,6 +98,14 @@ function planOf(
   if (change.removeAddressSetting)
     return routings.planRemoval(settingNamed('ADDRESS_SETTING', change.removeAddressSetting));
   if (change.removeTopicSubscription) return topicSubscriptions.planRemoval(change.removeTopicSubscription);
+  if (change.installExchangeBinding) return routings.planInstall(bindingWish(change.installExchangeBinding), principal);
+  if (change.removeExchangeBinding) return routings.planRemoval(bindingNamed(change.removeExchangeBinding));
+  if (change.installPolicy) return routings.planInstall(policyWish(change.installPolicy), principal);
+  if (change.removePolicy) return routings.planRemoval(policyNamed(change.removePolicy));
+  if (change.removeResource) {
+    const which = await removalOf(change.removeResource, context);
+    return which.kind === 'TAP' ? taps.planRemoval(which) : routings.planRemoval(which);
+  }
   if (!change.release || change.release.kind === 'SECURITY_SETTING') requireRole(principal, 'admin');
   if (change.release) return handover.planRelease(change.release);
   if (change.installSecuritySetting)

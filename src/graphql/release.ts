@@ -7,11 +7,13 @@ import { guardFields } from './guards.ts';
 import { OwnedResource } from './owned.ts';
 import { needs } from './rules.ts';
 
-const { DIVERT, ADDRESS_SETTING, SECURITY_SETTING } = OBJECT_KINDS;
+const { DIVERT, ADDRESS_SETTING, SECURITY_SETTING, EXCHANGE_BINDING, POLICY } = OBJECT_KINDS;
 const ReleasableKind = describedEnum('ReleasableKind', 'What can stay on a broker without Tapline.', {
   DIVERT,
   ADDRESS_SETTING,
   SECURITY_SETTING,
+  EXCHANGE_BINDING,
+  POLICY,
 });
 
 export const ReleaseInput = builder.inputType('ReleaseInput', {
@@ -19,7 +21,7 @@ export const ReleaseInput = builder.inputType('ReleaseInput', {
   fields: (t) => ({
     broker: t.string({ required: true, description: "The broker's name." }),
     kind: t.field({ type: ReleasableKind, required: true, description: 'What it is.' }),
-    name: t.string({ required: true, description: 'Its name or match.' }),
+    name: t.string({ required: true, description: 'Its name, as `ownedResources` gives it.' }),
     brokerXml: t.string({
       description:
         "The broker.xml that the broker has loaded, or the part that holds this object. If given, it must hold it as recorded, and a setting's runtime entry is cleared so that it no longer masks the file.",
@@ -45,7 +47,7 @@ builder.mutationField('release', (t) =>
   t.field({
     ...needs(
       'operator',
-      'Forgets a divert or setting, and leaves it on the broker. A security setting takes the role `admin`.',
+      'Forgets a divert, setting, exchange binding or policy, and leaves it on the broker. A security setting takes the role `admin`.',
     ),
     type: ReleaseResult,
     args: { input: t.arg({ type: ReleaseInput, required: true, description: 'What to release.' }) },

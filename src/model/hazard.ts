@@ -32,6 +32,12 @@ export const HAZARD_CODES = {
   LOCKS_OUT_ROLES: 'Roles lose permissions that they have now.',
   GRANT_WIDENED: 'The broker gives a role permissions that were not asked for.',
   VIEW_EDIT_LOST: 'The broker does not keep `VIEW` and `EDIT` in a setting made over management.',
+  WRONG_BROKER_KIND: 'This kind of broker has no such thing.',
+  DISPLACES_POLICY: 'Policies do not merge, so the new one takes the place of another.',
+  POLICY_OUTRANKED: 'A policy of higher priority applies in its place.',
+  POLICY_LIMITS_QUEUES: 'The policy can drop or refuse messages, or delete queues.',
+  ROUTES_THE_UNROUTED:
+    'Messages that no binding took are now routed, so they are neither returned nor sent to the alternate exchange.',
   STILL_LIVE: "A removed setting's values can stay live until the next reload.",
   HAS_CONSUMER: 'The subscription is in use.',
   MESSAGES_LOST: 'The messages that the subscription holds are deleted with it.',

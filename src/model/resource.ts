@@ -2,6 +2,7 @@ import type { SettingValues } from './address-settings.ts';
 import type { DivertDefinition } from './divert.ts';
 import type { Grant } from './grant.ts';
 import type { Hazard, HazardCode } from './hazard.ts';
+import type { ExchangeBindingDefinition, PolicyDefinition } from './rabbit-routing.ts';
 import type { TapSpec } from './tap.ts';
 
 export const RESOURCE_STATES = {
@@ -22,6 +23,8 @@ export const OBJECT_KINDS = {
   ADDRESS_SETTING: 'An Artemis address setting, named by its match.',
   SECURITY_SETTING: 'An Artemis security setting, named by its match.',
   BINDING: 'A RabbitMQ binding.',
+  EXCHANGE_BINDING: 'A RabbitMQ binding from one exchange to another, named `vhost/source/destination/key`.',
+  POLICY: 'A RabbitMQ policy, named `vhost/name`.',
 } as const;
 
 export type ObjectKind = keyof typeof OBJECT_KINDS;
@@ -113,21 +116,38 @@ export type OwnedDivert = Owned<'DIVERT', DivertDefinition & { onDrift: DriftPol
 export type OwnedAddressSetting = Owned<'ADDRESS_SETTING', { values: SettingValues; onDrift: DriftPolicy }>;
 export type OwnedSecuritySetting = Owned<'SECURITY_SETTING', { grants: Grant[]; onDrift: DriftPolicy }>;
 
-/** What broker.xml could hold just as well. Each is one object on the broker, under its own name. */
+/** What broker.xml could hold just as well. */
 export type Routing = OwnedDivert | OwnedAddressSetting | OwnedSecuritySetting;
 
+export type OwnedPolicy = Owned<'POLICY', PolicyDefinition & { onDrift: DriftPolicy }>;
+export type OwnedExchangeBinding = Owned<'EXCHANGE_BINDING', ExchangeBindingDefinition & { onDrift: DriftPolicy }>;
+export type RabbitRouting = OwnedPolicy | OwnedExchangeBinding;
+
+/** One object on a broker, under a name that the operator chose. */
+export type Declared = Routing | RabbitRouting;
+
 /** Something on a broker that our records say is ours. */
-export type Resource = Tap | Routing;
+export type Resource = Tap | Declared;
 
 export const RESOURCE_KINDS: Record<Resource['kind'], string> = {
   TAP: 'A tap.',
   DIVERT: OBJECT_KINDS.DIVERT,
   ADDRESS_SETTING: OBJECT_KINDS.ADDRESS_SETTING,
   SECURITY_SETTING: OBJECT_KINDS.SECURITY_SETTING,
+  EXCHANGE_BINDING: OBJECT_KINDS.EXCHANGE_BINDING,
+  POLICY: OBJECT_KINDS.POLICY,
 };
 
 export function isTap(resource: Resource): resource is Tap {
   return resource.kind === 'TAP';
+}
+
+export function isRabbitRouting(resource: Resource): resource is RabbitRouting {
+  return resource.kind === 'POLICY' || resource.kind === 'EXCHANGE_BINDING';
+}
+
+export function isRouting(resource: Resource): resource is Routing {
+  return !isTap(resource) && !isRabbitRouting(resource);
 }
 
 /** The kind in words: `address setting`. */

@@ -4,7 +4,7 @@ import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Principal } from '../model/principal.ts';
-import { CLAIMED, isTap, type NodeStatus, noun, type Resource, type Routing, WRITTEN } from '../model/resource.ts';
+import { CLAIMED, type Declared, isTap, type NodeStatus, noun, type Resource, WRITTEN } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import type { EffectiveChange } from './drift.ts';
 import { preflight } from './preflight.ts';
@@ -28,7 +28,7 @@ export interface Installed<Kept extends Resource> {
 }
 
 /** The record, with `applied` set on each active node where it has none. */
-export function claimed<Kept extends Routing>(resource: Kept, inspection: Inspection, applied: number): Kept {
+export function claimed<Kept extends Declared>(resource: Kept, inspection: Inspection, applied: number): Kept {
   const { status, kind, name } = resource;
   const claims = inspection.nodes
     .filter((view) => view.active && appliedOn(status, view.name, view.identity) === null)
@@ -44,6 +44,12 @@ export function claimed<Kept extends Routing>(resource: Kept, inspection: Inspec
     );
   const others = status.nodes.filter(({ node }) => !claims.some((claim) => claim.node === node));
   return { ...resource, status: { ...status, nodes: [...others, ...claims] } };
+}
+
+function recordOf({ next, isAdopting }: Draft, inspection: Inspection): Resource {
+  if (!isAdopting || isTap(next)) return next;
+  const wasOurs = next.status.nodes.some(({ applied }) => applied !== undefined);
+  return { ...claimed(next, inspection, WRITTEN), adoptedAt: wasOurs ? next.adoptedAt : new Date() };
 }
 
 /** A write that the broker turned down, as opposed to one that may work at the next pass. */
@@ -85,10 +91,11 @@ export class Changes {
     this.#parts = parts;
   }
 
-  async plan({ next, existing }: Draft): Promise<Plan> {
+  async plan(draft: Draft): Promise<Plan> {
     const { fleet } = this.#parts;
-    const broker = fleet.require(next.broker);
-    return preflight(broker, await fleet.inspect(broker), next, existing);
+    const broker = fleet.require(draft.next.broker);
+    const inspection = await fleet.inspect(broker);
+    return preflight(broker, inspection, recordOf(draft, inspection), draft.existing);
   }
 
   /** `draft` is called in the broker's turn, so that two installs of one name see each other. */
@@ -101,16 +108,22 @@ export class Changes {
     const broker = fleet.require(brokerName);
     const inspection = await fleet.inspect(broker);
     return reconciler.exclusively(broker.name, async () => {
-      const { next, existing } = await draft();
+      const drafted = await draft();
+      const { existing } = drafted;
+      const next = recordOf(drafted, inspection);
       const { hazards } = await preflight(broker, inspection, next, existing);
       requireAccepted(hazards, next.acceptedHazards);
 
-      const record = isTap(next) ? next : claimed(next as Routing, inspection, CLAIMED);
+      const record = isTap(next) ? next : claimed(next, inspection, CLAIMED);
       await (existing ? records.replace(record) : records.create(record));
       const reconciled = await reconciler.reconcile(record, inspection, actor.id);
       const rejected = rejection(reconciled);
       if (!rejected) return { resource: reconciled.resource as Kept, hazards, changes: changesOf(reconciled) };
 
+      if (drafted.isAdopting && !existing) {
+        await reconciler.forget(reconciled.resource);
+        throw new Failure(rejected.code, `${rejected.message} It was not adopted.`, { hazards });
+      }
       const restored = undoing(reconciled, existing);
       await records.replace(restored);
       const undone = await reconciler.reconcile(restored, inspection, actor.id);

@@ -7,7 +7,7 @@ import { Failure } from '../model/failure.ts';
 import { type Hazard, hazard } from '../model/hazard.ts';
 import { checkName, type Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
-import { noun, type OwnedDivert, type Routing, WRITTEN } from '../model/resource.ts';
+import { type Declared, isRouting, noun, type OwnedDivert, type Routing, WRITTEN } from '../model/resource.ts';
 import { type ChangesParts, claimed, describeUndoing, type Installed } from './changes.ts';
 import { driftOf, effectiveChanges } from './drift.ts';
 import { isPlaced } from './owned.ts';
@@ -30,7 +30,7 @@ export interface ReleaseInput extends RoutingName {
 }
 
 export interface Released {
-  resource: Routing;
+  resource: Declared;
   isEntryCleared: boolean;
   hazards: Hazard[];
 }
@@ -94,7 +94,7 @@ export class Handover {
     return reconciler.exclusively(input.broker, async () => {
       const resource = await requireOwned(records, input);
       const isEntryCleared = this.#clearsEntry(resource, input);
-      if (isEntryCleared) await this.#yieldToFile(resource, actor);
+      if (isEntryCleared) await this.#yieldToFile(resource as Routing, actor);
       await reconciler.forget(resource);
       return { resource, isEntryCleared, hazards: isEntryCleared ? [FILE_TAKES_OVER] : [] };
     });
@@ -138,10 +138,11 @@ export class Handover {
   }
 
   /** Checks the evidence. A divert has nothing to clear: there the file wins by itself. */
-  #clearsEntry(resource: Routing, { brokerXml }: ReleaseInput): boolean {
+  #clearsEntry(resource: Declared, { brokerXml }: ReleaseInput): boolean {
     if (typeof brokerXml !== 'string') return false;
     const { comparison } = this.#parts.fleet.require(resource.broker);
-    if (!comparison) throw new Failure('UNSUPPORTED', 'This broker has no broker.xml.', { field: 'brokerXml' });
+    if (!comparison || !isRouting(resource))
+      throw new Failure('UNSUPPORTED', 'This broker has no broker.xml.', { field: 'brokerXml' });
     const obstacle = comparison.whyNotInFile(brokerXml, resource);
     if (!obstacle) return resource.kind !== 'DIVERT';
     throw new Failure('REFUSED', `The file does not hold this ${noun(resource.kind)} as it is recorded. ${obstacle}`, {

@@ -1,4 +1,7 @@
 import {
+  type Declared,
+  isRabbitRouting,
+  isRouting,
   isTap,
   noun,
   type ObjectName,
@@ -11,7 +14,7 @@ import type { OwnedFilter, ResourceRecords } from '../store/resources.ts';
 
 /** What the records say is ours on one broker. Of anything else they say nothing. */
 export class Ownership {
-  /** Those being removed included. */
+  /** Artemis's diverts and settings, those being removed included. */
   readonly routing: readonly Routing[];
   /** Stopped ones included. */
   readonly taps: readonly Tap[];
@@ -19,9 +22,9 @@ export class Ownership {
 
   constructor(records: readonly Resource[]) {
     this.taps = records.filter(isTap);
-    this.routing = records.filter((record) => !isTap(record));
+    this.routing = records.filter(isRouting);
     for (const tap of this.taps) for (const object of placedObjects(tap.status)) this.#owners.set(keyOf(object), tap);
-    for (const record of this.routing) if (isPlaced(record)) this.#owners.set(keyOf(record), record);
+    for (const record of records) if (!isTap(record) && isPlaced(record)) this.#owners.set(keyOf(record), record);
   }
 
   /** The record of the object itself, or of the tap that it is part of. */
@@ -31,7 +34,7 @@ export class Ownership {
 }
 
 /** False where whatever has the record's name is somebody else's. */
-export function isPlaced({ status }: Routing): boolean {
+export function isPlaced({ status }: Declared): boolean {
   return (
     status.nodes.some(({ applied, state }) => applied !== undefined && state !== 'FAILED') ||
     !status.hazards.some(({ code }) => code === 'NAME_TAKEN')
@@ -45,6 +48,12 @@ function keyOf({ kind, name }: ObjectName): string {
 export function driftNotice(resource: Resource): string {
   const subject = `This ${noun(resource.kind)}`;
   if (resource.status.state === 'STOPPED') return `${subject} was removed from the broker.`;
+  if (isRabbitRouting(resource)) {
+    return `${subject} stays on the broker, over restarts, until it is removed or what it depends on is deleted. Unless your definitions file has it, a broker built from that file will lack it.`;
+  }
+  if (isTap(resource) && 'rabbitmq' in resource.spec.source) {
+    return `${subject} outlives broker restarts. The broker deletes its queue only after 7 days without Tapline; a running gateway puts it back, also on a broker built anew.`;
+  }
   const isRepaired = isTap(resource) || resource.spec.onDrift === 'REPAIR';
   if (resource.status.hazards.some(({ code }) => code === 'NO_PERSISTENCE')) {
     const reaction = isRepaired ? 'a running gateway puts it back' : 'that shows as drift';
@@ -66,6 +75,10 @@ export class Owned {
 
   async on(broker: string): Promise<Ownership> {
     return new Ownership(await this.#records.onBroker(broker));
+  }
+
+  async byId(id: string): Promise<Resource | undefined> {
+    return (await this.#records.withIds([id]))[0];
   }
 
   /** The text by which `list` is sorted. */

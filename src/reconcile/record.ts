@@ -11,6 +11,8 @@ export const RESOURCE_ID_LENGTH = 10;
 export interface Draft<Kept extends Resource = Resource> {
   next: Kept;
   existing: Kept | null;
+  /** What has the name on the broker is to become ours. */
+  isAdopting?: boolean;
 }
 
 export function checkGeneration(kind: Resource['kind'], existing: Resource | null, { ifGeneration }: Guards): void {

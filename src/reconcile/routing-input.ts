@@ -3,11 +3,11 @@ import type { DivertRoutingType, Transformer } from '../model/divert.ts';
 import { type Grant, normalGrants } from '../model/grant.ts';
 import { checkName, checkText, invalid, type Maybe } from '../model/input.ts';
 import type {
+  Declared,
   DriftPolicy,
   OwnedAddressSetting,
   OwnedDivert,
   OwnedSecuritySetting,
-  Routing,
 } from '../model/resource.ts';
 import type { InstallInput } from './input.ts';
 
@@ -42,9 +42,10 @@ export interface InstallSecuritySettingInput extends RoutingInput {
 }
 
 /** What an install asks for, checked as far as that needs no broker, and with its defaults. */
-export interface Wish<Kept extends Routing> {
+export interface Wish<Kept extends Declared> {
   wanted: Pick<Kept, 'kind' | 'name' | 'spec'>;
   input: InstallInput;
+  isAdopting?: boolean;
 }
 
 const MAX_ROLES = 1000;

@@ -1,7 +1,7 @@
 import type { Plan } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
 import type { Principal } from '../model/principal.ts';
-import { noun, type Routing } from '../model/resource.ts';
+import { type Declared, noun } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import { Changes, type ChangesParts, type Installed } from './changes.ts';
 import type { Guards } from './input.ts';
@@ -11,25 +11,25 @@ import type { Wish } from './routing-input.ts';
 
 export interface RoutingName extends Guards {
   broker: string;
-  kind: Routing['kind'];
+  kind: Declared['kind'];
   name: string;
 }
 
-export async function requireOwned(records: ResourceRecords, wanted: RoutingName): Promise<Routing> {
+export async function requireOwned(records: ResourceRecords, wanted: RoutingName): Promise<Declared> {
   const { broker, kind, name } = wanted;
   const record = await records.routing(broker, kind, name);
   if (!record) {
     throw new Failure(
       'NOT_FOUND',
       `Tapline owns no ${noun(kind)} ${JSON.stringify(name)} on broker ${JSON.stringify(broker)}, and touches nothing else. \`ownedResources\` lists what it owns.`,
-      { field: kind === 'DIVERT' ? 'name' : 'match' },
+      { field: kind.endsWith('_SETTING') ? 'match' : 'name' },
     );
   }
   checkGeneration(kind, record, wanted);
   return record;
 }
 
-/** What callers can do with diverts and settings. */
+/** What callers can do with diverts, settings, exchange bindings and policies. */
 export class Routings {
   readonly #records: ResourceRecords;
   readonly #changes: Changes;
@@ -39,7 +39,7 @@ export class Routings {
     this.#changes = new Changes(parts);
   }
 
-  async planInstall<Kept extends Routing>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
+  async planInstall<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
     return this.#changes.plan(await this.#draft(wish, actor));
   }
 
@@ -47,7 +47,7 @@ export class Routings {
     return this.#changes.plan({ next: await this.#removedRecord(wanted), existing: null });
   }
 
-  install<Kept extends Routing>(wish: Wish<Kept>, actor: Principal): Promise<Installed<Kept>> {
+  install<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Installed<Kept>> {
     return this.#changes.install(wish.input.broker, () => this.#draft(wish, actor), actor);
   }
 
@@ -55,12 +55,15 @@ export class Routings {
     return this.#changes.remove(wanted.broker, () => this.#removedRecord(wanted), actor);
   }
 
-  async #draft<Kept extends Routing>({ wanted, input }: Wish<Kept>, actor: Principal): Promise<Draft<Kept>> {
+  async #draft<Kept extends Declared>(
+    { wanted, input, isAdopting = false }: Wish<Kept>,
+    actor: Principal,
+  ): Promise<Draft<Kept>> {
     const existing = await this.#records.routing(input.broker, wanted.kind, wanted.name);
-    return draftOf(wanted, input, existing as Kept | null, actor);
+    return { ...draftOf(wanted, input, existing as Kept | null, actor), isAdopting };
   }
 
-  async #removedRecord(wanted: RoutingName): Promise<Routing> {
+  async #removedRecord(wanted: RoutingName): Promise<Declared> {
     return asRemoved(await requireOwned(this.#records, wanted), 'erased');
   }
 }

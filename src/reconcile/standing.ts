@@ -42,7 +42,7 @@ function isForeign({ resource, node, applied }: Standing, footprint: Footprint):
 export function hazardsOf(standing: Standing, footprint: Footprint): Hazard[] {
   if (!isForeign(standing, footprint)) return footprint.hazards;
   const { kind, name } = standing.resource;
-  const message = `The broker has a ${noun(kind)} named ${JSON.stringify(name)} that Tapline does not own. Choose another name, or take it over with adoptDivert.`;
+  const message = `The broker has a ${noun(kind)} named ${JSON.stringify(name)} that Tapline does not own. Choose another name, or take it over with ${kind === 'DIVERT' ? 'adoptDivert' : '`adopt: true`'}.`;
   return [hazard('BLOCKING', 'NAME_TAKEN', message), ...footprint.hazards];
 }
 

@@ -1,6 +1,6 @@
 import { and, asc, count, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
 import { Failure } from '../model/failure.ts';
-import type { Resource, Routing, Status, Tap } from '../model/resource.ts';
+import type { Declared, Resource, Status, Tap } from '../model/resource.ts';
 import type { Engine } from './engine.ts';
 import { isUniqueViolation } from './engines/errors.ts';
 import { logs, resources } from './tables.ts';
@@ -66,13 +66,13 @@ export class ResourceRecords {
     return (tap as Tap | undefined) ?? null;
   }
 
-  async routing<Kind extends Routing['kind']>(
+  async routing<Kind extends Declared['kind']>(
     broker: string,
     kind: Kind,
     name: string,
-  ): Promise<(Routing & { kind: Kind }) | null> {
+  ): Promise<(Declared & { kind: Kind }) | null> {
     const [record] = await this.#select(ownedWhere({ broker, kind, name }));
-    return (record as (Routing & { kind: Kind }) | undefined) ?? null;
+    return (record as (Declared & { kind: Kind }) | undefined) ?? null;
   }
 
   /** In the order of broker, kind and name; `after` has those three. */

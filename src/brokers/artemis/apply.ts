@@ -36,8 +36,8 @@ function create(node: ArtemisNode, object: BrokerObject): Promise<void> {
       return node.write('createQueue', queueJson(object));
     case 'DIVERT':
       return node.write('createDivert', ...payload);
-    case 'BINDING':
-      throw new Failure('UNSUPPORTED', 'Artemis has no bindings of this kind.');
+    default:
+      throw new Failure('UNSUPPORTED', 'Artemis has no objects of this kind.');
   }
 }
 
@@ -69,8 +69,8 @@ function remove(node: ArtemisNode, object: BrokerObject): Promise<void> {
       return node.write('destroyQueue', name, !object.sparesConsumers);
     case 'DIVERT':
       return removeDivert(node, object);
-    case 'BINDING':
-      throw new Failure('UNSUPPORTED', 'Artemis has no bindings of this kind.');
+    default:
+      throw new Failure('UNSUPPORTED', 'Artemis has no objects of this kind.');
   }
 }
 

@@ -1,6 +1,15 @@
 import { type Hazard, hazard } from '../../model/hazard.ts';
-import { isTap, noun, type Resource, type Routing } from '../../model/resource.ts';
+import {
+  isRabbitRouting,
+  isRouting,
+  isTap,
+  noun,
+  type Resource,
+  type Routing,
+  type Tap,
+} from '../../model/resource.ts';
 import type { Footprint, ResourceFacet, Survey } from '../port.ts';
+import { misplaced } from '../steps.ts';
 import { applyStep } from './apply.ts';
 import { type DivertRow, divertFrom } from './diverts.ts';
 import type { ArtemisNode } from './node.ts';
@@ -24,7 +33,7 @@ function footprintOf(node: ArtemisNode, resource: Routing, diverts: Promise<Dive
 }
 
 async function survey(node: ArtemisNode, installation: Installation, resources: readonly Resource[]): Promise<Survey> {
-  const routing = resources.filter((resource) => !isTap(resource));
+  const routing = resources.filter(isRouting);
   const diverts = listDiverts(node);
   const [taps, { facts }, footprints] = await Promise.all([
     surveyTaps(node, installation, resources.filter(isTap)),
@@ -39,12 +48,14 @@ async function survey(node: ArtemisNode, installation: Installation, resources: 
     }
     taps.footprints.set(resource.id, footprint);
   }
+  for (const other of resources.filter(isRabbitRouting))
+    taps.footprints.set(other.id, { wanted: [], found: [], hazards: [misplaced(other)] });
   return taps;
 }
 
 async function rehearseKind(
   node: ArtemisNode,
-  resource: Resource,
+  resource: Tap | Routing,
   isReplacement: boolean,
   ownRole: string,
 ): Promise<Hazard[]> {
@@ -64,8 +75,14 @@ async function rehearseKind(
 /** Taps, diverts and settings as the reconciler sees them. */
 export function artemisResources(named: (node: string) => ArtemisNode, installation: Installation): ResourceFacet {
   return {
-    validate: (resource) => (isTap(resource) ? validateTap(resource.spec) : validateRouting(resource)),
+    validate: (resource) =>
+      isTap(resource)
+        ? validateTap(resource.spec)
+        : isRouting(resource)
+          ? validateRouting(resource)
+          : [misplaced(resource)],
     async rehearse(node, resource, previous) {
+      if (isRabbitRouting(resource)) return [];
       if (resource.intent !== 'present')
         return resource.kind === 'SECURITY_SETTING' ? rehearseSecurityRemoval(named(node), resource) : [];
       const denial = await missingRights(named(node), resource.kind);

@@ -1,4 +1,4 @@
-import type { Resource } from '../../model/resource.ts';
+import type { Routing, Tap } from '../../model/resource.ts';
 import { exec, isDenied } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 
@@ -18,7 +18,7 @@ const PROBES: Record<string, (string | boolean | null)[]> = {
   removeAddressSettings: [null],
 };
 
-const NEEDED: Record<Resource['kind'], string[]> = {
+const NEEDED: Record<(Tap | Routing)['kind'], string[]> = {
   TAP: Object.keys(PROBES),
   DIVERT: ['createDivert', 'updateDivert', 'destroyDivert'],
   ADDRESS_SETTING: ['addAddressSettings', 'removeAddressSettings'],
@@ -29,7 +29,7 @@ const NEEDED: Record<Resource['kind'], string[]> = {
  * Why this user cannot install and remove resources of the kind, or null. No guard of Artemis can be asked in a
  * portable way, but each refuses a call before it looks at the arguments.
  */
-export async function missingRights(node: ArtemisNode, kind: Resource['kind']): Promise<string | null> {
+export async function missingRights(node: ArtemisNode, kind: keyof typeof NEEDED): Promise<string | null> {
   const { answers } = await node.query(({ broker }) =>
     Object.fromEntries(NEEDED[kind].map((name) => [name, exec(broker, name, ...(PROBES[name] ?? []))])),
   );

@@ -1,15 +1,93 @@
-import { isTap, type Tap } from '../../model/resource.ts';
-import type { ResourceFacet } from '../port.ts';
+import { type Hazard, hazard } from '../../model/hazard.ts';
+import {
+  type Declared,
+  isRabbitRouting,
+  isTap,
+  type RabbitRouting,
+  type Resource,
+  type Tap,
+} from '../../model/resource.ts';
+import type { Footprint, ResourceFacet, Step } from '../port.ts';
+import { misplaced } from '../steps.ts';
+import { type Management, whyNotAddressable } from './management.ts';
 import type { RabbitNode } from './node.ts';
+import { bindingFootprint, type Read, rehearseBinding } from './routing/exchange-binding.ts';
+import { policyFootprint, rehearsePolicy } from './routing/policy.ts';
 import type { RabbitTaps } from './taps/facet.ts';
 
-export function rabbitResources(_named: (node: string) => RabbitNode, taps: RabbitTaps): ResourceFacet {
+function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
+  const names =
+    kind === 'POLICY'
+      ? { vhost: spec.vhost, name: spec.policy }
+      : { vhost: spec.vhost, source: spec.source, destination: spec.destination };
+  return Object.entries(names).flatMap(([field, name]) => {
+    const isDefault = kind !== 'POLICY' && field !== 'vhost' && name === 'amq.default';
+    const why = isDefault ? 'The default exchange cannot be bound.' : whyNotAddressable(name);
+    return why
+      ? [
+          {
+            ...hazard('BLOCKING', 'UNSAFE_NAME', `${JSON.stringify(name)} cannot be used as \`${field}\`. ${why}`),
+            field,
+          },
+        ]
+      : [];
+  });
+}
+
+/** Reads each path once. */
+function readerOf(management: Management): Read {
+  const known = new Map<string, Promise<unknown>>();
+  return (path) => {
+    const key = JSON.stringify(path);
+    if (!known.has(key)) known.set(key, management.get(path));
+    return known.get(key) as never;
+  };
+}
+
+async function footprintOf(read: Read, resource: Declared): Promise<Footprint> {
+  if (!isRabbitRouting(resource)) return { wanted: [], found: [], hazards: [misplaced(resource)] };
+  if (resource.kind === 'EXCHANGE_BINDING') return bindingFootprint(read, resource);
+  return policyFootprint(resource, await read(['policies', resource.spec.vhost]));
+}
+
+/** A payload is a path, and then a body or a binding's key. */
+async function write(management: Management, { action, object: { kind, payload = [] } }: Step): Promise<void> {
+  const path = kind === 'POLICY' ? ['policies', ...payload.slice(0, -1)] : payload.slice(0, -1);
+  const last = payload.at(-1) ?? '';
+  if (action === 'remove')
+    await management.call({ method: 'DELETE', path: kind === 'POLICY' ? path : [...path, last] });
+  else await management.call({ method: kind === 'POLICY' ? 'PUT' : 'POST', path, body: last });
+}
+
+/** Taps, exchange bindings and policies as the reconciler sees them. */
+export function rabbitResources(named: (node: string) => RabbitNode, taps: RabbitTaps): ResourceFacet {
+  async function rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]> {
+    const { management } = named(node);
+    if (resource.kind === 'EXCHANGE_BINDING') return rehearseBinding(readerOf(management), resource);
+    if (resource.intent !== 'present') return [];
+    if (isTap(resource)) return taps.rehearse(node, resource, previous as Tap | null);
+    return resource.kind === 'POLICY' ? rehearsePolicy(management, resource) : [];
+  }
+
   return {
-    validate: (resource) => taps.validate(resource as Tap),
-    rehearse: async (node, resource, previous) =>
-      resource.intent === 'present' ? taps.rehearse(node, resource as Tap, previous as Tap | null) : [],
-    survey: (node, resources) => taps.survey(node, resources.filter(isTap)),
+    validate(resource) {
+      if (isTap(resource)) return taps.validate(resource);
+      return isRabbitRouting(resource) ? validateRouting(resource) : [misplaced(resource)];
+    },
+    rehearse,
+    async survey(node, resources) {
+      const read = readerOf(named(node).management);
+      const declared = resources.filter((resource) => !isTap(resource));
+      const [survey, footprints] = await Promise.all([
+        taps.survey(node, resources.filter(isTap)),
+        Promise.all(declared.map(async (resource) => [resource.id, await footprintOf(read, resource)] as const)),
+      ]);
+      return { ...survey, footprints: new Map([...survey.footprints, ...footprints]) };
+    },
     divert: async () => null,
-    apply: (node, step) => taps.apply(node, step),
+    apply: (node, step) =>
+      step.object.kind === 'POLICY' || step.object.kind === 'EXCHANGE_BINDING'
+        ? write(named(node).management, step)
+        : taps.apply(node, step),
   };
 }

@@ -6,7 +6,7 @@ import {
   type Note,
   unverifiable,
 } from '../../../model/comparison.ts';
-import { isTap, noun, type Routing, type Tap } from '../../../model/resource.ts';
+import { isRouting, isTap, noun, type Routing, type Tap } from '../../../model/resource.ts';
 import { sourceAddress } from '../../../model/tap.ts';
 import { effectiveGrants, effectiveSettings } from '../effective.ts';
 import { whyNotXmlName } from '../export/names.ts';
@@ -63,7 +63,7 @@ function notesOnNode(
 async function compare(file: BrokerFile, node: ArtemisNode, request: ComparisonRequest): Promise<Findings> {
   const present = request.records.filter(({ intent }) => intent === 'present');
   const taps = present.filter(isTap);
-  const records = present.filter((record) => !isTap(record));
+  const records = present.filter(isRouting);
   const addressLayers = new Layers('ADDRESS_SETTING', file, records);
   const securityLayers = new Layers('SECURITY_SETTING', file, records);
   const section = file.sections.DIVERT;
