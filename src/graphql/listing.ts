@@ -3,7 +3,7 @@ import type { GraphQLResolveInfo } from 'graphql';
 import type { ItemKind, Listing } from '../model/inventory.ts';
 import { type Filters, PASSES } from '../operate/filters.ts';
 import type { Row } from '../operate/inventory.ts';
-import { keyIn, type Order, sortedAfter } from '../operate/order.ts';
+import { keyIn, type Order, type Sortable, sortedAfter } from '../operate/order.ts';
 import { builder, describedEnum, type Types } from './builder.ts';
 import type { Context } from './context.ts';
 import { following, type Live } from './live.ts';
@@ -22,23 +22,24 @@ const SortDirection = describedEnum('SortDirection', 'Which way a list is sorted
 
 type ListingPage<Node> = Page<Node> & { unreadNodes: string[] };
 
-interface ListingArgs<Kind extends ItemKind> {
-  filter?: Filters[Kind] | null | undefined;
+interface ListingArgs<Filter> {
+  filter?: Filter | null | undefined;
   sortBy: string;
   direction: 'ASC' | 'DESC';
   first?: number | null | undefined;
   after?: string | null | undefined;
 }
 
-async function pageOf<Kind extends ItemKind>(
-  { rows, unreadNodes }: Listing<Row<Kind>>,
-  order: Order & { list: Kind },
-  { filter, first, after }: ListingArgs<Kind>,
+async function pageOf<One extends Sortable, Filter>(
+  { rows, unreadNodes }: Listing<One>,
+  order: Order,
+  passes: (filter: Filter, row: One) => boolean,
+  { filter, first, after }: ListingArgs<Filter>,
   { allowance }: Live,
-): Promise<ListingPage<Row<Kind>> | null> {
+): Promise<ListingPage<One> | null> {
   if (!allowance.spend({ searched: rows.length })) return null;
-  const passing = filter ? rows.filter((row) => PASSES[order.list](filter, row)) : rows;
-  const found = await page<Row<Kind>>({
+  const passing = filter ? rows.filter((row) => passes(filter, row)) : rows;
+  const found = await page<One>({
     first,
     after,
     maxSize: MAX_LISTING_SIZE,
@@ -49,7 +50,7 @@ async function pageOf<Kind extends ItemKind>(
   return allowance.spend({ returned: found.edges.length }) ? { ...found, unreadNodes } : null;
 }
 
-interface ListingOptions<Kind extends ItemKind> {
+export interface ListingOptions<Kind extends string> {
   kind: Kind;
   type: { name: string };
   /** By name, with their descriptions. */
@@ -57,16 +58,20 @@ interface ListingOptions<Kind extends ItemKind> {
   filters?(t: InputFieldBuilder<Types, 'InputObject'>): InputFieldMap;
 }
 
-type ListingField<Kind extends ItemKind> = <Parent extends { broker: string } | { name: string }>(
+export type ListingField<One, Filter> = <Parent extends { broker: string } | { name: string }>(
   t: ObjectFieldBuilder<Types, Parent>,
   description: string,
-  read: (parent: Parent, live: Live, context: Context, info: GraphQLResolveInfo) => Promise<Listing<Row<Kind>>>,
+  read: (parent: Parent, live: Live, context: Context, info: GraphQLResolveInfo, filter: Filter | null) => Promise<Listing<One>>,
 ) => FieldRef<Types, unknown>;
 
+export function listingOf<Kind extends ItemKind>(options: ListingOptions<Kind>): ListingField<Row<Kind>, Filters[Kind]> {
+  return filteredListingOf<Row<Kind>, Filters[Kind]>(options, PASSES[options.kind]);
+}
+
 /** Declares the connection, filter and sort of one kind of object. The result makes a field that lists it. */
-export function listingOf<Kind extends ItemKind>(options: ListingOptions<Kind>): ListingField<Kind> {
+export function filteredListingOf<One extends Sortable, Conditions>(options: ListingOptions<string>, passes: (filter: Conditions, row: One) => boolean): ListingField<One, Conditions> {
   const { kind, type, counters, filters } = options;
-  const Connection = connectionOf<Row<Kind>, ListingPage<Row<Kind>>>(type as never);
+  const Connection = connectionOf<One, ListingPage<One>>(type as never);
   builder.objectField(Connection, 'unreadNodes', (t) =>
     t.stringList({ description: UNREAD_NODES, resolve: ({ unreadNodes }) => unreadNodes }),
   );
@@ -98,13 +103,13 @@ export function listingOf<Kind extends ItemKind>(options: ListingOptions<Kind>):
         first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_LISTING_SIZE} at most.` }),
         after: t.arg.string({ description: "The last page's `endCursor`, under the same sort." }),
       },
-      resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArgs<Kind>, live, context, info) => {
+      resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArgs<Conditions>, live, context, info) => {
         const order = {
           list: kind,
           counter: counterAt.get(args.sortBy) ?? null,
           isDescending: args.direction === 'DESC',
         };
-        return pageOf(await read(parent, live, context, info), order, args, live);
+        return pageOf(await read(parent, live, context, info, args.filter ?? null), order, passes, args, live);
       }) as never,
     });
 }

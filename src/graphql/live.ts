@@ -2,6 +2,7 @@ import type { GraphQLResolveInfo } from 'graphql';
 import { Allowance } from '../operate/allowance.ts';
 import { Inventory } from '../operate/inventory.ts';
 import { Links } from '../operate/links.ts';
+import { Topology } from '../operate/topology.ts';
 import { inspect } from './broker.ts';
 import type { Context } from './context.ts';
 import { oncePerRequest } from './scope.ts';
@@ -10,6 +11,7 @@ import { oncePerRequest } from './scope.ts';
 export interface Live {
   inventory: Inventory;
   links: Links;
+  topology: Topology;
   /** Shared by all the brokers of the request. */
   allowance: Allowance;
 }
@@ -19,8 +21,10 @@ const allowanceOf = oncePerRequest(() => new Allowance());
 /** By the broker's name. */
 export const liveOn = oncePerRequest((name: string, context, info): Live => {
   const broker = context.fleet.require(name);
-  const inventory = new Inventory(broker, inspect(broker, context, info));
-  return { inventory, links: new Links(inventory), allowance: allowanceOf(null, context, info) };
+  const inspection = inspect(broker, context, info);
+  const inventory = new Inventory(broker, inspection);
+  const topology = new Topology(broker, inspection);
+  return { inventory, links: new Links(inventory), topology, allowance: allowanceOf(null, context, info) };
 });
 
 /** The resolver of a field that leads to other objects. They count against the request's allowance. */

@@ -1,20 +1,30 @@
-import { ARTEMIS_QUEUE_COUNTERS, type Listed, QUEUE_COUNTERS, type QueueItem } from '../model/inventory.ts';
+import { ARTEMIS_QUEUE_COUNTERS, type Item, type Listed, QUEUE_COUNTERS, type QueueItem } from '../model/inventory.ts';
 import { RoutingType } from './address.ts';
 import { builder } from './builder.ts';
 import { addListedFields, addOwnership, counterFields } from './listed.ts';
 import { listingOf, UNREAD_NODES } from './listing.ts';
 import { OwnedResource } from './owned.ts';
 
-const DURABLE = 'Whether it outlives a restart of the broker.';
+export const DURABLE = 'Whether it outlives a restart of the broker.';
 
-const QueueInterface = builder.interfaceRef<Listed<QueueItem>>('Queue').implement({
+export const QueueInterface = builder.interfaceRef<Item>('Queue').implement({
   description: 'A queue, as far as brokers of every kind have it.',
-  resolveType: () => 'ArtemisQueue',
+  resolveType: (queue) => ('vhost' in queue ? 'RabbitMQQueue' : 'ArtemisQueue'),
   fields: (t) => ({
     id: t.id({ description: 'Opaque and unique.' }),
     name: t.string({ description: 'Its name on the broker.' }),
     durable: t.boolean({ description: DURABLE }),
-    ...counterFields<Listed<QueueItem>>(t as never, QUEUE_COUNTERS),
+    ...Object.fromEntries(
+      Object.entries(QUEUE_COUNTERS).map(([key, meaning]) => [
+        key,
+        t.field({
+          type: 'BigInt',
+          nullable: true,
+          description: `${meaning} Null while the broker has not reported it.`,
+          resolve: ({ counters }) => counters[key],
+        }),
+      ]),
+    ),
     nodes: t.stringList({ description: 'The active nodes that have it.' }),
     unreadNodes: t.stringList({ description: UNREAD_NODES }),
     ownership: t.field({ type: OwnedResource, nullable: true, description: "Tapline's record, if there is one." }),

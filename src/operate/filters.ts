@@ -1,8 +1,8 @@
 import { type Item, type Items, type RoutingType, sourceOf, targetsOf } from '../model/inventory.ts';
 
-type Optional<Fields> = { [Key in keyof Fields]?: Fields[Key] | null | undefined };
+export type Optional<Fields> = { [Key in keyof Fields]?: Fields[Key] | null | undefined };
 
-type NameFilter = Optional<{ nameContains: string; nameStartsWith: string }>;
+export type NameFilter = Optional<{ nameContains: string; nameStartsWith: string }>;
 
 /** A row must meet every condition that is given. */
 export interface Filters {
@@ -28,7 +28,7 @@ export interface Filters {
     }>;
 }
 
-function is<Value>(wanted: Value | null | undefined, ...actual: Value[]): boolean {
+export function is<Value>(wanted: Value | null | undefined, ...actual: Value[]): boolean {
   return wanted === null || wanted === undefined || actual.includes(wanted);
 }
 
@@ -40,7 +40,7 @@ function hasLasted(leastMs: number | null | undefined, since: Date | null | unde
   return typeof leastMs !== 'number' || (since instanceof Date && Date.now() - since.getTime() >= leastMs);
 }
 
-function hasName({ nameContains, nameStartsWith }: NameFilter, { name }: Item): boolean {
+export function hasName({ nameContains, nameStartsWith }: NameFilter, { name }: Item): boolean {
   return name.includes(nameContains ?? '') && name.startsWith(nameStartsWith ?? '');
 }
 

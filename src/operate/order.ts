@@ -9,13 +9,17 @@ export interface Order {
   isDescending: boolean;
 }
 
+/** `key` stands in for a name that is not unique in its list. */
+export type Sortable = Item & { key?: string };
+
 interface Place {
   name: string;
   count: bigint;
 }
 
-function placeOf({ counter }: Order, { name, counters }: Item): Place {
-  return { name, count: counter === null ? 0n : (counters[counter] ?? 0n) };
+/** A count that is unknown is less than any other. */
+function placeOf({ counter }: Order, { name, key, counters }: Sortable): Place {
+  return { name: key ?? name, count: counter === null ? 0n : (counters[counter] ?? -1n) };
 }
 
 function compare({ isDescending }: Order, one: Place, other: Place): number {
@@ -29,7 +33,7 @@ function spell({ list, counter, isDescending }: Order, { count, name }: Place): 
 }
 
 /** A row's place as text. It holds values and no position, so it outlasts the row and any change before it. */
-export function keyIn(order: Order, row: Item): string {
+export function keyIn(order: Order, row: Sortable): string {
   return spell(order, placeOf(order, row));
 }
 
@@ -49,7 +53,7 @@ function placeAt(order: Order, key: string): Place {
 }
 
 /** The rows that follow a key, in order. */
-export function sortedAfter<Row extends Item>(order: Order, rows: readonly Row[], afterKey: string | undefined): Row[] {
+export function sortedAfter<Row extends Sortable>(order: Order, rows: readonly Row[], afterKey: string | undefined): Row[] {
   const start = afterKey === undefined ? null : placeAt(order, afterKey);
   return rows
     .map((row) => ({ row, place: placeOf(order, row) }))

@@ -1,0 +1,74 @@
+import { activeNodes, type Inspection } from '../brokers/fleet.ts';
+import type { Broker } from '../brokers/port.ts';
+import { Failure } from '../model/failure.ts';
+import { remember } from '../model/memo.ts';
+import type { TopologyFacet, TopologyItems, TopologyKind } from '../model/topology.ts';
+import { indexBy } from './address-index.ts';
+import { quoted } from './inventory.ts';
+
+/** `node` is the configured node that was asked; a cluster's nodes all have the same. */
+export type TopologyRow<Kind extends TopologyKind> = TopologyItems[Kind] & { broker: string; node: string };
+
+/** The values that fields must have. */
+export type Where<Kind extends TopologyKind> = Partial<Record<keyof TopologyItems[Kind], string>>;
+
+type Rows = Record<string, unknown>[];
+
+/** The broker lists these in one piece only. */
+const UNSCOPED: readonly TopologyKind[] = ['vhosts', 'users', 'permissions', 'topicPermissions'];
+
+/**
+ * What one RabbitMQ broker has at one moment. Nothing is read before it is asked for. The first vhost that is asked
+ * about is read by itself; any other has all vhosts read at once, so a kind costs two reads however many there are.
+ */
+export class Topology {
+  readonly #broker: Broker;
+  readonly #inspection: Promise<Inspection>;
+  readonly #lists = remember((kind: TopologyKind) => remember((vhost: string | null) => this.#read(kind, vhost)));
+  readonly #firstScopes = new Map<TopologyKind, string | null>();
+  readonly #seesEveryVhost = remember(async (_: null) => this.#facet.seesEveryVhost(await this.#node()));
+  readonly #indexes = remember((rows: Rows) =>
+    remember((fields: string) => indexBy(rows, (row) => [JSON.stringify(fields.split(',').map((field) => row[field]))])),
+  );
+
+  constructor(broker: Broker, inspection: Promise<Inspection>) {
+    this.#broker = broker;
+    this.#inspection = inspection;
+  }
+
+  async list<Kind extends TopologyKind>(kind: Kind, where: Where<Kind> = {}): Promise<TopologyRow<Kind>[]> {
+    const { vhost = null } = where as { vhost?: string };
+    const all = await this.#lists(kind)(await this.#scopeFor(kind, vhost));
+    const fields = Object.keys(where).join(',');
+    const rows = fields ? this.#indexes(all)(fields)(JSON.stringify(Object.values(where))) : all;
+    return rows as unknown as TopologyRow<Kind>[];
+  }
+
+  async find<Kind extends TopologyKind>(kind: Kind, where: Where<Kind>): Promise<TopologyRow<Kind> | null> {
+    return (await this.list(kind, where))[0] ?? null;
+  }
+
+  async #scopeFor(kind: TopologyKind, vhost: string | null): Promise<string | null> {
+    if (UNSCOPED.includes(kind)) return null;
+    if (!this.#firstScopes.has(kind)) this.#firstScopes.set(kind, vhost);
+    if (vhost === null || vhost === this.#firstScopes.get(kind)) return vhost;
+    // In the whole list, a vhost that Tapline's user may not see would pass for an empty one.
+    return (await this.#seesEveryVhost(null)) ? null : vhost;
+  }
+
+  async #read(kind: TopologyKind, vhost: string | null): Promise<Rows> {
+    const node = await this.#node();
+    const items = await this.#facet.list(node, kind, vhost);
+    return items.map((item) => ({ ...item, broker: this.#broker.name, node }));
+  }
+
+  async #node(): Promise<string> {
+    return activeNodes(this.#broker, await this.#inspection)[0] as string;
+  }
+
+  get #facet(): TopologyFacet {
+    const { topology, name } = this.#broker;
+    if (!topology) throw new Failure('UNSUPPORTED', `Broker ${quoted([name])} has no vhosts or exchanges.`);
+    return topology;
+  }
+}
