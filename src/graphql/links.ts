@@ -111,7 +111,7 @@ builder.objectField(TapType, 'sourceAddress', (t) =>
   t.field({
     type: AddressType,
     nullable: true,
-    description: 'The tapped address as its broker has it now; null if it does not exist.',
-    resolve: following(({ spec }, _args, { inventory }) => inventory.find('addresses', sourceAddress(spec))),
+    description: 'The tapped address as its broker has it now; null if it does not exist, and for a RabbitMQ tap.',
+    resolve: following(async ({ spec }, _args, { inventory }) => spec.source.artemis ? inventory.find('addresses', sourceAddress(spec)) : null),
   }),
 );
