@@ -7,7 +7,7 @@ import { CommandError } from './terminal.ts';
 /** How one owned resource leaves the records. */
 export interface Removal {
   resource: OwnedRow;
-  mutation: 'removeTap' | 'removeDivert' | 'removeAddressSetting' | 'removeSecuritySetting' | 'release';
+  mutation: 'removeResource' | 'release';
   input: object;
   /** What its plan showed. */
   hazards: Hazard[];
@@ -21,23 +21,16 @@ export interface RemovalResult {
 }
 
 const HAZARDS = 'hazards { code severity message }';
-const PENDING = 'pending { kind name node }';
 
 const SELECTIONS: Record<Removal['mutation'], string> = {
-  removeTap: PENDING,
-  removeDivert: `${PENDING} ${HAZARDS}`,
-  removeAddressSetting: `${PENDING} ${HAZARDS}`,
-  removeSecuritySetting: `${PENDING} ${HAZARDS}`,
+  removeResource: `pending { kind name node } ${HAZARDS}`,
   release: '__typename',
 };
 
-function changeFor({ kind, name, brokerName: broker, adoptedAt, status }: OwnedRow): [Removal['mutation'], object] {
-  if (kind === 'TAP') return ['removeTap', { name }];
-  if (kind === 'ADDRESS_SETTING') return ['removeAddressSetting', { broker, match: name }];
-  if (kind === 'SECURITY_SETTING') return ['removeSecuritySetting', { broker, match: name }];
-  // An adopted divert stays, unless somebody has already asked for its removal.
+function changeFor({ id, kind, name, brokerName: broker, adoptedAt, status }: OwnedRow): [Removal['mutation'], object] {
+  // What was adopted stays, unless somebody has already asked for its removal.
   const isKept = adoptedAt !== null && status.state !== 'REMOVING';
-  return isKept ? ['release', { broker, kind, name }] : ['removeDivert', { broker, name }];
+  return isKept ? ['release', { broker, kind, name }] : ['removeResource', { id }];
 }
 
 /** A plan needs the same role as its mutation, so this throws for a caller who could not finish. */

@@ -112,6 +112,8 @@ builder.objectField(TapType, 'sourceAddress', (t) =>
     type: AddressType,
     nullable: true,
     description: 'The tapped address as its broker has it now; null if it does not exist, and for a RabbitMQ tap.',
-    resolve: following(async ({ spec }, _args, { inventory }) => spec.source.artemis ? inventory.find('addresses', sourceAddress(spec)) : null),
+    resolve: following(async ({ spec }, _args, { inventory }) =>
+      spec.source.artemis ? inventory.find('addresses', sourceAddress(spec)) : null,
+    ),
   }),
 );

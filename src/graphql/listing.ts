@@ -1,9 +1,9 @@
 import type { FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import type { GraphQLResolveInfo } from 'graphql';
-import type { ItemKind, Listing } from '../model/inventory.ts';
+import type { Item, ItemKind, Listing } from '../model/inventory.ts';
 import { type Filters, PASSES } from '../operate/filters.ts';
 import type { Row } from '../operate/inventory.ts';
-import { keyIn, type Order, type Sortable, sortedAfter } from '../operate/order.ts';
+import { keyIn, type Order, sortedAfter } from '../operate/order.ts';
 import { builder, describedEnum, type Types } from './builder.ts';
 import type { Context } from './context.ts';
 import { following, type Live } from './live.ts';
@@ -30,7 +30,7 @@ interface ListingArgs<Filter> {
   after?: string | null | undefined;
 }
 
-async function pageOf<One extends Sortable, Filter>(
+async function pageOf<One extends Item, Filter>(
   { rows, unreadNodes }: Listing<One>,
   order: Order,
   passes: (filter: Filter, row: One) => boolean,
@@ -61,15 +61,26 @@ export interface ListingOptions<Kind extends string> {
 export type ListingField<One, Filter> = <Parent extends { broker: string } | { name: string }>(
   t: ObjectFieldBuilder<Types, Parent>,
   description: string,
-  read: (parent: Parent, live: Live, context: Context, info: GraphQLResolveInfo, filter: Filter | null) => Promise<Listing<One>>,
+  read: (
+    parent: Parent,
+    live: Live,
+    context: Context,
+    info: GraphQLResolveInfo,
+    filter: Filter | null,
+  ) => Promise<Listing<One>>,
 ) => FieldRef<Types, unknown>;
 
-export function listingOf<Kind extends ItemKind>(options: ListingOptions<Kind>): ListingField<Row<Kind>, Filters[Kind]> {
+export function listingOf<Kind extends ItemKind>(
+  options: ListingOptions<Kind>,
+): ListingField<Row<Kind>, Filters[Kind]> {
   return filteredListingOf<Row<Kind>, Filters[Kind]>(options, PASSES[options.kind]);
 }
 
 /** Declares the connection, filter and sort of one kind of object. The result makes a field that lists it. */
-export function filteredListingOf<One extends Sortable, Conditions>(options: ListingOptions<string>, passes: (filter: Conditions, row: One) => boolean): ListingField<One, Conditions> {
+export function filteredListingOf<One extends Item, Conditions>(
+  options: ListingOptions<string>,
+  passes: (filter: Conditions, row: One) => boolean,
+): ListingField<One, Conditions> {
   const { kind, type, counters, filters } = options;
   const Connection = connectionOf<One, ListingPage<One>>(type as never);
   builder.objectField(Connection, 'unreadNodes', (t) =>
@@ -103,13 +114,15 @@ export function filteredListingOf<One extends Sortable, Conditions>(options: Lis
         first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_LISTING_SIZE} at most.` }),
         after: t.arg.string({ description: "The last page's `endCursor`, under the same sort." }),
       },
-      resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArgs<Conditions>, live, context, info) => {
-        const order = {
-          list: kind,
-          counter: counterAt.get(args.sortBy) ?? null,
-          isDescending: args.direction === 'DESC',
-        };
-        return pageOf(await read(parent, live, context, info, args.filter ?? null), order, passes, args, live);
-      }) as never,
+      resolve: following(
+        async (parent: Parameters<typeof read>[0], args: ListingArgs<Conditions>, live, context, info) => {
+          const order = {
+            list: kind,
+            counter: counterAt.get(args.sortBy) ?? null,
+            isDescending: args.direction === 'DESC',
+          };
+          return pageOf(await read(parent, live, context, info, args.filter ?? null), order, passes, args, live);
+        },
+      ) as never,
     });
 }

@@ -10,7 +10,7 @@ export interface Order {
 }
 
 /** `key` stands in for a name that is not unique in its list. */
-export type Sortable = Item & { key?: string };
+type Sortable = Item & { key?: string };
 
 interface Place {
   name: string;
@@ -33,7 +33,7 @@ function spell({ list, counter, isDescending }: Order, { count, name }: Place): 
 }
 
 /** A row's place as text. It holds values and no position, so it outlasts the row and any change before it. */
-export function keyIn(order: Order, row: Sortable): string {
+export function keyIn(order: Order, row: Item): string {
   return spell(order, placeOf(order, row));
 }
 
@@ -53,7 +53,11 @@ function placeAt(order: Order, key: string): Place {
 }
 
 /** The rows that follow a key, in order. */
-export function sortedAfter<Row extends Sortable>(order: Order, rows: readonly Row[], afterKey: string | undefined): Row[] {
+export function sortedAfter<Row extends Item>(
+  order: Order,
+  rows: readonly Row[],
+  afterKey: string | undefined,
+): Row[] {
   const start = afterKey === undefined ? null : placeAt(order, afterKey);
   return rows
     .map((row) => ({ row, place: placeOf(order, row) }))

@@ -2,7 +2,8 @@ import type { Item } from '../model/inventory.ts';
 import { hasName, is, type NameFilter, type Optional } from './filters.ts';
 
 /** Any other condition is the value of the item's field of that name. */
-export type TopologyFilter = NameFilter & Optional<{ vhost: string; hasConsumers: boolean; minMessageCount: bigint; tag: string }>;
+export type TopologyFilter = NameFilter &
+  Optional<{ vhost: string; hasConsumers: boolean; minMessageCount: bigint; tag: string }>;
 
 /** A count that is unknown meets no condition. */
 export function passesTopology(filter: TopologyFilter, item: Item & { tags?: string[] }): boolean {

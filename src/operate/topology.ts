@@ -1,13 +1,14 @@
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
+import type { Item } from '../model/inventory.ts';
 import { remember } from '../model/memo.ts';
 import type { TopologyFacet, TopologyItems, TopologyKind } from '../model/topology.ts';
 import { indexBy } from './address-index.ts';
 import { quoted } from './inventory.ts';
 
 /** `node` is the configured node that was asked; a cluster's nodes all have the same. */
-export type TopologyRow<Kind extends TopologyKind> = TopologyItems[Kind] & { broker: string; node: string };
+export type TopologyRow<Kind extends TopologyKind> = TopologyItems[Kind] & Item & { broker: string; node: string };
 
 /** The values that fields must have. */
 export type Where<Kind extends TopologyKind> = Partial<Record<keyof TopologyItems[Kind], string>>;
@@ -28,7 +29,9 @@ export class Topology {
   readonly #firstScopes = new Map<TopologyKind, string | null>();
   readonly #seesEveryVhost = remember(async (_: null) => this.#facet.seesEveryVhost(await this.#node()));
   readonly #indexes = remember((rows: Rows) =>
-    remember((fields: string) => indexBy(rows, (row) => [JSON.stringify(fields.split(',').map((field) => row[field]))])),
+    remember((fields: string) =>
+      indexBy(rows, (row) => [JSON.stringify(fields.split(',').map((field) => row[field]))]),
+    ),
   );
 
   constructor(broker: Broker, inspection: Promise<Inspection>) {

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { Management } from '../../src/brokers/rabbitmq/management.ts';
+import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { deadAddress } from '../comparison/support.ts';
-import { clientOf, startTestGateway } from '../support/gateway.ts';
+import { clientOf, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
 import { rabbitByHand, rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
 import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
@@ -10,7 +11,9 @@ const prefix = uniqueName('graph');
 const [shop, other, user] = [`${prefix}/shop é`, `${prefix}/zoo`, `${prefix}-ann`];
 const EXACT = '{"big":9007199254740993,"one":1.0}';
 const tokens = ['viewer', 'admin'].map((role) => ({ name: role, token: `${role}-secret`, role }));
-let broker, byHand, gateway;
+let broker: RabbitMqEndpoints;
+let byHand: ReturnType<typeof rabbitByHand>;
+let gateway: TestGateway;
 
 const onBroker = (fields) => `{ broker(name: "main") { ... on RabbitMQBroker { ${fields} } } }`;
 const ask = (fields, role = 'admin', url = gateway.url) => request(url, onBroker(fields), {}, `${role}-secret`);
@@ -29,7 +32,11 @@ beforeAll(async () => {
   await byHand.post(['bindings', shop, 'e', 'orders', 'q', `${prefix}-a`], `{"arguments":${EXACT}}`);
   await byHand.post(['bindings', shop, 'e', 'orders', 'e', 'audit'], { routing_key: 'k' });
   await byHand.put(['policies', shop, 'cap'], { pattern: '-a$|audit', priority: 3, definition: { 'max-length': 9 } });
-  await byHand.put(['operator-policies', shop, 'cap'], { pattern: '-b$', 'apply-to': 'queues', definition: { 'max-length': 5 } });
+  await byHand.put(['operator-policies', shop, 'cap'], {
+    pattern: '-b$',
+    'apply-to': 'queues',
+    definition: { 'max-length': 5 },
+  });
   await byHand.put(['users', user], { password: 'ann-secret', tags: 'monitoring' });
   await byHand.put(['permissions', shop, user], { configure: '', write: '^orders$', read: '.*' });
   await byHand.put(['topic-permissions', shop, user], { exchange: 'amq.topic', write: '^eu', read: '.*' });
@@ -38,7 +45,10 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await gateway?.stop();
-  await Promise.all([byHand.delete(['users', user]), ...[shop, other].map((vhost) => byHand.delete(['vhosts', vhost]))]);
+  await Promise.all([
+    byHand.delete(['users', user]),
+    ...[shop, other].map((vhost) => byHand.delete(['vhosts', vhost])),
+  ]);
 });
 
 it('links exchanges, bindings, queues and policies both ways, with exact arguments', async () => {
@@ -54,7 +64,9 @@ it('links exchanges, bindings, queues and policies both ways, with exact argumen
     policy(vhost: "${shop}", name: "cap") { queues { nodes { name } } exchanges { nodes { name } } }`);
   expect(exchange).toMatchObject({ type: 'headers', vhost: { name: shop }, policy: null, taps: [] });
   expect(exchange.bindingsOut.nodes).toMatchObject([
-    { destinationExchange: { internal: true, bindingsIn: { nodes: [{ routingKey: 'k', source: { name: 'orders' } }] } } },
+    {
+      destinationExchange: { internal: true, bindingsIn: { nodes: [{ routingKey: 'k', source: { name: 'orders' } }] } },
+    },
     {
       arguments: { big: '9007199254740993', one: 1 },
       argumentsText: EXACT,
@@ -78,7 +90,8 @@ it('finds nothing under a name that does not exist or that no path can hold', as
 it('pages through queues of one name in two vhosts, each with an id of its own', async () => {
   const seen = [];
   for (let after = null, more = true; more; ) {
-    const { queues } = await read(`queues(filter: { nameStartsWith: "${prefix}" }, first: 1, after: ${JSON.stringify(after)}) {
+    const { queues } =
+      await read(`queues(filter: { nameStartsWith: "${prefix}" }, first: 1, after: ${JSON.stringify(after)}) {
       nodes { ... on Queue { id name } vhostName } pageInfo { endCursor hasNextPage } }`);
     seen.push(...queues.nodes);
     ({ endCursor: after, hasNextPage: more } = queues.pageInfo);
@@ -97,7 +110,10 @@ it('counts messages at once, and takes a count that is not yet reported for unkn
     idle: queues(filter: { hasConsumers: false, nameStartsWith: "fresh" }) { totalCount }`);
   expect(queues.nodes).toMatchObject([{ name: 'fresh', messageCount: '1', readyCount: '1', deliveringCount: '0' }]);
   // The statistics may catch up at any moment; if they have not by now, they had not before.
-  if ((await byHand.get(['queues', shop], '?columns=name,consumers')).find(({ name }) => name === 'fresh').consumers === undefined) {
+  if (
+    (await byHand.get(['queues', shop], '?columns=name,consumers')).find(({ name }) => name === 'fresh').consumers ===
+    undefined
+  ) {
     expect([queues.nodes[0].consumerCount, idle.totalCount]).toEqual([null, 0]);
   }
 });
@@ -113,7 +129,9 @@ it('shows shovels and upstreams without their passwords', async () => {
     await inShop(`shovels { nodes { source { uris queue } destination { uris exchange } } }
       federationUpstreams { nodes { uris maxHops expiresMs } }`),
   ).toEqual({
-    shovels: { nodes: [{ source: { uris: [shown, shown], queue: 'from' }, destination: { uris: [shown], exchange: 'to' } }] },
+    shovels: {
+      nodes: [{ source: { uris: [shown, shown], queue: 'from' }, destination: { uris: [shown], exchange: 'to' } }],
+    },
     federationUpstreams: { nodes: [{ uris: [shown], maxHops: '2', expiresMs: null }] },
   });
 });
@@ -126,7 +144,10 @@ it('links users and permissions, for an admin only', async () => {
     permissions: { nodes: [{ write: '^orders$', vhost: { name: shop }, user: { name: user } }] },
     topicPermissions: { nodes: [{ exchangeName: 'amq.topic', write: '^eu' }] },
   });
-  const { data, errors } = await ask(`${fields} users { totalCount } vhost(name: "${shop}") { name permissions { totalCount } }`, 'viewer');
+  const { data, errors } = await ask(
+    `${fields} users { totalCount } vhost(name: "${shop}") { name permissions { totalCount } }`,
+    'viewer',
+  );
   expect(data.broker).toEqual({ user: null, users: null, vhost: { name: shop, permissions: null } });
   expect(errors.map(({ extensions }) => extensions.code)).toEqual(Array(3).fill('FORBIDDEN'));
 });
@@ -140,7 +161,9 @@ it('reads a kind twice at most, however the links run, and bounds a cycle', asyn
   expect(['vhosts', 'exchanges', 'bindings', 'queues'].map(reads)).toEqual([1, 2, 2, 4]);
 
   const wide = Array.from({ length: 6 }, (_, at) => `e${at}: exchanges { nodes { vhost { ...NEXT } } }`).join(' ');
-  const fragments = ['B', 'C', 'D'].map((next, at) => `fragment ${'ABC'[at]} on RabbitMQVhost { ${wide.replaceAll('NEXT', next)} }`);
+  const fragments = ['B', 'C', 'D'].map(
+    (next, at) => `fragment ${'ABC'[at]} on RabbitMQVhost { ${wide.replaceAll('NEXT', next)} }`,
+  );
   const query = `${onBroker(`vhost(name: "${shop}") { ...A }`)} ${fragments.join(' ')} fragment D on RabbitMQVhost { name }`;
   const { errors } = await request(gateway.url, query, {}, 'viewer-secret');
   expect(errors).toMatchObject([{ extensions: { code: 'LIMIT_EXCEEDED' } }]);
@@ -150,7 +173,9 @@ it('takes neither a broker that is down nor a vhost that it may not see for empt
   const address = await deadAddress();
   const nodes = [{ name: 'one', management: `http://${address}`, amqp: `amqp://${address}` }];
   const start = async (overrides) => {
-    const started = await startTestGateway(await rabbitConfigFor(broker, { brokers: [rabbitEntry(broker, overrides)], auth: { tokens } }));
+    const started = await startTestGateway(
+      await rabbitConfigFor(broker, { brokers: [rabbitEntry(broker, overrides)], auth: { tokens } }),
+    );
     onTestFinished(started.stop);
     return started.url;
   };
@@ -177,14 +202,18 @@ it('names the tap, policy and binding that Tapline owns', async () => {
     } fragment Why on Failure { message }`),
   ).toEqual({ installTap: {}, installPolicy: {}, installExchangeBinding: {} });
   const owners = 'nodes { ownership { kind } }';
-  const { vhost } = await read(`vhost(name: "${other}") { queues { ${owners} } policies { ${owners} } bindings { ${owners} } }`);
+  const { vhost } = await read(
+    `vhost(name: "${other}") { queues { ${owners} } policies { ${owners} } bindings { ${owners} } }`,
+  );
   const kinds = ({ nodes }) => nodes.map(({ ownership }) => ownership?.kind ?? null);
   expect(Object.values(vhost).map(kinds)).toEqual([
     [null, null, 'TAP'],
     ['POLICY'],
     [null, null, 'TAP', 'EXCHANGE_BINDING', null, 'TAP'],
   ]);
-  expect((await data('{ tap(name: "eu") { sourceAddress { name } sourceExchange { name taps { name } } } }')).tap).toEqual({
+  expect(
+    (await data('{ tap(name: "eu") { sourceAddress { name } sourceExchange { name taps { name } } } }')).tap,
+  ).toEqual({
     sourceAddress: null,
     sourceExchange: { name: 'amq.topic', taps: [{ name: 'eu' }] },
   });
@@ -192,7 +221,11 @@ it('names the tap, policy and binding that Tapline owns', async () => {
 
 it("gives a queue's consumers and operator policy once the broker's statistics have them", async () => {
   const queue = async () =>
-    (await read(`queue(vhost: "${shop}", name: "${prefix}-b") { consumerCount effectivePolicy operatorPolicy { operator queues { totalCount } } }`)).queue;
+    (
+      await read(
+        `queue(vhost: "${shop}", name: "${prefix}-b") { consumerCount effectivePolicy operatorPolicy { operator queues { totalCount } } }`,
+      )
+    ).queue;
   await expect.poll(queue, { timeout: 30_000, interval: 500 }).toEqual({
     consumerCount: '0',
     effectivePolicy: { 'max-length': 5 },

@@ -65,6 +65,7 @@ builder.objectField(TapType, 'sourceExchange', (t) =>
   exchanges.one(
     t,
     'The tapped exchange as its broker has it now; null if it does not exist, and for an Artemis tap.',
-    ({ spec: { source } }) => (source.rabbitmq ? { vhost: source.rabbitmq.vhost, name: source.rabbitmq.exchange } : null),
+    ({ spec: { source } }) =>
+      source.rabbitmq ? { vhost: source.rabbitmq.vhost, name: source.rabbitmq.exchange } : null,
   ),
 );

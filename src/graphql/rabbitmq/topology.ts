@@ -44,7 +44,16 @@ builder.objectFields(RabbitMQBroker, (t) => {
 
 builder.objectFields(vhosts.type, (t) => contents(t, ({ vhost }) => ({ vhost })));
 
-for (const { type } of [exchanges, queues, bindings, policies, shovels, federationUpstreams, permissions, topicPermissions]) {
+for (const { type } of [
+  exchanges,
+  queues,
+  bindings,
+  policies,
+  shovels,
+  federationUpstreams,
+  permissions,
+  topicPermissions,
+]) {
   builder.objectField(type as typeof bindings.type, 'vhost', (t) =>
     vhosts.one(t, 'Its vhost.', ({ vhost }) => ({ name: vhost })),
   );
@@ -90,11 +99,15 @@ builder.objectFields(bindings.type, (t) => ({
 }));
 
 builder.objectFields(policies.type, (t) => ({
-  queues: queues.list(t, 'The queues that it applies to; for an operator policy, some seconds late.', ({ vhost, name, isOperator }) =>
-    isOperator ? { vhost, operatorPolicy: name } : { vhost, policy: name },
+  queues: queues.list(
+    t,
+    'The queues that it applies to; for an operator policy, some seconds late.',
+    ({ vhost, name, isOperator }) => (isOperator ? { vhost, operatorPolicy: name } : { vhost, policy: name }),
   ),
-  exchanges: exchanges.list(t, 'The exchanges that it applies to. An operator policy has none.', ({ vhost, name, isOperator }) =>
-    isOperator ? null : { vhost, policy: name },
+  exchanges: exchanges.list(
+    t,
+    'The exchanges that it applies to. An operator policy has none.',
+    ({ vhost, name, isOperator }) => (isOperator ? null : { vhost, policy: name }),
   ),
 }));
 
@@ -104,5 +117,7 @@ builder.objectFields(users.type, (t) => ({
 }));
 
 for (const { type } of [permissions, topicPermissions]) {
-  builder.objectField(type as typeof permissions.type, 'user', (t) => users.one(t, 'Its user.', ({ name }) => ({ name })));
+  builder.objectField(type as typeof permissions.type, 'user', (t) =>
+    users.one(t, 'Its user.', ({ name }) => ({ name })),
+  );
 }

@@ -21,7 +21,8 @@ import { shownUris } from './uris.ts';
 /** Its numbers are `LosslessNumber`s. */
 export type Raw = Record<string, unknown>;
 
-const textOf = (value: unknown): string | null => (value === undefined || value === null || value === '' ? null : String(value));
+const textOf = (value: unknown): string | null =>
+  value === undefined || value === null || value === '' ? null : String(value);
 
 function integerOf(value: unknown): bigint | null {
   return value instanceof LosslessNumber && /^-?\d+$/.test(value.value) ? BigInt(value.value) : null;
@@ -53,7 +54,12 @@ function tagsOf(tags: unknown): string[] {
 
 /** JSON holds no bare NUL, so no two identities share a key. */
 export function identity(name: unknown, vhost: unknown, ...rest: unknown[]): InVhost {
-  return { name: String(name), vhost: String(vhost), key: `${name}\0${JSON.stringify([vhost, ...rest])}`, counters: {} };
+  return {
+    name: String(name),
+    vhost: String(vhost),
+    key: `${name}\0${JSON.stringify([vhost, ...rest])}`,
+    counters: {},
+  };
 }
 
 export function vhostOf(row: Raw): VhostItem {
