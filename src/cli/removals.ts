@@ -28,8 +28,8 @@ const SELECTIONS: Record<Removal['mutation'], string> = {
 };
 
 function changeFor({ id, kind, name, brokerName: broker, adoptedAt, status }: OwnedRow): [Removal['mutation'], object] {
-  // What was adopted stays, unless somebody has already asked for its removal.
-  const isKept = adoptedAt !== null && status.state !== 'REMOVING';
+  // An adopted divert, binding or policy stays, unless somebody has already asked for its removal.
+  const isKept = !kind.endsWith('_SETTING') && adoptedAt !== null && status.state !== 'REMOVING';
   return isKept ? ['release', { broker, kind, name }] : ['removeResource', { id }];
 }
 
