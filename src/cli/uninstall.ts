@@ -12,7 +12,14 @@ export interface UninstallOptions {
 }
 
 /** What routes messages goes before the settings that it may rely on. */
-const ORDER: OwnedRow['kind'][] = ['DIVERT', 'EXCHANGE_BINDING', 'TAP', 'POLICY', 'ADDRESS_SETTING', 'SECURITY_SETTING'];
+const ORDER: OwnedRow['kind'][] = [
+  'DIVERT',
+  'EXCHANGE_BINDING',
+  'TAP',
+  'POLICY',
+  'ADDRESS_SETTING',
+  'SECURITY_SETTING',
+];
 
 /** How long the gateway gets to finish on a broker that is up; a tap's buffer is stored first. */
 const PATIENCE_MS = 15_000;

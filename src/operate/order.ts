@@ -53,11 +53,7 @@ function placeAt(order: Order, key: string): Place {
 }
 
 /** The rows that follow a key, in order. */
-export function sortedAfter<Row extends Item>(
-  order: Order,
-  rows: readonly Row[],
-  afterKey: string | undefined,
-): Row[] {
+export function sortedAfter<Row extends Item>(order: Order, rows: readonly Row[], afterKey: string | undefined): Row[] {
   const start = afterKey === undefined ? null : placeAt(order, afterKey);
   return rows
     .map((row) => ({ row, place: placeOf(order, row) }))

@@ -6,14 +6,14 @@ export type TopologyFilter = NameFilter &
   Optional<{ vhost: string; hasConsumers: boolean; minMessageCount: bigint; tag: string }>;
 
 /** A count that is unknown meets no condition. */
-export function passesTopology(filter: TopologyFilter, item: Item & { tags?: string[] }): boolean {
+export function passesTopology(filter: TopologyFilter, item: Item): boolean {
   const { nameContains, nameStartsWith, hasConsumers, minMessageCount, tag, ...fields } = filter;
   const { messageCount, consumerCount } = item.counters;
   return (
     hasName({ nameContains, nameStartsWith }, item) &&
     is(hasConsumers, ...(consumerCount === undefined ? [] : [consumerCount > 0n])) &&
     (typeof minMessageCount !== 'bigint' || (messageCount !== undefined && messageCount >= minMessageCount)) &&
-    is(tag, ...(item.tags ?? [])) &&
+    is(tag, ...('tags' in item ? (item.tags as string[]) : [])) &&
     Object.entries(fields).every(([field, wanted]) => is<unknown>(wanted, item[field as keyof Item]))
   );
 }

@@ -166,7 +166,7 @@ it('reads a kind twice at most, however the links run, and bounds a cycle', asyn
   );
   const query = `${onBroker(`vhost(name: "${shop}") { ...A }`)} ${fragments.join(' ')} fragment D on RabbitMQVhost { name }`;
   const { errors } = await request(gateway.url, query, {}, 'viewer-secret');
-  expect(errors).toMatchObject([{ extensions: { code: 'LIMIT_EXCEEDED' } }]);
+  expect(errors).toMatchObject([{ message: expect.stringContaining('objects of brokers') }]);
 });
 
 it('takes neither a broker that is down nor a vhost that it may not see for empty', async () => {
