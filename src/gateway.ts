@@ -1,9 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { createAuthenticator } from './access/authenticate.ts';
+import { assembleBackups } from './backup/assemble.ts';
 import { artemisBroker } from './brokers/artemis/broker.ts';
+import { artemisFormat } from './brokers/artemis/definitions/facet.ts';
 import { Fleet } from './brokers/fleet.ts';
 import type { Broker } from './brokers/port.ts';
 import { rabbitBroker } from './brokers/rabbitmq/broker.ts';
+import { rabbitFormat } from './brokers/rabbitmq/definitions/facet.ts';
 import { assembleDurables } from './capture/durable/assemble.ts';
 import { Feed } from './capture/feed.ts';
 import { History } from './capture/history.ts';
@@ -24,6 +27,7 @@ import { Routings } from './reconcile/routings.ts';
 import { StatusFeed } from './reconcile/status-feed.ts';
 import { Taps } from './reconcile/taps.ts';
 import { startServer } from './server/server.ts';
+import { ownSecretKey } from './store/secret-key.ts';
 import { openStore } from './store/store.ts';
 
 export interface Gateway {
@@ -103,12 +107,22 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   try {
     await loop.markStranded();
     const { attachments, durables, backlogs } = await assembleDurables(store, feed, logger);
+    const { backups, restores } = await assembleBackups({
+      store,
+      fleet,
+      formats: [artemisFormat, rabbitFormat],
+      secretKey: config.secretKey ?? (await ownSecretKey(config.store)),
+      logger,
+      signal,
+    });
+    loops.push(restores.stopped());
     const server = await startServer<Context>({
       listen: config.listen,
       limits: config.limits,
       schema,
       authenticate: createAuthenticator(config.auth),
-      createContext: ({ principal }) => ({ ...services, durables, backlogs, principal }),
+      createContext: ({ principal }) => ({ ...services, durables, backlogs, backups, restores, principal }),
+      backups,
       isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
       logger,
     });

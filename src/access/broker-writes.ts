@@ -21,14 +21,19 @@ export interface Site extends Target {
   signal: AbortSignal;
 }
 
-/** Every write to a broker passes through here. It stops at the first failure, since later steps build on it. */
-export async function applySteps(
-  { facet, node, actor, logger, signal }: Target,
-  steps: readonly Step[],
+/** Every write to a broker passes through here. `step` describes it, and holds no secret. */
+export async function writeToBroker(
+  { node, actor, logger, signal }: Omit<Target, 'facet'>,
+  step: string,
+  work: () => Promise<void>,
 ): Promise<void> {
-  for (const step of steps) {
-    signal?.throwIfAborted();
-    logger.info({ actor, node, step: describeStep(step) }, 'writing to broker');
-    await facet.apply(node, step);
-  }
+  signal?.throwIfAborted();
+  logger.info({ actor, node, step }, 'writing to broker');
+  await work();
+}
+
+/** It stops at the first failure, since later steps build on it. */
+export async function applySteps(target: Target, steps: readonly Step[]): Promise<void> {
+  for (const step of steps)
+    await writeToBroker(target, describeStep(step), () => target.facet.apply(target.node, step));
 }

@@ -5,7 +5,7 @@ import { builder, describedEnum, entityId } from './builder.ts';
 import { needs } from './rules.ts';
 import { oncePerRequest } from './scope.ts';
 
-const BrokerKind = describedEnum('BrokerKind', 'Which product a broker is.', BROKER_KINDS);
+export const BrokerKind = describedEnum('BrokerKind', 'Which product a broker is.', BROKER_KINDS);
 const HealthState = describedEnum('HealthState', 'How a broker or a node answers.', HEALTH_STATES);
 const CapabilityName = describedEnum('CapabilityName', 'What Tapline may be able to do on a broker.', CAPABILITIES);
 

@@ -1,3 +1,5 @@
+import type { Backups } from '../backup/backups.ts';
+import type { Restores } from '../backup/restores.ts';
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Backlogs } from '../capture/durable/backlogs.ts';
 import type { Durables } from '../capture/durable/durables.ts';
@@ -25,6 +27,8 @@ export interface Services {
   backlogs: Backlogs;
   history: History;
   rates: Rates;
+  backups: Backups;
+  restores: Restores;
   topicSubscriptions: TopicSubscriptions;
   reconciler: Pick<Reconciler, 'warnings'>;
 }

@@ -8,12 +8,14 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings, ListenSettings } from '../model/settings.ts';
+import { type BackupFiles, createBackupRoutes, isBackupPath } from './backups.ts';
 import { toClientError } from './errors.ts';
 import { sendGraphiql, wantsGraphiql } from './graphiql.ts';
 import { createHttpTransport } from './http.ts';
 import { listenOn } from './listen.ts';
 import { createOperations } from './operations.ts';
 import { corsHeaders, refusalOfHost, refusalOfOrigin } from './origins.ts';
+import { sendJson } from './respond.ts';
 import { WebSocketOnlyRequest } from './upgrade.ts';
 import { createWebSocketTransport } from './websocket.ts';
 
@@ -30,6 +32,8 @@ export interface ServerOptions<C extends object> {
   authenticate: Authenticate;
   /** Called once for each operation. */
   createContext: (caller: { principal: Principal }) => C;
+  /** What /backups serves. */
+  backups?: BackupFiles;
   isReady: () => Promise<boolean>;
   logger: Logger;
 }
@@ -48,6 +52,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
   const transport = { ...options, operations, closing: closing.signal };
   const serveHttp = createHttpTransport(transport);
   const serveWebSocket = createWebSocketTransport(transport);
+  const serveBackups = options.backups && createBackupRoutes(options.backups, options.authenticate, logger);
 
   const notFound = new Failure('NOT_FOUND', `Nothing is at this path. GraphQL is at ${ENDPOINT}.`);
   const bodyOf = (error: unknown): object => ({ errors: [toClientError(error, 'execution', logger)] });
@@ -71,14 +76,16 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     const wrongHost = refusalOfHost(request.headers, listen);
     if (wrongHost) return sendJson(response, 403, bodyOf(wrongHost));
     if (path === '') return void response.writeHead(302, { location: `.${ENDPOINT}` }).end();
-    if (path !== ENDPOINT) return sendJson(response, 404, bodyOf(notFound));
+    const serveFile = isBackupPath(path) ? serveBackups : undefined;
+    if (path !== ENDPOINT && !serveFile) return sendJson(response, 404, bodyOf(notFound));
     // Before the Origin check, so that a link on another site can lead here.
-    if (wantsGraphiql(request)) return sendGraphiql(request, response);
+    if (!serveFile && wantsGraphiql(request)) return sendGraphiql(request, response);
 
     const wrongOrigin = refusalOfOrigin(request.headers, listen);
     if (wrongOrigin) return sendJson(response, 403, bodyOf(wrongOrigin));
     for (const [name, value] of Object.entries(corsHeaders(request.headers, listen))) response.setHeader(name, value);
     if (request.method === 'OPTIONS') return void response.writeHead(204).end();
+    if (serveFile) return serveFile(request, response, path);
     serveHttp(request, response);
   }
 
@@ -115,10 +122,6 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
 function pathOf({ url = '' }: IncomingMessage): string {
   const [path = ''] = url.split('?', 1);
   return path.replace(/\/$/, '');
-}
-
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { 'content-type': 'application/json; charset=utf-8' }).end(JSON.stringify(body));
 }
 
 function refuseUpgrade(socket: Duplex, status: number, body: object): void {

@@ -1,6 +1,7 @@
 import type { Logger } from '../model/logger.ts';
 import { randomId } from '../model/random-id.ts';
 import type { StoreSettings } from '../model/settings.ts';
+import { BackupRecords } from './backups.ts';
 import type { Engine } from './engine.ts';
 import { openEngine } from './engines/open.ts';
 import { LogReader } from './log-reader.ts';
@@ -8,6 +9,7 @@ import { LogSearch } from './log-search.ts';
 import { LogTrimmer } from './log-trimmer.ts';
 import { LogWriter } from './log-writer.ts';
 import { ResourceRecords } from './resources.ts';
+import { RestoreRecords } from './restores.ts';
 import { SubscriptionRecords } from './subscriptions.ts';
 import { installation } from './tables.ts';
 import { Tallies } from './tallies.ts';
@@ -24,6 +26,8 @@ export interface Store {
   tallies: Tallies;
   unattended: UnattendedRecords;
   subscriptions: SubscriptionRecords;
+  backups: BackupRecords;
+  restores: RestoreRecords;
   /** Makes dead space reusable, if enough has been written since the last time. */
   reclaimIfDue(): Promise<void>;
   isUsable(): Promise<boolean>;
@@ -64,6 +68,8 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),
     subscriptions: new SubscriptionRecords(engine.db, onChurn),
+    backups: new BackupRecords(engine, onChurn),
+    restores: new RestoreRecords(engine),
     trimmer: new LogTrimmer(engine.db, onChurn),
     reclaimIfDue: async () => {
       if (churnBytes < RECLAIM_AFTER_BYTES) return;

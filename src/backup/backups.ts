@@ -1,0 +1,125 @@
+import type { Backup, Download } from '../model/backup.ts';
+import { requireAccepted } from '../model/confirmation.ts';
+import type { Contents } from '../model/definitions.ts';
+import { Failure } from '../model/failure.ts';
+import { type Hazard, type HazardCode, hazard } from '../model/hazard.ts';
+import type { Maybe } from '../model/input.ts';
+import type { Principal } from '../model/principal.ts';
+import type { BackupRecords } from '../store/backups.ts';
+import { decodeFile, describeFile, discreet, requireJson } from './file.ts';
+import type { Parts } from './parts.ts';
+import { checkVhost, exportFrom, nameOf, reach } from './target.ts';
+import { noSuchBackup } from './vault.ts';
+
+export interface CreateBackupInput {
+  broker: string;
+  vhost?: Maybe<string>;
+  acceptHazards?: Maybe<readonly HazardCode[]>;
+}
+
+/** A nightly job must not quietly replace a good backup with one of a broker that has lost its definitions. */
+function suspicions(place: string, { ownObjects, summary }: Contents, last: Backup | null): Hazard[] {
+  if (ownObjects === 0) {
+    const message = `The export of ${place} holds nothing that an unused one would lack: ${summary}.`;
+    return [hazard('HARMFUL', 'EMPTY_BACKUP', message)];
+  }
+  if (!last || ownObjects * 2 >= last.contents.ownObjects) return [];
+  const message = `The export of ${place} is far smaller than its last backup. It has ${summary}; the backup of ${last.createdAt.toISOString()} has ${last.contents.summary}.`;
+  return [hazard('HARMFUL', 'SHRUNKEN_BACKUP', message)];
+}
+
+export class Backups {
+  /** For reading what is known of backups without unsealing them. */
+  readonly records: Pick<BackupRecords, 'find' | 'list' | 'count' | 'downloads' | 'countDownloads'>;
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.records = parts.store.backups;
+    this.#parts = parts;
+  }
+
+  async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
+    const { fleet, vault, store, formats, slots } = this.#parts;
+    const broker = fleet.require(input.broker);
+    const vhost = checkVhost(input.vhost);
+    vault.requireSeal();
+    const [target, last] = await Promise.all([
+      reach(this.#parts, broker, vhost),
+      store.backups.lastTaken(broker.name, vhost),
+    ]);
+    return slots.take(async () => {
+      const { bytes, ...described } = await exportFrom(target, formats);
+      const hazards = suspicions(nameOf(target), described.contents, last);
+      requireAccepted(hazards, input.acceptHazards ?? []);
+      const provenance = { source: 'TAKEN', broker: broker.name, vhost, createdBy: principal.id } as const;
+      return { backup: await vault.put(bytes, described, provenance), hazards };
+    });
+  }
+
+  async upload(bytes: Buffer, principal: Principal): Promise<Backup> {
+    const { vault, formats } = this.#parts;
+    vault.requireSeal();
+    const text = decodeFile(bytes);
+    requireJson(text);
+    const described = describeFile(text, formats);
+    if (!described) {
+      throw new Failure('INVALID_INPUT', 'The file is neither RabbitMQ definitions nor a Tapline backup of Artemis.');
+    }
+    if (described.contents.sections.every(({ names }) => names.length === 0)) {
+      throw new Failure('INVALID_INPUT', `The file is empty of objects: ${described.contents.summary}.`);
+    }
+    return vault.put(bytes, described, { source: 'UPLOADED', broker: null, vhost: null, createdBy: principal.id });
+  }
+
+  /** The record is committed first: without it, no bytes leave. */
+  async download(
+    id: string,
+    format: Download['format'],
+    principal: Principal,
+    address: string | null,
+  ): Promise<Buffer> {
+    const { vault, store, logger } = this.#parts;
+    const backup = await vault.require(id, 'id');
+    const bytes = format === 'XML' ? (await this.#asBrokerXml(backup))?.bytes : await vault.open(backup);
+    if (!bytes) throw new Failure('UNSUPPORTED', 'Only an Artemis backup has a broker.xml.', { field: 'format' });
+    const { sha256, broker } = backup;
+    const facts = { sha256, broker, format, address };
+    await store.backups.recordDownload({ ...facts, backupId: id, principal: principal.id, at: new Date() });
+    logger.info({ actor: principal.id, backup: id, ...facts }, 'backup downloaded');
+    return bytes;
+  }
+
+  async brokerXmlNotes(backup: Backup): Promise<string[] | null> {
+    return (await this.#parts.slots.take(() => this.#asBrokerXml(backup)))?.notes ?? null;
+  }
+
+  async sections({ id }: Backup): Promise<Contents['sections']> {
+    const sections = await this.#parts.store.backups.sections(id);
+    if (!sections) throw noSuchBackup('id');
+    return sections;
+  }
+
+  async remove(id: string, principal: Principal): Promise<Backup> {
+    const { vault, store, logger } = this.#parts;
+    const backup = await vault.require(id, 'id');
+    const restore = await store.restores.runningWith(id);
+    if (restore) {
+      throw new Failure('CONFLICT', `Restore ${restore.id} is using this backup. Wait until it ends.`, { field: 'id' });
+    }
+    await store.backups.remove(backup);
+    logger.info({ actor: principal.id, backup: id, sha256: backup.sha256 }, 'backup removed');
+    return backup;
+  }
+
+  async #asBrokerXml(backup: Backup): Promise<{ bytes: Buffer; notes: string[] } | null> {
+    const format = this.#parts.formats.find(({ kind }) => kind === backup.kind);
+    if (!format?.asBrokerXml) return null;
+    const text = decodeFile(await this.#parts.vault.open(backup));
+    try {
+      const { xml, notes } = format.asBrokerXml(text, true);
+      return { bytes: Buffer.from(xml), notes };
+    } catch (error) {
+      throw discreet(error);
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import type { Fleet } from '../brokers/fleet.ts';
+import type { BackupFormat } from '../model/definitions.ts';
+import type { Logger } from '../model/logger.ts';
+import type { Slots } from '../model/slots.ts';
+import type { Store } from '../store/store.ts';
+import type { Vault } from './vault.ts';
+
+/** What backups and restores are built from. */
+export interface Parts {
+  store: Pick<Store, 'backups' | 'restores' | 'resources'>;
+  fleet: Fleet;
+  formats: readonly BackupFormat[];
+  vault: Vault;
+  /** For a request that holds a whole document in memory. */
+  slots: Slots;
+  logger: Logger;
+  /** Aborted when the gateway stops. */
+  signal: AbortSignal;
+}

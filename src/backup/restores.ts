@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import type { Restore } from '../model/backup.ts';
+import { requireAccepted } from '../model/confirmation.ts';
+import { Failure } from '../model/failure.ts';
+import type { HazardCode } from '../model/hazard.ts';
+import type { Maybe } from '../model/input.ts';
+import type { Principal } from '../model/principal.ts';
+import { randomId } from '../model/random-id.ts';
+import { Alarm, stoppable } from '../model/waiting.ts';
+import type { RestoreRecords } from '../store/restores.ts';
+import type { Parts } from './parts.ts';
+import { type PlanInput, prepareRestore, type RestorePlan } from './plan.ts';
+import { FIRST_PROGRESS, Run } from './run.ts';
+
+export interface RestoreInput extends PlanInput {
+  digest: string;
+  acceptHazards?: Maybe<readonly HazardCode[]>;
+}
+
+const POLL_MS = 1000;
+
+function busy(broker: string, cause: string): Failure {
+  const message = `${cause} on broker ${JSON.stringify(broker)}, which takes one at a time. Plan again once it has ended.`;
+  return new Failure('CONFLICT', message, { field: 'broker' });
+}
+
+export class Restores {
+  readonly records: Pick<RestoreRecords, 'find' | 'list' | 'count' | 'report' | 'countReport'>;
+  readonly #parts: Parts;
+  readonly #runs = new Set<Promise<void>>();
+  readonly #followers = new Map<Alarm, string>();
+
+  constructor(parts: Parts) {
+    this.records = parts.store.restores;
+    this.#parts = parts;
+  }
+
+  async plan(input: PlanInput): Promise<RestorePlan> {
+    return (await this.#parts.slots.take(() => prepareRestore(this.#parts, input))).plan;
+  }
+
+  /** Resolves once the restore is stored as running. A refusal writes nothing, to the store or the broker. */
+  async start(input: RestoreInput, principal: Principal): Promise<Restore> {
+    const { store, slots } = this.#parts;
+    const [last] = await store.restores.list({ broker: input.broker }, { before: undefined, limit: 1 });
+    if (last?.state === 'RUNNING') throw busy(last.broker, `Restore ${last.id} is running`);
+    const preparation = await slots.take(() => prepareRestore(this.#parts, input));
+    const { backup, broker, vhost, mode, force, digest, hazards } = preparation.plan;
+    if (digest !== input.digest) {
+      throw new Failure(
+        'CONFLICT',
+        'The plan with this digest no longer holds: the broker has changed, or the backup, target or mode is another. Plan again, and read the new plan.',
+        { field: 'digest', hazards },
+      );
+    }
+    requireAccepted(hazards, input.acceptHazards ?? []);
+
+    const restore = await store.restores.begin({
+      ...{ id: randomId(16), turn: (last?.turn ?? 0) + 1, backupId: backup.id, broker, vhost, mode, force, digest },
+      ...{ progress: FIRST_PROGRESS, startedAt: new Date(), startedBy: principal.id },
+    });
+    if (!restore) throw busy(broker, 'Another restore has just started');
+    const run = new Run(this.#parts, restore, () => this.#wake(restore.id)).carryOut(preparation);
+    this.#runs.add(run);
+    void run.then(() => this.#runs.delete(run));
+    return restore;
+  }
+
+  /** The restore as it is now, then after each change, up to its end. A slow reader skips to the newest. */
+  async follow(id: string): Promise<AsyncIterableIterator<Restore>> {
+    if (await this.records.find(id)) return stoppable((signal) => this.#changes(id, signal));
+    throw new Failure('NOT_FOUND', 'No restore has this id. `restores` lists them.', { field: 'id' });
+  }
+
+  /** Resolves once the gateway is stopping and every restore has recorded how it ended. */
+  async stopped(): Promise<void> {
+    const { signal } = this.#parts;
+    if (!signal.aborted) await once(signal, 'abort');
+    await Promise.all(this.#runs);
+  }
+
+  #wake(id: string): void {
+    for (const [alarm, followed] of this.#followers) if (followed === id) alarm.ring();
+  }
+
+  async *#changes(id: string, signal: AbortSignal): AsyncGenerator<Restore, void> {
+    const alarm = new Alarm();
+    this.#followers.set(alarm, id);
+    try {
+      for (let shown = ''; !signal.aborted; await alarm.wait(POLL_MS, signal)) {
+        const restore = await this.records.find(id);
+        if (restore && JSON.stringify(restore) !== shown) yield restore;
+        if (restore?.state !== 'RUNNING') return;
+        shown = JSON.stringify(restore);
+      }
+    } finally {
+      this.#followers.delete(alarm);
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import { and, count, desc, eq, getTableColumns, isNull, lt, type SQL } from 'drizzle-orm';
+import type { Backup, Download, Newest } from '../model/backup.ts';
+import type { Contents } from '../model/definitions.ts';
+import type { Maybe } from '../model/input.ts';
+import type { Engine } from './engine.ts';
+import { backupDownloads, backupParts, backups } from './tables.ts';
+import { matches } from './text.ts';
+
+export interface BackupQuery {
+  broker?: Maybe<string>;
+  vhost?: Maybe<string>;
+  source?: Maybe<Backup['source']>;
+}
+
+const PART_BYTES = 1024 * 1024;
+const { names: _names, ...LISTED } = getTableColumns(backups);
+
+function fromRow(row: Omit<typeof backups.$inferSelect, 'names'>): Backup {
+  return { ...row, contents: JSON.parse(row.contents) } as Backup;
+}
+
+function matching({ broker, vhost, source }: BackupQuery): SQL | undefined {
+  return and(matches(backups.broker, broker), matches(backups.vhost, vhost), matches(backups.source, source));
+}
+
+/** Backups, which arrive here sealed, and the record of their downloads. */
+export class BackupRecords {
+  readonly #engine: Engine;
+  readonly #onChurn: (bytes: number) => void;
+
+  constructor(engine: Engine, onChurn: (bytes: number) => void) {
+    this.#engine = engine;
+    this.#onChurn = onChurn;
+  }
+
+  create(backup: Omit<Backup, 'sequence'>, sections: Contents['sections'], sealed: Buffer): Promise<Backup> {
+    const names = JSON.stringify(sections);
+    this.#onChurn(sealed.length + names.length);
+    return this.#engine.transaction(async ({ db }) => {
+      const [row] = await db
+        .insert(backups)
+        .values({ ...backup, contents: JSON.stringify(backup.contents), names })
+        .returning({ sequence: backups.sequence });
+      if (!row) throw new Error('The store gave the backup no sequence number.');
+      for (let position = 0; position * PART_BYTES < sealed.length; position++) {
+        const bytes = sealed.subarray(position * PART_BYTES, (position + 1) * PART_BYTES);
+        // A copy: the embedded engine's thread would be sent the whole buffer behind a view.
+        await db.insert(backupParts).values({ backupId: backup.id, position, bytes: Buffer.from(bytes) });
+      }
+      return { ...backup, ...row };
+    });
+  }
+
+  async find(id: string): Promise<Backup | null> {
+    const [backup] = await this.#select(matches(backups.id, id), 1);
+    return backup ?? null;
+  }
+
+  /** A null vhost stands for the whole broker. */
+  async lastTaken(broker: string, vhost: string | null): Promise<Backup | null> {
+    const ofWhole = vhost === null ? isNull(backups.vhost) : undefined;
+    const [backup] = await this.#select(and(matching({ broker, vhost, source: 'TAKEN' }), ofWhole), 1);
+    return backup ?? null;
+  }
+
+  list(query: BackupQuery, { before, limit }: Newest): Promise<Backup[]> {
+    return this.#select(and(matching(query), before === undefined ? undefined : lt(backups.sequence, before)), limit);
+  }
+
+  async count(query: BackupQuery): Promise<number> {
+    const [row] = await this.#engine.db.select({ all: count() }).from(backups).where(matching(query));
+    return row?.all ?? 0;
+  }
+
+  /** Null if the backup is gone. */
+  async sections(id: string): Promise<Contents['sections'] | null> {
+    const [row] = await this.#engine.db.select({ names: backups.names }).from(backups).where(eq(backups.id, id));
+    return row ? JSON.parse(row.names) : null;
+  }
+
+  /** As much as there is: only unsealing tells whether it is whole. */
+  async sealed(id: string): Promise<Buffer> {
+    const parts: Buffer[] = [];
+    while ((parts.at(-1)?.length ?? PART_BYTES) === PART_BYTES) {
+      const [part] = await this.#engine.db
+        .select({ bytes: backupParts.bytes })
+        .from(backupParts)
+        .where(and(eq(backupParts.backupId, id), eq(backupParts.position, parts.length)));
+      if (!part) break;
+      parts.push(part.bytes);
+    }
+    return Buffer.concat(parts);
+  }
+
+  async remove({ id, size }: Backup): Promise<void> {
+    this.#onChurn(size);
+    await this.#engine.db.delete(backups).where(eq(backups.id, id));
+  }
+
+  async recordDownload(download: Omit<Download, 'sequence'>): Promise<void> {
+    await this.#engine.db.insert(backupDownloads).values(download);
+  }
+
+  async downloads(backupId: Maybe<string>, { before, limit }: Newest): Promise<Download[]> {
+    const { sequence } = backupDownloads;
+    const rows = await this.#engine.db
+      .select()
+      .from(backupDownloads)
+      .where(and(matches(backupDownloads.backupId, backupId), before === undefined ? undefined : lt(sequence, before)))
+      .orderBy(desc(sequence))
+      .limit(limit);
+    return rows as Download[];
+  }
+
+  async countDownloads(backupId: Maybe<string>): Promise<number> {
+    const [row] = await this.#engine.db
+      .select({ all: count() })
+      .from(backupDownloads)
+      .where(matches(backupDownloads.backupId, backupId));
+    return row?.all ?? 0;
+  }
+
+  async #select(where: SQL | undefined, limit: number): Promise<Backup[]> {
+    const query = this.#engine.db.select(LISTED).from(backups).where(where);
+    return (await query.orderBy(desc(backups.sequence)).limit(limit)).map(fromRow);
+  }
+}
