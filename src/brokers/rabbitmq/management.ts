@@ -19,6 +19,8 @@ export interface Call {
   contentType?: string;
   /** The broker's `requestTimeout` unless given. */
   timeoutMs?: number;
+  /** Stops waiting. The broker may carry on. */
+  signal?: AbortSignal;
 }
 
 export interface Reply {
@@ -156,10 +158,11 @@ export class Management {
     );
   }
 
-  async #exchange({ method, body, contentType, timeoutMs }: Call, path: string): Promise<Reply> {
+  async #exchange({ method, body, contentType, timeoutMs, signal: stop }: Call, path: string): Promise<Reply> {
     const { username, password, requestTimeoutMs } = this.#settings;
     const limitMs = timeoutMs ?? requestTimeoutMs;
-    const signal = AbortSignal.timeout(limitMs);
+    const late = AbortSignal.timeout(limitMs);
+    const signal = stop ? AbortSignal.any([late, stop]) : late;
     const headers = {
       authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
       'content-type': contentType ?? 'application/json',
@@ -168,7 +171,7 @@ export class Management {
       const response = await this.#pool.request({ method, path, headers, body: body ?? null, signal });
       return { status: response.statusCode, bytes: Buffer.from(await response.body.arrayBuffer()) };
     } catch (cause) {
-      const why = signal.aborted ? `no answer within ${limitMs} ms` : explainConnectionError(cause);
+      const why = late.aborted ? `no answer within ${limitMs} ms` : explainConnectionError(cause);
       throw new Failure('BROKER_UNREACHABLE', `Cannot reach ${this.#url.href}: ${why}.`, { cause });
     }
   }

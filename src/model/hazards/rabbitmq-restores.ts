@@ -1,2 +1,23 @@
 /** The hazard codes of restores on RabbitMQ. */
-export const RABBITMQ_RESTORE_HAZARDS = {} as const;
+export const RABBITMQ_RESTORE_HAZARDS = {
+  WRONG_SCOPE: "A vhost's file is given as a whole broker's, or the reverse.",
+  NOTHING_TO_RESTORE: 'The file holds no objects.',
+  UNKNOWN_SECTION: 'The file has a section that RabbitMQ would ignore.',
+  IMPORT_WOULD_FAIL: 'The broker would reject an object, and stop with the import half done.',
+  PLUGIN_MISSING: 'An object needs a plugin that the broker does not run.',
+  MIRRORING_DROPPED: "RabbitMQ 4 has no classic mirroring, so policies' `ha-` keys are left out.",
+  UNKNOWN_POLICY_KEY: 'A policy has a key that the broker will reject unless a plugin adds it.',
+  PASSWORD_UNUSABLE: "A user's password is missing, redacted or an unexpanded variable.",
+  ACCOUNTS_OVERWRITTEN: 'Passwords, tags or permissions go back to those in the backup.',
+  OWN_ACCOUNT_KEPT: "Tapline's own account and permissions stay as they are, although the backup differs.",
+  CLUSTER_IDENTITY_KEPT: "The backup has another cluster's name or id, which is left out.",
+  TAP_OBJECTS_LEFT_OUT: 'The backup holds objects of taps, which are left out.',
+  OWNED_LEFT_OUT: 'The backup differs on something that Tapline owns, which is left out.',
+  SERVER_NAMED_QUEUES: 'Queues that the broker named for one client are left out, with their bindings.',
+  DANGLING_BINDING: 'A binding names an exchange or queue that would not exist, and is left out.',
+  ARGUMENT_TYPES_LOST: "A backup does not keep the exact AMQP type of a binding's arguments.",
+  QUEUE_TYPE_CHANGES: "A queue without a type would take its vhost's default, which is not classic.",
+  SHOVELS_START: 'Shovels start moving messages as soon as they are restored.',
+  FEDERATION_STARTS: 'Federation links connect to their upstreams as soon as they are restored.',
+  QUEUE_IN_USE: 'Pruning would delete a queue that has messages or consumers.',
+} as const;

@@ -1,3 +1,4 @@
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import { canonicalJson, type Fields, fieldsOf } from './json.ts';
 
 /** The lists of a definitions file, each with the text fields that tell its objects apart. */
@@ -35,7 +36,6 @@ export interface Entry {
   fields: Fields;
 }
 
-const TAP_PREFIX = 'tapline.';
 const BUILT_IN_PREFIX = 'amq.';
 const SECTION_OF_COMPONENT = new Map<unknown, Section>([
   ['operator_policy', 'operator_policies'],
@@ -87,13 +87,13 @@ export function needsOf(entry: Entry): string[] {
 }
 
 export function hasTapName({ name }: Entry): boolean {
-  return name.startsWith(TAP_PREFIX);
+  return name.startsWith(RESERVED_PREFIX);
 }
 
 /** Of any installation. A user or vhost is never part of a tap, whatever it is called. */
 export function isTapObject(entry: Entry): boolean {
   if (entry.list !== 'bindings') return entry.vhost !== null && hasTapName(entry);
-  return [entry.fields.source, entry.fields.destination].some((end) => String(end).startsWith(TAP_PREFIX));
+  return [entry.fields.source, entry.fields.destination].some((end) => String(end).startsWith(RESERVED_PREFIX));
 }
 
 /** A queue that the broker named for one client, or a binding to one. */

@@ -3,6 +3,7 @@ import { Failure } from '../../../model/failure.ts';
 import type { RabbitNode } from '../node.ts';
 import { describeDefinitions } from './contents.ts';
 import { exportDefinitions } from './export.ts';
+import { prepareRestore } from './prepare.ts';
 
 export const rabbitFormat: BackupFormat = { kind: 'RABBITMQ', describe: describeDefinitions };
 
@@ -15,6 +16,6 @@ export function rabbitDefinitions(named: (node: string) => RabbitNode): Definiti
 
   return {
     export: async (nodes, vhost) => exportDefinitions(oneOf(nodes), vhost),
-    prepare: () => Promise.reject(new Error('Not built.')),
+    prepare: async (nodes, request) => prepareRestore(oneOf(nodes), request),
   };
 }

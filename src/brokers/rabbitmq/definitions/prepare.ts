@@ -1,0 +1,34 @@
+import type { PreparedRestore, RestoreRequest } from '../../../model/definitions.ts';
+import { Failure } from '../../../model/failure.ts';
+import type { RabbitNode } from '../node.ts';
+import { applyRestore } from './apply.ts';
+import { isDefinitions, readDocument } from './document.ts';
+import type { Pruning } from './extras.ts';
+import { parseStrictly } from './json.ts';
+import { ownedKeys } from './owned.ts';
+import { planRestore, scopeHazard } from './plan.ts';
+import { surveyTarget } from './target.ts';
+import { surveyUsage } from './usage.ts';
+
+export async function prepareRestore(node: RabbitNode, request: RestoreRequest): Promise<PreparedRestore> {
+  const { vhost, force } = request;
+  const root = parseStrictly(request.text);
+  if (!isDefinitions(root)) throw new Failure('INVALID_INPUT', 'The file does not hold RabbitMQ definitions.');
+  const file = readDocument(root, vhost);
+  const wrongScope = scopeHazard(file, vhost);
+  if (wrongScope) {
+    const refusal = new Failure('REFUSED', wrongScope.message, { hazards: [wrongScope] });
+    return { objects: [], hazards: [wrongScope], apply: () => Promise.reject(refusal) };
+  }
+
+  const target = await surveyTarget(node, file, vhost);
+  const owned = ownedKeys(request.owned);
+  const usage = request.prune ? await surveyUsage(node, vhost) : null;
+  const pruning: Pruning | null = usage && { force, idle: usage.idle, needed: new Set([...usage.needed, ...owned.needed]) };
+  const { steps, hazards } = planRestore(file, target, owned.objects, pruning);
+  return {
+    objects: steps.map(({ entry, action, detail }) => ({ section: entry.section, name: entry.label, action, detail })),
+    hazards,
+    apply: (run) => applyRestore(node, file, steps, request, run),
+  };
+}
