@@ -1,6 +1,7 @@
 /** The hazard codes of restores on RabbitMQ. */
 export const RABBITMQ_RESTORE_HAZARDS = {
   WRONG_SCOPE: "A vhost's file is given as a whole broker's, or the reverse.",
+  VHOST_CREATED: 'The vhost does not exist, so it is created, with nobody but Tapline allowed to use it.',
   NOTHING_TO_RESTORE: 'The file holds no objects.',
   UNKNOWN_SECTION: 'The file has a section that RabbitMQ would ignore.',
   IMPORT_WOULD_FAIL: 'The broker would reject an object, and stop with the import half done.',

@@ -13,13 +13,18 @@ const POLL_MS = 500;
 /** How many reads in a row must show no progress: after the broker's answer, and when none came. */
 const QUIET_READS = { answered: 3, unanswered: 20 };
 
-function outcomeOf({ entry, action, detail }: Step, live: Live, cause: string | null): Pick<ReportedObject, 'outcome' | 'detail'> {
+function outcomeOf(
+  { entry, action, detail }: Step,
+  live: Live,
+  cause: string | null,
+): Pick<ReportedObject, 'outcome' | 'detail'> {
   if (action === 'SKIP') return { outcome: 'SKIPPED', detail };
   const changes = live.differencesFrom(entry);
   const failed = (state: string) => ({ outcome: 'FAILED', detail: cause ? `${state} ${cause}` : state }) as const;
   if (action === 'DELETE') return changes ? failed('It is still there.') : { outcome: 'DELETED', detail: null };
   if (changes === null) return failed('The broker does not have it.');
-  if (changes.length === 0) return { outcome: action === 'CREATE' || action === 'OVERWRITE' ? 'RESTORED' : 'UNCHANGED', detail: null };
+  if (changes.length === 0)
+    return { outcome: action === 'CREATE' || action === 'OVERWRITE' ? 'RESTORED' : 'UNCHANGED', detail: null };
   return action === 'CONFLICT' ? { outcome: 'CONFLICT', detail } : failed(`It differs: ${changes.join('; ')}.`);
 }
 
@@ -33,7 +38,8 @@ export async function applyRestore(
   const writes = steps.filter(isWrite);
   const doomed = steps.filter(({ action }) => action === 'DELETE').map(({ entry }) => entry);
   const read = async (): Promise<Live> => new Live(await readBroker(node, request.vhost));
-  const countLanded = (live: Live): number => writes.filter(({ entry }) => live.differencesFrom(entry)?.length === 0).length;
+  const countLanded = (live: Live): number =>
+    writes.filter(({ entry }) => live.differencesFrom(entry)?.length === 0).length;
 
   /** A refusal comes back while the import is still running. */
   async function settle(quietReads: number): Promise<{ live: Live; isWhole: boolean }> {
@@ -67,7 +73,9 @@ export async function applyRestore(
 
   function causeOf(step: Step): string | null {
     if (step.action !== 'DELETE') return isWrite(step) ? (refusal?.message ?? null) : null;
-    return notPruned ? (notPruned.get(step.entry.key) ?? null) : 'Nothing was pruned, because the import is incomplete.';
+    return notPruned
+      ? (notPruned.get(step.entry.key) ?? null)
+      : 'Nothing was pruned, because the import is incomplete.';
   }
 
   return steps

@@ -1,6 +1,6 @@
 import { declaredQueueType, defaultQueueType, flagOf } from './compare.ts';
 import type { Document } from './document.ts';
-import { accountOf, type Entry, isLink, keyOf } from './entry.ts';
+import { accountOf, type Entry, isLink } from './entry.ts';
 import { type Concern, concern, type Finding } from './findings.ts';
 import { fieldsOf } from './json.ts';
 import { hasPlaceholderPassword, whyPasswordUnusable } from './passwords.ts';
@@ -50,13 +50,18 @@ function queueConcerns(entry: Entry, file: Document, { live }: Target): Concern[
   const concerns = wholeNumberConcerns(fieldsOf(fields.arguments), 'x-');
   if (entry.name === '') concerns.push(rejected('a queue needs a name'));
   const type = declaredQueueType(entry);
-  if ((type === 'quorum' || type === 'stream') && (!flagOf(fields.durable, true) || flagOf(fields.auto_delete, false))) {
+  if (
+    (type === 'quorum' || type === 'stream') &&
+    (!flagOf(fields.durable, true) || flagOf(fields.auto_delete, false))
+  ) {
     concerns.push(rejected('a quorum queue or stream must be durable, and not auto-delete'));
   }
   const becomes = type === undefined ? (live.queueTypeIn(vhost) ?? 'classic') : 'classic';
   if (becomes === 'classic') return concerns;
-  const home = file.isVhost ? file.root : file.entries.find(({ key }) => key === keyOf('vhosts', null, vhost))?.fields;
-  if (defaultQueueType(fieldsOf(home)) !== null && !file.isVhost) return concerns;
+  const home = file.isVhost
+    ? file.root
+    : file.entries.find(({ list, name }) => list === 'vhosts' && name === vhost)?.fields;
+  if (defaultQueueType(fieldsOf(home)) === becomes) return concerns;
   const text = `Queues without "x-queue-type" would be made as ${becomes}, the vhost's default. Add the argument to keep them classic.`;
   return [...concerns, concern('HARMFUL', 'QUEUE_TYPE_CHANGES', text)];
 }

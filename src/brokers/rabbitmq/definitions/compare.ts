@@ -58,7 +58,12 @@ function traitsOf(entry: Entry): Fields {
         entry.list === 'queues'
           ? { type: declaredQueueType(entry) ?? 'classic' }
           : { type: fields.type, internal: flagOf(fields.internal, false) };
-      return { ...kind, durable: flagOf(fields.durable, true), auto_delete: flagOf(fields.auto_delete, false), ...table };
+      return {
+        ...kind,
+        durable: flagOf(fields.durable, true),
+        auto_delete: flagOf(fields.auto_delete, false),
+        ...table,
+      };
     }
     case 'bindings':
       return {};

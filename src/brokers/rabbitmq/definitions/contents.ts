@@ -34,7 +34,7 @@ function omissionsOf({ isVhost, entries, unknownLists }: Document): string[] {
   if (isVhost) {
     omitted.push(
       'Users, permissions and global parameters: its queues would be restored with nobody allowed to use them.',
-      "The vhost itself, with its description, tags and default queue type: a vhost's backup does not restore them.",
+      "The vhost's description, tags and default queue type, unless it is from 4.x and the restore creates the vhost.",
     );
   }
   if (entries.some(isTapObject)) {

@@ -15,7 +15,7 @@ const OWNED = concern('NOTICE', 'OWNED_LEFT_OUT', 'What Tapline owns is left out
 const IDENTITY = concern(
   'NOTICE',
   'CLUSTER_IDENTITY_KEPT',
-  "The name and id of another cluster are left out: this one keeps its own.",
+  'The name and id of another cluster are left out: this one keeps its own.',
 );
 const OWN_ACCOUNT = concern(
   'NOTICE',

@@ -27,9 +27,12 @@ function fileHazards({ entries, unknownLists }: Document, prune: boolean): Hazar
     const message = `RabbitMQ would ignore the section ${JSON.stringify(name)}. It knows ${LIST_ORDER.join(', ')}.`;
     return hazard('HARMFUL', 'UNKNOWN_SECTION', message);
   });
-  if (entries.length > 0) return hazards;
-  const message = `The file holds no objects${prune ? ', so pruning deletes all that it may' : ''}. Check that it is the right one.`;
-  return [...hazards, hazard(prune ? 'HARMFUL' : 'BLOCKING', 'NOTHING_TO_RESTORE', message)];
+  // With pruning an empty file does mean something, and is a hazard on any broker.
+  if (entries.length > 0 || prune) return hazards;
+  return [
+    ...hazards,
+    hazard('BLOCKING', 'NOTHING_TO_RESTORE', 'The file holds no objects. Check that it is the right one.'),
+  ];
 }
 
 /** An export's order changes when the broker restarts. */

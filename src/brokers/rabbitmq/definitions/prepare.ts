@@ -5,6 +5,7 @@ import { applyRestore } from './apply.ts';
 import { isDefinitions, readDocument } from './document.ts';
 import type { Pruning } from './extras.ts';
 import { parseStrictly } from './json.ts';
+import { intoNewVhost } from './new-vhost.ts';
 import { ownedKeys } from './owned.ts';
 import { planRestore, scopeHazard } from './plan.ts';
 import { surveyTarget } from './target.ts';
@@ -23,12 +24,17 @@ export async function prepareRestore(node: RabbitNode, request: RestoreRequest):
 
   const target = await surveyTarget(node, file, vhost);
   const owned = ownedKeys(request.owned);
-  const usage = request.prune ? await surveyUsage(node, vhost) : null;
-  const pruning: Pruning | null = usage && { force, idle: usage.idle, needed: new Set([...usage.needed, ...owned.needed]) };
+  const usage = request.prune && !target.isNewVhost ? await surveyUsage(node, vhost) : null;
+  const pruning: Pruning | null = usage && {
+    force,
+    idle: usage.idle,
+    needed: new Set([...usage.needed, ...owned.needed]),
+  };
   const { steps, hazards } = planRestore(file, target, owned.objects, pruning);
-  return {
+  const prepared: PreparedRestore = {
     objects: steps.map(({ entry, action, detail }) => ({ section: entry.section, name: entry.label, action, detail })),
     hazards,
     apply: (run) => applyRestore(node, file, steps, request, run),
   };
+  return vhost !== null && target.isNewVhost ? intoNewVhost(node, vhost, file, prepared) : prepared;
 }

@@ -50,7 +50,13 @@ export async function prune(
   }
 
   function remove(entry: Entry, query?: Call['query']): Promise<void> {
-    const call: Call = { method: 'DELETE', path: pathOf(entry), signal: run.signal, timeoutMs: 120_000, ...(query && { query }) };
+    const call: Call = {
+      method: 'DELETE',
+      path: pathOf(entry),
+      signal: run.signal,
+      timeoutMs: 120_000,
+      ...(query && { query }),
+    };
     return run.write(node.name, `prune ${entry.section}: ${entry.label}`, async () => {
       const reply = await node.management.send(call);
       if (reply.status >= 300 && reply.status !== 404) throw refusalOf(call, reply);
@@ -59,7 +65,8 @@ export async function prune(
 
   async function removeQueue(entry: Entry): Promise<void> {
     if (force) return remove(entry);
-    if ((declaredQueueType(entry) ?? 'classic') === 'classic') return remove(entry, { 'if-empty': 'true', 'if-unused': 'true' });
+    if ((declaredQueueType(entry) ?? 'classic') === 'classic')
+      return remove(entry, { 'if-empty': 'true', 'if-unused': 'true' });
     // Other types take neither condition, and their counts in the management API lag.
     const { messageCount, consumerCount } = await countNow(node, entry.vhost ?? '', entry.name);
     if (messageCount + consumerCount > 0) throw new Failure('REFUSED', 'It has messages or consumers.');

@@ -29,6 +29,7 @@ export function scrub(reason: string, entries: readonly Entry[]): string {
   const words = new Set(all.match(WORD));
   const long = [...words].filter((word) => word.length >= SHORTEST_FRAGMENT);
   const isSecret = (word: string): boolean =>
-    words.has(word) || (word.length >= SHORTEST_FRAGMENT && (all.includes(word) || long.some((each) => word.includes(each))));
+    words.has(word) ||
+    (word.length >= SHORTEST_FRAGMENT && (all.includes(word) || long.some((each) => word.includes(each))));
   return reason.replace(BYTE_LIST, HIDDEN).replace(WORD, (word) => (isSecret(word) ? HIDDEN : word));
 }

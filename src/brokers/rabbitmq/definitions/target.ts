@@ -1,3 +1,4 @@
+import { Failure } from '../../../model/failure.ts';
 import type { RabbitNode } from '../node.ts';
 import { defaultQueueType, differences } from './compare.ts';
 import type { Document } from './document.ts';
@@ -34,6 +35,8 @@ export class Live {
 /** What a plan needs to know of the broker that it is for. */
 export interface Target {
   live: Live;
+  /** The one vhost to restore into does not exist yet. `live` then has the file's settings for it, and no objects. */
+  isNewVhost: boolean;
   account: { username: string; password: string };
   /** Null where the broker does not say. */
   exchangeTypes: readonly string[] | null;
@@ -74,15 +77,23 @@ async function builtInExchanges({ management }: RabbitNode, file: Document): Pro
   return found;
 }
 
+function nullIfMissing(error: unknown): null {
+  if (error instanceof Failure && error.code === 'NOT_FOUND') return null;
+  throw error;
+}
+
 export async function surveyTarget(node: RabbitNode, file: Document, vhost: string | null): Promise<Target> {
   const [document, overview, plugins, exchanges] = await Promise.all([
-    readBroker(node, vhost),
-    node.management.get<{ exchange_types?: Named[] }>(['overview'], { columns: 'exchange_types.name' }),
+    readBroker(node, vhost).catch(nullIfMissing),
+    node.management.get<{ exchange_types?: Named[]; rabbitmq_version?: string }>(['overview'], {
+      columns: 'exchange_types.name,rabbitmq_version',
+    }),
     pluginsOf(node),
     builtInExchanges(node, file),
   ]);
   return {
-    live: new Live(document),
+    live: new Live(document ?? { ...file, entries: [], version: overview?.rabbitmq_version ?? null }),
+    isNewVhost: document === null,
     account: node.settings,
     exchangeTypes: overview?.exchange_types?.map(({ name }) => name) ?? null,
     plugins,

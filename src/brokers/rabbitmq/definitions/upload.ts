@@ -35,7 +35,9 @@ function harmsWhenRepeated(entry: Entry): boolean {
 export function bodyOf(file: Document, steps: readonly Step[], request: RestoreRequest): Buffer | null {
   const written = steps.filter(isWrite).map(({ entry }) => entry);
   if (written.length === 0) return null;
-  const importable = steps.filter((step) => isWrite(step) || (step.action === 'UNCHANGED' && !harmsWhenRepeated(step.entry)));
+  const importable = steps.filter(
+    (step) => isWrite(step) || (step.action === 'UNCHANGED' && !harmsWhenRepeated(step.entry)),
+  );
   const asPlanned = new Set(importable.map(({ entry }) => entry));
   if (file.entries.every((entry) => asPlanned.has(entry) && !lacksDefaults(entry))) {
     const isUtf8 = request.bytes.toString().replace(/^\uFEFF/, '') === request.text;
@@ -43,7 +45,10 @@ export function bodyOf(file: Document, steps: readonly Step[], request: RestoreR
   }
   const lists = Object.keys(LISTS)
     .filter((list) => list in file.root)
-    .map((list) => [list, written.filter((entry) => entry.list === list).map((entry) => ({ ...DEFAULTS[entry.list], ...entry.fields }))]);
+    .map((list) => [
+      list,
+      written.filter((entry) => entry.list === list).map((entry) => ({ ...DEFAULTS[entry.list], ...entry.fields })),
+    ]);
   return Buffer.from(exactJson({ ...file.root, ...Object.fromEntries(lists) }));
 }
 
