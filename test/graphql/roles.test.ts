@@ -91,6 +91,11 @@ const CASES = {
     query: '{ messagesById(id: "x") { unindexed } }',
     answer: { unindexed: '0' },
   },
+  ...refused('installPolicy', OPERATORS, 'name: "a", pattern: "a", definition: { expires: 1 }', 'INVALID_INPUT'),
+  ...refused('removePolicy', OPERATORS, 'name: "a"', 'NOT_FOUND'),
+  ...refused('installExchangeBinding', OPERATORS, 'source: "a", destination: "b"', 'INVALID_INPUT'),
+  ...refused('removeExchangeBinding', OPERATORS, 'source: "a", destination: "b"', 'NOT_FOUND'),
+  ...refused('removeResource', OPERATORS, '', 'NOT_FOUND', 'id: "x"'),
   'Subscription.statusChanged': {
     roles: EVERYONE,
     query: 'subscription { statusChanged(initial: true) { resource { name } } }',

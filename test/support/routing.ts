@@ -17,6 +17,10 @@ const SELECTIONS = {
   removeAddressSetting: `${REMOVED} ${CHANGES}`,
   installSecuritySetting: `${INSTALLED} ${CHANGES}`,
   removeSecuritySetting: `${REMOVED} ${CHANGES}`,
+  installPolicy: INSTALLED,
+  removePolicy: REMOVED,
+  installExchangeBinding: INSTALLED,
+  removeExchangeBinding: REMOVED,
   release: 'runtimeEntryCleared',
 };
 
