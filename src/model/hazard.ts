@@ -19,6 +19,7 @@ export const HAZARD_CODES = {
   DEAD_LETTER_SOURCE: 'Copies of dead or expired messages lose their first address.',
   SECURITY_DISABLED: "The broker has security off, so it enforces no grant, and anyone can read a tap's queue.",
   NO_PERSISTENCE: 'The broker has persistence off.',
+  MAY_DEADLOCK: 'On this version, a change of address settings can hang a broker that has a retroactive address.',
   NAME_TAKEN: 'Something that Tapline does not own has the name.',
   NAMED_LIKE_ADDRESS: 'The divert has the name of an address, which can then have no queue of its own name.',
   TAKES_FROM_CONSUMERS: "The divert takes messages away from its source's queues and other diverts.",

@@ -137,6 +137,20 @@ describe.each(ARTEMIS_VERSIONS)('diverts and settings on a private Artemis %s', 
     await expect(send('ANYCAST', ['TARGET_MISSING'])).rejects.toThrow(/AMQ229\d+/);
   });
 
+  test('where a retroactive address can deadlock the broker, a tap or setting needs acceptance', async () => {
+    const gateway = await gatewayForTest(await configFor(broker));
+    await hand.addSettings('past', { retroactiveMessageCount: 5 });
+    await newQueue(broker, 'past');
+    onTestFinished(() => hand.deleteAddress('past'));
+    const { plan } = routingOf(gateway);
+    const plans = [
+      plan('installTap', gateway.tapInput('A')),
+      plan('installAddressSetting', { match: 'A', values: { expiryDelay: 1 } }),
+    ];
+    const isWarned = (await Promise.all(plans)).map((each) => codesOf(each).includes('HARMFUL MAY_DEADLOCK'));
+    expect(isWarned).toEqual(Array(2).fill(version === '2.40.0'));
+  });
+
   test("on a node that joins later, somebody's divert of our name is neither changed nor removed", async () => {
     const other = await sharedArtemis(version);
     const nodeOf = (name, { managementUrl, amqpUrl }) => ({ name, management: managementUrl, amqp: amqpUrl });

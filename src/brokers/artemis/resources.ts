@@ -11,6 +11,7 @@ import {
 import type { Footprint, ResourceFacet, Survey } from '../port.ts';
 import { misplaced } from '../steps.ts';
 import { applyStep } from './apply.ts';
+import { settingsDeadlock } from './deadlock.ts';
 import { type DivertRow, divertFrom } from './diverts.ts';
 import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
@@ -62,11 +63,11 @@ async function rehearseKind(
   switch (resource.kind) {
     case 'TAP':
       await node.amqp.probe();
-      return [];
+      return settingsDeadlock(node);
     case 'DIVERT':
       return rehearseDivert(node, resource, isReplacement);
     case 'ADDRESS_SETTING':
-      return rehearseAddressSetting(node, resource, isReplacement);
+      return [...(await rehearseAddressSetting(node, resource, isReplacement)), ...(await settingsDeadlock(node))];
     case 'SECURITY_SETTING':
       return rehearseSecuritySetting(node, resource, isReplacement, ownRole);
   }
