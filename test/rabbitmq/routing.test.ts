@@ -76,16 +76,17 @@ test('one node of a cluster is in use, and a dead node or a wrong password is to
 test('an exchange binding routes, shows drift when deleted by hand, and is removed whatever its key', async () => {
   await Promise.all([exchange('in/1'), exchange('out', { type: 'fanout' }), queue('q')]);
   await hand.post(['bindings', vhost, 'e', 'out', 'q', 'q'], {});
-  const input = { vhost, source: 'in/1', destination: 'out', routingKey: 'a+%~.#', arguments: { n: 1, s: 'ü' } };
+  const input = { vhost, source: 'in/1', destination: 'out', routingKey: 'a+%/.#', arguments: { n: 1, s: 'ü' } };
   const plan = await api.plan('installExchangeBinding', input);
-  expect([plan.steps.length, codesOf(plan), await publish('in/1', 'a+%~.x')]).toEqual([
+  expect([plan.steps.length, codesOf(plan), await publish('in/1', 'a+%/.x')]).toEqual([
     1,
     ['NOTICE ROUTES_THE_UNROUTED'],
     false,
   ]);
 
-  const { resource } = await api.installExchangeBinding(input);
-  expect([{ resource }, await publish('in/1', 'a+%~.x')]).toMatchObject([READY, true]);
+  const installed = await api.installExchangeBinding(input);
+  const { resource } = installed;
+  expect([installed, await publish('in/1', 'a+%/.x')]).toMatchObject([READY, true]);
   const path = ['bindings', vhost, 'e', 'in/1', 'e', 'out'];
   await hand.delete([...path, (await hand.get(path))[0].properties_key]);
   await expect
@@ -120,6 +121,8 @@ test('a binding that would starve an alternate exchange needs acceptance, and on
       field: 'source',
     });
   }
+  const unlistable = { ...input, routingKey: 'a~b', arguments: { n: 1 } };
+  expect(await api.installExchangeBinding(unlistable)).toMatchObject({ code: 'INVALID_INPUT', field: 'routingKey' });
   expect(await api.installDivert({ name: 'a', address: 'A', forwardingAddress: 'B' })).toMatchObject({
     field: 'broker',
   });

@@ -16,6 +16,11 @@ import { policyFootprint, rehearsePolicy } from './routing/policy.ts';
 import type { RabbitTaps } from './taps/facet.ts';
 
 function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
+  if (kind === 'EXCHANGE_BINDING' && spec.routingKey.includes('~') && Object.keys(spec.arguments).length > 0) {
+    const message =
+      'With arguments, a key must not hold `~`: the management API could then no longer list or delete bindings there.';
+    return [{ ...hazard('BLOCKING', 'UNSAFE_NAME', message), field: 'routingKey' }];
+  }
   const names =
     kind === 'POLICY'
       ? { vhost: spec.vhost, name: spec.policy }
