@@ -177,6 +177,7 @@ describe.each(ARTEMIS_VERSIONS)('compared with Artemis %s', (version) => {
     ]);
 
     await exec(broker, 'destroyDivert', 'full');
+    await byHand(broker).deleteAddress('all.retroactive');
     await load(stock);
     expect(await verdicts(gateway, stock)).toEqual([]);
   });
