@@ -10,6 +10,7 @@ services:
       TAPLINE_SECRET_KEY: ${TAPLINE_SECRET_KEY:?set it to 64 hex digits}
       POSTGRES_PASSWORD: &postgres-password ${POSTGRES_PASSWORD:?set it to letters and digits}
       ARTEMIS_PASSWORD: &artemis-password ${ARTEMIS_PASSWORD:?set it to letters and digits}
+      RABBITMQ_PASSWORD: &rabbitmq-password ${RABBITMQ_PASSWORD:?set it to letters and digits}
     volumes:
       - ./docker/tapline.yaml:/etc/tapline/tapline.yaml:ro
     ports:
@@ -54,14 +55,13 @@ services:
       - 127.0.0.1:61616:61616
       - 127.0.0.1:8161:8161
 
-  # The gateway does not connect to it yet.
   rabbitmq:
     image: rabbitmq:4-management
     # RabbitMQ files its data under the host name.
     hostname: rabbitmq
     environment:
       RABBITMQ_DEFAULT_USER: tapline
-      RABBITMQ_DEFAULT_PASS: ${RABBITMQ_PASSWORD:?set it to letters and digits}
+      RABBITMQ_DEFAULT_PASS: *rabbitmq-password
     volumes:
       - rabbitmq:/var/lib/rabbitmq
     ports:

@@ -18,3 +18,11 @@ brokers:
       - name: primary
         management: http://artemis:8161/console/jolokia
         amqp: amqp://artemis:61616
+  - name: rabbit
+    kind: rabbitmq
+    username: tapline
+    password: ${RABBITMQ_PASSWORD}
+    nodes:
+      - name: one
+        management: http://rabbitmq:15672
+        amqp: amqp://rabbitmq:5672
