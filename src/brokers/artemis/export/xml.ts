@@ -4,6 +4,7 @@ import { chosenRoutingName, type Divert } from '../../../model/divert.ts';
 import type { Exportable, Spelling } from '../../../model/export.ts';
 import { ALL_PERMISSIONS, normalGrants, permissionKey } from '../../../model/grant.ts';
 import { rolesWith } from '../grant-quirks.ts';
+import { queueFields, type XmlAddress } from './addresses.ts';
 import { commentLines, MASKING, SCOPE } from './comments.ts';
 import { xmlObstacle } from './obstacles.ts';
 
@@ -81,6 +82,36 @@ function addSections(parent: Element, objects: readonly Exportable[]): void {
   }
 }
 
+function addAddress(section: Element, { name, routingTypes, queues }: XmlAddress): void {
+  const address = add(section, 'address', { name });
+  for (const type of routingTypes) {
+    const group = add(address, type.toLowerCase());
+    for (const queue of queues.filter(({ routingType }) => routingType === type)) {
+      const element = add(group, 'queue', queueFields(queue));
+      if (queue.filter !== null) add(element, 'filter', { string: queue.filter });
+    }
+  }
+}
+
+/** Takes only what has no obstacle. `scope` says what the file holds. */
+export function xmlDocument(
+  objects: readonly Exportable[],
+  addresses: readonly XmlAddress[],
+  scope: readonly string[],
+  notes: readonly string[],
+): string {
+  const document = create({ version: '1.0', encoding: 'UTF-8' });
+  const lines = commentLines([...scope, MERGING, ...notes]);
+  document.com(`\n${lines.map((line) => line && `   ${line}`).join('\n')}\n`);
+  const core = add(document.ele('urn:activemq', 'configuration'), 'core');
+  addSections(core, objects);
+  if (addresses.length > 0) {
+    const section = add(core, 'addresses');
+    for (const address of addresses) addAddress(section, address);
+  }
+  return `${document.end(LAYOUT)}\n`;
+}
+
 export const brokerXml: Spelling = {
   obstacle: xmlObstacle,
 
@@ -91,11 +122,5 @@ export const brokerXml: Spelling = {
     return { text: `${document.end({ ...LAYOUT, headless: true })}\n`, notes: [] };
   },
 
-  document(objects, notes) {
-    const document = create({ version: '1.0', encoding: 'UTF-8' });
-    const lines = commentLines([...SCOPE, MERGING, MASKING, ...notes]);
-    document.com(`\n${lines.map((line) => line && `   ${line}`).join('\n')}\n`);
-    addSections(add(document.ele('urn:activemq', 'configuration'), 'core'), objects);
-    return { text: `${document.end(LAYOUT)}\n`, notes: [...notes] };
-  },
+  document: (objects, notes) => ({ text: xmlDocument(objects, [], [...SCOPE, MASKING], notes), notes: [...notes] }),
 };

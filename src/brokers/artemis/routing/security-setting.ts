@@ -16,11 +16,11 @@ function fieldsOf(grants: readonly Grant[]): [string, string][] {
   return grants.map(({ role, permissions }) => [`grants.${role}`, permissions.join(', ')]);
 }
 
-function inWords(grants: readonly Grant[]): string {
+export function inWords(grants: readonly Grant[]): string {
   return grants.map(({ role, permissions }) => `${JSON.stringify(role)} (${permissions.join(', ')})`).join(', ');
 }
 
-function* quirkHazards(grants: readonly Grant[]): Generator<Hazard> {
+export function* quirkHazards(grants: readonly Grant[]): Generator<Hazard> {
   const [lost, widened] = [lostGrants(grants), widenedGrants(grants)];
   const when = 'Artemis 2.40 does so at once, and 2.57 at its next reload or restart.';
   if (lost.length > 0) {

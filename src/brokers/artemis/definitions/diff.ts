@@ -1,0 +1,26 @@
+import { sourceOf, targetsOf } from '../../../model/inventory.ts';
+import { probeAddress } from '../effective.ts';
+import type { ArtemisNode } from '../node.ts';
+import type { Change, Comparison } from './change.ts';
+import { extraChanges } from './diff-extras.ts';
+import { neighboursToRead, settingChanges } from './diff-settings.ts';
+import { topologyChanges } from './diff-topology.ts';
+import { readEffective, readState } from './state.ts';
+
+/** Reads all that `diff` needs of one node. */
+export async function compare(node: ArtemisNode, request: Omit<Comparison, 'state'>): Promise<Comparison> {
+  const { backup } = request;
+  const state = await readState(node);
+  await readEffective(node, state, [
+    ...backup.addresses.map(({ name }) => name),
+    ...[...backup.addressSettings, ...backup.securitySettings].map(({ name }) => probeAddress(name)),
+    ...backup.diverts.flatMap((divert) => [sourceOf(divert), ...targetsOf(divert)]),
+  ]);
+  await readEffective(node, state, neighboursToRead(backup, state));
+  return { ...request, state };
+}
+
+/** Pure. It is the plan before a restore, and the check after it. */
+export function diff(comparison: Comparison): Change[] {
+  return [...settingChanges(comparison), ...topologyChanges(comparison), ...extraChanges(comparison)];
+}

@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Resource } from '../../../model/resource.ts';
+import { listBridges } from '../inventory/bridges.ts';
+import type { ArtemisNode } from '../node.ts';
+import { type Backup, FORMAT, VERSION } from './document.ts';
+import { byName, type NodeState, readState } from './state.ts';
+
+/** Keeps equal values once. */
+class Pool<Value> {
+  readonly values: Value[] = [];
+  readonly #places = new Map<string, number>();
+
+  placeOf(value: Value): number {
+    const key = JSON.stringify(value);
+    if (!this.#places.has(key)) this.#places.set(key, this.values.push(value) - 1);
+    return this.#places.get(key) as number;
+  }
+}
+
+/** The first of each name. Names whose objects disagree are added to `differing`. */
+function union<One extends { name: string }>(objects: readonly One[], differing: Set<string>): One[] {
+  const first = new Map<string, One>();
+  for (const object of objects) {
+    if (!first.has(object.name)) first.set(object.name, object);
+    else if (!isDeepStrictEqual(first.get(object.name), object)) differing.add(object.name);
+  }
+  return [...byName(first).values()];
+}
+
+function saved<One extends { isSaved: boolean }>(objects: ReadonlyMap<string, One>): One[] {
+  return [...objects.values()].filter(({ isSaved }) => isSaved);
+}
+
+function topology(states: readonly NodeState[]) {
+  const differing = new Set<string>();
+  const queues = union(
+    states.flatMap((state) => saved(state.queues).map(({ queue }) => queue)),
+    differing,
+  );
+  const diverts = union(
+    states.flatMap((state) => saved(state.diverts).map(({ divert }) => divert)),
+    differing,
+  );
+  const found = states.flatMap((state) =>
+    saved(state.addresses).map(({ name, routingTypes }) => ({
+      name,
+      routingTypes,
+      values: Object.fromEntries(byName(Object.entries(state.settings.get(name) ?? {}))),
+      grants: state.grants.get(name) ?? [],
+    })),
+  );
+  const addresses = new Map(union(found, differing).map((address) => [address.name, address]));
+  // A queue may come from another node than its address, or be newer than the list of addresses.
+  for (const { address, routingType } of queues) {
+    const parent = addresses.get(address);
+    if (parent) parent.routingTypes = [...new Set([...parent.routingTypes, routingType])].sort();
+  }
+  return { addresses: [...addresses.values()], queues, diverts, differing: [...differing].sort() };
+}
+
+export async function takeBackup(nodes: readonly ArtemisNode[], owned: readonly Resource[]): Promise<Backup> {
+  const [states, bridges] = await Promise.all([
+    Promise.all(nodes.map(readState)),
+    Promise.all(nodes.map((node) => listBridges(node))),
+  ]);
+  const { addresses, queues, diverts, differing } = topology(states);
+  const settings = new Pool<Backup['effectiveSettings'][number]>();
+  const rights = new Pool<Backup['effectiveGrants'][number]>();
+  const ours = owned.filter(({ intent }) => intent === 'present').sort((a, b) => (a.name < b.name ? -1 : 1));
+  return {
+    format: FORMAT,
+    version: VERSION,
+    brokerVersion: (states[0] as NodeState).facts.Version,
+    nodes: nodes.map(({ name }) => name),
+    differing,
+    bridges: [...new Set(bridges.flat().map(({ name }) => name))].sort(),
+    addresses: addresses.map(({ values, grants, ...address }) => ({
+      ...address,
+      settings: settings.placeOf(values),
+      grants: rights.placeOf(grants),
+    })),
+    queues,
+    diverts,
+    addressSettings: ours.flatMap(({ kind, name, spec }) =>
+      kind === 'ADDRESS_SETTING' ? { name, values: spec.values } : [],
+    ),
+    securitySettings: ours.flatMap(({ kind, name, spec }) =>
+      kind === 'SECURITY_SETTING' ? { name, grants: spec.grants } : [],
+    ),
+    effectiveSettings: settings.values,
+    effectiveGrants: rights.values,
+  };
+}
