@@ -1,11 +1,14 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
 import { access, lstat, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { backupTooLarge, MAX_BACKUP_BYTES } from '../model/backup.ts';
 import { messageOf } from '../model/failure.ts';
 import { CommandError, EXIT } from './terminal.ts';
 
-const MAX_BYTES = 64 * 1024 * 1024;
+export function sha256Of(bytes: Buffer): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}
 
 /** Where a backup for `path` goes: a link is followed. It throws for what can be told before a backup is taken. */
 export async function destinationOf(path: string): Promise<string> {
@@ -41,17 +44,17 @@ export async function writePrivately(path: string, bytes: Buffer): Promise<void>
 export async function readBackupFile(path: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   try {
-    if (path === '-' || (await stat(path)).size <= MAX_BYTES) {
+    if (path === '-' || (await stat(path)).size <= MAX_BACKUP_BYTES) {
       let size = 0;
       for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
         size += chunk.length;
-        if (size > MAX_BYTES) break;
+        if (size > MAX_BACKUP_BYTES) break;
         chunks.push(chunk);
       }
-      if (size <= MAX_BYTES) return Buffer.concat(chunks);
+      if (size <= MAX_BACKUP_BYTES) return Buffer.concat(chunks);
     }
   } catch (error) {
     throw new CommandError(`Cannot read ${path} (${messageOf(error)}).`, EXIT.wrongCall);
   }
-  throw new CommandError(`${path} is over 64 MiB, which is the most that a backup may be. Restore vhost by vhost.`);
+  throw new CommandError(`${path} is too large. ${backupTooLarge().message}`);
 }

@@ -2,6 +2,8 @@ import { type ErrorCode, messageOf } from '../model/failure.ts';
 import { CommandError, EXIT } from './terminal.ts';
 
 const TIMEOUT_MS = 120_000;
+/** For a backup's bytes, which may be 64 MiB. */
+const TRANSFER_TIMEOUT_MS = 600_000;
 
 /** The gateway answered, and said no. */
 export class Refusal extends CommandError {
@@ -81,29 +83,63 @@ export class GatewayClient {
 
   /** Rejects with a `Refusal` if the answer has any error, so that part of an answer never passes for all of it. */
   async request<Data>(query: string, variables: object = {}): Promise<Data> {
-    const { status, text } = await this.#post(JSON.stringify({ query, variables }));
-    const { data, errors } = parseAnswer<Data>(text);
-    const [error] = Array.isArray(errors) ? errors : [];
-    if (error?.message) throw this.refusalFor(error);
+    const { status, bytes } = await this.#exchange(this.#url, JSON.stringify({ query, variables }), TIMEOUT_MS);
+    const { data } = this.#answerIn<Answer<Data>>(bytes);
     if (data) return data;
     throw new CommandError(
       `${this.#shownUrl} answered HTTP ${status} without GraphQL. Give the gateway's /graphql address.`,
     );
   }
 
-  /** Every node of a connection. The query takes `$after`, and calls the connection `page`. */
-  async all<Node>(query: string, variables: object = {}): Promise<Node[]> {
+  /** Every node of a connection. The query takes `$after`, and calls the connection `page` unless `pageIn` finds it. */
+  async all<Node>(
+    query: string,
+    variables: object = {},
+    pageIn: (data: never) => Page<Node> | null = ({ page }: { page: Page<Node> }) => page,
+  ): Promise<Node[]> {
     const nodes: Node[] = [];
     for (let after: string | null = null; ; ) {
-      const { page }: { page: Page<Node> } = await this.request(query, { ...variables, after });
-      nodes.push(...page.nodes);
-      if (!page.pageInfo.hasNextPage) return nodes;
+      const page: Page<Node> | null = pageIn(await this.request<never>(query, { ...variables, after }));
+      nodes.push(...(page?.nodes ?? []));
+      if (!page?.pageInfo.hasNextPage) return nodes;
       after = page.pageInfo.endCursor;
     }
   }
 
-  async #post(body: string): Promise<{ status: number; text: string }> {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
+  async download(backupId: string): Promise<Buffer> {
+    return this.#transfer(`backups/${encodeURIComponent(backupId)}`, null, 200);
+  }
+
+  /** Stores the bytes as a backup. */
+  async upload(bytes: Buffer): Promise<{ id: string; sha256: string }> {
+    return this.#answerIn(await this.#transfer('backups', bytes, 201));
+  }
+
+  /** `path` lies beside /graphql, also behind a proxy that adds a prefix. */
+  async #transfer(path: string, body: Buffer | null, success: number): Promise<Buffer> {
+    const url = new URL(path, this.#url);
+    const { status, bytes } = await this.#exchange(url, body, TRANSFER_TIMEOUT_MS);
+    if (status === success) return bytes;
+    this.#answerIn(bytes);
+    throw new CommandError(
+      `${url.href} answered HTTP ${status}. Give the gateway's /graphql address, and have any proxy pass /backups and large bodies.`,
+    );
+  }
+
+  /** Throws the answer's first error. What is not JSON counts as an empty answer. */
+  #answerIn<Shape>(bytes: Buffer): Shape {
+    const answer = parseAnswer(bytes.toString());
+    const [error] = Array.isArray(answer.errors) ? answer.errors : [];
+    if (error?.message) throw this.refusalFor(error);
+    return answer as Shape;
+  }
+
+  async #exchange(
+    url: URL,
+    body: string | Buffer | null,
+    timeoutMs: number,
+  ): Promise<{ status: number; bytes: Buffer }> {
+    const signal = AbortSignal.timeout(timeoutMs);
     const headers = {
       accept: 'application/json',
       'content-type': 'application/json',
@@ -111,10 +147,16 @@ export class GatewayClient {
     };
     try {
       // A redirect would take the operator's file to wherever it points.
-      const response = await fetch(this.#url, { method: 'POST', headers, body, signal, redirect: 'manual' });
-      return { status: response.status, text: await response.text() };
+      const response = await fetch(url, {
+        method: body === null ? 'GET' : 'POST',
+        headers,
+        body: body as string | Buffer<ArrayBuffer> | null,
+        signal,
+        redirect: 'manual',
+      });
+      return { status: response.status, bytes: Buffer.from(await response.arrayBuffer()) };
     } catch (error) {
-      const cause = signal.aborted ? `no answer in ${TIMEOUT_MS / 1000} s` : messageOf((error as Error).cause ?? error);
+      const cause = signal.aborted ? `no answer in ${timeoutMs / 1000} s` : messageOf((error as Error).cause ?? error);
       throw new CommandError(
         `Cannot reach the gateway at ${this.#shownUrl} (${cause}). Start it, or give its address with --url or TAPLINE_URL.`,
       );
@@ -122,7 +164,7 @@ export class GatewayClient {
   }
 }
 
-function parseAnswer<Data>(text: string): Answer<Data> {
+function parseAnswer(text: string): Answer<unknown> {
   try {
     return JSON.parse(text) ?? {};
   } catch {

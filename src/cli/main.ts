@@ -2,7 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { StartupError } from '../model/failure.ts';
+import type { BackupOptions } from './backup.ts';
 import type { DriftOptions } from './drift.ts';
+import type { RestoreOptions } from './restore.ts';
 import type { Pair, TailOptions } from './tail.ts';
 import { CommandError, EXIT, printError } from './terminal.ts';
 import type { UninstallOptions } from './uninstall.ts';
@@ -65,6 +67,32 @@ gatewayCommand('drift')
   .action(async (options: DriftOptions) => {
     const { runDrift } = await import('./drift.ts');
     process.exitCode = await runDrift(options);
+  });
+
+gatewayCommand('backup')
+  .description("take a backup of a broker's definitions, and save it")
+  .requiredOption('-b, --broker <name>', 'the broker')
+  .option('--vhost <name>', 'only this RabbitMQ vhost')
+  .requiredOption('-o, --out <file>', 'where to save it; only its owner can read the file')
+  .option('--allow-small', 'take an export that is empty, or far smaller than the last')
+  .action(async (options: BackupOptions) => {
+    const { runBackup } = await import('./backup.ts');
+    await runBackup(options);
+  });
+
+gatewayCommand('restore')
+  .description('plan, apply and verify a restore; exits with 1 on a conflict or anything partial')
+  .argument('<file>', "a backup, or RabbitMQ's own definitions file; - is standard input")
+  .requiredOption('-b, --broker <name>', 'the broker')
+  .option('--vhost <name>', "the target of one vhost's backup")
+  .option('--dry-run', 'print the plan, and change nothing')
+  .option('--prune', 'also delete what the file lacks')
+  .option('--force', 'let --prune delete queues that have messages or consumers')
+  .option('-y, --yes', 'do not ask; this accepts the harmful hazards in the plan')
+  .option('--verbose', 'name every object that is created or extra, however many there are')
+  .action(async (file: string, options: RestoreOptions) => {
+    const { runRestore } = await import('./restore.ts');
+    process.exitCode = await runRestore(file, options);
   });
 
 gatewayCommand('uninstall')

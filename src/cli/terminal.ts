@@ -58,10 +58,24 @@ export function counted(count: number, singular: string): string {
 }
 
 /** Anything but a yes is a no, the end of input and Ctrl-C included. */
-export async function confirm(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
   terminal.close();
   return /^y(?:es)?$/i.test(answer.trim());
+}
+
+/** Throws unless `--yes` was given, or somebody at a terminal says yes. */
+export async function requireConsent(yes: boolean | undefined, signal?: AbortSignal): Promise<void> {
+  if (yes) return;
+  if (!process.stdin.isTTY) {
+    throw new CommandError('There is no terminal to confirm on, so nothing was changed. Add --yes.', EXIT.wrongCall);
+  }
+  if (!(await confirm('Go ahead?', signal))) throw new CommandError('Nothing was changed.');
+}
+
+/** The gateway's messages name its inputs; here they are options. */
+export function inFlags(message: string): string {
+  return message.replace(/`(broker|vhost|prune|force)`/g, '--$1');
 }

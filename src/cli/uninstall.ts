@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { GatewayClient } from './client.ts';
 import { brokersNamed, label, type OwnedRow, ownedResources, unknownBroker } from './owned.ts';
 import { planRemoval, type Removal, remove } from './removals.ts';
-import { CommandError, confirm, counted, EXIT, type ExitStatus, print, quoted } from './terminal.ts';
+import { counted, EXIT, type ExitStatus, print, quoted, requireConsent } from './terminal.ts';
 
 export interface UninstallOptions {
   url: string;
@@ -35,12 +35,6 @@ function planLines({ resource, mutation, hazards }: Removal): string[] {
       ? `  release ${placed(resource)}: it was adopted, so it stays on the broker`
       : `  remove ${placed(resource)}${resource.kind === 'TAP' ? ': its stored messages stay' : ''}`;
   return [line, ...hazards.map(({ severity, message }) => `    ${severity}: ${message}`)];
-}
-
-async function isConfirmed(options: UninstallOptions): Promise<boolean> {
-  if (options.yes) return true;
-  if (process.stdin.isTTY) return confirm('Go ahead?');
-  throw new CommandError('There is no terminal to confirm on, so nothing was changed. Add --yes.', EXIT.wrongCall);
 }
 
 async function carryOut(gateway: GatewayClient, removal: Removal): Promise<void> {
@@ -106,7 +100,7 @@ export async function runUninstall(options: UninstallOptions): Promise<ExitStatu
     print(...(await orphanLines(gateway, broker)), 'Nothing was changed.');
     return EXIT.done;
   }
-  if (removals.length > 0 && !(await isConfirmed(options))) throw new CommandError('Nothing was changed.');
+  if (removals.length > 0) await requireConsent(options.yes);
 
   for (const removal of removals) await carryOut(gateway, removal);
   return conclude(gateway, broker);

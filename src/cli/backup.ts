@@ -1,0 +1,67 @@
+import { messageOf } from '../model/failure.ts';
+import type { Hazard, HazardCode } from '../model/hazard.ts';
+import { destinationOf, sha256Of, writePrivately } from './backup-file.ts';
+import { GatewayClient } from './client.ts';
+import { CommandError, counted, inFlags, print } from './terminal.ts';
+
+export interface BackupOptions {
+  url: string;
+  broker: string;
+  vhost?: string;
+  out: string;
+  allowSmall?: boolean;
+}
+
+interface BackupRow {
+  id: string;
+  summary: string;
+  sha256: string;
+  omitted: string[];
+  containsCredentials: boolean;
+}
+
+type Created = { hazards: Hazard[] } & ({ backup: BackupRow } | { code: string; message: string });
+
+const CREATE = `mutation Backup($input: CreateBackupInput!) {
+  result: createBackup(input: $input) {
+    ... on Failure { code message hazards { message } }
+    ... on CreateBackupSuccess { backup { id summary sha256 omitted containsCredentials } hazards { message } }
+  }
+}`;
+
+const SMALL: HazardCode[] = ['EMPTY_BACKUP', 'SHRUNKEN_BACKUP'];
+
+async function save(gateway: GatewayClient, { id, sha256 }: BackupRow, destination: string): Promise<number> {
+  try {
+    const bytes = await gateway.download(id);
+    if (sha256Of(bytes) !== sha256) throw new Error("What was downloaded does not have the backup's SHA-256.");
+    await writePrivately(destination, bytes);
+    return bytes.length;
+  } catch (error) {
+    throw new CommandError(`The gateway has backup ${id}, but ${destination} was not written. ${messageOf(error)}`);
+  }
+}
+
+export async function runBackup({ url, broker, vhost, out, allowSmall }: BackupOptions): Promise<void> {
+  const gateway = new GatewayClient(url);
+  const destination = await destinationOf(out);
+  const input = { broker, vhost, acceptHazards: allowSmall ? SMALL : [] };
+  const { result } = await gateway.request<{ result: Created }>(CREATE, { input });
+  const warnings = result.hazards.map(({ message }) => message);
+  if (!('backup' in result)) {
+    const isSmall = result.code === 'CONFIRMATION_REQUIRED';
+    throw new CommandError(
+      isSmall ? `${warnings.join(' ')} Add --allow-small to take it anyway.` : inFlags(result.message),
+    );
+  }
+
+  const { backup } = result;
+  const size = await save(gateway, backup, destination);
+  print(
+    `Saved backup ${backup.id} as ${out}: ${counted(size, 'byte')}, SHA-256 ${backup.sha256}.`,
+    backup.summary,
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    ...backup.omitted.map((sentence) => `Omitted: ${sentence}`),
+    ...(backup.containsCredentials ? ['The file holds credentials. Keep it as you would a password.'] : []),
+  );
+}

@@ -1,0 +1,125 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { messageOf } from '../model/failure.ts';
+import { readBackupFile, sha256Of } from './backup-file.ts';
+import { GatewayClient, Refusal } from './client.ts';
+import { brokersNamed, unknownBroker } from './owned.ts';
+import * as api from './restore-api.ts';
+import { planLines, progressLine, reportLines } from './restore-format.ts';
+import { CommandError, EXIT, type ExitStatus, inFlags, print, printError, requireConsent } from './terminal.ts';
+
+export interface RestoreOptions {
+  url: string;
+  broker: string;
+  vhost?: string;
+  dryRun?: boolean;
+  prune?: boolean;
+  force?: boolean;
+  yes?: boolean;
+  verbose?: boolean;
+}
+
+const POLL_MS = 200;
+/** A new phase is shown at once; a new count within it, this often at most. */
+const PROGRESS_MS = 2000;
+
+/** Holds the first signal back, so that the uploaded copy can be removed. A second one ends the process. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  const names = ['SIGINT', 'SIGTERM'] as const;
+  const stop = (): void => {
+    for (const name of names) process.off(name, stop);
+    controller.abort(new CommandError('Stopped.'));
+  };
+  for (const name of names) process.on(name, stop);
+  return controller.signal;
+}
+
+async function follow(gateway: GatewayClient, id: string, signal: AbortSignal): Promise<api.RestoreRow> {
+  let shown = { phase: '', line: '', at: 0 };
+  for (let isSafe = false; ; await delay(POLL_MS)) {
+    const restore = await api.restoreWith(gateway, id);
+    const { safetyBackup, progress, state } = restore;
+    if (safetyBackup && !isSafe) print(`Safety backup ${safetyBackup.id} has what was there: ${safetyBackup.summary}`);
+    isSafe ||= safetyBackup !== null;
+    if (state !== 'RUNNING') return restore;
+    signal.throwIfAborted();
+    const line = progressLine(progress);
+    if (line === shown.line || (progress.phase === shown.phase && Date.now() - shown.at < PROGRESS_MS)) continue;
+    shown = { phase: progress.phase, line, at: Date.now() };
+    printError(line);
+  }
+}
+
+async function conclude(gateway: GatewayClient, id: string, signal: AbortSignal): Promise<ExitStatus> {
+  try {
+    const restore = await follow(gateway, id, signal);
+    for (const line of reportLines(restore, await api.notableObjects(gateway, id))) print(line);
+    return restore.state === 'SUCCEEDED' ? EXIT.done : EXIT.failed;
+  } catch (error) {
+    if (!(error instanceof CommandError)) throw error;
+    throw new CommandError(
+      `${error.message} The restore does not depend on this command, and how it ends is not known here. Ask the gateway for restore(id: "${id}").`,
+    );
+  }
+}
+
+/** The restore's id; or the exit status, for a dry run. */
+async function planAndStart(
+  gateway: GatewayClient,
+  backup: string,
+  options: RestoreOptions,
+  signal: AbortSignal,
+): Promise<string | ExitStatus> {
+  const { broker, vhost, prune, force } = options;
+  const input = { backup, broker, vhost, prune, force };
+  const plan = await api.planRestore(gateway, input);
+  for (const line of planLines(plan, options.verbose)) print(line);
+  if (plan.hazards.some(({ severity }) => severity === 'BLOCKING')) {
+    throw new CommandError('The restore is blocked. Nothing was changed.');
+  }
+  const hasConflicts = plan.objects.some(({ action }) => action === 'CONFLICT');
+  if (hasConflicts) print('With a conflict, the restore cannot be complete.');
+  if (options.dryRun) {
+    print('This was a dry run. Nothing was changed.');
+    return hasConflicts ? EXIT.failed : EXIT.done;
+  }
+  signal.throwIfAborted();
+  await requireConsent(options.yes, signal);
+  return api.startRestore(gateway, input, plan);
+}
+
+/** A fault in the file is told with the file's name, and one in the call with the option's. */
+function explained(error: unknown, file: string): unknown {
+  if (!(error instanceof Refusal) || error.code !== 'INVALID_INPUT') return error;
+  const isCall = error.field === 'vhost' || error.field === 'broker';
+  return new CommandError(`${file}: ${inFlags(error.message)}`, isCall ? EXIT.wrongCall : EXIT.failed);
+}
+
+export async function runRestore(file: string, options: RestoreOptions): Promise<ExitStatus> {
+  if (options.force && !options.prune) throw new CommandError('--force needs --prune.', EXIT.wrongCall);
+  const gateway = new GatewayClient(options.url);
+  const bytes = await readBackupFile(file);
+  // The file is a credential, so it goes only to what has answered as a gateway.
+  if ((await brokersNamed(gateway, options.broker)).length === 0) throw await unknownBroker(gateway, options.broker);
+
+  const signal = stopSignal();
+  let unused: string | undefined;
+  try {
+    const { id, sha256 } = await gateway.upload(bytes);
+    unused = id;
+    if (sha256 !== sha256Of(bytes)) throw new CommandError(`${file} was altered on its way to the gateway.`);
+    const started = await planAndStart(gateway, id, options, signal);
+    if (typeof started !== 'string') return started;
+    unused = undefined;
+    print(`Started restore ${started}. The gateway keeps the file as backup ${id}.`);
+    return await conclude(gateway, started, signal);
+  } catch (error) {
+    throw explained(error, file);
+  } finally {
+    if (unused) {
+      await api.removeBackup(gateway, unused).catch((error: unknown) => {
+        printError(`The gateway still has the uploaded file, as backup ${unused}. ${messageOf(error)}`);
+      });
+    }
+  }
+}
