@@ -74,8 +74,11 @@ async function planAndStart(
   const input = { backup, broker, vhost, prune, force };
   const plan = await api.planRestore(gateway, input);
   for (const line of planLines(plan, options.verbose)) print(line);
-  if (plan.hazards.some(({ severity }) => severity === 'BLOCKING')) {
-    throw new CommandError('The restore is blocked. Nothing was changed.');
+  const blocking = plan.hazards.filter(({ severity }) => severity === 'BLOCKING');
+  if (blocking.length > 0) {
+    const isInUse = blocking.some(({ code }) => code === 'QUEUE_IN_USE' || code === 'MESSAGES_LOST');
+    const advice = isInUse && !force ? ' To delete queues that are in use, add --force.' : '';
+    throw new CommandError(`The restore is blocked. Nothing was changed.${advice}`);
   }
   const hasConflicts = plan.objects.some(({ action }) => action === 'CONFLICT');
   if (hasConflicts) print('With a conflict, the restore cannot be complete.');

@@ -80,7 +80,7 @@ it('brings a deleted queue back and keeps a newer one, which only pruning delete
   expect(refused).toMatchObject([
     ended(0, 'stdout', /This is a merge.*To create \(1\):\n.*deleted/s),
     ended(2, 'stderr', 'Add --yes'),
-    ended(1, 'stdout', /BLOCKING.*--force/),
+    ended(1, 'stderr', /blocked.*--force/),
   ]);
   expect(refused.map(({ stdout }) => stdout).join('')).not.toMatch(/[^\P{Cc}\n]/u);
   expect([await queues(), await uploads()]).toEqual([['kept', newer], before]);

@@ -160,12 +160,16 @@ it('reads a kind twice at most, however the links run, and bounds a cycle', asyn
   const reads = (kind) => sent.mock.calls.filter(([{ path }]) => path[0] === kind).length;
   expect(['vhosts', 'exchanges', 'bindings', 'queues'].map(reads)).toEqual([1, 2, 2, 4]);
 
-  const wide = Array.from({ length: 6 }, (_, at) => `e${at}: exchanges { nodes { vhost { ...NEXT } } }`).join(' ');
-  const fragments = ['B', 'C', 'D'].map(
-    (next, at) => `fragment ${'ABC'[at]} on RabbitMQVhost { ${wide.replaceAll('NEXT', next)} }`,
-  );
-  const query = `${onBroker(`vhost(name: "${shop}") { ...A }`)} ${fragments.join(' ')} fragment D on RabbitMQVhost { name }`;
-  const { errors } = await request(gateway.url, query, {}, 'viewer-secret');
+  const exchanges = Array.from({ length: 35 }, (_, at) => ({
+    name: `e${at}`,
+    type: 'direct',
+    durable: true,
+    auto_delete: false,
+    arguments: {},
+  }));
+  await byHand.post(['definitions', other], { exchanges });
+  const around = (fields) => `exchanges { nodes { vhost { ${fields} } } }`;
+  const { errors } = await ask(`vhost(name: "${other}") { ${around(around(around('name')))} }`);
   expect(errors).toMatchObject([{ message: expect.stringContaining('objects of brokers') }]);
 });
 
