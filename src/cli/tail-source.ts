@@ -51,6 +51,7 @@ export function cursorSource(gateway: GatewayClient, selection: Selection, first
 export function durableSource(gateway: GatewayClient, selection: Selection, name: string): Source {
   let written: string | undefined;
   let saved: string | undefined;
+  let wasRead = false;
 
   /** Over HTTP: on the socket, the answer would wait behind batches that are not being read. */
   async function acknowledge(): Promise<void> {
@@ -74,11 +75,14 @@ export function durableSource(gateway: GatewayClient, selection: Selection, name
     async *open(signal) {
       // What is saved is not said again, which would undo a seek.
       if (written !== saved) await acknowledge();
-      else if (written !== undefined) await requireKept();
+      else if (wasRead) await requireKept();
+      // After a seek the same cursors come again, and have to be saved again.
+      written = saved = undefined;
       yield* subscribe<{ batch: BatchRow }>(gateway, DURABLE, { ...selection, name }, signal);
     },
     done(cursor) {
       written = cursor;
+      wasRead = true;
     },
     async save() {
       if (written !== saved) await acknowledge();
