@@ -2,6 +2,7 @@ import { encodeCursor } from '../model/cursor.ts';
 import type { LogExtent } from '../model/log.ts';
 import { placedObjects, type Tap } from '../model/resource.ts';
 import { type ArtemisSource, type Bounds, type RabbitSource, sourceAddress, type TapSpec } from '../model/tap.ts';
+import { coveredBy } from '../model/tap-bindings.ts';
 import { builder } from './builder.ts';
 import { OwnedResource } from './owned.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from './paging.ts';
@@ -101,6 +102,18 @@ export const TapType = builder.objectRef<Tap>('Tap').implement({
   fields: (t) => ({
     address: t.string({ description: 'The tapped address or exchange.', resolve: ({ spec }) => sourceAddress(spec) }),
     spec: t.expose('spec', { type: TapSpecType, description: 'What was asked for.' }),
+    coveredKeys: t.stringList({
+      nullable: true,
+      description:
+        'The keys that it is bound with, as last seen. On a fanout exchange the empty key stands for all. Null on Artemis.',
+      resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('key', placedObjects(status)),
+    }),
+    coveredHeaders: t.stringList({
+      nullable: true,
+      description:
+        'On a headers exchange, the arguments of each of its bindings as JSON, as last seen. Null on Artemis.',
+      resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('headers', placedObjects(status)),
+    }),
     brokerObjects: t.field({
       type: [BrokerObjectType],
       description: 'What it has on the broker, as last seen.',

@@ -11,7 +11,7 @@ export const HEADER_TYPES = {
   ULONG: 'An unsigned 64-bit integer, in decimal.',
   FLOAT: 'A 32-bit floating-point number, or `NaN`, `Infinity`, `-Infinity`.',
   DOUBLE: 'A 64-bit floating-point number, or `NaN`, `Infinity`, `-Infinity`.',
-  DECIMAL: 'An IEEE 754 decimal of 4, 8 or 16 bytes, in base64.',
+  DECIMAL: 'An IEEE 754 decimal of 4, 8 or 16 bytes, in base64; from RabbitMQ, a number such as `1.23`.',
   CHAR: 'One character.',
   TIMESTAMP: 'Milliseconds since 1970, in decimal.',
   UUID: 'A UUID in its usual spelling.',

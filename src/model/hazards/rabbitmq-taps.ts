@@ -8,5 +8,6 @@ export const RABBITMQ_TAP_HAZARDS = {
   FOLLOWS_BINDINGS: "The tap follows production's bindings with a lag.",
   CONFIRMS_WAIT: "Publisher confirms wait for the tap's queue too.",
   READABLE_BY_OTHERS: "Other broker users can read the tap's queue.",
-  ALTERNATE_NOT_COVERED: 'Messages that go to the alternate exchange are not copied.',
+  NOT_COVERED: 'Some messages are not copied, such as those that go to the alternate exchange.',
+  ROUTED_ONWARD: 'A message bound for another exchange counts as routed once the tap takes it.',
 } as const;

@@ -1,8 +1,16 @@
+import { messageOf } from '../../../model/failure.ts';
 import type { Hazard } from '../../../model/hazard.ts';
 import type { Capability } from '../../../model/health.ts';
 import type { Tap } from '../../../model/resource.ts';
 import type { CaptureOptions, Step, Survey, TapFacet } from '../../port.ts';
 import type { RabbitNode } from '../node.ts';
+import { type ApplyParts, applyTapStep } from './apply.ts';
+import { Dialer, VhostRefusal } from './dialer.ts';
+import { openDrain } from './drain.ts';
+import { validateTap } from './hazards.ts';
+import { Notes } from './notes.ts';
+import { rightsHazards } from './rights.ts';
+import { surveyTaps } from './survey.ts';
 
 /** The taps' half of the resources facet, and their drains. */
 export interface RabbitTaps extends TapFacet {
@@ -15,14 +23,44 @@ export interface RabbitTaps extends TapFacet {
   close(): Promise<void>;
 }
 
-export function rabbitTaps(_named: (node: string) => RabbitNode, _options: CaptureOptions): RabbitTaps {
+/** Rights differ by vhost, so they are left to each install's preflight. */
+async function capabilitiesOf({ management, dialer }: ApplyParts): Promise<Capability[]> {
+  const attempt = async (name: Capability['name'], work: () => Promise<unknown>): Promise<Capability> => {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof VhostRefusal)) return { name, available: false, reason: messageOf(error) };
+    }
+    return { name, available: true, reason: null };
+  };
+  const vhosts = management.get<{ name: string }[]>(['vhosts'], { columns: 'name' });
+  return Promise.all([
+    attempt('TAPS', async () => {
+      if (!(await vhosts)?.length) throw new Error("Tapline's broker user has no permission in any vhost.");
+    }),
+    attempt('CAPTURE', async () => dialer.once((await vhosts)?.[0]?.name ?? '/', async () => {})),
+  ]);
+}
+
+export function rabbitTaps(named: (node: string) => RabbitNode, options: CaptureOptions): RabbitTaps {
+  const notes = new Notes();
+  const dialers = new Map<string, Dialer>();
+
+  function on(name: string): ApplyParts & CaptureOptions {
+    const node = named(name);
+    const dialer = dialers.get(name) ?? new Dialer(node);
+    dialers.set(name, dialer);
+    return { ...options, management: node.management, dialer, notes };
+  }
+
   return {
-    capabilities: async () => [],
-    validate: () => [],
-    rehearse: async () => [],
-    survey: async () => ({ footprints: new Map(), strays: [] }),
-    apply: async () => {},
-    drain: () => Promise.reject(new Error('Not built.')),
+    capabilities: (node) => capabilitiesOf(on(node)),
+    validate: (tap) => validateTap(tap.spec),
+    rehearse: (node, tap) => rightsHazards(named(node), options.installationId, tap),
+    survey: (node, taps) => surveyTaps(on(node), taps),
+    apply: (node, step) => applyTapStep(on(node), step),
+    drain: (request) => openDrain(on(request.node), request),
+    // Each connection belongs to a drain or a call, which closes it.
     close: async () => {},
   };
 }

@@ -1,0 +1,128 @@
+import type { Gap } from '../../../model/log.ts';
+import type { Reading } from './reading.ts';
+
+/**
+ * The broker counts no drops. What a queue was given, less what came and what waits, is what it lost; and as the first
+ * number lags, that is never too high. A queue seen at one of its bounds is in doubt until the counter has caught up.
+ * If the counter then neither shows a loss nor adds up, the gap has no number.
+ */
+export interface Counts {
+  /** Copies stored, repeats included. */
+  received: number;
+  /** Reported as lost; less what the counter is known to have missed. */
+  writtenOff: number;
+  published: number;
+  fetched: number;
+  /** A loss that one reading showed. It counts once the next shows it too. */
+  hint: number;
+  /** When the counter last added up. */
+  balancedAt: number;
+  /** Since when neither side of the sum has moved. */
+  still: { since: number; accounted: number };
+  /** All that the queue was given before this time has left it. */
+  emptiedThrough: number;
+  /** What waited at `at` has left once `received` reaches `through`. */
+  backlog: { at: number; through: number } | null;
+  doubt: { reason: Cause; from: number; raisedAt: number } | null;
+  /** The likeliest cause of a loss that shows now. */
+  cause: { reason: Cause; at: number } | null;
+}
+
+type Cause = 'OVERFLOW' | 'EXPIRED';
+
+export interface CountsContext {
+  /** Copies that had come by the reading, and are not in `received`. Negative if later ones already are. */
+  unstored: number;
+  isOpening: boolean;
+  /** The queue is about to be left, so no doubt can wait. */
+  isLeaving: boolean;
+}
+
+/** Two rounds of the broker's statistics, at their default interval. */
+const SETTLE_MS = 12_000;
+/** Far longer than statistics can lag. */
+const REBASE_MS = 10 * 60_000;
+
+const CAUSES = {
+  OVERFLOW: "The tap's queue filled up, and drops its oldest copies when it is full.",
+  EXPIRED: "Copies may have waited for longer than the buffer's age limit.",
+  TAKEN: "Someone else fetched copies from the tap's queue.",
+  DROPPED:
+    "Copies left the tap's queue unread: by a purge, a message's own expiration, or a body larger than the buffer.",
+} as const;
+
+export function newCounts(since: number): Counts {
+  return {
+    received: 0,
+    writtenOff: 0,
+    published: 0,
+    fetched: 0,
+    hint: 0,
+    balancedAt: since,
+    still: { since, accounted: 0 },
+    emptiedThrough: since,
+    backlog: null,
+    doubt: null,
+    cause: null,
+  };
+}
+
+function boundReached(counts: Counts, reading: Reading, isOpening: boolean): Cause | null {
+  const { peak, peakBytes, bounds, wasSaturated, startedAt } = reading;
+  if (peak >= bounds.maxMessages || peakBytes > bounds.maxBytes) return 'OVERFLOW';
+  const couldWait = isOpening || wasSaturated;
+  return couldWait && startedAt - counts.emptiedThrough > bounds.maxAgeMs ? 'EXPIRED' : null;
+}
+
+function progress(counts: Counts, reading: Reading, received: number): Pick<Counts, 'emptiedThrough' | 'backlog'> {
+  if (reading.ready === 0) return { emptiedThrough: reading.startedAt, backlog: null };
+  const { backlog, emptiedThrough } = counts;
+  if (backlog && received < backlog.through) return { emptiedThrough, backlog };
+  return {
+    emptiedThrough: backlog?.at ?? emptiedThrough,
+    backlog: { at: reading.startedAt, through: received + reading.ready },
+  };
+}
+
+export function followCounts(last: Counts, reading: Reading, context: CountsContext): { counts: Counts; gaps: Gap[] } {
+  const { startedAt, endedAt: to, published } = reading;
+  const received = last.received + context.unstored;
+  const accounted = received + reading.ready;
+  const reached = boundReached(last, reading, context.isOpening);
+  const doubt = last.doubt ?? (reached && { reason: reached, from: last.emptiedThrough, raisedAt: to });
+  const recent =
+    last.cause && (to - last.cause.at < 2 * SETTLE_MS || last.balancedAt < last.cause.at) ? last.cause : null;
+  const likely = reached ?? recent?.reason ?? (reading.wasSaturated ? 'OVERFLOW' : null);
+  const isStill = accounted === last.still.accounted && published === last.published;
+  const counts: Counts = {
+    ...last,
+    ...progress(last, reading, received),
+    published: published ?? last.published,
+    still: isStill ? last.still : { since: to, accounted },
+    doubt,
+    cause: likely && (reached || reading.wasSaturated) ? { reason: likely, at: to } : recent,
+  };
+
+  const shortfall = published === null ? null : published - accounted - last.writtenOff;
+  const seen = Math.max(shortfall ?? 0, 0);
+  const missed = context.isLeaving ? seen : Math.min(seen, last.hint);
+  counts.hint = seen - missed;
+  counts.writtenOff += missed;
+  if (shortfall === missed) counts.balancedAt = startedAt;
+  // The counter misses what arrives by dead-lettering, and would hide as many losses for ever.
+  if (shortfall !== null && shortfall < 0 && to - counts.still.since > REBASE_MS) counts.writtenOff += shortfall;
+
+  if (missed > 0) {
+    const reason = doubt?.reason ?? (reading.fetched > last.fetched ? 'TAKEN' : (likely ?? 'DROPPED'));
+    const from = Math.min(doubt?.from ?? to, last.balancedAt - SETTLE_MS);
+    const detail = `${CAUSES[reason]} The number comes from the broker's statistics, which lag and can miss messages.`;
+    const gap: Gap = { reason, missed, accuracy: 'ESTIMATE', from, to, detail };
+    return { counts: { ...counts, doubt: null, fetched: reading.fetched }, gaps: [gap] };
+  }
+  const isDue = doubt && (context.isLeaving || (to - doubt.raisedAt >= SETTLE_MS && counts.hint === 0));
+  if (!isDue) return { counts, gaps: [] };
+  const isCleared = shortfall === 0 && accounted > 0 && !context.isLeaving;
+  const detail = `${CAUSES[doubt.reason]} The broker's statistics cannot say whether any were lost.`;
+  const gap: Gap = { reason: doubt.reason, missed: null, accuracy: 'UNKNOWN', from: doubt.from, to, detail };
+  return { counts: { ...counts, doubt: null }, gaps: isCleared ? [] : [gap] };
+}

@@ -1,0 +1,193 @@
+import { Failure, messageOf } from '../../../model/failure.ts';
+import type { Gap } from '../../../model/log.ts';
+import { rabbitSource } from '../../../model/tap.ts';
+import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../port.ts';
+import type { ApplyParts } from './apply.ts';
+import type { Line } from './dialer.ts';
+import { Inbox } from './inbox.ts';
+import { audit, type Checkpoint, completeThrough, handedOver, latestCheckpoint } from './ledger.ts';
+import type { TapQueue } from './queues.ts';
+import { queuesOf, type Reading, takeReading } from './reading.ts';
+
+type DrainParts = ApplyParts & CaptureOptions;
+
+interface Attachment {
+  line: Line;
+  inbox: Inbox;
+  queue: TapQueue;
+  checkpoint: Checkpoint | null;
+}
+
+const BUSY_AUDIT_MS = 2000;
+const URGENT_AUDIT_MS = 200;
+const FAILURES_TO_REPORT = 3;
+
+/** Attaches to the tap's oldest queue that has not been emptied. */
+export async function openDrain(parts: DrainParts, request: DrainRequest): Promise<Drain> {
+  const queues = await queuesOf(parts.management, parts.installationId, request.tap());
+  const [oldest] = queues;
+  if (!oldest) throw new Failure('BROKER_UNREACHABLE', "The tap's queue is missing.");
+  const line = await parts.dialer.open(rabbitSource(request.tap().spec).vhost);
+  try {
+    const inbox = new Inbox(line, parts.maxBodyBytes);
+    const consume = (queue: TapQueue): Promise<number> =>
+      inbox.consume(queue).catch((error) => Promise.reject(parts.dialer.failureOf(error)));
+    await consume(oldest);
+    const checkpoint = latestCheckpoint((await request.resume()).checkpoints);
+    const queue = queues.find(({ birth }) => !checkpoint?.emptied.includes(birth)) ?? oldest;
+    if (queue !== oldest) await consume(queue);
+    return new RabbitDrain(parts, request, { line, inbox, queue, checkpoint });
+  } catch (error) {
+    await line.close();
+    throw error;
+  }
+}
+
+/** Hands out whatever has arrived, and reads the counters and bindings beside it: often under traffic, rarely when idle. */
+class RabbitDrain implements Drain {
+  readonly #parts: DrainParts;
+  readonly #request: DrainRequest;
+  readonly #line: Line;
+  readonly #inbox: Inbox;
+  #queue: TapQueue;
+  #checkpoint: Checkpoint | null;
+  /** The last reading that was accounted for; null until the first. */
+  #last: Reading | null = null;
+  #landed: Reading | null = null;
+  #isReading = false;
+  #isAuditWanted = false;
+  #readAt = 0;
+  /** Of the latest readings, those that failed in a row. */
+  #failed = { count: 0, cause: '' };
+
+  constructor(parts: DrainParts, request: DrainRequest, { line, inbox, queue, checkpoint }: Attachment) {
+    this.#parts = parts;
+    this.#request = request;
+    this.#line = line;
+    this.#inbox = inbox;
+    this.#queue = queue;
+    this.#checkpoint = checkpoint;
+  }
+
+  async next(): Promise<Intake> {
+    const inbox = this.#inbox;
+    if (!this.#last) return this.#account(await this.#read());
+    for (;;) {
+      this.#request.signal.throwIfAborted();
+      const landed = this.#landed;
+      this.#landed = null;
+      if (landed && !inbox.failure) return this.#account(landed);
+      const waitMs = this.#readIfDue();
+      // What has arrived is stored even if the connection is gone: the broker may not have it any more.
+      if (!inbox.isEmpty) return this.#intake([], null);
+      if (inbox.failure) throw inbox.failure;
+      await inbox.alarm.wait(waitMs, this.#request.signal);
+    }
+  }
+
+  get problem(): string | null {
+    const { count, cause } = this.#failed;
+    return count < FAILURES_TO_REPORT ? null : `Messages are captured, but losses cannot be counted. ${cause}`;
+  }
+
+  audit(): void {
+    this.#isAuditWanted = true;
+    this.#inbox.alarm.ring();
+  }
+
+  close(): Promise<void> {
+    return this.#line.close();
+  }
+
+  async #read(): Promise<Reading> {
+    this.#readAt = Date.now();
+    try {
+      const reading = await takeReading({ ...this.#parts, inbox: this.#inbox }, this.#request.tap(), this.#queue);
+      this.#failed = { count: 0, cause: '' };
+      return reading;
+    } catch (error) {
+      this.#failed = { count: this.#failed.count + 1, cause: messageOf(error) };
+      throw this.#parts.dialer.failureOf(error);
+    }
+  }
+
+  #periodMs(): number {
+    const { counts, coverage } = this.#checkpoint as Checkpoint;
+    const { arrived, ready, successors } = this.#last as Reading;
+    const { idleAuditMs } = this.#parts;
+    if (this.#failed.count === 0 && (counts.hint > 0 || successors.length > 0)) return URGENT_AUDIT_MS;
+    const isBusy = this.#inbox.arrived !== arrived || ready > 0 || counts.doubt || coverage.absence;
+    return isBusy ? Math.min(BUSY_AUDIT_MS, idleAuditMs) : idleAuditMs;
+  }
+
+  /** Returns how long it is until the next reading. */
+  #readIfDue(): number {
+    const periodMs = this.#periodMs();
+    const waitMs = this.#readAt + periodMs - Date.now();
+    if (this.#isReading || this.#inbox.failure) return periodMs;
+    if (waitMs > 0 && waitMs <= periodMs && !this.#isAuditWanted) return waitMs;
+    this.#isAuditWanted = false;
+    this.#isReading = true;
+    // Capture goes on while management is away; the next reading that works accounts for the whole time.
+    void this.#read()
+      .catch(() => null)
+      .then((reading) => {
+        this.#landed = reading;
+        this.#isReading = false;
+        this.#inbox.alarm.ring();
+      });
+    return periodMs;
+  }
+
+  async #account(reading: Reading): Promise<Intake> {
+    const { notes, dialer } = this.#parts;
+    const inbox = this.#inbox;
+    const tap = this.#request.tap();
+    const { name } = this.#queue;
+    const successor = reading.ready === 0 && inbox.isEmpty ? reading.successors[0] : undefined;
+    const rebound = notes.bound(name);
+    const { checkpoint, gaps } = audit(this.#checkpoint, reading, {
+      unstored: reading.arrived - inbox.taken,
+      isOpening: this.#last === null,
+      isLeaving: successor !== undefined,
+      isRetiring: this.#request.isRetiring(),
+      rebound,
+      tapCreatedAt: tap.createdAt.getTime(),
+    });
+    this.#checkpoint = checkpoint;
+    this.#last = reading;
+    if (successor) {
+      const waiting = await inbox.consume(successor).catch((error) => Promise.reject(dialer.failureOf(error)));
+      notes.forgetBound(successor.name);
+      this.#checkpoint = handedOver(checkpoint, successor.birth, waiting);
+      this.#queue = successor;
+    }
+    const intake = this.#intake(gaps, {
+      startedAt: reading.startedAt,
+      held: reading.successors.reduce((sum, { messages }) => sum + (messages ?? 1), reading.ready),
+      isInDoubt: checkpoint.counts.doubt !== null || checkpoint.counts.hint > 0 || reading.successors.length > 0,
+      completeThrough: completeThrough(checkpoint),
+    });
+    const { emptied } = this.#checkpoint;
+    return {
+      ...intake,
+      acknowledge: () => {
+        intake.acknowledge();
+        notes.forgetBound(name, rebound);
+        notes.noteEmptied(tap.id, emptied);
+      },
+    };
+  }
+
+  #intake(gaps: Gap[], audited: Audit | null): Intake {
+    const { messages, acknowledge } = this.#inbox.take();
+    const last = this.#checkpoint as Checkpoint;
+    const repeats = messages.slice(0, last.overlap);
+    for (const { envelope } of repeats) envelope.possibleDuplicate = true;
+    const counts = { ...last.counts, received: last.counts.received + messages.length };
+    const checkpoint = { ...last, counts, overlap: last.overlap - repeats.length };
+    this.#checkpoint = checkpoint;
+    const audit = audited && { ...audited, held: audited.held + this.#inbox.arrived - this.#inbox.taken };
+    return { gaps, messages, checkpoint, receipt: { scope: last.birth, ids: [] }, audit, acknowledge };
+  }
+}
