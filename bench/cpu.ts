@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 /** `node` is the contender's own process. Each is NaN where there is no Linux /proc. */
 export type CpuSeconds = Record<'node' | 'postgres' | 'broker', number>;
 
-const PROGRAMS = { node: basename(process.execPath), postgres: 'postgres', broker: 'java' };
+const PROGRAMS = { node: [basename(process.execPath)], postgres: ['postgres'], broker: ['java', 'beam.smp'] };
 /** USER_HZ, the unit of /proc. */
 const TICKS_A_SECOND = 100;
 
@@ -44,6 +44,7 @@ export function cpuSoFar(): CpuSeconds {
     processes.reduce((sum, { pid, ticks }) => sum + ticks + total(childrenOf(pid)), 0);
   const programOf = ({ pid }: Process): string => basename(readProc(pid, 'cmdline').split('\0')[0] ?? '');
   return mapCpu(
-    (part) => total(childrenOf(process.pid).filter((child) => programOf(child) === PROGRAMS[part])) / TICKS_A_SECOND,
+    (part) =>
+      total(childrenOf(process.pid).filter((child) => PROGRAMS[part].includes(programOf(child)))) / TICKS_A_SECOND,
   );
 }

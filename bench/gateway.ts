@@ -1,9 +1,12 @@
+import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createClient } from 'graphql-ws';
 import WebSocket from 'ws';
 import type { StoreSettings } from '../src/model/settings.ts';
+import type { ArtemisEndpoints } from '../src/sandbox/artemis.ts';
+import type { RabbitMqEndpoints } from '../src/sandbox/rabbitmq.ts';
 import { untilReady } from '../src/sandbox/readiness.ts';
 import { freePort } from '../src/sandbox/server.ts';
 import type { Running } from '../src/sandbox/workspace.ts';
@@ -26,7 +29,10 @@ export interface BenchGateway {
   subscribe<Data>(query: string, variables: Record<string, unknown>): AsyncGenerator<Data, void>;
 }
 
-export async function prepareGateway({ broker, postgres, workspace }: Lab, kind: StoreKind): Promise<BenchGateway> {
+export async function prepareGateway(
+  { broker, postgres, workspace }: Lab<ArtemisEndpoints | RabbitMqEndpoints>,
+  kind: StoreKind,
+): Promise<BenchGateway> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/graphql`;
   const file = join(workspace.directory, `tapline-${port}.json`);
@@ -35,8 +41,11 @@ export async function prepareGateway({ broker, postgres, workspace }: Lab, kind:
       ? { url: await postgres.createDatabase() }
       : { directory: join(workspace.directory, `data-${port}`) };
   const nodes = [{ name: 'primary', management: broker.managementUrl, amqp: broker.amqpUrl }];
-  const brokers = [{ name: 'main', kind: 'artemis', ...broker.users.gateway, nodes }];
-  await writeFile(file, JSON.stringify({ listen: { port }, store, brokers }));
+  const account =
+    'users' in broker ? { kind: 'artemis', ...broker.users.gateway } : { kind: 'rabbitmq', ...broker.admin };
+  const brokers = [{ name: 'main', ...account, nodes }];
+  const secretKey = randomBytes(32).toString('hex');
+  await writeFile(file, JSON.stringify({ listen: { port }, store, secretKey, brokers }));
 
   const spawn = (): Running => workspace.spawn({ program: process.execPath, args: [MAIN, 'serve', '--config', file] });
 

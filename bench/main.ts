@@ -4,10 +4,10 @@ import { basename } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../src/model/failure.ts';
 import { ARTEMIS_VERSIONS, type ArtemisVersion } from '../src/sandbox/artemis.ts';
-import { withLab } from './lab.ts';
+import { type Lab, labArtemis, labRabbitMq, withLab } from './lab.ts';
 import { measure } from './measure.ts';
 import { formatReport, type Report } from './report.ts';
-import type { Scenario } from './scenario.ts';
+import type { RabbitMqScenario, Scenario } from './scenario.ts';
 
 const SCENARIOS = new URL('scenarios/', import.meta.url);
 const names = readdirSync(SCENARIOS)
@@ -24,17 +24,25 @@ function between(least: number, most: number): (text: string) => number {
 const options = new Command('npm run bench --')
   .description('Measures the built gateway beside a baseline, on private local servers.')
   .option('--messages <count>', 'messages in each run', between(10_000, 1_000_000), 200_000)
+  .option('--queues <count>', 'queues in a backup', between(100, 10_000), 5000)
   .option('--repeats <count>', 'timed runs of each contender', between(1, 25), 5)
   .addOption(new Option('--artemis <version>', "the broker's version").choices(ARTEMIS_VERSIONS).default('2.57.0'))
   .addOption(new Option('--scenario <names...>', 'only these').choices(names))
   .option('--json', 'print the figures, and every sample, as JSON')
   .parse()
-  .opts<{ messages: number; repeats: number; artemis: ArtemisVersion; scenario?: string[]; json?: true }>();
+  .opts<{
+    messages: number;
+    queues: number;
+    repeats: number;
+    artemis: ArtemisVersion;
+    scenario?: string[];
+    json?: true;
+  }>();
 
-const { messages, repeats, artemis } = options;
+const { messages, queues, repeats, artemis } = options;
 const onProgress = (line: string): void => console.error(line);
 const report: Report = {
-  settings: { messages, repeats, artemis },
+  settings: { messages, queues, repeats, artemis },
   machine: {
     cpu: cpus()[0]?.model ?? 'unknown',
     cores: availableParallelism(),
@@ -45,15 +53,25 @@ const report: Report = {
   scenarios: [],
 };
 
+async function run<Broker extends { version: string }>(
+  name: string,
+  scenario: Scenario<Broker>,
+  vendor: string,
+  lab: Lab<Broker>,
+): Promise<void> {
+  const results = await measure(await scenario.prepare(lab), repeats, onProgress);
+  const { title, unit = 'Messages', maxCost = null } = scenario;
+  const broker = `${vendor} ${lab.broker.version}`;
+  report.scenarios.push({ name, title, unit, maxCost, broker, postgres: lab.postgresVersion, results });
+}
+
 // After a signal, the sandbox's watchdogs end the servers and delete their directories.
 try {
   for (const name of options.scenario ?? names) {
-    const { scenario } = (await import(new URL(`${name}.ts`, SCENARIOS).href)) as { scenario: Scenario };
-    await withLab({ messages, artemis, onProgress }, async (lab) => {
-      const results = await measure(await scenario.prepare(lab), repeats, onProgress);
-      const { title, unit = 'Messages', maxCost = null } = scenario;
-      report.scenarios.push({ name, title, unit, maxCost, postgres: lab.postgresVersion, results });
-    });
+    const { scenario }: { scenario: Scenario | RabbitMqScenario } = await import(new URL(`${name}.ts`, SCENARIOS).href);
+    const settings = { messages, queues, artemis, onProgress };
+    if ('broker' in scenario) await withLab(settings, labRabbitMq, (lab) => run(name, scenario, 'RabbitMQ', lab));
+    else await withLab(settings, labArtemis, (lab) => run(name, scenario, 'Artemis', lab));
   }
   console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
 } catch (error) {

@@ -1,7 +1,7 @@
 import type { Result } from './measure.ts';
 
 export interface Report {
-  settings: { messages: number; repeats: number; artemis: string };
+  settings: { messages: number; queues: number; repeats: number; artemis: string };
   machine: { cpu: string; cores: number; memoryGiB: number; node: string; loadAtStart: number };
   scenarios: ScenarioReport[];
 }
@@ -11,6 +11,7 @@ interface ScenarioReport {
   title: string;
   unit: string;
   maxCost: number | null;
+  broker: string;
   postgres: string;
   results: Result[];
 }
@@ -47,11 +48,11 @@ function costs({ maxCost, results }: ScenarioReport): string[] {
 export function formatReport({ settings, machine, scenarios }: Report): string {
   return [
     ...scenarios.flatMap((scenario) => [
-      `\n${scenario.title} (Artemis ${settings.artemis}, PostgreSQL ${scenario.postgres})\n`,
+      `\n${scenario.title} (${scenario.broker}, PostgreSQL ${scenario.postgres})\n`,
       table(scenario.unit, scenario.results.map(cells)),
       ...costs(scenario),
     ]),
-    `\nMedians of ${settings.repeats}, with ${whole(settings.messages)} messages in a backlog. CPU-seconds are per 100,000 of what a table counts.`,
+    `\nMedians of ${settings.repeats}, with ${whole(settings.messages)} messages in a backlog and ${whole(settings.queues)} queues in a backup. CPU-seconds are per 100,000 of what a table counts.`,
     `${machine.cpu}, ${machine.cores} cores, ${machine.memoryGiB} GiB, Node ${machine.node}; load ${decimal(machine.loadAtStart)} at the start.`,
   ].join('\n');
 }

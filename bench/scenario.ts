@@ -1,3 +1,5 @@
+import type { ArtemisEndpoints } from '../src/sandbox/artemis.ts';
+import type { RabbitMqEndpoints } from '../src/sandbox/rabbitmq.ts';
 import type { CpuSeconds } from './cpu.ts';
 import type { Lab } from './lab.ts';
 
@@ -16,12 +18,16 @@ export interface Contender {
 }
 
 /** What each file in scenarios/ exports as `scenario`. */
-export interface Scenario {
+export interface Scenario<Broker = ArtemisEndpoints> {
   title: string;
   /** What a sample's `messages` counts, in the plural; by default `Messages`. */
   unit?: string;
   /** The target: how many times as long as the baseline a contender may take. */
   maxCost?: number;
   /** The first contender is the baseline. */
-  prepare(lab: Lab): Promise<Contender[]>;
+  prepare(lab: Lab<Broker>): Promise<Contender[]>;
+}
+
+export interface RabbitMqScenario extends Scenario<RabbitMqEndpoints> {
+  broker: 'rabbitmq';
 }
