@@ -1,4 +1,7 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { artemisDefinitions } from '../../src/brokers/artemis/definitions/facet.ts';
+import { ArtemisNode } from '../../src/brokers/artemis/node.ts';
+import { parseConfig } from '../../src/config/load.ts';
 import { startArtemis } from '../../src/sandbox/artemis.ts';
 import { parserErrors, schemaErrors } from '../export/java.ts';
 import { readQueue } from '../support/clients/management.ts';
@@ -224,4 +227,36 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
     expect(state).not.toBe('SUCCEEDED');
     expect((await survey(servers[onto], p)).diverts[`${p}.ours`].Filter).toBeNull();
   });
+});
+
+it('backs up the union of several active nodes, and restores it onto each', async () => {
+  const [first, second] = ARTEMIS_VERSIONS.map((version) => servers[version]);
+  await createQueue(second, 'cluster.lone');
+  const entries = [first, second].map((server) => ({ ...brokerEntry(server).nodes[0], name: nameOf(server.version) }));
+  // Each private broker has a password of its own, which one broker's entry cannot express.
+  const nodes = [first, second].map((server, index) => {
+    const brokers = [brokerEntry(server, { nodes: [entries[index]] })];
+    const [settings] = parseConfig({ brokers }).brokers;
+    return new ArtemisNode(settings.nodes[0], settings);
+  });
+  onTestFinished(() => Promise.all(nodes.map((node) => node.close())));
+  const names = nodes.map(({ name }) => name);
+  const definitions = artemisDefinitions((name) => nodes[names.indexOf(name)]);
+
+  const bytes = await definitions.export(names, null, []);
+  const request = { bytes, text: bytes.toString(), vhost: null, prune: false, force: false, owned: [] };
+  const prepared = await definitions.prepare(names, request);
+  expect(codesOf(prepared)).toContain('HARMFUL SEVERAL_NODES');
+  const writes = [];
+  const report = await prepared.apply({
+    write: (node, description, work) => work().then(() => writes.push(`${node} ${description}`)),
+    progress: () => undefined,
+    signal: new AbortController().signal,
+  });
+  expect(lines({ nodes: report }).filter((line) => line.includes('cluster.'))).toEqual([
+    'RESTORED addresses cluster.lone (node v40)',
+    'RESTORED queues cluster.lone (node v40)',
+  ]);
+  expect(writes).toContain('v40 restore queues "cluster.lone"');
+  expect(await survey(first, 'cluster')).toEqual(await survey(second, 'cluster'));
 });

@@ -20,7 +20,7 @@ import { isReserved, isReservedDivert, type NodeState } from './state.ts';
 const MISREAD = conflict('Management would split or change its name.');
 
 /** What `updateQueue` cannot change without harm. */
-const FIXED_IN_QUEUES: (keyof SavedQueue)[] = ['address', 'routingType', 'lastValueKey', 'autoDelete'];
+const FIXED_IN_QUEUES: (keyof SavedQueue)[] = ['address', 'routingType', 'lastValue', 'lastValueKey', 'autoDelete'];
 
 function addressVerdict({ name, routingTypes }: Backup['addresses'][number], state: NodeState): Verdict {
   const found = state.addresses.get(name);

@@ -51,6 +51,7 @@ const queue = z.strictObject({
   enabled: z.boolean(),
   exclusive: z.boolean(),
   autoDelete: z.boolean(),
+  lastValue: z.boolean(),
   lastValueKey: name.nullable(),
   groupRebalance: z.boolean(),
   groupRebalancePauseDispatch: z.boolean(),

@@ -1,6 +1,7 @@
 import type { BackupFormat, DefinitionsFacet, ReportedObject, RestoreObject } from '../../../model/definitions.ts';
 import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
+import { settingsDeadlock } from '../deadlock.ts';
 import type { ArtemisNode } from '../node.ts';
 import { backupAsXml } from './broker-xml.ts';
 import type { Change } from './change.ts';
@@ -27,6 +28,10 @@ function checkTarget(nodes: readonly string[], vhost: string | null): void {
   if (nodes.length === 0) throw new Failure('BROKER_UNREACHABLE', 'The broker has no active node.');
 }
 
+function writesAddressSetting({ section, write }: Change): boolean {
+  return write !== undefined && (section === 'addressSettings' || section === 'effectiveSettings');
+}
+
 function clusterHazards(nodes: readonly string[], changes: readonly Change[]): Hazard[] {
   if (nodes.length < 2) return [];
   const rule = `Each of ${someOf(nodes)} gets all of the backup, one after another.`;
@@ -48,13 +53,15 @@ export function artemisDefinitions(named: (node: string) => ArtemisNode): Defini
       const plans = await Promise.all(
         nodes.map(named).map(async (node) => {
           const comparison = await compare(node, { backup, prune, force, owned });
-          return { node, comparison, changes: diff(comparison) };
+          const changes = diff(comparison);
+          const deadlock = changes.some(writesAddressSetting) ? await settingsDeadlock(node) : [];
+          return { node, comparison, changes, hazards: [...restoreHazards(comparison, changes), ...deadlock] };
         }),
       );
       const on = <One extends RestoreObject>(node: ArtemisNode, object: One): One =>
         nodes.length > 1 ? { ...object, name: `${object.name} (node ${node.name})` } : object;
       const hazards = [
-        ...plans.flatMap(({ comparison, changes }) => restoreHazards(comparison, changes)),
+        ...plans.flatMap((plan) => plan.hazards),
         ...clusterHazards(
           nodes,
           plans.flatMap(({ changes }) => changes),

@@ -86,8 +86,8 @@ function* pruneHazards({ state, force }: Comparison, touched: Touched): Generato
   if (inUse.length === 0) return;
   const queues = `Pruning would delete queues that have messages or consumers: ${someOf(inUse)}.`;
   yield force
-    ? hazard('NOTICE', 'MESSAGES_LOST', `${queues} Their messages are lost.`)
-    : hazard('BLOCKING', 'MESSAGES_LOST', `${queues} Empty them and stop their consumers, or set \`force\`.`);
+    ? hazard('NOTICE', 'QUEUE_IN_USE', `${queues} Their messages are lost.`)
+    : hazard('BLOCKING', 'QUEUE_IN_USE', `${queues} Empty them and stop their consumers, or set \`force\`.`);
 }
 
 function rowOf(divert: Divert): DivertRow {

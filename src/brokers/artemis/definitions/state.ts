@@ -49,6 +49,7 @@ function savedQueue(row: QueueRow): SavedQueue {
     enabled: row.enabled === 'true',
     exclusive: row.exclusive === 'true',
     autoDelete: row.autoDelete === 'true',
+    lastValue: row.lastValue === 'true',
     lastValueKey: row.lastValueKey || null,
     groupRebalance: row.groupRebalance === 'true',
     groupRebalancePauseDispatch: row.groupRebalancePauseDispatch === 'true',

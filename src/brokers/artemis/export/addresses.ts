@@ -12,6 +12,7 @@ export interface XmlQueue {
   purgeOnNoConsumers: boolean;
   enabled: boolean;
   exclusive: boolean;
+  lastValue: boolean;
   lastValueKey: string | null;
   groupRebalance: boolean;
   groupRebalancePauseDispatch: boolean;
@@ -36,7 +37,7 @@ export function queueFields(queue: XmlQueue): Record<string, string> {
     'purge-on-no-consumers': queue.purgeOnNoConsumers,
     enabled: queue.enabled,
     exclusive: queue.exclusive,
-    'last-value': queue.lastValueKey !== null,
+    'last-value': queue.lastValue,
     'last-value-key': queue.lastValueKey,
     'group-rebalance': queue.groupRebalance,
     'group-rebalance-pause-dispatch': queue.groupRebalancePauseDispatch,

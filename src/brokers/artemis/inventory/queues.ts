@@ -20,6 +20,7 @@ const ATTRIBUTES = {
   paused: 'Paused',
   enabled: 'Enabled',
   purgeOnNoConsumers: 'PurgeOnNoConsumers',
+  lastValue: 'LastValue',
   lastValueKey: 'LastValueKey',
   maxConsumers: 'MaxConsumers',
   ringSize: 'RingSize',
