@@ -1,0 +1,102 @@
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { assembleBackups } from '../../src/backup/assemble.ts';
+import { endingOf, INTERRUPTED } from '../../src/backup/ending.ts';
+import { Fleet } from '../../src/brokers/fleet.ts';
+import { rabbitFormat } from '../../src/brokers/rabbitmq/definitions/facet.ts';
+import { Failure } from '../../src/model/failure.ts';
+import { openStore, type Store } from '../../src/store/store.ts';
+import { freshStoreSettings, silentLogger } from '../support/engines.ts';
+import { capturedLog, fileOf } from './backups-support.ts';
+
+// A real broker cannot be made to fail at just these moments, so its facet is scripted here.
+
+const ADMIN = { id: 'local', role: 'admin' } as const;
+const objectWith = (outcome) => ({ section: 'queues', name: 'q', outcome, detail: null });
+
+let store: Store;
+beforeAll(async () => {
+  store = await openStore(await freshStoreSettings('postgres'), silentLogger);
+});
+afterAll(() => store?.close());
+
+async function scripted({ kind = 'RABBITMQ', exporting = async () => Buffer.from(fileOf('old')), applying }) {
+  const write = vi.fn(async () => undefined);
+  const writeAndReport = async (run) => {
+    await run.write('one', 'import', write);
+    return [objectWith('RESTORED')];
+  };
+  const prepare = async () => ({ objects: [], hazards: [], apply: applying ?? writeAndReport });
+  const inspect = async () => [{ name: 'one', active: true, health: { state: 'UP' } }];
+  const fleet = new Fleet([{ name: 'main', kind, inspect, definitions: { export: exporting, prepare } }]);
+  const { logger, lines } = capturedLog();
+  const stopping = new AbortController();
+  const parts = { store, fleet, formats: [rabbitFormat], secretKey: Buffer.alloc(32), logger, signal: stopping.signal };
+  const { backups, restores } = await assembleBackups(parts);
+  onTestFinished(async () => {
+    stopping.abort();
+    await restores.stopped();
+  });
+  const input = { backup: (await backups.upload(Buffer.from(fileOf('q')), ADMIN)).id, broker: 'main', vhost: 'shop' };
+  async function restore() {
+    const { id } = await restores.start({ ...input, digest: (await restores.plan(input)).digest }, ADMIN);
+    for await (const changed of await restores.follow(id)) if (changed.state !== 'RUNNING') return changed;
+  }
+  return { restore, write, lines };
+}
+
+test.each([
+  [['RESTORED', 'UNCHANGED', 'SKIPPED', 'DELETED'], 'SUCCEEDED'],
+  [['UNCHANGED', 'CONFLICT'], 'PARTIAL'],
+  [['RESTORED', 'FAILED'], 'PARTIAL'],
+  [['DELETED', 'FAILED'], 'PARTIAL'],
+  [['UNCHANGED', 'FAILED'], 'FAILED'],
+])('the outcomes %j end a restore as %s', (outcomes, state) => {
+  expect(endingOf(outcomes.map(objectWith)).state).toBe(state);
+});
+
+test("a backup of one vendor is refused for the other's broker", async () => {
+  const { restore } = await scripted({ kind: 'ARTEMIS' });
+  await expect(restore()).rejects.toThrow('This is a backup of RabbitMQ, and broker "main" is Artemis.');
+});
+
+test('without its safety backup a restore writes nothing', async () => {
+  const exporting = () => Promise.reject(new Failure('BROKER_UNREACHABLE', 'No answer.'));
+  const { restore, write } = await scripted({ exporting });
+  expect(await restore()).toMatchObject({
+    state: 'FAILED',
+    detail: 'The safety backup failed. No answer. Nothing was written to the broker.',
+  });
+  expect(write).not.toHaveBeenCalled();
+});
+
+test('a vhost that does not exist has nothing to save', async () => {
+  const { restore } = await scripted({ exporting: () => Promise.reject(new Failure('NOT_FOUND', 'No vhost.')) });
+  expect(await restore()).toMatchObject({ state: 'SUCCEEDED', safetyBackupId: null });
+});
+
+test('a fault after a write claims nothing about the broker, and quotes no document', async () => {
+  const applying = (run) => run.write('one', 'import', async () => JSON.parse('{"p": hunter2}'));
+  const { restore, lines } = await scripted({ applying });
+  const ended = await restore();
+  expect(ended).toMatchObject({ state: 'FAILED', counts: null, detail: expect.stringContaining('may hold a part') });
+  expect(lines.join()).toContain('restore failed');
+  expect(JSON.stringify([ended, lines])).not.toContain('hunter2');
+});
+
+test('the report is saved once the store is back', async () => {
+  const finish = vi.spyOn(store.restores, 'finish').mockRejectedValueOnce(new Error('The store is away.'));
+  onTestFinished(() => finish.mockRestore());
+  expect(await (await scripted({})).restore()).toMatchObject({ state: 'SUCCEEDED', summary: 'restored=1' });
+  expect(finish).toHaveBeenCalledTimes(2);
+});
+
+test('a restore that another gateway has marked interrupted writes no more', async () => {
+  const exporting = async () => {
+    await store.restores.finishAllRunning(INTERRUPTED);
+    return Buffer.from(fileOf('old'));
+  };
+  const { restore, write, lines } = await scripted({ exporting });
+  expect(await restore()).toMatchObject({ state: 'INTERRUPTED' });
+  await expect.poll(() => lines.join()).toContain('restore ended');
+  expect(write).not.toHaveBeenCalled();
+});
