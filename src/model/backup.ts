@@ -54,8 +54,8 @@ export const RESTORE_MODES = {
 export const RESTORE_STATES = {
   RUNNING: 'It is under way.',
   SUCCEEDED: 'Every object was read back as planned, and none conflicts.',
-  PARTIAL: 'Some objects are as the backup has them, and some conflict or failed.',
-  FAILED: 'Objects failed and none was restored, or it could not be carried through. `detail` says which.',
+  PARTIAL: 'An object conflicts, or failed while others were restored or deleted.',
+  FAILED: 'Objects failed and none was restored or deleted, or it broke off. `detail` says which.',
   INTERRUPTED: 'The gateway stopped or crashed meanwhile, so the broker may hold a part of the backup.',
 } as const;
 

@@ -7,9 +7,11 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MAX_BACKUP_BYTES } from '../../src/model/backup.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { freshStoreSettings } from '../support/engines.ts';
+import { configFor } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
-import { sharedRabbitMq } from '../support/servers.ts';
+import { ARTEMIS_VERSIONS, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
+import { newQueue } from '../support/traffic.ts';
 import { backupClient, fileOf, PASSWORD, SECRET_KEY, startLoggedGateway, vhostWith } from './backups-support.ts';
 
 const DOWNLOADS = 'totalCount nodes { backupId principal format address }';
@@ -48,7 +50,7 @@ test("a backup is the broker's own bytes, and its password shows nowhere else", 
   const uri = broker.amqpUrl.replace('//', `//someone:${PASSWORD}@`);
   await hand.put(['parameters', 'federation-upstream', vhost, 'far'], { value: { uri } });
 
-  const { backup } = (await gateway.data(CONTRACT.CreateBackup ?? CREATE, { input: { broker: 'main', vhost } })).createBackup;
+  const { backup } = (await gateway.data(CONTRACT.CreateBackup, { input: { broker: 'main', vhost } })).createBackup;
   const bytes = await gateway.download(backup.id);
   expect(String(bytes)).toBe((await hand.raw('GET', ['definitions', vhost])).text);
   expect(String(bytes)).toContain(PASSWORD);
@@ -206,4 +208,24 @@ test('the embedded store needs no key, and opens its backups after a restart', a
   const second = await startLoggedGateway(embedded);
   onTestFinished(second.stop);
   expect(String(await second.download(id))).toBe(fileOf('q'));
+});
+
+test.each(ARTEMIS_VERSIONS)('a backup of Artemis %s is also served as broker.xml, on the record', async (version) => {
+  const artemis = await sharedArtemis(version);
+  const address = await newQueue(artemis);
+  const own = await startLoggedGateway(await configFor(artemis, { secretKey: SECRET_KEY }));
+  onTestFinished(own.stop);
+  expect(await own.create({ vhost: 'shop' })).toMatchObject({ field: 'vhost' });
+  const { backup } = await own.create({});
+  const response = await own.http(`/backups/${backup.id}?format=xml`);
+  expect(response.headers.get('content-type')).toBe('application/xml');
+  expect(await response.text()).toContain(`<address name="${address}"`);
+  expect(await own.data('{ backupDownloads { nodes { format } } }')).toEqual({
+    backupDownloads: { nodes: [{ format: 'XML' }] },
+  });
+
+  const { id } = await gateway.upload(await own.download(backup.id));
+  expect((await gateway.tryPlan({ backup: id })).errors).toMatchObject([
+    { message: 'This is a backup of Artemis, and broker "main" is RabbitMQ.' },
+  ]);
 });

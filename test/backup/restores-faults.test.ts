@@ -19,7 +19,7 @@ beforeAll(async () => {
 });
 afterAll(() => store?.close());
 
-async function scripted({ kind = 'RABBITMQ', exporting = async () => Buffer.from(fileOf('old')), applying }) {
+async function scripted({ exporting = async () => Buffer.from(fileOf('old')), applying }) {
   const write = vi.fn(async () => undefined);
   const writeAndReport = async (run) => {
     await run.write('one', 'import', write);
@@ -27,7 +27,7 @@ async function scripted({ kind = 'RABBITMQ', exporting = async () => Buffer.from
   };
   const prepare = async () => ({ objects: [], hazards: [], apply: applying ?? writeAndReport });
   const inspect = async () => [{ name: 'one', active: true, health: { state: 'UP' } }];
-  const fleet = new Fleet([{ name: 'main', kind, inspect, definitions: { export: exporting, prepare } }]);
+  const fleet = new Fleet([{ name: 'main', kind: 'RABBITMQ', inspect, definitions: { export: exporting, prepare } }]);
   const { logger, lines } = capturedLog();
   const stopping = new AbortController();
   const parts = { store, fleet, formats: [rabbitFormat], secretKey: Buffer.alloc(32), logger, signal: stopping.signal };
@@ -52,11 +52,6 @@ test.each([
   [['UNCHANGED', 'FAILED'], 'FAILED'],
 ])('the outcomes %j end a restore as %s', (outcomes, state) => {
   expect(endingOf(outcomes.map(objectWith)).state).toBe(state);
-});
-
-test("a backup of one vendor is refused for the other's broker", async () => {
-  const { restore } = await scripted({ kind: 'ARTEMIS' });
-  await expect(restore()).rejects.toThrow('This is a backup of RabbitMQ, and broker "main" is Artemis.');
 });
 
 test('without its safety backup a restore writes nothing', async () => {
