@@ -87,3 +87,5 @@ export async function startLoggedGateway(config, token?: string) {
   const { url, stop } = await startGateway(parseConfig(config), log.logger);
   return { ...backupClient(url, token), ...log, stop };
 }
+
+export type LoggedGateway = Awaited<ReturnType<typeof startLoggedGateway>>;

@@ -5,6 +5,7 @@ import { Readable } from 'node:stream';
 import postgres from 'postgres';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MAX_BACKUP_BYTES } from '../../src/model/backup.ts';
+import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { freshStoreSettings } from '../support/engines.ts';
 import { configFor } from '../support/gateway.ts';
@@ -12,13 +13,21 @@ import { request } from '../support/graphql.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 import { ARTEMIS_VERSIONS, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
 import { newQueue } from '../support/traffic.ts';
-import { backupClient, fileOf, PASSWORD, SECRET_KEY, startLoggedGateway, vhostWith } from './backups-support.ts';
+import {
+  backupClient,
+  fileOf,
+  type LoggedGateway,
+  PASSWORD,
+  SECRET_KEY,
+  startLoggedGateway,
+  vhostWith,
+} from './backups-support.ts';
 
 const DOWNLOADS = 'totalCount nodes { backupId principal format address }';
 
-let broker;
-let config;
-let gateway;
+let broker: RabbitMqEndpoints;
+let config: Awaited<ReturnType<typeof rabbitConfigFor>>;
+let gateway: LoggedGateway;
 beforeAll(async () => {
   broker = await sharedRabbitMq();
   const tokens = ['admin', 'operator'].map((role) => ({ name: role, token: `${role}-token`, role }));

@@ -1,15 +1,24 @@
 import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { spawnGateway } from '../support/gateway.ts';
 import { request, subscribeWs } from '../support/graphql.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 import { sharedRabbitMq } from '../support/servers.ts';
-import { backupClient, fileOf, RESTORE, SECRET_KEY, startLoggedGateway, vhostWith } from './backups-support.ts';
+import {
+  backupClient,
+  fileOf,
+  type LoggedGateway,
+  RESTORE,
+  SECRET_KEY,
+  startLoggedGateway,
+  vhostWith,
+} from './backups-support.ts';
 
-let broker;
-let hand;
-let gateway;
+let broker: RabbitMqEndpoints;
+let hand: ReturnType<typeof rabbitByHand>;
+let gateway: LoggedGateway;
 beforeAll(async () => {
   broker = await sharedRabbitMq();
   hand = rabbitByHand(broker);

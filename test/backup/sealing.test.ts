@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { SEAL_VERSION, Seal } from '../../src/backup/seal.ts';
 import { Vault } from '../../src/backup/vault.ts';
 import { BackupRecords } from '../../src/store/backups.ts';
+import type { Engine } from '../../src/store/engine.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { RestoreRecords } from '../../src/store/restores.ts';
 import { ownSecretKey } from '../../src/store/secret-key.ts';
@@ -47,7 +48,7 @@ test("the embedded store's own key is private, stays the same, and is never repl
 });
 
 describe.each(ENGINES)('on the %s engine', (kind) => {
-  let engine;
+  let engine: Engine;
   let records: BackupRecords;
   let restores: RestoreRecords;
   let vault: Vault;
