@@ -27,6 +27,7 @@ beforeAll(async () => {
     await byHand.newVhost(vhost);
     for (const name of ['a', 'b']) await byHand.put(['queues', vhost, `${prefix}-${name}`], { durable: true });
   }
+  await byHand.put(['queues', shop, 'log'], { durable: true, arguments: { 'x-queue-type': 'stream' } });
   await byHand.put(['exchanges', shop, 'orders'], { type: 'headers', durable: true });
   await byHand.put(['exchanges', shop, 'audit'], { type: 'fanout', durable: true, internal: true });
   await byHand.post(['bindings', shop, 'e', 'orders', 'q', `${prefix}-a`], `{"arguments":${EXACT}}`);
@@ -189,7 +190,7 @@ it('takes neither a broker that is down nor a vhost that it may not see for empt
   });
   const fields = `vhosts(filter: { nameStartsWith: "${prefix}" }) { nodes { queues { totalCount } } }`;
   expect(await ask(fields, 'admin', await start({ username: user, password: 'ann-secret' }))).toMatchObject({
-    data: { broker: { vhosts: { nodes: [{ queues: { totalCount: 2 } }, { queues: null }] } } },
+    data: { broker: { vhosts: { nodes: [{ queues: { totalCount: 3 } }, { queues: null }] } } },
     errors: [{ extensions: { code: 'BROKER_UNAUTHORIZED' } }],
   });
 });
@@ -223,7 +224,7 @@ it('names the tap, policy and binding that Tapline owns', async () => {
   });
 });
 
-it("gives a queue's consumers and operator policy once the broker's statistics have them", async () => {
+it("gives a queue's consumers and operator policy, and a stream's count, once the broker's statistics have them", async () => {
   const queue = async () =>
     (
       await read(
@@ -235,4 +236,6 @@ it("gives a queue's consumers and operator policy once the broker's statistics h
     effectivePolicy: { 'max-length': 5 },
     operatorPolicy: { operator: true, queues: { totalCount: 1 } },
   });
+  const stream = () => read(`queue(vhost: "${shop}", name: "log") { type messageCount }`);
+  await expect.poll(stream, { interval: 500 }).toEqual({ queue: { type: 'stream', messageCount: '0' } });
 });

@@ -12,7 +12,10 @@ type Reader<Kind extends TopologyKind> = (scoped: Read, whole: Read) => Promise<
 const NO_STATISTICS = { disable_stats: 'true' };
 /** Asks the queues themselves. The statistics lag by five seconds and more. */
 const LIVE_TOTALS = { ...NO_STATISTICS, enable_queue_totals: 'true' };
-const ONLY_IN_STATISTICS = { columns: 'name,vhost,consumers,operator_policy,effective_policy_definition' };
+const STATISTICS_COLUMNS = {
+  columns:
+    'name,vhost,messages,messages_ready,messages_unacknowledged,consumers,operator_policy,effective_policy_definition',
+};
 
 function joined<Item>(
   rows: items.Raw[],
@@ -34,7 +37,7 @@ const READERS: { [Kind in TopologyKind]: Reader<Kind> } = {
   vhosts: async (_, whole) => (await whole(['vhosts'], NO_STATISTICS)).map(items.vhostOf),
   exchanges: async (scoped) => (await scoped(['exchanges'], NO_STATISTICS)).map(items.exchangeOf),
   async queues(scoped) {
-    const lists = await Promise.all([scoped(['queues'], LIVE_TOTALS), scoped(['queues'], ONLY_IN_STATISTICS)]);
+    const lists = await Promise.all([scoped(['queues'], LIVE_TOTALS), scoped(['queues'], STATISTICS_COLUMNS)]);
     return joined(...lists, items.queueOf);
   },
   bindings: async (scoped) => items.bindingsOf(await scoped(['bindings'])),

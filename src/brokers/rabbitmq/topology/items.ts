@@ -86,11 +86,12 @@ export function exchangeOf(row: Raw): ExchangeItem {
   };
 }
 
+/** A stream gives no totals of its own. */
 export function queueOf(row: Raw, statistics: Raw = {}): RabbitQueueItem {
   const counts = {
-    messageCount: integerOf(row.messages),
-    readyCount: integerOf(row.messages_ready),
-    deliveringCount: integerOf(row.messages_unacknowledged),
+    messageCount: integerOf(row.messages ?? statistics.messages),
+    readyCount: integerOf(row.messages_ready ?? statistics.messages_ready),
+    deliveringCount: integerOf(row.messages_unacknowledged ?? statistics.messages_unacknowledged),
     consumerCount: integerOf(statistics.consumers),
   };
   return {
