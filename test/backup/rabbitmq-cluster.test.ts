@@ -1,13 +1,17 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startRabbitMq } from '../../src/sandbox/rabbitmq.ts';
-import { startTestGateway } from '../support/gateway.ts';
+import { type RabbitMqServer, startRabbitMq } from '../../src/sandbox/rabbitmq.ts';
+import { startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
 import { channelTo, restoresOf, SECRET_KEY } from './rabbitmq-support.ts';
 
 const APP = { username: 'app', password: 'Or1ginalPassw0rd' };
 const ALL = { configure: '.*', write: '.*', read: '.*' };
 const servers = [];
-let source, empty, gateway, api, backup;
+let source: RabbitMqServer;
+let empty: RabbitMqServer;
+let gateway: TestGateway;
+let api: ReturnType<typeof restoresOf>;
+let backup: Awaited<ReturnType<typeof api.backUp>>;
 
 async function fillEverySection(broker) {
   const hand = rabbitByHand(broker);

@@ -1,10 +1,13 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startTestGateway } from '../support/gateway.ts';
+import { startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
 import { channelTo, prepareDirectly, restoresOf, SECRET_KEY } from './rabbitmq-support.ts';
 
-let broker, hand, gateway, api;
+let broker: Awaited<ReturnType<typeof sharedRabbitMq>>;
+let hand: ReturnType<typeof rabbitByHand>;
+let gateway: TestGateway;
+let api: ReturnType<typeof restoresOf>;
 
 beforeAll(async () => {
   broker = await sharedRabbitMq();
@@ -107,13 +110,17 @@ describe("restoring a RabbitMQ vhost's backup", () => {
 
   it.each(['classic', 'quorum'])('never prunes a %s queue that came into use after the plan', async (type) => {
     const vhost = await newVhost('kept');
-    for (const name of ['idle', 'used']) await addQueue(vhost, name, { 'x-queue-type': type });
+    for (const name of ['filled', 'idle', 'used']) await addQueue(vhost, name, { 'x-queue-type': type });
     await hand.post(['bindings', vhost, 'e', 'amq.fanout', 'q', 'used'], {});
     const apply = await prepareDirectly(broker, { queues: [queue('kept')], bindings: [] }, { vhost, prune: true });
 
-    await (await channelTo(broker, vhost)).consume('used', () => {});
+    const channel = await channelTo(broker, vhost);
+    await channel.consume('used', () => {});
+    channel.sendToQueue('filled', Buffer.from('precious'));
+    await channel.waitForConfirms();
     const outcomes = (await apply()).map(({ name, outcome }) => [name, outcome]);
     expect(outcomes).toEqual([
+      ['filled', 'FAILED'],
       ['idle', 'DELETED'],
       ['kept', 'UNCHANGED'],
       ['used', 'FAILED'],

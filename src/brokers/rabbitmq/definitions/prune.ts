@@ -4,7 +4,7 @@ import { type Call, type Path, refusalOf } from '../management.ts';
 import type { RabbitNode } from '../node.ts';
 import { declaredQueueType } from './compare.ts';
 import { accountOf, destinationKey, type Entry, type List } from './entry.ts';
-import { countNow } from './queue-counts.ts';
+import { isIdleNow } from './queue-counts.ts';
 import { listBindings, listQueues } from './usage.ts';
 
 /** Shovels first, since they consume and declare. Queues before bindings, so that one which must stay is still fed. */
@@ -68,9 +68,8 @@ export async function prune(
     if ((declaredQueueType(entry) ?? 'classic') === 'classic')
       return remove(entry, { 'if-empty': 'true', 'if-unused': 'true' });
     // Other types take neither condition, and their counts in the management API lag.
-    const { messageCount, consumerCount } = await countNow(node, entry.vhost ?? '', entry.name);
-    if (messageCount + consumerCount > 0) throw new Failure('REFUSED', 'It has messages or consumers.');
-    return remove(entry);
+    if (await isIdleNow(node, entry.vhost ?? '', entry.name)) return remove(entry);
+    throw new Failure('REFUSED', 'It has messages or consumers.');
   }
 
   async function removeOne(entry: Entry): Promise<void> {

@@ -1,26 +1,14 @@
-import { connect, credentials, type Replies } from 'amqplib';
+import { Failure, messageOf } from '../../../model/failure.ts';
 import type { RabbitNode } from '../node.ts';
+import { Dialer } from '../taps/dialer.ts';
 
-/** Ready messages and consumers, from the queue itself and not from the statistics. */
-export async function countNow(
-  { amqpUrl, settings }: RabbitNode,
-  vhost: string,
-  queue: string,
-): Promise<Replies.AssertQueue> {
-  const url = new URL(amqpUrl);
-  url.pathname = `/${encodeURIComponent(vhost)}`;
-  const connection = await connect(url.href, {
-    credentials: credentials.plain(settings.username, settings.password),
-    timeout: settings.requestTimeoutMs,
-    ...(settings.tls.ca ? { ca: settings.tls.ca } : {}),
-  });
-  // The call that an error interrupts rejects with it.
-  connection.on('error', () => {});
+/** Whether it has no ready message and no consumer, from the queue itself and not from the statistics. */
+export async function isIdleNow(node: RabbitNode, vhost: string, queue: string): Promise<boolean> {
   try {
-    const channel = await connection.createChannel();
-    channel.on('error', () => {});
-    return await channel.checkQueue(queue);
-  } finally {
-    await connection.close().catch(() => {});
+    const line = await new Dialer(node).open(vhost);
+    const { messageCount, consumerCount } = await line.channel.checkQueue(queue).finally(line.close);
+    return messageCount + consumerCount === 0;
+  } catch (cause) {
+    throw new Failure('REFUSED', `It was kept, because it could not be counted: ${messageOf(cause)}`, { cause });
   }
 }
