@@ -48,7 +48,7 @@ const CAUSES = {
   EXPIRED: "Copies may have waited for longer than the buffer's age limit.",
   TAKEN: "Someone else fetched copies from the tap's queue.",
   DROPPED:
-    "Copies left the tap's queue unread: by a purge, a message's own expiration, or a body larger than the buffer.",
+    "Copies left the tap's queue unread: by a purge, another consumer, a message's own expiration, or a body larger than the buffer.",
 } as const;
 
 export function newCounts(since: number): Counts {

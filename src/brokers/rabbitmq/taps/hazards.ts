@@ -18,6 +18,11 @@ const FOLLOWS_BINDINGS = hazard(
   'FOLLOWS_BINDINGS',
   "The tap follows production's bindings once in each `reconcileInterval`, and only while a gateway runs. A binding found late is a gap. Until an unbind is followed, the tap still takes that key's messages, so they are neither returned as mandatory nor sent to an alternate exchange.",
 );
+const CHECKS_BINDINGS = hazard(
+  'NOTICE',
+  'FOLLOWS_BINDINGS',
+  "Production's bindings cover the tap's keys now. If it unbinds one, the tap still takes that key's messages, which are then neither returned nor sent to an alternate exchange, until a running gateway sees that, or for good if UNROUTED_KEYS was accepted.",
+);
 
 export function validateTap({ source }: TapSpec): Hazard[] {
   const blocking = (code: HazardCode, field: string, message: string): Hazard[] => [
@@ -101,7 +106,7 @@ export function sourceHazards(
     add('HARMFUL', 'AUTO_DELETE_SOURCE', message);
   }
   if (unrouted.length > 0) hazards.push(unroutedHazard(exchange.type, unrouted, alternate));
-  else hazards.push(FOLLOWS_BINDINGS);
+  else hazards.push(source.bindingKeys ? CHECKS_BINDINGS : FOLLOWS_BINDINGS);
   if (alternate) {
     const message = `A message that no binding takes goes to ${alternate} and is not copied. To see those, tap that exchange too.`;
     add('NOTICE', 'NOT_COVERED', message);

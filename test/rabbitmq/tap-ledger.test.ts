@@ -1,0 +1,124 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { audit } from '../../src/brokers/rabbitmq/taps/ledger.ts';
+import { topicCovers } from '../../src/brokers/rabbitmq/taps/routes.ts';
+import { coveredBy, tapBindingName } from '../../src/model/tap-bindings.ts';
+
+const ROUTE = { by: 'key', value: 'a' };
+
+/** Audits one reading after the other. Each gives its second, and what differs from a healthy, idle tap. */
+function gapsOver(readings) {
+  let checkpoint = null;
+  return readings.flatMap(({ second, stored = 0, isOpening = false, rebound = [], ...rest }) => {
+    const at = second * 1000;
+    const reading = {
+      ...{ startedAt: at, endedAt: at, birth: 'one', type: 'direct', bindingKeys: null, successors: [] },
+      ...{ ready: 0, peak: 0, peakBytes: 0, arrived: 0, wasSaturated: false, published: 0, fetched: 0 },
+      ...{ wanted: [ROUTE], bound: [ROUTE], life: { process: 'p', uptimeMs: 1e6 + at, readAt: at } },
+      bounds: { maxMessages: 100, maxBytes: 1e6, maxAgeMs: 1e9 },
+      ...rest,
+    };
+    if (checkpoint) checkpoint.counts.received += stored;
+    const context = { unstored: 0, isOpening, rebound, isLeaving: false, isRetiring: false, tapCreatedAt: 0 };
+    const result = audit(checkpoint, reading, context);
+    checkpoint = result.checkpoint;
+    return result.gaps.map(({ reason, missed, accuracy }) => `${reason} ${missed} ${accuracy}`);
+  });
+}
+
+describe("a RabbitMQ tap's ledger", () => {
+  test('finds no gap in a run without faults, however the statistics lag', () => {
+    const step = fc.record({ stored: fc.nat(500), waiting: fc.nat(99), lag: fc.nat(5000), isOpening: fc.boolean() });
+    fc.assert(
+      fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
+        let [total, given, published] = [0, 0, 0];
+        const readings = steps.map(({ stored, waiting, lag, isOpening }, index) => {
+          total += stored;
+          given = Math.max(given, total + waiting);
+          published = Math.max(published, given - lag);
+          return { second: 2 + index * 2, stored, ready: given - total, peak: given - total, published, isOpening };
+        });
+        expect(gapsOver([{ second: 0 }, ...readings])).toEqual([]);
+      }),
+      { seed: 1 },
+    );
+  });
+
+  const full = { second: 1, isOpening: true, peak: 100, stored: 100 };
+  const born = (second) => ({ process: 'p', uptimeMs: 3000, readAt: second * 1000 });
+  test.each([
+    [
+      'a full queue whose counter shows a loss',
+      [full, { second: 5, published: 130 }, { second: 6, published: 130 }],
+      ['OVERFLOW 30 ESTIMATE'],
+    ],
+    ['a queue that was just full', [full, { second: 20, published: 100 }], []],
+    ['a full queue whose counter missed messages', [full, { second: 20, published: 7 }], ['OVERFLOW null UNKNOWN']],
+    ['a full queue without statistics', [full, { second: 20, published: null }], ['OVERFLOW null UNKNOWN']],
+    [
+      'a copy that was only on its way',
+      [
+        { second: 1, published: 1 },
+        { second: 2, published: 1, stored: 1 },
+      ],
+      [],
+    ],
+    ['a restart, by the uptime', [{ second: 30, isOpening: true, life: born(30) }], ['BROKER_RESTART null UNKNOWN']],
+    [
+      'a restart, by the counter, before the uptime is known',
+      [
+        { second: 1, stored: 5, published: 5 },
+        { second: 30, isOpening: true, life: null },
+        { second: 35, life: born(35) },
+      ],
+      ['BROKER_RESTART null UNKNOWN'],
+    ],
+    [
+      'a restart that shows late',
+      [
+        { second: 30, isOpening: true, life: null },
+        ...[35, 36].map((second) => ({ second, stored: second === 35 ? 4 : 0, published: 4, life: born(second) })),
+      ],
+      ['BROKER_RESTART null UNKNOWN'],
+    ],
+    [
+      'a reconnection without the monitoring tag',
+      [{ second: 9, isOpening: true, life: 'forbidden' }],
+      ['BROKER_RESTART null UNKNOWN'],
+    ],
+    [
+      'a binding that was put back between two readings',
+      [{ second: 1, rebound: ['key "a"'] }],
+      ['TAP_ABSENT null UNKNOWN'],
+    ],
+    ['a binding that stays away', [1, 20, 40].map((second) => ({ second, bound: [] })), ['TAP_ABSENT null UNKNOWN']],
+  ])('accounts for %s', (_title, readings, gaps) => {
+    expect(gapsOver([{ second: 0 }, ...readings])).toEqual(gaps);
+  });
+});
+
+test('a topic pattern covers another only if it matches every key that the other does', () => {
+  const matches = ([part, ...parts], words) => {
+    if (part === undefined) return words.length === 0;
+    if (part === '#') return matches(parts, words) || (words.length > 0 && matches([part, ...parts], words.slice(1)));
+    return words.length > 0 && (part === '*' || part === words[0]) && matches(parts, words.slice(1));
+  };
+  const list = (...words) => fc.array(fc.constantFrom(...words), { maxLength: 4 });
+  fc.assert(
+    fc.property(list('a', 'b', '*', '#'), list('a', 'b', '*', '#'), list('a', 'b'), (wide, narrow, key) => {
+      expect(topicCovers(wide.join('.'), key.join('.'))).toBe(matches(wide, key));
+      if (topicCovers(wide.join('.'), narrow.join('.')) && matches(narrow, key)) expect(matches(wide, key)).toBe(true);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test("any key can be read back from a binding's name", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: 'binary' }), (value) => {
+      const objects = [{ kind: 'BINDING', name: tapBindingName('tapline.a.b.1', { by: 'key', value }) }];
+      expect([coveredBy('key', objects), coveredBy('headers', objects)]).toEqual([[value], []]);
+    }),
+    { seed: 1 },
+  );
+});
