@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
+import { RabbitNode } from '../../src/brokers/rabbitmq/node.ts';
 import { Dialer } from '../../src/brokers/rabbitmq/taps/dialer.ts';
+import { lifeOf } from '../../src/brokers/rabbitmq/taps/reading.ts';
 import { createCertificates } from '../../src/sandbox/artemis/certificates.ts';
 import { createWorkspace } from '../../src/sandbox/workspace.ts';
 import { gatewayForTest } from '../support/gateway.ts';
@@ -75,4 +77,15 @@ test('refused credentials are sent once', async () => {
       message: expect.stringContaining('refused the credentials'),
     });
   expect(sockets).toHaveLength(1);
+});
+
+test('the broker shows the process and uptime by which a restart is told', async () => {
+  const broker = await sharedRabbitMq();
+  const settings = { ...broker.admin, tls: {}, requestTimeoutMs: 20_000, maxRequestsPerSecond: 100 };
+  const node = new RabbitNode(rabbitEntry(broker).nodes[0], settings);
+  onTestFinished(() => node.management.close());
+  const { node: name } = await node.overview();
+  await expect
+    .poll(() => lifeOf(node.management, name))
+    .toMatchObject({ process: expect.stringMatching(/ \d+$/), uptimeMs: expect.any(Number) });
 });

@@ -55,7 +55,7 @@ export async function queuesOf(management: Management, installationId: string, t
   return queues.filter(({ tapId }) => tapId === tap.id);
 }
 
-async function lifeOf(management: Management, node: string | undefined): Promise<Reading['life']> {
+export async function lifeOf(management: Management, node: string | undefined): Promise<Reading['life']> {
   if (!node) return null;
   try {
     const row = await management.get<{ os_pid?: string; uptime?: number }>(['nodes', node], {
