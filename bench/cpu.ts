@@ -43,8 +43,9 @@ export function cpuSoFar(): CpuSeconds {
   const total = (processes: Process[]): number =>
     processes.reduce((sum, { pid, ticks }) => sum + ticks + total(childrenOf(pid)), 0);
   const programOf = ({ pid }: Process): string => basename(readProc(pid, 'cmdline').split('\0')[0] ?? '');
-  return mapCpu(
-    (part) =>
-      total(childrenOf(process.pid).filter((child) => PROGRAMS[part].includes(programOf(child)))) / TICKS_A_SECOND,
+  // RabbitMQ's start script stays, as the parent of its virtual machine.
+  const started = childrenOf(process.pid).flatMap((child) =>
+    programOf(child) === 'sh' ? childrenOf(child.pid) : child,
   );
+  return mapCpu((part) => total(started.filter((child) => PROGRAMS[part].includes(programOf(child)))) / TICKS_A_SECOND);
 }
