@@ -143,6 +143,14 @@ export async function searchedThrough(client: Client, name: string): Promise<str
   return tap?.messages?.pageInfo.endCursor;
 }
 
+export async function backUp(client: Client, vhost: string): Promise<{ summary: string; omitted: string[] }> {
+  const { createBackup: result } = await only(
+    run(client, api.CreateBackupDocument, { input: { broker: 'rabbit', vhost } }),
+  );
+  if (result.__typename === 'Failure') throw refusal(result);
+  return result.backup;
+}
+
 // The compiler reports each of these directives if the generated types stop refusing the line below it.
 export function wrongCalls(client: Client): void {
   // @ts-expect-error: a change is exactly one mutation

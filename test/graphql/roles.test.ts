@@ -96,6 +96,27 @@ const CASES = {
   ...refused('installExchangeBinding', OPERATORS, 'source: "a", destination: "b"', 'INVALID_INPUT'),
   ...refused('removeExchangeBinding', OPERATORS, 'source: "a", destination: "b"', 'NOT_FOUND'),
   ...refused('removeResource', OPERATORS, '', 'NOT_FOUND', 'id: "x"'),
+  ...Object.fromEntries(
+    ['backups', 'restores', 'backupDownloads'].map((name) => [
+      `Query.${name}`,
+      { roles: ADMINS, query: `{ ${name} { totalCount } }`, answer: { totalCount: 0 } },
+    ]),
+  ),
+  'Query.backup': { roles: ADMINS, query: '{ backup(id: "x") { id } }', answer: null },
+  'Query.restore': { roles: ADMINS, query: '{ restore(id: "x") { id } }', answer: null },
+  ...refused('createBackup', ADMINS, '', 'NOT_FOUND', 'broker: "none"'),
+  ...refused('removeBackup', ADMINS, '', 'NOT_FOUND', 'id: "x"'),
+  ...refused('restoreBackup', ADMINS, 'backup: "x", digest: ""', 'NOT_FOUND'),
+  'Query.restorePlan': {
+    roles: ADMINS,
+    query: '{ restorePlan(input: { backup: "x", broker: "main" }) { digest } }',
+    error: 'NOT_FOUND',
+  },
+  'Subscription.restoreChanged': {
+    roles: ADMINS,
+    query: 'subscription { restoreChanged(id: "x") { id } }',
+    error: 'NOT_FOUND',
+  },
   'Subscription.statusChanged': {
     roles: EVERYONE,
     query: 'subscription { statusChanged(initial: true) { resource { name } } }',
@@ -167,13 +188,13 @@ describe.each([
   ['WebSocket', firstOver(subscribeWs)],
 ])('over %s', (_, run) => {
   test.each(ROOT_FIELDS)('$coordinate answers only the roles that may use it', async ({ coordinate, field }) => {
-    const { roles, query, answer } = CASES[coordinate];
+    const { roles, query, answer, error } = CASES[coordinate];
     for (const role of ROLES) {
       const result = await run(query, tokenOf(role));
-      if (roles.includes(role)) {
+      if (roles.includes(role) && !error) {
         expect([result.errors, result.data], role).toEqual([[], { [field.name]: answer }]);
       } else {
-        expect([codesOf(result), valuesOf(result)], role).toEqual([['FORBIDDEN'], []]);
+        expect([codesOf(result), valuesOf(result)], role).toEqual([[roles.includes(role) ? error : 'FORBIDDEN'], []]);
       }
     }
   });
