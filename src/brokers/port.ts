@@ -40,6 +40,8 @@ export interface BrokerObject extends ObjectName {
   stage: number;
   /** For a queue that was found: how many messages it has. */
   messages?: number;
+  /** It comes and goes with production's own objects, so that is no drift. */
+  isRoutine?: true;
   /** Where this differs, another object may have taken the name. */
   anchor?: string;
   /** The broker shows only merged values, so it is always found, whether or not it exists. */

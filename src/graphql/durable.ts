@@ -29,7 +29,8 @@ const oldestOf = oncePerRequest(async (subscription: Subscription, context, info
   return source && context.backlogs.oldestAt(subscription, source.state);
 });
 
-export const DurableSubscription = builder.objectRef<Subscription>('DurableSubscription').implement({
+// Code generators name the result of an operation `Durable` as DurableSubscription, so the type cannot have that name.
+export const DurableSubscription = builder.objectRef<Subscription>('DurableSubscriptionRecord').implement({
   description: 'A position in a tap that the gateway keeps for a reader, over disconnects and restarts.',
   fields: (t) => {
     const counted = (key: 'waiting' | 'lost', description: string) =>

@@ -19,7 +19,8 @@ function text(value: unknown): string | null {
 /** Field by field, how what was found departs from what is wanted. */
 export function driftOf(node: string, { wanted, found }: Footprint): Drift[] {
   return planSteps(wanted, found).flatMap((step): Drift[] => {
-    const { kind, name, spec } = step.object;
+    const { kind, name, spec, isRoutine } = step.object;
+    if (isRoutine) return [];
     if (step.action !== 'update') {
       const isWanted = step.action === 'create';
       return [{ node, kind, name, field: 'exists', expected: String(isWanted), actual: String(!isWanted) }];

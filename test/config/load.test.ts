@@ -90,6 +90,9 @@ describe('a valid file', () => {
         {
           name: 'rabbit',
           kind: 'rabbitmq',
+          maxRequestsPerSecond: 100,
+          requestTimeoutMs: 10_000,
+          tls: {},
           username: 'tapline',
           password: 'rabbit-secret',
           nodes: [{ name: 'one', management: 'http://127.0.0.1:15672', amqp: 'amqp://127.0.0.1:5672' }],
