@@ -17,7 +17,7 @@ const BELOW_CLI = ['gateway.ts', 'config', 'server', ...BELOW_SERVER];
 const CONCRETE = ['store/engines', 'brokers/artemis', 'brokers/rabbitmq'];
 const DATABASE = ['drizzle-orm', 'drizzle-orm/pg-core', 'postgres', '@electric-sql/pglite'];
 const ARTEMIS_CLIENTS = ['rhea', 'rhea/lib/types.js', 'undici'];
-const PACKAGES = [...DATABASE, ...ARTEMIS_CLIENTS, '@pothos/core'];
+const PACKAGES = [...DATABASE, ...ARTEMIS_CLIENTS, 'amqplib', '@pothos/core'];
 
 /** What each place may import beside itself. Every other place, and every other one of PACKAGES, must fail. */
 const ALLOWED: Record<string, string[]> = {
@@ -32,7 +32,7 @@ const ALLOWED: Record<string, string[]> = {
   'store/engines': ['store', 'model', ...DATABASE],
   brokers: ['model'],
   'brokers/artemis': ['brokers', 'model', ...ARTEMIS_CLIENTS],
-  'brokers/rabbitmq': ['brokers', 'model'],
+  'brokers/rabbitmq': ['brokers', 'model', 'amqplib', 'undici'],
   config: ['model'],
   sandbox: ['config', 'model', 'postgres', ...ARTEMIS_CLIENTS],
   model: [],

@@ -20,6 +20,8 @@ export class RabbitNode {
   async overview(): Promise<{ rabbitmq_version: string; cluster_name: string; node?: string }> {
     const overview = await this.management.get<Awaited<ReturnType<RabbitNode['overview']>>>(['overview'], {
       columns: 'rabbitmq_version,cluster_name,node',
+      // Otherwise the broker adds up every queue's counters for each look.
+      disable_stats: 'true',
     });
     if (typeof overview?.rabbitmq_version !== 'string') throw this.management.notManagement();
     return overview;
