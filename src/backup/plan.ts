@@ -58,10 +58,12 @@ function scopeOf({ kind, vhost: takenFrom, contents }: Backup, broker: Broker, a
   throw invalid('vhost', `must name the target: this is a backup of one vhost${named}, not of a whole broker`);
 }
 
-/** Order is left out of it, since a broker may list the same objects in another. */
+/** Order is left out, since a broker may list the same objects in another; so are extras, which come and go untouched. */
 function digestOf({ backup, broker, vhost, mode, force, objects, hazards }: Omit<RestorePlan, 'digest'>): string {
   const lines = [
-    ...objects.map(({ section, name, action, detail }) => JSON.stringify([section, name, action, detail])),
+    ...objects
+      .filter(({ action }) => action !== 'EXTRA')
+      .map(({ section, name, action, detail }) => JSON.stringify([section, name, action, detail])),
     ...hazards.map(({ code, severity, message }) => JSON.stringify([code, severity, message])),
   ];
   const head = JSON.stringify([backup.sha256, broker, vhost, mode, force]);

@@ -84,7 +84,7 @@ const RestorePlanType = builder.objectRef<RestorePlan>('RestorePlan').implement(
       resolve: ({ digest, objects }, { actions, section, ...paging }) =>
         pageOfList(
           paging,
-          digest.slice(0, 16),
+          `${digest.slice(0, 16)}-${objects.length}`,
           objects,
           (object) => (actions?.includes(object.action) ?? true) && (section ?? object.section) === object.section,
         ),

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
+import { routingOf } from '../support/routing.ts';
 import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
 import { channelTo, prepareDirectly, restoresOf, SECRET_KEY } from './rabbitmq-support.ts';
 
@@ -58,6 +59,49 @@ describe("restoring a RabbitMQ vhost's backup", () => {
       exchanges: [],
       bindings: [],
     });
+  });
+
+  it("spares a staying queue's dead-letter route, and an auto-delete exchange that the file has", async () => {
+    const vhost = await newVhost('dead', 'newer');
+    await addQueue(vhost, 'work', { 'x-dead-letter-exchange': 'dlx' });
+    const fleeting = { name: 'fleeting', type: 'fanout', durable: true, auto_delete: true };
+    await hand.put(['exchanges', vhost, 'fleeting'], fleeting);
+    await hand.put(['exchanges', vhost, 'dlx'], { type: 'fanout' });
+    await hand.put(['exchanges', vhost, 'inner'], { type: 'fanout', internal: true });
+    await hand.post(['bindings', vhost, 'e', 'dlx', 'q', 'dead'], {});
+    await hand.post(['bindings', vhost, 'e', 'fleeting', 'q', 'newer'], {});
+    const backup = await api.upload({
+      queues: [queue('work', { 'x-dead-letter-exchange': 'dlx' })],
+      exchanges: [fleeting],
+      bindings: [],
+    });
+    expect(await api.restore({ backup, vhost, prune: true })).toMatchObject({ state: 'SUCCEEDED' });
+    expect([await namesIn(vhost, 'queues'), await namesIn(vhost, 'exchanges')]).toEqual([
+      ['dead', 'work'],
+      ['dlx', 'fleeting', 'inner'],
+    ]);
+    expect((await hand.get(['definitions', vhost])).bindings).toMatchObject([{ source: 'dlx' }]);
+  });
+
+  it("keeps its digest as extras come, warns of displacing Tapline's policy, and is partial if the file loses objects", async () => {
+    const vhost = await newVhost('work');
+    const ours = { vhost, name: 'ours', pattern: '^work', definition: { 'dead-letter-exchange': 'dlx' } };
+    await routingOf(gateway).installPolicy(ours);
+    const backup = await api.upload({
+      queus: [queue('lost')],
+      policies: [{ name: 'all', pattern: '.*', priority: 5, definition: { 'max-length': 9 } }],
+      bindings: [{ source: 'amq.topic', destination: 'lost', destination_type: 'queue' }],
+    });
+    const plan = await api.plan({ backup, vhost });
+    expect(plan.codes.join()).toContain('DISPLACES_POLICY');
+    await addQueue(vhost, 'passing');
+    expect((await api.plan({ backup, vhost })).digest).toEqual(expect.stringMatching(`^${plan.digest}$`));
+    const acceptHazards = ['DISPLACES_POLICY', 'UNKNOWN_SECTION', 'DANGLING_BINDING'];
+    expect(await api.restore({ backup, vhost, acceptHazards })).toMatchObject({
+      state: 'PARTIAL',
+      outcomes: { FAILED: { length: 2 } },
+    });
+    await routingOf(gateway).removePolicy({ vhost, name: 'ours' });
   });
 
   it('names a queue whose TTL differs as a conflict, and restores the rest', async () => {

@@ -14,11 +14,11 @@ const POLL_MS = 500;
 const QUIET_READS = { answered: 3, unanswered: 20 };
 
 function outcomeOf(
-  { entry, action, detail }: Step,
+  { entry, action, detail, isLost }: Step,
   live: Live,
   cause: string | null,
 ): Pick<ReportedObject, 'outcome' | 'detail'> {
-  if (action === 'SKIP') return { outcome: 'SKIPPED', detail };
+  if (action === 'SKIP') return { outcome: isLost ? 'FAILED' : 'SKIPPED', detail };
   const changes = live.differencesFrom(entry);
   const failed = (state: string) => ({ outcome: 'FAILED', detail: cause ? `${state} ${cause}` : state }) as const;
   if (action === 'DELETE') return changes ? failed('It is still there.') : { outcome: 'DELETED', detail: null };
@@ -69,7 +69,20 @@ export async function applyRestore(
   const settled = await settle(QUIET_READS[refusal?.code === 'BROKER_UNREACHABLE' ? 'unanswered' : 'answered']);
   const prunes = settled.isWhole && doomed.length > 0;
   const notPruned = prunes ? await prune(node, doomed, request, run) : null;
-  const live = prunes ? await read() : settled.live;
+  let live = prunes ? await read() : settled.live;
+  // An auto-delete exchange goes with its last binding, and takes the bindings to it along.
+  const collateral = steps
+    .filter(
+      (step) => prunes && (isWrite(step) || step.action === 'UNCHANGED') && live.differencesFrom(step.entry) === null,
+    )
+    .map((step): Step => ({ ...step, action: 'CREATE' }));
+  const again = bodyOf(file, collateral, request);
+  if (again) {
+    await run.write(node.name, 'import what pruning took along', () =>
+      upload(node, file, again, request.vhost, run.signal),
+    );
+    live = await read();
+  }
 
   function causeOf(step: Step): string | null {
     if (step.action !== 'DELETE') return isWrite(step) ? (refusal?.message ?? null) : null;
@@ -78,7 +91,16 @@ export async function applyRestore(
       : 'Nothing was pruned, because the import is incomplete.';
   }
 
-  return steps
+  const reported = steps
     .filter(({ action }) => action !== 'EXTRA')
     .map((step) => ({ section: step.entry.section, name: step.entry.label, ...outcomeOf(step, live, causeOf(step)) }));
+  const ignored = [...file.unknownLists].map(
+    (name): ReportedObject => ({
+      section: 'unknown',
+      name,
+      outcome: 'FAILED',
+      detail: 'RabbitMQ has no such section, so nothing of it was restored.',
+    }),
+  );
+  return [...reported, ...ignored];
 }

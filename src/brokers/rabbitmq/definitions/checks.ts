@@ -69,6 +69,21 @@ function queueConcerns(entry: Entry, file: Document, { live }: Target): Concern[
 function concernsByList(entry: Entry, file: Document, target: Target): Concern[] {
   const { list, fields } = entry;
   if (list === 'users') return userConcerns(entry);
+  if (list === 'vhosts') {
+    const isIgnored =
+      (defaultQueueType(fields) ?? 'classic') !== (defaultQueueType({ metadata: fields.metadata }) ?? 'classic');
+    const text = 'The import reads a vhost\'s "default_queue_type" only under "metadata". Move it there.';
+    return isIgnored ? [concern('BLOCKING', 'IMPORT_WOULD_FAIL', text)] : [];
+  }
+  if (entry.section === 'limits' && fieldsOf(fields.value)['max-connections'] === 0) {
+    return [
+      concern(
+        'HARMFUL',
+        'LOCKS_OUT_ROLES',
+        "With max-connections 0 nobody can connect to the vhost, Tapline's taps included.",
+      ),
+    ];
+  }
   if (list === 'exchanges') return exchangeConcerns(entry, target);
   if (list === 'queues') return queueConcerns(entry, file, target);
   if (list === 'permissions' || list === 'topic_permissions') {

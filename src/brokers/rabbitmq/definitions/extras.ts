@@ -1,7 +1,9 @@
+import { isImmutable } from './compare.ts';
 import type { Document } from './document.ts';
-import { accountOf, type Entry, hasTapName, isBuiltIn, isServerNamed, isTapObject, keyOf, needsOf } from './entry.ts';
+import { accountOf, type Entry, hasTapName, isBuiltIn, isServerNamed, isTapObject, keyOf } from './entry.ts';
 import { concern, type Finding } from './findings.ts';
 import type { Step, Steps } from './merge.ts';
+import { neededBy } from './needs.ts';
 import type { Target } from './target.ts';
 
 /** What pruning must know beyond the export. Every set holds keys. */
@@ -16,7 +18,7 @@ export interface Pruning {
 const BUSY = concern(
   'BLOCKING',
   'QUEUE_IN_USE',
-  'Pruning would delete queues that have messages or consumers, or whose counts are not known yet. Empty them, or force it.',
+  'Pruning would delete queues that have messages or consumers, or whose counts are not known yet. Empty them, or force it; a stream always has to be forced.',
 );
 const FORCED = concern('NOTICE', 'QUEUE_IN_USE', 'Forced pruning deletes queues with whatever messages they hold.');
 
@@ -25,6 +27,9 @@ function whyProtected(entry: Entry, file: Document, target: Target, owned: Reado
   if (hasTapName(entry)) return "Its name is under Tapline's prefix.";
   if (accountOf(entry) === target.account.username) return "It is part of Tapline's own account.";
   if (isServerNamed(entry)) return 'It belongs to the client that the broker named the queue for.';
+  if (entry.fields.internal === true && file.entries.every(({ fields }) => !('internal' in fields))) {
+    return 'The file does not say which exchanges are internal, and rabbitmqctl leaves those out.';
+  }
   // A file that is silent on users does not ask for there to be none.
   return entry.list in file.root ? null : `The file has no "${entry.list}" section.`;
 }
@@ -41,7 +46,9 @@ export function planExtras(file: Document, target: Target, owned: ReadonlySet<st
   // We have permissions on every vhost that we made, so they alone do not keep one.
   const staying = onBroker.filter((entry) => isTapObject(entry) || (reasons.get(entry.key) && !isOurRight(entry)));
   const restored = file.entries.filter((entry) => !isTapObject(entry) && !isServerNamed(entry));
-  const needed = new Set([...pruning.needed, ...[...restored, ...staying].flatMap(needsOf)]);
+  // The broker's version of a queue or exchange stays, whatever the file says of it.
+  const unchangeable = onBroker.filter((entry) => inFile.has(entry.key) && isImmutable(entry));
+  const needed = neededBy([...restored, ...staying, ...unchangeable], pruning.needed, extras);
   for (const { key } of extras) {
     if (needed.has(key) && !reasons.get(key)) reasons.set(key, 'Something that stays needs it.');
   }

@@ -1,6 +1,7 @@
 import type { PlannedObject } from '../../../model/definitions.ts';
 import { concernsOf, queueLimitFindings } from './checks.ts';
 import { differences, isImmutable } from './compare.ts';
+import { displacements } from './displacement.ts';
 import type { Document } from './document.ts';
 import { type Entry, isBuiltIn, needsOf } from './entry.ts';
 import { exclusionOf } from './exclusions.ts';
@@ -13,6 +14,8 @@ export interface Step {
   entry: Entry;
   action: PlannedObject['action'];
   detail: string | null;
+  /** It is skipped for a fault of the file's, so the restore is not whole. */
+  isLost?: true;
 }
 
 export interface Steps {
@@ -85,12 +88,15 @@ export function planMerge(file: Document, target: Target, owned: ReadonlySet<str
     if (!isWrite(step)) return step;
     const { entry } = step;
     if (!needsOf(entry).every(willExist)) {
-      if (entry.list === 'bindings') return skip(entry, DANGLING);
+      if (entry.list === 'bindings') return { ...skip(entry, DANGLING), isLost: true as const };
       note(entry, rejected('its vhost or user is neither in the file nor on the broker'));
     }
     for (const found of concernsOf(entry, file, target)) note(entry, found);
     return step;
   });
   const written = steps.filter(isWrite).map(({ entry }) => entry);
-  return { steps, findings: [...findings, ...queueLimitFindings(written, target)] };
+  return {
+    steps,
+    findings: [...findings, ...queueLimitFindings(written, target), ...displacements(written, target, owned)],
+  };
 }

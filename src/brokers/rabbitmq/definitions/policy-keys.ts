@@ -85,6 +85,8 @@ export function policyConcerns(entry: Entry, target: Target): Concern[] {
   const concerns = keys.flatMap((key) => keyConcerns(key, entry.section === 'operator_policies', target));
   if (keys.length === 0) concerns.push(rejected('a policy needs a "definition" with at least one key'));
   if (typeof policy.pattern !== 'string') concerns.push(rejected('a policy needs a "pattern"'));
+  if (entry.section === 'operator_policies' && policy.priority === undefined)
+    concerns.push(rejected('an operator policy needs a "priority"'));
   if (!isInteger(policy.priority ?? 0)) concerns.push(rejected('"priority" must be a whole number'));
   const appliesTo = ['all', 'queues', 'exchanges', ...(isAtLeast(target, '3.12') ? QUEUE_TYPE_TARGETS : [])];
   if (!appliesTo.includes(String(policy['apply-to'] ?? 'all'))) {
