@@ -2,6 +2,7 @@ import type { ComparisonFacet } from '../model/comparison.ts';
 import type { DefinitionsFacet } from '../model/definitions.ts';
 import type { Divert } from '../model/divert.ts';
 import type { ExportFacet } from '../model/export.ts';
+import type { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Capability, NodeView } from '../model/health.ts';
 import type { InventoryFacet } from '../model/inventory.ts';
@@ -62,6 +63,8 @@ export interface Footprint {
   wanted: BrokerObject[];
   found: BrokerObject[];
   hazards: Hazard[];
+  /** This resource alone could not be read; the rest of the footprint means nothing. */
+  failure?: Failure;
   /** For a merged object: every value that results, whichever entry gives it. */
   effective?: ReadonlyMap<string, string>;
 }

@@ -71,6 +71,10 @@ function noteDrift(site: Site, outcome: Outcome, footprint: Footprint): boolean 
 /** Takes the next stage's steps. True if the node has to be read again. */
 async function advance(site: Site, capture: Capture, outcome: Outcome, footprint: Footprint): Promise<boolean> {
   const { resource } = outcome;
+  if (footprint.failure) {
+    outcome.failure ??= footprint.failure;
+    return false;
+  }
   if (!outcome.before && !noteDrift(site, outcome, footprint)) {
     await pause(CONFIRM_DRIFT_MS, site.signal);
     return true;

@@ -39,6 +39,7 @@ export async function preflight(
         facet.rehearse(node, resource, previous),
       ]);
       const footprint = footprints.get(resource.id) as Footprint;
+      if (footprint.failure) throw footprint.failure;
       const identity = inspection.nodes.find(({ name }) => name === node)?.identity ?? null;
       const standing = {
         resource,
@@ -49,7 +50,10 @@ export async function preflight(
       };
       const steps = stepsFor(standing, footprint).map((step) => plannedOn(node, step));
       if (isInstall) return { steps, hazards: [...obstacles, ...hazardsOf(standing, footprint)] };
-      return { steps, hazards: footprint.effective && steps.length > 0 ? [...obstacles, MAY_STAY_LIVE] : [] };
+      return {
+        steps,
+        hazards: steps.length > 0 ? [...obstacles, ...(footprint.effective ? [MAY_STAY_LIVE] : [])] : [],
+      };
     }),
   );
   return {

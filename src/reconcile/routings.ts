@@ -1,4 +1,5 @@
 import type { Plan } from '../brokers/steps.ts';
+import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
 import type { Principal } from '../model/principal.ts';
 import { type Declared, noun } from '../model/resource.ts';
@@ -51,7 +52,14 @@ export class Routings {
     return this.#changes.install(wish.input.broker, () => this.#draft(wish, actor), actor);
   }
 
-  remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
+  async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
+    // Only a policy's removal can cost messages. Like any other, it is recorded even if the broker cannot be asked.
+    if (wanted.kind === 'POLICY') {
+      const plan = await this.planRemoval(wanted).catch((error: unknown) =>
+        error instanceof Failure ? null : Promise.reject(error),
+      );
+      requireAccepted(plan?.hazards ?? [], wanted.acceptHazards ?? []);
+    }
     return this.#changes.remove(wanted.broker, () => this.#removedRecord(wanted), actor);
   }
 

@@ -31,6 +31,17 @@ function tallyOf(gaps: readonly Gap[], { messages, bytes }: Totals): Tally {
   return { messages, bytes: bytes - new EncodedEntries(gaps, []).size.bytes, gaps: gaps.length, missed };
 }
 
+/** A checkpoint may hold a broker's text, and jsonb refuses NUL and halves of surrogate pairs. Such a one goes as text. */
+function storable(state: unknown): unknown {
+  const json = JSON.stringify(state) ?? '';
+  return /\\u(?:0000|d[89a-f])/.test(json) ? { escapedJson: json } : state;
+}
+
+function fromStorable(state: unknown): unknown {
+  const json = (state as { escapedJson?: string } | null)?.escapedJson;
+  return json === undefined ? state : JSON.parse(json);
+}
+
 /** The writing side of taps' logs. */
 export class LogWriter {
   readonly #engine: Engine;
@@ -54,7 +65,7 @@ export class LogWriter {
 
   async checkpoints({ log }: Claim): Promise<Map<string, unknown>> {
     const rows = await this.#engine.db.select().from(checkpoints).where(eq(checkpoints.log, log));
-    return new Map(rows.map(({ node, state }) => [node, state]));
+    return new Map(rows.map(({ node, state }) => [node, fromStorable(state)]));
   }
 
   async receipts({ log }: Claim, scope: string): Promise<string[]> {
@@ -91,7 +102,7 @@ export class LogWriter {
       const { checkpoint: state, scope, ids } = progress;
       const checkpoint = db
         .insert(checkpoints)
-        .values({ log, node, scope, state })
+        .values({ log, node, scope, state: storable(state) })
         .onConflictDoUpdate({
           target: [checkpoints.log, checkpoints.node],
           set: { scope, state: sql`excluded.state` },

@@ -156,8 +156,27 @@ test('the plan names the policy that a new one displaces, and the broker bears i
   await expect
     .poll(async () => (await hand.get(['queues', vhost])).map(({ policy }) => policy).sort())
     .toEqual(['cap', 'vip']);
-  await api.removePolicy({ vhost, name: 'cap' });
+  await api.removePolicy({ vhost, name: 'cap', acceptHazards });
   expect(await hand.get(['policies', vhost, 'cap'])).toBeNull();
+});
+
+test('removing or narrowing a policy asks first, if the one that takes over would drop messages', async () => {
+  await queue('orders');
+  await hand.put(['policies', vhost, 'low'], { pattern: '', definition: { 'max-length': 1 } });
+  const input = { vhost, name: 'roomy', pattern: '^orders', priority: 1, definition: { 'max-length': 1000 } };
+  await api.installPolicy({ ...input, acceptHazards: ['DISPLACES_POLICY', 'POLICY_LIMITS_QUEUES'] });
+  await publish('amq.default', 'orders');
+  const refusal = { code: 'CONFIRMATION_REQUIRED', message: expect.stringContaining('"low" takes over') };
+  await expect
+    .poll(async () => codesOf(await api.plan('removePolicy', { vhost, name: 'roomy' })))
+    .toEqual(['HARMFUL POLICY_LIMITS_QUEUES']);
+  expect([
+    await api.installPolicy({ ...input, pattern: '^zz' }),
+    await api.removePolicy({ vhost, name: 'roomy' }),
+  ]).toMatchObject([refusal, refusal]);
+  expect(await api.removePolicy({ vhost, name: 'roomy', acceptHazards: ['POLICY_LIMITS_QUEUES'] })).toMatchObject({
+    removed: { length: 1 },
+  });
 });
 
 test("a policy's drift is told field by field or repaired, and a rejected replace leaves it as it was", async () => {

@@ -9,7 +9,7 @@ const ROUTE = { by: 'key', value: 'a' };
 /** Audits one reading after the other. Each gives its second, and what differs from a healthy, idle tap. */
 function gapsOver(readings) {
   let checkpoint = null;
-  return readings.flatMap(({ second, stored = 0, isOpening = false, rebound = [], ...rest }) => {
+  return readings.flatMap(({ second, stored = 0, redelivered = 0, isOpening = false, rebound = [], ...rest }) => {
     const at = second * 1000;
     const reading = {
       ...{ startedAt: at, endedAt: at, birth: 'one', type: 'direct', bindingKeys: null, successors: [] },
@@ -19,6 +19,7 @@ function gapsOver(readings) {
       ...rest,
     };
     if (checkpoint) checkpoint.counts.received += stored;
+    if (redelivered) checkpoint.counts.redelivered = redelivered;
     const context = { unstored: 0, isOpening, rebound, isLeaving: false, isRetiring: false, tapCreatedAt: 0 };
     const result = audit(checkpoint, reading, context);
     checkpoint = result.checkpoint;
@@ -51,6 +52,24 @@ describe("a RabbitMQ tap's ledger", () => {
       'a full queue whose counter shows a loss',
       [full, { second: 5, published: 130 }, { second: 6, published: 130 }],
       ['OVERFLOW 30 ESTIMATE'],
+    ],
+    [
+      'repeats that may hide a loss, and a later loss that they must not',
+      [
+        { second: 1, stored: 90, redelivered: 40, published: 60 },
+        { second: 20, published: 60 },
+        { second: 21, published: 65 },
+        { second: 22, published: 65 },
+      ],
+      ['DROPPED 10 AT_MOST', 'DROPPED 5 ESTIMATE'],
+    ],
+    [
+      'repeats that explain the whole surplus',
+      [
+        { second: 1, stored: 90, redelivered: 40, published: 50 },
+        { second: 20, published: 50 },
+      ],
+      [],
     ],
     ['a queue that was just full', [full, { second: 20, published: 100 }], []],
     ['a full queue whose counter missed messages', [full, { second: 20, published: 7 }], ['OVERFLOW null UNKNOWN']],

@@ -90,8 +90,9 @@ describe('taps on RabbitMQ', () => {
     await declare('orders', 'topic', ['eu.#', '..', 'a+b %~\n']);
     await channel.assertExchange('onward', 'fanout');
     await channel.bindExchange('onward', 'orders', 'asia.*');
-    await install('orders', { keys: ['theirs'], acceptHazards: ['UNROUTED_KEYS'] });
-    const name = await install('orders');
+    await install('orders', { keys: ['theirs'], acceptHazards: ['UNROUTED_KEYS', 'ROUTED_ONWARD'] });
+    await expect(install('orders')).rejects.toThrow();
+    const name = await install('orders', { acceptHazards: ['ROUTED_ONWARD'] });
     const keys = async () => (await covered(name)).coveredKeys;
     expect(await keys()).toEqual(['..', 'a+b %~\n', 'asia.*', 'eu.#']);
     const watch = await gateway.watch(name, { query: DETAILED });

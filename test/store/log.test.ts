@@ -40,6 +40,13 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     };
   }
 
+  test("a checkpoint keeps a broker's text, NUL included", async () => {
+    const { append, claim } = await newLog();
+    const checkpoint = { keys: ['a\0b', '\ud800', '\\u0000'] };
+    await append([], [], { checkpoint, scope: 's', ids: [] });
+    expect([...(await store.writer.checkpoints(claim)).values()]).toEqual([checkpoint]);
+  });
+
   test('a record reads back as it was written, and a name is unique across brokers', async () => {
     const { tap } = await newLog();
     expect(await store.resources.tap(tap.name)).toEqual(tap);

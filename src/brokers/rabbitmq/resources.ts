@@ -1,3 +1,4 @@
+import { Failure } from '../../model/failure.ts';
 import { type Hazard, hazard } from '../../model/hazard.ts';
 import {
   type Declared,
@@ -55,6 +56,12 @@ async function footprintOf(read: Read, resource: Declared): Promise<Footprint> {
   return policyFootprint(resource, await read(['policies', resource.spec.vhost]));
 }
 
+/** A vhost or exchange that the broker will not show must not hide the others. */
+function unread(failure: unknown): Footprint {
+  if (!(failure instanceof Failure) || failure.code === 'BROKER_UNREACHABLE') throw failure;
+  return { wanted: [], found: [], hazards: [], failure };
+}
+
 /** A payload is a path, and then a body or a binding's key. */
 async function write(management: Management, { action, object: { kind, payload = [] } }: Step): Promise<void> {
   const path = kind === 'POLICY' ? ['policies', ...payload.slice(0, -1)] : payload.slice(0, -1);
@@ -69,9 +76,10 @@ export function rabbitResources(named: (node: string) => RabbitNode, taps: Rabbi
   async function rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]> {
     const { management } = named(node);
     if (resource.kind === 'EXCHANGE_BINDING') return rehearseBinding(readerOf(management), resource);
-    if (resource.intent !== 'present') return [];
-    if (isTap(resource)) return taps.rehearse(node, resource, previous as Tap | null);
-    return resource.kind === 'POLICY' ? rehearsePolicy(management, resource) : [];
+    if (resource.kind === 'POLICY') return rehearsePolicy(management, resource);
+    return isTap(resource) && resource.intent === 'present'
+      ? taps.rehearse(node, resource, previous as Tap | null)
+      : [];
   }
 
   return {
@@ -85,7 +93,9 @@ export function rabbitResources(named: (node: string) => RabbitNode, taps: Rabbi
       const declared = resources.filter((resource) => !isTap(resource));
       const [survey, footprints] = await Promise.all([
         taps.survey(node, resources.filter(isTap)),
-        Promise.all(declared.map(async (resource) => [resource.id, await footprintOf(read, resource)] as const)),
+        Promise.all(
+          declared.map(async (resource) => [resource.id, await footprintOf(read, resource).catch(unread)] as const),
+        ),
       ]);
       return { ...survey, footprints: new Map([...survey.footprints, ...footprints]) };
     },

@@ -89,20 +89,44 @@ function* rankHazards(
         : '';
     yield hazard('HARMFUL', 'DISPLACES_POLICY', `This ${verb} the policy ${name} on ${where}.${loss}`);
   }
-  const limits = LIMITING_KEYS.filter((key) => Object.hasOwn(ours.definition, key)).join(', ');
-  const queues = won.filter(({ queueType }) => queueType !== null);
-  const filled = queues.filter(({ messages, name }) => messages !== 0 && !name.startsWith(RESERVED_PREFIX));
-  if (limits && filled.length > 0) {
-    yield hazard(
-      'HARMFUL',
-      'POLICY_LIMITS_QUEUES',
-      `${limits} will apply at once to the messages that ${inWords(filled)} may hold.`,
-    );
-  } else if (limits && queues.length > 0)
-    yield hazard('NOTICE', 'POLICY_LIMITS_QUEUES', `${limits} will apply to ${inWords(queues)}.`);
+  yield* limitHazards(ours, won, '');
 }
 
-/** Which policies the new one would displace, on the queues and exchanges that exist now. */
+function* limitHazards(policy: PolicyRow, subjects: readonly Held[], cause: string): Generator<Hazard> {
+  const limits = LIMITING_KEYS.filter((key) => Object.hasOwn(policy.definition, key)).join(', ');
+  const queues = subjects.filter(({ queueType }) => queueType !== null);
+  const filled = queues.filter(({ messages, name }) => messages !== 0 && !name.startsWith(RESERVED_PREFIX));
+  if (!limits || queues.length === 0) return;
+  yield filled.length > 0
+    ? hazard(
+        'HARMFUL',
+        'POLICY_LIMITS_QUEUES',
+        `${cause}${limits} will apply at once to the messages that ${inWords(filled)} may hold.`,
+      )
+    : hazard('NOTICE', 'POLICY_LIMITS_QUEUES', `${cause}${limits} will apply to ${inWords(queues)}.`);
+}
+
+/** Where the policy as it is on the broker applies now and will not, the next one takes over. */
+function* successorHazards(
+  ours: PolicyRow,
+  subjects: readonly Held[],
+  matches: readonly PolicyRow[][],
+): Generator<Hazard> {
+  const heirs = new Map<PolicyRow, Held[]>();
+  for (const [index, subject] of subjects.entries()) {
+    const matching = matches[index] ?? [];
+    const heir = matching.find((policy) => policy === ours || policy.name !== ours.name);
+    if (matching.find((policy) => policy !== ours)?.name !== ours.name || !heir || heir === ours) continue;
+    heirs
+      .set(heir, heirs.get(heir) ?? [])
+      .get(heir)
+      ?.push(subject);
+  }
+  for (const [heir, covered] of heirs)
+    yield* limitHazards(heir, covered, `The policy ${JSON.stringify(heir.name)} takes over, so `);
+}
+
+/** Which policies the change would displace or bring back, on the queues and exchanges that exist now. */
 export async function rehearsePolicy(management: Management, resource: OwnedPolicy): Promise<Hazard[]> {
   const { vhost } = resource.spec;
   const [policies, queues, exchanges] = await Promise.all([
@@ -119,11 +143,11 @@ export async function rehearsePolicy(management: Management, resource: OwnedPoli
     ...(exchanges ?? []).filter(({ name }) => name !== '').map(({ name }) => ({ name, queueType: null })),
   ];
   const ours = rowOf(resource);
-  const matches = matchingPolicies([...policies, ours], subjects);
+  const matches = matchingPolicies(resource.intent === 'present' ? [...policies, ours] : policies, subjects);
   if (matches) {
     // Where its earlier spec applies already, it displaces nothing anew.
     const isNew = (index: number): boolean => matches[index]?.find((policy) => policy !== ours)?.name !== ours.name;
-    return [...rankHazards(ours, subjects, matches, isNew)];
+    return [...rankHazards(ours, subjects, matches, isNew), ...successorHazards(ours, subjects, matches)];
   }
   const others = policies.filter(({ name }) => name !== ours.name).map(({ name }) => JSON.stringify(name));
   const message = `Tapline cannot evaluate a pattern in this vhost, so it cannot tell what this policy applies to, or displaces. The others are: ${others.slice(0, 20).join(', ') || 'none'}.`;

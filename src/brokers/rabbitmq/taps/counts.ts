@@ -9,6 +9,8 @@ import type { Reading } from './reading.ts';
 export interface Counts {
   /** Copies stored, repeats included. */
   received: number;
+  /** Redeliveries since the counter last settled. Each may be a repeat, and would then hide one loss. */
+  redelivered?: number;
   /** Reported as lost; less what the counter is known to have missed. */
   writtenOff: number;
   published: number;
@@ -112,6 +114,20 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
   // The counter misses what arrives by dead-lettering, and would hide as many losses for ever.
   if (shortfall !== null && shortfall < 0 && to - counts.still.since > REBASE_MS) counts.writtenOff += shortfall;
 
+  if (last.redelivered && shortfall !== null && shortfall <= 0 && to - counts.still.since > SETTLE_MS) {
+    const hidden = shortfall < 0 ? last.redelivered + shortfall : 0;
+    const settled = { ...counts, redelivered: 0, writtenOff: last.writtenOff + shortfall, balancedAt: startedAt };
+    const detail = 'Some copies came twice, so the statistics cannot say whether as many others were lost.';
+    const gap: Gap = {
+      reason: 'DROPPED',
+      missed: hidden,
+      accuracy: 'AT_MOST',
+      from: last.balancedAt - SETTLE_MS,
+      to,
+      detail,
+    };
+    return { counts: settled, gaps: hidden > 0 ? [gap] : [] };
+  }
   if (missed > 0) {
     const reason = doubt?.reason ?? (reading.fetched > last.fetched ? 'TAKEN' : (likely ?? 'DROPPED'));
     const from = Math.min(doubt?.from ?? to, last.balancedAt - SETTLE_MS);

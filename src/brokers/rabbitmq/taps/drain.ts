@@ -182,9 +182,11 @@ class RabbitDrain implements Drain {
   #intake(gaps: Gap[], audited: Audit | null): Intake {
     const { messages, acknowledge } = this.#inbox.take();
     const last = this.#checkpoint as Checkpoint;
+    const redelivered =
+      (last.counts.redelivered ?? 0) + messages.filter(({ envelope }) => envelope.possibleDuplicate).length;
     const repeats = messages.slice(0, last.overlap);
     for (const { envelope } of repeats) envelope.possibleDuplicate = true;
-    const counts = { ...last.counts, received: last.counts.received + messages.length };
+    const counts = { ...last.counts, redelivered, received: last.counts.received + messages.length };
     const checkpoint = { ...last, counts, overlap: last.overlap - repeats.length };
     this.#checkpoint = checkpoint;
     const audit = audited && { ...audited, held: audited.held + this.#inbox.arrived - this.#inbox.taken };

@@ -2,7 +2,7 @@ import { type Hazard, type HazardCode, hazard } from '../../../model/hazard.ts';
 import { type RabbitSource, RESERVED_PREFIX, type TapSpec } from '../../../model/tap.ts';
 import type { Route } from '../../../model/tap-bindings.ts';
 import { type Management, whyNotAddressable } from '../management.ts';
-import { distinctRoutes, listRoutes, TAPPABLE_TYPES } from './routes.ts';
+import { coverage, distinctRoutes, listRoutes, TAPPABLE_TYPES } from './routes.ts';
 import type { Exchange, SourceView } from './source.ts';
 
 const MAX_NAME_BYTES = 255;
@@ -111,9 +111,13 @@ export function sourceHazards(
     const message = `A message that no binding takes goes to ${alternate} and is not copied. To see those, tap that exchange too.`;
     add('NOTICE', 'NOT_COVERED', message);
   }
-  if (production.some(({ isToQueue }) => !isToQueue)) {
+  const reachesQueue = coverage(
+    exchange.type,
+    production.filter(({ isToQueue }) => isToQueue).map(({ route }) => route),
+  );
+  if (production.some(({ route }) => !reachesQueue(route))) {
     const message = `${subject} is bound to other exchanges. A message that the tap takes on such a binding's key counts as routed, so it is not returned to a mandatory publisher even if no queue behind them takes it.`;
-    add('NOTICE', 'ROUTED_ONWARD', message);
+    add('HARMFUL', 'ROUTED_ONWARD', message);
   }
   if (source.bindingKeys) return hazards;
   const inexact = distinctRoutes(production.filter(({ isExact }) => !isExact).map(({ route }) => route));

@@ -97,9 +97,10 @@ async function surveyTap(parts: SurveyParts, tap: Tap, queues: TapQueue[]): Prom
   try {
     return await footprintOf(parts, tap, queues, await readSource(parts.management, tap.spec.source.rabbitmq));
   } catch (error) {
-    // One vhost that is closed to us must not stop the taps in the others.
-    if (!(error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED')) throw error;
-    return { ...untouched, hazards: [hazard('BLOCKING', 'MISSING_RIGHTS', error.message)] };
+    // One vhost that is closed to us, or one exchange that cannot be listed, must not stop the other taps.
+    if (!(error instanceof Failure) || error.code === 'BROKER_UNREACHABLE') throw error;
+    const code = error.code === 'BROKER_UNAUTHORIZED' ? 'MISSING_RIGHTS' : 'NOT_COVERED';
+    return { ...untouched, hazards: [hazard('BLOCKING', code, error.message)] };
   }
 }
 
