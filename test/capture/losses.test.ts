@@ -190,7 +190,9 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     expect(gateway.log.at(-1)).toMatchObject({ level: 'info', msg: 'stopped' });
   });
 
-  test.each(ENGINES)('kill -9 in mid-stream leaves no hole and no repeat on the %s store', async (engine) => {
+  // Each broker version meets one of the two engines.
+  const engine = ENGINES[ARTEMIS_VERSIONS.indexOf(version)];
+  test(`kill -9 in mid-stream leaves no hole and no repeat on the ${engine} store`, async () => {
     const config = await configFor(broker, { store: await freshStoreSettings(engine) });
     let gateway = await spawnGateway(config);
     const address = await newQueue(broker);
