@@ -119,9 +119,9 @@ test('a digest holds for one backup, target, mode and state of the broker', asyn
   for (const change of [{ backup: respelt }, { vhost: other }, { prune: true }]) {
     expect(await gateway.start({ backup, vhost, digest, ...change })).toMatchObject(stale);
   }
-  await hand.put(['queues', vhost, 'newer'], { durable: true });
+  await hand.put(['queues', vhost, 'q'], { durable: true });
   expect(await gateway.start({ backup, vhost, digest })).toMatchObject(stale);
-  expect([await queuesIn(vhost), await queuesIn(other)]).toEqual([['newer'], []]);
+  expect([await queuesIn(vhost), await queuesIn(other)]).toEqual([['q'], []]);
 });
 
 test('a backup that does not fit its target has no plan', async () => {
