@@ -11,7 +11,7 @@ export interface PostgresServer extends Server {
   createDatabase(): Promise<string>;
 }
 
-/** Starts a private PostgreSQL, on a free loopback port. */
+/** Starts a private PostgreSQL, with default durability, on a free loopback port. */
 export async function startPostgres(options: ServerOptions = {}): Promise<PostgresServer> {
   const createInstance = runtimeOf(options) === 'docker' ? dockerPostgres : nativePostgres;
   const port = await freePort();
@@ -22,11 +22,7 @@ export async function startPostgres(options: ServerOptions = {}): Promise<Postgr
     port,
     password,
     // Many gateways, each with a pool, share one server in the tests.
-    settings: [
-      '-c',
-      'max_connections=300',
-      ...(process.env.TAPLINE_SANDBOX_QUICK ? ['-c', 'fsync=off', '-c', 'jit=off'] : []),
-    ],
+    settings: ['-c', 'max_connections=300'],
     probe: () => execute(url, 'select 1'),
   };
   const instance = await createInstance(plan, options);

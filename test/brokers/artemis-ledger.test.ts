@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { countLosses, freshCounts } from '../../src/brokers/artemis/drain/counts.ts';
 import { audit, withAccepted } from '../../src/brokers/artemis/drain/ledger.ts';
 
 const RING = 5;
@@ -152,4 +153,18 @@ test("a clock that jumps is not taken for a restart, and a promoted backup's lon
   model.now += 3_600_000;
   expect(model.audit({}, { uptimeMs: 10 })).toEqual([]);
   expect(model.audit({}, { uptimeMs: 99_999, bindingIds: ['20', '21'] })).toMatchObject([{ reason: 'BROKER_RESTART' }]);
+});
+
+test('beside unreadable copies, acknowledgements that land late are neither taken copies nor new kills', () => {
+  const still = { low: 0, high: 0 };
+  const reading = (held, acknowledged) => ({
+    ...{ added: 103, held, acknowledged, expired: 0, killed: 200, evicted: still, unadded: still },
+    ...{ endedAt: 1000, fill: 'partial' },
+  });
+  const facts = { before: { killed: 100, hasUnreadable: true }, opening: null, isRetiring: false, isQuiet: true };
+  // All 100 were killed again at this attachment, and two stored copies are still in delivery.
+  const start = { ...freshCounts(null, reading(0, 0)), killed: 100, accepted: 3 };
+  const early = countLosses(start, reading(-98, 1), facts);
+  const late = countLosses(early.counts, reading(-100, 3), facts);
+  expect([early.losses, late.losses, late.counts.doubtedSince]).toEqual([[], [], null]);
 });

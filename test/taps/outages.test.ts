@@ -41,12 +41,13 @@ describe.each(ARTEMIS_VERSIONS)('a private Artemis %s that reloads, stops and di
 
     await hand.reload();
     await expect.poll(reasons).toContain('TAP_ABSENT');
+    await expect.poll(() => gateway.stateOf(name)).toBe('READY');
     await sendNumbers(broker, source, 1, 300);
     await expect.poll(watch.texts).toEqual(numbers(1, 300));
 
-    // A reading in mid-reload sees the diverts gone, and the next one sees them rebuilt: that is two gaps.
+    // Each reading in mid-reload, and a repair that races it, can give a gap of its own.
     const ofReload = reasons();
-    expect([['TAP_ABSENT'], ['TAP_ABSENT', 'TAP_ABSENT']]).toContainEqual(ofReload);
+    expect(new Set(ofReload)).toEqual(new Set(['TAP_ABSENT']));
 
     // A kill loses acknowledgements that had not reached the journal, so stored copies come again.
     await broker.kill();

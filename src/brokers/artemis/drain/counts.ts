@@ -123,7 +123,10 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
   // A purge counts as killing too; with nothing unreadable, that is all it can have been.
   const purged = facts.opening && !facts.before.hasUnreadable ? Math.max(0, facts.before.killed - counts.killed) : 0;
   const rekilled = facts.before.hasUnreadable ? Math.max(counts.rekilled, -reading.held) : counts.rekilled;
-  const kills = findKills(counts.killed + purged, reading.killed - rekilled, facts, isOverdue);
+  // A count that repeated kills have bent cannot show our copies in delivery, so their acknowledgements are waited for.
+  const isAckOnItsWay = facts.before.hasUnreadable && reading.acknowledged < counts.accepted && !isOverdue;
+  const isQuiet = facts.isQuiet && !isAckOnItsWay;
+  const kills = findKills(counts.killed + purged, reading.killed - rekilled, { ...facts, isQuiet }, isOverdue);
   const drops = findDrops(counts, reading, facts, isOverdue);
 
   // Copies stored just before a crash were never acknowledged. Those that did not come again went first, as the
@@ -174,7 +177,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
     },
   ];
 
-  const isSettled = facts.isQuiet && reading.held + rekilled === 0 && isStill && evicted === 0;
+  const isSettled = isQuiet && reading.held + rekilled === 0 && isStill && evicted === 0;
   const isInDoubt = drops.isInDoubt || kills.isInDoubt;
   const next: Counts = {
     evicted: counts.evicted + evicted,
