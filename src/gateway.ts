@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { createAuthenticator } from './access/authenticate.ts';
+import { AuditTrail } from './access/audit.ts';
+import { Gatekeeper } from './access/authenticate.ts';
 import { assembleBackups } from './backup/assemble.ts';
 import { artemisBroker } from './brokers/artemis/broker.ts';
 import { artemisFormat } from './brokers/artemis/definitions/facet.ts';
@@ -17,6 +18,8 @@ import type { Config } from './config/config.ts';
 import type { Context } from './graphql/context.ts';
 import { schema } from './graphql/schema.ts';
 import type { Logger } from './model/logger.ts';
+import type { Meters } from './model/meters.ts';
+import type { Peers } from './model/peers.ts';
 import { within } from './model/waiting.ts';
 import { TopicSubscriptions } from './operate/topic-subscriptions.ts';
 import { Handover } from './reconcile/handover.ts';
@@ -26,6 +29,7 @@ import { Reconciler } from './reconcile/reconciler.ts';
 import { Routings } from './reconcile/routings.ts';
 import { StatusFeed } from './reconcile/status-feed.ts';
 import { Taps } from './reconcile/taps.ts';
+import { Metrics } from './server/metrics.ts';
 import { startServer } from './server/server.ts';
 import { ownSecretKey } from './store/secret-key.ts';
 import { openStore } from './store/store.ts';
@@ -33,20 +37,22 @@ import { openStore } from './store/store.ts';
 export interface Gateway {
   /** The address of /graphql. */
   url: string;
+  /** Puts other tokens and issuers in force. Streams whose callers lose their grant end. */
+  reload(auth: Config['auth']): void;
   stop(): Promise<void>;
 }
 
 const RETENTION_INTERVAL_MS = 1000;
 const READINESS_MS = 2000;
 
-function connectBrokers(config: Config, installationId: string): Broker[] {
+function connectBrokers(config: Config, installationId: string, meters: Meters): Broker[] {
   const options = {
     installationId,
     maxBodyBytes: config.capture.maxBodyBytes,
     idleAuditMs: config.reconcileIntervalMs,
   };
   return config.brokers.map((settings) =>
-    settings.kind === 'artemis' ? artemisBroker(settings, options) : rabbitBroker(settings, options),
+    settings.kind === 'artemis' ? artemisBroker(settings, options, meters) : rabbitBroker(settings, options, meters),
   );
 }
 
@@ -58,16 +64,26 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   setMaxListeners(0, signal);
 
   const records = store.resources;
-  const fleet = new Fleet(connectBrokers(config, store.installationId));
+  const peers: Peers = {
+    self: 'only',
+    living: async () => ['only'],
+    tell: () => undefined,
+    hear: () => () => undefined,
+  };
+  const meters = new Metrics();
+  const gatekeeper = new Gatekeeper(config.auth, logger);
+  const audit = new AuditTrail({ records: store.audit, retentionMs: config.audit.retentionMs, logger });
+  const fleet = new Fleet(connectBrokers(config, store.installationId, meters));
   const feed = new Feed(store.reader);
-  const statusFeed = new StatusFeed(records);
+  const statusFeed = new StatusFeed(records, peers);
   const wake = (broker: string): void => loop.wake(broker);
   const notify = (tapId: string): void => feed.notify(tapId);
-  const ingest = new Ingest({ fleet, writer: store.writer, logger, signal, onAppend: notify, onChange: wake });
+  const ingest = new Ingest({ fleet, writer: store.writer, meters, logger, signal, onAppend: notify, onChange: wake });
   const reconciler = new Reconciler({
     fleet,
     records,
     capture: ingest,
+    audit,
     logger,
     signal,
     onStatus: (resource, isForgotten) => {
@@ -75,16 +91,25 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       statusFeed.publish({ resource, isForgotten });
     },
   });
-  const loop = new ReconcileLoop({ fleet, records, reconciler, logger, intervalMs: config.reconcileIntervalMs });
+  const loop = new ReconcileLoop({
+    fleet,
+    records,
+    reconciler,
+    meters,
+    logger,
+    intervalMs: config.reconcileIntervalMs,
+  });
   const changing = { fleet, records, reconciler, wake };
   const services = {
     fleet,
+    audit,
     feed,
     statusFeed,
     history: new History(store),
     rates: new Rates(store),
     topicSubscriptions: new TopicSubscriptions({
       fleet,
+      audit,
       records: store.unattended,
       logger,
       intervalMs: config.reconcileIntervalMs,
@@ -100,16 +125,18 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   async function stopParts(): Promise<void> {
     stopping.abort();
     // Closing the brokers' clients ends whatever waits on one; a commit under way is still acknowledged.
-    await Promise.all([fleet.close(), ingest.stop(), ...loops]);
+    await Promise.all([fleet.close(), gatekeeper.close(), ingest.stop(), ...loops]);
     await store.close();
   }
 
   try {
     await loop.markStranded();
-    const { attachments, durables, backlogs } = await assembleDurables(store, feed, logger);
+    const { attachments, durables, backlogs } = await assembleDurables(store, feed, peers, logger);
     const { backups, restores } = await assembleBackups({
       store,
       fleet,
+      audit,
+      peers,
       formats: [artemisFormat, rabbitFormat],
       secretKey: config.secretKey ?? (await ownSecretKey(config.store)),
       logger,
@@ -120,14 +147,16 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       listen: config.listen,
       limits: config.limits,
       schema,
-      authenticate: createAuthenticator(config.auth),
+      authenticate: gatekeeper.authenticate,
       createContext: ({ principal }) => ({ ...services, durables, backlogs, backups, restores, principal }),
       backups,
+      metrics: () => meters.render({ ingest, store, fleet }),
       isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
       logger,
     });
     loops.push(
       loop.run(signal),
+      audit.run(signal),
       services.history.run(logger, signal),
       attachments.run(RETENTION_INTERVAL_MS, signal),
       services.topicSubscriptions.run(signal),
@@ -135,7 +164,11 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     );
     logger.info({ installation: store.installationId }, 'started');
     let stopped: Promise<void> | undefined;
-    return { url: server.url, stop: () => (stopped ??= server.close().then(stopParts)) };
+    return {
+      url: server.url,
+      reload: (auth) => gatekeeper.reload(auth),
+      stop: () => (stopped ??= server.close().then(stopParts)),
+    };
   } catch (error) {
     await stopParts();
     throw error;

@@ -46,3 +46,16 @@ function findToken(tokens: readonly TokenSettings[], bearer: string): TokenSetti
   const digest = createHash('sha256').update(bearer).digest();
   return tokens.filter(({ sha256 }) => timingSafeEqual(sha256, digest))[0];
 }
+
+/** Knows the callers. */
+export class Gatekeeper {
+  readonly authenticate: Authenticate;
+
+  constructor(auth: AuthSettings | null, _logger: Logger) {
+    this.authenticate = createAuthenticator(auth);
+  }
+
+  reload(_auth: AuthSettings | null): void {}
+
+  async close(): Promise<void> {}
+}

@@ -1,6 +1,8 @@
+import type { AuditTrail } from '../access/audit.ts';
 import type { Fleet } from '../brokers/fleet.ts';
 import type { BackupFormat } from '../model/definitions.ts';
 import type { Logger } from '../model/logger.ts';
+import type { Peers } from '../model/peers.ts';
 import type { Slots } from '../model/slots.ts';
 import type { Store } from '../store/store.ts';
 import type { Vault } from './vault.ts';
@@ -9,6 +11,9 @@ import type { Vault } from './vault.ts';
 export interface Parts {
   store: Pick<Store, 'backups' | 'restores' | 'resources'>;
   fleet: Fleet;
+  audit: AuditTrail;
+  /** The other gateways on this store. */
+  peers: Peers;
   formats: readonly BackupFormat[];
   vault: Vault;
   /** For a request that holds a whole document in memory. */

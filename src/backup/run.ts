@@ -67,7 +67,8 @@ export class Run {
   }
 
   async #apply({ apply }: Preparation): Promise<ReportedObject[]> {
-    const { signal: stopping } = this.#parts;
+    const { audit, signal: stopping } = this.#parts;
+    const { broker, startedBy: actor } = this.#restore;
     const signal = AbortSignal.any([stopping, this.#disowned.signal]);
     const done = new AbortController();
     const saving = this.#saveProgress(done.signal);
@@ -78,7 +79,7 @@ export class Run {
           this.#progress = { phase, done, total };
         },
         write: (node, description, work) =>
-          writeToBroker({ node, actor: this.#restore.startedBy, logger: this.#logger, signal }, description, () => {
+          writeToBroker({ broker, node, actor, audit, logger: this.#logger, signal }, description, () => {
             this.#hasWritten = true;
             return work();
           }),

@@ -2,6 +2,7 @@ import type { Fleet } from '../brokers/fleet.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
+import type { Meters } from '../model/meters.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
 import type { LogWriter } from '../store/log-writer.ts';
@@ -17,6 +18,7 @@ const STALL_MS = 1500;
 export interface IngestParts {
   fleet: Fleet;
   writer: LogWriter;
+  meters: Meters;
   logger: Logger;
   /** Once it is aborted, no lane starts. */
   signal: AbortSignal;
@@ -32,6 +34,11 @@ export class Ingest {
 
   constructor(parts: IngestParts) {
     this.#parts = parts;
+  }
+
+  /** This gateway's lanes, with their nodes' names. */
+  lanes(): [string, Lane][] {
+    return [...this.#taps.values()].flatMap(({ lanes }) => [...lanes]);
   }
 
   /** Tells running lanes of a new spec before the broker gets it. */
@@ -109,7 +116,7 @@ export class Ingest {
   }
 
   #lane(tap: Tap, node: string): Lane {
-    const { fleet, writer, logger, signal, onAppend, onChange } = this.#parts;
+    const { fleet, writer, meters, logger, signal, onAppend, onChange } = this.#parts;
     signal.throwIfAborted();
     const facet = fleet.require(tap.broker).taps;
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
@@ -123,6 +130,7 @@ export class Ingest {
       new Lane(tap, node, {
         facet,
         log: capture.log,
+        meters,
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => onChange(tap.broker),
       });

@@ -1,6 +1,8 @@
 import type { Audit, Drain, TapFacet } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
+import { masked } from '../model/mask.ts';
+import type { Meters } from '../model/meters.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm } from '../model/waiting.ts';
 import type { TapLog } from './tap-log.ts';
@@ -11,6 +13,7 @@ const LONGEST_RETRY_MS = 5000;
 export interface LaneParts {
   facet: TapFacet;
   log: TapLog;
+  meters: Meters;
   logger: Logger;
   /** Called when capture stops working, or works again. */
   onChange(): void;
@@ -97,10 +100,12 @@ export class Lane {
     this.#drain = drain;
     try {
       while (!signal.aborted) {
-        const { gaps, messages, checkpoint, receipt, audit, acknowledge } = await drain.next();
+        const { gaps, messages: copies, checkpoint, receipt, audit, acknowledge } = await drain.next();
+        const messages = masked(copies, this.tap.spec);
         await log.append({ node, gaps, messages, progress: { checkpoint, ...receipt } });
         acknowledge();
         this.stored += messages.length;
+        this.#parts.meters.stored(this.tap, messages, gaps);
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');
         if (!audit) continue;
         this.lastAudit = audit;

@@ -17,6 +17,9 @@ export interface Config {
   store: StoreSettings;
   secretKey: Buffer | null;
   reconcileIntervalMs: number;
+  /** How long a gateway that has gone silent keeps its taps. */
+  leaseTimeMs: number;
+  audit: { retentionMs: number };
   capture: { maxBodyBytes: number };
   limits: LimitSettings;
   log: { level: LogLevel };

@@ -72,6 +72,8 @@ export function configSchema(directory: string): z.ZodType<Config> {
     store: section({ url: value.postgresUrl.optional(), directory: value.path(directory).optional() }),
     secretKey: value.hex256.optional(),
     reconcileInterval: value.duration('10ms', '24h').prefault('10s'),
+    leaseTime: value.duration('500ms', '5m').prefault('6s'),
+    audit: section({ retention: value.duration('1s', '3650d').prefault('90d') }),
     capture: section({ maxBodyBytes: value.size('0B', '256MiB').prefault('256KiB') }),
     limits: section({
       maxRequestBytes: value.size('1KiB', '64MiB').prefault('1MiB'),
@@ -83,13 +85,15 @@ export function configSchema(directory: string): z.ZodType<Config> {
     log: section({ level: value.oneOf(LOG_LEVELS).prefault('info') }),
     auth: mapping({ tokens: list(token, 1) }).optional(),
     brokers: list(broker(directory)),
-  }).transform(({ listen, store, secretKey, reconcileInterval, auth, ...rest }) => ({
+  }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, ...rest }) => ({
     ...rest,
     // DNS rebinding gains a page nothing without a token, and a proxy or container is reached by names we cannot know.
     listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []) },
     store: store.url ? { url: store.url } : { directory: store.directory ?? resolve(directory, 'data') },
     secretKey: secretKey ?? null,
     reconcileIntervalMs: reconcileInterval,
+    leaseTimeMs: leaseTime,
+    audit: { retentionMs: audit.retention },
     auth: auth ?? null,
   }));
 }

@@ -1,3 +1,4 @@
+import type { AuditTrail } from '../access/audit.ts';
 import type { Backups } from '../backup/backups.ts';
 import type { Restores } from '../backup/restores.ts';
 import type { Fleet } from '../brokers/fleet.ts';
@@ -17,6 +18,7 @@ import type { Taps } from '../reconcile/taps.ts';
 
 export interface Services {
   fleet: Fleet;
+  audit: AuditTrail;
   taps: Taps;
   routings: Routings;
   handover: Handover;

@@ -1,4 +1,5 @@
 import type { GraphQLSchema } from 'graphql';
+import { recordStreams } from './audit.ts';
 import { builder } from './builder.ts';
 import { enforceRules } from './rules.ts';
 import './scalars.ts';
@@ -17,6 +18,9 @@ import './history.ts';
 import './rates.ts';
 import './rabbitmq/topology.ts';
 import './backup.ts';
+import './gateway.ts';
+import './mask.ts';
+import './viewer.ts';
 import './topic-subscription.ts';
 
-export const schema: GraphQLSchema = enforceRules(builder.toSchema());
+export const schema: GraphQLSchema = enforceRules(recordStreams(builder.toSchema()));

@@ -1,5 +1,7 @@
 import { ARTEMIS_RESTORE_HAZARDS } from './hazards/artemis-restores.ts';
 import { BACKUP_HAZARDS } from './hazards/backups.ts';
+import { CLUSTER_HAZARDS } from './hazards/clusters.ts';
+import { MASK_HAZARDS } from './hazards/masks.ts';
 import { RABBITMQ_RESTORE_HAZARDS } from './hazards/rabbitmq-restores.ts';
 import { RABBITMQ_TAP_HAZARDS } from './hazards/rabbitmq-taps.ts';
 export const HAZARD_CODES = {
@@ -47,6 +49,8 @@ export const HAZARD_CODES = {
   ...BACKUP_HAZARDS,
   ...RABBITMQ_RESTORE_HAZARDS,
   ...ARTEMIS_RESTORE_HAZARDS,
+  ...MASK_HAZARDS,
+  ...CLUSTER_HAZARDS,
 } as const;
 
 export type HazardCode = keyof typeof HAZARD_CODES;

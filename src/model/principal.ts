@@ -3,8 +3,17 @@ export const ROLES = ['viewer', 'reader', 'operator', 'admin'] as const;
 
 export type Role = (typeof ROLES)[number];
 
+/** A list that is absent allows everything. */
+export interface Narrowing {
+  brokers?: string[] | undefined;
+  addresses?: string[] | undefined;
+  vhosts?: string[] | undefined;
+}
+
 export interface Principal {
-  /** `local` or `token:<name>`: it stays the same when a secret is rotated. */
+  /** `local`, `token:<name>` or `oidc:<issuer>#<sub>`: it stays the same when a secret is rotated. */
   id: string;
   role: Role;
+  /** Present when the grant covers only some brokers, addresses or vhosts. */
+  narrowing?: Narrowing;
 }

@@ -1,4 +1,4 @@
-import type { Role } from './principal.ts';
+import type { Narrowing, Role } from './principal.ts';
 
 export interface NodeSettings {
   name: string;
@@ -36,12 +36,6 @@ export interface TokenSettings {
   role: Role;
   /** Present when the grant covers only some brokers, addresses or vhosts. */
   narrowing?: Narrowing;
-}
-
-export interface Narrowing {
-  brokers?: string[] | undefined;
-  addresses?: string[] | undefined;
-  vhosts?: string[] | undefined;
 }
 
 export type StoreSettings = { url: string } | { directory: string };

@@ -1,3 +1,4 @@
+import type { AuditTrail } from '../access/audit.ts';
 import { applySteps } from '../access/broker-writes.ts';
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker, Step } from '../brokers/port.ts';
@@ -49,14 +50,16 @@ function hazardsOf({ name, address, counters, perNode, isMisread }: Subscription
 /** Takes one of a broker's own durable subscriptions off every node. It is not ours, so nothing is recorded or retried. */
 export class SubscriptionRemoval {
   readonly #fleet: Fleet;
+  readonly #audit: AuditTrail;
   readonly #logger: Logger;
   readonly #broker: Broker;
   readonly #input: RemovalInput;
   readonly #step: Step;
 
-  constructor({ fleet, logger }: { fleet: Fleet; logger: Logger }, input: RemovalInput) {
+  constructor({ fleet, audit, logger }: { fleet: Fleet; audit: AuditTrail; logger: Logger }, input: RemovalInput) {
     if (!input.name) throw new Failure('INVALID_INPUT', '`name` must not be empty.', { field: 'name' });
     this.#fleet = fleet;
+    this.#audit = audit;
     this.#broker = fleet.require(input.broker);
     this.#logger = logger.child({ broker: input.broker });
     this.#input = input;
@@ -79,7 +82,9 @@ export class SubscriptionRemoval {
     const written: string[] = [];
     try {
       for (const node of subscription.nodes) {
-        await applySteps({ facet, node, actor, logger: this.#logger }, [this.#step]);
+        await applySteps({ facet, broker: this.#broker.name, node, actor, audit: this.#audit, logger: this.#logger }, [
+          this.#step,
+        ]);
         written.push(node);
       }
       return { subscription, hazards: [...hazards, ...(await this.#readBack(subscription))] };

@@ -1,3 +1,4 @@
+import type { AuditTrail } from '../access/audit.ts';
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Plan } from '../brokers/steps.ts';
@@ -14,6 +15,7 @@ import { type RemovalInput, type RemovedSubscription, SubscriptionRemoval } from
 
 interface Parts {
   fleet: Fleet;
+  audit: AuditTrail;
   records: UnattendedRecords;
   logger: Logger;
   /** The reconciler's. */

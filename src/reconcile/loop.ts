@@ -1,6 +1,7 @@
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Logger } from '../model/logger.ts';
+import type { Meters } from '../model/meters.ts';
 import type { Resource } from '../model/resource.ts';
 import { Alarm, pause } from '../model/waiting.ts';
 import type { ResourceRecords } from '../store/resources.ts';
@@ -14,6 +15,7 @@ export interface LoopParts {
   fleet: Fleet;
   records: ResourceRecords;
   reconciler: Reconciler;
+  meters: Meters;
   logger: Logger;
   intervalMs: number;
 }
@@ -48,15 +50,21 @@ export class ReconcileLoop {
   }
 
   async #runFor(broker: Broker, signal: AbortSignal): Promise<void> {
-    const { reconciler, logger, intervalMs } = this.#parts;
+    const { reconciler, meters, logger, intervalMs } = this.#parts;
     while (!signal.aborted) {
       let nextRemovalAt = Number.POSITIVE_INFINITY;
+      const startedAt = performance.now();
+      const seconds = (): number => (performance.now() - startedAt) / 1000;
       try {
         await this.#recordDueRemovals(broker.name);
         const resources = await reconciler.runOnce(broker);
+        const isSettled = resources.every(({ status }) => status.state === 'READY' || status.state === 'STOPPED');
+        meters.reconciled(broker.name, isSettled ? 'converged' : 'unsettled', seconds());
         nextRemovalAt = resources.reduce((soonest, each) => Math.min(soonest, removalTime(each)), nextRemovalAt);
       } catch (err) {
-        if (!signal.aborted) logger.warn({ err, broker: broker.name }, 'reconcile pass failed');
+        if (signal.aborted) return;
+        meters.reconciled(broker.name, 'failed', seconds());
+        logger.warn({ err, broker: broker.name }, 'reconcile pass failed');
       }
       await pause(Math.min(REST_MS, intervalMs), signal);
       await this.#alarms.get(broker.name)?.wait(Math.min(intervalMs - REST_MS, nextRemovalAt - Date.now()), signal);

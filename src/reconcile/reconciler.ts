@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { AuditTrail } from '../access/audit.ts';
 import { RECONCILER, type Site } from '../access/broker-writes.ts';
 import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
@@ -15,6 +16,7 @@ export interface ReconcilerParts {
   fleet: Fleet;
   records: ResourceRecords;
   capture: Capture;
+  audit: AuditTrail;
   logger: Logger;
   signal: AbortSignal;
   /** With its new status. */
@@ -89,11 +91,11 @@ export class Reconciler {
 
   /** Where writes to the active nodes go. */
   sites(broker: Broker, { nodes }: Inspection, actor: string): Site[] {
-    const { signal } = this.#parts;
+    const { audit, signal } = this.#parts;
     const logger = this.#parts.logger.child({ broker: broker.name });
     const facet = broker.resources;
     return nodes.flatMap(({ name, identity, active }) =>
-      facet && active ? [{ facet, node: name, identity, actor, logger, signal }] : [],
+      facet && active ? [{ facet, broker: broker.name, node: name, identity, actor, audit, logger, signal }] : [],
     );
   }
 

@@ -1,3 +1,4 @@
+import type { Peers } from '../model/peers.ts';
 import type { Resource } from '../model/resource.ts';
 import { Alarm, stoppable } from '../model/waiting.ts';
 import type { OwnedFilter, ResourceRecords } from '../store/resources.ts';
@@ -31,7 +32,7 @@ export class StatusFeed {
   readonly #records: ResourceRecords;
   readonly #listeners = new Set<Listener>();
 
-  constructor(records: ResourceRecords) {
+  constructor(records: ResourceRecords, _peers: Peers) {
     this.#records = records;
   }
 

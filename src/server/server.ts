@@ -34,6 +34,8 @@ export interface ServerOptions<C extends object> {
   createContext: (caller: { principal: Principal }) => C;
   /** What /backups serves. */
   backups?: BackupFiles;
+  /** What /metrics serves. */
+  metrics?: () => Promise<{ type: string; text: string }>;
   isReady: () => Promise<boolean>;
   logger: Logger;
 }

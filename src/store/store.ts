@@ -1,6 +1,7 @@
 import type { Logger } from '../model/logger.ts';
 import { randomId } from '../model/random-id.ts';
 import type { StoreSettings } from '../model/settings.ts';
+import { AuditRecords } from './audit.ts';
 import { BackupRecords } from './backups.ts';
 import type { Engine } from './engine.ts';
 import { openEngine } from './engines/open.ts';
@@ -26,6 +27,7 @@ export interface Store {
   tallies: Tallies;
   unattended: UnattendedRecords;
   subscriptions: SubscriptionRecords;
+  audit: AuditRecords;
   backups: BackupRecords;
   restores: RestoreRecords;
   /** Makes dead space reusable, if enough has been written since the last time. */
@@ -68,6 +70,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),
     subscriptions: new SubscriptionRecords(engine.db, onChurn),
+    audit: new AuditRecords(engine, onChurn),
     backups: new BackupRecords(engine, onChurn),
     restores: new RestoreRecords(engine),
     trimmer: new LogTrimmer(engine.db, onChurn),

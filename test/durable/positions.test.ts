@@ -34,7 +34,7 @@ describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
   async function start() {
     let now = 0;
     const feed = new Feed(store.reader);
-    const parts = await assembleDurables(store, feed, silentLogger, () => now);
+    const parts = await assembleDurables(store, feed, undefined, silentLogger, () => now);
     async function pass(ms) {
       // A reader's leaving is recorded in its turn.
       await parts.attachments.turns.take(async () => {});

@@ -211,7 +211,7 @@ it('names the tap, policy and binding that Tapline owns', async () => {
     `vhost(name: "${other}") { queues { ${owners} } policies { ${owners} } bindings { ${owners} } }`,
   );
   const kinds = ({ nodes }) => nodes.map(({ ownership }) => ownership?.kind ?? null);
-  expect(Object.values(vhost).map(kinds)).toEqual([
+  expect([vhost.queues, vhost.policies, vhost.bindings].map(kinds)).toEqual([
     [null, null, 'TAP'],
     ['POLICY'],
     [null, null, 'TAP', 'EXCHANGE_BINDING', null, 'TAP'],

@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
+import type { Meters } from '../../model/meters.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../port.ts';
 import { artemisComparison } from './comparison/facet.ts';
@@ -26,8 +27,10 @@ async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capabilit
   ]);
 }
 
-export function artemisBroker(settings: BrokerSettings, options: DrainOptions): Broker {
-  const nodes = settings.nodes.map((node) => new ArtemisNode(node, settings));
+export function artemisBroker(settings: BrokerSettings, options: DrainOptions, meters?: Meters): Broker {
+  const nodes = settings.nodes.map(
+    (node) => new ArtemisNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
+  );
   const installation = { id: options.installationId, tapRole: settings.tapRole };
   let tried: { at: number; on: string; capabilities: Promise<Capability[]> } | null = null;
 

@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import { type NodeView, unreadNode } from '../../model/health.ts';
+import type { CallMeter } from '../../model/meters.ts';
 import type { BrokerSettings, NodeSettings } from '../../model/settings.ts';
 import { AmqpEndpoint } from './drain/endpoint.ts';
 import { type Answers, JolokiaClient } from './jolokia/client.ts';
@@ -30,10 +31,13 @@ export class ArtemisNode {
   readonly #jolokia: JolokiaClient;
   #mbeans: MBeans | null = null;
 
-  constructor(node: NodeSettings, broker: BrokerSettings) {
+  constructor(node: NodeSettings, broker: BrokerSettings, meter?: CallMeter) {
     this.name = node.name;
     this.amqp = new AmqpEndpoint(node.amqp, broker);
-    this.#jolokia = new JolokiaClient(new JolokiaTransport(node.management, broker), broker.maxRequestsPerSecond);
+    this.#jolokia = new JolokiaClient(
+      new JolokiaTransport(node.management, broker, meter),
+      broker.maxRequestsPerSecond,
+    );
   }
 
   async inspect(): Promise<NodeView> {

@@ -1,5 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import { type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
+import type { Meters } from '../../model/meters.ts';
 import type { RabbitMqSettings } from '../../model/settings.ts';
 import type { Broker, CaptureOptions } from '../port.ts';
 import { rabbitDefinitions } from './definitions/facet.ts';
@@ -8,8 +9,10 @@ import { rabbitResources } from './resources.ts';
 import { rabbitTaps } from './taps/facet.ts';
 import { rabbitTopology } from './topology/facet.ts';
 
-export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions): Broker {
-  const nodes = settings.nodes.map((node) => new RabbitNode(node, settings));
+export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions, meters?: Meters): Broker {
+  const nodes = settings.nodes.map(
+    (node) => new RabbitNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
+  );
   let inUse: string | undefined;
 
   function named(name: string): RabbitNode {

@@ -1,6 +1,7 @@
 import { parse } from 'lossless-json';
 import { Pool } from 'undici';
 import { Failure } from '../../model/failure.ts';
+import { type CallMeter, metered } from '../../model/meters.ts';
 import type { RabbitMqSettings } from '../../model/settings.ts';
 import { explainConnectionError, Pacer } from '../connection.ts';
 import { LoginGate } from '../login-gate.ts';
@@ -86,8 +87,10 @@ export class Management {
   readonly #pool: Pool;
   readonly #pacer: Pacer;
   readonly #gate = new LoginGate();
+  readonly #meter: CallMeter | undefined;
 
-  constructor(url: string, settings: RabbitMqSettings) {
+  constructor(url: string, settings: RabbitMqSettings, meter?: CallMeter) {
+    this.#meter = meter;
     this.#url = new URL(url);
     this.#settings = settings;
     this.#pacer = new Pacer(settings.maxRequestsPerSecond);
@@ -104,7 +107,7 @@ export class Management {
     const path = this.#url.pathname.replace(/(?:\/api)?\/?$/, '') + pathOf(call);
     await this.#pacer.turn();
     this.#gate.pass();
-    const reply = await this.#exchange(call, path);
+    const reply = await metered(this.#meter, this.#exchange(call, path));
     // Missing rights are a 401 too, but spelt `not_authorised`.
     if (reply.status === 401 && !/"not_authorised"/.test(reply.bytes.toString())) throw this.#refusedLogin();
     if (reply.status === 401 && /Login failed/i.test(reply.bytes.toString())) throw this.#refusedLogin();

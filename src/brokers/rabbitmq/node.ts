@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import { type NodeView, unreadNode } from '../../model/health.ts';
+import type { CallMeter } from '../../model/meters.ts';
 import type { NodeSettings, RabbitMqSettings } from '../../model/settings.ts';
 import { Management } from './management.ts';
 
@@ -10,11 +11,11 @@ export class RabbitNode {
   readonly settings: RabbitMqSettings;
   readonly management: Management;
 
-  constructor(node: NodeSettings, settings: RabbitMqSettings) {
+  constructor(node: NodeSettings, settings: RabbitMqSettings, meter?: CallMeter) {
     this.name = node.name;
     this.amqpUrl = node.amqp;
     this.settings = settings;
-    this.management = new Management(node.management, settings);
+    this.management = new Management(node.management, settings, meter);
   }
 
   async overview(): Promise<{ rabbitmq_version: string; cluster_name: string; node?: string }> {

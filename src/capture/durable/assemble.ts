@@ -1,4 +1,5 @@
 import type { Logger } from '../../model/logger.ts';
+import type { Peers } from '../../model/peers.ts';
 import type { Store } from '../../store/store.ts';
 import type { Feed } from '../feed.ts';
 import { Attachments } from './attachments.ts';
@@ -15,6 +16,7 @@ export interface DurableParts {
 export async function assembleDurables(
   store: Store,
   feed: Feed,
+  _peers: Peers,
   logger: Logger,
   monotonic = (): number => performance.now(),
 ): Promise<DurableParts> {

@@ -1,5 +1,6 @@
 import { Pool } from 'undici';
 import { Failure } from '../../../model/failure.ts';
+import { type CallMeter, metered } from '../../../model/meters.ts';
 import type { BrokerSettings } from '../../../model/settings.ts';
 import { explainConnectionError } from '../../connection.ts';
 import { LoginGate } from '../../login-gate.ts';
@@ -15,8 +16,10 @@ export class JolokiaTransport {
   readonly #settings: TransportSettings;
   readonly #pool: Pool;
   readonly #gate = new LoginGate();
+  readonly #meter: CallMeter | undefined;
 
-  constructor(url: string, settings: TransportSettings) {
+  constructor(url: string, settings: TransportSettings, meter?: CallMeter) {
+    this.#meter = meter;
     this.#url = new URL(url);
     this.#settings = settings;
     this.#pool = new Pool(this.#url.origin, {
@@ -28,7 +31,7 @@ export class JolokiaTransport {
 
   async post(requests: readonly JolokiaRequest[]): Promise<JolokiaReply[]> {
     this.#gate.pass();
-    const { status, text } = await this.#exchange(JSON.stringify(requests));
+    const { status, text } = await metered(this.#meter, this.#exchange(JSON.stringify(requests)));
     // The web console answers 403 to a wrong password and a missing console role alike, and 429 after a few of them.
     if (status === 401 || status === 403 || status === 429) {
       throw this.#gate.refused(

@@ -1,0 +1,5 @@
+import type { GraphQLSchema } from 'graphql';
+
+export function recordStreams(schema: GraphQLSchema): GraphQLSchema {
+  return schema;
+}

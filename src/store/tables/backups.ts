@@ -1,0 +1,96 @@
+import { sql } from 'drizzle-orm';
+import { boolean, integer, jsonb, primaryKey, smallint, text, unique, uniqueIndex } from 'drizzle-orm/pg-core';
+import { bytea, inOrder, instant, tapline } from './columns.ts';
+
+export const backups = tapline.table('backups', {
+  id: text('id').primaryKey(),
+  sequence: inOrder(),
+  source: text('source').notNull(),
+  kind: text('kind').notNull(),
+  broker: text('broker'),
+  vhost: text('vhost'),
+  /** Both are JSON, kept as text because jsonb refuses an escaped NUL. `names` is long, and read only on demand. */
+  contents: text('contents').notNull(),
+  names: text('names').notNull(),
+  sha256: text('sha256').notNull(),
+  size: integer('size').notNull(),
+  keyId: text('key_id').notNull(),
+  sealVersion: smallint('seal_version').notNull(),
+  createdAt: instant('created_at').notNull(),
+  createdBy: text('created_by').notNull(),
+});
+
+/** A backup's sealed bytes, in pieces, so that no one statement is large. */
+export const backupParts = tapline.table(
+  'backup_parts',
+  {
+    backupId: text('backup_id')
+      .notNull()
+      .references(() => backups.id, { onDelete: 'cascade' }),
+    position: integer('position').notNull(),
+    bytes: bytea('bytes').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.backupId, table.position] })],
+);
+
+/** No foreign key: removing a backup must not erase who has a copy. */
+export const backupDownloads = tapline.table(
+  'backup_downloads',
+  {
+    sequence: inOrder(),
+    backupId: text('backup_id').notNull(),
+    sha256: text('sha256').notNull(),
+    broker: text('broker'),
+    format: text('format').notNull(),
+    principal: text('principal').notNull(),
+    address: text('address'),
+    at: instant('at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.backupId, table.sequence] })],
+);
+
+/** A restore outlives its two backups. */
+export const restores = tapline.table(
+  'restores',
+  {
+    id: text('id').primaryKey(),
+    sequence: inOrder(),
+    turn: integer('turn').notNull(),
+    backupId: text('backup_id').notNull(),
+    safetyBackupId: text('safety_backup_id'),
+    broker: text('broker').notNull(),
+    vhost: text('vhost'),
+    mode: text('mode').notNull(),
+    force: boolean('force').notNull(),
+    digest: text('digest').notNull(),
+    state: text('state').notNull(),
+    progress: jsonb('progress').notNull(),
+    summary: text('summary'),
+    detail: text('detail'),
+    counts: jsonb('counts'),
+    startedAt: instant('started_at').notNull(),
+    startedBy: text('started_by').notNull(),
+    finishedAt: instant('finished_at'),
+  },
+  (table) => [
+    uniqueIndex('restores_one_running').on(table.broker).where(sql`${table.state} = 'RUNNING'`),
+    // Of two that were planned after the same restore only one starts, even if it has ended before the other tries.
+    unique('restores_turn').on(table.broker, table.turn),
+  ],
+);
+
+/** A restore's report. */
+export const restoreObjects = tapline.table(
+  'restore_objects',
+  {
+    restoreId: text('restore_id')
+      .notNull()
+      .references(() => restores.id, { onDelete: 'cascade' }),
+    position: integer('position').notNull(),
+    section: text('section').notNull(),
+    name: text('name').notNull(),
+    outcome: text('outcome').notNull(),
+    detail: text('detail'),
+  },
+  (table) => [primaryKey({ columns: [table.restoreId, table.position] })],
+);

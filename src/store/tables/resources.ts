@@ -1,0 +1,53 @@
+import { sql } from 'drizzle-orm';
+import { boolean, check, integer, jsonb, primaryKey, text, unique, uniqueIndex } from 'drizzle-orm/pg-core';
+import { counter, instant, tapline } from './columns.ts';
+
+export const installation = tapline.table(
+  'installation',
+  {
+    isOnlyRow: boolean('is_only_row').primaryKey().default(true),
+    id: text('id').notNull(),
+    /** How long a gateway has run on this store, in all. Idle subscriptions age by this clock. */
+    uptimeMs: counter('uptime_ms').default(0),
+  },
+  (table) => [check('installation_has_one_row', sql`${table.isOnlyRow}`)],
+);
+
+/** What Tapline owns: the intent, and what the last reconcile pass saw. */
+export const resources = tapline.table(
+  'resources',
+  {
+    id: text('id').primaryKey(),
+    broker: text('broker').notNull(),
+    kind: text('kind').notNull(),
+    name: text('name').notNull(),
+    spec: jsonb('spec').notNull(),
+    generation: integer('generation').notNull(),
+    intent: text('intent').notNull(),
+    acceptedHazards: jsonb('accepted_hazards').notNull(),
+    status: jsonb('status').notNull(),
+    createdAt: instant('created_at').notNull(),
+    installedBy: text('installed_by').notNull(),
+    installedAt: instant('installed_at').notNull(),
+    reason: text('reason'),
+    adoptedAt: instant('adopted_at'),
+  },
+  (table) => [
+    unique('resources_name').on(table.broker, table.kind, table.name),
+    uniqueIndex('resources_tap_name').on(table.name).where(sql`${table.kind} = 'TAP'`),
+  ],
+);
+
+/** The brokers' own durable subscriptions that have had no consumer at any look since `since`. */
+export const unattended = tapline.table(
+  'unattended',
+  {
+    broker: text('broker').notNull(),
+    /** Tells a queue from an earlier one of its name. */
+    key: text('key').notNull(),
+    since: instant('since').notNull(),
+    /** In the adapter's own terms, such as counters that show a consumer came and went between two looks. */
+    state: jsonb('state').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.broker, table.key] })],
+);
