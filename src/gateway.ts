@@ -19,7 +19,6 @@ import type { Context } from './graphql/context.ts';
 import { schema } from './graphql/schema.ts';
 import type { Logger } from './model/logger.ts';
 import type { Meters } from './model/meters.ts';
-import type { Peers } from './model/peers.ts';
 import { within } from './model/waiting.ts';
 import { TopicSubscriptions } from './operate/topic-subscriptions.ts';
 import { Handover } from './reconcile/handover.ts';
@@ -64,12 +63,12 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   setMaxListeners(0, signal);
 
   const records = store.resources;
-  const peers: Peers = {
-    self: 'only',
-    living: async () => ['only'],
-    tell: () => undefined,
-    hear: () => () => undefined,
-  };
+  const peers = await store
+    .join({ leaseTimeMs: config.leaseTimeMs, brokers: config.brokers.map(({ name }) => name) })
+    .catch(async (error: unknown) => {
+      await store.close();
+      throw error;
+    });
   const meters = new Metrics();
   const gatekeeper = new Gatekeeper(config.auth, logger);
   const audit = new AuditTrail({ records: store.audit, retentionMs: config.audit.retentionMs, logger });
@@ -126,6 +125,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     stopping.abort();
     // Closing the brokers' clients ends whatever waits on one; a commit under way is still acknowledged.
     await Promise.all([fleet.close(), gatekeeper.close(), ingest.stop(), ...loops]);
+    // Last, since this frees the gateway's leases.
     await store.close();
   }
 
@@ -162,7 +162,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       services.topicSubscriptions.run(signal),
       new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal),
     );
-    logger.info({ installation: store.installationId }, 'started');
+    logger.info({ installation: store.installationId, gateway: peers.self }, 'started');
     let stopped: Promise<void> | undefined;
     return {
       url: server.url,

@@ -1,4 +1,5 @@
 import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
+import type { Sharing } from './engines/driver.ts';
 
 /** Do not call `transaction` on it, nor use it inside `Engine.transaction`: the embedded engine has one session. */
 export type Database = PgDatabase<PgQueryResultHKT>;
@@ -12,6 +13,7 @@ export interface Transaction {
 /** PostgreSQL or the embedded engine, migrated and ready. */
 export interface Engine {
   kind: 'postgres' | 'embedded';
+  sharing: Sharing | undefined;
   db: Database;
   transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
   /** Makes the space of deleted rows reusable and, where the engine does not by itself, recycles its write-ahead log. */

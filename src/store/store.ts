@@ -9,6 +9,7 @@ import { LogReader } from './log-reader.ts';
 import { LogSearch } from './log-search.ts';
 import { LogTrimmer } from './log-trimmer.ts';
 import { LogWriter } from './log-writer.ts';
+import { type Joining, Membership } from './membership.ts';
 import { ResourceRecords } from './resources.ts';
 import { RestoreRecords } from './restores.ts';
 import { SubscriptionRecords } from './subscriptions.ts';
@@ -30,6 +31,8 @@ export interface Store {
   audit: AuditRecords;
   backups: BackupRecords;
   restores: RestoreRecords;
+  /** Enters a gateway among those that share the store. Closing the store leaves again. */
+  join(joining: Joining): Promise<Membership>;
   /** Makes dead space reusable, if enough has been written since the last time. */
   reclaimIfDue(): Promise<void>;
   isUsable(): Promise<boolean>;
@@ -61,6 +64,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
   const onChurn = (bytes: number): void => {
     churnBytes += bytes + COMMIT_BYTES;
   };
+  const memberships: Membership[] = [];
   return {
     installationId,
     resources: new ResourceRecords(engine),
@@ -74,6 +78,12 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     backups: new BackupRecords(engine, onChurn),
     restores: new RestoreRecords(engine),
     trimmer: new LogTrimmer(engine.db, onChurn),
+    join: async (joining) => {
+      const membership = new Membership(engine, joining, logger);
+      memberships.push(membership);
+      await membership.join();
+      return membership;
+    },
     reclaimIfDue: async () => {
       if (churnBytes < RECLAIM_AFTER_BYTES) return;
       churnBytes = 0;
@@ -87,6 +97,9 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
           () => true,
           () => false,
         ),
-    close: () => engine.close(),
+    close: async () => {
+      await Promise.all(memberships.map((membership) => membership.leave()));
+      await engine.close();
+    },
   };
 }

@@ -13,12 +13,27 @@ export interface Transactional {
   transaction<Result>(work: (connection: TransactionConnection) => Promise<Result>): Promise<Result>;
 }
 
+/** Connections of their own for heartbeats and notices, so that neither waits behind a busy pool. */
+export interface SideLine extends Connection {
+  /** Resolves once it listens, and listens again after any interruption. */
+  listen(channel: string, listener: (payload: string) => void): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What only an engine that several gateways can use has. */
+export interface Sharing {
+  /** The `application_name` of this driver's connections, and of no other's. */
+  session: string;
+  openSideLine(silenceMs: number): SideLine;
+}
+
 /** What differs between the engines. Whatever fails below this line leaves it as a `StoreError`. */
 export interface Driver extends Connection, Transactional {
   /** The store, as messages name it. Holds no password. */
   description: string;
   /** For migrations, which may take far longer than a query is allowed to. */
   maintenance: Transactional;
+  sharing?: Sharing;
   reclaim(): Promise<void>;
   close(): Promise<void>;
 }

@@ -21,6 +21,7 @@ export async function openEngine(settings: StoreSettings, logger: Logger): Promi
   }
   return {
     kind: 'url' in settings ? 'postgres' : 'embedded',
+    sharing: driver.sharing,
     db: databaseOn(driver),
     transaction: (work) =>
       driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })),

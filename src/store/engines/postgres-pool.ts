@@ -27,7 +27,7 @@ const TYPES = {
   },
 };
 
-export function createPool(url: string, limits: PoolLimits, logger: Logger): Sql {
+export function createPool(url: string, limits: PoolLimits, logger: Logger, session: string): Sql {
   const silenceSeconds = limits.silenceMs / 1000;
   return postgres(url, {
     max: limits.connections,
@@ -44,7 +44,7 @@ export function createPool(url: string, limits: PoolLimits, logger: Logger): Sql
       (severity === 'WARNING' ? logger.warn : logger.debug).call(logger, { notice: message }, 'PostgreSQL notice'),
     // What Tapline relies on, whatever the server's defaults are.
     connection: {
-      application_name: 'tapline',
+      application_name: session,
       synchronous_commit: 'on',
       default_transaction_isolation: 'read committed',
       DateStyle: 'ISO',

@@ -4,8 +4,9 @@ import { PgTable } from 'drizzle-orm/pg-core';
 import type { Sql, TransactionSql } from 'postgres';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
+import { randomId } from '../../model/random-id.ts';
 import * as tables from '../tables.ts';
-import type { Connection, Driver, Transactional, TransactionConnection } from './driver.ts';
+import type { Connection, Driver, SideLine, Transactional, TransactionConnection } from './driver.ts';
 import { toStoreError } from './errors.ts';
 import { createPool, type PoolLimits } from './postgres-pool.ts';
 
@@ -19,12 +20,18 @@ const VACUUM = `vacuum (truncate false, skip_locked) ${Object.values(tables)
   .join(', ')}`;
 
 export async function openPostgres(url: string, logger: Logger, limits = LIMITS): Promise<Driver> {
-  const { pool, maintenance } = createPools(url, limits, logger);
+  const session = `tapline ${randomId(10)}`;
+  const open = (changes: Partial<PoolLimits>): Sql => createPool(url, { ...limits, ...changes }, logger, session);
+  const { pool, maintenance } = createPools(url, open);
   const driver: Driver = {
     description: describe(pool),
     ...connectionOn(pool),
     ...transactionsOn(pool),
     maintenance: transactionsOn(maintenance),
+    sharing: {
+      session,
+      openSideLine: (silenceMs) => sideLineOn(open({ connections: 1, connectMs: silenceMs, silenceMs })),
+    },
     async reclaim() {
       await connectionOn(maintenance).query(VACUUM);
     },
@@ -41,7 +48,7 @@ export async function openPostgres(url: string, logger: Logger, limits = LIMITS)
   return driver;
 }
 
-function createPools(url: string, limits: PoolLimits, logger: Logger): { pool: Sql; maintenance: Sql } {
+function createPools(url: string, open: (changes: Partial<PoolLimits>) => Sql): { pool: Sql; maintenance: Sql } {
   if (!isWellFormed(url)) {
     throw new StartupError(
       "The store's URL must look like postgres://user:password@host:5432/database, with any / ? or @ in the " +
@@ -50,8 +57,8 @@ function createPools(url: string, limits: PoolLimits, logger: Logger): { pool: S
   }
   try {
     return {
-      pool: createPool(url, limits, logger),
-      maintenance: createPool(url, { ...limits, connections: 1, silenceMs: MAINTENANCE_SILENCE_MS }, logger),
+      pool: open({}),
+      maintenance: open({ connections: 1, silenceMs: MAINTENANCE_SILENCE_MS }),
     };
   } catch (error) {
     throw new StartupError(`The store's URL cannot be used: ${messageOf(error)}`);
@@ -79,6 +86,16 @@ function connectionOn(sql: Sql | TransactionSql): Connection {
         throw toStoreError(error, text);
       }
     },
+  };
+}
+
+function sideLineOn(pool: Sql): SideLine {
+  return {
+    ...connectionOn(pool),
+    async listen(channel, listener) {
+      await pool.listen(channel, listener).catch((error: unknown) => Promise.reject(toStoreError(error)));
+    },
+    close: () => pool.end({ timeout: 0 }),
   };
 }
 
