@@ -20,6 +20,10 @@ export interface ArtemisOptions extends ServerOptions {
   version?: ArtemisVersion | undefined;
   /** The broker's name, by default `sandbox`. */
   name?: string | undefined;
+  /** By default new ones; brokers that work together share theirs. */
+  users?: BrokerUsers | undefined;
+  /** The messaging port, by default a free one. */
+  port?: number | undefined;
   editBrokerXml?: ((xml: string) => string) | undefined;
   /** The content of etc/broker.properties, which the broker lays over broker.xml. */
   brokerProperties?: string | undefined;
@@ -58,12 +62,8 @@ export async function startArtemis(options: ArtemisOptions = {}): Promise<Artemi
   return prepare(workspace, async () => {
     const settings: BrokerSettings = {
       name: options.name ?? 'sandbox',
-      users: {
-        admin: { username: 'admin', password: newPassword() },
-        gateway: { username: 'gateway', password: newPassword() },
-        app: { username: 'app', password: newPassword() },
-      },
-      port: await freePort(),
+      users: options.users ?? newUsers(),
+      port: options.port ?? (await freePort()),
       managementPort: await freePort(),
       certificates: options.tls ? await createCertificates(workspace, signal) : undefined,
       deniedOperations: options.deniedOperations ?? [],
@@ -95,6 +95,14 @@ export async function startArtemis(options: ArtemisOptions = {}): Promise<Artemi
   });
 }
 
+export function newUsers(): BrokerUsers {
+  return {
+    admin: { username: 'admin', password: newPassword() },
+    gateway: { username: 'gateway', password: newPassword() },
+    app: { username: 'app', password: newPassword() },
+  };
+}
+
 function endpointsOf(version: ArtemisVersion, settings: BrokerSettings): ArtemisEndpoints {
   const { port, managementPort, users, certificates } = settings;
   return {
@@ -108,7 +116,17 @@ function endpointsOf(version: ArtemisVersion, settings: BrokerSettings): Artemis
 }
 
 /** A broker turns active only after its acceptors have opened. A backup is ready without that. */
-async function probe({ managementUrl, users, caPem }: ArtemisEndpoints): Promise<void> {
+async function probe(endpoints: ArtemisEndpoints): Promise<void> {
+  const state = await readBroker(endpoints, ['Active', 'Backup']);
+  if (state.Active !== true && state.Backup !== true) throw new Error('not active');
+}
+
+/** Attributes of the broker's own MBean, or of the one whose name goes on with `part`. */
+export async function readBroker(
+  { managementUrl, users, caPem }: ArtemisEndpoints,
+  attribute: readonly string[],
+  part = '',
+): Promise<Record<string, unknown>> {
   const dispatcher = new Agent({ connect: { ca: caPem } });
   try {
     const response = await request(managementUrl, {
@@ -121,15 +139,16 @@ async function probe({ managementUrl, users, caPem }: ArtemisEndpoints): Promise
       },
       body: JSON.stringify({
         type: 'read',
-        mbean: 'org.apache.activemq.artemis:broker=*',
-        attribute: ['Active', 'Backup'],
+        mbean: `org.apache.activemq.artemis:broker=*${part}`,
+        attribute,
       }),
       signal: AbortSignal.timeout(5000),
     });
     if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
     const answer = (await response.body.json()) as { value?: Record<string, Record<string, unknown>>; error?: string };
     const [state] = Object.values(answer.value ?? {});
-    if (state?.Active !== true && state?.Backup !== true) throw new Error(answer.error ?? 'not active');
+    if (!state) throw new Error(answer.error ?? 'no broker');
+    return state;
   } finally {
     await dispatcher.destroy();
   }

@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import { request } from 'undici';
 import { StartupError } from '../model/failure.ts';
 import { containerInstance } from './docker.ts';
-import { nativeRabbitMq, PLUGINS, type RabbitMqPlan } from './rabbitmq/native.ts';
+import { type Membership, nativeRabbitMq, PLUGINS, type RabbitMqPlan } from './rabbitmq/native.ts';
 import { freePort, type Instance, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
 
 export const RABBITMQ_VERSIONS = ['4.2.5', '3.10.8'] as const;
@@ -12,6 +12,8 @@ export type RabbitMqVersion = (typeof RABBITMQ_VERSIONS)[number];
 export interface RabbitMqOptions extends ServerOptions {
   /** By default what TAPLINE_RABBITMQ says, or else 4.2.5. */
   version?: RabbitMqVersion | undefined;
+  /** For a node of a cluster, which has one administrator for all. */
+  cluster?: (Membership & Pick<RabbitMqEndpoints, 'admin'>) | undefined;
 }
 
 export interface RabbitMqEndpoints {
@@ -24,13 +26,18 @@ export interface RabbitMqEndpoints {
 
 export interface RabbitMqServer extends RabbitMqEndpoints, Server {}
 
-/** Starts a private node with the management, shovel and federation plugins, on free loopback ports. */
-export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<RabbitMqServer> {
+export function rabbitMqVersionOf(options: RabbitMqOptions): RabbitMqVersion {
   const asked = options.version ?? (process.env.TAPLINE_RABBITMQ || RABBITMQ_VERSIONS[0]);
   const version = RABBITMQ_VERSIONS.find((each) => each === asked);
   if (!version) throw new StartupError(`The sandbox has RabbitMQ ${RABBITMQ_VERSIONS.join(' and ')}, not ${asked}.`);
+  return version;
+}
+
+/** Starts a private node with the management, shovel and federation plugins, on free loopback ports. */
+export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<RabbitMqServer> {
+  const version = rabbitMqVersionOf(options);
   const [port, managementPort] = [await freePort(), await freePort()];
-  const admin = { username: 'admin', password: newPassword() };
+  const admin = options.cluster?.admin ?? { username: 'admin', password: newPassword() };
   const endpoints = {
     version,
     admin,
@@ -51,6 +58,7 @@ export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<Rabb
         '',
       ].join('\n'),
     probe: () => probe(endpoints, port),
+    membership: options.cluster,
   };
   const instance = await (runtimeOf(options) === 'docker' ? dockerRabbitMq(plan) : nativeRabbitMq(plan, options));
   options.onProgress?.(`Starting ${plan.label}`);

@@ -96,13 +96,13 @@ function jolokiaPolicy(stock: string, denied: readonly string[]): string {
   return replace(stock, '</restrict>', `${deny}</restrict>`);
 }
 
-function replace(text: string, old: string | RegExp, replacement: string): string {
+export function replace(text: string, old: string | RegExp, replacement: string): string {
   if (typeof old === 'string' ? !text.includes(old) : !old.test(text)) {
     throw new Error(`The stock Artemis configuration has no ${old}.`);
   }
   return text.replace(old, () => replacement);
 }
 
-function escapeXml(text: string): string {
+export function escapeXml(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -25,7 +25,10 @@ public class Launcher {
     if (Files.exists(properties)) broker.setPropertiesResourcePath(properties.toString());
     broker.setSecurityManager(new ActiveMQJAASSecurityManager("activemq"));
     broker.start();
-    if (!broker.getActiveMQServer().isStarted()) throw new IllegalStateException("The broker did not start.");
+    // Half of a pair goes on starting in the background.
+    boolean isPaired = broker.getConfiguration().getHAPolicyConfiguration() != null
+        && !broker.getConfiguration().getHAPolicyConfiguration().getType().name().equals("PRIMARY_ONLY");
+    if (!isPaired && !broker.getActiveMQServer().isStarted()) throw new IllegalStateException("The broker did not start.");
     Runtime.getRuntime().addShutdownHook(new Thread(() -> {
       try {
         broker.stop();

@@ -1,0 +1,105 @@
+import {
+  type HaPolicy,
+  type LoadBalancing,
+  withCluster,
+  withDataIn,
+  withHaPolicy,
+  withRedistribution,
+} from './artemis/topology-xml.ts';
+import { type ArtemisOptions, type ArtemisServer, newUsers, readBroker, startArtemis } from './artemis.ts';
+import { Group } from './group.ts';
+import { freePort, newPassword } from './server.ts';
+import { createWorkspace } from './workspace.ts';
+
+/** Members reach each other over loopback, which containers do not share: so they always run natively. */
+type MemberOptions = Pick<ArtemisOptions, 'version' | 'editBrokerXml' | 'onProgress' | 'signal'>;
+
+export interface PairOptions extends MemberOptions {
+  policy: HaPolicy;
+}
+
+export interface ArtemisPair {
+  primary: ArtemisServer;
+  backup: ArtemisServer;
+  /** Resolves once the primary is active and the backup could take over from it; after a failback too. */
+  inSync(): Promise<void>;
+  destroy(): Promise<void>;
+}
+
+export interface ClusterOptions extends MemberOptions {
+  /** By default 2. */
+  size?: number | undefined;
+  /** By default ON_DEMAND. Redistribution is on, with no delay. */
+  loadBalancing?: LoadBalancing | undefined;
+}
+
+export interface ArtemisCluster {
+  nodes: ArtemisServer[];
+  /** Resolves once every node has a bridge to every other. */
+  formed(): Promise<void>;
+  destroy(): Promise<void>;
+}
+
+/** A primary and its backup, in sync. The backup takes over when the primary ends, and hands back when it returns. */
+export function startArtemisPair({ policy, ...options }: PairOptions): Promise<ArtemisPair> {
+  return Group.form(async (group) => {
+    const ports = { primary: await freePort(), backup: await freePort() };
+    const [users, password] = [newUsers(), newPassword()];
+    const store = policy === 'shared-store' ? await group.add(createWorkspace('tapline-artemis-store')) : null;
+    const start = (role: 'primary' | 'backup'): Promise<ArtemisServer> => {
+      const port = ports[role];
+      const editBrokerXml = (stock: string): string => {
+        let xml = withCluster(stock, { port, ports: Object.values(ports), password, loadBalancing: 'ON_DEMAND' });
+        xml = withHaPolicy(store ? withDataIn(xml, store.directory) : xml, policy, role);
+        return options.editBrokerXml?.(xml) ?? xml;
+      };
+      return group.add(startArtemis({ ...options, runtime: 'native', name: role, users, port, editBrokerXml }));
+    };
+    const [primary, backup] = await Promise.all([start('primary'), start('backup')]);
+    const inSync = (): Promise<void> => group.until('The Artemis pair', () => requireInSync(primary, backup, policy));
+    await inSync();
+    return { primary, backup, inSync, destroy: () => group.destroy() };
+  });
+}
+
+async function requireInSync(primary: ArtemisServer, backup: ArtemisServer, policy: HaPolicy): Promise<void> {
+  const attributes = ['Active', 'Started', 'ReplicaSync'];
+  const [first, second] = await Promise.all([readBroker(primary, attributes), readBroker(backup, attributes)]);
+  if (first.Active !== true) throw new Error('the primary is not active');
+  if (second.Started !== true || second.Active !== false) throw new Error('the backup is not standing by');
+  if (policy === 'replication' && (first.ReplicaSync !== true || second.ReplicaSync !== true)) {
+    throw new Error('the backup has not caught up');
+  }
+}
+
+/** Active brokers that balance messages between them, with no backups. */
+export function startArtemisCluster({
+  size = 2,
+  loadBalancing = 'ON_DEMAND',
+  ...options
+}: ClusterOptions = {}): Promise<ArtemisCluster> {
+  return Group.form(async (group) => {
+    const ports = await Promise.all(Array.from({ length: size }, freePort));
+    const [users, password] = [newUsers(), newPassword()];
+    const nodes = await Promise.all(
+      ports.map((port, index) => {
+        const editBrokerXml = (stock: string): string => {
+          const xml = withRedistribution(withCluster(stock, { port, ports, password, loadBalancing }));
+          return options.editBrokerXml?.(xml) ?? xml;
+        };
+        const name = `node${index + 1}`;
+        return group.add(startArtemis({ ...options, runtime: 'native', name, users, port, editBrokerXml }));
+      }),
+    );
+    const formed = (): Promise<void> =>
+      group.until('The Artemis cluster', () => Promise.all(nodes.map((node) => requirePeers(node, size - 1))));
+    await formed();
+    return { nodes, formed, destroy: () => group.destroy() };
+  });
+}
+
+async function requirePeers(node: ArtemisServer, count: number): Promise<void> {
+  const { Nodes } = await readBroker(node, ['Nodes'], ',component=cluster-connections,*');
+  const peers = Object.keys(Nodes ?? {}).length;
+  if (peers < count) throw new Error(`a node sees ${peers} of ${count} peers`);
+}

@@ -1,0 +1,69 @@
+import { escapeXml, replace } from './etc.ts';
+
+export type HaPolicy = 'replication' | 'shared-store';
+export type LoadBalancing = 'ON_DEMAND' | 'STRICT';
+
+export interface Membership {
+  port: number;
+  /** Every member's messaging port, this one's included. */
+  ports: readonly number[];
+  password: string;
+  loadBalancing: LoadBalancing;
+}
+
+const HA_POLICIES = {
+  replication: {
+    primary: '<check-for-active-server>true</check-for-active-server>',
+    // With no third broker to ask, the vote on taking over is only a wait.
+    backup: '<allow-failback>true</allow-failback><quorum-vote-wait>1</quorum-vote-wait>',
+  },
+  'shared-store': {
+    primary: '<failover-on-shutdown>true</failover-on-shutdown>',
+    backup: '<allow-failback>true</allow-failback><failover-on-shutdown>true</failover-on-shutdown>',
+  },
+} as const;
+
+function inCore(xml: string, elements: string): string {
+  return replace(xml, '</core>', `${elements}\n</core>`);
+}
+
+/** Static connectors on loopback, so that a member meets nobody else. A pair needs this too, to fail back. */
+export function withCluster(xml: string, { port, ports, password, loadBalancing }: Membership): string {
+  const connectors = ports.map((each) => `<connector name="at-${each}">tcp://127.0.0.1:${each}</connector>`);
+  const peers = ports.filter((each) => each !== port).map((each) => `<connector-ref>at-${each}</connector-ref>`);
+  return inCore(
+    xml,
+    `<connectors>${connectors.join('')}</connectors>
+    <cluster-user>cluster</cluster-user>
+    <cluster-password>${password}</cluster-password>
+    <cluster-connections>
+      <cluster-connection name="sandbox">
+        <connector-ref>at-${port}</connector-ref>
+        <message-load-balancing>${loadBalancing}</message-load-balancing>
+        <static-connectors>${peers.join('')}</static-connectors>
+      </cluster-connection>
+    </cluster-connections>`,
+  );
+}
+
+export function withHaPolicy(xml: string, policy: HaPolicy, role: 'primary' | 'backup'): string {
+  return inCore(xml, `<ha-policy><${policy}><${role}>${HA_POLICIES[policy][role]}</${role}></${policy}></ha-policy>`);
+}
+
+export function withDataIn(xml: string, directory: string): string {
+  return ['paging', 'bindings', 'journal', 'large-messages'].reduce(
+    (result, kind) =>
+      replace(
+        result,
+        new RegExp(`<${kind}-directory>[^<]*`),
+        `<${kind}-directory>${escapeXml(`${directory}/${kind}`)}`,
+      ),
+    xml,
+  );
+}
+
+/** Messages on a node with no consumer move at once to one that has. */
+export function withRedistribution(xml: string): string {
+  const catchAll = '<address-setting match="#">';
+  return replace(xml, catchAll, `${catchAll}<redistribution-delay>0</redistribution-delay>`);
+}

@@ -1,0 +1,41 @@
+import { untilReady } from './readiness.ts';
+
+interface Member {
+  destroy(): Promise<void>;
+}
+
+/** Servers and directories that make up one system, and end together. */
+export class Group {
+  readonly #members: Promise<Member>[] = [];
+  #isDestroyed = false;
+
+  /** Leaves nothing behind if a step fails, not even a member that was still starting. */
+  static async form<T>(steps: (group: Group) => Promise<T>): Promise<T> {
+    const group = new Group();
+    try {
+      return await steps(group);
+    } catch (error) {
+      await group.destroy();
+      throw error;
+    }
+  }
+
+  add<T extends Member>(starting: Promise<T>): Promise<T> {
+    this.#members.push(starting);
+    return starting;
+  }
+
+  /** Waits until `check` stops rejecting. */
+  until(label: string, check: () => Promise<unknown>): Promise<void> {
+    const probe = async (): Promise<void> => void (await check());
+    return untilReady({ label, probe, alive: () => !this.#isDestroyed, output: () => '' });
+  }
+
+  /** Last first, so that what the others depend on goes after them. */
+  async destroy(): Promise<void> {
+    this.#isDestroyed = true;
+    for (const result of (await Promise.allSettled(this.#members)).reverse()) {
+      if (result.status === 'fulfilled') await result.value.destroy();
+    }
+  }
+}
