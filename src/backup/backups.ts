@@ -1,3 +1,5 @@
+import { outsideGrant, scopeOf } from '../access/grant.ts';
+import { fleetWithin } from '../access/views.ts';
 import type { Backup, Download } from '../model/backup.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import type { Contents } from '../model/definitions.ts';
@@ -7,6 +9,7 @@ import type { Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
 import type { BackupRecords } from '../store/backups.ts';
 import { decodeFile, describeFile, discreet, requireJson } from './file.ts';
+import { coversDocument, requireWhole } from './narrowed.ts';
 import type { Parts } from './parts.ts';
 import { checkVhost, exportFrom, nameOf, reach } from './target.ts';
 import { noSuchBackup } from './vault.ts';
@@ -40,8 +43,10 @@ export class Backups {
 
   async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
     const { fleet, vault, store, formats, slots } = this.#parts;
-    const broker = fleet.require(input.broker);
+    const scope = scopeOf(principal);
+    const broker = fleetWithin(fleet, scope).require(input.broker);
     const vhost = checkVhost(input.vhost);
+    requireWhole(scope, { broker, vhost });
     vault.requireSeal();
     const [target, last] = await Promise.all([
       reach(this.#parts, broker, vhost),
@@ -58,6 +63,7 @@ export class Backups {
 
   async upload(bytes: Buffer, principal: Principal): Promise<Backup> {
     const { vault, formats } = this.#parts;
+    if (scopeOf(principal).isNarrowed) throw outsideGrant('uploads, which belong to no broker');
     vault.requireSeal();
     const text = decodeFile(bytes);
     requireJson(text);
@@ -80,6 +86,7 @@ export class Backups {
   ): Promise<Buffer> {
     const { vault, store, logger } = this.#parts;
     const backup = await vault.require(id, 'id');
+    if (!coversDocument(scopeOf(principal), backup)) throw noSuchBackup('id');
     const bytes = format === 'XML' ? (await this.#asBrokerXml(backup))?.bytes : await vault.open(backup);
     if (!bytes) throw new Failure('UNSUPPORTED', 'Only an Artemis backup has a broker.xml.', { field: 'format' });
     const { sha256, broker } = backup;
@@ -102,6 +109,7 @@ export class Backups {
   async remove(id: string, principal: Principal): Promise<Backup> {
     const { vault, store, logger } = this.#parts;
     const backup = await vault.require(id, 'id');
+    if (!coversDocument(scopeOf(principal), backup)) throw outsideGrant('this backup');
     const restore = await store.restores.runningWith(id);
     if (restore) {
       throw new Failure('CONFLICT', `Restore ${restore.id} is using this backup. Wait until it ends.`, { field: 'id' });

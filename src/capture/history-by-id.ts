@@ -12,6 +12,8 @@ export interface IdRequest {
   field: IdField | null;
   after: string | null;
   size: number;
+  /** Only the messages of these taps. */
+  tapIds?: readonly string[];
 }
 
 export interface IdPage {
@@ -42,7 +44,7 @@ export async function findById(store: Store, request: IdRequest, budget: Budget)
   let at = request.after === null ? null : decodeMoment(request.after);
   // A small store is whole at the first look after an upgrade; a large one is not waited for.
   if (!budget.isLate) await ids.keyOlder();
-  const unindexed = await ids.countUnkeyed();
+  const unindexed = await ids.countUnkeyed(request.tapIds);
 
   const kept: Hit[] = [];
   let bytes = 0;
@@ -59,7 +61,7 @@ export async function findById(store: Store, request: IdRequest, budget: Budget)
   let hasNextPage = true;
   while (hasNextPage && !budget.isLate && !budget.isFull) {
     const entries = Math.min(request.size - kept.length + 1, FETCH_LIMITS.entries);
-    const { hits, isPartial } = await ids.find(id, fields, at, { ...FETCH_LIMITS, entries });
+    const { hits, isPartial } = await ids.find(id, fields, at, { ...FETCH_LIMITS, entries }, request.tapIds);
     budget.noteStep();
     if (!hits.every(take)) break;
     hasNextPage = isPartial;

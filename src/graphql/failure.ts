@@ -1,3 +1,5 @@
+import { scopeOf } from '../access/grant.ts';
+import { failureMessageFor, hazardMessageFor } from '../access/withhold.ts';
 import { ERROR_CODES, Failure } from '../model/failure.ts';
 import { HAZARD_CODES, HAZARD_SEVERITIES, type Hazard } from '../model/hazard.ts';
 import { builder, describedEnum, type Types } from './builder.ts';
@@ -11,7 +13,10 @@ export const HazardType = builder.objectRef<Hazard>('Hazard').implement({
   fields: (t) => ({
     code: t.expose('code', { type: HazardCode, description: 'What to pass in `acceptHazards`.' }),
     severity: t.expose('severity', { type: HazardSeverity, description: 'Whether it stops the change.' }),
-    message: t.exposeString('message', { description: 'The cause and the remedy.' }),
+    message: t.string({
+      description: 'The cause and the remedy.',
+      resolve: (hazard, _args, { principal }) => hazardMessageFor(scopeOf(principal), hazard),
+    }),
   }),
 });
 
@@ -24,7 +29,10 @@ const FailureType = builder.objectRef<Failed>('Failure').implement({
   description: 'A change that was not made.',
   fields: (t) => ({
     code: t.expose('code', { type: ErrorCode, description: 'For programs.' }),
-    message: t.exposeString('message', { description: 'The cause and the remedy.' }),
+    message: t.string({
+      description: 'The cause and the remedy.',
+      resolve: (failure, _args, { principal }) => failureMessageFor(scopeOf(principal), failure),
+    }),
     field: t.exposeString('field', { nullable: true, description: 'The input at fault, as a dotted path.' }),
     hazards: t.expose('hazards', { type: [HazardType], description: 'All that the preflight found, if it ran.' }),
   }),

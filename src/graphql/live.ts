@@ -1,4 +1,5 @@
 import type { GraphQLResolveInfo } from 'graphql';
+import { scopeOf } from '../access/grant.ts';
 import { Allowance } from '../operate/allowance.ts';
 import { Inventory } from '../operate/inventory.ts';
 import { Links } from '../operate/links.ts';
@@ -22,8 +23,9 @@ const allowanceOf = oncePerRequest(() => new Allowance());
 export const liveOn = oncePerRequest((name: string, context, info): Live => {
   const broker = context.fleet.require(name);
   const inspection = inspect(broker, context, info);
-  const inventory = new Inventory(broker, inspection);
-  const topology = new Topology(broker, inspection);
+  const scope = scopeOf(context.principal);
+  const inventory = new Inventory(broker, inspection, scope);
+  const topology = new Topology(broker, inspection, scope);
   return { inventory, links: new Links(inventory), topology, allowance: allowanceOf(null, context, info) };
 });
 

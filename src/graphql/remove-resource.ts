@@ -19,7 +19,7 @@ export async function removalOf(
   { owned, principal }: Context,
 ): Promise<Resource & Guards> {
   const [key] = entityKeys(id);
-  const resource = key && /^\w+$/.test(key) ? await owned.byId(key) : undefined;
+  const resource = key && /^\w+$/.test(key) ? await owned.toChange(key) : undefined;
   if (!resource)
     throw new Failure('NOT_FOUND', 'Tapline owns nothing with this id. `ownedResources` lists what it owns.', {
       field: 'id',

@@ -1,3 +1,5 @@
+import { scopeOf } from '../access/grant.ts';
+import { driftedValueFor, withheldFrom } from '../access/withhold.ts';
 import {
   type Drift,
   type NodeStatus,
@@ -7,6 +9,7 @@ import {
   type Status,
 } from '../model/resource.ts';
 import { builder, describedEnum } from './builder.ts';
+import type { Context } from './context.ts';
 import { HazardType } from './failure.ts';
 
 const ResourceState = describedEnum('ResourceState', 'Where something that Tapline owns stands.', RESOURCE_STATES);
@@ -32,7 +35,11 @@ const DriftType = builder.objectRef<Drift>('Drift').implement({
         'A field of the spec, a settings key or `grants.<role>`; `exists` for a missing object, and `isBound` for a divert that is listed but routes nothing.',
     }),
     expected: t.exposeString('expected', { nullable: true, description: 'What the spec says; null for no value.' }),
-    actual: t.exposeString('actual', { nullable: true, description: 'What the broker has; null for no value.' }),
+    actual: t.string({
+      nullable: true,
+      description: 'What the broker has; null for no value.',
+      resolve: (drift, _args, { principal }) => driftedValueFor(scopeOf(principal), drift),
+    }),
   }),
 });
 
@@ -44,12 +51,19 @@ const Repair = builder.objectRef<NonNullable<Status['lastRepair']>>('Repair').im
   }),
 });
 
+const DETAIL = {
+  nullable: true,
+  description: 'What is wrong, and the remedy.',
+  resolve: ({ detail }: Pick<Status, 'detail'>, _args: object, { principal }: Context) =>
+    detail && withheldFrom(scopeOf(principal), detail),
+} as const;
+
 const NodeStatusType = builder.objectRef<NodeStatus>('NodeStatus').implement({
   description: 'Where something stands on one node.',
   fields: (t) => ({
     node: t.exposeString('node', { description: "The node's name." }),
     state: t.expose('state', { type: ResourceState, description: 'The verdict.' }),
-    detail: t.exposeString('detail', { nullable: true, description: 'What is wrong, and the remedy.' }),
+    detail: t.string(DETAIL),
   }),
 });
 
@@ -57,7 +71,7 @@ export const StatusType = builder.objectRef<Status>('Status').implement({
   description: 'What the last reconcile pass saw.',
   fields: (t) => ({
     state: t.expose('state', { type: ResourceState, description: 'The verdict over all nodes.' }),
-    detail: t.exposeString('detail', { nullable: true, description: 'What is wrong, and the remedy.' }),
+    detail: t.string(DETAIL),
     hazards: t.expose('hazards', { type: [HazardType], description: 'Those that hold now, new ones included.' }),
     drift: t.field({
       type: [DriftType],

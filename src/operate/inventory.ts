@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { Scope } from '../access/grant.ts';
+import { endsOf, onArtemis } from '../access/places.ts';
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { SettingValues } from '../model/address-settings.ts';
@@ -24,14 +26,25 @@ function checkLength(field: string, name: string): void {
   throw new Failure('INVALID_INPUT', `\`${field}\` may have ${MAX_NAME_LENGTH} characters at most.`, { field });
 }
 
-/** What one broker has at one moment. Nothing is read before it is asked for, and nothing twice. */
+/** The addresses that an item touches. A bridge also touches its queue's. */
+const ADDRESSES: { [Kind in ItemKind]: (item: Items[Kind]) => string[] } = {
+  addresses: ({ name }) => [name],
+  queues: ({ address }) => [address],
+  topicSubscriptions: ({ address }) => [address],
+  diverts: endsOf,
+  bridges: ({ forwardingAddress }) => (forwardingAddress === null ? [] : [forwardingAddress]),
+};
+
+/** What one broker has within a scope, at one moment. Nothing is read before it is asked for, and nothing twice. */
 export class Inventory {
   readonly #broker: Broker;
   readonly #inspection: Promise<Inspection>;
+  readonly #scope: Scope;
   readonly #lists = remember((kind: ItemKind) => this.#list(kind));
   readonly #effective = new Map<string, Promise<unknown>>();
 
-  constructor(broker: Broker, inspection: Promise<Inspection>) {
+  constructor(broker: Broker, inspection: Promise<Inspection>, scope = Scope.EVERYTHING) {
+    this.#scope = scope;
     this.#broker = broker;
     this.#inspection = inspection;
   }
@@ -51,23 +64,42 @@ export class Inventory {
     return this.#pick(await this.#list(kind, name), name);
   }
 
+  /** Whatever the scope, for Tapline's own bookkeeping. Pass the rows through `visible` before a caller gets them. */
+  async listAll<Kind extends ItemKind>(kind: Kind, name?: string): Promise<Listing<Row<Kind>>> {
+    const { answers, unreadNodes } = await this.#askAll((facet, node) => facet.list(node, kind, name));
+    return { rows: mergeNodes(this.#broker.name, answers, unreadNodes), unreadNodes };
+  }
+
+  /** Nodes may define a name differently, and a row shows them all, so each has to be within the scope. */
+  async visible<Kind extends ItemKind, One extends Row<Kind>>(kind: Kind, rows: One[]): Promise<One[]> {
+    if (this.#scope.hasEveryName) return rows;
+    const queues = kind === 'bridges' && rows.length > 0 ? await this.list('queues') : null;
+    const isCovered = (item: Items[Kind]): boolean =>
+      this.#covers(...ADDRESSES[kind](item)) && (!('queue' in item) || Boolean(queues?.named(item.queue).length));
+    return rows.filter(({ perNode }) => perNode.every(({ item }) => isCovered(item)));
+  }
+
   async attendance(): Promise<Listing<Listed<Attendance>>> {
     const { answers, unreadNodes } = await this.#askAll((facet, node) => facet.attendance(node));
     return { rows: mergeNodes(this.#broker.name, answers, unreadNodes), unreadNodes };
   }
 
-  addressSettings(address: string, node?: string | null): Promise<SettingValues> {
-    return this.#agreed('addressSettings', address, node ?? null) as Promise<SettingValues>;
+  addressSettings(address: string, node?: string | null): Promise<SettingValues | null> {
+    return this.#agreed('addressSettings', address, node ?? null) as Promise<SettingValues | null>;
   }
 
-  grants(address: string, node?: string | null): Promise<Grant[]> {
-    return this.#agreed('grants', address, node ?? null) as Promise<Grant[]>;
+  grants(address: string, node?: string | null): Promise<Grant[] | null> {
+    return this.#agreed('grants', address, node ?? null) as Promise<Grant[] | null>;
   }
 
   async #list<Kind extends ItemKind>(kind: Kind, name?: string): Promise<NamedListing<Kind>> {
-    const { answers, unreadNodes } = await this.#askAll((facet, node) => facet.list(node, kind, name));
-    const rows = mergeNodes(this.#broker.name, answers, unreadNodes);
+    const { rows: all, unreadNodes } = await this.listAll(kind, name);
+    const rows = await this.visible(kind, all);
     return { rows, unreadNodes, named: indexBy(rows, (row) => [row.name]) };
+  }
+
+  #covers(...addresses: string[]): boolean {
+    return this.#scope.covers(onArtemis(this.#broker.name, ...addresses));
   }
 
   #pick<Kind extends ItemKind>({ named, unreadNodes }: NamedListing<Kind>, name: string): Row<Kind> | null {
@@ -87,6 +119,7 @@ export class Inventory {
   async #readAgreed(what: 'addressSettings' | 'grants', address: string, only: string | null): Promise<unknown> {
     checkLength('address', address);
     if (!address) throw new Failure('INVALID_INPUT', '`address` must not be empty.', { field: 'address' });
+    if (!this.#covers(address)) return null;
     const { answers, unreadNodes } = await this.#askAll<unknown>((facet, node) => facet[what](node, address), only);
     const [first, ...others] = answers as [NodeAnswer<unknown>, ...NodeAnswer<unknown>[]];
     if (unreadNodes.length > 0) throw this.#unread(unreadNodes, 'its values are unknown. Pass `node` to ask another');

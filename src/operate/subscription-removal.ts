@@ -1,5 +1,8 @@
 import type { AuditTrail } from '../access/audit.ts';
 import { applySteps } from '../access/broker-writes.ts';
+import { Scope } from '../access/grant.ts';
+import { onArtemis } from '../access/places.ts';
+import { fleetWithin } from '../access/views.ts';
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker, Step } from '../brokers/port.ts';
 import { type Plan, plannedOn } from '../brokers/steps.ts';
@@ -55,12 +58,18 @@ export class SubscriptionRemoval {
   readonly #broker: Broker;
   readonly #input: RemovalInput;
   readonly #step: Step;
+  readonly #scope: Scope;
 
-  constructor({ fleet, audit, logger }: { fleet: Fleet; audit: AuditTrail; logger: Logger }, input: RemovalInput) {
+  constructor(
+    { fleet, audit, logger }: { fleet: Fleet; audit: AuditTrail; logger: Logger },
+    input: RemovalInput,
+    scope = Scope.EVERYTHING,
+  ) {
     if (!input.name) throw new Failure('INVALID_INPUT', '`name` must not be empty.', { field: 'name' });
     this.#fleet = fleet;
     this.#audit = audit;
-    this.#broker = fleet.require(input.broker);
+    this.#scope = scope;
+    this.#broker = fleetWithin(fleet, scope).require(input.broker);
     this.#logger = logger.child({ broker: input.broker });
     this.#input = input;
     const object = { kind: 'QUEUE', name: input.name, spec: {}, stage: 0, sparesConsumers: true } as const;
@@ -107,6 +116,8 @@ export class SubscriptionRemoval {
       inventory.findAlone('topicSubscriptions', name),
       inventory.findAlone('queues', name),
     ]);
+    const addresses = [subscription, queue].flatMap((row) => row?.perNode.map(({ item }) => item.address) ?? []);
+    this.#scope.require(onArtemis(broker, ...addresses), `the subscription ${quoted([name])}`);
     const unread = [subscription, queue].find((row) => row?.unreadNodes.length)?.unreadNodes;
     if (unread) {
       const message = `Node ${quoted(unread)} cannot be read, and may have a consumer of ${quoted([name])}. Try again when it answers.`;

@@ -1,4 +1,6 @@
 import type { AuditTrail } from '../access/audit.ts';
+import type { Scope } from '../access/grant.ts';
+import { overriding } from '../access/views.ts';
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Plan } from '../brokers/steps.ts';
@@ -38,6 +40,13 @@ export class TopicSubscriptions {
     this.#parts = parts;
   }
 
+  within(scope: Scope): TopicSubscriptions {
+    return overriding<TopicSubscriptions>(this, {
+      planRemoval: async (input) => new SubscriptionRemoval(this.#parts, input, scope).plan(),
+      remove: async (input, principal) => new SubscriptionRemoval(this.#parts, input, scope).carryOut(principal),
+    });
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     const readable = this.#parts.fleet.brokers.filter(({ inventory }) => inventory);
     await Promise.all(readable.map((broker) => this.#watch(broker, signal)));
@@ -48,10 +57,10 @@ export class TopicSubscriptions {
     await this.#bookOf(broker.name).look(() => inventory.attendance());
   }
 
-  /** It counts as a look. */
+  /** It counts as a look, so it reads them all: one that a look lacks is taken to be gone. */
   async list(broker: string, inventory: Inventory): Promise<Listing<Row<'topicSubscriptions'>>> {
-    const { rows, unreadNodes } = await this.#bookOf(broker).look(() => inventory.list('topicSubscriptions'));
-    const sortable = rows.map((row) => ({
+    const { rows, unreadNodes } = await this.#bookOf(broker).look(() => inventory.listAll('topicSubscriptions'));
+    const sortable = (await inventory.visible('topicSubscriptions', rows)).map((row) => ({
       ...row,
       counters: { ...row.counters, unattendedSince: BigInt(row.unattendedSince?.getTime() ?? NEVER) },
     }));

@@ -1,3 +1,5 @@
+import { Scope } from '../access/grant.ts';
+import { placeInTopology } from '../access/places.ts';
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
@@ -25,6 +27,7 @@ const UNSCOPED: readonly TopologyKind[] = ['vhosts', 'users', 'permissions', 'to
 export class Topology {
   readonly #broker: Broker;
   readonly #inspection: Promise<Inspection>;
+  readonly #scope: Scope;
   readonly #lists = remember((kind: TopologyKind) => remember((vhost: string | null) => this.#read(kind, vhost)));
   readonly #firstScopes = new Map<TopologyKind, string | null>();
   readonly #seesEveryVhost = remember(async (_: null) => this.#facet.seesEveryVhost(await this.#node()));
@@ -34,13 +37,16 @@ export class Topology {
     ),
   );
 
-  constructor(broker: Broker, inspection: Promise<Inspection>) {
+  constructor(broker: Broker, inspection: Promise<Inspection>, scope = Scope.EVERYTHING) {
+    this.#scope = scope;
     this.#broker = broker;
     this.#inspection = inspection;
   }
 
   async list<Kind extends TopologyKind>(kind: Kind, where: Where<Kind> = {}): Promise<TopologyRow<Kind>[]> {
     const { vhost = null } = where as { vhost?: string };
+    // The broker is not asked, since its refusal would tell that the vhost exists.
+    if (vhost !== null && !this.#scope.covers({ broker: this.#broker.name, vhost, names: [] })) return [];
     const all = await this.#lists(kind)(await this.#scopeFor(kind, vhost));
     const fields = Object.keys(where).join(',');
     const rows = fields ? this.#indexes(all)(fields)(JSON.stringify(Object.values(where))) : all;
@@ -62,7 +68,11 @@ export class Topology {
   async #read(kind: TopologyKind, vhost: string | null): Promise<Rows> {
     const node = await this.#node();
     const items = await this.#facet.list(node, kind, vhost);
-    return items.map((item) => ({ ...item, broker: this.#broker.name, node }));
+    const broker = this.#broker.name;
+    const visible = this.#scope.isNarrowed
+      ? items.filter((item) => this.#scope.covers(placeInTopology(broker, kind, item)))
+      : items;
+    return visible.map((item) => ({ ...item, broker, node }));
   }
 
   async #node(): Promise<string> {

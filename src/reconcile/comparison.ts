@@ -1,3 +1,5 @@
+import { scopeOf } from '../access/grant.ts';
+import { whole } from '../access/places.ts';
 import { hasRole } from '../access/roles.ts';
 import { activeNodes, type Fleet } from '../brokers/fleet.ts';
 import { type Comparison, type Difference, type Findings, type UnreadNode, unverifiable } from '../model/comparison.ts';
@@ -29,6 +31,7 @@ export async function compareFile(input: ComparisonInput, parts: ComparisonParts
   if (!broker.comparison) {
     throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no broker.xml.`, { field: 'broker' });
   }
+  scopeOf(principal).require(whole(broker.name), 'the whole broker, which a comparison speaks of');
   const file = broker.comparison.read(input.xml, input.onlyNamed ?? false);
   const [inspection, ownership] = await Promise.all([fleet.inspect(broker), owned.on(broker.name)]);
   const request = { records: [...ownership.routing, ...ownership.taps], maySeeSecrets: hasRole(principal, 'operator') };

@@ -1,3 +1,4 @@
+import { scopeOf } from '../access/grant.ts';
 import { hasRole } from '../access/roles.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Divert } from '../model/divert.ts';
@@ -28,6 +29,9 @@ const UNKNOWN_TARGET: ExportTarget = { versions: [], bridgeNames: [] };
 
 const BRIDGES_UNREAD =
   "The broker's bridges could not be read. Check that none in broker.xml has the name of a divert, which would stop the broker from starting.";
+
+const NARROWED =
+  'Incomplete: it holds only what your grant covers, and was checked only against the bridges that it covers.';
 
 function quoted(...names: readonly string[]): string {
   return names.map((name) => JSON.stringify(name)).join(', ');
@@ -111,6 +115,7 @@ export class Exporter {
       (node) => `Incomplete: node ${quoted(node)} could not be read, so any divert that only it has is missing.`,
     );
     if (!bridgeNames) notes.push(BRIDGES_UNREAD);
+    if (!scopeOf(this.#principal).hasEveryName) notes.push(NARROWED);
     const offer = (object: Exportable, known: string | null, remarks: string[]): void => {
       const reason = known ?? this.#obstacle(object, target);
       if (!reason) objects.push(object);

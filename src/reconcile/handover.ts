@@ -1,4 +1,5 @@
 import { applySteps, RECONCILER, type Site } from '../access/broker-writes.ts';
+import { Scope } from '../access/grant.ts';
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Footprint } from '../brokers/port.ts';
 import type { Plan } from '../brokers/steps.ts';
@@ -10,6 +11,13 @@ import type { Principal } from '../model/principal.ts';
 import { type Declared, isRouting, noun, type OwnedDivert, type Routing, WRITTEN } from '../model/resource.ts';
 import { type ChangesParts, claimed, describeUndoing, type Installed } from './changes.ts';
 import { driftOf, effectiveChanges } from './drift.ts';
+import {
+  partsWithin,
+  requireNameWithin,
+  requireRecordWithin,
+  requireRunningWithin,
+  requireSpecWithin,
+} from './narrowed.ts';
 import { isPlaced } from './owned.ts';
 import { planSteps } from './plan.ts';
 import { preflight, usableFacet } from './preflight.ts';
@@ -56,9 +64,15 @@ async function clearEntry(site: Site, resource: Routing): Promise<boolean> {
 /** Moves a divert or setting into Tapline's records, or out of them, while it goes on working. */
 export class Handover {
   readonly #parts: ChangesParts;
+  readonly #scope: Scope;
 
-  constructor(parts: ChangesParts) {
+  constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
+    this.#scope = scope;
     this.#parts = parts;
+  }
+
+  within(scope: Scope): Handover {
+    return new Handover(partsWithin(this.#parts, scope), scope);
   }
 
   async planAdoption(input: AdoptDivertInput, actor: Principal): Promise<Plan> {
@@ -81,7 +95,7 @@ export class Handover {
 
   async planRelease(input: ReleaseInput): Promise<Plan> {
     const { fleet, records } = this.#parts;
-    const resource = await requireOwned(records, input);
+    const resource = await requireOwned(records, input, this.#scope);
     if (!this.#clearsEntry(resource, input)) return { steps: [], hazards: [] };
     const broker = fleet.require(resource.broker);
     const { steps } = await preflight(broker, await fleet.inspect(broker), asRemoved(resource, 'erased'));
@@ -89,10 +103,11 @@ export class Handover {
   }
 
   /** Without the operator's file it needs no broker. */
-  release(input: ReleaseInput, actor: Principal): Promise<Released> {
+  async release(input: ReleaseInput, actor: Principal): Promise<Released> {
+    requireNameWithin(this.#scope, input);
     const { records, reconciler } = this.#parts;
     return reconciler.exclusively(input.broker, async () => {
-      const resource = await requireOwned(records, input);
+      const resource = await requireOwned(records, input, this.#scope);
       const isEntryCleared = this.#clearsEntry(resource, input);
       if (isEntryCleared) await this.#yieldToFile(resource as Routing, actor);
       await reconciler.forget(resource);
@@ -115,13 +130,17 @@ export class Handover {
     if (!divert)
       throw new Failure('NOT_FOUND', `The broker has no divert named ${JSON.stringify(name)}.`, { field: 'name' });
 
+    await requireRunningWithin(this.#scope, fleet, { broker: broker.name, kind: 'DIVERT', name });
     const existing = await records.routing(broker.name, 'DIVERT', name);
+    requireRecordWithin(this.#scope, existing);
     const { name: _, ...definition } = { ...divert, routingName: chosenRoutingName(divert) };
     const spec = { ...definition, onDrift: input.onDrift ?? existing?.spec.onDrift ?? 'REPORT' };
     if (/\\u(?:0000|d[89a-f])/.test(JSON.stringify(spec).replaceAll('\\\\', ''))) {
       throw new Failure('REFUSED', 'The divert holds NUL or half of a surrogate pair, which the store cannot.');
     }
-    const { next } = draftOf({ kind: 'DIVERT', name, spec }, input, existing, actor);
+    const wanted = { kind: 'DIVERT', name, spec } as const;
+    requireSpecWithin(this.#scope, broker.name, wanted);
+    const { next } = draftOf(wanted, input, existing, actor);
     const footprints = await Promise.all(
       reconciler.sites(broker, inspection, actor.id).map((site) => footprintOn(site, next)),
     );

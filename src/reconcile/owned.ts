@@ -1,3 +1,6 @@
+import { Scope } from '../access/grant.ts';
+import { placeOfResource } from '../access/places.ts';
+import { UNLIMITED } from '../access/views.ts';
 import {
   type Declared,
   isRabbitRouting,
@@ -68,27 +71,42 @@ export function driftNotice(resource: Resource): string {
 /** What callers can read of the records. */
 export class Owned {
   readonly #records: ResourceRecords;
+  readonly #scope: Scope;
 
-  constructor(records: ResourceRecords) {
+  constructor(records: ResourceRecords, scope = Scope.EVERYTHING) {
     this.#records = records;
+    this.#scope = scope;
+  }
+
+  within(scope: Scope): Owned {
+    return new Owned(this.#records, scope);
   }
 
   async on(broker: string): Promise<Ownership> {
-    return new Ownership(await this.#records.onBroker(broker));
+    return new Ownership(this.#visible(await this.#records.onBroker(broker)));
   }
 
-  async byId(id: string): Promise<Resource | undefined> {
-    return (await this.#records.withIds([id]))[0];
+  /** Refuses one that is outside the scope. */
+  async toChange(id: string): Promise<Resource | undefined> {
+    const [resource] = await this.#records.withIds([id]);
+    if (resource) this.#scope.require(placeOfResource(resource), 'what has this id');
+    return resource;
   }
 
   /** The text by which `list` is sorted. */
   keyOf = ({ broker, kind, name }: Resource): string => [broker, kind, name].join('\n');
 
-  list(filter: OwnedFilter, afterKey: string | undefined, limit: number): Promise<Resource[]> {
-    return this.#records.owned(filter, afterKey?.split('\n'), limit);
+  async list(filter: OwnedFilter, afterKey: string | undefined, limit: number): Promise<Resource[]> {
+    const found = await this.#records.owned(filter, afterKey?.split('\n'), this.#scope.isNarrowed ? UNLIMITED : limit);
+    return this.#visible(found).slice(0, limit);
   }
 
-  count(filter: OwnedFilter): Promise<number> {
+  async count(filter: OwnedFilter): Promise<number> {
+    if (this.#scope.isNarrowed) return (await this.list(filter, undefined, UNLIMITED)).length;
     return this.#records.countOwned(filter);
+  }
+
+  #visible(records: Resource[]): Resource[] {
+    return this.#scope.isNarrowed ? records.filter((record) => this.#scope.covers(placeOfResource(record))) : records;
   }
 }

@@ -1,3 +1,4 @@
+import { Scope } from '../access/grant.ts';
 import type { Plan } from '../brokers/steps.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
@@ -6,6 +7,13 @@ import { type Declared, noun } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import { Changes, type ChangesParts, type Installed } from './changes.ts';
 import type { Guards } from './input.ts';
+import {
+  partsWithin,
+  requireNameWithin,
+  requireRecordWithin,
+  requireRunningWithin,
+  requireSpecWithin,
+} from './narrowed.ts';
 import { checkGeneration, type Draft, draftOf } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 import type { Wish } from './routing-input.ts';
@@ -16,9 +24,11 @@ export interface RoutingName extends Guards {
   name: string;
 }
 
-export async function requireOwned(records: ResourceRecords, wanted: RoutingName): Promise<Declared> {
+export async function requireOwned(records: ResourceRecords, wanted: RoutingName, scope: Scope): Promise<Declared> {
   const { broker, kind, name } = wanted;
+  requireNameWithin(scope, wanted);
   const record = await records.routing(broker, kind, name);
+  requireRecordWithin(scope, record);
   if (!record) {
     throw new Failure(
       'NOT_FOUND',
@@ -32,12 +42,18 @@ export async function requireOwned(records: ResourceRecords, wanted: RoutingName
 
 /** What callers can do with diverts, settings, exchange bindings and policies. */
 export class Routings {
-  readonly #records: ResourceRecords;
+  readonly #parts: ChangesParts;
+  readonly #scope: Scope;
   readonly #changes: Changes;
 
-  constructor(parts: ChangesParts) {
-    this.#records = parts.records;
+  constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
+    this.#parts = parts;
+    this.#scope = scope;
     this.#changes = new Changes(parts);
+  }
+
+  within(scope: Scope): Routings {
+    return new Routings(partsWithin(this.#parts, scope), scope);
   }
 
   async planInstall<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
@@ -53,6 +69,8 @@ export class Routings {
   }
 
   async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
+    // Before the broker's turn is taken, which is not for a caller who has nothing on it.
+    requireNameWithin(this.#scope, wanted);
     // Only a policy's removal can cost messages. Like any other, it is recorded even if the broker cannot be asked.
     if (wanted.kind === 'POLICY') {
       const plan = await this.planRemoval(wanted).catch((error: unknown) =>
@@ -67,11 +85,17 @@ export class Routings {
     { wanted, input, isAdopting = false }: Wish<Kept>,
     actor: Principal,
   ): Promise<Draft<Kept>> {
-    const existing = await this.#records.routing(input.broker, wanted.kind, wanted.name);
+    const { records, fleet } = this.#parts;
+    requireSpecWithin(this.#scope, input.broker, wanted);
+    const existing = await records.routing(input.broker, wanted.kind, wanted.name);
+    requireRecordWithin(this.#scope, existing);
+    await requireRunningWithin(this.#scope, fleet, { broker: input.broker, kind: wanted.kind, name: wanted.name });
     return { ...draftOf(wanted, input, existing as Kept | null, actor), isAdopting };
   }
 
   async #removedRecord(wanted: RoutingName): Promise<Declared> {
-    return asRemoved(await requireOwned(this.#records, wanted), 'erased');
+    const record = await requireOwned(this.#parts.records, wanted, this.#scope);
+    await requireRunningWithin(this.#scope, this.#parts.fleet, record);
+    return asRemoved(record, 'erased');
   }
 }

@@ -1,3 +1,6 @@
+import { Scope } from '../access/grant.ts';
+import { placeOfResource } from '../access/places.ts';
+import { UNLIMITED } from '../access/views.ts';
 import type { Plan } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
@@ -6,6 +9,7 @@ import type { Tap } from '../model/resource.ts';
 import { sourceAddress, type TapSpec } from '../model/tap.ts';
 import type { TapQuery } from '../store/resources.ts';
 import { Changes, type ChangesParts } from './changes.ts';
+import { partsWithin, requireRecordWithin, requireSpecWithin } from './narrowed.ts';
 import { checkGeneration, type Draft, draftOf, RESOURCE_ID_LENGTH } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 import { type InstallTapInput, type RemoveTapInput, tapSpecFrom } from './tap-input.ts';
@@ -39,14 +43,21 @@ function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {
 export class Taps {
   readonly #parts: ChangesParts;
   readonly #changes: Changes;
+  readonly #scope: Scope;
 
-  constructor(parts: ChangesParts) {
+  constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
+    this.#scope = scope;
     this.#parts = parts;
     this.#changes = new Changes(parts);
   }
 
-  find(name: string): Promise<Tap | null> {
-    return this.#parts.records.tap(name);
+  within(scope: Scope): Taps {
+    return new Taps(partsWithin(this.#parts, scope), scope);
+  }
+
+  async find(name: string): Promise<Tap | null> {
+    const tap = await this.#parts.records.tap(name);
+    return tap && this.#covers(tap) ? tap : null;
   }
 
   async require(name: string, field: string): Promise<Tap> {
@@ -57,11 +68,19 @@ export class Taps {
     });
   }
 
-  list(query: TapQuery): Promise<Tap[]> {
-    return this.#parts.records.taps(query);
+  async list(query: TapQuery): Promise<Tap[]> {
+    const { records } = this.#parts;
+    if (!this.#scope.isNarrowed) return records.taps(query);
+    const all = await records.taps({ ...query, limit: UNLIMITED });
+    return all.filter((tap) => this.#covers(tap)).slice(0, query.limit);
   }
 
-  count(broker: string | undefined): Promise<number> {
+  async ids(): Promise<Set<string>> {
+    return new Set((await this.list({ limit: UNLIMITED })).map(({ id }) => id));
+  }
+
+  async count(broker: string | undefined): Promise<number> {
+    if (this.#scope.isNarrowed) return (await this.list({ broker, limit: UNLIMITED })).length;
     return this.#parts.records.countTaps(broker);
   }
 
@@ -86,7 +105,7 @@ export class Taps {
 
   /** `tap` is null once the record is gone. */
   async remove(input: RemoveTapInput, actor: Principal): Promise<Removal & { tap: Tap | null }> {
-    const { id, broker } = await this.require(input.name, 'name');
+    const { id, broker } = await this.#toRemove(input.name);
     const draft = async (): Promise<Tap> => {
       const tap = await this.#removedRecord(input);
       if (tap.id === id) return tap;
@@ -95,15 +114,32 @@ export class Taps {
     return { ...(await this.#changes.remove(broker, draft, actor)), tap: await this.find(input.name) };
   }
 
+  #covers(tap: Tap): boolean {
+    return this.#scope.covers(placeOfResource(tap));
+  }
+
+  /** Names are shared by all callers, so a change has to see the taps that its caller cannot. */
+  async #toChange(name: string): Promise<Tap | null> {
+    const tap = await this.#parts.records.tap(name);
+    requireRecordWithin(this.#scope, tap);
+    return tap;
+  }
+
+  async #toRemove(name: string): Promise<Tap> {
+    return (await this.#toChange(name)) ?? this.require(name, 'name');
+  }
+
   async #draft(input: InstallTapInput, actor: Principal): Promise<Draft<Tap>> {
     const spec = tapSpecFrom(input, new Date());
-    const draft = draftOf({ kind: 'TAP', name: input.name, spec }, input, await this.find(input.name), actor);
+    const wanted = { kind: 'TAP', name: input.name, spec } as const;
+    requireSpecWithin(this.#scope, input.broker, wanted);
+    const draft = draftOf(wanted, input, await this.#toChange(input.name), actor);
     if (draft.existing) checkReplaceable(draft.existing, input.broker, spec);
     return draft;
   }
 
   async #removedRecord(input: RemoveTapInput): Promise<Tap> {
-    const tap = await this.require(input.name, 'name');
+    const tap = await this.#toRemove(input.name);
     checkGeneration('TAP', tap, input);
     return asRemoved(tap, input.deleteMessages ? 'erased' : 'removed');
   }

@@ -37,6 +37,10 @@ const KEY_COLUMNS = { messageId: entries.messageKey, correlationId: entries.corr
 const KEYING: PageLimits = { entries: 500, bytes: 4 * 1024 * 1024 };
 const lacksKeys = and(isNotNull(logs.tapId), gt(logs.unkeyedSequence, logs.trimmedSequence));
 
+function ofTaps(tapIds: readonly string[] | undefined): SQL {
+  return tapIds ? inArray(logs.tapId, [...tapIds]) : sql`true`;
+}
+
 /** Messages by the hashes of their ids. */
 export class IdIndex {
   readonly #db: Database;
@@ -53,6 +57,7 @@ export class IdIndex {
     fields: readonly IdField[],
     after: Moment | null,
     limits: PageLimits,
+    tapIds?: readonly string[],
   ): Promise<{ hits: Hit[]; isPartial: boolean }> {
     const time = sql`(extract(epoch from ${entries.capturedAt}) * 1000)::bigint`;
     const isKept = and(eq(entries.log, logs.key), gt(entries.sequence, logs.trimmedSequence));
@@ -74,6 +79,7 @@ export class IdIndex {
       select hit.*, ${logs.tapId} from ${logs}
       join ${resources} on ${resources.id} = ${logs.tapId} and ${resources.intent} <> 'erased'
       cross join lateral (${sql.join(firstOfLog, sql` union `)}) hit
+      where ${ofTaps(tapIds)}
       order by hit.time, hit.log, hit.sequence limit ${limits.entries}`)) as HitRow[];
 
     const hits: Hit[] = [];
@@ -96,11 +102,11 @@ export class IdIndex {
   }
 
   /** How many kept entries, in all logs, are not in the index. */
-  async countUnkeyed(): Promise<number> {
+  async countUnkeyed(tapIds?: readonly string[]): Promise<number> {
     const [row] = await this.#db
       .select({ entries: sql`coalesce(sum(${logs.unkeyedSequence} - ${logs.trimmedSequence}), 0)`.mapWith(Number) })
       .from(logs)
-      .where(lacksKeys);
+      .where(and(lacksKeys, ofTaps(tapIds)));
     return row?.entries ?? 0;
   }
 
