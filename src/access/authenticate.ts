@@ -1,34 +1,135 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { Failure } from '../model/failure.ts';
+import type { JWTVerifyGetKey } from 'jose';
+import { Failure, StartupError } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
-import type { AuthSettings, TokenSettings } from '../model/settings.ts';
+import type { AuthSettings, IssuerSettings, TokenSettings } from '../model/settings.ts';
+import { issuerKeys } from './issuer-keys.ts';
+import { claimedIssuer, principalOf, verify } from './oidc.ts';
 
-/** Turns the value of an Authorization header into the caller, or throws UNAUTHENTICATED or FORBIDDEN. */
-export type Authenticate = (authorization: string | undefined) => Principal;
-
-export function createAuthenticator(auth: AuthSettings | null): Authenticate {
-  if (auth === null) return () => ({ id: 'local', role: 'admin' });
-  return (authorization) => {
-    const token = findToken(auth.tokens, bearerOf(authorization));
-    if (!token) throw new Failure('UNAUTHENTICATED', "The token is not one of those in the gateway's auth.tokens.");
-    // A narrowing that nothing enforces would be a grant of everything.
-    if (token.narrowing) throw new Failure('FORBIDDEN', narrowingNotice(token));
-    return { id: `token:${token.name}`, role: token.role };
-  };
+/** A caller whose token was accepted. The token can expire, be withdrawn or get another grant at any time after. */
+export interface Caller {
+  principal: Principal;
+  /** Throws if that has happened. */
+  confirm(): void;
+  /** Reports it once, when it happens or at once if it has, unless `until` is aborted first. */
+  watch(until: AbortSignal, onLapse: (failure: Failure) => void): void;
 }
 
-export function warnOfRefusedTokens(auth: AuthSettings | null, logger: Logger): void {
-  for (const token of auth?.tokens ?? []) {
-    if (token.narrowing) logger.warn({ principal: `token:${token.name}` }, narrowingNotice(token));
+/** Turns an Authorization header into the caller, or rejects with UNAUTHENTICATED, FORBIDDEN or ISSUER_UNREACHABLE. */
+export type Authenticate = (authorization: string | undefined) => Promise<Caller>;
+
+interface Issuer {
+  settings: IssuerSettings;
+  keys: JWTVerifyGetKey;
+}
+
+/** A timer measures elapsed time and a token's expiry is by the clock, which can be set; so no wait is longer. */
+const EXPIRY_CHECK_MS = 60_000;
+
+/** Knows the callers, and tells those who hold a stream when their token lapses. */
+export class Gatekeeper {
+  readonly #isOpen: boolean;
+  readonly #logger: Logger;
+  readonly #checks = new Set<() => void>();
+  #tokens: readonly TokenSettings[] = [];
+  /** By `trustKey`. */
+  #issuers = new Map<string, Issuer>();
+
+  constructor(auth: AuthSettings | null, logger: Logger) {
+    this.#isOpen = auth === null;
+    this.#logger = logger;
+    this.reload(auth);
+  }
+
+  readonly authenticate: Authenticate = async (authorization) => {
+    if (this.#isOpen) return this.#caller(() => ({ id: 'local', role: 'admin' }));
+    const bearer = bearerOf(authorization);
+    const digest = createHash('sha256').update(bearer).digest();
+    if (findToken(this.#tokens, digest)) return this.#caller(() => this.#holderOf(digest));
+
+    const claimed = claimedIssuer(bearer);
+    const issuer = [...this.#issuers.values()].find(({ settings }) => settings.issuer === claimed);
+    if (!issuer) {
+      const place = claimed === undefined ? 'is not one of those in' : 'has an issuer that is not in';
+      const key = claimed === undefined ? 'tokens' : 'oidc';
+      throw new Failure('UNAUTHENTICATED', `The token ${place} the gateway's auth.${key}.`);
+    }
+    const claims = await verify(bearer, issuer.settings, issuer.keys);
+    const key = trustKey(issuer.settings);
+    return this.#caller(() => principalOf(claims, (this.#issuers.get(key) ?? withdrawn()).settings), claims.exp * 1000);
+  };
+
+  /** Asks no issuer, so one that is down costs nobody a stream. */
+  reload(auth: AuthSettings | null): void {
+    // Which addresses and names the server answers on was decided by it.
+    if ((auth === null) !== this.#isOpen) {
+      throw new StartupError(`${auth ? 'Adding' : 'Removing'} auth needs a restart.`);
+    }
+    this.#tokens = auth?.tokens ?? [];
+    this.#issuers = new Map(
+      auth?.oidc.map((settings) => {
+        const key = trustKey(settings);
+        return [key, { settings, keys: this.#issuers.get(key)?.keys ?? issuerKeys(settings, this.#logger) }];
+      }),
+    );
+    for (const check of [...this.#checks]) check();
+  }
+
+  async close(): Promise<void> {
+    this.#checks.clear();
+  }
+
+  #holderOf(digest: Buffer): Principal {
+    const { name, role, narrowing } = findToken(this.#tokens, digest) ?? withdrawn();
+    return { id: `token:${name}`, role, ...(narrowing && { narrowing }) };
+  }
+
+  /** `identify` says who the token's holder is by the settings and the clock of the moment. */
+  #caller(identify: () => Principal, expiresAt?: number): Caller {
+    const principal = identify();
+    const confirm = (): void => {
+      if (grantKey(identify()) === grantKey(principal)) return;
+      throw new Failure('FORBIDDEN', `The grant of ${principal.id} has changed. Ask again, under the new one.`);
+    };
+    const watch: Caller['watch'] = (until, onLapse) => {
+      let timer: NodeJS.Timeout | undefined;
+      const forget = (): void => {
+        clearTimeout(timer);
+        this.#checks.delete(check);
+        until.removeEventListener('abort', forget);
+      };
+      const check = (): void => {
+        clearTimeout(timer);
+        try {
+          confirm();
+          if (expiresAt) timer = setTimeout(check, Math.min(expiresAt - Date.now(), EXPIRY_CHECK_MS)).unref();
+        } catch (failure) {
+          forget();
+          onLapse(failure as Failure);
+        }
+      };
+      if (until.aborted) return;
+      until.addEventListener('abort', forget);
+      this.#checks.add(check);
+      check();
+    };
+    return { principal, confirm, watch };
   }
 }
 
-function narrowingNotice({ name }: TokenSettings): string {
-  return (
-    `The token "${name}" is limited to some brokers, addresses or vhosts. ` +
-    'This version cannot enforce narrowed grants, so it refuses the token. Use a token without those keys.'
-  );
+function withdrawn(): never {
+  throw new Failure('UNAUTHENTICATED', "The token was withdrawn from the gateway's configuration.");
+}
+
+/** All that verifying a token depends on. */
+function trustKey({ issuer, audience, jwksUrl }: IssuerSettings): string {
+  return JSON.stringify([issuer, audience, jwksUrl]);
+}
+
+/** The order of a list changes no grant. */
+function grantKey({ id, role, narrowing: { brokers, addresses, vhosts } = {} }: Principal): string {
+  return JSON.stringify([id, role, ...[brokers, addresses, vhosts].map((list) => list?.toSorted())]);
 }
 
 function bearerOf(authorization: string | undefined): string {
@@ -42,20 +143,6 @@ function bearerOf(authorization: string | undefined): string {
 }
 
 /** Compares digests of one length with every token, so the time taken tells nothing about any of them. */
-function findToken(tokens: readonly TokenSettings[], bearer: string): TokenSettings | undefined {
-  const digest = createHash('sha256').update(bearer).digest();
+function findToken(tokens: readonly TokenSettings[], digest: Buffer): TokenSettings | undefined {
   return tokens.filter(({ sha256 }) => timingSafeEqual(sha256, digest))[0];
-}
-
-/** Knows the callers. */
-export class Gatekeeper {
-  readonly authenticate: Authenticate;
-
-  constructor(auth: AuthSettings | null, _logger: Logger) {
-    this.authenticate = createAuthenticator(auth);
-  }
-
-  reload(_auth: AuthSettings | null): void {}
-
-  async close(): Promise<void> {}
 }

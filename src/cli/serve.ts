@@ -1,29 +1,29 @@
-import { once } from 'node:events';
 import type { Logger } from '../model/logger.ts';
+import { Alarm } from '../model/waiting.ts';
 
 /** Past this, a stop is taken to hang. It is under the 30 seconds that Kubernetes allows. */
 const STOP_DEADLINE_MS = 25_000;
 
-/** Runs the gateway until SIGTERM or SIGINT. */
+/** Runs the gateway until SIGTERM or SIGINT. SIGHUP reloads `auth`. */
 export async function runServe({ config: file }: { config: string }): Promise<void> {
   // Loading takes a while, and a signal in that time must find its handler, so the imports come after this.
   const stop = watchStopSignals();
-  const [{ loadConfig }, { createLogger }, { warnOfRefusedTokens }] = await Promise.all([
+  const hangups = watchHangups(stop);
+  const [{ loadConfig }, { createLogger }, { reloadAuth }] = await Promise.all([
     import('../config/load.ts'),
     import('./logging.ts'),
-    import('../access/authenticate.ts'),
+    import('../config/reload.ts'),
   ]);
   const config = await loadConfig(file, process.env);
   const logger = createLogger(config.log.level);
   exitOnCrash(logger);
-  warnOfRefusedTokens(config.auth, logger);
 
   const { startGateway } = await import('../gateway.ts');
   if (stop.aborted) return;
   const gateway = await startGateway(config, logger);
   if (!stop.aborted) {
     logger.info({ url: gateway.url }, 'listening');
-    await once(stop, 'abort');
+    for await (const _ of hangups) await reloadAuth({ file, running: config, apply: gateway.reload, logger });
   }
   logger.info({ signal: stop.reason }, 'stopping');
   await gateway.stop();
@@ -41,6 +41,24 @@ function watchStopSignals(): AbortSignal {
     }, STOP_DEADLINE_MS).unref();
   });
   return stop.signal;
+}
+
+/** Listens from the call on. Signals that come while the reader is busy count as one. */
+function watchHangups(stop: AbortSignal): AsyncIterable<void> {
+  const alarm = new Alarm();
+  let isDue = false;
+  process.on('SIGHUP', () => {
+    isDue = true;
+    alarm.ring();
+  });
+  return (async function* () {
+    while (!stop.aborted) {
+      if (isDue) {
+        isDue = false;
+        yield;
+      } else await alarm.wait(Number.POSITIVE_INFINITY, stop);
+    }
+  })();
 }
 
 /** Node's own report would print every property of the error, a failed query's parameters included. */

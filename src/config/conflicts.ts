@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { isLoopback } from '../model/host.ts';
 import { formatPath, type Path, type Problem, valueAt } from './problems.ts';
 import { host } from './values.ts';
@@ -7,6 +8,8 @@ import { host } from './values.ts';
 export function findConflicts(input: unknown): Problem[] {
   const brokers = entriesAt(input, ['brokers']);
   const tokens = entriesAt(input, ['auth', 'tokens']);
+  const issuers = entriesAt(input, ['auth', 'oidc']);
+  const grants = [...tokens, ...issuers.flatMap((issuer) => entriesAt(input, [...issuer, 'grants']))];
   const nameOf = (entry: Path): string | undefined => textAt(input, [...entry, 'name']);
   const repeatedNames = (entries: Path[]): Problem[] =>
     repeats(entries, nameOf).map(([entry, first]) => ({
@@ -22,6 +25,11 @@ export function findConflicts(input: unknown): Problem[] {
     ...repeatedNames(brokers),
     ...brokers.flatMap((broker) => repeatedNames(entriesAt(input, [...broker, 'nodes']))),
     ...brokers.flatMap((broker) => artemisKeysElsewhere(input, broker)),
+    ...authForNobody(input),
+    ...repeats(issuers, (issuer) => textAt(input, [...issuer, 'issuer'])).map(([issuer, first]) => ({
+      path: [...issuer, 'issuer'],
+      message: `expected an issuer of its own, but ${formatPath(first)} has the same.`,
+    })),
     ...repeatedNames(tokens),
     ...repeats(tokens, (token) => digestOf(input, token)).map(([token, first]) => ({
       path: token,
@@ -30,8 +38,8 @@ export function findConflicts(input: unknown): Problem[] {
     ...tokens
       .filter((token) => has(input, [...token, 'token']) === has(input, [...token, 'sha256']))
       .map((path) => ({ path, message: 'expected exactly one of the keys token and sha256.' })),
-    ...tokens
-      .flatMap((token) => entriesAt(input, [...token, 'brokers']))
+    ...grants
+      .flatMap((grant) => entriesAt(input, [...grant, 'brokers']))
       .filter((path) => !brokers.map(nameOf).includes(textAt(input, path)))
       .map((path) => ({ path, message: 'expected the name of one of the brokers.' })),
   ];
@@ -50,6 +58,13 @@ function exposureWithoutAuth(input: unknown): Problem[] {
     problems.push({ path: ['listen', 'host'], message });
   }
   return problems;
+}
+
+function authForNobody(input: unknown): Problem[] {
+  const auth = valueAt(input, ['auth']);
+  const isEmpty = (key: string): boolean => isDeepStrictEqual(valueAt(auth, [key]) ?? [], []);
+  if (typeof auth !== 'object' || auth === null || !isEmpty('tokens') || !isEmpty('oidc')) return [];
+  return [{ path: ['auth', 'tokens'], message: 'expected a list with at least one entry, or an issuer in auth.oidc.' }];
 }
 
 function artemisKeysElsewhere(input: unknown, broker: Path): Problem[] {

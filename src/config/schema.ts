@@ -1,8 +1,14 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { ROLES } from '../model/principal.ts';
-import type { BrokerSettings, RabbitMqSettings, TokenSettings } from '../model/settings.ts';
+import { type Narrowing, ROLES, type Role } from '../model/principal.ts';
+import type {
+  BrokerSettings,
+  GrantSettings,
+  IssuerSettings,
+  RabbitMqSettings,
+  TokenSettings,
+} from '../model/settings.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
 import * as value from './values.ts';
 
@@ -24,23 +30,48 @@ function list<Item extends z.ZodType>(item: Item, least: 0 | 1 = 0): z.ZodArray<
   return z.array(item, { error }).min(least, { error });
 }
 
+const grantKeys = {
+  role: value.oneOf(ROLES),
+  brokers: list(value.name, 1).optional(),
+  addresses: list(value.addressPattern, 1).optional(),
+  vhosts: list(value.pattern, 1).optional(),
+};
+
+function grantOf({ role, ...narrowing }: { role: Role } & Narrowing): GrantSettings {
+  return Object.values(narrowing).some((each) => each !== undefined) ? { role, narrowing } : { role };
+}
+
 const token = mapping({
   name: value.name,
   token: value.token.optional(),
   sha256: value.hex256.optional(),
-  role: value.oneOf(ROLES),
-  brokers: list(value.name).optional(),
-  addresses: list(value.pattern).optional(),
-  vhosts: list(value.pattern).optional(),
-}).transform(({ name, token = '', sha256, role, ...narrowing }): TokenSettings => {
-  const isNarrowed = Object.values(narrowing).some((each) => each !== undefined);
-  return {
+  ...grantKeys,
+}).transform(
+  ({ name, token = '', sha256, ...grant }): TokenSettings => ({
     name,
-    role,
     sha256: sha256 ?? createHash('sha256').update(token).digest(),
-    ...(isNarrowed && { narrowing }),
-  };
-});
+    ...grantOf(grant),
+  }),
+);
+
+const issuer = mapping({
+  issuer: value.identityUrl,
+  audience: value.pattern,
+  jwksUrl: value.identityUrl.optional(),
+  claim: value.pattern.prefault('groups'),
+  grants: list(mapping({ claim: value.pattern.optional(), value: value.pattern, ...grantKeys }), 1),
+}).transform(
+  ({ jwksUrl = null, claim: usual, grants, ...rest }): IssuerSettings => ({
+    ...rest,
+    jwksUrl,
+    grants: grants.map(({ claim = usual, value, ...grant }) => ({ claim, value, ...grantOf(grant) })),
+  }),
+);
+
+/** Deleting a list's last entry leaves its key empty, and that must still withdraw the entry. */
+function emptiable<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess((given) => given ?? [], list(item)).prefault([]);
+}
 
 function broker(directory: string): z.ZodType<BrokerSettings | RabbitMqSettings> {
   return mapping({
@@ -80,10 +111,15 @@ export function configSchema(directory: string): z.ZodType<Config> {
       maxDepth: value.integer(1, 100).prefault(15),
       maxAliases: value.integer(0, 10_000).prefault(50),
       maxTokens: value.integer(250, 100_000).prefault(2000),
+      maxCost: value.integer(1, 10 ** 15).prefault(10_000_000),
       maxOperationsPerSocket: value.integer(1, 100_000).prefault(100),
-    }),
+      maxSubscriptionsPerPrincipal: value.integer(1, 1_000_000).prefault(2000),
+      maxRequestsPerMinute: value.integer(1, 1_000_000_000).prefault(120_000),
+      maxFailedLoginsPerMinute: value.integer(1, 1_000_000_000).prefault(60),
+      maxStall: value.duration('100ms', '24h').prefault('10m'),
+    }).transform(({ maxStall, ...rest }) => ({ ...rest, maxStallMs: maxStall })),
     log: section({ level: value.oneOf(LOG_LEVELS).prefault('info') }),
-    auth: mapping({ tokens: list(token, 1) }).optional(),
+    auth: mapping({ tokens: emptiable(token), oidc: emptiable(issuer) }).optional(),
     brokers: list(broker(directory)),
   }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, ...rest }) => ({
     ...rest,

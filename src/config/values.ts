@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { parseDuration } from '../model/duration.ts';
 import { Failure } from '../model/failure.ts';
-import { bareHost } from '../model/host.ts';
+import { bareHost, isTamperProof } from '../model/host.ts';
 import { parseSize } from '../model/size.ts';
 
 /**
@@ -63,6 +63,10 @@ export const name = matching(
   /^(?!\s)[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}]{1,200}(?<!\s)$/u,
 );
 export const pattern = matching('text without control characters', /^\P{Cc}+$/u);
+export const addressPattern = matching(
+  'an address, or a pattern in which * and # are whole words between dots, such as billing.#',
+  /^(?!(?:.*[^.])[*#]|.*[*#][^.])\P{Cc}+$/su,
+);
 export const username = matching('a user name without colons or control characters', /^[^:\p{Cc}]+$/u);
 export const brokerRole = matching('one broker role, without commas or blanks', /^[^,\s\p{Cc}]+$/u);
 export const token = matching('a token of ASCII letters, digits and punctuation, without blanks', /^[!-~]+$/);
@@ -108,6 +112,15 @@ function readOrigin(text: string): string | undefined {
 export const origin = scalar('an origin such as https://example.com, without a path', readOrigin);
 export const allowedOrigin = scalar('an origin such as https://example.com, without a path, or "*"', (text) =>
   text === '*' ? text : readOrigin(text),
+);
+
+/** Kept as it is spelled, since a token's `iss` is compared as text. */
+export const identityUrl = scalar(
+  'an https:// URL without credentials or a fragment (http:// only on loopback)',
+  (text) => {
+    const url = /[@#]/.test(text) ? undefined : readUrl(text, ['http', 'https']);
+    return url && isTamperProof(url) ? text.trim() : undefined;
+  },
 );
 
 export const postgresUrl = scalar('a URL that starts with postgres:// or postgresql://', (text) =>

@@ -13,8 +13,9 @@ export const ERROR_CODES = {
   INVALID_CURSOR: 'The cursor is malformed, belongs to another tap, or lies past the newest entry.',
   TAP_STOPPED: 'The tap was removed.',
   SUPERSEDED: 'A newer reader took the durable subscription over.',
-  UNAUTHENTICATED: 'The token is missing or unknown.',
-  FORBIDDEN: "The caller's role does not allow this.",
+  UNAUTHENTICATED: 'The token is missing, unknown, expired or withdrawn.',
+  ISSUER_UNREACHABLE: "The token cannot be checked, because its issuer's keys could not be fetched. Try again.",
+  FORBIDDEN: "The caller's grant does not allow this, or changed while the stream was open.",
   LIMIT_EXCEEDED: 'The request is past a stated limit.',
   INTERNAL: "Something failed inside the gateway; the gateway's log has the cause.",
 } as const;

@@ -8,3 +8,8 @@ export function bareHost(host: string): string {
 export function isLoopback(host: string): boolean {
   return LOOPBACK.test(bareHost(host));
 }
+
+/** Whether nobody on the network can alter what this URL answers. */
+export function isTamperProof({ protocol, hostname }: URL): boolean {
+  return protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
+}

@@ -1,4 +1,4 @@
-import type { Narrowing, Role } from './principal.ts';
+import type { Principal } from './principal.ts';
 
 export interface NodeSettings {
   name: string;
@@ -29,19 +29,34 @@ export interface RabbitMqSettings extends Omit<BrokerSettings, 'kind' | 'tapRole
   kind: 'rabbitmq';
 }
 
-export interface TokenSettings {
+export type GrantSettings = Pick<Principal, 'role' | 'narrowing'>;
+
+export interface TokenSettings extends GrantSettings {
   name: string;
   /** The token's SHA-256, whether the file gave it plain or hashed. */
   sha256: Buffer;
-  role: Role;
-  /** Present when the grant covers only some brokers, addresses or vhosts. */
-  narrowing?: Narrowing;
+}
+
+/** The grant for tokens whose claim is, or lists, the value. */
+export interface ClaimGrantSettings extends GrantSettings {
+  claim: string;
+  value: string;
+}
+
+export interface IssuerSettings {
+  /** As tokens spell it in `iss`. */
+  issuer: string;
+  audience: string;
+  /** Null to take it from the issuer's discovery document. */
+  jwksUrl: string | null;
+  grants: ClaimGrantSettings[];
 }
 
 export type StoreSettings = { url: string } | { directory: string };
 
 export interface AuthSettings {
   tokens: TokenSettings[];
+  oidc: IssuerSettings[];
 }
 
 export interface ListenSettings {
@@ -60,5 +75,13 @@ export interface LimitSettings {
   maxDepth: number;
   maxAliases: number;
   maxTokens: number;
+  maxCost: number;
   maxOperationsPerSocket: number;
+  maxSubscriptionsPerPrincipal: number;
+  /** For each principal. */
+  maxRequestsPerMinute: number;
+  /** For each client address. */
+  maxFailedLoginsPerMinute: number;
+  /** How long a client may leave what was sent to it unread. */
+  maxStallMs: number;
 }

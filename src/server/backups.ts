@@ -1,15 +1,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
-import type { Authenticate } from '../access/authenticate.ts';
+import type { Caller } from '../access/authenticate.ts';
 import { requireRole } from '../access/roles.ts';
 import type { Backups } from '../backup/backups.ts';
 import { backupTooLarge, type Download, MAX_BACKUP_BYTES } from '../model/backup.ts';
 import { type ErrorCode, Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
-import type { Principal } from '../model/principal.ts';
 import { Slots } from '../model/slots.ts';
+import type { Admission } from './admission.ts';
 import { toClientError } from './errors.ts';
-import { sendJson } from './respond.ts';
+import { sendError, sendJson } from './respond.ts';
 
 export type BackupFiles = Pick<Backups, 'upload' | 'download'>;
 
@@ -24,7 +24,6 @@ const STALLED_MS = 30_000;
 const STATUS: Partial<Record<ErrorCode, number>> = {
   INVALID_INPUT: 400,
   UNSUPPORTED: 400,
-  UNAUTHENTICATED: 401,
   FORBIDDEN: 403,
   NOT_FOUND: 404,
   REFUSED: 409,
@@ -58,33 +57,30 @@ async function readBody(request: IncomingMessage): Promise<Buffer> {
 }
 
 /** `POST /backups` and `GET /backups/:id`. The caller has checked Host and Origin. */
-export function createBackupRoutes(backups: BackupFiles, authenticate: Authenticate, logger: Logger): Route {
+export function createBackupRoutes(backups: BackupFiles, admission: Admission, logger: Logger): Route {
   const slots = new Slots(TRANSFERS_AT_ONCE);
 
-  async function upload(request: IncomingMessage, response: ServerResponse, principal: Principal): Promise<void> {
+  async function upload(request: IncomingMessage, response: ServerResponse, caller: Caller): Promise<void> {
     if (Number(request.headers['content-length']) > MAX_BACKUP_BYTES) throw backupTooLarge();
     const { id, kind, sha256, size, contents } = await slots.take(async () => {
       response.setTimeout(STALLED_MS);
       const bytes = await readBody(request);
       response.setTimeout(0);
-      return backups.upload(bytes, principal);
+      caller.confirm();
+      return backups.upload(bytes, caller.principal);
     });
     const { summary, isVhost, vhost, omitted, containsCredentials } = contents;
     response.setHeader('location', `backups/${id}`);
     sendJson(response, 201, { id, summary, kind, sha256, size, isVhost, vhost, omitted, containsCredentials });
   }
 
-  function download(
-    request: IncomingMessage,
-    response: ServerResponse,
-    principal: Principal,
-    id: string,
-  ): Promise<void> {
+  function download(request: IncomingMessage, response: ServerResponse, caller: Caller, id: string): Promise<void> {
     const format = formatOf(request);
     const address = request.socket.remoteAddress ?? null;
     return slots.take(async () => {
       if (request.socket.destroyed) return;
-      const bytes = await backups.download(id, format, principal, address);
+      caller.confirm();
+      const bytes = await backups.download(id, format, caller.principal, address);
       const extension = format === 'XML' ? 'xml' : 'json';
       response.setTimeout(STALLED_MS).writeHead(200, {
         'content-type': `application/${extension}`,
@@ -98,22 +94,21 @@ export function createBackupRoutes(backups: BackupFiles, authenticate: Authentic
 
   return async (request, response, path) => {
     try {
-      const principal = authenticate(request.headers.authorization);
-      requireRole(principal, 'admin');
+      const caller = await admission.admit(request.headers.authorization, request.socket.remoteAddress);
+      requireRole(caller.principal, 'admin');
       const [, id] = PATH.exec(path) ?? [];
       const allowed = id === undefined ? 'POST' : 'GET';
       if (request.method !== allowed) {
         response.setHeader('allow', allowed);
         throw new Failure('INVALID_INPUT', 'Upload with POST /backups, and download with GET /backups/<id>.');
       }
-      await (id === undefined ? upload(request, response, principal) : download(request, response, principal, id));
+      await (id === undefined ? upload(request, response, caller) : download(request, response, caller, id));
     } catch (error) {
       // What is left is discarded, so that the client gets as far as reading the answer.
       request.resume();
       const shown = toClientError(error, 'execution', logger);
       const status = response.hasHeader('allow') ? 405 : (STATUS[shown.extensions.code as ErrorCode] ?? 500);
-      if (status === 401) response.setHeader('www-authenticate', 'Bearer');
-      sendJson(response, status, { errors: [shown] });
+      sendError(response, shown, status);
     }
   };
 }

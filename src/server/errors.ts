@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { GraphQLError, isValueNode } from 'graphql';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
+import { TooFrequent } from './limits.ts';
 
 /** While a request is read, checked and given its variables, graphql-js's own errors are the caller's fault. */
 export type Phase = 'request' | 'execution';
@@ -16,7 +17,8 @@ export function toClientError(error: unknown, phase: Phase, logger: Logger): Gra
     // Around a scalar's Failure, graphql-js adds which value of which variable it was about.
     const message = phase === 'request' && located ? located.message : cause.message;
     const field = cause.field === null ? {} : { field: cause.field };
-    return new GraphQLError(message, { ...place, extensions: { code: cause.code, ...field } });
+    const wait = cause instanceof TooFrequent ? { retryAfter: cause.retryAfterSeconds } : {};
+    return new GraphQLError(message, { ...place, extensions: { code: cause.code, ...field, ...wait } });
   }
   if (located && cause instanceof GraphQLError && (phase === 'request' || isAboutArgument(cause))) {
     return new GraphQLError(located.message, { ...place, extensions: { code: 'INVALID_INPUT' } });

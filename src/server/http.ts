@@ -1,17 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ExecutionResult, GraphQLError } from 'graphql';
 import { createYoga, type GraphQLParams, isAsyncIterable, type Plugin } from 'graphql-yoga';
-import type { Authenticate } from '../access/authenticate.ts';
+import type { Caller } from '../access/authenticate.ts';
 import { ERROR_CODES, Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { LimitSettings } from '../model/settings.ts';
+import type { Admission } from './admission.ts';
 import { toClientError } from './errors.ts';
 import { LargeBodies } from './large-bodies.ts';
 import type { Operations } from './operations.ts';
+import { turnedAway } from './respond.ts';
 
 export interface TransportOptions {
   operations: Operations;
-  authenticate: Authenticate;
+  admission: Admission;
   limits: LimitSettings;
   logger: Logger;
   /** Aborted when the server starts to close. */
@@ -36,9 +38,16 @@ const TOO_LARGE: HttpAdvice = { status: 413 };
 
 /** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
 export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
-  const { operations, authenticate, limits, logger, closing } = options;
+  const { operations, admission, limits, logger, closing } = options;
   const bodies = new LargeBodies(limits);
   const large = new WeakSet<IncomingMessage>();
+  const callers = new WeakMap<IncomingMessage, Caller>();
+
+  async function callerOf(req: IncomingMessage): Promise<Caller> {
+    const caller = callers.get(req) ?? (await admission.admit(req.headers.authorization, req.socket.remoteAddress));
+    callers.set(req, caller);
+    return caller;
+  }
 
   async function answer(
     { query = '', variables, operationName }: GraphQLParams,
@@ -52,7 +61,7 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
       query,
       variables,
       operationName,
-      principal: authenticate(req.headers.authorization),
+      caller: await callerOf(req),
       signal: ended.signal,
       admit(type, rootFields) {
         if (large.has(req)) {
@@ -65,7 +74,10 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
       },
     });
     if (outcome.kind === 'refused') return { errors: outcome.errors.map((error) => advise(error, advice)) };
-    if (outcome.kind === 'result') return outcome.value;
+    if (outcome.kind === 'result') {
+      res.setTimeout(limits.maxStallMs);
+      return outcome.value;
+    }
 
     // Cutting the connection, with no `complete` event, tells the client that the stream did not end by itself.
     const cut = (): void => {
@@ -75,7 +87,12 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
     if (closing.aborted) cut();
     else if (!ended.signal.aborted) closing.addEventListener('abort', cut, { signal: ended.signal });
     res.setHeader('x-accel-buffering', 'no');
-    return withErrorAsLastResult(outcome.value);
+    let stall: NodeJS.Timeout | undefined;
+    res.once('close', () => clearTimeout(stall));
+    return asEvents(outcome.value, (isClientsTurn) => {
+      clearTimeout(stall);
+      if (isClientsTurn && !ended.signal.aborted) stall = setTimeout(cut, limits.maxStallMs);
+    });
   }
 
   /** Gives our codes to what was thrown before an operation could run. */
@@ -94,9 +111,9 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
   }
 
   const plugin: Plugin<object, Exchange> = {
-    onRequestParse({ serverContext: { req, ended }, requestParser, setRequestParser, fetchAPI }) {
+    async onRequestParse({ serverContext: { req, ended }, requestParser, setRequestParser, fetchAPI }) {
       // A stranger's body is not worth reading.
-      authenticate(req.headers.authorization);
+      await callerOf(req);
       if (!requestParser || req.method !== 'POST') return;
       setRequestParser(async ({ url, headers }) => {
         const { bytes, isLarge } = await bodies.read(req, ended.signal);
@@ -132,19 +149,29 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
 
 function advise(error: GraphQLError, fallback: HttpAdvice): GraphQLError {
   const byCode: Record<string, HttpAdvice> = {
-    UNAUTHENTICATED: { status: 401, headers: { 'www-authenticate': 'Bearer' } },
     FORBIDDEN: { status: 403, spec: fallback.spec ?? false },
     INTERNAL: { status: 500, spec: fallback.spec ?? false },
   };
-  error.extensions.http = byCode[String(error.extensions.code)] ?? fallback;
+  error.extensions.http = turnedAway(error) ?? byCode[String(error.extensions.code)] ?? fallback;
   return error;
 }
 
-/** SSE has no error event: a stream that fails sends its error as a result, and completes. */
-function withErrorAsLastResult(stream: AsyncIterableIterator<ExecutionResult>): AsyncIterable<ExecutionResult> {
+/**
+ * SSE has no error event: a stream that fails sends its error as a result, and completes. The next result is asked
+ * for once the connection has room, so from one until then it is the client's turn.
+ */
+function asEvents(
+  stream: AsyncIterableIterator<ExecutionResult>,
+  onTurn: (isClientsTurn: boolean) => void,
+): AsyncIterable<ExecutionResult> {
   const iterator: AsyncIterator<ExecutionResult> = {
     ...stream,
-    next: () => stream.next().catch((error: GraphQLError) => ({ value: { errors: [error] } })),
+    async next() {
+      onTurn(false);
+      const step = await stream.next().catch((error: GraphQLError) => ({ value: { errors: [error] } }));
+      onTurn(true);
+      return step;
+    },
   };
   return { [Symbol.asyncIterator]: () => iterator };
 }

@@ -3,20 +3,37 @@ import type { Plugin, YogaInitialContext } from 'graphql-yoga';
 import { Failure } from '../model/failure.ts';
 import type { LimitSettings } from '../model/settings.ts';
 
-const EXCESS: Record<keyof LimitSettings, (limit: number) => string> = {
+type Counted = Exclude<keyof LimitSettings, 'maxStallMs'>;
+
+const EXCESS: Record<Counted, (limit: number) => string> = {
   maxRequestBytes: (limit) => `The request is larger than ${limit} bytes`,
   maxDepth: (limit) => `The operation nests more than ${limit} fields deep`,
   maxAliases: (limit) => `The operation has more than ${limit} aliases`,
   maxTokens: (limit) => `The document has more than ${limit} tokens`,
   maxOperationsPerSocket: (limit) => `This WebSocket already runs ${limit} operations`,
+  maxCost: (limit) => `With every page full, the operation would return more than ${limit} objects`,
+  maxSubscriptionsPerPrincipal: (limit) => `This caller already has ${limit} subscriptions`,
+  maxRequestsPerMinute: (limit) => `This caller has made more than ${limit} requests a minute`,
+  maxFailedLoginsPerMinute: (limit) => `This address has sent more than ${limit} wrong tokens a minute`,
 };
 
-export function limitExceeded(limits: LimitSettings, key: keyof LimitSettings): Failure {
+/** A refusal that waiting cures. */
+export class TooFrequent extends Failure {
+  readonly retryAfterSeconds: number;
+
+  constructor(limits: LimitSettings, key: Counted, waitMs: number) {
+    const seconds = Math.ceil(waitMs / 1000);
+    super('LIMIT_EXCEEDED', `${EXCESS[key](limits[key])}. Wait ${seconds} s, or raise limits.${key}.`);
+    this.retryAfterSeconds = seconds;
+  }
+}
+
+export function limitExceeded(limits: LimitSettings, key: Counted): Failure {
   return new Failure('LIMIT_EXCEEDED', `${EXCESS[key](limits[key])}. Ask for less, or raise limits.${key}.`);
 }
 
 export function documentLimits(limits: LimitSettings): Plugin[] {
-  const limit = (key: keyof LimitSettings): { n: number; onReject: (() => never)[] } => ({
+  const limit = (key: Counted): { n: number; onReject: (() => never)[] } => ({
     n: limits[key],
     onReject: [
       () => {
@@ -30,6 +47,7 @@ export function documentLimits(limits: LimitSettings): Plugin[] {
     maxTokens: limit('maxTokens'),
     // The token limit bounds directives, and whoever may ask may also introspect, so suggestions hide nothing.
     maxDirectives: { enabled: false },
+    // It cannot see a page size that comes in a variable; cost.ts can.
     costLimit: { enabled: false },
     blockFieldSuggestion: { enabled: false },
   }).protect().plugins;

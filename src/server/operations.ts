@@ -1,24 +1,30 @@
 import {
   type DocumentNode,
+  type ExecutionArgs,
   type ExecutionResult,
+  execute,
   type GraphQLError,
   type GraphQLSchema,
   getOperationAST,
   Kind,
+  subscribe,
 } from 'graphql';
-import { createYoga, isAsyncIterable } from 'graphql-yoga';
+import { createYoga } from 'graphql-yoga';
+import type { Caller } from '../access/authenticate.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
+import { estimateCost } from './cost.ts';
 import { type Phase, toClientError } from './errors.ts';
-import { documentLimits, withinStack } from './limits.ts';
+import { documentLimits, limitExceeded, withinStack } from './limits.ts';
+import { guardStream } from './stream.ts';
 
 export interface OperationRequest {
   query: string;
   variables?: Record<string, unknown> | null | undefined;
   operationName?: string | null | undefined;
-  principal: Principal;
+  caller: Caller;
   /** Aborted when the caller is gone; that ends a stream's source. */
   signal: AbortSignal;
   /** May throw to refuse an operation of this type, or with these root fields. Null stands for a fragment. */
@@ -56,6 +62,8 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     logging: false,
   });
   const pending = new Set<Promise<unknown>>();
+  /** How many each principal has open. */
+  const subscriptions = new Map<string, number>();
 
   function track<T>(work: Promise<T>): Promise<T> {
     pending.add(work);
@@ -70,52 +78,47 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     return result.errors ? { ...result, errors: mask(result.errors, 'execution') } : result;
   }
 
-  /** Not a generator: one that is waiting would not pass `return()` on until its next value. */
-  function maskStream(
-    source: AsyncIterator<ExecutionResult>,
-    signal: AbortSignal,
-  ): AsyncIterableIterator<ExecutionResult> {
-    let released: Promise<unknown> | undefined;
-    const release = async (): Promise<IteratorReturnResult<undefined>> => {
-      signal.removeEventListener('abort', release);
-      released ??= track(Promise.resolve(source.return?.())).catch((err) =>
-        logger.error({ err }, 'closing a stream failed'),
-      );
-      await released;
-      return { done: true, value: undefined };
-    };
-    if (signal.aborted) void release();
-    else signal.addEventListener('abort', release);
-
-    return {
-      async next() {
-        try {
-          const step = await source.next();
-          return step.done ? await release() : { value: maskResult(step.value) };
-        } catch (error) {
-          // The executor has closed the source already.
-          signal.removeEventListener('abort', release);
-          if (released) return { done: true, value: undefined };
-          released = Promise.resolve();
-          throw toClientError(error, 'execution', logger);
-        }
-      },
-      return: release,
-      [Symbol.asyncIterator]() {
-        return this;
-      },
+  /** Takes one of the principal's places for subscriptions, and returns how to give it back. */
+  function reserve({ id }: Principal): () => void {
+    const count = subscriptions.get(id) ?? 0;
+    if (count >= limits.maxSubscriptionsPerPrincipal) throw limitExceeded(limits, 'maxSubscriptionsPerPrincipal');
+    subscriptions.set(id, count + 1);
+    return () => {
+      const left = (subscriptions.get(id) ?? 0) - 1;
+      if (left > 0) subscriptions.set(id, left);
+      else subscriptions.delete(id);
     };
   }
 
-  async function run({
-    query,
-    variables,
-    operationName,
-    principal,
-    signal,
-    admit,
-  }: OperationRequest): Promise<Outcome> {
-    const { parse, validate, execute, subscribe } = getEnveloped({});
+  async function open(
+    args: ExecutionArgs,
+    { caller, signal }: OperationRequest,
+  ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
+    const vacate = reserve(caller.principal);
+    const source = await subscribe(args).catch((error) => {
+      vacate();
+      throw error;
+    });
+    if (!(Symbol.asyncIterator in source)) {
+      vacate();
+      return source;
+    }
+    return guardStream(source, {
+      caller,
+      signal,
+      close() {
+        vacate();
+        return track(source.return()).catch((err) => logger.error({ err }, 'closing a stream failed'));
+      },
+      showResult: maskResult,
+      showError: (error) => toClientError(error, 'execution', logger),
+    });
+  }
+
+  async function run(request: OperationRequest): Promise<Outcome> {
+    const { query, variables, operationName, caller, admit } = request;
+    // Not its executor, which orders an object's keys by when their resolvers finish rather than by the selection.
+    const { parse, validate } = getEnveloped({});
     const document: DocumentNode = withinStack(() => parse(query));
     const invalid: GraphQLError[] = withinStack(() => validate(schema, document));
     if (invalid.length > 0) return { kind: 'refused', errors: mask(invalid, 'request') };
@@ -126,14 +129,16 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     const rootFields = selectionSet.selections.map((each) => (each.kind === Kind.FIELD ? each.name.value : null));
     admit?.(type, rootFields);
 
-    const contextValue = createContext({ principal });
-    const args = { schema, document, operationName, variableValues: variables, contextValue };
-    const result: ExecutionResult | AsyncIterable<ExecutionResult> = await (type === 'subscription'
-      ? subscribe(args)
-      : execute(args));
-    if (isAsyncIterable<ExecutionResult>(result)) {
-      return { kind: 'stream', document, value: maskStream(result[Symbol.asyncIterator](), signal) };
+    if (estimateCost(schema, document, operation, variables ?? {}) > limits.maxCost) {
+      throw limitExceeded(limits, 'maxCost');
     }
+    // A body can take long to arrive.
+    caller.confirm();
+
+    const contextValue = createContext({ principal: caller.principal });
+    const args = { schema, document, operationName, variableValues: variables, contextValue };
+    const result = await (type === 'subscription' ? open(args, request) : execute(args));
+    if (Symbol.asyncIterator in result) return { kind: 'stream', document, value: result };
     if ('data' in result) return { kind: 'result', document, value: maskResult(result) };
     // Without data, either the variables were wrong or, with a path, a field's `subscribe` threw.
     const errors = result.errors ?? [];

@@ -8,6 +8,7 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings, ListenSettings } from '../model/settings.ts';
+import { Admission } from './admission.ts';
 import { type BackupFiles, createBackupRoutes, isBackupPath } from './backups.ts';
 import { toClientError } from './errors.ts';
 import { sendGraphiql, wantsGraphiql } from './graphiql.ts';
@@ -16,6 +17,7 @@ import { listenOn } from './listen.ts';
 import { createOperations } from './operations.ts';
 import { corsHeaders, refusalOfHost, refusalOfOrigin } from './origins.ts';
 import { sendJson } from './respond.ts';
+import { createMetricsRoute, type RenderMetrics } from './scrape.ts';
 import { WebSocketOnlyRequest } from './upgrade.ts';
 import { createWebSocketTransport } from './websocket.ts';
 
@@ -35,7 +37,7 @@ export interface ServerOptions<C extends object> {
   /** What /backups serves. */
   backups?: BackupFiles;
   /** What /metrics serves. */
-  metrics?: () => Promise<{ type: string; text: string }>;
+  metrics?: RenderMetrics;
   isReady: () => Promise<boolean>;
   logger: Logger;
 }
@@ -51,10 +53,12 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const operations = createOperations(options);
-  const transport = { ...options, operations, closing: closing.signal };
+  const admission = new Admission(options.authenticate, options.limits);
+  const transport = { ...options, operations, admission, closing: closing.signal };
   const serveHttp = createHttpTransport(transport);
   const serveWebSocket = createWebSocketTransport(transport);
-  const serveBackups = options.backups && createBackupRoutes(options.backups, options.authenticate, logger);
+  const serveBackups = options.backups && createBackupRoutes(options.backups, admission, logger);
+  const serveMetrics = options.metrics && createMetricsRoute(options.metrics, admission, logger);
 
   const notFound = new Failure('NOT_FOUND', `Nothing is at this path. GraphQL is at ${ENDPOINT}.`);
   const bodyOf = (error: unknown): object => ({ errors: [toClientError(error, 'execution', logger)] });
@@ -78,7 +82,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     const wrongHost = refusalOfHost(request.headers, listen);
     if (wrongHost) return sendJson(response, 403, bodyOf(wrongHost));
     if (path === '') return void response.writeHead(302, { location: `.${ENDPOINT}` }).end();
-    const serveFile = isBackupPath(path) ? serveBackups : undefined;
+    const serveFile = isBackupPath(path) ? serveBackups : path === '/metrics' ? serveMetrics : undefined;
     if (path !== ENDPOINT && !serveFile) return sendJson(response, 404, bodyOf(notFound));
     // Before the Origin check, so that a link on another site can lead here.
     if (!serveFile && wantsGraphiql(request)) return sendGraphiql(request, response);

@@ -11,12 +11,15 @@ import {
   type SubscribePayload,
 } from 'graphql-ws';
 import { type WebSocket, WebSocketServer } from 'ws';
-import type { Principal } from '../model/principal.ts';
+import { Failure } from '../model/failure.ts';
 import { toClientError } from './errors.ts';
 import type { TransportOptions } from './http.ts';
 import { limitExceeded } from './limits.ts';
 
 const GOING_AWAY = 1001;
+const POLICY_VIOLATION = 1008;
+const TRY_AGAIN_LATER = 1013;
+const STALLED = 'LIMIT_EXCEEDED: the client read nothing for limits.maxStall';
 const PING_INTERVAL_MS = 30_000;
 /** How long a socket without a valid token stays open, so that its operations can be told why they fail. */
 const STRANGER_MS = 10_000;
@@ -25,6 +28,7 @@ const FRAME_SLACK = 4;
 
 interface Connection {
   authorization: string | undefined;
+  address: string | undefined;
   /** Aborted as soon as the socket starts to close, which a stalled client can draw out. */
   ended: AbortSignal;
   close(code?: number, reason?: string): void;
@@ -35,35 +39,42 @@ type SocketContext = Context<ConnectionInitMessage['payload'], Connection>;
 export function createWebSocketTransport(
   options: TransportOptions,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
-  const { operations, authenticate, limits, logger, closing } = options;
+  const { operations, admission, limits, logger, closing } = options;
 
-  function callerOf({ connectionParams, extra }: SocketContext): Principal {
-    const given = connectionParams?.authorization ?? connectionParams?.Authorization;
-    return authenticate(typeof given === 'string' ? given : extra.authorization);
+  /** Closes the socket some time after it is without a valid token. */
+  async function supervise(context: SocketContext): Promise<void> {
+    const { address, ended, close } = context.extra;
+    const dismiss = (failure: unknown): void => {
+      const isFinal = failure instanceof Failure && ['UNAUTHENTICATED', 'FORBIDDEN'].includes(failure.code);
+      const [code, reason] = isFinal ? [CloseCode.Unauthorized, 'Unauthorized'] : [TRY_AGAIN_LATER, 'Try again later'];
+      setTimeout(() => close(code, reason), STRANGER_MS).unref();
+    };
+    await admission.identify(authorizationOf(context), address).then(
+      // A token whose grant has changed may still be good.
+      (caller) =>
+        caller.watch(ended, (lapse) => (lapse.code === 'FORBIDDEN' ? void supervise(context) : dismiss(lapse))),
+      dismiss,
+    );
   }
 
   async function start(context: SocketContext, payload: SubscribePayload): Promise<ExecutionArgs | GraphQLError[]> {
-    const principal = callerOf(context);
+    // Counted before any wait, so that operations sent together do not count each other out.
+    const running = Object.keys(context.subscriptions).length;
+    const caller = await admission.admit(authorizationOf(context), context.extra.address);
     if (Buffer.byteLength(JSON.stringify(payload)) > limits.maxRequestBytes) {
       throw limitExceeded(limits, 'maxRequestBytes');
     }
-    if (Object.keys(context.subscriptions).length > limits.maxOperationsPerSocket) {
+    if (running > limits.maxOperationsPerSocket) {
       throw limitExceeded(limits, 'maxOperationsPerSocket');
     }
     const { query, variables, operationName } = payload;
-    const outcome = await operations.run({ query, variables, operationName, principal, signal: context.extra.ended });
+    const outcome = await operations.run({ query, variables, operationName, caller, signal: context.extra.ended });
     if (outcome.kind === 'refused') return outcome.errors;
     return { schema: operations.schema, document: outcome.document, operationName, rootValue: outcome.value };
   }
 
   const protocol = makeServer<ConnectionInitMessage['payload'], Connection>({
-    onConnect(context) {
-      try {
-        callerOf(context);
-      } catch {
-        setTimeout(() => context.extra.close(CloseCode.Unauthorized, 'Unauthorized'), STRANGER_MS).unref();
-      }
-    },
+    onConnect: (context) => void supervise(context),
     // Only this hook can answer with an `error` message, so the operation runs here and travels on as the root value.
     onSubscribe: (context, _id, payload) =>
       start(context, payload).catch((error) => [toClientError(error, 'request', logger)]),
@@ -87,7 +98,13 @@ export function createWebSocketTransport(
         protocol: socket.protocol,
         // Waiting for the write is the backpressure. A closing socket fails each at once, so sources must end then.
         send: (data) =>
-          new Promise((resolve) => socket.send(data, (error) => resolve(error ? ended.abort() : undefined))),
+          new Promise((resolve) => {
+            const stall = setTimeout(close, limits.maxStallMs, POLICY_VIOLATION, STALLED).unref();
+            socket.send(data, (error) => {
+              clearTimeout(stall);
+              resolve(error ? ended.abort() : undefined);
+            });
+          }),
         close,
         onMessage: (handle) =>
           socket.on('message', (data) => {
@@ -98,7 +115,12 @@ export function createWebSocketTransport(
             });
           }),
       },
-      { authorization: request.headers.authorization, ended: ended.signal, close },
+      {
+        authorization: request.headers.authorization,
+        address: request.socket.remoteAddress,
+        ended: ended.signal,
+        close,
+      },
     );
     socket.on('error', (err) => {
       logger.debug({ err }, 'WebSocket failed');
@@ -119,6 +141,11 @@ export function createWebSocketTransport(
     maxPayload: limits.maxRequestBytes * FRAME_SLACK,
   });
   return (request, socket, head) => server.handleUpgrade(request, socket, head, serve);
+}
+
+function authorizationOf({ connectionParams, extra }: SocketContext): string | undefined {
+  const given = connectionParams?.authorization ?? connectionParams?.Authorization;
+  return typeof given === 'string' ? given : extra.authorization;
 }
 
 function dropWhenSilent(socket: WebSocket): void {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { createAuthenticator, warnOfRefusedTokens } from '../../src/access/authenticate.ts';
+import { Gatekeeper } from '../../src/access/authenticate.ts';
 import { hasRole, requireRole } from '../../src/access/roles.ts';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
@@ -17,34 +17,39 @@ const { auth } = parseConfig({
     ],
   },
 });
-const authenticate = createAuthenticator(auth);
+const principalOf = async (header, settings = auth) =>
+  (await new Gatekeeper(settings, createLogger('silent')).authenticate(header)).principal;
 
-it('takes everybody for the local admin when there is no auth', () => {
-  expect([undefined, 'Bearer any'].map(createAuthenticator(null))).toEqual(
-    Array(2).fill({ id: 'local', role: 'admin' }),
-  );
+it.each([undefined, 'Bearer any'])('takes %j for the local admin when there is no auth', async (header) => {
+  expect(await principalOf(header, null)).toEqual({ id: 'local', role: 'admin' });
 });
 
-it('knows a token that the file gave plain or hashed', () => {
-  expect(authenticate('Bearer plain-secret')).toEqual({ id: 'token:plain', role: 'viewer' });
-  expect(authenticate('bearer  hashed-secret ')).toEqual({ id: 'token:hashed', role: 'operator' });
+it('knows a token that the file gave plain or hashed', async () => {
+  expect(await principalOf('Bearer plain-secret')).toEqual({ id: 'token:plain', role: 'viewer' });
+  expect(await principalOf('bearer  hashed-secret ')).toEqual({ id: 'token:hashed', role: 'operator' });
 });
 
 it.each([undefined, '', 'Bearer', 'plain-secret', 'Basic plain-secret', 'Bearer plain-secrets', `Bearer ${hash}`])(
   'refuses %j without repeating it',
-  (header) => {
-    expect(() => authenticate(header)).toThrow(
-      expect.objectContaining({ code: 'UNAUTHENTICATED', message: expect.not.stringContaining('secret') }),
-    );
+  async (header) => {
+    await expect(principalOf(header)).rejects.toMatchObject({
+      code: 'UNAUTHENTICATED',
+      message: expect.not.stringContaining('secret'),
+    });
   },
 );
 
-it('refuses a narrowed token, and warns of it', () => {
-  const message = expect.stringContaining('cannot enforce narrowed grants');
-  expect(() => authenticate('Bearer shop-secret')).toThrow(expect.objectContaining({ code: 'FORBIDDEN', message }));
-  const logs = [];
-  warnOfRefusedTokens(auth, createLogger('info', { write: (line) => logs.push(JSON.parse(line)) }));
-  expect(logs).toMatchObject([{ level: 'warn', principal: 'token:shop', msg: message }]);
+it("passes a token's narrowing on", async () => {
+  expect(await principalOf('Bearer shop-secret')).toEqual({
+    id: 'token:shop',
+    role: 'admin',
+    narrowing: { vhosts: ['shop'] },
+  });
+});
+
+it('neither adds nor removes auth by a reload', () => {
+  expect(() => new Gatekeeper(auth, createLogger('silent')).reload(null)).toThrow('Removing auth needs a restart');
+  expect(() => new Gatekeeper(null, createLogger('silent')).reload(auth)).toThrow('Adding auth needs a restart');
 });
 
 it('gives a role the ones below it, and names the one that is lacking', () => {

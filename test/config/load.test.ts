@@ -46,16 +46,24 @@ describe('a valid file', () => {
       store: { directory: join(directory, 'data') },
       secretKey: Buffer.alloc(32, 1),
       reconcileIntervalMs: 10_000,
+      leaseTimeMs: 6000,
+      audit: { retentionMs: 90 * 86_400_000 },
       capture: { maxBodyBytes: 262_144 },
       limits: {
         maxRequestBytes: 1_048_576,
         maxDepth: 15,
         maxAliases: 50,
         maxTokens: 2000,
+        maxCost: 10_000_000,
         maxOperationsPerSocket: 100,
+        maxSubscriptionsPerPrincipal: 2000,
+        maxRequestsPerMinute: 120_000,
+        maxFailedLoginsPerMinute: 60,
+        maxStallMs: 600_000,
       },
       log: { level: 'info' },
       auth: {
+        oidc: [],
         tokens: [
           { name: 'ops', role: 'admin', sha256: sha256('ops-secret') },
           {
@@ -143,10 +151,10 @@ describe('a valid file', () => {
     expect(brokers[0].tls.ca.replace(/\s/g, '')).toBe(rootCertificates[0].replace(/\s/g, ''));
   });
 
-  it('keeps an empty narrowing, which grants nothing', () => {
-    const tokens = [{ name: 'a', sha256: 'AB'.repeat(32), role: 'admin', addresses: [] }];
+  it('takes a hash in either case', () => {
+    const tokens = [{ name: 'a', sha256: 'AB'.repeat(32), role: 'admin' }];
     expect(parseConfig({ brokers: [], auth: { tokens } }).auth.tokens).toEqual([
-      { name: 'a', sha256: Buffer.alloc(32, 0xab), role: 'admin', narrowing: { addresses: [] } },
+      { name: 'a', sha256: Buffer.alloc(32, 0xab), role: 'admin' },
     ]);
   });
 });
@@ -208,6 +216,9 @@ describe('a wrong file', () => {
     ],
     ['token: "${SHOP_TOKEN}", ', '', '13: auth.tokens[2]: expected exactly one of'],
     ['brokers: [main]', 'brokers: [mian]', '12: auth.tokens[1].brokers[0]: expected the name of one of the brokers'],
+    ['vhosts: [shop]', 'vhosts: []', '13: auth.tokens[2].vhosts: expected a list with at least one'],
+    ['billing.#', 'billing*', '12: auth.tokens[1].addresses[0]: expected an address, or a pattern'],
+    ['billing.#', 'billing.#eu', '12: auth.tokens[1].addresses[0]: expected an address, or a pattern'],
     ['vhosts: [shop]', 'vhosts: ', '13: auth.tokens[2].vhosts: empty; expected a list'],
     ['store:', 'store:\n  url: postgres://db', '7: store.directory: expected either'],
     ['tapRole: tapline', 'tapRole: a,b', '19: brokers[0].tapRole: expected one broker role'],

@@ -136,7 +136,7 @@ let admin: ReturnType<typeof clientOf>;
 beforeAll(async () => {
   const broker = await sharedArtemis('2.57.0');
   const tokens = ROLES.map((role) => ({ name: role, role, token: tokenOf(role) }));
-  gateway = await startTestGateway(await configFor(broker, { auth: { tokens } }));
+  gateway = await startTestGateway(await configFor(broker, { auth: { tokens }, limits: { maxFailedLoginsPerMinute: 10_000 } }));
   admin = clientOf(gateway.url, tokenOf('admin'));
   const address = await newQueue(broker);
   await admin.installTap(address, { name: 'kept' });

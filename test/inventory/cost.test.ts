@@ -28,7 +28,8 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     await byHand(broker).addSettings(names[7], { maxDeliveryAttempts: 77 });
     proxy = await countingProxy(broker);
     // After its first pass the reconciler rests, so that every call is the query's.
-    gateway = await startTestGateway(await configFor({ ...broker, ...proxy }, { reconcileInterval: '1h' }));
+    const settings = { reconcileInterval: '1h', limits: { maxCost: 10 ** 15 } };
+    gateway = await startTestGateway(await configFor({ ...broker, ...proxy }, settings));
     await vi.waitUntil(() => JSON.stringify(proxy.bulks).includes('subcomponent=diverts'), 10_000);
   });
   afterAll(async () => {

@@ -98,6 +98,16 @@ describe.each([
     await expect.poll(() => toy.state.pulled).toBeGreaterThan(FLOOD);
   });
 
+  it('is cut off after limits.maxStall, and its source closed', async () => {
+    const toy = await start({ limits: { maxStall: '200ms' } });
+    const client = await stall(toy.url);
+    const closed = new Promise((resolve) => client.once('close', resolve));
+    await expect.poll(() => toy.state.returned).toBe(1);
+    client.resume();
+    await closed;
+    expect(toy.state.pulled).toBeLessThan(FLOOD);
+  });
+
   it('does not keep the server from closing', async () => {
     const toy = await start();
     await stall(toy.url);

@@ -1,7 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import { GraphQLError, GraphQLScalarType } from 'graphql';
 import { createSchema } from 'graphql-yoga';
-import { createAuthenticator } from '../../src/access/authenticate.ts';
+import { Gatekeeper } from '../../src/access/authenticate.ts';
 import { requireRole } from '../../src/access/roles.ts';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
@@ -18,11 +18,15 @@ const typeDefs = `
   scalar Broken
   enum Fault { FAILURE, ERROR, GRAPHQL_ERROR, AGGREGATE, ABORT, TEXT }
   type Link { next: Link, name: String }
-  type Event { number: Int!, padding: String, fail(with: Fault!): String }
+  type Page { nodes: [Item!]!, info: Link }
+  type Item { name: String, items(first: Int, last: Int): Page }
+  type Event { number: Int!, padding: String, late: Int, fail(with: Fault!): String }
   type Query {
     caller: String!
     contextNumber: Int!
     link: Link
+    late: Int
+    items(first: Int, last: Int): Page
     echo(text: String!): String!
     compareBrokerXml(xml: String!): Int!
     milliseconds(of: Duration!): Int
@@ -48,6 +52,8 @@ function fail(fault) {
     TEXT: SECRET,
   }[fault];
 }
+
+const late = () => new Promise((resolve) => setImmediate(resolve, 1));
 
 /** A server on a small schema, whose sources count how they are used. `settings` is in the file's shape. */
 export async function startToy(settings = {}) {
@@ -84,8 +90,9 @@ export async function startToy(settings = {}) {
   const resolvers = {
     Duration: new GraphQLScalarType({ name: 'Duration', parseValue: (text) => parseDuration(String(text)) }),
     Broken: new GraphQLScalarType({ name: 'Broken', parseValue: () => fail('ERROR') }),
-    Event: { fail: (_, args) => fail(args.with) },
+    Event: { late, fail: (_, args) => fail(args.with) },
     Query: {
+      late,
       caller: (_, __, { principal }) => `${principal.id} as ${principal.role}`,
       contextNumber: (_, __, { number }) => number,
       echo: (_, { text }) => text,
@@ -115,16 +122,20 @@ export async function startToy(settings = {}) {
     },
   };
 
+  const logger = createLogger('info', { write: (line) => logs.push(JSON.parse(line)) });
+  const gatekeeper = new Gatekeeper(config.auth, logger);
   const server = await startServer({
     listen: config.listen,
     limits: config.limits,
     schema: createSchema({ typeDefs, resolvers }),
-    authenticate: createAuthenticator(config.auth),
+    authenticate: gatekeeper.authenticate,
+    metrics: async () => ({ type: 'text/plain', text: 'toy_up 1\n' }),
     createContext: ({ principal }) => ({ principal, number: ++state.contexts }),
     isReady: () => state.isReady(),
-    logger: createLogger('info', { write: (line) => logs.push(JSON.parse(line)) }),
+    logger,
   });
-  return { ...server, state, logs };
+  const reload = (auth) => gatekeeper.reload(parseConfig({ brokers: [], auth }).auth);
+  return { ...server, state, logs, reload };
 }
 
 export type Toy = Awaited<ReturnType<typeof startToy>>;

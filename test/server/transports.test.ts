@@ -9,12 +9,11 @@ const NOT_FOUND = { message: 'No tap has that name.', extensions: { code: 'NOT_F
 let toy: Toy;
 beforeAll(async () => {
   toy = await startToy({
-    limits: { maxRequestBytes: '16KiB', maxDepth: 4, maxAliases: 2, maxTokens: 250 },
+    limits: { maxRequestBytes: '16KiB', maxDepth: 4, maxAliases: 2, maxTokens: 250, maxCost: 50 },
     auth: {
       tokens: [
         { name: 'ops', token: 'ops-token', role: 'admin' },
         { name: 'wall', token: 'wall-token', role: 'viewer' },
-        { name: 'billing', token: 'billing-token', role: 'admin', addresses: ['billing.#'] },
       ],
     },
   });
@@ -58,7 +57,6 @@ describe.each([['HTTP', overHttp], ...STREAMING])('an operation over %s', (_, ru
   it.each([
     ['no token', '', 'UNAUTHENTICATED'],
     ['an unknown token', 'guess', 'UNAUTHENTICATED'],
-    ['a narrowed token', 'billing-token', 'FORBIDDEN'],
   ])('cannot even introspect with %s', async (_, token, code) => {
     expect(await run('{ __schema { types { name } } }', {}, token)).toMatchObject({
       data: [],
@@ -115,6 +113,7 @@ describe.each([['HTTP', overHttp], ...STREAMING])('an operation over %s', (_, ru
     ['maxDepth', '{ link { next { ...More } } } fragment More on Link { next { next { name } } }', {}],
     ['maxAliases', '{ a: caller b: caller __typename: caller }', {}],
     ['maxTokens', `{ ${'caller '.repeat(250)} }`, {}],
+    ['maxCost', 'query ($size: Int) { items(first: $size) { nodes { name } } }', { size: 50 }],
     ['maxRequestBytes', 'query ($text: String!) { echo(text: $text) }', { text: 'x'.repeat(17_000) }],
   ])('gets LIMIT_EXCEEDED past %s', async (limit, query, variables) => {
     expect(await run(query, variables)).toMatchObject({
@@ -123,7 +122,13 @@ describe.each([['HTTP', overHttp], ...STREAMING])('an operation over %s', (_, ru
     });
   });
 
+  it('has its keys in the order of the selection, whichever resolver finishes first', async () => {
+    const { data } = await run('{ late echo(text: "a") b: late __typename }');
+    expect(Object.keys(data[0])).toEqual(['late', 'echo', 'b', '__typename']);
+  });
+
   it('may go right up to the limits', async () => {
+    expect((await run('{ items(first: 49) { nodes { name } } }')).errors).toEqual([]);
     expect((await run('{ a: caller b: link { next { next { name } } } }')).errors).toEqual([]);
   });
 
@@ -138,6 +143,11 @@ describe.each(STREAMING)('a subscription over %s', (_, run) => {
 
   it('delivers in order and completes', async () => {
     expect(await run('subscription { count(to: 3) { number } }')).toEqual({ data: numbers(1, 2, 3), errors: [] });
+  });
+
+  it("has each event's keys in the order of the selection", async () => {
+    const { data } = await run('subscription { count(to: 1) { late number } }');
+    expect(Object.keys(data[0].count)).toEqual(['late', 'number']);
   });
 
   it('opens no source without a token', async () => {

@@ -1,0 +1,88 @@
+import { decodeJwt, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import { Failure } from '../model/failure.ts';
+import { type Principal, ROLES } from '../model/principal.ts';
+import type { IssuerSettings } from '../model/settings.ts';
+
+export type Claims = JWTPayload & { sub: string; exp: number };
+
+/** Asymmetric only: with a shared secret, whoever can check a token can make one. */
+const ALGORITHMS = [
+  ...['RS', 'PS', 'ES'].flatMap((kind) => [256, 384, 512].map((bits) => kind + bits)),
+  'EdDSA',
+  'Ed25519',
+];
+/** For `nbf`, since the issuer's clock may run ahead. `principalOf` holds `exp` to the second. */
+const CLOCK_TOLERANCE_S = 60;
+/** It becomes part of a principal, which is stored and logged. */
+const SUBJECT = /^[^\p{Cc}\p{Cs}]{1,255}$/u;
+
+function refused(reason: string): Failure {
+  return new Failure('UNAUTHENTICATED', `The token ${reason}.`);
+}
+
+const expired = (): Failure => refused('has expired. Get a new one from its issuer');
+
+/** Which issuer a JWT claims to be from, unchecked. Undefined for any other text. */
+export function claimedIssuer(bearer: string): string | undefined {
+  try {
+    return String(decodeJwt(bearer).iss);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function verify(
+  bearer: string,
+  { issuer, audience }: IssuerSettings,
+  keys: JWTVerifyGetKey,
+): Promise<Claims> {
+  const { payload } = await jwtVerify<Claims>(bearer, keys, {
+    issuer,
+    audience,
+    algorithms: ALGORITHMS,
+    requiredClaims: ['exp', 'sub'],
+    clockTolerance: CLOCK_TOLERANCE_S,
+  }).catch((error) => {
+    throw explain(error, audience);
+  });
+  if (typeof payload.sub === 'string' && SUBJECT.test(payload.sub)) return payload;
+  throw refused('needs a "sub" claim of up to 255 characters, without control characters');
+}
+
+function explain(error: unknown, audience: string): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof errors.JWTExpired) return expired();
+  if (error instanceof errors.JOSEAlgNotAllowed) return refused('must be signed with an RSA, ECDSA or EdDSA key');
+  if (!(error instanceof errors.JWTClaimValidationFailed)) return refused("is not signed by one of its issuer's keys");
+  if (error.claim === 'aud') return refused(`is not meant for this gateway. Ask for one with the audience ${audience}`);
+  return refused(error.claim === 'nbf' ? 'is not valid yet. Check the clocks' : `has no valid "${error.claim}" claim`);
+}
+
+/** One grant applies, whole: the highest role of one with the scope of another would be more than either gives. */
+export function principalOf(claims: Claims, { issuer, grants }: IssuerSettings): Principal {
+  if (Date.now() >= claims.exp * 1000) throw expired();
+  const id = `oidc:${issuer}#${claims.sub}`;
+  const [grant] = grants
+    .filter(({ claim, value }) => valuesOf(claims, claim).includes(value))
+    .sort((a, b) => ROLES.indexOf(b.role) - ROLES.indexOf(a.role));
+  if (grant) return { id, role: grant.role, ...(grant.narrowing && { narrowing: grant.narrowing }) };
+  const names = [...new Set(grants.map(({ claim }) => `"${claim}"`))].join(' or ');
+  throw new Failure('FORBIDDEN', `${id} has no role: no grant in auth.oidc matches the token's claim ${names}.`);
+}
+
+function valuesOf(claims: Claims, claim: string): string[] {
+  const found = lookUp(claims, claim);
+  // OAuth lists scopes in one string. Any other string is one value, or the group "not admins" would hold "admins".
+  if (typeof found === 'string' && (claim === 'scope' || claim === 'scp')) return found.split(' ');
+  return [found].flat().flatMap((each) => (typeof each === 'object' || each === undefined ? [] : [String(each)]));
+}
+
+/** A dot steps into an object, unless it is part of a name, as in `https://example.com/roles`. */
+function lookUp(holder: unknown, path: string): unknown {
+  if (typeof holder !== 'object' || holder === null) return undefined;
+  if (Object.hasOwn(holder, path)) return (holder as Record<string, unknown>)[path];
+  return Object.entries(holder)
+    .filter(([name]) => path.startsWith(`${name}.`))
+    .map(([name, inner]) => lookUp(inner, path.slice(name.length + 1)))
+    .find((found) => found !== undefined);
+}
