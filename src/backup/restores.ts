@@ -6,8 +6,9 @@ import type { HazardCode } from '../model/hazard.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
 import { randomId } from '../model/random-id.ts';
-import { Alarm, stoppable } from '../model/waiting.ts';
+import { Alarm, pause, stoppable } from '../model/waiting.ts';
 import type { RestoreRecords } from '../store/restores.ts';
+import { INTERRUPTED } from './ending.ts';
 import type { Parts } from './parts.ts';
 import { type PlanInput, prepareRestore, type RestorePlan } from './plan.ts';
 import { FIRST_PROGRESS, Run } from './run.ts';
@@ -18,6 +19,7 @@ export interface RestoreInput extends PlanInput {
 }
 
 const POLL_MS = 1000;
+const TOPIC = 'restore';
 
 function busy(broker: string, cause: string): Failure {
   const message = `${cause} on broker ${JSON.stringify(broker)}, which takes one at a time. Plan again once it has ended.`;
@@ -27,8 +29,10 @@ function busy(broker: string, cause: string): Failure {
 export class Restores {
   readonly records: Pick<RestoreRecords, 'find' | 'list' | 'count' | 'report' | 'countReport'>;
   readonly #parts: Parts;
-  readonly #runs = new Set<Promise<void>>();
+  /** By id, from before each is stored. */
+  readonly #runs = new Map<string, Promise<unknown>>();
   readonly #followers = new Map<Alarm, string>();
+  #watching: Promise<void> | undefined;
 
   constructor(parts: Parts) {
     this.records = parts.store.restores;
@@ -41,7 +45,7 @@ export class Restores {
 
   /** Resolves once the restore is stored as running. A refusal writes nothing, to the store or the broker. */
   async start(input: RestoreInput, principal: Principal): Promise<Restore> {
-    const { store, slots } = this.#parts;
+    const { store, slots, peers } = this.#parts;
     const [last] = await store.restores.list({ broker: input.broker }, { before: undefined, limit: 1 });
     if (last?.state === 'RUNNING') throw busy(last.broker, `Restore ${last.id} is running`);
     const preparation = await slots.take(() => prepareRestore(this.#parts, input));
@@ -55,15 +59,42 @@ export class Restores {
     }
     requireAccepted(hazards, input.acceptHazards ?? []);
 
-    const restore = await store.restores.begin({
-      ...{ id: randomId(16), turn: (last?.turn ?? 0) + 1, backupId: backup.id, broker, vhost, mode, force, digest },
-      ...{ progress: FIRST_PROGRESS, startedAt: new Date(), startedBy: principal.id },
+    const id = randomId(16);
+    const beginning = store.restores.begin({
+      ...{ id, turn: (last?.turn ?? 0) + 1, backupId: backup.id, broker, vhost, mode, force, digest },
+      ...{ progress: FIRST_PROGRESS, startedAt: new Date(), startedBy: principal.id, gateway: peers.self },
     });
+    const run = beginning.then(
+      (begun) => begun && new Run(this.#parts, begun, () => this.#announce(id)).carryOut(preparation),
+      () => undefined,
+    );
+    this.#runs.set(id, run);
+    void run.then(() => this.#runs.delete(id));
+    const restore = await beginning;
     if (!restore) throw busy(broker, 'Another restore has just started');
-    const run = new Run(this.#parts, restore, () => this.#wake(restore.id)).carryOut(preparation);
-    this.#runs.add(run);
-    void run.then(() => this.#runs.delete(run));
     return restore;
+  }
+
+  /** Marks as interrupted those that no living gateway runs. */
+  async closeAbandoned(): Promise<void> {
+    const { store, peers, logger } = this.#parts;
+    const others = (await store.restores.running()).filter(({ id }) => !this.#runs.has(id));
+    if (others.length === 0) return;
+    // Asked second, so that a gateway which has only just joined is not taken for dead.
+    const living = await peers.living();
+    for (const running of others) {
+      const { id, broker, gateway } = running;
+      // One of our own that we do not run was stored without our hearing of it.
+      const isRun = gateway !== null && gateway !== peers.self && living.includes(gateway);
+      if (isRun || !(await store.restores.abandon(running, INTERRUPTED))) continue;
+      logger.warn({ restore: id, broker }, 'a restore was interrupted');
+      this.#announce(id);
+    }
+  }
+
+  /** Keeps up with the other gateways until this one stops. */
+  watch(): void {
+    this.#watching ??= this.#watch();
   }
 
   /** The restore as it is now, then after each change, up to its end. A slow reader skips to the newest. */
@@ -76,7 +107,23 @@ export class Restores {
   async stopped(): Promise<void> {
     const { signal } = this.#parts;
     if (!signal.aborted) await once(signal, 'abort');
-    await Promise.all(this.#runs);
+    await Promise.all([this.#watching, ...this.#runs.values()]);
+  }
+
+  async #watch(): Promise<void> {
+    const { peers, logger, signal } = this.#parts;
+    const stopHearing = peers.hear(TOPIC, (id) => this.#wake(id));
+    for (await pause(POLL_MS, signal); !signal.aborted; await pause(POLL_MS, signal)) {
+      await this.closeAbandoned().catch((err: unknown) =>
+        logger.warn({ err }, 'looking for interrupted restores failed'),
+      );
+    }
+    stopHearing();
+  }
+
+  #announce(id: string): void {
+    this.#wake(id);
+    this.#parts.peers.tell(TOPIC, id);
   }
 
   #wake(id: string): void {

@@ -52,7 +52,7 @@ export class Run {
   }
 
   async #takeSafetyBackup({ target }: Preparation): Promise<void> {
-    const { id, broker, vhost, startedBy } = this.#restore;
+    const { broker, vhost, startedBy } = this.#restore;
     let safetyBackupId: string | null = null;
     try {
       const { bytes, ...described } = await exportFrom(target, this.#parts.formats);
@@ -63,13 +63,18 @@ export class Run {
       if (!isNewVhost) throw new Failure('REFUSED', `The safety backup failed. ${this.#causeOf(error)}`);
     }
     this.#progress = { ...FIRST_PROGRESS, done: 1 };
-    this.#noteSaved(await this.#parts.store.restores.advance(id, { progress: this.#progress, safetyBackupId }));
+    await this.#advance({ safetyBackupId });
+    this.#onChange();
   }
 
   async #apply({ apply }: Preparation): Promise<ReportedObject[]> {
     const { audit, signal: stopping } = this.#parts;
     const { broker, startedBy: actor } = this.#restore;
     const signal = AbortSignal.any([stopping, this.#disowned.signal]);
+    const fence = async (): Promise<void> => {
+      await this.#advance();
+      signal.throwIfAborted();
+    };
     const done = new AbortController();
     const saving = this.#saveProgress(done.signal);
     try {
@@ -79,7 +84,7 @@ export class Run {
           this.#progress = { phase, done, total };
         },
         write: (node, description, work) =>
-          writeToBroker({ broker, node, actor, audit, logger: this.#logger, signal }, description, () => {
+          writeToBroker({ broker, node, actor, audit, logger: this.#logger, signal, fence }, description, () => {
             this.#hasWritten = true;
             return work();
           }),
@@ -98,16 +103,20 @@ export class Run {
       if (progress === saved) continue;
       saved = progress;
       try {
-        this.#noteSaved(await this.#parts.store.restores.advance(this.#restore.id, { progress }));
+        await this.#advance();
+        this.#onChange();
       } catch (err) {
         this.#logger.warn({ err }, "saving a restore's progress failed");
       }
     }
   }
 
-  #noteSaved(isStillRunning: boolean): void {
-    if (!isStillRunning) this.#disowned.abort(new Failure('CONFLICT', 'Another gateway marked it as interrupted.'));
-    this.#onChange();
+  /** Also tells the store this gateway's present id, and finds out whether the restore is still its to run. */
+  async #advance(change: { safetyBackupId?: string | null } = {}): Promise<void> {
+    const { store, peers } = this.#parts;
+    if (await store.restores.advance(this.#restore.id, { ...change, progress: this.#progress, gateway: peers.self }))
+      return;
+    this.#disowned.abort(new Failure('CONFLICT', 'Another gateway marked it as interrupted.'));
   }
 
   /** Until this is stored the broker takes no other restore, so it is tried for as long as the gateway runs. */

@@ -32,6 +32,12 @@ export interface Subscription extends SubscriptionLimits {
   acknowledged: Position;
   /** The installation's uptime when it was last used; null while a reader is attached. */
   idleSince: number | null;
+  /** Names the one attachment that may deliver. It outlasts `gateway`, so that a reader given up for dead can go on. */
+  reader: string | null;
+  /** Where that reader is; null if none is attached. */
+  gateway: string | null;
+  /** How many messages the reader was sent and has not acknowledged. */
+  unacknowledged: number;
   createdAt: Date;
 }
 

@@ -2,12 +2,9 @@ import type { Peers } from '../model/peers.ts';
 import type { Resource } from '../model/resource.ts';
 import { Alarm, stoppable } from '../model/waiting.ts';
 import type { OwnedFilter, ResourceRecords } from '../store/resources.ts';
+import { type StatusChange, StatusMirror, tellPeers } from './status-mirror.ts';
 
-export interface StatusChange {
-  resource: Resource;
-  /** It was removed or released, and its record is gone. */
-  isForgotten: boolean;
-}
+export type { StatusChange };
 
 interface Listener {
   filter: OwnedFilter;
@@ -27,16 +24,30 @@ function isWanted({ broker, kind, name }: OwnedFilter, resource: Resource): bool
   );
 }
 
-/** Streams changes of status. */
+/** Streams changes of status, whichever gateway makes them. */
 export class StatusFeed {
   readonly #records: ResourceRecords;
+  readonly #peers: Peers;
   readonly #listeners = new Set<Listener>();
+  /** One for all listeners, and none without them. */
+  #mirror: StatusMirror | null = null;
 
-  constructor(records: ResourceRecords, _peers: Peers) {
+  constructor(records: ResourceRecords, peers: Peers) {
     this.#records = records;
+    this.#peers = peers;
   }
 
   publish(change: StatusChange): void {
+    this.#mirror?.note(change);
+    this.#show(change);
+    tellPeers(this.#peers, change);
+  }
+
+  open(filter: OwnedFilter, startsWithAll: boolean): AsyncIterableIterator<StatusChange> {
+    return stoppable((signal) => this.#stream(filter, startsWithAll, signal));
+  }
+
+  #show(change: StatusChange): void {
     for (const { filter, waiting, alarm } of this.#listeners) {
       if (!isWanted(filter, change.resource)) continue;
       waiting.set(change.resource.id, change);
@@ -44,15 +55,13 @@ export class StatusFeed {
     }
   }
 
-  open(filter: OwnedFilter, startsWithAll: boolean): AsyncIterableIterator<StatusChange> {
-    return stoppable((signal) => this.#stream(filter, startsWithAll, signal));
-  }
-
   async *#stream(filter: OwnedFilter, startsWithAll: boolean, signal: AbortSignal): AsyncGenerator<StatusChange, void> {
     const listener: Listener = { filter, waiting: new Map(), alarm: new Alarm() };
     const { waiting, alarm } = listener;
     this.#listeners.add(listener);
+    this.#mirror ??= new StatusMirror(this.#records, this.#peers, (change) => this.#show(change));
     try {
+      await this.#mirror.started;
       for (const resource of startsWithAll ? await this.#records.owned(filter, undefined, MAX_INITIAL) : []) {
         if (!waiting.has(resource.id)) waiting.set(resource.id, { resource, isForgotten: false });
       }
@@ -65,6 +74,10 @@ export class StatusFeed {
       }
     } finally {
       this.#listeners.delete(listener);
+      if (this.#listeners.size === 0) {
+        this.#mirror?.stop();
+        this.#mirror = null;
+      }
     }
   }
 }

@@ -1,4 +1,4 @@
-import { and, count, desc, eq, gt, inArray, lt, or, type SQL, sql } from 'drizzle-orm';
+import { and, count, desc, eq, gt, inArray, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { Ending, Newest, Outcome, Progress, Restore } from '../model/backup.ts';
 import type { ReportedObject } from '../model/definitions.ts';
 import type { Maybe } from '../model/input.ts';
@@ -17,7 +17,11 @@ export interface ReportQuery {
   section?: Maybe<string>;
 }
 
-export type NewRestore = Omit<Restore, 'sequence' | 'safetyBackupId' | 'finishedAt' | keyof Ending>;
+export type NewRestore = Omit<Restore, 'sequence' | 'safetyBackupId' | 'finishedAt' | keyof Ending> & {
+  gateway: string;
+};
+/** A running restore. `gateway` is null if a version began it that recorded none. */
+export type Running = Pick<Restore, 'id' | 'broker'> & { gateway: string | null };
 export type ReportRow = ReportedObject & { position: number };
 
 const ROWS_PER_INSERT = 5000;
@@ -71,7 +75,10 @@ export class RestoreRecords {
   }
 
   /** False if it is no longer running. */
-  async advance(id: string, change: { progress: Progress; safetyBackupId?: string | null }): Promise<boolean> {
+  async advance(
+    id: string,
+    change: { gateway: string; progress: Progress; safetyBackupId?: string | null },
+  ): Promise<boolean> {
     const progress = { ...change.progress, phase: storable(change.progress.phase) };
     const rows = await this.#engine.db
       .update(restores)
@@ -101,9 +108,20 @@ export class RestoreRecords {
     });
   }
 
-  async finishAllRunning(ending: Ending): Promise<Restore[]> {
-    const update = this.#engine.db.update(restores).set({ ...ending, finishedAt: new Date() });
-    return (await update.where(isRunning).returning()) as Restore[];
+  running(): Promise<Running[]> {
+    const { id, broker, gateway } = restores;
+    return this.#engine.db.select({ id, broker, gateway }).from(restores).where(isRunning);
+  }
+
+  /** False if it has ended meanwhile, or its gateway has come back under a new id. */
+  async abandon({ id, gateway }: Running, ending: Ending): Promise<boolean> {
+    const isStillThere = gateway === null ? isNull(restores.gateway) : eq(restores.gateway, gateway);
+    const rows = await this.#engine.db
+      .update(restores)
+      .set({ ...ending, finishedAt: new Date() })
+      .where(and(eq(restores.id, id), isRunning, isStillThere))
+      .returning({ id: restores.id });
+    return rows.length > 0;
   }
 
   async find(id: string): Promise<Restore | null> {

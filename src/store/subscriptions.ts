@@ -1,7 +1,9 @@
-import { and, count, eq, isNull, lt, max, notInArray, type SQL, sql } from 'drizzle-orm';
+import { and, count, eq, inArray, isNull, lt, max, or, type SQL, sql } from 'drizzle-orm';
+import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Position } from '../model/log.ts';
 import type { Acknowledgement, Subscription, SubscriptionLimits } from '../model/subscription.ts';
 import type { Database } from './engine.ts';
+import { isUniqueViolation } from './engines/errors.ts';
 import { installation, subscriptions } from './tables.ts';
 
 export interface SubscriptionQuery {
@@ -9,19 +11,36 @@ export interface SubscriptionQuery {
   principal?: string | undefined;
 }
 
-export type SubscriptionChange = Partial<
-  SubscriptionLimits & Pick<Subscription, 'id' | 'principal' | 'idleSince' | 'acknowledged'>
->;
+export type NewSubscription = Omit<Subscription, 'reader' | 'gateway' | 'unacknowledged'>;
+
+/** What a reader's gateway knows, and the others need. */
+export interface ReaderReport {
+  gateway: string;
+  outstanding: number;
+  sentMessages: number;
+}
 
 type Row = typeof subscriptions.$inferSelect;
+type Change = PgUpdateSetSource<typeof subscriptions>;
 
-function fromRow({ filter, acknowledgement, acknowledgedSequence, acknowledgedMessages, ...row }: Row): Subscription {
+const isUnread = isNull(subscriptions.gateway);
+/** Lets the statement commit without waiting for the disk: the next poll writes it again, should a crash lose it. */
+const lazily = sql`set_config('synchronous_commit', 'off', true) is not null`;
+
+function fromRow({ acknowledgedSequence, acknowledgedMessages, outstanding, sentMessages, ...row }: Row): Subscription {
   return {
     ...row,
-    filter: filter === null ? null : JSON.parse(filter),
-    acknowledgement: acknowledgement as Acknowledgement,
+    filter: row.filter === null ? null : JSON.parse(row.filter),
+    acknowledgement: row.acknowledgement as Acknowledgement,
     acknowledged: { sequence: acknowledgedSequence, messages: acknowledgedMessages },
+    // Follows an acknowledgement at once. Where a filter or a gap makes it too high, the reader reports again.
+    unacknowledged: Math.min(outstanding, Math.max(0, sentMessages - acknowledgedMessages)),
   };
+}
+
+/** Restarts the clock, unless a reader halts it. */
+function usedAt(uptimeMs: number): SQL {
+  return sql`case when ${isUnread} then ${uptimeMs}::bigint end`;
 }
 
 function columnsOf({ sequence, messages }: Position): Pick<Row, 'acknowledgedSequence' | 'acknowledgedMessages'> {
@@ -35,7 +54,10 @@ function matching({ tapId, principal }: SubscriptionQuery): SQL | undefined {
   );
 }
 
-/** Durable subscriptions, and the clock by which idle ones age. */
+/**
+ * Durable subscriptions, and the clock by which idle ones age. Gateways race here, so each change is one statement that
+ * carries its own condition, and gives null if the subscription is gone or the condition fails.
+ */
 export class SubscriptionRecords {
   readonly #db: Database;
   readonly #onChurn: (bytes: number) => void;
@@ -72,46 +94,109 @@ export class SubscriptionRecords {
     return row?.all ?? 0;
   }
 
-  async create({ filter, acknowledged, ...rest }: Subscription): Promise<void> {
-    await this.#db
-      .insert(subscriptions)
-      .values({ ...rest, ...columnsOf(acknowledged), filter: filter && JSON.stringify(filter) });
+  /** Those with these ids, and those recorded as read on the gateway. */
+  async readOn(gateway: string, ids: readonly string[]): Promise<Subscription[]> {
+    const isListed = sql`${subscriptions.id} in (select unnest(string_to_array(${ids.join()}, ',')))`;
+    const where = or(eq(subscriptions.gateway, gateway), isListed);
+    return (await this.#db.select().from(subscriptions).where(where)).map(fromRow);
   }
 
-  /** Null if it is gone. */
-  async change(id: string, { acknowledged, ...rest }: SubscriptionChange): Promise<Subscription | null> {
-    this.#onChurn(0);
-    const columns = { ...rest, ...(acknowledged && columnsOf(acknowledged)) };
-    const [row] = await this.#db.update(subscriptions).set(columns).where(eq(subscriptions.id, id)).returning();
-    return row ? fromRow(row) : null;
-  }
-
-  /** Moves forward only. Null if there was nothing to move. */
-  async acknowledge(id: string, through: Position, uptimeMs: number): Promise<Subscription | null> {
-    this.#onChurn(0);
-    const idleSince = sql`case when ${subscriptions.idleSince} is not null then ${uptimeMs}::bigint end`;
+  /** Null if it exists. */
+  async create({ filter, acknowledged, ...rest }: NewSubscription): Promise<Subscription | null> {
     const [row] = await this.#db
-      .update(subscriptions)
-      .set({ ...columnsOf(through), idleSince })
-      .where(and(eq(subscriptions.id, id), lt(subscriptions.acknowledgedSequence, through.sequence)))
+      .insert(subscriptions)
+      .values({ ...rest, ...columnsOf(acknowledged), filter: filter && JSON.stringify(filter) })
+      .onConflictDoNothing()
       .returning();
     return row ? fromRow(row) : null;
   }
 
-  async remove(id: string): Promise<void> {
-    await this.#db.delete(subscriptions).where(eq(subscriptions.id, id));
+  setLimits(id: string, limits: SubscriptionLimits, uptimeMs: number): Promise<Subscription | null> {
+    return this.#change(id, { ...limits, idleSince: usedAt(uptimeMs) });
   }
 
-  /** Starts the clock of those whose reader left unnoticed, as in a crash, and deletes those that have run out. */
-  async reclaim(uptimeMs: number, attached: readonly string[]): Promise<Subscription[]> {
-    const { id, idleSince, inactiveTimeoutMs } = subscriptions;
-    const isUnread = notInArray(id, [...attached]);
+  /** Moves forward only. */
+  acknowledge(id: string, through: Position, uptimeMs: number): Promise<Subscription | null> {
+    const isBehind = lt(subscriptions.acknowledgedSequence, through.sequence);
+    return this.#change(id, { ...columnsOf(through), idleSince: usedAt(uptimeMs) }, isBehind);
+  }
+
+  /** Only while no reader is attached. */
+  seek(id: string, to: Position, uptimeMs: number): Promise<Subscription | null> {
+    return this.#change(id, { ...columnsOf(to), reader: null, idleSince: uptimeMs }, isUnread);
+  }
+
+  /** Only while no reader is attached. */
+  reassign(
+    id: string,
+    to: Pick<Subscription, 'id' | 'principal'>,
+    uptimeMs: number,
+  ): Promise<Subscription | 'taken' | null> {
+    return this.#change(id, { ...to, reader: null, idleSince: uptimeMs }, isUnread).catch((error: unknown) => {
+      if (isUniqueViolation(error)) return 'taken';
+      throw error;
+    });
+  }
+
+  /** Only while no reader is attached, unless it is forced. */
+  async remove(id: string, isForced: boolean): Promise<Subscription | null> {
+    const where = and(eq(subscriptions.id, id), isForced ? undefined : isUnread);
+    const [row] = await this.#db.delete(subscriptions).where(where).returning();
+    return row ? fromRow(row) : null;
+  }
+
+  /** Takes over from any other reader. */
+  attach(
+    id: string,
+    reader: string,
+    gateway: string,
+    acknowledgement: Acknowledgement | undefined,
+  ): Promise<Subscription | null> {
+    return this.#change(id, { reader, gateway, acknowledgement, outstanding: 0, idleSince: null });
+  }
+
+  /** Only for the present reader. */
+  report(id: string, reader: string, report: ReaderReport): Promise<Subscription | null> {
+    return this.#change(id, { ...report, idleSince: null }, and(eq(subscriptions.reader, reader), lazily));
+  }
+
+  /** Acknowledges for the present reader, if who acknowledges is still as that believes. */
+  settle(id: string, reader: string, through: Position, believed: Acknowledgement): Promise<Subscription | null> {
+    const condition = and(
+      eq(subscriptions.reader, reader),
+      eq(subscriptions.acknowledgement, believed),
+      lt(subscriptions.acknowledgedSequence, through.sequence),
+    );
+    return this.#change(id, columnsOf(through), condition);
+  }
+
+  /** Only for the present reader. */
+  detach(id: string, reader: string, uptimeMs: number): Promise<Subscription | null> {
+    const change = { reader: null, gateway: null, outstanding: 0, idleSince: uptimeMs };
+    return this.#change(id, change, eq(subscriptions.reader, reader));
+  }
+
+  /** The gateways of those whose clock is halted. Null stands for a version that recorded none. */
+  async gateways(): Promise<(string | null)[]> {
+    const { gateway, idleSince } = subscriptions;
+    const rows = await this.#db.selectDistinct({ gateway }).from(subscriptions).where(isNull(idleSince));
+    return rows.map((row) => row.gateway);
+  }
+
+  /** Starts the clock of those whose reader was on one of these gateways. */
+  async abandon(gateways: readonly (string | null)[], uptimeMs: number): Promise<void> {
+    const { gateway, idleSince } = subscriptions;
+    const named = gateways.filter((each) => each !== null);
     await this.#db
       .update(subscriptions)
-      .set({ idleSince: uptimeMs })
-      .where(and(isUnread, isNull(idleSince)));
-    const isDue = sql`${idleSince} + ${inactiveTimeoutMs} <= ${uptimeMs}`;
-    return (await this.#db.delete(subscriptions).where(and(isUnread, isDue)).returning()).map(fromRow);
+      .set({ gateway: null, outstanding: 0, idleSince: uptimeMs })
+      .where(and(isNull(idleSince), or(isUnread, inArray(gateway, named))));
+  }
+
+  /** Deletes those that have run out. */
+  async reclaim(uptimeMs: number): Promise<Subscription[]> {
+    const isDue = sql`${subscriptions.idleSince} + ${subscriptions.inactiveTimeoutMs} <= ${uptimeMs}`;
+    return (await this.#db.delete(subscriptions).where(isDue).returning()).map(fromRow);
   }
 
   /** The clock is saved only now and then, so after a crash a subscription may have a later reading. */
@@ -121,8 +206,21 @@ export class SubscriptionRecords {
     return Math.max(saved?.ms ?? 0, used?.ms ?? 0);
   }
 
-  async saveUptime(uptimeMs: number): Promise<void> {
+  /** Gives the furthest reading of any gateway. Readings are not added, so many gateways keep the pace of one. */
+  async shareUptime(uptimeMs: number): Promise<number> {
     this.#onChurn(0);
-    await this.#db.update(installation).set({ uptimeMs }).where(lt(installation.uptimeMs, uptimeMs));
+    const [row] = await this.#db
+      .update(installation)
+      .set({ uptimeMs: sql`greatest(${installation.uptimeMs}, ${uptimeMs}::bigint)` })
+      .where(lazily)
+      .returning({ ms: installation.uptimeMs });
+    return row?.ms ?? uptimeMs;
+  }
+
+  async #change(id: string, change: Change, condition?: SQL): Promise<Subscription | null> {
+    this.#onChurn(0);
+    const where = and(eq(subscriptions.id, id), condition);
+    const [row] = await this.#db.update(subscriptions).set(change).where(where).returning();
+    return row ? fromRow(row) : null;
   }
 }

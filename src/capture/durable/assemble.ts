@@ -5,7 +5,7 @@ import type { Feed } from '../feed.ts';
 import { Attachments } from './attachments.ts';
 import { Backlogs } from './backlogs.ts';
 import { Durables } from './durables.ts';
-import { Uptime } from './uptime.ts';
+import { REAL_CLOCK, Uptime } from './uptime.ts';
 
 export interface DurableParts {
   durables: Durables;
@@ -16,16 +16,16 @@ export interface DurableParts {
 export async function assembleDurables(
   store: Store,
   feed: Feed,
-  _peers: Peers,
+  peers: Peers,
   logger: Logger,
-  monotonic = (): number => performance.now(),
+  clock = REAL_CLOCK,
 ): Promise<DurableParts> {
   const { subscriptions: records, search } = store;
-  const uptime = new Uptime(await records.uptime(), monotonic);
-  const attachments = new Attachments({ records, feed, uptime, logger });
+  const uptime = new Uptime(await records.uptime(), clock);
+  const attachments = new Attachments({ records, feed, uptime, peers, logger });
   return {
     attachments,
     durables: new Durables({ records, feed, uptime, attachments, search }),
-    backlogs: new Backlogs(store, attachments, uptime),
+    backlogs: new Backlogs(store, uptime),
   };
 }

@@ -1,131 +1,166 @@
-import { Failure } from '../../model/failure.ts';
 import type { Position } from '../../model/log.ts';
-import type { Logger } from '../../model/logger.ts';
+import { randomId } from '../../model/random-id.ts';
 import type { Tap } from '../../model/resource.ts';
-import type { Subscription } from '../../model/subscription.ts';
+import type { Acknowledgement, Subscription } from '../../model/subscription.ts';
 import { pause, stoppable, Turns } from '../../model/waiting.ts';
-import type { SubscriptionRecords } from '../../store/subscriptions.ts';
 import type { Batch } from '../batch.ts';
 import { type Feed, patiently } from '../feed.ts';
 import { Reader } from './reader.ts';
-import type { Uptime } from './uptime.ts';
+import { type ReclaimParts, reclaimIdle } from './reclaim.ts';
 
-const SAVE_UPTIME_MS = 60_000;
+const TOPIC = 'subscription';
 
-export interface AttachmentsParts {
-  records: SubscriptionRecords;
+export interface AttachmentsParts extends ReclaimParts {
   feed: Feed;
-  uptime: Uptime;
-  logger: Logger;
 }
 
-/** Who is reading which durable subscription, and the reclaiming of those that nobody reads. */
+/**
+ * This gateway's readers of durable subscriptions. The store names each subscription's one reader, which asks it before
+ * sending messages. Changes made elsewhere reach a reader by a notice, and for certain by the gateway's one poll.
+ */
 export class Attachments {
-  /** Whatever depends on whether a reader is attached takes turns here. */
+  /** Keeps this gateway's attachments and departures in order, and whatever should see those that came before it. */
   readonly turns = new Turns();
 
   readonly #parts: AttachmentsParts;
   readonly #readers = new Map<string, Reader>();
-  readonly #stripes = new Map<string, Turns>();
-  #savedUptime: number;
 
   constructor(parts: AttachmentsParts) {
     this.#parts = parts;
-    this.#savedUptime = parts.uptime.now();
   }
 
-  readerOf(id: string): Reader | undefined {
-    return this.#readers.get(id);
-  }
-
-  /** Call it in a turn. */
-  attach(tap: Tap, subscription: Subscription): AsyncIterableIterator<Batch> {
-    const { id, name } = subscription;
-    const reader = new Reader(subscription);
-    const older = this.#readers.get(id);
+  /** Call it in a turn. Null if the subscription is gone. */
+  async attach(
+    tap: Tap,
+    id: string,
+    acknowledgement: Acknowledgement | undefined,
+  ): Promise<AsyncIterableIterator<Batch> | null> {
+    const { records, peers } = this.#parts;
+    const token = randomId(16);
+    const subscription = await records.attach(id, token, peers.self, acknowledgement);
+    if (!subscription) return null;
+    const reader = new Reader(subscription, token);
+    this.#readers.get(id)?.update(subscription);
     this.#readers.set(id, reader);
-    older?.end(
-      new Failure(
-        'SUPERSEDED',
-        `A newer reader took over ${JSON.stringify(name)}. Give each reader a name of its own.`,
-      ),
-    );
+    peers.tell(TOPIC, id);
     reader.signal.addEventListener('abort', () => this.#detach(id, reader));
     return stoppable((signal) => {
       signal.addEventListener('abort', () => reader.end(null));
-      return this.#deliver(tap, subscription, reader);
+      return this.#deliver(tap, reader);
     });
-  }
-
-  /** Work on one subscription's position takes turns, so that no acknowledgement straddles a seek or an attachment. */
-  onPosition<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
-    // Ids are hashes, so their first digits spread them over a bounded number of queues.
-    const stripe = id.slice(0, 2);
-    const turns = this.#stripes.get(stripe) ?? new Turns();
-    this.#stripes.set(stripe, turns);
-    return turns.take(work);
   }
 
   /** Null if there is no such subscription. */
   acknowledge(id: string, through: Position): Promise<Subscription | null> {
     const { records, uptime } = this.#parts;
-    return this.onPosition(id, async () => {
-      const current = (await records.acknowledge(id, through, uptime.now())) ?? (await records.find(id));
-      if (current) this.#readers.get(id)?.update(current);
-      return current;
-    });
+    return this.change(id, async () => (await records.acknowledge(id, through, uptime.now())) ?? records.find(id));
   }
 
-  /** Acknowledges what a filter passed over, or all in automatic mode, so that it is no backlog. Null if none is. */
-  async settle(id: string): Promise<Subscription | null> {
-    const settled = this.#readers.get(id)?.settled;
-    return settled ? this.acknowledge(id, settled) : null;
+  /** Lets the reader know, wherever it is. `work` gives the subscription as it is afterwards. */
+  async change(id: string, work: () => Promise<Subscription | null>): Promise<Subscription | null> {
+    const { peers } = this.#parts;
+    const reader = this.#readers.get(id);
+    const changed = await work();
+    if (!changed || (changed.gateway !== null && changed.gateway !== peers.self)) peers.tell(TOPIC, id);
+    if (!reader) return changed;
+    reader.update(changed);
+    await this.#save(reader);
+    return reader.signal.aborted ? changed : reader.subscription;
   }
 
   async run(intervalMs: number, signal: AbortSignal): Promise<void> {
-    const { logger, records, uptime } = this.#parts;
+    const { logger, peers } = this.#parts;
+    const stopHearing = peers.hear(TOPIC, (id) => {
+      const reader = this.#readers.get(id);
+      // If this fails, the poll makes up for it.
+      if (reader) this.#refresh(reader).catch(() => undefined);
+    });
     while (!signal.aborted) {
-      await this.reclaim().catch((err: unknown) => logger.warn({ err }, 'reclaiming subscriptions failed'));
+      await this.poll().catch((err: unknown) => logger.warn({ err }, 'reclaiming subscriptions failed'));
       await pause(intervalMs, signal);
     }
-    // At worst, idle subscriptions live a minute longer.
-    await this.turns.take(() => records.saveUptime(uptime.now())).catch(() => undefined);
+    stopHearing();
+    // The last readers' leaving is recorded before the store closes.
+    await this.turns.take(async () => undefined);
   }
 
-  reclaim(): Promise<void> {
-    const { records, uptime, logger } = this.#parts;
-    return this.turns.take(async () => {
-      const now = uptime.now();
-      const reclaimed = await records.reclaim(now, [...this.#readers.keys()]).catch((error: unknown) => {
-        // Nobody could have attached meanwhile.
-        uptime.settle(false);
-        throw error;
-      });
-      uptime.settle(true);
-      for (const { principal, name, tapId } of reclaimed)
-        logger.warn({ principal, name, tapId }, 'idle subscription reclaimed');
-      if (now - this.#savedUptime < SAVE_UPTIME_MS) return;
-      await records.saveUptime(now);
-      this.#savedUptime = now;
+  /** Brings the readers and the store into step, and reclaims. It takes as few statements for many idle readers as for one. */
+  async poll(): Promise<void> {
+    try {
+      await this.turns.take(() => this.#review());
+      for (const reader of [...this.#readers.values()]) await this.#save(reader);
+      await reclaimIdle(this.#parts);
+    } catch (error) {
+      // Nobody could have attached here meanwhile.
+      this.#parts.uptime.discard();
+      throw error;
+    }
+  }
+
+  async #review(): Promise<void> {
+    const { records, peers, uptime } = this.#parts;
+    const readers = new Map(this.#readers);
+    const stored = new Map((await records.readOn(peers.self, [...readers.keys()])).map((each) => [each.id, each]));
+    for (const [id, reader] of readers) reader.update(stored.get(id) ?? null);
+    for (const { id, reader, gateway } of stored.values()) {
+      // The store missed its leaving, or we missed the answer to its attaching.
+      const isStray = gateway === peers.self && reader !== null && reader !== readers.get(id)?.token;
+      if (isStray) await records.detach(id, reader, uptime.now());
+    }
+  }
+
+  async #refresh(reader: Reader): Promise<void> {
+    reader.update(await this.#parts.records.find(reader.subscription.id));
+    await this.#save(reader);
+  }
+
+  /** Acknowledges what a filter passed over, or all in automatic mode, and corrects what the store says of the reader. */
+  #save(reader: Reader): Promise<void> {
+    const { records, peers } = this.#parts;
+    return reader.turns.take(async () => {
+      const { settled, subscription, token, signal } = reader;
+      const { id, acknowledgement } = subscription;
+      if (settled && !signal.aborted) await this.#write(reader, records.settle(id, token, settled, acknowledgement));
+      const news = reader.news(peers.self);
+      if (news && !signal.aborted) await this.#write(reader, records.report(id, token, news));
     });
   }
 
-  async *#deliver(tap: Tap, { id, acknowledged, filter }: Subscription, reader: Reader): AsyncGenerator<Batch, void> {
-    const { signal } = reader;
+  /** Ends the reader unless the store still names it. */
+  #confirm(reader: Reader): Promise<void> {
+    const { records, peers } = this.#parts;
+    const { subscription, token } = reader;
+    return reader.turns.take(() =>
+      this.#write(reader, records.report(subscription.id, token, reader.report(peers.self))),
+    );
+  }
+
+  async #write(reader: Reader, statement: Promise<Subscription | null>): Promise<void> {
+    reader.update((await statement) ?? (await this.#parts.records.find(reader.subscription.id)));
+  }
+
+  async *#deliver(tap: Tap, reader: Reader): AsyncGenerator<Batch, void> {
+    const { feed } = this.#parts;
+    const { signal, subscription } = reader;
+    const batches = feed.follow(
+      tap,
+      subscription.acknowledged,
+      subscription.filter,
+      (at) => reader.allowance(at),
+      signal,
+    );
     try {
-      for await (const batch of this.#parts.feed.follow(
-        tap,
-        acknowledged,
-        filter,
-        (at) => reader.allowance(at),
-        signal,
-      )) {
+      for await (const batch of batches) {
         reader.sending(batch);
+        if (batch.messages.length + batch.gaps.length > 0) await patiently(() => this.#confirm(reader), signal);
+        if (signal.aborted) break;
         yield batch;
         if (signal.aborted) break;
         reader.sent(batch);
-        await patiently(() => this.settle(id), signal);
+        await patiently(() => this.#save(reader), signal);
       }
+      // A subscription goes with its tap, and then that is the cause to give.
+      if (reader.dismissal?.code === 'NOT_FOUND') await feed.state(tap);
       if (reader.dismissal) throw reader.dismissal;
     } finally {
       reader.end(null);
@@ -133,11 +168,11 @@ export class Attachments {
   }
 
   #detach(id: string, reader: Reader): void {
-    if (this.#readers.get(id) !== reader) return;
     this.#readers.delete(id);
+    if (reader.dismissal) return;
     const { records, uptime } = this.#parts;
     const idleSince = uptime.now();
-    // If this fails, the next reclaiming starts the clock.
-    this.turns.take(async () => this.#readers.has(id) || records.change(id, { idleSince })).catch(() => undefined);
+    // If this fails, the next poll starts the clock.
+    this.turns.take(() => records.detach(id, reader.token, idleSince)).catch(() => undefined);
   }
 }

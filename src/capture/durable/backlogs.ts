@@ -6,7 +6,6 @@ import type { Subscription } from '../../model/subscription.ts';
 import type { LogState } from '../../store/log-reader.ts';
 import type { Store } from '../../store/store.ts';
 import type { SubscriptionQuery } from '../../store/subscriptions.ts';
-import type { Attachments } from './attachments.ts';
 import { ownerOf } from './durables.ts';
 import type { Uptime } from './uptime.ts';
 
@@ -37,12 +36,10 @@ export function backlogOf(
 /** Lists durable subscriptions, and says what each one costs. */
 export class Backlogs {
   readonly #store: Store;
-  readonly #attachments: Attachments;
   readonly #uptime: Uptime;
 
-  constructor(store: Store, attachments: Attachments, uptime: Uptime) {
+  constructor(store: Store, uptime: Uptime) {
     this.#store = store;
-    this.#attachments = attachments;
     this.#uptime = uptime;
   }
 
@@ -69,15 +66,9 @@ export class Backlogs {
     return this.#store.reader.nextMessageAt(key, Math.max(acknowledged.sequence, trimmed.sequence));
   }
 
-  activity({ id, idleSince, inactiveTimeoutMs }: Subscription): Activity {
-    const reader = this.#attachments.readerOf(id);
-    if (reader)
-      return {
-        isAttached: true,
-        isThrottled: reader.isThrottled,
-        unacknowledged: reader.unacknowledged,
-        expiresAt: null,
-      };
+  activity({ gateway, unacknowledged, maxUnacknowledged, idleSince, inactiveTimeoutMs }: Subscription): Activity {
+    if (gateway !== null)
+      return { isAttached: true, isThrottled: unacknowledged >= maxUnacknowledged, unacknowledged, expiresAt: null };
     const idleMs = idleSince === null ? 0 : Math.max(0, this.#uptime.now() - idleSince);
     return {
       isAttached: false,

@@ -8,7 +8,6 @@ import type { Principal } from '../../model/principal.ts';
 import type { Tap } from '../../model/resource.ts';
 import { type Subscription, subscriptionId } from '../../model/subscription.ts';
 import type { LogSearch } from '../../store/log-search.ts';
-import type { SubscriptionChange } from '../../store/subscriptions.ts';
 import type { Batch } from '../batch.ts';
 import { positionOf, startOf } from '../feed.ts';
 import type { Attachments, AttachmentsParts } from './attachments.ts';
@@ -23,8 +22,9 @@ import {
 
 /** For one principal and tap. */
 const MAX_SUBSCRIPTIONS = 1000;
+const ATTEMPTS = 3;
 
-export interface DurablesParts extends Omit<AttachmentsParts, 'logger'> {
+export interface DurablesParts extends Omit<AttachmentsParts, 'logger' | 'peers'> {
   attachments: Attachments;
   search: LogSearch;
 }
@@ -42,6 +42,10 @@ function notFound(tap: Tap, owner: string, name: string): Failure {
   return new Failure('NOT_FOUND', message, { field: 'name' });
 }
 
+function beingRead(name: string, remedy: string): Failure {
+  return new Failure('CONFLICT', `A reader is attached to ${JSON.stringify(name)}. ${remedy}`, { field: 'name' });
+}
+
 /** What callers can do with durable subscriptions. */
 export class Durables {
   readonly #parts: DurablesParts;
@@ -56,78 +60,94 @@ export class Durables {
 
   attach(tap: Tap, input: AttachInput, caller: Principal): Promise<AsyncIterableIterator<Batch>> {
     const { attachments } = this.#parts;
-    const { acknowledgement } = input;
-    return attachments.turns.take(async () => {
-      const subscription = await this.#ensure(tap, input, caller.id);
-      const change = { idleSince: null, ...(acknowledgement && { acknowledgement }) };
-      return attachments.onPosition(subscription.id, async () =>
-        attachments.attach(tap, await this.#change(tap, subscription, change)),
-      );
-    });
+    return this.#withEnsured(tap, input, caller.id, (id) =>
+      attachments.attach(tap, id, input.acknowledgement ?? undefined),
+    );
   }
 
-  install(tap: Tap, input: InstallSubscriptionInput & SubscriptionName, caller: Principal): Promise<Subscription> {
-    const { attachments, uptime } = this.#parts;
-    return attachments.turns.take(async () => {
-      const subscription = await this.#ensure(tap, input, ownerOf(caller, input.principal));
-      const reader = attachments.readerOf(subscription.id);
-      const changed = await this.#change(tap, subscription, {
-        ...limitsFrom(input),
-        idleSince: reader ? null : uptime.now(),
-      });
-      reader?.update(changed);
-      return (await attachments.settle(changed.id)) ?? changed;
-    });
+  async install(
+    tap: Tap,
+    input: InstallSubscriptionInput & SubscriptionName,
+    caller: Principal,
+  ): Promise<Subscription> {
+    const { attachments, records, uptime } = this.#parts;
+    return this.#withEnsured(tap, input, ownerOf(caller, input.principal), (id) =>
+      attachments.change(id, () => records.setLimits(id, limitsFrom(input), uptime.now())),
+    );
   }
 
   async acknowledge(tap: Tap, name: string, through: string, caller: Principal): Promise<Subscription> {
     const { attachments, feed } = this.#parts;
     const position = positionOf(tap, await feed.state(tap), through);
-    const id = subscriptionId(caller.id, tap.id, name);
-    const subscription = await attachments.acknowledge(id, position);
+    const subscription = await attachments.acknowledge(subscriptionId(caller.id, tap.id, name), position);
     if (!subscription) throw notFound(tap, caller.id, name);
-    return (await attachments.settle(id)) ?? subscription;
+    return subscription;
   }
 
   seek(tap: Tap, which: SubscriptionName, target: SeekTarget, caller: Principal): Promise<Subscription> {
-    const { attachments, uptime } = this.#parts;
-    return attachments.turns.take(async () => {
-      const subscription = await this.#require(tap, which, caller);
-      this.#requireUnread(subscription, 'Stop it first.');
-      const change = { acknowledged: await this.#locate(tap, target), idleSince: uptime.now() };
-      return attachments.onPosition(subscription.id, () => this.#change(tap, subscription, change));
-    });
+    const { records, uptime } = this.#parts;
+    return this.#whileUnread(tap, which, caller, 'Stop it first.', async ({ id }) =>
+      records.seek(id, await this.#locate(tap, target), uptime.now()),
+    );
   }
 
   remove(tap: Tap, which: SubscriptionName, isForced: boolean, caller: Principal): Promise<Subscription> {
     const { attachments, records } = this.#parts;
-    return attachments.turns.take(async () => {
-      const subscription = await this.#require(tap, which, caller);
-      if (!isForced) this.#requireUnread(subscription, 'Stop it first, or pass force.');
-      await records.remove(subscription.id);
-      attachments.readerOf(subscription.id)?.end(notFound(tap, subscription.principal, subscription.name));
-      return subscription;
+    return this.#whileUnread(tap, which, caller, 'Stop it first, or pass force.', async ({ id }) => {
+      const removed = await records.remove(id, isForced);
+      if (removed) await attachments.change(id, () => records.find(id));
+      return removed;
     });
   }
 
-  reassign(tap: Tap, which: SubscriptionName, to: string, caller: Principal): Promise<Subscription> {
-    const { attachments, records, uptime } = this.#parts;
-    return attachments.turns.take(async () => {
-      checkPrincipal('to', to);
-      const subscription = await this.#require(tap, which, caller);
+  async reassign(tap: Tap, which: SubscriptionName, to: string, caller: Principal): Promise<Subscription> {
+    const { records, uptime } = this.#parts;
+    checkPrincipal('to', to);
+    return this.#whileUnread(tap, which, caller, 'Stop it first.', async (subscription) => {
       if (to === subscription.principal) return subscription;
-      this.#requireUnread(subscription, 'Stop it first.');
       const id = subscriptionId(to, tap.id, subscription.name);
-      if (await records.find(id)) {
-        const message = `${to} has a subscription of this name on the tap already. Remove the one whose position you do not need.`;
-        throw new Failure('CONFLICT', message, { field: 'to' });
+      const reassigned = await records.reassign(subscription.id, { id, principal: to }, uptime.now());
+      if (reassigned !== 'taken') return reassigned;
+      const message = `${to} has a subscription of this name on the tap already. Remove the one whose position you do not need.`;
+      throw new Failure('CONFLICT', message, { field: 'to' });
+    });
+  }
+
+  /** Starts again if another gateway makes or deletes the subscription in between, which `work` says with null. */
+  #withEnsured<Result>(
+    tap: Tap,
+    input: InstallSubscriptionInput,
+    principal: string,
+    work: (id: string) => Promise<Result | null>,
+  ): Promise<Result> {
+    return this.#parts.attachments.turns.take(async () => {
+      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const subscription = await this.#ensure(tap, input, principal);
+        const result = subscription && (await work(subscription.id));
+        if (result) return result;
       }
-      return this.#change(tap, subscription, { id, principal: to, idleSince: uptime.now() });
+      throw notFound(tap, principal, input.name);
+    });
+  }
+
+  /** `work` gives null if the store refused it. */
+  #whileUnread(
+    tap: Tap,
+    which: SubscriptionName,
+    caller: Principal,
+    remedy: string,
+    work: (subscription: Subscription) => Promise<Subscription | null>,
+  ): Promise<Subscription> {
+    return this.#parts.attachments.turns.take(async () => {
+      const changed = await work(await this.#require(tap, which, caller));
+      if (changed) return changed;
+      await this.#require(tap, which, caller);
+      throw beingRead(which.name, remedy);
     });
   }
 
   /** A filter that is left out means the stored one, so that a reader need not repeat it. */
-  async #ensure(tap: Tap, input: InstallSubscriptionInput, principal: string): Promise<Subscription> {
+  async #ensure(tap: Tap, input: InstallSubscriptionInput, principal: string): Promise<Subscription | null> {
     const { records, feed, uptime } = this.#parts;
     const { name } = input;
     checkName('name', name);
@@ -146,7 +166,7 @@ export class Durables {
       );
     }
     const acknowledged = startOf(tap, await feed.state(tap), input.start ?? 'NOW');
-    const created = {
+    return records.create({
       ...limits,
       id,
       tapId: tap.id,
@@ -156,9 +176,7 @@ export class Durables {
       acknowledged,
       idleSince: uptime.now(),
       createdAt: new Date(),
-    };
-    await records.create(created);
-    return created;
+    });
   }
 
   async #locate(tap: Tap, { cursor, time, start }: SeekTarget): Promise<Position> {
@@ -172,16 +190,5 @@ export class Durables {
     const subscription = await this.find(tap, which, caller);
     if (!subscription) throw notFound(tap, which.principal ?? caller.id, which.name);
     return subscription;
-  }
-
-  async #change(tap: Tap, { id, principal, name }: Subscription, change: SubscriptionChange): Promise<Subscription> {
-    const changed = await this.#parts.records.change(id, change);
-    if (!changed) throw notFound(tap, principal, name);
-    return changed;
-  }
-
-  #requireUnread({ id, name }: Subscription, remedy: string): void {
-    if (!this.#parts.attachments.readerOf(id)) return;
-    throw new Failure('CONFLICT', `A reader is attached to ${JSON.stringify(name)}. ${remedy}`, { field: 'name' });
   }
 }

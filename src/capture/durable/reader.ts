@@ -1,16 +1,33 @@
-import type { Failure } from '../../model/failure.ts';
+import { Failure } from '../../model/failure.ts';
 import type { Position } from '../../model/log.ts';
 import type { Subscription } from '../../model/subscription.ts';
-import { Alarm } from '../../model/waiting.ts';
+import { Alarm, Turns } from '../../model/waiting.ts';
+import type { ReaderReport } from '../../store/subscriptions.ts';
 import type { Batch } from '../batch.ts';
 import type { Allowance } from '../feed.ts';
 
 const RECHECK_MS = 1000;
 
+function superseded({ name, reader }: Subscription): Failure {
+  const message = reader
+    ? `A newer reader took over ${JSON.stringify(name)}. Give each reader a name of its own.`
+    : `Another reader or a seek took over ${JSON.stringify(name)} while this gateway was out of touch. Attach again.`;
+  return new Failure('SUPERSEDED', message);
+}
+
+function gone({ name }: Subscription): Failure {
+  const message = `The durable subscription ${JSON.stringify(name)} was removed, reassigned or reclaimed.`;
+  return new Failure('NOT_FOUND', message, { field: 'name' });
+}
+
 /** The one attachment to a durable subscription: what it was sent, and how much more it may be. */
 export class Reader {
   /** Why it was ended from outside. */
   dismissal: Failure | null = null;
+  /** The store takes this reader's word only while the subscription names this. */
+  readonly token: string;
+  /** Its writes to the store, so that an older count never replaces a newer. */
+  readonly turns = new Turns();
 
   readonly #stop = new AbortController();
   readonly #room = new Alarm();
@@ -19,8 +36,10 @@ export class Reader {
   /** The sequence numbers of the unacknowledged messages, oldest first. */
   readonly #outstanding: number[] = [];
   #lastGap = 0;
+  #sentMessages = 0;
 
-  constructor(subscription: Subscription) {
+  constructor(subscription: Subscription, token: string) {
+    this.token = token;
     this.#subscription = subscription;
     this.#sent = subscription.acknowledged;
   }
@@ -29,8 +48,9 @@ export class Reader {
     return this.#stop.signal;
   }
 
-  get unacknowledged(): number {
-    return this.#outstanding.length;
+  /** As the store last showed it. */
+  get subscription(): Subscription {
+    return this.#subscription;
   }
 
   get isThrottled(): boolean {
@@ -45,14 +65,29 @@ export class Reader {
     return isSettled && this.#sent.sequence > acknowledged.sequence ? this.#sent : null;
   }
 
-  /** Acknowledgements may be answered out of order. */
-  update(subscription: Subscription): void {
+  /** Null if the store says as much already. */
+  news(gateway: string): ReaderReport | null {
+    const outstanding = this.#outstanding.length;
+    const isKnown = this.#subscription.gateway === gateway && this.#subscription.unacknowledged === outstanding;
+    return isKnown ? null : this.report(gateway);
+  }
+
+  report(gateway: string): ReaderReport {
+    return { gateway, outstanding: this.#outstanding.length, sentMessages: this.#sentMessages };
+  }
+
+  /** Takes what the store answered to a question asked after this reader attached. Answers may come out of order. */
+  update(subscription: Subscription | null): void {
+    if (subscription?.reader !== this.token) {
+      this.end(subscription ? superseded(subscription) : gone(this.#subscription));
+      return;
+    }
     const known = this.#subscription.acknowledged;
     const acknowledged = subscription.acknowledged.sequence > known.sequence ? subscription.acknowledged : known;
     this.#subscription = { ...subscription, acknowledged };
     const firstOpen = this.#outstanding.findIndex((sequence) => sequence > acknowledged.sequence);
     this.#outstanding.splice(0, firstOpen < 0 ? this.#outstanding.length : firstOpen);
-    this.#room.ring();
+    if (!this.isThrottled) this.#room.ring();
   }
 
   /** An acknowledgement from an earlier connection may arrive late, and skips what it covers. */
@@ -67,6 +102,7 @@ export class Reader {
   sending({ messages, gaps }: Batch): void {
     const floor = this.#subscription.acknowledged.sequence;
     for (const { position } of messages) if (position.sequence > floor) this.#outstanding.push(position.sequence);
+    this.#sentMessages = messages.at(-1)?.position.messages ?? this.#sentMessages;
     this.#lastGap = gaps.at(-1)?.position.sequence ?? this.#lastGap;
   }
 

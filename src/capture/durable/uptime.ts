@@ -1,23 +1,41 @@
+/** A longer time between two readings is one in which the gateway was frozen, or its store silent. */
+const LONGEST_STEP_MS = 10_000;
+
+export interface Clock {
+  monotonic(): number;
+  longestStepMs: number;
+}
+
+export const REAL_CLOCK: Clock = { monotonic: () => performance.now(), longestStepMs: LONGEST_STEP_MS };
+
 /** A clock that runs only while a gateway does and its store answers, in milliseconds. */
 export class Uptime {
-  readonly #monotonic: () => number;
+  readonly #clock: Clock;
   #counted: number;
   #countedAt: number;
 
-  constructor(start: number, monotonic: () => number) {
-    this.#monotonic = monotonic;
+  constructor(start: number, clock: Clock) {
+    this.#clock = clock;
     this.#counted = start;
-    this.#countedAt = monotonic();
+    this.#countedAt = clock.monotonic();
   }
 
   now(): number {
-    return Math.floor(this.#counted + this.#monotonic() - this.#countedAt);
+    return Math.floor(this.#exactly());
   }
 
-  /** Keeps the time since the last call, or takes it back. */
-  settle(counts: boolean): void {
-    const at = this.#monotonic();
-    if (counts) this.#counted += at - this.#countedAt;
-    this.#countedAt = at;
+  /** Keeps the time since the last call, and catches up with the other gateways. */
+  keep(shared: number): void {
+    this.#counted = Math.max(this.#exactly(), shared);
+    this.#countedAt = this.#clock.monotonic();
+  }
+
+  /** Takes back the time since the last call. */
+  discard(): void {
+    this.#countedAt = this.#clock.monotonic();
+  }
+
+  #exactly(): number {
+    return this.#counted + Math.min(this.#clock.monotonic() - this.#countedAt, this.#clock.longestStepMs);
   }
 }

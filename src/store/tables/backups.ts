@@ -71,6 +71,8 @@ export const restores = tapline.table(
     startedAt: instant('started_at').notNull(),
     startedBy: text('started_by').notNull(),
     finishedAt: instant('finished_at'),
+    /** The one that runs it. */
+    gateway: text('gateway'),
   },
   (table) => [
     uniqueIndex('restores_one_running').on(table.broker).where(sql`${table.state} = 'RUNNING'`),

@@ -21,6 +21,12 @@ export const subscriptions = tapline.table(
     acknowledgedMessages: counter('acknowledged_messages'),
     /** The installation's uptime when it was last used; null while a reader is attached. */
     idleSince: bigint('idle_since', { mode: 'number' }),
+    /** The attachment that may deliver, and its gateway while that is alive. */
+    reader: text('reader'),
+    gateway: text('gateway'),
+    /** At the reader's last report: its unacknowledged messages, and the tap's count at the newest that it sent. */
+    outstanding: integer('outstanding').notNull().default(0),
+    sentMessages: counter('sent_messages').default(0),
     createdAt: instant('created_at').notNull(),
   },
   (table) => [index('subscriptions_tap').on(table.tapId)],
