@@ -61,7 +61,8 @@ export class StatusFeed {
     this.#listeners.add(listener);
     this.#mirror ??= new StatusMirror(this.#records, this.#peers, (change) => this.#show(change));
     try {
-      await this.#mirror.started;
+      // What changes after the list is read must not pass for how things began.
+      if (startsWithAll) await this.#mirror.started;
       for (const resource of startsWithAll ? await this.#records.owned(filter, undefined, MAX_INITIAL) : []) {
         if (!waiting.has(resource.id)) waiting.set(resource.id, { resource, isForgotten: false });
       }

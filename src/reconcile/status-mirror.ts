@@ -100,6 +100,7 @@ export class StatusMirror {
   }
 
   async #poll(): Promise<void> {
+    this.#overtaken.clear();
     try {
       const { self } = this.#peers;
       const isAlone = (await this.#peers.living()).every((id) => id === self);
@@ -114,7 +115,6 @@ export class StatusMirror {
 
   /** False if it leaves something for the next look. */
   async #lookAtAll(): Promise<boolean> {
-    this.#overtaken.clear();
     const stored = new Map((await this.#records.all()).map((resource) => [resource.id, resource]));
     for (const [id, resource] of stored) {
       if (this.#hasLooked) this.#compare(resource, false);
@@ -142,7 +142,8 @@ export class StatusMirror {
     const resource = this.#known.get(id)?.resource;
     if (!resource) return;
     this.#known.delete(id);
-    const status = farewell ? { ...farewell, hazards: [], nodes: [] } : resource.status;
+    const isNews = farewell && farewell.state !== resource.status.state;
+    const status = isNews ? { ...farewell, hazards: [], nodes: [] } : resource.status;
     this.#show({ resource: { ...resource, status }, isForgotten: true });
   }
 }

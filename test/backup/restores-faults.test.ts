@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { AuditTrail } from '../../src/access/audit.ts';
 import { assembleBackups } from '../../src/backup/assemble.ts';
-import { endingOf, INTERRUPTED } from '../../src/backup/ending.ts';
+import { endingOf } from '../../src/backup/ending.ts';
 import { Fleet } from '../../src/brokers/fleet.ts';
 import { rabbitFormat } from '../../src/brokers/rabbitmq/definitions/facet.ts';
 import { Failure } from '../../src/model/failure.ts';
@@ -30,7 +31,18 @@ async function scripted({ exporting = async () => Buffer.from(fileOf('old')), ap
   const fleet = new Fleet([{ name: 'main', kind: 'RABBITMQ', inspect, definitions: { export: exporting, prepare } }]);
   const { logger, lines } = capturedLog();
   const stopping = new AbortController();
-  const parts = { store, fleet, formats: [rabbitFormat], secretKey: Buffer.alloc(32), logger, signal: stopping.signal };
+  const peers = await store.join({ leaseTimeMs: 60_000 });
+  const audit = new AuditTrail({ records: store.audit, retentionMs: 60_000, logger });
+  const parts = {
+    store,
+    fleet,
+    peers,
+    audit,
+    formats: [rabbitFormat],
+    secretKey: Buffer.alloc(32),
+    logger,
+    signal: stopping.signal,
+  };
   const { backups, restores } = await assembleBackups(parts);
   onTestFinished(async () => {
     stopping.abort();
@@ -41,7 +53,7 @@ async function scripted({ exporting = async () => Buffer.from(fileOf('old')), ap
     const { id } = await restores.start({ ...input, digest: (await restores.plan(input)).digest }, ADMIN);
     for await (const changed of await restores.follow(id)) if (changed.state !== 'RUNNING') return changed;
   }
-  return { restore, write, lines };
+  return { restore, restores, peers, write, lines };
 }
 
 test.each([
@@ -85,13 +97,33 @@ test('the report is saved once the store is back', async () => {
   expect(finish).toHaveBeenCalledTimes(2);
 });
 
-test('a restore that another gateway has marked interrupted writes no more', async () => {
-  const exporting = async () => {
-    await store.restores.finishAllRunning(INTERRUPTED);
-    return Buffer.from(fileOf('old'));
+test('a restore whose gateway is given up is marked interrupted by another, and its runner writes no more', async () => {
+  const other = await scripted({});
+  const written = [];
+  const applying = async (run) => {
+    await run.write('one', 'first', async () => written.push('first'));
+    await other.restores.closeAbandoned();
+    await run.write('one', 'second', async () => written.push('second'));
+    await peers.leave();
+    await other.restores.closeAbandoned();
+    await run.write('one', 'third', async () => written.push('third'));
+    return [objectWith('RESTORED')];
   };
-  const { restore, write, lines } = await scripted({ exporting });
+  const { restore, peers, lines } = await scripted({ applying });
   expect(await restore()).toMatchObject({ state: 'INTERRUPTED' });
   await expect.poll(() => lines.join()).toContain('restore ended');
-  expect(write).not.toHaveBeenCalled();
+  expect(written).toEqual(['first', 'second']);
+});
+
+test('a restore that was stored though the answer was lost does not block its broker', async () => {
+  const begin = store.restores.begin.bind(store.restores);
+  const spy = vi.spyOn(store.restores, 'begin').mockImplementationOnce(async (restore) => {
+    await begin(restore);
+    throw new Error('The connection broke.');
+  });
+  onTestFinished(() => spy.mockRestore());
+  const { restore, restores } = await scripted({});
+  await expect(restore()).rejects.toThrow('The connection broke.');
+  await restores.closeAbandoned();
+  expect(await restore()).toMatchObject({ state: 'SUCCEEDED' });
 });

@@ -178,13 +178,16 @@ test('a running restore can be followed, and keeps its broker and its backups', 
   const id = await startPlanned(held, input);
   await reached();
 
-  const stream = subscribeWs(held.url, `subscription ($id: ID!) { restoreChanged(id: $id) { ${RESTORE} } }`, { id });
+  // A gateway that starts meanwhile leaves it running, and serves it like its own.
+  const other = await startLoggedGateway(config);
+  onTestFinished(other.stop);
+  const stream = subscribeWs(other.url, `subscription ($id: ID!) { restoreChanged(id: $id) { ${RESTORE} } }`, { id });
   onTestFinished(stream.close);
   const latest = () => stream.results.at(-1)?.data.restoreChanged;
   await expect.poll(() => latest()?.progress.phase).toMatch(/^(?!taking a safety backup)/);
   expect(latest()).toMatchObject({ state: 'RUNNING', safetyBackup: { summary: expect.stringContaining('queues=0') } });
   const inUse = { code: 'CONFLICT', message: expect.stringContaining(id) };
-  expect(await held.start({ ...input, digest: (await held.plan(input)).digest })).toMatchObject(inUse);
+  expect(await other.start({ ...input, digest: (await other.plan(input)).digest })).toMatchObject(inUse);
   expect(await held.remove(input.backup)).toMatchObject(inUse);
   expect(await held.remove(latest().safetyBackup.id)).toMatchObject(inUse);
 
@@ -195,7 +198,7 @@ test('a running restore can be followed, and keeps its broker and its backups', 
 
 test.each(['SIGKILL', 'SIGTERM'])('after %s a restore is interrupted, and its broker is free', async (signal) => {
   const { config, reached, drop } = await withHeldWrites();
-  const spawned = await spawnGateway(config);
+  const spawned = await spawnGateway({ ...config, leaseTime: '2s' });
   const first = backupClient(spawned.url);
   const input = { backup: (await first.upload(fileOf('q'))).id, vhost: await vhostWith(broker) };
   const id = await startPlanned(first, input);
@@ -203,9 +206,9 @@ test.each(['SIGKILL', 'SIGTERM'])('after %s a restore is interrupted, and its br
   expect(await spawned.signal(signal)).toBe(signal === 'SIGTERM' ? 0 : null);
   drop();
 
-  const second = await startLoggedGateway(config);
+  const second = await startLoggedGateway({ ...config, leaseTime: '2s' });
   onTestFinished(second.stop);
-  expect(await second.restore(id)).toMatchObject({
+  expect(await second.ended(id)).toMatchObject({
     ...{ state: 'INTERRUPTED', report: null, safetyBackup: { source: 'SAFETY' } },
     detail: expect.stringContaining('may hold a part of the backup'),
   });

@@ -147,7 +147,7 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
 
   test('a restore that was marked interrupted stays so', async () => {
     const { id, progress } = await begin(uniqueName('broker'), 1);
-    await restores.finishAllRunning({ state: 'INTERRUPTED' });
+    await restores.abandon({ id, gateway: null }, { state: 'INTERRUPTED' });
     expect(await restores.advance(id, { progress })).toBe(false);
     await restores.finish(id, ENDING, progress, [{ section: 'queues', name: 'q', outcome: 'RESTORED', detail: null }]);
     expect(await restores.find(id)).toMatchObject({ state: 'INTERRUPTED', counts: null });

@@ -6,6 +6,7 @@ import { Feed } from '../../src/capture/feed.ts';
 import { Retention } from '../../src/capture/retention.ts';
 import { encodeCursor } from '../../src/model/cursor.ts';
 import { subscriptionId } from '../../src/model/subscription.ts';
+import type { Membership } from '../../src/store/membership.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { GAP, storedTap, textMessage } from '../support/logs.ts';
@@ -25,27 +26,32 @@ test("a subscription's identity is pinned, and no two triples share one", () => 
 
 describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
   let store: Store;
+  let peers: Membership | undefined;
   beforeAll(async () => {
     store = await openStore(await freshStoreSettings(engine), silentLogger);
   });
   afterAll(() => store?.close());
 
   /** A gateway's parts, on a clock that moves only when told. */
-  async function start() {
+  async function start(isRestart = true) {
     let now = 0;
     const feed = new Feed(store.reader);
-    const parts = await assembleDurables(store, feed, undefined, silentLogger, () => now);
+    // Each start stands for a new process, so the last one leaves as if its lease had run out.
+    if (isRestart) await peers?.leave();
+    if (isRestart || !peers) peers = await store.join({ leaseTimeMs: 60_000 });
+    const clock = { monotonic: () => now, longestStepMs: Number.POSITIVE_INFINITY };
+    const parts = await assembleDurables(store, feed, peers, silentLogger, clock);
     async function pass(ms) {
       // A reader's leaving is recorded in its turn.
       await parts.attachments.turns.take(async () => {});
       now += ms;
-      await parts.attachments.reclaim();
+      await parts.attachments.poll();
     }
     return { ...parts, feed, pass };
   }
 
   async function setUp(retention = {}) {
-    const [gateway, log] = await Promise.all([start(), storedTap(store, retention)]);
+    const [gateway, log] = await Promise.all([start(false), storedTap(store, retention)]);
     const { durables, feed } = gateway;
     const { tap } = log;
     return {
