@@ -34,7 +34,7 @@ test("a stream shows another gateway's changes, and a forgotten record's last st
   there.publish({ resource: degraded, isForgotten: false });
   expect(await next()).toEqual(['DEGRADED', 'A node is away.', false]);
 
-  await store.resources.forget(tap);
+  // The record is left in the store, so that only the notice can say this.
   there.publish({ resource: withStatus('STOPPED', 'Removed.'), isForgotten: true });
   expect(await next()).toEqual(['STOPPED', 'Removed.', true]);
 });
@@ -52,7 +52,7 @@ test('without any notice it shows them too, and repeats none of its own', async 
   // Once this one is seen to change, a poll has also seen the first.
   const witness = await watchedTap();
   await store.resources.saveStatus(witness.tap, own.status);
-  await expect.poll(witness.next).toEqual(['DEGRADED', 'Ours.', false]);
+  expect(await witness.next()).toEqual(['DEGRADED', 'Ours.', false]);
   const following = next();
   await store.resources.forget(tap);
   expect(await following).toEqual(['DEGRADED', 'Ours.', true]);
