@@ -1,4 +1,7 @@
+import type { Attempt, AuditEnding } from '../model/audit.ts';
+import { type ErrorCode, Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
+import { pause } from '../model/waiting.ts';
 import type { AuditRecords } from '../store/audit.ts';
 
 export interface AuditParts {
@@ -7,8 +10,68 @@ export interface AuditParts {
   logger: Logger;
 }
 
-export class AuditTrail {
-  constructor(_parts: AuditParts) {}
+/** Saves an attempt's outcome. It never rejects: what was done stays done, and its event stays unknown. */
+export type Finish = (ending: AuditEnding) => Promise<void>;
 
-  async run(_signal: AbortSignal): Promise<void> {}
+/** The actor of whatever no caller asked for: repairs, sweeps and timed removals. */
+export const RECONCILER = 'reconciler';
+export const SUCCEEDED: AuditEnding = { outcome: 'SUCCEEDED', detail: null };
+
+/** The reconciler may retry for days, so its like attempts within this time share an event. */
+const REPEATS_MS = 60 * 60 * 1000;
+const TRIM_EVERY_MS = 60_000;
+const TRIM_BATCH = 1000;
+
+export function endingOfCode(code: ErrorCode, detail: string): AuditEnding {
+  return { outcome: code === 'BROKER_UNREACHABLE' || code === 'INTERNAL' ? 'UNKNOWN' : 'FAILED', detail };
+}
+
+/** Only a `Failure` is known to hold no secret. */
+export function endingOfError(error: unknown): AuditEnding {
+  if (error instanceof Failure) return endingOfCode(error.code, `${error.code}: ${error.message}`);
+  return { outcome: 'UNKNOWN', detail: 'The gateway was stopping, or something failed inside it.' };
+}
+
+/** Who did what. An event is committed before the deed, and says unknown until the outcome is saved. */
+export class AuditTrail {
+  readonly events: Pick<AuditRecords, 'list' | 'count'>;
+  readonly #parts: AuditParts;
+
+  constructor(parts: AuditParts) {
+    this.events = parts.records;
+    this.#parts = parts;
+  }
+
+  /** If this rejects, the deed must not be done. */
+  async begin(attempt: Attempt): Promise<Finish> {
+    const { records, logger } = this.#parts;
+    const sequence = await records.add(attempt);
+    return async (ending) => {
+      try {
+        if (attempt.actor === RECONCILER) await records.finishRepeated(sequence, attempt, ending, REPEATS_MS);
+        else await records.finish(sequence, ending);
+      } catch (err) {
+        logger.error({ err, event: sequence, outcome: ending.outcome }, "saving an audit event's outcome failed");
+      }
+    };
+  }
+
+  /** For a deed that nothing can stop once it is on record. */
+  async note(attempt: Attempt): Promise<void> {
+    await this.#parts.records.add(attempt, SUCCEEDED);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { retentionMs, logger } = this.#parts;
+    while (!signal.aborted) {
+      await this.runOnce(signal).catch((err: unknown) => logger.warn({ err }, 'audit retention failed'));
+      await pause(Math.min(TRIM_EVERY_MS, retentionMs), signal);
+    }
+  }
+
+  async runOnce(signal?: AbortSignal): Promise<void> {
+    const { records, retentionMs } = this.#parts;
+    let deleted = TRIM_BATCH;
+    while (deleted === TRIM_BATCH && !signal?.aborted) deleted = await records.deleteOlder(retentionMs, TRIM_BATCH);
+  }
 }

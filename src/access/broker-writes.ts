@@ -1,10 +1,9 @@
 import type { ResourceFacet, Step } from '../brokers/port.ts';
-import { describeStep } from '../brokers/steps.ts';
+import { describeStep, differingKeys } from '../brokers/steps.ts';
 import type { Logger } from '../model/logger.ts';
-import type { AuditTrail } from './audit.ts';
+import { type AuditTrail, endingOfError } from './audit.ts';
 
-/** The actor of whatever no caller asked for: repairs, sweeps and timed removals. */
-export const RECONCILER = 'reconciler';
+export { RECONCILER } from './audit.ts';
 
 /** One active node, and on whose behalf it is being changed. */
 export interface Target {
@@ -26,20 +25,35 @@ export interface Site extends Target {
   signal: AbortSignal;
 }
 
-/** Every write to a broker passes through here. `step` describes it, and holds no secret. */
+/** Every write to a broker passes through here, once it is on record. `step` describes it, and holds no secret. */
 export async function writeToBroker(
-  { node, actor, logger, signal, fence }: Omit<Target, 'facet'>,
+  { broker, node, actor, audit, logger, signal, fence }: Omit<Target, 'facet'>,
   step: string,
   work: () => Promise<void>,
 ): Promise<void> {
   signal?.throwIfAborted();
+  const finish = await audit.begin({ actor, action: 'BROKER_WRITE', broker, node, description: step });
   logger.info({ actor, node, step }, 'writing to broker');
-  await fence?.();
-  await work();
+  let isSent = false;
+  try {
+    signal?.throwIfAborted();
+    await fence?.();
+    isSent = true;
+    await work();
+  } catch (error) {
+    await finish(isSent ? endingOfError(error) : { outcome: 'NOT_SENT', detail: null });
+    throw error;
+  }
+  await finish({ outcome: 'ACCEPTED', detail: null });
+}
+
+/** A divert's filter and transformer properties may be secret, so only the keys that change are named. */
+function discreetly(step: Step): string {
+  const keys = step.action === 'update' && step.object.kind === 'DIVERT' ? differingKeys(step.object, step.found) : [];
+  return keys.length > 0 ? `Change divert ${step.object.name}: ${keys.join(', ')}` : describeStep(step);
 }
 
 /** It stops at the first failure, since later steps build on it. */
 export async function applySteps(target: Target, steps: readonly Step[]): Promise<void> {
-  for (const step of steps)
-    await writeToBroker(target, describeStep(step), () => target.facet.apply(target.node, step));
+  for (const step of steps) await writeToBroker(target, discreetly(step), () => target.facet.apply(target.node, step));
 }

@@ -4,6 +4,7 @@ import { Fleet } from '../../src/brokers/fleet.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { SubscriptionRemoval } from '../../src/operate/subscription-removal.ts';
 import { openStore } from '../../src/store/store.ts';
+import { trailForTest } from '../audit/support.ts';
 import { read } from '../support/clients/management.ts';
 import { silentLogger } from '../support/engines.ts';
 import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
@@ -207,9 +208,10 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     onTestFinished(real.close);
     const apply = (node, step) => subscriber.attach().then(() => real.resources.apply(node, step));
     const fleet = new Fleet([{ ...real, resources: { apply } }]);
+    const audit = await trailForTest();
     const input = { broker: 'main', name: subscriber.name, acceptHazards: ['MESSAGES_LOST'] };
     await expect(
-      new SubscriptionRemoval({ fleet, logger: silentLogger }, input).carryOut({ id: 'local' }),
+      new SubscriptionRemoval({ fleet, audit, logger: silentLogger }, input).carryOut({ id: 'local' }),
     ).rejects.toMatchObject({
       code: 'REFUSED',
       message: expect.stringContaining('has consumers'),
