@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { bodyJson, bodyText } from '../model/body.ts';
 import type { GapAccuracy } from '../model/log.ts';
-import type { BodyKind, Header, Message } from '../model/message.ts';
+import type { BodyKind, Header, Message, WithheldReason } from '../model/message.ts';
 import { counted, quoted } from './terminal.ts';
 
 /** The body comes once, as bytes; its views are made here. */
@@ -10,8 +10,8 @@ export const BATCH_FIELDS = `
   gaps { cursor reason missed accuracy from to node detail }
   messages {
     cursor capturedAt node address messageId correlationId replyTo subject groupId groupSequence contentType
-    contentEncoding sentAt priority durable possibleDuplicate damage
-    headers { name type value } brokerHeaders { name type value } body { kind sizeBytes truncated base64 }
+    contentEncoding sentAt priority durable possibleDuplicate damage masked
+    headers { name type value } brokerHeaders { name type value } body { kind sizeBytes truncated withheld base64 }
   }`;
 
 export interface BatchRow {
@@ -49,8 +49,9 @@ export interface MessageRow extends Record<(typeof NAMED)[number], string | null
   address: string;
   possibleDuplicate: boolean;
   damage: string | null;
+  masked: boolean;
   headers: Header[];
-  body: { kind: BodyKind; sizeBytes: string; truncated: boolean; base64: string };
+  body: { kind: BodyKind; sizeBytes: string; truncated: boolean; withheld: WithheldReason | null; base64: string };
 }
 
 /** The lines still hold whatever the producer sent: print them through `printable`. */
@@ -74,6 +75,7 @@ export const JSON_LINES: Format = {
   message(message) {
     const stored = storedFrom(message);
     const { base64, ...about } = message.body;
+    if (about.withheld) return [JSON.stringify({ type: 'message', ...message, body: about })];
     // A cut through a character leaves text that is short of the bytes.
     const text = isUtf8(stored.body) ? bodyText(stored) : null;
     const content = text === null ? { base64, json: structureOf(stored) ?? undefined } : { text };
@@ -100,6 +102,8 @@ export const READABLE: Format = {
     const notes = [
       `${body.kind}, ${counted(Number(body.sizeBytes), 'byte')}`,
       body.truncated && 'cut',
+      message.masked && 'masked',
+      body.withheld && `body withheld (${body.withheld})`,
       possibleDuplicate && 'possibly a duplicate',
     ];
     return [

@@ -1,7 +1,14 @@
 import { bodyJson, bodyText } from '../model/body.ts';
 import { encodeCursor } from '../model/cursor.ts';
 import type { LoggedMessage } from '../model/log.ts';
-import { BODY_KINDS, type Envelope, HEADER_TYPES, type Header, type Message } from '../model/message.ts';
+import {
+  BODY_KINDS,
+  type Envelope,
+  HEADER_TYPES,
+  type Header,
+  type Message,
+  WITHHELD_REASONS,
+} from '../model/message.ts';
 import type { Tap } from '../model/resource.ts';
 import { sourceAddress } from '../model/tap.ts';
 import { builder, describedEnum, entityId } from './builder.ts';
@@ -14,6 +21,12 @@ type TextKey = { [Key in keyof Envelope]-?: Required<Envelope>[Key] extends stri
 
 const HeaderTypeEnum = describedEnum('HeaderType', "A header's type, which says how to read its value.", HEADER_TYPES);
 const BodyKind = describedEnum('BodyKind', 'What the producer sent as the body.', BODY_KINDS);
+
+const WithheldReason = describedEnum(
+  'WithheldReason',
+  "Why a tap's mask kept a body out of the store.",
+  WITHHELD_REASONS,
+);
 
 const HeaderObject = builder.objectRef<Header>('Header').implement({
   description: 'A typed property of a message.',
@@ -31,7 +44,7 @@ const Body = builder.objectRef<Message>('Body').implement({
     text: t.string({
       nullable: true,
       description: 'The bytes as text; null unless they are UTF-8 text.',
-      resolve: bodyText,
+      resolve: (message) => (message.envelope.withheld ? null : bodyText(message)),
     }),
     json: t.field({
       type: 'JSON',
@@ -42,12 +55,22 @@ const Body = builder.objectRef<Message>('Body').implement({
     base64: t.string({ description: 'The stored bytes.', resolve: ({ body }) => body.toString('base64') }),
     sizeBytes: t.field({
       type: 'BigInt',
-      description: 'The size before any cut.',
+      description: 'The size before any cut or mask.',
       resolve: ({ envelope }) => envelope.bodySize,
     }),
     truncated: t.boolean({
       description: 'Whether only the first `capture.maxBodyBytes` were stored.',
-      resolve: ({ envelope }) => envelope.truncated === true,
+      resolve: ({ envelope }) => envelope.truncated === true && !envelope.withheld,
+    }),
+    masked: t.boolean({
+      description: "Whether the tap's mask replaced a value in it.",
+      resolve: ({ envelope }) => envelope.maskedBody === true,
+    }),
+    withheld: t.field({
+      type: WithheldReason,
+      nullable: true,
+      description: "Why the tap's mask kept all of it out of the store; null if it did not.",
+      resolve: ({ envelope }) => envelope.withheld,
     }),
     damaged: t.boolean({
       description: "Whether the copy differs from what was sent; the message's `damage` says how.",
@@ -106,6 +129,10 @@ export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage
       possibleDuplicate: t.boolean({
         description: 'True when it came again after an interruption, and Tapline cannot tell whether it had stored it.',
         resolve: ({ envelope }) => envelope.possibleDuplicate === true,
+      }),
+      masked: t.boolean({
+        description: "Whether the tap's mask replaced a header, a property or a value in the body.",
+        resolve: ({ envelope }) => envelope.maskedHeaders === true || envelope.maskedBody === true,
       }),
       headers: t.field({
         type: [HeaderObject],

@@ -4,6 +4,7 @@ import type { Removal } from '../reconcile/removal.ts';
 import { builder } from './builder.ts';
 import { HazardType, orFailure, resultOf } from './failure.ts';
 import { guardFields, installFields } from './guards.ts';
+import { MaskInput } from './mask.ts';
 import { needs } from './rules.ts';
 import { BrokerObjectType } from './status.ts';
 import { TapType } from './tap.ts';
@@ -68,6 +69,10 @@ export const InstallTapInput = builder.inputType('InstallTapInput', {
       description: "What Tapline's store holds. By default 1,000,000 messages, 1 GiB and 7 days.",
     }),
     removeAt: t.field({ type: 'DateTime', description: 'When a running gateway is to remove the tap.' }),
+    mask: t.field({
+      type: MaskInput,
+      description: 'What to keep out of the store. Leaving out what was masked is the hazard `MASK_DROPPED`.',
+    }),
     ...installFields(t),
   }),
 });

@@ -35,10 +35,13 @@ function endOfValue(text: string, start: number): number {
   return at;
 }
 
-/** Where the step's values start. Of a repeated key the last counts, as for `JSON.parse`. */
-function childrenAt(text: string, start: number, step: Step): number[] {
+/**
+ * Where the step's values start. Of a repeated key the last counts, as for `JSON.parse`.
+ * With `isWide` each counts, and `[*]` takes an object's members too.
+ */
+function childrenAt(text: string, start: number, step: Step, isWide = false): number[] {
   const isObject = text[start] === '{';
-  if (isObject ? step === ANY_ELEMENT : text[start] !== '[') return [];
+  if (isObject ? step === ANY_ELEMENT && !isWide : text[start] !== '[') return [];
   let found: number[] = [];
   for (let index = 0, at = start; index === 0 || text[at] === ','; index++) {
     at = skip(SPACE, text, at + 1);
@@ -50,7 +53,7 @@ function childrenAt(text: string, start: number, step: Step): number[] {
       at = skip(SPACE, text, skip(SPACE, text, end) + 1);
     }
     if (at >= text.length || text[at] === ']') break;
-    if (step === ANY_ELEMENT) found.push(at);
+    if (step === ANY_ELEMENT || (isWide && key === step)) found.push(at);
     else if (key === step) found = [at];
     at = skip(SPACE, text, endOfValue(text, at));
   }
@@ -66,4 +69,54 @@ export function valuesAt(text: string, steps: readonly Step[], isCut: boolean): 
     const mayGoOn = isCut && end === text.length && !'"{['.includes(text.charAt(start));
     return end === UNFINISHED || mayGoOn ? null : text.slice(start, end);
   });
+}
+
+export type Span = [start: number, end: number];
+
+/** A string that may itself be JSON. */
+const NESTED_DOCUMENT = /"(?:\s|\\[nrt])*(?:[{[]|\\u)/y;
+
+/** In valid JSON, all that any reader could take for the path's value, and each nested document that it leads into. */
+export function spansAt(text: string, steps: readonly Step[]): Span[] {
+  const documents: number[] = [];
+  let starts = [skip(SPACE, text, 0)];
+  for (const step of steps) {
+    for (const start of starts) if (skip(NESTED_DOCUMENT, text, start) !== UNFINISHED) documents.push(start);
+    starts = starts.flatMap((start) => childrenAt(text, start, step, true));
+  }
+  return [...documents, ...starts].map((start) => [start, endOfValue(text, start)]);
+}
+
+/** In valid JSON, the values of the wanted keys at any depth, and of `[key, value]` pairs. Null if it is too deep. */
+export function spansOfKeys(text: string, isWanted: (key: string) => boolean, maxDepth: number): Span[] | null {
+  const spans: Span[] = [];
+  let depth = 0;
+  for (let at = skip(STRUCTURE, text, 0); at !== UNFINISHED; at = skip(STRUCTURE, text, at)) {
+    const start = at - 1;
+    if (text[start] !== '"') {
+      depth += text[start] === '{' || text[start] === '[' ? 1 : -1;
+      if (depth > maxDepth) return null;
+      continue;
+    }
+    at = endOfString(text, start);
+    const next = skip(SPACE, text, at);
+    const isKey = text[next] === ':' || (text[next] === ',' && text[start - 1] === '[');
+    if (!isKey || !isWanted(unquote(text.slice(start, at)) ?? '')) continue;
+    const value = skip(SPACE, text, next + 1);
+    at = endOfValue(text, value);
+    spans.push([value, at]);
+  }
+  return spans;
+}
+
+/** The text with each span replaced. One that lies within another goes with it. */
+export function replaceSpans(text: string, spans: readonly Span[], replacement: string): string {
+  let replaced = '';
+  let copiedTo = 0;
+  for (const [start, end] of [...spans].sort(([a], [b]) => a - b)) {
+    if (start < copiedTo) continue;
+    replaced += text.slice(copiedTo, start) + replacement;
+    copiedTo = end;
+  }
+  return replaced + text.slice(copiedTo);
 }

@@ -41,6 +41,18 @@ export const BODY_KINDS = {
 
 export type BodyKind = keyof typeof BODY_KINDS;
 
+/** Stands for each masked value. */
+export const MASKED = '***';
+
+export const WITHHELD_REASONS = {
+  DROPPED: 'The tap keeps no bodies.',
+  CUT: 'The body was over `capture.maxBodyBytes`, so it could not be parsed for masking.',
+  UNPARSABLE: 'The body is not a JSON object or array in UTF-8, a map or a list, so it could not be masked.',
+  DAMAGED: 'The copy is damaged, so a masked header could be anywhere in it. Its headers are withheld too.',
+} as const;
+
+export type WithheldReason = keyof typeof WITHHELD_REASONS;
+
 /** The type of an id that is not text. A ULONG is spelled in decimal, and BINARY in hexadecimal. */
 export type IdType = 'UUID' | 'ULONG' | 'BINARY';
 
@@ -69,7 +81,12 @@ export interface Envelope {
   bodyKind: BodyKind;
   /** The body's size before any cut. */
   bodySize: number;
+  /** Fewer bytes are stored than were sent. A withheld body has this too, so a search counts it as unsearched. */
   truncated?: true;
+  withheld?: WithheldReason;
+  /** A mask replaced a header or property; a value in the body. */
+  maskedHeaders?: true;
+  maskedBody?: true;
   /** Why the body or the headers are not what the producer sent. */
   damage?: string;
   possibleDuplicate?: true;

@@ -20,6 +20,15 @@ export interface RabbitSource {
 
 export type TapSource = { artemis: ArtemisSource; rabbitmq?: never } | { rabbitmq: RabbitSource; artemis?: never };
 
+/** What is kept out of the store. Both lists are sorted. */
+export interface Mask {
+  /** In lower case. */
+  headers: string[];
+  /** As `spellPath` spells them. */
+  jsonPaths: string[];
+  dropBodies: boolean;
+}
+
 export interface TapSpec {
   source: TapSource;
   /** What the broker holds while Tapline is slow or away. */
@@ -28,6 +37,8 @@ export interface TapSpec {
   retention: Bounds;
   /** ISO 8601. */
   removeAt: string | null;
+  /** Absent if nothing is masked. */
+  mask?: Mask;
 }
 
 const MIB = 1024 * 1024;

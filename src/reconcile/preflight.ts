@@ -3,7 +3,8 @@ import type { Broker, Footprint, ResourceFacet } from '../brokers/port.ts';
 import { type Plan, plannedOn } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
 import { hazard } from '../model/hazard.ts';
-import type { Resource } from '../model/resource.ts';
+import { maskHazards } from '../model/mask-spec.ts';
+import { isTap, type Resource } from '../model/resource.ts';
 import { appliedOn, hazardsOf, stepsFor } from './standing.ts';
 import { distinctHazards } from './status.ts';
 
@@ -56,8 +57,10 @@ export async function preflight(
       };
     }),
   );
+  const maskOf = (each: Resource | null) => (each && isTap(each) ? each.spec.mask : undefined);
+  const ofMask = isInstall ? maskHazards(maskOf(previous), maskOf(resource)) : [];
   return {
     steps: plans.flatMap(({ steps }) => steps),
-    hazards: distinctHazards(plans.flatMap(({ hazards }) => hazards)),
+    hazards: [...ofMask, ...distinctHazards(plans.flatMap(({ hazards }) => hazards))],
   };
 }

@@ -1,5 +1,6 @@
 import { formatDuration } from '../model/duration.ts';
 import { checkName, checkText, invalid, type Maybe } from '../model/input.ts';
+import { type MaskInput, maskFrom } from '../model/mask-spec.ts';
 import { type Bounds, DEFAULT_BUFFER, DEFAULT_RETENTION, type TapSource, type TapSpec } from '../model/tap.ts';
 import type { Guards, InstallInput } from './input.ts';
 
@@ -19,6 +20,7 @@ export interface InstallTapInput extends InstallInput {
   buffer?: Maybe<BoundsInput>;
   retention?: Maybe<BoundsInput>;
   removeAt?: Maybe<Date>;
+  mask?: Maybe<MaskInput>;
 }
 
 export interface RemoveTapInput extends Guards {
@@ -67,10 +69,12 @@ export function tapSpecFrom(input: InstallTapInput, now: Date): TapSpec {
   checkName('name', input.name);
   if (input.removeAt && input.removeAt <= now)
     throw invalid('removeAt', `must lie in the future; it is now ${now.toISOString()}`);
+  const mask = maskFrom(input.mask);
   return {
     source: sourceFrom(input.source),
     buffer: boundsFrom('buffer', input.buffer, DEFAULT_BUFFER),
     retention: boundsFrom('retention', input.retention, DEFAULT_RETENTION),
     removeAt: input.removeAt?.toISOString() ?? null,
+    ...(mask && { mask }),
   };
 }

@@ -1,1 +1,5 @@
-export const MASK_HAZARDS = {} as const;
+/** The hazard codes of a tap's mask. */
+export const MASK_HAZARDS = {
+  MASK_DROPPED: 'The tap will store something that its mask has kept out of the store.',
+  UNMASKED_COPIES: "A new mask changes neither the messages that are stored nor the copies in the broker's buffer.",
+} as const;

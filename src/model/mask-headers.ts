@@ -1,0 +1,50 @@
+import { replaceSpans, spansOfKeys } from './json-scan.ts';
+import { type Envelope, type Header, MASKED } from './message.ts';
+
+/** Properties with a field of their own, and the other names under which protocols and brokers carry their values. */
+const PROPERTIES = {
+  messageId: ['message-id', 'message_id', 'JMSMessageID', 'NATIVE_MESSAGE_ID', '__HDR_MESSAGE_ID'],
+  correlationId: ['correlation-id', 'correlation_id', 'JMSCorrelationID', 'mqtt.correlation.data'],
+  replyTo: ['reply-to', 'reply_to', 'JMSReplyTo', '__HDR_REPLY_TO', 'mqtt.response.topic'],
+  subject: ['JMSType'],
+  groupId: ['group-id', 'JMSXGroupID', '_AMQ_GROUP_ID', '__HDR_GROUP_ID'],
+  routingKey: ['routing-key', 'routing_key', 'routing-keys'],
+} as const;
+
+type Property = keyof typeof PROPERTIES;
+
+const FIELDS = Object.keys(PROPERTIES) as Property[];
+const SYNONYMS = FIELDS.map((field) => [field, ...PROPERTIES[field]].map((name) => name.toLowerCase()));
+/** Below this, RabbitMQ's tables are kept as bytes, in which no name can be seen. */
+const MAX_DEPTH = 31;
+
+/** All that masking these names masks, in lower case. */
+export function coveredNames(names: readonly string[]): Set<string> {
+  return new Set(names.flatMap((name) => SYNONYMS.find((group) => group.includes(name)) ?? name));
+}
+
+function maskedHeader(header: Header, names: ReadonlySet<string>): Header {
+  const { name, type, value } = header;
+  const isMasked = (key: string): boolean => names.has(key.toLowerCase());
+  if (!isMasked(name)) {
+    if (value === null || (type !== 'MAP' && type !== 'LIST')) return header;
+    const spans = spansOfKeys(value, isMasked, MAX_DEPTH);
+    if (spans) return spans.length === 0 ? header : { name, type, value: replaceSpans(value, spans, `"${MASKED}"`) };
+  }
+  return { name, type: 'STRING', value: MASKED };
+}
+
+export function maskedHeaders(sent: Envelope, names: ReadonlySet<string>): Envelope {
+  const envelope = { ...sent };
+  for (const list of ['headers', 'brokerHeaders'] as const) {
+    envelope[list] = sent[list].map((header) => maskedHeader(header, names));
+    if (envelope[list].some((header, index) => header !== sent[list][index])) envelope.maskedHeaders = true;
+  }
+  for (const field of FIELDS) {
+    if (sent[field] === undefined || !names.has(field.toLowerCase())) continue;
+    envelope[field] = MASKED;
+    envelope.maskedHeaders = true;
+    if (field === 'messageId' || field === 'correlationId') delete envelope[`${field}Type`];
+  }
+  return envelope;
+}
