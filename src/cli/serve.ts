@@ -22,7 +22,7 @@ export async function runServe({ config: file }: { config: string }): Promise<vo
   if (stop.aborted) return;
   const gateway = await startGateway(config, logger);
   if (!stop.aborted) {
-    logger.info({ url: gateway.url }, 'listening');
+    logger.info({ url: gateway.url, file, pid: process.pid }, 'listening');
     for await (const _ of hangups) await reloadAuth({ file, running: config, apply: gateway.reload, logger });
   }
   logger.info({ signal: stop.reason }, 'stopping');

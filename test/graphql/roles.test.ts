@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { ROLES } from '../../src/model/principal.ts';
+import { startIdentityProvider } from '../access/identity-provider.ts';
 import { clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { subscribeSse, subscribeWs } from '../support/graphql.ts';
 import { sharedArtemis } from '../support/servers.ts';
@@ -131,12 +132,18 @@ const CASES = {
 
 const tokenOf = (role) => `${role}-0123456789abcdef0123456789abcdef`;
 
+let provider: Awaited<ReturnType<typeof startIdentityProvider>>;
 let gateway: TestGateway;
 let admin: ReturnType<typeof clientOf>;
 beforeAll(async () => {
   const broker = await sharedArtemis('2.57.0');
   const tokens = ROLES.map((role) => ({ name: role, role, token: tokenOf(role) }));
-  gateway = await startTestGateway(await configFor(broker, { auth: { tokens }, limits: { maxFailedLoginsPerMinute: 10_000 } }));
+  tokens.push({ name: 'narrowed', role: 'admin', token: tokenOf('narrowed'), addresses: ['billing.#'] });
+  provider = await startIdentityProvider();
+  const oidc = [provider.entry(ROLES.map((role) => ({ value: `${role}s`, role })))];
+  gateway = await startTestGateway(
+    await configFor(broker, { auth: { tokens, oidc }, limits: { maxFailedLoginsPerMinute: 10_000 } }),
+  );
   admin = clientOf(gateway.url, tokenOf('admin'));
   const address = await newQueue(broker);
   await admin.installTap(address, { name: 'kept' });
@@ -147,6 +154,7 @@ beforeAll(async () => {
 afterAll(async () => {
   await admin?.removeTap('kept');
   await gateway?.stop();
+  await provider?.close();
 });
 
 /** The first result of an operation; one that has none must have ended. */
@@ -174,6 +182,26 @@ async function overHttp(query, token) {
   throw new Error('The stream ended without a part.');
 }
 
+async function overGet(query, token) {
+  const response = await fetch(`${gateway.url}?${new URLSearchParams({ query })}`, { headers: bearer(token) });
+  return { errors: [], ...(await response.json()) };
+}
+
+const bearer = (token) => (token ? { authorization: `Bearer ${token}` } : {});
+
+/** Each kind of caller: its name, its token, and its role or the code that turns it away. */
+const CALLERS = [
+  ...EVERYONE.flatMap((role) => [
+    [`a static ${role}`, async () => tokenOf(role), role],
+    [`an OIDC ${role}`, () => provider.sign({ groups: [`${role}s`] }), role],
+  ]),
+  ['no token', async () => undefined, 'UNAUTHENTICATED'],
+  ['a wrong token', async () => tokenOf('stranger'), 'UNAUTHENTICATED'],
+  ['an expired JWT', () => provider.sign({ groups: ['admins'], exp: 1 }), 'UNAUTHENTICATED'],
+  ['a JWT without a role', () => provider.sign({ groups: ['guests'] }), 'FORBIDDEN'],
+];
+const refusalOf = (standing) => (standing === 'UNAUTHENTICATED' ? standing : 'FORBIDDEN');
+
 const codesOf = ({ errors }) => errors.map(({ extensions }) => extensions.code);
 const valuesOf = ({ data }) => Object.values(data ?? {}).filter((value) => value !== null);
 
@@ -182,11 +210,41 @@ test('every root field and every role has its case', () => {
   expect(EVERYONE).toEqual(ROLES);
 });
 
-describe.each([
+const TRANSPORTS = [
   ['HTTP', overHttp],
   ['SSE', firstOver(subscribeSse)],
   ['WebSocket', firstOver(subscribeWs)],
-])('over %s', (_, run) => {
+];
+
+describe.each(CALLERS)('%s', (_, tokenFor, standing) => {
+  test.each([['HTTP GET', overGet], ...TRANSPORTS])('gets as far as its role over %s', async (_, run) => {
+    const token = await tokenFor();
+    const stream = run === overGet ? 'Query.messagesById' : 'Subscription.capturedMessages';
+    for (const coordinate of ['Query.brokers', stream, 'Query.plan', 'Query.backups']) {
+      const { roles, query, answer } = CASES[coordinate];
+      const result = await run(query, token);
+      const expected = roles.includes(standing) ? [[], [answer]] : [[refusalOf(standing)], []];
+      expect([codesOf(result), valuesOf(result)], coordinate).toEqual(expected);
+    }
+  });
+
+  // An admin gets as far as hearing that there is no such backup, and that an empty file is none.
+  test.each([
+    ['GET', '/metrics', EVERYONE, 200],
+    ['GET', '/backups/x', ADMINS, 404],
+    ['POST', '/backups', ADMINS, 400],
+  ])('gets as far as its role with %s %s', async (method, path, roles, allowed) => {
+    const { status } = await fetch(new URL(path, gateway.url), { method, headers: bearer(await tokenFor()) });
+    expect(status).toBe(roles.includes(standing) ? allowed : standing === 'UNAUTHENTICATED' ? 401 : 403);
+  });
+});
+
+test('a narrowed admin gets no metrics', async () => {
+  const { status } = await fetch(new URL('/metrics', gateway.url), { headers: bearer(tokenOf('narrowed')) });
+  expect(status).toBe(403);
+});
+
+describe.each(TRANSPORTS)('over %s', (_, run) => {
   test.each(ROOT_FIELDS)('$coordinate answers only the roles that may use it', async ({ coordinate, field }) => {
     const { roles, query, answer, error } = CASES[coordinate];
     for (const role of ROLES) {

@@ -165,6 +165,13 @@ describe('GraphQL over HTTP', () => {
   });
 });
 
+it('/metrics answers a GET, under the same names as the rest', async () => {
+  const url = new URL('/metrics', open.url);
+  expect(await call(url)).toMatchObject({ status: 200, body: 'toy_up 1\n', headers: { 'content-type': 'text/plain' } });
+  expect((await call(url, { headers: { host: 'rebound.example.com' } })).status).toBe(403);
+  expect((await call(url, { method: 'POST' })).status).toBe(405);
+});
+
 describe('without a token', () => {
   it('/healthz answers while /readyz follows the store', async () => {
     const statuses = () => Promise.all(['/healthz', '/readyz'].map((path) => httpStatus(new URL(path, guarded.url))));

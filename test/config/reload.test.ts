@@ -1,0 +1,50 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { expect, it, onTestFinished } from 'vitest';
+import { spawnGateway } from '../support/gateway.ts';
+import { request, subscribeWs } from '../support/graphql.ts';
+import { freshDatabase } from '../support/servers.ts';
+
+const entry = (name) => ({ name, token: `${name}-secret`, role: 'viewer' });
+
+it('SIGHUP applies a good file whole, and nothing of a bad one', async () => {
+  const config = { listen: { port: 0 }, store: { url: await freshDatabase() }, brokers: [] };
+  const { url, log, signal } = await spawnGateway({ ...config, auth: { tokens: [entry('kept'), entry('gone')] } });
+  const { file } = log.find(({ msg }) => msg === 'listening');
+  expect(await readFile(file, 'utf8')).toContain('gone-secret');
+
+  async function reload(content) {
+    const seen = log.length;
+    await writeFile(file, typeof content === 'string' ? content : JSON.stringify(content));
+    void signal('SIGHUP');
+    await expect.poll(() => log.slice(seen).some(({ msg }) => msg.startsWith('reload'))).toBe(true);
+    return log.slice(seen).filter(({ msg }) => /reload|restart/.test(msg));
+  }
+  const works = async (name) => !(await request(url, '{ __typename }', {}, `${name}-secret`)).errors;
+  const working = () => Promise.all(['kept', 'gone', 'new'].map(works));
+  const [kept, gone] = ['kept', 'gone'].map((name) => {
+    const stream = subscribeWs(url, 'subscription { statusChanged { __typename } }', {}, `${name}-secret`);
+    onTestFinished(stream.close);
+    return stream;
+  });
+
+  const auth = { tokens: [entry('kept'), entry('new')] };
+  for (const [content, reason] of [
+    ['{ "auth": "new-secret', 'closing quote'],
+    [{ ...config, auth, leaseTime: 'soon' }, 'leaseTime'],
+    [config, 'Removing auth needs a restart'],
+  ]) {
+    expect(await reload(content)).toMatchObject([{ level: 'error', reason: expect.stringContaining(reason) }]);
+    expect(await working()).toEqual([true, true, false]);
+  }
+  expect(gone.isDone).toBe(false);
+
+  expect(await reload({ ...config, auth, leaseTime: '9s' })).toMatchObject([
+    { keys: ['leaseTime'] },
+    { msg: 'reloaded' },
+  ]);
+  expect(await working()).toEqual([true, false, true]);
+  await expect.poll(() => gone.errors).toMatchObject([{ extensions: { code: 'UNAUTHENTICATED' } }]);
+  expect(kept).toMatchObject({ isDone: false, errors: [] });
+  expect(JSON.stringify(log)).not.toContain('-secret');
+  expect(await signal('SIGTERM')).toBe(0);
+});
