@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { AuditTrail } from './access/audit.ts';
 import { Gatekeeper } from './access/authenticate.ts';
+import { RECONCILER, writeToBroker } from './access/broker-writes.ts';
 import { assembleBackups } from './backup/assemble.ts';
 import { artemisBroker } from './brokers/artemis/broker.ts';
 import { artemisFormat } from './brokers/artemis/definitions/facet.ts';
@@ -21,9 +22,12 @@ import type { Logger } from './model/logger.ts';
 import type { Meters } from './model/meters.ts';
 import { within } from './model/waiting.ts';
 import { TopicSubscriptions } from './operate/topic-subscriptions.ts';
+import { BrokerTurns } from './reconcile/broker-turns.ts';
 import { Handover } from './reconcile/handover.ts';
+import { Leases } from './reconcile/leases.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
 import { Owned } from './reconcile/owned.ts';
+import { Placement } from './reconcile/placement.ts';
 import { Reconciler } from './reconcile/reconciler.ts';
 import { Routings } from './reconcile/routings.ts';
 import { StatusFeed } from './reconcile/status-feed.ts';
@@ -43,6 +47,7 @@ export interface Gateway {
 
 const RETENTION_INTERVAL_MS = 1000;
 const READINESS_MS = 2000;
+const LOG_CHANGED = 'log';
 
 function connectBrokers(config: Config, installationId: string, meters: Meters): Broker[] {
   const options = {
@@ -62,13 +67,15 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   const { signal } = stopping;
   setMaxListeners(0, signal);
 
-  const records = store.resources;
   const peers = await store
     .join({ leaseTimeMs: config.leaseTimeMs, brokers: config.brokers.map(({ name }) => name) })
     .catch(async (error: unknown) => {
       await store.close();
       throw error;
     });
+  const turns = new BrokerTurns(store.turns, peers, signal);
+  const records = store.fencedResources((broker) => turns.gatewayOn(broker));
+  const confirm = (gateway: string): Promise<void> => peers.confirm(gateway);
   const meters = new Metrics();
   const gatekeeper = new Gatekeeper(config.auth, logger);
   const audit = new AuditTrail({ records: store.audit, retentionMs: config.audit.retentionMs, logger });
@@ -76,12 +83,40 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   const feed = new Feed(store.reader);
   const statusFeed = new StatusFeed(records, peers);
   const wake = (broker: string): void => loop.wake(broker);
-  const notify = (tapId: string): void => feed.notify(tapId);
-  const ingest = new Ingest({ fleet, writer: store.writer, meters, logger, signal, onAppend: notify, onChange: wake });
+  const notify = (tapId: string): void => {
+    feed.notify(tapId);
+    if (peers.hasCompany) peers.tell(LOG_CHANGED, tapId);
+  };
+  peers.hear(LOG_CHANGED, (tapId) => feed.notify(tapId));
+  const ingest: Ingest = new Ingest({
+    fleet,
+    writer: store.writer,
+    meters,
+    logger,
+    signal,
+    holderOf: (tapId) => leases.holderOf(tapId),
+    writeTo: ({ broker }, node, holder) => {
+      const target = { broker, node, actor: RECONCILER, audit, logger: logger.child({ broker }), signal };
+      return (step, work) => writeToBroker({ ...target, fence: () => confirm(holder) }, step, work);
+    },
+    onAppend: notify,
+    onChange: wake,
+  });
+  const leases = new Leases({ records: store.leases, peers, capture: ingest, logger, signal });
+  const placement = new Placement({
+    peers,
+    turns,
+    leases,
+    records: store.leases,
+    intervalMs: config.reconcileIntervalMs,
+  });
   const reconciler = new Reconciler({
     fleet,
     records,
     capture: ingest,
+    turns,
+    placement,
+    confirm,
     audit,
     logger,
     signal,
@@ -94,6 +129,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     fleet,
     records,
     reconciler,
+    placement,
     meters,
     logger,
     intervalMs: config.reconcileIntervalMs,
@@ -114,6 +150,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       intervalMs: config.reconcileIntervalMs,
     }),
     reconciler,
+    placement,
     owned: new Owned(records),
     taps: new Taps(changing),
     routings: new Routings(changing),
@@ -156,6 +193,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     });
     loops.push(
       loop.run(signal),
+      leases.run(),
       audit.run(signal),
       services.history.run(logger, signal),
       attachments.run(RETENTION_INTERVAL_MS, signal),

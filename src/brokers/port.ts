@@ -138,6 +138,9 @@ export interface Drain {
   close(): Promise<void>;
 }
 
+/** `step` describes the write. */
+export type BrokerWrite = (step: string, work: () => Promise<void>) => Promise<void>;
+
 export interface DrainRequest {
   /** The tap as it is now; its spec may change while a drain runs. */
   tap(): Tap;
@@ -146,6 +149,8 @@ export interface DrainRequest {
   node: string;
   /** Called once the buffer is ours alone, so that nobody can store anything after what it returns. */
   resume(): Promise<Resume>;
+  /** Given while the consumer of an earlier writer may linger on the buffer. Each write to end it goes through this. */
+  evict?: BrokerWrite | undefined;
   signal: AbortSignal;
 }
 

@@ -1,8 +1,10 @@
 import type { Fleet } from '../brokers/fleet.ts';
+import type { BrokerWrite } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Meters } from '../model/meters.ts';
+import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
 import type { LogWriter } from '../store/log-writer.ts';
@@ -22,15 +24,25 @@ export interface IngestParts {
   logger: Logger;
   /** Once it is aborted, no lane starts. */
   signal: AbortSignal;
+  /** The id under which this gateway has the tap's lease, if it has. */
+  holderOf(tapId: string): string | undefined;
+  /** How the holder of the tap's lease writes to a node. */
+  writeTo(tap: Tap, node: string, holder: string): BrokerWrite;
   onAppend(tapId: string): void;
   /** Capture from this broker has stopped working, or works again. */
   onChange(broker: string): void;
 }
 
+interface TapCapture {
+  holder: string;
+  log: TapLog;
+  lanes: Map<string, Lane>;
+}
+
 /** Runs a lane for each tap and node that the reconciler has put in place. */
 export class Ingest {
   readonly #parts: IngestParts;
-  readonly #taps = new Map<string, { log: TapLog; lanes: Map<string, Lane> }>();
+  readonly #taps = new Map<string, TapCapture>();
 
   constructor(parts: IngestParts) {
     this.#parts = parts;
@@ -68,6 +80,7 @@ export class Ingest {
    */
   async finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null> {
     const lane = this.#lane(tap, node);
+    const { log } = this.#captureOf(tap);
     const deadline = Date.now() + FINISH_MS;
     let progress = { stored: lane.stored, at: Date.now() };
     let audit = await lane.audit(AUDIT_MS);
@@ -96,7 +109,7 @@ export class Ingest {
             ? 'The tap was removed while its buffer held copies that could not be read yet, such as scheduled ones.'
             : 'The tap was removed while its buffer was missing or could not be read.',
         };
-        await this.#taps.get(tap.id)?.log.append({ node, gaps: [gap], messages: [] });
+        await log.append({ node, gaps: [gap], messages: [] });
       }
     } finally {
       await this.unfollow(tap, node);
@@ -111,25 +124,42 @@ export class Ingest {
     if (lanes?.size === 0) this.#taps.delete(id);
   }
 
+  /** Ends the tap's capture on this gateway. A commit under way is still acknowledged. */
+  async drop(tapId: string): Promise<void> {
+    const lanes = [...(this.#taps.get(tapId)?.lanes.values() ?? [])];
+    await Promise.all(lanes.map((lane) => lane.stop()));
+    this.#taps.delete(tapId);
+  }
+
   async stop(): Promise<void> {
     await Promise.all([...this.#taps.values()].flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.stop())));
   }
 
+  #captureOf({ id }: Tap): TapCapture {
+    const { writer, holderOf, onAppend } = this.#parts;
+    const holder = holderOf(id);
+    if (!holder) throw givenUp();
+    const capture = this.#taps.get(id) ?? {
+      holder,
+      log: new TapLog(id, holder, writer, () => onAppend(id)),
+      lanes: new Map(),
+    };
+    this.#taps.set(id, capture);
+    return capture;
+  }
+
   #lane(tap: Tap, node: string): Lane {
-    const { fleet, writer, meters, logger, signal, onAppend, onChange } = this.#parts;
+    const { fleet, meters, logger, signal, writeTo, onChange } = this.#parts;
     signal.throwIfAborted();
     const facet = fleet.require(tap.broker).taps;
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
-    const capture = this.#taps.get(tap.id) ?? {
-      log: new TapLog(tap.id, writer, () => onAppend(tap.id)),
-      lanes: new Map(),
-    };
-    this.#taps.set(tap.id, capture);
+    const capture = this.#captureOf(tap);
     const lane: Lane =
       capture.lanes.get(node) ??
       new Lane(tap, node, {
         facet,
         log: capture.log,
+        evict: writeTo(tap, node, capture.holder),
         meters,
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => onChange(tap.broker),

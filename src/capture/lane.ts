@@ -1,4 +1,4 @@
-import type { Audit, Drain, TapFacet } from '../brokers/port.ts';
+import type { Audit, BrokerWrite, Drain, TapFacet } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { masked } from '../model/mask.ts';
@@ -13,6 +13,7 @@ const LONGEST_RETRY_MS = 5000;
 export interface LaneParts {
   facet: TapFacet;
   log: TapLog;
+  evict: BrokerWrite;
   meters: Meters;
   logger: Logger;
   /** Called when capture stops working, or works again. */
@@ -34,6 +35,7 @@ export class Lane {
   readonly #news = new Alarm();
   readonly #running: Promise<void>;
   #drain: Drain | null = null;
+  #hasAttached = false;
   /** Why nothing is being captured; null while it is. */
   #problem: string | null = 'Capture is starting.';
   /** When the last attempt that failed had begun. */
@@ -96,7 +98,10 @@ export class Lane {
       tap: () => this.tap,
       isRetiring: () => this.isRetiring,
       resume: () => log.resume(),
+      // Only at a takeover, or the gateways of a store and of its copy would throw each other out for ever.
+      evict: this.#hasAttached ? undefined : this.#parts.evict,
     });
+    this.#hasAttached = true;
     this.#drain = drain;
     try {
       while (!signal.aborted) {

@@ -5,13 +5,16 @@ import type { Appendix, Claim, LogWriter } from '../store/log-writer.ts';
 /** A tap's one writer: its nodes take turns here, under one claim on the log. */
 export class TapLog {
   readonly #tapId: string;
+  readonly #holder: string;
   readonly #writer: LogWriter;
   readonly #onAppend: () => void;
   readonly #turns = new Turns();
   #claim: Claim | null = null;
 
-  constructor(tapId: string, writer: LogWriter, onAppend: () => void) {
+  /** `holder` is the id under which this gateway has the tap's lease. */
+  constructor(tapId: string, holder: string, writer: LogWriter, onAppend: () => void) {
     this.#tapId = tapId;
+    this.#holder = holder;
     this.#writer = writer;
     this.#onAppend = onAppend;
   }
@@ -19,7 +22,7 @@ export class TapLog {
   /** Claims anew each time, which also voids a commit of our own whose outcome we never heard. */
   resume(): Promise<Resume> {
     return this.#turns.take(async () => {
-      const claim = await this.#writer.claim(this.#tapId);
+      const claim = await this.#writer.claim(this.#tapId, this.#holder);
       this.#claim = claim;
       const checkpoints = await this.#writer.checkpoints(claim);
       return { checkpoints, receipts: (scope) => this.#writer.receipts(claim, scope) };
@@ -28,7 +31,7 @@ export class TapLog {
 
   append(appendix: Appendix): Promise<void> {
     return this.#turns.take(async () => {
-      this.#claim ??= await this.#writer.claim(this.#tapId);
+      this.#claim ??= await this.#writer.claim(this.#tapId, this.#holder);
       await this.#writer.append(this.#claim, appendix);
       if (appendix.gaps.length + appendix.messages.length > 0) this.#onAppend();
     });

@@ -11,6 +11,7 @@ import type { Principal } from '../model/principal.ts';
 import type { TopicSubscriptions } from '../operate/topic-subscriptions.ts';
 import type { Handover } from '../reconcile/handover.ts';
 import type { Owned } from '../reconcile/owned.ts';
+import type { Placement } from '../reconcile/placement.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
 import type { Routings } from '../reconcile/routings.ts';
 import type { StatusFeed } from '../reconcile/status-feed.ts';
@@ -32,6 +33,7 @@ export interface Services {
   backups: Backups;
   restores: Restores;
   topicSubscriptions: TopicSubscriptions;
+  placement: Pick<Placement, 'gateways' | 'writerOf'>;
   reconciler: Pick<Reconciler, 'warnings'>;
 }
 

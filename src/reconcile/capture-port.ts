@@ -11,4 +11,6 @@ export interface Capture {
   /** Empties a buffer that is no longer fed. Resolves with why it has to stay for now, or null. */
   finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null>;
   unfollow(tap: Tap, node: string): Promise<void>;
+  /** Stops on every node, since the tap is no longer this gateway's. */
+  drop(tapId: string): Promise<void>;
 }

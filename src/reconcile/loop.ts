@@ -5,6 +5,7 @@ import type { Meters } from '../model/meters.ts';
 import type { Resource } from '../model/resource.ts';
 import { Alarm, pause } from '../model/waiting.ts';
 import type { ResourceRecords } from '../store/resources.ts';
+import type { Placement } from './placement.ts';
 import type { Reconciler } from './reconciler.ts';
 import { asRemoved } from './removal.ts';
 
@@ -15,6 +16,7 @@ export interface LoopParts {
   fleet: Fleet;
   records: ResourceRecords;
   reconciler: Reconciler;
+  placement: Placement;
   meters: Meters;
   logger: Logger;
   intervalMs: number;
@@ -29,24 +31,49 @@ function removalTime(resource: Resource): number {
 export class ReconcileLoop {
   readonly #parts: LoopParts;
   readonly #alarms: Map<string, Alarm>;
+  readonly #peersChanged = new Alarm();
 
   constructor(parts: LoopParts) {
     this.#parts = parts;
     this.#alarms = new Map(parts.fleet.brokers.map(({ name }) => [name, new Alarm()]));
+    parts.placement.onPassDue((broker) => {
+      if (broker !== null) return this.wake(broker);
+      for (const alarm of [...this.#alarms.values(), this.#peersChanged]) alarm.ring();
+    });
   }
 
   wake(broker: string): void {
     this.#alarms.get(broker)?.ring();
   }
 
-  /** The configuration cannot change while the gateway runs, so once at the start is enough. */
+  /** Marks the resources of brokers that no living gateway has in its configuration. */
   async markStranded(): Promise<void> {
-    const { fleet, records, reconciler } = this.#parts;
-    for (const resource of await records.all()) if (!fleet.find(resource.broker)) await reconciler.strand(resource);
+    const { fleet, records, reconciler, placement } = this.#parts;
+    const configured = await placement.configured();
+    for (const broker of new Set((await records.all()).map((resource) => resource.broker))) {
+      if (fleet.find(broker) || configured.has(broker)) continue;
+      await reconciler.exclusively(broker, async () => {
+        if ((await placement.configured()).has(broker)) return;
+        for (const resource of await records.onBroker(broker)) await reconciler.strand(resource);
+      });
+    }
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.#parts.fleet.brokers.map((broker) => this.#runFor(broker, signal)));
+    const passes = this.#parts.fleet.brokers.map((broker) => this.#runFor(broker, signal));
+    await Promise.all([...passes, this.#keepMarkingStranded(signal)]);
+  }
+
+  /** A gateway's brokers cannot change while it runs, so only a change of gateways can strand anything. */
+  async #keepMarkingStranded(signal: AbortSignal): Promise<void> {
+    for (let waitMs = Number.POSITIVE_INFINITY; ; ) {
+      await this.#peersChanged.wait(waitMs, signal);
+      if (signal.aborted) return;
+      waitMs = await this.markStranded().then(
+        () => Number.POSITIVE_INFINITY,
+        () => this.#parts.intervalMs,
+      );
+    }
   }
 
   async #runFor(broker: Broker, signal: AbortSignal): Promise<void> {
@@ -71,11 +98,13 @@ export class ReconcileLoop {
     }
   }
 
-  #recordDueRemovals(broker: string): Promise<void> {
+  async #recordDueRemovals(broker: string): Promise<void> {
     const { records, reconciler } = this.#parts;
-    return reconciler.exclusively(broker, async () => {
-      const due = (await records.onBroker(broker)).filter((resource) => removalTime(resource) <= Date.now());
-      for (const resource of due) await records.replace(asRemoved(resource, 'removed'));
+    const due = async (): Promise<Resource[]> =>
+      (await records.onBroker(broker)).filter((resource) => removalTime(resource) <= Date.now());
+    if ((await due()).length === 0) return;
+    await reconciler.exclusively(broker, async () => {
+      for (const resource of await due()) await records.replace(asRemoved(resource, 'removed'));
     });
   }
 }

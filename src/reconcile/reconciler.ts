@@ -5,10 +5,11 @@ import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import type { Logger } from '../model/logger.ts';
 import { isTap, type Resource, type Status } from '../model/resource.ts';
-import { Turns } from '../model/waiting.ts';
 import type { ResourceRecords } from '../store/resources.ts';
+import type { BrokerTurns } from './broker-turns.ts';
 import type { Capture } from './capture-port.ts';
 import { converge, type Outcome } from './converge.ts';
+import type { Placement } from './placement.ts';
 import { statusAfter, strandedStatus } from './status.ts';
 import { sweep } from './sweep.ts';
 
@@ -16,6 +17,10 @@ export interface ReconcilerParts {
   fleet: Fleet;
   records: ResourceRecords;
   capture: Capture;
+  turns: BrokerTurns;
+  placement: Placement;
+  /** Rejects if the gateway of this id has been given up. */
+  confirm(gateway: string): Promise<void>;
   audit: AuditTrail;
   logger: Logger;
   signal: AbortSignal;
@@ -33,18 +38,15 @@ export interface Reconciled {
 /** One pass over a broker: converges each active node, and records what was seen. */
 export class Reconciler {
   readonly #parts: ReconcilerParts;
-  readonly #turns = new Map<string, Turns>();
   readonly #warnings = new Map<string, string[]>();
 
   constructor(parts: ReconcilerParts) {
     this.#parts = parts;
   }
 
-  /** Work on one broker's records and objects takes turns. */
+  /** Work on one broker's records and objects takes turns, among all gateways. */
   exclusively<Result>(broker: string, work: () => Promise<Result>): Promise<Result> {
-    const turns = this.#turns.get(broker) ?? new Turns();
-    this.#turns.set(broker, turns);
-    return turns.take(work);
+    return this.#parts.turns.take(broker, work);
   }
 
   /** Orphans that the last full pass left on the broker. */
@@ -52,27 +54,29 @@ export class Reconciler {
     return this.#warnings.get(broker) ?? [];
   }
 
-  /** A full pass: every unfinished resource of the broker, and the sweep. */
+  /** A full pass: this gateway's share of the broker's unfinished resources, and the sweep. */
   async runOnce(broker: Broker): Promise<Resource[]> {
     // Outside the turn, so that a broker that hangs holds nobody up.
     const inspection = await this.#parts.fleet.inspect(broker);
     return this.exclusively(broker.name, async () => {
       const records = await this.#parts.records.onBroker(broker.name);
       const unfinished = records.filter(({ intent, status }) => intent === 'erased' || status.state !== 'STOPPED');
-      const reconciled = await this.#pass(broker, inspection, unfinished, null);
+      const share = await this.#parts.placement.share(broker.name, inspection, unfinished);
+      const reconciled = await this.#pass(broker, inspection, share, null);
       return reconciled.map(({ resource }) => resource);
     });
   }
 
-  /** A pass over one resource, on a caller's behalf. Call it within `exclusively`. */
+  /** A pass over one resource, on a caller's behalf; a tap moves to this gateway for it. Call it within `exclusively`. */
   async reconcile(resource: Resource, inspection: Inspection | null, actor: string): Promise<Reconciled> {
     const broker = this.#parts.fleet.find(resource.broker);
+    if (!(await this.#parts.placement.takeOn(resource, inspection))) return { resource, outcomes: new Map() };
     if (!broker || !inspection) return { resource: await this.strand(resource), outcomes: new Map() };
     const [reconciled] = await this.#pass(broker, inspection, [resource], actor);
     return reconciled as Reconciled;
   }
 
-  /** Marks a resource whose broker has left the configuration. If the broker returns, the sweep finds an erased tap. */
+  /** Marks a resource whose broker has left every gateway's configuration. If the broker returns, the sweep finds an erased tap. */
   async strand(resource: Resource): Promise<Resource> {
     const detail = `Broker ${JSON.stringify(resource.broker)} is no longer in the configuration, so whatever is on it stays there. Put it back to resume or remove this.`;
     if (isTap(resource) && resource.intent === 'erased')
@@ -91,11 +95,15 @@ export class Reconciler {
 
   /** Where writes to the active nodes go. */
   sites(broker: Broker, { nodes }: Inspection, actor: string): Site[] {
-    const { audit, signal } = this.#parts;
+    const { audit, turns, confirm, signal } = this.#parts;
+    const gateway = turns.gatewayOn(broker.name);
+    const fence = (): Promise<void> => confirm(gateway);
     const logger = this.#parts.logger.child({ broker: broker.name });
     const facet = broker.resources;
     return nodes.flatMap(({ name, identity, active }) =>
-      facet && active ? [{ facet, broker: broker.name, node: name, identity, actor, audit, logger, signal }] : [],
+      facet && active
+        ? [{ facet, broker: broker.name, node: name, identity, actor, audit, logger, signal, fence }]
+        : [],
     );
   }
 
@@ -105,7 +113,7 @@ export class Reconciler {
     resources: readonly Resource[],
     actor: string | null,
   ): Promise<Reconciled[]> {
-    const { capture, records, signal } = this.#parts;
+    const { capture, records, placement, signal } = this.#parts;
     if (!broker.resources || inspection.duplicateOf) {
       const detail = inspection.health.detail ?? 'The broker cannot be used.';
       return Promise.all(
@@ -137,6 +145,9 @@ export class Reconciler {
         outcomes,
       });
     }
+
+    const finished = reconciled.map(({ resource }) => resource).filter(({ status }) => status.state === 'STOPPED');
+    await placement.release(finished.filter(isTap));
 
     if (actor === null) {
       const warnings = await Promise.all(passes.map(({ site, strays }) => sweep(site, records, strays)));

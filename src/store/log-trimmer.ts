@@ -1,4 +1,4 @@
-import { and, asc, between, eq, gt, gte, lte, min, notInArray, or, sql } from 'drizzle-orm';
+import { and, asc, between, eq, gt, gte, lt, lte, min, notInArray, or, sql } from 'drizzle-orm';
 import type { Intent } from '../model/resource.ts';
 import type { Bounds, TapSpec } from '../model/tap.ts';
 import type { Database } from './engine.ts';
@@ -19,7 +19,7 @@ export interface RetainedLog {
 const TRIM_WINDOW = 50_000;
 const DELETE_BATCH = 2000;
 
-/** The statements behind retention. Trimming hides entries at once; deleting follows. */
+/** The statements behind retention. Trimming hides entries at once; deleting follows. Gateways may run them at once. */
 export class LogTrimmer {
   readonly #db: Database;
   readonly #onChurn: (bytes: number) => void;
@@ -85,7 +85,10 @@ export class LogTrimmer {
     await this.#db
       .delete(entries)
       .where(and(eq(entries.log, log.key), between(entries.sequence, log.deletedSequence + 1, deletedSequence)));
-    await this.#db.update(logs).set({ deletedSequence }).where(eq(logs.key, log.key));
+    await this.#db
+      .update(logs)
+      .set({ deletedSequence })
+      .where(and(eq(logs.key, log.key), lt(logs.deletedSequence, deletedSequence)));
     return { ...log, deletedSequence };
   }
 

@@ -1,16 +1,19 @@
-import { and, asc, eq, sql } from 'drizzle-orm';
+import { and, asc, eq, exists, notExists, type SQL, sql } from 'drizzle-orm';
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { Tally } from '../model/rates.ts';
-import type { Engine } from './engine.ts';
+import type { Database, Engine } from './engine.ts';
 import { COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
-import { checkpoints, logs, receipts } from './tables.ts';
+import { checkpoints, leases, logs, receipts } from './tables.ts';
 import { addTally } from './tallies.ts';
 
-/** The right to append to one log. The next claim voids it. */
+/** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
 export interface Claim {
   log: number;
+  /** The fencing token. */
   epoch: number;
+  /** The gateway with the tap's lease; null for a log that no gateway has. */
+  holder: string | null;
 }
 
 export interface Appendix {
@@ -23,7 +26,18 @@ export interface Appendix {
 
 export class LostClaimError extends Error {
   override readonly name = 'LostClaimError';
-  override readonly message = "Another writer has claimed this tap's log, or the tap was deleted.";
+  override readonly message = "Another writer has this tap's log, or the tap was deleted.";
+}
+
+/** With the lock, the lease cannot end between this check and the commit. */
+function isLeasedTo(db: Database, holder: string | null, isLocking: boolean): SQL {
+  const ofHolder = holder === null ? undefined : eq(leases.gateway, holder);
+  const lease = db
+    .select({ tapId: leases.tapId })
+    .from(leases)
+    .where(and(eq(leases.tapId, logs.tapId), ofHolder));
+  if (holder === null) return notExists(lease);
+  return exists(isLocking ? lease.for('share') : lease);
 }
 
 function tallyOf(gaps: readonly Gap[], { messages, bytes }: Totals): Tally {
@@ -53,14 +67,15 @@ export class LogWriter {
   }
 
   /** Waits for an earlier writer's open transaction, so that what is read afterwards is all that it ever stored. */
-  async claim(tapId: string): Promise<Claim> {
-    const [claim] = await this.#engine.db
+  async claim(tapId: string, holder: string | null = null): Promise<Claim> {
+    const { db } = this.#engine;
+    const [claim] = await db
       .update(logs)
       .set({ epoch: sql`${logs.epoch} + 1` })
-      .where(eq(logs.tapId, tapId))
+      .where(and(eq(logs.tapId, tapId), isLeasedTo(db, holder, true)))
       .returning({ log: logs.key, epoch: logs.epoch });
     if (!claim) throw new LostClaimError();
-    return claim;
+    return { ...claim, holder };
   }
 
   async checkpoints({ log }: Claim): Promise<Map<string, unknown>> {
@@ -78,7 +93,7 @@ export class LogWriter {
   }
 
   /** All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order. */
-  async append({ log, epoch }: Claim, { node, gaps, messages, progress }: Appendix): Promise<void> {
+  async append({ log, epoch, holder }: Claim, { node, gaps, messages, progress }: Appendix): Promise<void> {
     const encoded = new EncodedEntries(gaps, messages);
     const { size } = encoded;
     await this.#engine.transaction(async ({ db, copy }) => {
@@ -90,7 +105,7 @@ export class LogWriter {
           headMessages: sql`${logs.headMessages} + ${size.messages}`,
           headBytes: sql`${logs.headBytes} + ${size.bytes}`,
         })
-        .where(and(eq(logs.key, log), eq(logs.epoch, epoch)))
+        .where(and(eq(logs.key, log), eq(logs.epoch, epoch), isLeasedTo(db, holder, false)))
         .returning({ key: logs.key, sequence: logs.headSequence, messages: logs.headMessages, bytes: logs.headBytes });
       const advanced = db.$with('advanced').as(advance);
       const tallied = db.$with('tallied', {}).as(addTally(sql`${advanced}`, capturedAt, tallyOf(gaps, size)));

@@ -113,7 +113,7 @@ export class Membership implements Peers {
     return this.#notices.hear(topic, listener);
   }
 
-  /** `hasChanged` says that a gateway has come or gone. */
+  /** `hasChanged` says that a gateway has come or gone, or has lost or regained a broker. */
   onBeat(listener: (hasChanged: boolean) => void): void {
     this.#beatListeners.add(listener);
   }
@@ -173,9 +173,9 @@ export class Membership implements Peers {
       await this.#giveUpOverdue();
       members = await this.#heartbeats.all();
     }
-    const ids = members.map(({ id }) => id);
-    const hasChanged = ids.join() !== this.#known.join();
-    this.#known = ids;
+    const known = members.map(({ id, unreached }) => JSON.stringify([id, unreached]));
+    const hasChanged = known.join() !== this.#known.join();
+    this.#known = known;
     for (const listener of this.#beatListeners) listener(hasChanged);
   }
 

@@ -5,6 +5,8 @@ import { AuditRecords } from './audit.ts';
 import { BackupRecords } from './backups.ts';
 import type { Engine } from './engine.ts';
 import { openEngine } from './engines/open.ts';
+import { FencedResources } from './fenced-resources.ts';
+import { LeaseRecords } from './leases.ts';
 import { LogReader } from './log-reader.ts';
 import { LogSearch } from './log-search.ts';
 import { LogTrimmer } from './log-trimmer.ts';
@@ -15,12 +17,17 @@ import { RestoreRecords } from './restores.ts';
 import { SubscriptionRecords } from './subscriptions.ts';
 import { installation } from './tables.ts';
 import { Tallies } from './tallies.ts';
+import { TurnRecords } from './turns.ts';
 import { UnattendedRecords } from './unattended.ts';
 
 export interface Store {
   /** Part of every name that this store's gateways make on a broker. */
   installationId: string;
   resources: ResourceRecords;
+  /** As `resources`, but a write needs the gateway that `gatewayOn` names for its broker to be alive. */
+  fencedResources(gatewayOn: (broker: string) => string): ResourceRecords;
+  leases: LeaseRecords;
+  turns: TurnRecords;
   writer: LogWriter;
   reader: LogReader;
   search: LogSearch;
@@ -68,6 +75,9 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
   return {
     installationId,
     resources: new ResourceRecords(engine),
+    fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn),
+    leases: new LeaseRecords(engine.db),
+    turns: new TurnRecords(engine.db),
     writer: new LogWriter(engine, onChurn),
     reader: new LogReader(engine.db),
     search: new LogSearch(engine.db, onChurn),

@@ -118,7 +118,13 @@ export async function spawnGateway(config) {
   createInterface({ input: child.stdout }).on('line', (line) => log.push(JSON.parse(line)));
   const listening = () => log.find(({ msg }) => msg === 'listening');
   await expect.poll(listening).toBeDefined();
-  return { ...clientOf(listening().url), log, signal };
+  return {
+    ...clientOf(listening().url),
+    log,
+    signal,
+    freeze: () => child.kill('SIGSTOP'),
+    thaw: () => child.kill('SIGCONT'),
+  };
 }
 
 /** A gateway in this process that stops when the test ends, if not before. */

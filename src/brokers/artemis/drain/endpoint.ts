@@ -2,9 +2,11 @@ import { connect as connectPlain, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import rhea, { type AmqpError, type Connection, type ConnectionOptions, type EventContext } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
+import { randomId } from '../../../model/random-id.ts';
 import type { BrokerSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
 import { explainConnectionError } from '../../connection.ts';
+import { CLIENT_NAME } from '../../eviction.ts';
 import { LoginGate } from '../../login-gate.ts';
 import { MAX_CREDIT } from './credit.ts';
 
@@ -89,6 +91,7 @@ export class AmqpEndpoint {
       port,
       username,
       password,
+      container_id: `${CLIENT_NAME}:${randomId(16)}`,
       reconnect: false,
       idle_time_out: IDLE_TIMEOUT_MS,
       tcp_no_delay: true,

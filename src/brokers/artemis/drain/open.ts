@@ -1,7 +1,9 @@
+import { openPastStaleConsumer } from '../../eviction.ts';
 import type { Drain, DrainRequest } from '../../port.ts';
 import type { ArtemisNode } from '../node.ts';
-import { tapNames } from '../taps/names.ts';
+import { type TapNames, tapNames } from '../taps/names.ts';
 import { ArtemisDrain } from './drain.ts';
+import { evictGateway, isOccupied } from './evict.ts';
 import { Inbox } from './inbox.ts';
 import { latestCheckpoint } from './ledger.ts';
 import { attach } from './link.ts';
@@ -22,9 +24,12 @@ const FIRST_COPY_MS = 1000;
  * Attaches, and lets the first copies come before anything is counted. Repeats come first, so their number is known by
  * then; and copies in delivery leave room in the ring, so eviction pauses and the count holds still.
  */
-export async function openDrain(node: ArtemisNode, request: DrainRequest, options: DrainOptions): Promise<Drain> {
-  const { facts } = await node.query(() => ({}));
-  const names = tapNames(options.installationId, request.tap().id, facts.NodeID);
+async function openOn(
+  node: ArtemisNode,
+  names: TapNames,
+  request: DrainRequest,
+  options: DrainOptions,
+): Promise<Drain> {
   const read = (): Promise<Reading> => takeReading(node, names, request.tap());
   // Attaching to a queue that is not there could create it.
   const before = await read();
@@ -50,4 +55,14 @@ export async function openDrain(node: ArtemisNode, request: DrainRequest, option
     await link.close();
     throw error;
   }
+}
+
+export async function openDrain(node: ArtemisNode, request: DrainRequest, options: DrainOptions): Promise<Drain> {
+  const { facts } = await node.query(() => ({}));
+  const names = tapNames(options.installationId, request.tap().id, facts.NodeID);
+  return openPastStaleConsumer(request, {
+    open: () => openOn(node, names, request, options),
+    isOccupied,
+    evict: (write) => evictGateway(node, names, write),
+  });
 }

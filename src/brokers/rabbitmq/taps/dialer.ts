@@ -2,6 +2,7 @@ import { type Channel, type ChannelModel, connect } from 'amqplib';
 import { Failure, messageOf } from '../../../model/failure.ts';
 import { within } from '../../../model/waiting.ts';
 import { explainConnectionError } from '../../connection.ts';
+import { CLIENT_NAME } from '../../eviction.ts';
 import { LoginGate } from '../../login-gate.ts';
 import type { RabbitNode } from '../node.ts';
 
@@ -97,7 +98,7 @@ export class Dialer {
     const socket = { signal, timeout: requestTimeoutMs, noDelay: true, ...(tls.ca && { ca: tls.ca }) };
     this.#gate.pass();
     try {
-      const model = await connect(target, { ...socket, clientProperties: { connection_name: 'tapline' } });
+      const model = await connect(target, { ...socket, clientProperties: { connection_name: CLIENT_NAME } });
       this.#gate.accepted();
       return model;
     } catch (error) {

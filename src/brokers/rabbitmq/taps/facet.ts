@@ -2,11 +2,13 @@ import { messageOf } from '../../../model/failure.ts';
 import type { Hazard } from '../../../model/hazard.ts';
 import type { Capability } from '../../../model/health.ts';
 import type { Tap } from '../../../model/resource.ts';
+import { openPastStaleConsumer } from '../../eviction.ts';
 import type { CaptureOptions, Step, Survey, TapFacet } from '../../port.ts';
 import type { RabbitNode } from '../node.ts';
 import { type ApplyParts, applyTapStep } from './apply.ts';
 import { Dialer, VhostRefusal } from './dialer.ts';
 import { openDrain } from './drain.ts';
+import { evictGateway, isOccupied } from './evict.ts';
 import { validateTap } from './hazards.ts';
 import { Notes } from './notes.ts';
 import { rightsHazards } from './rights.ts';
@@ -59,7 +61,12 @@ export function rabbitTaps(named: (node: string) => RabbitNode, options: Capture
     rehearse: (node, tap) => rightsHazards(named(node), options.installationId, tap),
     survey: (node, taps) => surveyTaps(on(node), taps),
     apply: (node, step) => applyTapStep(on(node), step),
-    drain: (request) => openDrain(on(request.node), request),
+    drain: (request) =>
+      openPastStaleConsumer(request, {
+        open: () => openDrain(on(request.node), request),
+        isOccupied,
+        evict: (write) => evictGateway(on(request.node), request.tap(), write),
+      }),
     // Each connection belongs to a drain or a call, which closes it.
     close: async () => {},
   };

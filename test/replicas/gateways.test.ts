@@ -1,0 +1,80 @@
+import { hostname } from 'node:os';
+import { beforeAll, expect, test } from 'vitest';
+import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
+import { ARTEMIS_VERSIONS, sharedArtemis } from '../support/servers.ts';
+import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
+import { expectLoads, gatewaysOf, writerOf } from './support.ts';
+
+let broker;
+beforeAll(async () => {
+  broker = await sharedArtemis(ARTEMIS_VERSIONS.at(-1));
+});
+
+const ERASE = { deleteMessages: true };
+
+test('taps spread, follow a mutation and outlive a clean stop, with no gap and no repeat', async () => {
+  // No lease runs out and no pass falls due in this test: the gateways have to tell each other.
+  const config = await configFor(broker, { leaseTime: '5m', reconcileInterval: '5m' });
+  const first = await gatewayForTest(config);
+  const address = await newQueue(broker);
+  const names = [await first.installTap(address), await first.installTap(address)];
+  const sending = sendNumbers(broker, address, 1, 300);
+  const second = await gatewayForTest(config);
+  await expectLoads(second, [1, 1]);
+  const [one, two] = await gatewaysOf(first);
+  expect(one).toMatchObject({ hostName: hostname() });
+  await sending;
+
+  const watches = await Promise.all(names.map((name) => second.watch(name)));
+  const writers = await Promise.all(names.map((name) => writerOf(first, name)));
+  const name = names[writers.indexOf(one.id)];
+  await Promise.all([
+    sendNumbers(broker, address, 301, 600),
+    second.installTap(address, { name, retention: { maxMessages: 5000 } }),
+  ]);
+  await expectLoads(second, [1, 1]);
+
+  await Promise.all([sendNumbers(broker, address, 601, 900), first.stop()]);
+  await expect.poll(() => gatewaysOf(second)).toMatchObject([{ id: two.id, taps: 2 }]);
+  for (const [index, watch] of watches.entries()) {
+    await second.removeTap(names[index]);
+    await expect.poll(() => watch.stream.isDone).toBe(true);
+    expect(watch.texts()).toEqual(numbers(1, 900));
+    expect(watch.gaps()).toEqual([]);
+  }
+  expect(await writerOf(second, name)).toBeNull();
+});
+
+test('of two installs of one name on two gateways, the second sees the first', async () => {
+  const config = await configFor(broker);
+  const gateways = await Promise.all([gatewayForTest(config), gatewayForTest(config)]);
+  const address = await newQueue(broker);
+  const results = await Promise.all(
+    gateways.map((gateway, index) => gateway.tryInstallTap(address, { name: 'same', filter: `n = ${index}` })),
+  );
+  expect(results.map(({ tap }) => tap.generation).toSorted()).toEqual([1, 2]);
+  expect(results.map(({ tap }) => tap.status.state)).toEqual(['READY', 'READY']);
+  await gateways[0].removeTap('same', ERASE);
+});
+
+test('gateways that lack the broker, or cannot reach it, leave its taps to the one that has it', async () => {
+  const config = await configFor(broker);
+  const able = await gatewayForTest(config);
+  const address = await newQueue(broker);
+  const names = [await able.installTap(address), await able.installTap(address), await able.installTap(address)];
+  const lacking = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, { name: 'renamed' })] });
+  const nodes = [{ name: 'primary', management: `${broker.managementUrl}-not`, amqp: broker.amqpUrl }];
+  const cutOff = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, { nodes })] });
+
+  await cutOff.removeTap(names[0], ERASE);
+  await lacking.removeTap(names[1]);
+  await expect.poll(() => able.tap(names[0])).toBeNull();
+  await expect.poll(() => able.stateOf(names[1])).toBe('STOPPED');
+  await expectLoads(able, [0, 0, 1]);
+  expect(await writerOf(lacking, names[2])).toBe((await gatewaysOf(able))[0].id);
+  expect(await lacking.stateOf(names[2])).toBe('READY');
+
+  await Promise.all([able.stop(), cutOff.stop()]);
+  await expect.poll(() => lacking.stateOf(names[2])).toBe('FAILED');
+  await lacking.removeTap(names[2], ERASE);
+});
