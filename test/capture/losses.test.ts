@@ -193,7 +193,7 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
   // Each broker version meets one of the two engines.
   const engine = ENGINES[ARTEMIS_VERSIONS.indexOf(version)];
   test(`kill -9 in mid-stream leaves no hole and no repeat on the ${engine} store`, async () => {
-    const config = await configFor(broker, { store: await freshStoreSettings(engine) });
+    const config = await configFor(broker, { store: await freshStoreSettings(engine), leaseTime: '500ms' });
     let gateway = await spawnGateway(config);
     const address = await newQueue(broker);
     const name = await gateway.installTap(address);

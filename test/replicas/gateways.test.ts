@@ -1,11 +1,11 @@
 import { hostname } from 'node:os';
 import { beforeAll, expect, test } from 'vitest';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
-import { ARTEMIS_VERSIONS, sharedArtemis } from '../support/servers.ts';
+import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { expectLoads, gatewaysOf, writerOf } from './support.ts';
 
-let broker;
+let broker: ArtemisEndpoints;
 beforeAll(async () => {
   broker = await sharedArtemis(ARTEMIS_VERSIONS.at(-1));
 });
