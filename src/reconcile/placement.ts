@@ -1,5 +1,5 @@
 import type { Inspection } from '../brokers/fleet.ts';
-import type { Member } from '../model/peers.ts';
+import { givenUp, type Member } from '../model/peers.ts';
 import { isTap, type Resource } from '../model/resource.ts';
 import type { LeaseRecords } from '../store/leases.ts';
 import type { Membership } from '../store/membership.ts';
@@ -108,7 +108,9 @@ export class Placement {
 
   async #servers(broker: string, inspection: Inspection | null): Promise<string[]> {
     const self = this.#parts.turns.gatewayOn(broker);
-    const configured = (await this.#parts.peers.members()).filter(({ brokers }) => brokers.includes(broker));
+    const members = await this.#parts.peers.members();
+    if (!members.some(({ id }) => id === self)) throw givenUp();
+    const configured = members.filter(({ brokers }) => brokers.includes(broker));
     const reaching = configured.filter(({ id, unreached }) =>
       id === self ? inspection && isUsable(inspection) : !unreached.includes(broker),
     );

@@ -77,8 +77,8 @@ export class Membership implements Peers {
     this.hear(MEMBERS_CHANGED, () => this.#alarm.ring());
     await this.#line.listen(CHANNEL, (payload) => this.#notices.receive(payload));
     await this.#enrol(this.#self);
-    await this.#look();
     this.#renewedAt = performance.now();
+    await this.#look();
     this.#beating = this.#keepBeating();
   }
 
@@ -135,7 +135,7 @@ export class Membership implements Peers {
 
   async #enrol(id: string): Promise<void> {
     const facts = { hostName: hostname(), session: this.#session, brokers: this.#brokers };
-    await this.#records.enrol({ id, ...facts, unreached: [...this.#unreached] });
+    await this.#heartbeats.enrol({ id, ...facts, unreached: [...this.#unreached] });
     this.tell(MEMBERS_CHANGED, '');
   }
 
@@ -162,14 +162,18 @@ export class Membership implements Peers {
       this.#logger.warn({ was, gateway: this.#self }, 'given up by the other gateways; joining again');
       await this.#enrol(this.#self);
     }
-    const now = performance.now();
-    if (now - this.#renewedAt > this.leaseTimeMs / 2) this.#judgesFrom = now + this.leaseTimeMs;
-    this.#renewedAt = now;
+    if (this.#isLate()) this.#judgesFrom = performance.now() + this.leaseTimeMs;
+    this.#renewedAt = performance.now();
+  }
+
+  #isLate(): boolean {
+    return performance.now() - this.#renewedAt > this.leaseTimeMs / 2;
   }
 
   async #look(): Promise<void> {
     let members = await this.#heartbeats.all();
-    if (members.some(({ isOverdue }) => isOverdue) && performance.now() >= this.#judgesFrom) {
+    const mayJudge = performance.now() >= this.#judgesFrom && !this.#isLate();
+    if (mayJudge && members.some(({ isOverdue }) => isOverdue)) {
       await this.#giveUpOverdue();
       members = await this.#heartbeats.all();
     }

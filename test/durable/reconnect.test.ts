@@ -79,7 +79,7 @@ it.each(ARTEMIS_VERSIONS)(
   'a stock client gets every number in order through cut sockets, kill -9 and tap changes, on Artemis %s',
   async (version) => {
     const broker = await sharedArtemis(version);
-    const config = await configFor(broker);
+    const config = await configFor(broker, { leaseTime: '500ms' });
     let gateway = await spawnGateway(config);
     const address = await newQueue(broker);
     const tap = await gateway.installTap(address);

@@ -1,7 +1,11 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { hostname } from 'node:os';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { productionOn } from '../rabbitmq/tap-support.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
-import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis } from '../support/servers.ts';
+import { rabbitConfigFor } from '../support/rabbitmq.ts';
+import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { expectLoads, gatewaysOf, writerOf } from './support.ts';
 
@@ -30,7 +34,7 @@ test('taps spread, follow a mutation and outlive a clean stop, with no gap and n
   const name = names[writers.indexOf(one.id)];
   await Promise.all([
     sendNumbers(broker, address, 301, 600),
-    second.installTap(address, { name, retention: { maxMessages: 5000 } }),
+    second.installTap(address, { name, filter: 'absent IS NULL' }),
   ]);
   await expectLoads(second, [1, 1]);
 
@@ -43,6 +47,26 @@ test('taps spread, follow a mutation and outlive a clean stop, with no gap and n
     expect(watch.gaps()).toEqual([]);
   }
   expect(await writerOf(second, name)).toBeNull();
+});
+
+test('a RabbitMQ tap that is changed through another gateway leaves no gap and no repeat, and masks at once', async () => {
+  const rabbit = await sharedRabbitMq();
+  const { declare, publish, source } = await productionOn(rabbit);
+  await declare('orders', 'topic', ['#']);
+  const config = await rabbitConfigFor(rabbit, { leaseTime: '5m' });
+  const [first, second] = await Promise.all([gatewayForTest(config), gatewayForTest(config)]);
+  const name = await first.installTap('', source('orders', ['new']));
+  const watch = await second.watch(name);
+  const changed = { name, ...source('orders', ['new', 'paid']) };
+  await Promise.all([publish('orders', 'new', numbers(1, 500)), second.installTap('', changed)]);
+  await expect.poll(() => watch.texts().length).toBeGreaterThanOrEqual(500);
+
+  await first.installTap('', { ...changed, mask: { dropBodies: true } });
+  await publish('orders', 'paid', ['secret']);
+  await second.removeTap(name);
+  await expect.poll(() => watch.stream.isDone).toBe(true);
+  expect(watch.texts()).toEqual([...numbers(1, 500), expect.toBeOneOf([null, ''])]);
+  expect(watch.gaps()).toEqual([]);
 });
 
 test('of two installs of one name on two gateways, the second sees the first', async () => {
@@ -63,7 +87,11 @@ test('gateways that lack the broker, or cannot reach it, leave its taps to the o
   const address = await newQueue(broker);
   const names = [await able.installTap(address), await able.installTap(address), await able.installTap(address)];
   const lacking = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, { name: 'renamed' })] });
-  const nodes = [{ name: 'primary', management: `${broker.managementUrl}-not`, amqp: broker.amqpUrl }];
+  const refusing = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  onTestFinished(() => void refusing.close());
+  await once(refusing, 'listening');
+  const management = `http://127.0.0.1:${refusing.address().port}/console/jolokia`;
+  const nodes = [{ name: 'primary', management, amqp: broker.amqpUrl }];
   const cutOff = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, { nodes })] });
 
   await cutOff.removeTap(names[0], ERASE);

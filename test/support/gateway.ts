@@ -117,7 +117,7 @@ export async function spawnGateway(config) {
   const log = [];
   createInterface({ input: child.stdout }).on('line', (line) => log.push(JSON.parse(line)));
   const listening = () => log.find(({ msg }) => msg === 'listening');
-  await expect.poll(listening).toBeDefined();
+  await expect.poll(listening, { timeout: 80_000 }).toBeDefined();
   return {
     ...clientOf(listening().url),
     log,

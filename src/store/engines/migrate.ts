@@ -16,6 +16,8 @@ const CREATE_SCHEMA = 'CREATE SCHEMA "tapline";';
 export async function migrate(driver: Driver, migrationsFolder = MIGRATIONS_FOLDER): Promise<number> {
   const known = readMigrationFiles({ migrationsFolder });
   return driver.maintenance.transaction(async (connection) => {
+    // A gateway that freezes here would keep every other from starting.
+    if (driver.sharing) await connection.query(`set local idle_in_transaction_session_timeout = '30s'`);
     await connection.query(`select pg_advisory_xact_lock(${ADVISORY_LOCK})`);
     const applied = await readJournal(connection);
     if (applied.some((id) => !known.some(({ folderMillis }) => folderMillis === id))) {
