@@ -26,6 +26,13 @@ const refused = (name, roles, fields, code, place = 'broker: "main"') => ({
 const CASES = {
   'Query.brokers': { roles: EVERYONE, query: '{ brokers { name } }', answer: [{ name: 'main' }] },
   'Query.broker': { roles: EVERYONE, query: '{ broker(name: "main") { name } }', answer: { name: 'main' } },
+  'Query.gateways': { roles: ADMINS, query: '{ gateways { __typename } }', answer: [{ __typename: 'Gateway' }] },
+  'Query.viewer': { roles: EVERYONE, query: '{ viewer { __typename } }', answer: { __typename: 'Viewer' } },
+  'Query.auditEvents': {
+    roles: ADMINS,
+    query: '{ auditEvents(first: 0) { nodes { __typename } } }',
+    answer: { nodes: [] },
+  },
   'Query.tap': { roles: EVERYONE, query: '{ tap(name: "kept") { name } }', answer: { name: 'kept' } },
   'Query.taps': { roles: EVERYONE, query: '{ taps { totalCount } }', answer: { totalCount: 1 } },
   'Query.plan': {
@@ -142,7 +149,11 @@ beforeAll(async () => {
   provider = await startIdentityProvider();
   const oidc = [provider.entry(ROLES.map((role) => ({ value: `${role}s`, role })))];
   gateway = await startTestGateway(
-    await configFor(broker, { auth: { tokens, oidc }, limits: { maxFailedLoginsPerMinute: 10_000 } }),
+    await configFor(broker, {
+      auth: { tokens, oidc },
+      secretKey: '01'.repeat(32),
+      limits: { maxFailedLoginsPerMinute: 10_000 },
+    }),
   );
   admin = clientOf(gateway.url, tokenOf('admin'));
   const address = await newQueue(broker);
@@ -239,8 +250,11 @@ describe.each(CALLERS)('%s', (_, tokenFor, standing) => {
   });
 });
 
-test('a narrowed admin gets no metrics', async () => {
-  const { status } = await fetch(new URL('/metrics', gateway.url), { headers: bearer(tokenOf('narrowed')) });
+test.each([
+  ['GET', '/metrics'],
+  ['POST', '/backups'],
+])('a narrowed admin may not %s %s', async (method, path) => {
+  const { status } = await fetch(new URL(path, gateway.url), { method, headers: bearer(tokenOf('narrowed')) });
   expect(status).toBe(403);
 });
 
