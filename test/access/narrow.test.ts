@@ -1,0 +1,360 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { OPEN_TO_NARROWED } from '../../src/graphql/narrowing.ts';
+import { restoresOf, SECRET_KEY } from '../backup/rabbitmq-support.ts';
+import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { request, subscribeWs } from '../support/graphql.ts';
+import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
+import { READY, routingOf } from '../support/routing.ts';
+import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
+import { byHand, durableSubscription, newQueue, sendNumbers } from '../support/traffic.ts';
+import { spelledOut, sweepQueries } from './narrow-sweep.ts';
+
+// Every name outside the grants has "secret" in it.
+const [OURS, SECRET, SHOP, OTHER] = ['billing', 'secret', 'shop', 'secret'].map(uniqueName);
+const [IN, OUT, STARVED, TOPIC] = ['in', 'out', 'starved', 'topic'].map((word) => `${OURS}.${word}`);
+const GRANTS = {
+  root: {},
+  billing: { brokers: ['main', 'rabbit'], vhosts: [SHOP], addresses: [`${OURS}.#`] },
+  shop: { vhosts: [SHOP] },
+};
+const tokenOf = (who) => `${who}-0123456789abcdef0123456789abcdef`;
+const FOREIGN = [
+  { name: `${SECRET}-leaves`, address: OUT, 'forwarding-address': SECRET },
+  { name: `${SECRET}-enters`, address: `${SECRET}.topic`, 'forwarding-address': OUT },
+  { name: `${SECRET}-both`, address: OUT, 'forwarding-address': `${TOPIC},${SECRET}` },
+  { name: `${SECRET}-takes`, address: STARVED, 'forwarding-address': SECRET, exclusive: true, 'filter-string': 'a=1' },
+];
+
+let artemis: ArtemisEndpoints;
+let rabbit: ReturnType<typeof rabbitByHand>;
+let gateway: TestGateway;
+let secretBackup: string;
+let shopBackup: string;
+
+const as = (who) => clientOf(gateway.url, tokenOf(who));
+const ask = (who, query, variables = {}) => request(gateway.url, query, variables, tokenOf(who));
+const namesOf = ({ nodes }) => nodes.map(({ name }) => name).sort();
+const onRabbit = (vhost, exchange) => ({ broker: 'rabbit', source: { rabbitmq: { vhost, exchange } } });
+
+function mutate(who, name, input) {
+  const type = `${name[0].toUpperCase()}${name.slice(1)}Input`;
+  const query = `mutation ($input: ${type}!) { result: ${name}(input: $input) {
+    __typename ... on Failure { code message hazards { code message } } } }`;
+  return ask(who, query, { input });
+}
+
+async function done(who, name, input) {
+  const answer = await mutate(who, name, input);
+  expect(answer.data?.result.__typename, JSON.stringify(answer)).toMatch(/Success$/);
+}
+
+function plan(who, name, input) {
+  const query = 'query ($change: ChangeInput!) { plan(change: $change) { steps { description } hazards { message } } }';
+  return ask(who, query, { change: { [name]: input } });
+}
+
+beforeAll(async () => {
+  const [main, second, rabbitMq] = await Promise.all([
+    sharedArtemis('2.57.0'),
+    sharedArtemis('2.40.0'),
+    sharedRabbitMq(),
+  ]);
+  artemis = main;
+  rabbit = rabbitByHand(rabbitMq);
+  for (const address of [IN, OUT, STARVED, SECRET]) await newQueue(artemis, address);
+  for (const topic of [TOPIC, `${SECRET}.topic`]) await durableSubscription(artemis, topic);
+  for (const divert of FOREIGN) await byHand(artemis).createDivert(divert);
+  for (const vhost of [SHOP, OTHER]) {
+    await rabbit.newVhost(vhost);
+    for (const name of [IN, OUT, SECRET]) await rabbit.put(['exchanges', vhost, name], { type: 'fanout' });
+    for (const name of [IN, SECRET]) {
+      await rabbit.put(['queues', vhost, name], { durable: true });
+      for (const from of [IN, SECRET]) await rabbit.post(['bindings', vhost, 'e', from, 'q', name], {});
+    }
+    await rabbit.put(['policies', vhost, 'secret'], { pattern: '^secret', definition: { 'max-length': 9 } });
+  }
+
+  const tokens = Object.entries(GRANTS).map(([name, grant]) => ({
+    name,
+    token: tokenOf(name),
+    role: 'admin',
+    ...grant,
+  }));
+  const brokers = [
+    brokerEntry(main),
+    brokerEntry(second, { name: 'secret' }),
+    rabbitEntry(rabbitMq, { name: 'rabbit' }),
+  ];
+  const settings = { brokers, auth: { tokens }, secretKey: SECRET_KEY, reconcileInterval: '5s' };
+  gateway = await startTestGateway(await configFor(main, settings));
+
+  await as('root').installTap(SECRET, { name: 'a-secret' });
+  await as('root').installTap('', { name: 'a-secret-vhost', ...onRabbit(OTHER, IN) });
+  await as('billing').installTap(IN, { name: 'ours' });
+  await as('billing').installTap('', { name: 'ours-rabbit', ...onRabbit(SHOP, IN) });
+  await as('billing').installTap(STARVED, { name: 'starved', acceptHazards: ['PARTLY_DIVERTED'] });
+  const [root, billing] = [routingOf(as('root')), routingOf(as('billing'))];
+  const values = { maxDeliveryAttempts: 3 };
+  expect(await billing.installDivert({ name: `${OURS}-copy`, address: IN, forwardingAddress: OUT })).toMatchObject(
+    READY,
+  );
+  expect(await billing.installAddressSetting({ match: `${OURS}.*`, values })).toMatchObject(READY);
+  expect(await root.installAddressSetting({ match: `${SECRET}.#`, values })).toMatchObject(READY);
+  expect(await root.installDivert({ name: `${SECRET}-owned`, address: IN, forwardingAddress: SECRET })).toMatchObject(
+    READY,
+  );
+  for (const tap of ['ours', 'a-secret']) await done('root', 'installDurableSubscription', { tap, name: `on-${tap}` });
+  secretBackup = (await restoresOf(as('root')).backUp({ broker: 'rabbit', vhost: OTHER })).id;
+  shopBackup = (await restoresOf(as('shop')).backUp({ broker: 'rabbit', vhost: SHOP })).id;
+  await sendNumbers(artemis, SECRET, 1, 2, { correlation_id: 'shared' });
+  await sendNumbers(artemis, IN, 3, 3, { correlation_id: 'shared' });
+});
+
+afterAll(async () => {
+  const { ownedResources } = await as('root').data('{ ownedResources { nodes { id } } }');
+  for (const { id } of ownedResources.nodes) await mutate('root', 'removeResource', { id });
+  await gateway.stop();
+  for (const { name } of FOREIGN) await byHand(artemis).destroyDivert(name);
+  for (const vhost of [SHOP, OTHER]) await rabbit.delete(['vhosts', vhost]);
+});
+
+describe('reading under a narrowed grant', () => {
+  test('no field that a query can reach names anything outside it', async () => {
+    const answers = [];
+    const errorsOf = async (query) => {
+      const answer = await ask('billing', query);
+      answers.push(spelledOut(answer));
+      return answer.errors?.map(({ message }) => `${message} in ${query}`);
+    };
+    // Others change the shared brokers meanwhile, which can fail a read. Its answer is searched all the same.
+    const queries = sweepQueries(OPEN_TO_NARROWED);
+    while (queries.length > 0) {
+      await Promise.all(queries.splice(0, 6).map((query) => expect.poll(() => errorsOf(query)).toBeUndefined()));
+    }
+    expect(answers.filter((answer) => answer.includes('secret'))).toEqual([]);
+    for (const name of [TOPIC, `${OURS}-copy`, 'on-ours', SHOP, '(withheld)']) expect(answers.join()).toContain(name);
+    const taps = sweepQueries(new Set(['Query.taps']))[0];
+    expect(spelledOut(await ask('root', taps))).toMatch(/secret/);
+  });
+
+  test('viewer tells the grant', async () => {
+    const query = '{ viewer { id role narrowing { brokers vhosts addresses } } }';
+    expect((await as('root').data(query)).viewer).toEqual({ id: 'token:root', role: 'ADMIN', narrowing: null });
+    expect((await as('shop').data(query)).viewer.narrowing).toEqual({ brokers: null, vhosts: [SHOP], addresses: null });
+  });
+
+  test('counts and pages are of what it covers', async () => {
+    const answer = await as('billing').data(`{
+      taps(first: 1) { totalCount nodes { name } pageInfo { endCursor } }
+      ownedResources { totalCount } durableSubscriptions(first: 1) { totalCount nodes { name } } backups { totalCount }
+      main: broker(name: "main") { ... on ArtemisBroker {
+        addresses { totalCount } queues { totalCount } topicSubscriptions { totalCount } diverts { nodes { name } } } }
+      rabbit: broker(name: "rabbit") { ... on RabbitMQBroker {
+        vhosts { totalCount } exchanges { totalCount } queues { totalCount } bindings { totalCount } users { totalCount } } } }`);
+    const counted = (counts) =>
+      Object.fromEntries(Object.entries(counts).map(([key, totalCount]) => [key, { totalCount }]));
+    expect(answer).toMatchObject({
+      taps: { totalCount: 3, nodes: [{ name: 'ours' }] },
+      durableSubscriptions: { totalCount: 1, nodes: [{ name: 'on-ours' }] },
+      ...counted({ ownedResources: 5, backups: 0 }),
+      main: {
+        ...counted({ addresses: 4, queues: 4, topicSubscriptions: 1 }),
+        diverts: { nodes: [{ name: `${OURS}-copy` }] },
+      },
+      rabbit: counted({ vhosts: 1, exchanges: 2, queues: 1, bindings: 1, users: 0 }),
+    });
+    const rest = await as('billing').data(`{ taps(after: "${answer.taps.pageInfo.endCursor}") { nodes { name } } }`);
+    expect(namesOf(rest.taps)).toEqual(['ours-rabbit', 'starved']);
+  });
+
+  test('what is outside reads as absent when it is asked for by name', async () => {
+    const query = `{ tap(name: "a-secret") { name } broker(name: "secret") { name } backup(id: "${secretBackup}") { id }
+      durableSubscription(tap: "a-secret", name: "on-a-secret", principal: "token:root") { name }
+      main: broker(name: "main") { ... on ArtemisBroker { address(name: "${SECRET}") { name } queue(name: "${SECRET}") { name }
+        divert(name: "${SECRET}-both") { name } addressSettings(address: "${SECRET}") { maxDeliveryAttempts }
+        grants(address: "${SECRET}") { role } } }
+      rabbit: broker(name: "rabbit") { ... on RabbitMQBroker { vhost(name: "${OTHER}") { name }
+        exchange(vhost: "${OTHER}", name: "${IN}") { name } policy(vhost: "${SHOP}", name: "secret") { name } } } }`;
+    const found = async (who) => {
+      const { main, rabbit, ...rest } = await as(who).data(query);
+      return Object.values({ ...main, ...rabbit, ...rest }).map((value) => value !== null);
+    };
+    expect(await found('root')).toEqual(Array(12).fill(true));
+    expect(await found('billing')).toEqual(Array(12).fill(false));
+  });
+
+  test('a vhost grant has all of its vhost, and nothing of Artemis', async () => {
+    const { brokers, taps } = await as('shop').data(`{ taps { nodes { name } } brokers { name ... on RabbitMQBroker {
+      policies { nodes { vhostName } } permissions { nodes { vhostName } } users { totalCount } } } }`);
+    const own = { nodes: [{ vhostName: SHOP }] };
+    expect(brokers).toEqual([{ name: 'rabbit', policies: own, permissions: own, users: { totalCount: 0 } }]);
+    expect(namesOf(taps)).toEqual(['ours-rabbit']);
+  });
+
+  test('a search by id pages over its own taps alone', async () => {
+    const search = async (who, first) =>
+      (
+        await as(who).data(
+          `{ messagesById(id: "shared", first: ${first}) { nodes { address } pageInfo { hasNextPage } } }`,
+        )
+      ).messagesById;
+    await expect.poll(async () => (await search('root', 9)).nodes.length).toBeGreaterThanOrEqual(3);
+    await expect
+      .poll(() => search('billing', 1))
+      .toEqual({ nodes: [{ address: IN }], pageInfo: { hasNextPage: false } });
+  });
+
+  test('streams give its own taps and statuses, and no others', async () => {
+    const open = (field) => {
+      const stream = subscribeWs(gateway.url, `subscription { ${field} }`, {}, tokenOf('billing'));
+      onTestFinished(stream.close);
+      return stream;
+    };
+    for (const field of ['capturedMessages(tap: "a-secret")', 'durableMessages(tap: "a-secret", name: "x")']) {
+      const refused = open(`${field} { cursor }`);
+      await expect.poll(() => refused.errors[0]?.extensions.code).toBe('NOT_FOUND');
+    }
+    const own = open('capturedMessages(tap: "ours", start: OLDEST) { messages { address } }');
+    await expect
+      .poll(() => own.results.flatMap(({ data }) => data.capturedMessages.messages))
+      .toEqual([{ address: IN }]);
+    const statuses = open('statusChanged(initial: true) { resource { name } }');
+    const seen = () => [...new Set(statuses.results.map(({ data }) => data.statusChanged.resource.name))].sort();
+    await expect.poll(seen).toEqual([`${OURS}-copy`, `${OURS}.*`, 'ours', 'ours-rabbit', 'starved'].sort());
+  });
+
+  test('a comparison with broker.xml needs the whole broker', async () => {
+    const { errors } = await ask('billing', '{ compareBrokerXml(broker: "main", xml: "<diverts/>") { isFragment } }');
+    expect(errors[0].extensions.code).toBe('FORBIDDEN');
+  });
+});
+
+describe('changing under a narrowed grant', () => {
+  const main = (input) => ({ broker: 'main', ...input });
+  const tap = (name, address, rest = {}) => main({ name, source: { artemis: { address } }, ...rest });
+  const divert = (name, address, forwardingAddress, rest = {}) => main({ name, address, forwardingAddress, ...rest });
+  const binding = (vhost, source, destination) => ({ broker: 'rabbit', vhost, source, destination });
+  const policy = (vhost) => ({
+    broker: 'rabbit',
+    vhost,
+    name: 'p',
+    pattern: '^none$',
+    definition: { 'max-length': 1 },
+  });
+
+  test.each([
+    ['a tap outside', 'installTap', tap('new', SECRET)],
+    ['a tap on another broker', 'installTap', tap('new', IN, { broker: 'secret' })],
+    ['a tap on a broker that does not exist', 'installTap', tap('new', IN, { broker: 'none' })],
+    ['a tap in another vhost', 'installTap', { name: 'new', ...onRabbit(OTHER, IN) }],
+    ["the name of another's tap", 'installTap', tap('a-secret', IN, { ifGeneration: 0 })],
+    ["another's tap", 'removeTap', { name: 'a-secret', ifGeneration: 9 }],
+    ['a divert that leaves', 'installDivert', divert('new', IN, SECRET)],
+    ['a divert that enters', 'installDivert', divert('new', SECRET, IN)],
+    ['a divert with a transformer', 'installDivert', divert('new', IN, OUT, { transformer: { className: 'a.B' } })],
+    ["the name of another's record", 'installDivert', divert(`${SECRET}-owned`, IN, OUT)],
+    ["the name of another's divert", 'installDivert', divert(`${SECRET}-leaves`, IN, OUT)],
+    ['a divert with one end outside', 'removeDivert', main({ name: `${SECRET}-owned` })],
+    ['a divert with one target outside', 'adoptDivert', main({ name: `${SECRET}-both` })],
+    ['a divert with one end outside', 'release', main({ kind: 'DIVERT', name: `${SECRET}-owned` })],
+    ['a wider match', 'installAddressSetting', main({ match: `*.${OURS}`, values: { maxDeliveryAttempts: 1 } })],
+    ['dead letters that leave', 'installAddressSetting', main({ match: IN, values: { deadLetterAddress: SECRET } })],
+    ['a match outside', 'removeAddressSetting', main({ match: `${SECRET}.#` })],
+    [
+      'a match outside',
+      'installSecuritySetting',
+      main({ match: SECRET, grants: [{ role: 'a', permissions: ['SEND'] }] }),
+    ],
+    ['a match outside that has no record', 'removeSecuritySetting', main({ match: SECRET })],
+    ['a queue outside', 'removeTopicSubscription', main({ name: SECRET })],
+    ['a binding that leaves', 'installExchangeBinding', binding(SHOP, IN, SECRET)],
+    ['a binding in another vhost', 'removeExchangeBinding', binding(OTHER, IN, OUT)],
+    ['a policy, without all of its vhost', 'installPolicy', policy(SHOP)],
+    ['a policy in another vhost', 'removePolicy', { broker: 'rabbit', vhost: OTHER, name: 'p' }],
+  ])('%s: %s and its plan are forbidden', async (_what, name, input) => {
+    for (const { errors } of [await plan('billing', name, input), await mutate('billing', name, input)]) {
+      expect(errors?.[0].extensions.code).toBe('FORBIDDEN');
+      const told = errors[0].message.match(/[\w.#-]*secret[\w.#-]*/g) ?? [];
+      for (const word of told) expect(JSON.stringify(input)).toContain(word);
+    }
+  });
+
+  test('an id does not reach what a name does not', async () => {
+    const { id } = (await as('root').data('{ tap(name: "a-secret") { id } }')).tap;
+    expect((await mutate('billing', 'removeResource', { id })).errors[0].extensions.code).toBe('FORBIDDEN');
+    const foreign = { tap: 'a-secret', name: 'on-a-secret', principal: 'token:root' };
+    expect((await mutate('billing', 'removeDurableSubscription', foreign)).data.result.code).toBe('NOT_FOUND');
+  });
+
+  test('a refusal and a plan give the hazard without the names outside', async () => {
+    const input = tap('second', STARVED);
+    for (const answer of [await plan('billing', 'installTap', input), await mutate('billing', 'installTap', input)]) {
+      expect(JSON.stringify(answer)).toContain('The exclusive divert (withheld) takes');
+      expect(JSON.stringify(answer)).not.toMatch(/secret/);
+    }
+    expect(JSON.stringify(await plan('root', 'installTap', input))).toContain(`${SECRET}-takes`);
+  });
+
+  test('a divert that was pointed outside by hand is neither shown nor changed', async () => {
+    const name = `${OURS}-moved`;
+    await done('billing', 'installDivert', divert(name, OUT, TOPIC));
+    onTestFinished(() => done('root', 'removeDivert', main({ name })));
+    await byHand(artemis).updateDivert({ name, address: OUT, 'forwarding-address': SECRET });
+    const status = () => routingOf(as('billing')).statusOf(name);
+    const withheld = expect.objectContaining({ field: 'forwardingAddress', actual: '(withheld)' });
+    await expect.poll(async () => (await status()).drift).toContainEqual(withheld);
+    expect(JSON.stringify(await status())).not.toMatch(/secret/);
+    expect((await mutate('billing', 'removeDivert', main({ name }))).errors[0].extensions.code).toBe('FORBIDDEN');
+  });
+
+  test('bindings and policies within it are made and removed', async () => {
+    await done('billing', 'installExchangeBinding', binding(SHOP, IN, OUT));
+    await done('billing', 'removeExchangeBinding', binding(SHOP, IN, OUT));
+    await done('shop', 'installPolicy', policy(SHOP));
+    await done('shop', 'removePolicy', { broker: 'rabbit', vhost: SHOP, name: 'p' });
+  });
+});
+
+describe('backups under a narrowed grant', () => {
+  const http = async (who, path, init = {}) => {
+    const headers = { authorization: `Bearer ${tokenOf(who)}`, 'content-type': 'application/json' };
+    const response = await fetch(new URL(path, gateway.url), { headers, ...init });
+    await response.arrayBuffer();
+    return response.status;
+  };
+
+  test.each([
+    ['billing', { broker: 'main' }],
+    ['billing', { broker: 'rabbit', vhost: SHOP }],
+    ['shop', { broker: 'rabbit' }],
+    ['shop', { broker: 'rabbit', vhost: OTHER }],
+  ])('%s may not back up more than it covers (%#)', async (who, input) => {
+    expect((await mutate(who, 'createBackup', input)).errors[0].extensions.code).toBe('FORBIDDEN');
+  });
+
+  test('only its own are listed, downloaded and removed, and none is uploaded', async () => {
+    expect(await http('root', `/backups/${secretBackup}`)).toBe(200);
+    expect(await http('shop', `/backups/${secretBackup}`)).toBe(404);
+    expect(await http('billing', `/backups/${shopBackup}`)).toBe(404);
+    expect(await http('shop', `/backups/${shopBackup}`)).toBe(200);
+    expect(await http('shop', '/backups', { method: 'POST', body: '{}' })).toBe(403);
+    expect((await mutate('shop', 'removeBackup', { id: secretBackup })).errors[0].extensions.code).toBe('FORBIDDEN');
+    expect(await as('shop').data('{ backups { totalCount nodes { id } } backupDownloads { totalCount } }')).toEqual({
+      backups: { totalCount: 1, nodes: [{ id: shopBackup }] },
+      backupDownloads: { totalCount: 1 },
+    });
+  });
+
+  test('a restore needs both its backup and its target', async () => {
+    const api = restoresOf(as('shop'));
+    const own = { broker: 'rabbit', backup: shopBackup };
+    await expect(api.plan({ ...own, backup: secretBackup, vhost: SHOP })).rejects.toThrow('NOT_FOUND');
+    await expect(api.plan({ ...own, vhost: OTHER })).rejects.toThrow('FORBIDDEN');
+    const { digest } = await restoresOf(as('root')).plan({ ...own, vhost: OTHER });
+    const { errors } = await mutate('shop', 'restoreBackup', { ...own, vhost: OTHER, digest });
+    expect(errors[0].extensions.code).toBe('FORBIDDEN');
+    expect(await api.restore(own)).toMatchObject({ state: 'SUCCEEDED' });
+    const counted = async (who) => (await as(who).data('{ restores { totalCount } }')).restores.totalCount;
+    expect([await counted('shop'), await counted('billing')]).toEqual([1, 0]);
+  });
+});
