@@ -223,6 +223,20 @@ describe('reading under a narrowed grant', () => {
     await expect.poll(seen).toEqual([`${OURS}-copy`, `${OURS}.*`, 'ours', 'ours-rabbit', 'starved'].sort());
   });
 
+  test("its list of topic subscriptions does not restart the others' idle times", async () => {
+    const query = `{ broker(name: "main") { ... on ArtemisBroker {
+      topicSubscriptions(filter: { address: "${SECRET}.topic" }) { nodes { unattendedSince } } } } }`;
+    const listed = async (who) => (await as(who).data(query)).broker.topicSubscriptions.nodes;
+    await expect.poll(() => listed('root')).toEqual([{ unattendedSince: expect.any(String) }]);
+    const before = await listed('root');
+    expect(await listed('billing')).toEqual([]);
+    expect(await listed('root')).toEqual(before);
+  });
+
+  test.each(['auditEvents { totalCount }', 'gateways { id }'])('%s is forbidden', async (field) => {
+    expect((await ask('billing', `{ ${field} }`)).errors[0].extensions.code).toBe('FORBIDDEN');
+  });
+
   test('a comparison with broker.xml needs the whole broker', async () => {
     const { errors } = await ask('billing', '{ compareBrokerXml(broker: "main", xml: "<diverts/>") { isFragment } }');
     expect(errors[0].extensions.code).toBe('FORBIDDEN');
