@@ -8,7 +8,7 @@ const PROPERTIES = {
   replyTo: ['reply-to', 'reply_to', 'JMSReplyTo', '__HDR_REPLY_TO', 'mqtt.response.topic'],
   subject: ['JMSType'],
   groupId: ['group-id', 'JMSXGroupID', '_AMQ_GROUP_ID', '__HDR_GROUP_ID'],
-  routingKey: ['routing-key', 'routing_key', 'routing-keys'],
+  routingKey: ['routing-key', 'routing_key', 'routing-keys', 'CC'],
 } as const;
 
 type Property = keyof typeof PROPERTIES;

@@ -25,7 +25,6 @@ function listFrom(
     throw new Failure('LIMIT_EXCEEDED', `\`${field}\` may have ${MAX_MASKED} entries at most.`, { field });
   const spelled = (given ?? []).map((text, index) => {
     const place = `${field}.${index}`;
-    checkText(place, text);
     return spell(checkedText(text, place), place);
   });
   return [...new Set(spelled)].sort();
@@ -33,6 +32,7 @@ function listFrom(
 
 /** A name that looks as if it masked something, and would not, is refused. */
 function headerName(name: string, field: string): string {
+  checkText(field, name);
   if (name === '' || name !== name.trim()) throw invalid(field, 'must not be empty, nor have a space at either end');
   if (name.includes('*')) throw invalid(field, 'must be a whole name: there are no wildcards');
   return name.toLowerCase();

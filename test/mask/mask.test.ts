@@ -1,0 +1,180 @@
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { decodeCopy } from '../../src/brokers/artemis/copy.ts';
+import { readValue } from '../../src/model/amqp/reader.ts';
+import { writeValue } from '../../src/model/amqp/writer.ts';
+import { bodyJson } from '../../src/model/body.ts';
+import { spellPath } from '../../src/model/json-path.ts';
+import { masked } from '../../src/model/mask.ts';
+import { maskFrom, maskHazards } from '../../src/model/mask-spec.ts';
+import { matcherOf } from '../../src/model/message-filter.ts';
+import { EncodedEntries } from '../../src/store/entry-codec.ts';
+import * as amqp from '../support/amqp-bytes.ts';
+
+const SEEDED = { seed: 7, numRuns: 300 };
+const SECRET = 'hunter2hunter2';
+
+const messageOf = (body, fields = {}) => ({
+  envelope: { headers: [], brokerHeaders: [], bodyKind: 'BYTES', bodySize: Buffer.from(body).length, ...fields },
+  body: Buffer.from(body),
+});
+const through = (mask, message) => masked([message], { mask: maskFrom(mask) })[0];
+const copyOf = (bytes) =>
+  decodeCopy(bytes, { totalSize: bytes.length, maxBodyBytes: 4096, tapPrefix: 'tapline.x' }).message;
+const storedBytes = (message) => {
+  const entries = new EncodedEntries([], [message]);
+  return entries.toCopy(1, 'a', new Date(0), entries.size);
+};
+
+const key = fc.oneof(fc.string({ unit: 'binary', maxLength: 4 }), fc.constantFrom('__proto__', '"', '\\', 'a.b', '0'));
+const escaped = (text) =>
+  `"${text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)}"`;
+const level = fc.record({
+  key,
+  step: fc.constantFrom('key', 'escaped', 'repeated', 'index', 'any'),
+  other: fc.json({ maxDepth: 2 }),
+  space: fc.constantFrom('', ' ', '\r\n\t'),
+});
+
+/** A document with the value at the end of the levels' path. */
+function documentOf(levels, value) {
+  return levels.reduceRight((inner, { key, step, other, space }) => {
+    if (step === 'index') return `[${other},${space}${inner}${space}]`;
+    if (step === 'any') return `[${inner}${space},${inner}]`;
+    const member = `${step === 'escaped' ? escaped(key) : JSON.stringify(key)}${space}:${space}${inner}`;
+    return `{${space}"neighbour":${other},${member}${step === 'repeated' ? `,${member}` : ''}${space}}`;
+  }, value);
+}
+const pathOf = (levels) =>
+  spellPath(levels.map(({ key, step }) => (step === 'any' ? null : step === 'index' ? '1' : key)));
+const levels = fc.array(level, { minLength: 1, maxLength: 4 });
+const secretValue = fc.constantFrom(`"${SECRET}"`, `{"a":["]\\"}","${SECRET}"]}`, '4111111111111111111111');
+
+test('a masked value is replaced, and every other byte stays', () => {
+  const property = fc.property(levels, secretValue, fc.constantFrom('', '\uFEFF'), (path, value, mark) => {
+    const { body, envelope } = through({ jsonPaths: [pathOf(path)] }, messageOf(mark + documentOf(path, value)));
+    expect(body.toString()).toBe(mark + documentOf(path, '"***"'));
+    expect(envelope.maskedBody).toBe(true);
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("a masked value's bytes reach the store from no body, however it is cut or wrapped", () => {
+  const wrappings = [
+    (text) => messageOf(text),
+    (text, at) => messageOf(text.slice(0, at), { truncated: true }),
+    (text, at) => messageOf(text.slice(0, at)),
+    (text) => messageOf(`${text}\n${text}`),
+    (text) => messageOf(JSON.stringify(text)),
+    (text) => messageOf(Buffer.from(text, 'utf16le')),
+    (text) => messageOf(gzipSync(text, { level: 0 })),
+    (text) => messageOf(text, { bodyKind: 'OBJECT' }),
+    (text) => messageOf(text, { bodyKind: 'MAP' }),
+  ];
+  const property = fc.property(levels, fc.constantFrom(...wrappings), fc.nat(200), (path, wrap, at) => {
+    const bytes = storedBytes(through({ jsonPaths: [pathOf(path)] }, wrap(documentOf(path, `"${SECRET}"`), at)));
+    expect(bytes.includes('hunter') || bytes.includes('hunter', 0, 'utf16le')).toBe(false);
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("a masked header's bytes reach the store from no copy, wherever its framing is broken", () => {
+  const secret = amqp.str(SECRET);
+  const head = amqp.headers({ region: amqp.str('EU'), PIN: secret, table: amqp.map(amqp.str('Pin'), secret) });
+  const whole = Buffer.concat([amqp.annotations({ pin: secret }), head, amqp.value(amqp.str('text'))]);
+  expect(storedBytes(copyOf(whole)).includes(SECRET)).toBe(true);
+  expect(through({ headers: ['pin'] }, copyOf(whole))).toMatchObject({
+    body: Buffer.from('text'),
+    envelope: { headers: [{ value: 'EU' }, { value: '***' }, { value: '{"Pin":"***"}' }] },
+  });
+  const property = fc.property(fc.nat(whole.length - 1), fc.nat(255), (at, byte) => {
+    for (const bytes of [whole.subarray(0, at), Buffer.from(whole).fill(byte, at, at + 1)]) {
+      const copy = copyOf(bytes);
+      // A changed name is another header.
+      if (!copy.envelope.damage || !/^pin,PIN,Pin$/.test(bytes.toString('latin1').match(/pin/gi)?.join())) continue;
+      expect(storedBytes(through({ headers: ['pin'] }, copy)).includes('hunter')).toBe(false);
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test.each([
+  [['a', 'a.b'], '{"a":{"b":1},"n":12345678901234567890.10}', '{"a":"***","n":12345678901234567890.10}'],
+  [['users[*].pin'], '{"users":{"x":{"pin":1},"y":{}}}', '{"users":{"x":{"pin":"***"},"y":{}}}'],
+  [['payload.pin'], '{"payload":"{\\"pin\\":1}"}', '{"payload":"***"}'],
+  [['a.pin'], '{"a":"text","pin":1}', '{"a":"text","pin":1}'],
+])('the paths %j turn %s into %s', (jsonPaths, sent, stored) => {
+  const { body, envelope } = through({ jsonPaths }, messageOf(sent));
+  expect([body.toString(), envelope.maskedBody ?? false]).toEqual([stored, sent !== stored]);
+});
+
+test('a map is masked under each spelling of its key, and its other values keep their types', () => {
+  const others = `40 41 42 50ff 51ff 60ffff 61ffff 70ffffffff 71ffffffff 723dcccccd 730001f600 80${'ff'.repeat(8)}
+    81${'fe'.repeat(8)} 82${'3f'.repeat(8)} 83${'01'.repeat(8)} 98${'ab'.repeat(16)} 74${'01'.repeat(4)} 84${'02'.repeat(8)}
+    94${'03'.repeat(16)} a001ff a30161 00530140`;
+  const rest = amqp.list(...others.split(/\s+/).map(amqp.hex));
+  const mapWith = (pin) => amqp.map(amqp.str('pin'), pin, amqp.sym('pin'), pin, amqp.str('rest'), rest);
+  const stored = through({ jsonPaths: ['pin'] }, messageOf(mapWith(amqp.str(SECRET)), { bodyKind: 'MAP' }));
+  expect(readValue(stored.body)).toEqual(readValue(mapWith(amqp.str('***'))));
+  expect(readValue(writeValue(readValue(rest)))).toEqual(readValue(rest));
+  const list = messageOf(amqp.list(amqp.long(1n), amqp.str(SECRET)), { bodyKind: 'LIST' });
+  expect(bodyJson(through({ jsonPaths: ['[1]'] }, list))).toEqual([1, '***']);
+});
+
+test('a masked id leaves neither its text, its copies nor its index key', () => {
+  const withId = (id) =>
+    messageOf('', { correlationId: id, brokerHeaders: [{ name: 'mqtt.correlation.data', type: 'BINARY', value: id }] });
+  const [one, other] = ['one', 'another'].map((id) =>
+    storedBytes(through({ headers: ['JMSCorrelationID'] }, withId(id))),
+  );
+  expect(one).toEqual(other);
+});
+
+test('keys are masked in tables at any depth and in pairs, and a table that is too deep is masked whole', () => {
+  const values = [
+    '[{"a":{"PIN":[1,{"b":"]"}]},"b":"pin"}]',
+    '[["pin",1],[1,2]]',
+    `${'['.repeat(32)}"cGlu"${']'.repeat(32)}`,
+  ];
+  const headers = values.map((value) => ({ name: 'table', type: 'LIST', value }));
+  expect(through({ headers: ['pin'] }, messageOf('', { headers })).envelope.headers.map(({ value }) => value)).toEqual([
+    '[{"a":{"PIN":"***"},"b":"pin"}]',
+    '[["pin","***"],[1,2]]',
+    '***',
+  ]);
+});
+
+test('a search is unsure of a withheld body', () => {
+  const stored = through({ dropBodies: true }, messageOf('{"a":1}'));
+  for (const filter of [{ bodyContains: 'a' }, { json: [{ path: 'a', equals: '1' }] }])
+    expect(matcherOf(filter)({ ...stored, capturedAt: new Date() })).toBe('UNSURE');
+});
+
+test('without a mask the messages are passed on as they are', () => {
+  const messages = [messageOf('x')];
+  expect(masked(messages, {})).toBe(messages);
+  expect(maskFrom({ headers: [], dropBodies: false })).toBeNull();
+});
+
+test.each([
+  [{ headers: ['a'] }, null, ['MASK_DROPPED']],
+  [{ headers: ['a'] }, { dropBodies: true }, ['MASK_DROPPED', 'UNMASKED_COPIES']],
+  [{ headers: ['correlationId', 'A'] }, { headers: ['a', 'correlation-id'] }, []],
+  [{ jsonPaths: ['a[0].b'] }, { jsonPaths: ['$.a[*]'] }, ['UNMASKED_COPIES']],
+  [{ jsonPaths: ['a'] }, { jsonPaths: ['a[*]'] }, ['MASK_DROPPED']],
+  [{ jsonPaths: ['a'] }, { dropBodies: true }, ['UNMASKED_COPIES']],
+  [{ dropBodies: true }, { jsonPaths: ['a'] }, ['MASK_DROPPED']],
+])('going from %j to %j gives %j', (before, after, codes) => {
+  expect(maskHazards(maskFrom(before), maskFrom(after) ?? undefined).map(({ code }) => code)).toEqual(codes);
+});
+
+test.each([
+  [{ headers: ['a', 'x-*'] }, 'mask.headers.1', 'INVALID_INPUT'],
+  [{ headers: ['a\0'] }, 'mask.headers.0', 'INVALID_INPUT'],
+  [{ jsonPaths: ['$'] }, 'mask.jsonPaths.0', 'INVALID_INPUT'],
+  [{ jsonPaths: ['$..pin'] }, 'mask.jsonPaths.0', 'INVALID_INPUT'],
+  [{ headers: Array(65).fill('') }, 'mask.headers', 'LIMIT_EXCEEDED'],
+])('the mask %j is refused at %s', (mask, field, code) => {
+  expect(() => maskFrom(mask)).toThrow(expect.objectContaining({ field, code }));
+});
