@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { OPEN_TO_NARROWED } from '../../src/graphql/narrowing.ts';
 import { restoresOf, SECRET_KEY } from '../backup/rabbitmq-support.ts';
+import { exec } from '../support/clients/management.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request, subscribeWs } from '../support/graphql.ts';
 import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
@@ -235,6 +236,28 @@ describe('reading under a narrowed grant', () => {
 
   test.each(['auditEvents { totalCount }', 'gateways { id }'])('%s is forbidden', async (field) => {
     expect((await ask('billing', `{ ${field} }`)).errors[0].extensions.code).toBe('FORBIDDEN');
+  });
+
+  test('a bridge is listed only with both its ends', async () => {
+    const S = 'java.lang.String';
+    const { username: user, password } = artemis.users.app;
+    // Each filter matches nothing, so that no message moves.
+    const common = { user, password, 'static-connectors': [OURS], 'filter-string': 'never = 1' };
+    await exec(artemis, `addConnector(${S},${S})`, OURS, `tcp://127.0.0.1:${artemis.port}`);
+    for (const [end, from, to] of [
+      ['within', STARVED, TOPIC],
+      ['leaves', OUT, SECRET],
+      ['enters', SECRET, TOPIC],
+    ]) {
+      const bridge = { ...common, name: `${OURS}-${end}`, 'queue-name': from, 'forwarding-address': to };
+      await exec(artemis, `createBridge(${S})`, JSON.stringify(bridge));
+      onTestFinished(() => exec(artemis, `destroyBridge(${S})`, bridge.name));
+    }
+    const query = `{ broker(name: "main") { ... on ArtemisBroker {
+      bridges(filter: { nameStartsWith: "${OURS}" }) { nodes { name } } } } }`;
+    const listed = async (who) => namesOf((await as(who).data(query)).broker.bridges);
+    await expect.poll(() => listed('root')).toHaveLength(3);
+    expect(await listed('billing')).toEqual([`${OURS}-within`]);
   });
 
   test('a comparison with broker.xml needs the whole broker', async () => {
