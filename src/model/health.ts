@@ -19,7 +19,7 @@ export interface NodeView {
   health: Health;
   active: boolean | null;
   version: string | null;
-  /** The broker's own id for the node. Both halves of a failover pair share it. */
+  /** The broker's own id for the node. Nodes that stand in for each other share it; a silent one has it while its partner is active. */
   identity: string | null;
   persistent: boolean | null;
 }
@@ -44,9 +44,20 @@ export function unreadNode(name: string, health: Health): NodeView {
   return { name, health, active: null, version: null, identity: null, persistent: null };
 }
 
+/** Two active nodes with one id: a pair whose halves have lost each other, or one server that is listed twice. */
+function splitBrains(nodes: readonly NodeView[]): string[] {
+  const active = nodes.filter((node) => node.active && node.identity !== null);
+  return active.flatMap((node) => {
+    const first = active.find(({ identity }) => identity === node.identity) as NodeView;
+    if (first === node) return [];
+    return `Nodes ${first.name} and ${node.name} are both active under one node id. Either they are a pair with a split brain, or they are one server and the configuration should list it once.`;
+  });
+}
+
 export function overallHealth(nodes: readonly NodeView[]): Health {
   const troubled = nodes.filter(({ health }) => health.state !== 'UP');
-  const detail = troubled.map(({ name, health }) => `Node ${name}: ${health.detail}`).join(' ') || null;
+  const troubles = troubled.map(({ name, health }) => `Node ${name}: ${health.detail}`);
+  const detail = [...troubles, ...splitBrains(nodes)].join(' ') || null;
   if (nodes.some(({ active }) => active)) return { state: detail ? 'DEGRADED' : 'UP', detail };
   if (troubled.some(({ health }) => health.state === 'UNAUTHORIZED')) return { state: 'UNAUTHORIZED', detail };
   if (nodes.every(({ health }) => health.state === 'UNKNOWN')) return { state: 'UNKNOWN', detail };

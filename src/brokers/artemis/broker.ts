@@ -3,6 +3,7 @@ import { type Capability, type NodeView, noCapabilities, overallHealth } from '.
 import type { Meters } from '../../model/meters.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../port.ts';
+import { type Identities, withStandbys } from './cluster.ts';
 import { artemisComparison } from './comparison/facet.ts';
 import { artemisDefinitions } from './definitions/facet.ts';
 import { type DrainOptions, openDrain } from './drain/open.ts';
@@ -32,6 +33,7 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions, m
     (node) => new ArtemisNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
   );
   const installation = { id: options.installationId, tapRole: settings.tapRole };
+  const identities = (): Identities => nodes.map(({ identity }) => identity);
   let tried: { at: number; on: string; capabilities: Promise<Capability[]> } | null = null;
 
   function named(name: string): ArtemisNode {
@@ -56,9 +58,9 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions, m
     name: settings.name,
     kind: 'ARTEMIS',
     nodeNames: nodes.map(({ name }) => name),
-    inspect: () => Promise.all(nodes.map((node) => node.inspect())),
+    inspect: async () => withStandbys(await Promise.all(nodes.map((node) => node.inspect())), identities()),
     capabilities,
-    resources: artemisResources(named, installation),
+    resources: artemisResources(named, installation, identities),
     taps: { drain: (request) => openDrain(named(request.node), request, options) },
     inventory: artemisInventory(named),
     export: artemisExport,

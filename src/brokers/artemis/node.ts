@@ -30,6 +30,7 @@ export class ArtemisNode {
   readonly amqp: AmqpEndpoint;
   readonly #jolokia: JolokiaClient;
   #mbeans: MBeans | null = null;
+  #identity: string | null = null;
 
   constructor(node: NodeSettings, broker: BrokerSettings, meter?: CallMeter) {
     this.name = node.name;
@@ -38,6 +39,11 @@ export class ArtemisNode {
       new JolokiaTransport(node.management, broker, meter),
       broker.maxRequestsPerSecond,
     );
+  }
+
+  /** The id that it last answered with. */
+  get identity(): string | null {
+    return this.#identity;
   }
 
   async inspect(): Promise<NodeView> {
@@ -92,6 +98,7 @@ export class ArtemisNode {
     // The broker may come back under another name.
     if (nodeFacts.reply.status === 404) this.#mbeans = null;
     const facts = nodeFacts.value<NodeFacts>();
+    this.#identity = facts.NodeID || this.#identity;
     return { facts: { ...facts, Active: facts.Active && wasActive.value<boolean>() }, answers: all };
   }
 

@@ -11,8 +11,10 @@ import {
 import type { Footprint, ResourceFacet, Survey } from '../port.ts';
 import { misplaced } from '../steps.ts';
 import { applyStep } from './apply.ts';
+import { type Identities, unlistedNodes } from './cluster.ts';
 import { settingsDeadlock } from './deadlock.ts';
 import { type DivertRow, divertFrom } from './diverts.ts';
+import { exec } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
 import { addressSettingFootprint, rehearseAddressSetting } from './routing/address-setting.ts';
@@ -33,15 +35,22 @@ function footprintOf(node: ArtemisNode, resource: Routing, diverts: Promise<Dive
     : securitySettingFootprint(node, resource);
 }
 
-async function survey(node: ArtemisNode, installation: Installation, resources: readonly Resource[]): Promise<Survey> {
+async function survey(
+  node: ArtemisNode,
+  installation: Installation,
+  identities: Identities,
+  resources: readonly Resource[],
+): Promise<Survey> {
   const routing = resources.filter(isRouting);
   const diverts = listDiverts(node);
-  const [taps, { facts }, footprints] = await Promise.all([
+  const [taps, { facts, answers }, footprints] = await Promise.all([
     surveyTaps(node, installation, resources.filter(isTap)),
-    node.query(() => ({})),
+    node.query(({ broker }) => ({ topology: exec(broker, 'listNetworkTopology') })),
     Promise.all(routing.map(async (resource) => ({ resource, footprint: await footprintOf(node, resource, diverts) }))),
     diverts,
   ]);
+  const unlisted = unlistedNodes(answers.topology, identities);
+  for (const { hazards } of taps.footprints.values()) hazards.push(...unlisted);
   for (const { resource, footprint } of footprints) {
     if (!facts.PersistenceEnabled) {
       const message = `The broker has persistence off, so it does not keep this ${noun(resource.kind)} over a restart or reload. Put it in broker.xml, or set onDrift to REPAIR.`;
@@ -74,7 +83,11 @@ async function rehearseKind(
 }
 
 /** Taps, diverts and settings as the reconciler sees them. */
-export function artemisResources(named: (node: string) => ArtemisNode, installation: Installation): ResourceFacet {
+export function artemisResources(
+  named: (node: string) => ArtemisNode,
+  installation: Installation,
+  identities: () => Identities,
+): ResourceFacet {
   return {
     validate: (resource) =>
       isTap(resource)
@@ -90,7 +103,7 @@ export function artemisResources(named: (node: string) => ArtemisNode, installat
       const hazards = await rehearseKind(named(node), resource, previous !== null, installation.tapRole);
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
-    survey: (node, resources) => survey(named(node), installation, resources),
+    survey: (node, resources) => survey(named(node), installation, identities(), resources),
     async divert(node, name) {
       const row = (await listDiverts(named(node))).find(({ UniqueName }) => UniqueName === name);
       return row ? divertFrom(row) : null;

@@ -24,9 +24,15 @@ export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions
   /** The nodes share one state, so one is active for Tapline and the rest stand by. It stays so while it answers. */
   async function inspect(): Promise<NodeView[]> {
     const views = await Promise.all(nodes.map((node) => node.inspect()));
-    const answering = views.filter(({ active }) => active).map(({ name }) => name);
-    inUse = answering.find((name) => name === inUse) ?? answering[0];
-    return views.map((view) => (view.active ? { ...view, active: view.name === inUse } : view));
+    const answering = views.filter(({ active }) => active);
+    const whole = answering.filter(({ health }) => health.state === 'UP');
+    const candidates = whole.length > 0 ? whole : answering;
+    const chosen = candidates.find(({ name }) => name === inUse) ?? candidates[0];
+    inUse = chosen?.name;
+    // A silent node has nothing of its own to answer for.
+    return views.map((view) =>
+      view.active ? { ...view, active: view === chosen } : { ...view, identity: chosen?.identity ?? null },
+    );
   }
 
   const taps = rabbitTaps(named, options);

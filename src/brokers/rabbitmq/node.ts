@@ -1,7 +1,10 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { Failure, messageOf } from '../../model/failure.ts';
-import { type NodeView, unreadNode } from '../../model/health.ts';
+import { type Health, type NodeView, unreadNode } from '../../model/health.ts';
 import type { CallMeter } from '../../model/meters.ts';
 import type { NodeSettings, RabbitMqSettings } from '../../model/settings.ts';
+import { explainConnectionError } from '../connection.ts';
 import { Management } from './management.ts';
 
 /** One RabbitMQ server. Every node of a cluster shows, and changes, the same definitions. */
@@ -30,8 +33,7 @@ export class RabbitNode {
 
   async inspect(): Promise<NodeView> {
     try {
-      const [overview, clusterId] = await Promise.all([this.overview(), this.#clusterId()]);
-      const health = { state: 'UP', detail: null } as const;
+      const [overview, clusterId, health] = await Promise.all([this.overview(), this.#clusterId(), this.#amqpHealth()]);
       return {
         name: this.name,
         health,
@@ -43,6 +45,26 @@ export class RabbitNode {
     } catch (error) {
       const isRefused = error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
       return unreadNode(this.name, { state: isRefused ? 'UNAUTHORIZED' : 'DOWN', detail: messageOf(error) });
+    }
+  }
+
+  /** Management can answer while AMQP does not. That is worth a connection only if there is another node to choose. */
+  async #amqpHealth(): Promise<Health> {
+    const up: Health = { state: 'UP', detail: null };
+    if (this.settings.nodes.length === 1) return up;
+    const { hostname, port, protocol } = new URL(this.amqpUrl);
+    const socket = connect(Number(port) || (protocol === 'amqps:' ? 5671 : 5672), hostname.replace(/^\[|\]$/g, ''));
+    const late = AbortSignal.timeout(this.settings.requestTimeoutMs);
+    try {
+      await once(socket, 'connect', { signal: late });
+      return up;
+    } catch (error) {
+      const why = late.aborted
+        ? `no answer within ${this.settings.requestTimeoutMs} ms`
+        : explainConnectionError(error);
+      return { state: 'DEGRADED', detail: `Cannot reach ${this.amqpUrl}: ${why}.` };
+    } finally {
+      socket.destroy();
     }
   }
 

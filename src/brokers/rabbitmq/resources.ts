@@ -15,6 +15,7 @@ import type { RabbitNode } from './node.ts';
 import { bindingFootprint, type Read, rehearseBinding } from './routing/exchange-binding.ts';
 import { policyFootprint, rehearsePolicy } from './routing/policy.ts';
 import type { RabbitTaps } from './taps/facet.ts';
+import { clusterHazards } from './taps/stranded.ts';
 
 function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
   if (kind === 'EXCHANGE_BINDING' && spec.routingKey.includes('~') && Object.keys(spec.arguments).length > 0) {
@@ -77,9 +78,10 @@ export function rabbitResources(named: (node: string) => RabbitNode, taps: Rabbi
     const { management } = named(node);
     if (resource.kind === 'EXCHANGE_BINDING') return rehearseBinding(readerOf(management), resource);
     if (resource.kind === 'POLICY') return rehearsePolicy(management, resource);
-    return isTap(resource) && resource.intent === 'present'
-      ? taps.rehearse(node, resource, previous as Tap | null)
-      : [];
+    if (!isTap(resource) || resource.intent !== 'present') return [];
+    return (
+      await Promise.all([taps.rehearse(node, resource, previous as Tap | null), clusterHazards(named(node))])
+    ).flat();
   }
 
   return {

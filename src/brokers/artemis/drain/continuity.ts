@@ -3,6 +3,8 @@ import type { Reading } from './reading.ts';
 
 /** What shows, at the next reading, whether the tap has been in place all along. */
 export interface Continuity {
+  /** Older checkpoints lack it. */
+  node?: string;
   identity: string;
   queueId: string;
   readAt: number;
@@ -17,6 +19,8 @@ export interface Continuity {
 interface Context {
   tapCreatedAt: number;
   isRetiring: boolean;
+  /** Other nodes had the tap before this one did. */
+  hasJoinedLate?: boolean;
 }
 
 /** A repair takes less, and gives one gap. An absence that lasts is reported now, and again when it ends. */
@@ -35,13 +39,13 @@ const RESTARTED = uncounted(
 );
 const ABSENT = uncounted(
   'TAP_ABSENT',
-  'For part of this time the tap was removed, changed by hand, starved by an exclusive divert, or being rebuilt by a reload.',
+  'For part of this time the tap was not on this node: not yet installed, removed, changed by hand, starved by an exclusive divert, or being rebuilt by a reload.',
 );
 
-function startsLate(reading: Reading, { tapCreatedAt }: Context): Loss | null {
+function startsLate(reading: Reading, { tapCreatedAt, hasJoinedLate }: Context): Loss | null {
   const ageMs = reading.startedAt - tapCreatedAt;
   if (reading.uptimeMs + CLOCK_SLACK_MS < ageMs) return RESTARTED;
-  return ageMs > INSTALL_MS ? ABSENT : null;
+  return hasJoinedLate || ageMs > INSTALL_MS ? ABSENT : null;
 }
 
 /** A restart, a reload and a repair all bind the diverts anew. */
@@ -53,6 +57,8 @@ export function hasRestarted(previous: Continuity, reading: Reading): boolean {
   if (previous.identity !== reading.identity) return true;
   // Unchanged bindings rule a restart out, whatever the two clocks have done.
   if (keepsBindings(previous, reading)) return false;
+  // The halves of a pair may have been started at the same moment.
+  if (previous.node !== undefined && previous.node !== reading.node) return true;
   const expectedUptimeMs = previous.uptimeMs + (reading.startedAt - previous.readAt);
   // A promoted backup has an uptime of its own, which may well be longer.
   const longestUptimeMs = expectedUptimeMs + reading.endedAt - reading.startedAt + previous.readTookMs;
@@ -64,8 +70,8 @@ export function followContinuity(
   reading: Reading,
   context: Context,
 ): { continuity: Continuity; loss: Loss | null; hasNewCounters: boolean } {
-  const { identity, queueId, uptimeMs, endedAt: readAt, bindingIds, filters } = reading;
-  const seen = { identity, queueId, uptimeMs, readAt, readTookMs: readAt - reading.startedAt };
+  const { node, identity, queueId, uptimeMs, endedAt: readAt, bindingIds, filters } = reading;
+  const seen = { node, identity, queueId, uptimeMs, readAt, readTookMs: readAt - reading.startedAt };
   const isRestart = previous !== null && hasRestarted(previous, reading);
   const hasNewCounters = previous === null || isRestart || previous.queueId !== queueId;
   // While a new spec is being applied, one divert after the other, the filter that worked before is still right.

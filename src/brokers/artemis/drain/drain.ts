@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
+import type { Tap } from '../../../model/resource.ts';
 import type { Audit, Drain, DrainRequest, Intake } from '../../port.ts';
 import { hasRestarted } from './continuity.ts';
 import { heldCopies } from './counts.ts';
@@ -27,6 +28,12 @@ interface Sample {
 const BUSY_AUDIT_MS = 2000;
 const READINGS_TO_CONFIRM = 4;
 const FAILURES_TO_REPORT = 3;
+
+/** The last pass put the tap on other nodes, and not on this one. */
+function hasJoinedLate({ status }: Tap, node: string): boolean {
+  const placed = status.nodes.filter(({ objects }) => objects.length > 0);
+  return placed.length > 0 && !placed.some((each) => each.node === node);
+}
 
 /**
  * Hands out whatever has arrived, and reads the counters beside it: often under traffic, rarely when idle. A reading
@@ -151,6 +158,7 @@ export class ArtemisDrain implements Drain {
       before,
       isRetiring: this.#request.isRetiring(),
       tapCreatedAt: tap.createdAt.getTime(),
+      hasJoinedLate: hasJoinedLate(tap, reading.node),
     });
   }
 

@@ -20,6 +20,7 @@ export interface Checkpoint {
 
 export interface AuditContext extends DrainFacts {
   tapCreatedAt: number;
+  hasJoinedLate?: boolean;
 }
 
 export interface Audited {

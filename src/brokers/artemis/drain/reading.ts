@@ -15,6 +15,8 @@ export interface Reading {
   /** The gateway's clock before and after the request. */
   startedAt: number;
   endedAt: number;
+  /** The configured name of the node that answered. */
+  node: string;
   identity: string;
   uptimeMs: number;
   queueId: string;
@@ -104,6 +106,7 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
   return {
     startedAt,
     endedAt: Date.now(),
+    node: node.name,
     identity: facts.NodeID,
     uptimeMs: facts.UptimeMillis,
     queueId: String(queueId),

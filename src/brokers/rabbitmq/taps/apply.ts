@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { Failure } from '../../../model/failure.ts';
 import { describeRoute } from '../../../model/tap-bindings.ts';
 import type { BrokerObject, Step } from '../../port.ts';
 import { type Call, type Management, refusalOf, whyNotAddressable } from '../management.ts';
@@ -23,6 +24,12 @@ async function applyToQueue({ management, notes }: ApplyParts, { action, object 
   const { vhost, durable, ...rest } = object.spec;
   const path = ['queues', vhost as string, object.name];
   if (action === 'remove') {
+    const [downNode] = object.payload ?? [];
+    if (downNode)
+      throw new Failure(
+        'REFUSED',
+        `The queue ${object.name} is on ${downNode}, which is down. It is deleted when that node returns, or goes with it if the cluster forgets the node.`,
+      );
     await remove(management, { path, ...(object.sparesConsumers && { query: { 'if-unused': 'true' } }) });
     return notes.forgetBound(object.name);
   }

@@ -12,7 +12,7 @@ export interface Checkpoint {
   life: (Life & { through: number }) | null;
   counts: Counts;
   coverage: Coverage;
-  /** The births of the last queues that were emptied and left. */
+  /** The births of the last queues that were left: emptied, or given up within a gap. */
   emptied: string[];
   /** So many of the next copies were waiting while an earlier queue was fed too. */
   overlap: number;
@@ -30,7 +30,8 @@ const UPTIME_SLACK_MS = 120_000;
 const RESTART_LOSES = 'Persistent copies in the buffer are kept over a restart; any others are lost uncounted.';
 const RESTARTED = `The broker restarted. ${RESTART_LOSES}`;
 const MAY_HAVE_RESTARTED = `Capture was interrupted, and without the monitoring tag Tapline cannot tell whether the broker restarted. ${RESTART_LOSES}`;
-const ABSENT = "For part of this time the tap's queue was not there: removed, deleted by hand or expired.";
+const ABSENT =
+  "For part of this time the tap's queue was not there: removed, deleted by hand, expired, or on a node that was down.";
 
 /** Every node of a cluster shows the same queues, so the newest counts, whichever node it came through. */
 export function latestCheckpoint(checkpoints: ReadonlyMap<string, unknown>): Checkpoint | null {
@@ -40,6 +41,10 @@ export function latestCheckpoint(checkpoints: ReadonlyMap<string, unknown>): Che
 
 export function completeThrough({ counts, coverage }: Checkpoint): number {
   return Math.min(counts.doubt?.from ?? counts.emptiedThrough, coverage.wholeAt);
+}
+
+function leaving(last: Checkpoint, nextBirth: string): string[] {
+  return [...last.emptied.slice(-20), last.birth].filter((birth) => birth !== nextBirth);
 }
 
 function isAnotherLife(last: Life | null, now: Reading['life']): boolean {
@@ -71,7 +76,9 @@ export function audit(
     const isLate = previous !== null || to - tapCreatedAt > INSTALL_MS;
     if (isLate) uncounted('TAP_ABSENT', since, ABSENT);
     const counts = newCounts(isLate ? to : since);
-    last = { birth, readAt: to, life: null, counts, coverage: newCoverage(reading), emptied: [], overlap: 0 };
+    // The gap covers what the last queue held. Should it come back with its node, it is not read again.
+    const emptied = previous ? leaving(previous, birth) : [];
+    last = { birth, readAt: to, life: null, counts, coverage: newCoverage(reading), emptied, overlap: 0 };
     context = { ...context, rebound: [], isOpening: false };
   }
   const restart = restartDetail(last, reading, context);
@@ -97,6 +104,6 @@ export function audit(
 
 /** For the queue that took over, which held `waiting` copies when the last one had been unbound and emptied. */
 export function handedOver(last: Checkpoint, birth: string, waiting: number): Checkpoint {
-  const emptied = [...last.emptied.slice(-20), last.birth];
+  const emptied = leaving(last, birth);
   return { ...last, birth, counts: newCounts(last.counts.emptiedThrough), emptied, overlap: waiting };
 }

@@ -17,6 +17,9 @@ export interface TapQueue {
   settings: Record<string, unknown>;
   /** Null if the broker did not say. */
   messages: number | null;
+  /** The server that it lives on. */
+  node: string | undefined;
+  isDown: boolean;
 }
 
 interface QueueRow {
@@ -25,6 +28,8 @@ interface QueueRow {
   durable: boolean;
   arguments?: Record<string, unknown>;
   messages?: number;
+  node?: string;
+  state?: string;
 }
 
 export function queueName(installationId: string, tapId: string, number: number): string {
@@ -71,12 +76,33 @@ export async function listTapQueues(
   return rows.flatMap((row) => tapQueueOf(prefix, row)).sort((a, b) => a.number - b.number);
 }
 
-function tapQueueOf(prefix: string, { vhost, name, durable, messages, ...row }: QueueRow): TapQueue[] {
+/** The queue, if it exists and is one of this installation's. */
+export async function readTapQueue(
+  management: Management,
+  installationId: string,
+  vhost: string,
+  name: string,
+): Promise<TapQueue[]> {
+  const row = await management.get<QueueRow>(['queues', vhost, name]);
+  return row ? tapQueueOf(`${RESERVED_PREFIX}${installationId}.`, row) : [];
+}
+
+function tapQueueOf(prefix: string, { vhost, name, durable, messages, node, state, ...row }: QueueRow): TapQueue[] {
   const [, tapId, number] = (name.startsWith(prefix) && /^(\w+)\.(\d{1,9})$/.exec(name.slice(prefix.length))) || [];
   if (!tapId) return [];
   const { [BIRTH_ARGUMENT]: birth, ...rest } = row.arguments ?? {};
   const settings = { durable, ...rest };
   return [
-    { tapId, vhost, name, number: Number(number), birth: `${birth ?? name}`, settings, messages: messages ?? null },
+    {
+      tapId,
+      vhost,
+      name,
+      number: Number(number),
+      birth: `${birth ?? name}`,
+      settings,
+      messages: messages ?? null,
+      node,
+      isDown: state === 'down',
+    },
   ];
 }

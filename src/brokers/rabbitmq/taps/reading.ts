@@ -50,9 +50,10 @@ export interface ReadingParts {
   inbox: Inbox;
 }
 
+/** Those that can be read. */
 export async function queuesOf(management: Management, installationId: string, tap: Tap): Promise<TapQueue[]> {
   const queues = await listTapQueues(management, installationId, rabbitSource(tap.spec).vhost);
-  return queues.filter(({ tapId }) => tapId === tap.id);
+  return queues.filter(({ tapId, isDown }) => tapId === tap.id && !isDown);
 }
 
 export async function lifeOf(management: Management, node: string | undefined): Promise<Reading['life']> {

@@ -11,6 +11,7 @@ import type { Notes } from './notes.ts';
 import { listTapQueues, queueName, queueSettings, type TapQueue } from './queues.ts';
 import { routesFor } from './routes.ts';
 import { readSource, type SourceBinding, type SourceView } from './source.ts';
+import { locateQueues } from './stranded.ts';
 
 export interface SurveyParts {
   management: Management;
@@ -27,6 +28,18 @@ function queueObject({ vhost, name, settings }: Pick<TapQueue, 'vhost' | 'name' 
 function foundQueue(queue: TapQueue): BrokerObject {
   // A count that is unknown must not pass for an empty queue.
   return { ...queueObject(queue), messages: queue.messages ?? 1 };
+}
+
+/** The payload is the node that has to return before the queue can be deleted. */
+function strandedQueue(queue: TapQueue): BrokerObject {
+  return { ...foundQueue(queue), payload: [queue.node ?? 'unknown'] };
+}
+
+/** The tap's queues that bindings lead to, or that the last pass saw. */
+function knownQueues(installationId: string, tap: Tap, view: SourceView): string[] {
+  const prefix = queueName(installationId, tap.id, 0).slice(0, -1);
+  const seen = placedObjects(tap.status).flatMap(({ kind, name }) => (kind === 'QUEUE' ? name : []));
+  return [...view.taps.map(({ destination }) => destination), ...seen].filter((name) => name.startsWith(prefix));
 }
 
 function bindingObject(tap: Tap, queue: string, route: Route): BrokerObject {
@@ -47,10 +60,14 @@ function foundBindings(tap: Tap, bindings: readonly SourceBinding[]): BrokerObje
 /**
  * A queue's arguments cannot change, so new bounds take a new queue: it is bound, then the old one is unbound, and
  * goes once the drain has emptied it. The plan removes before it creates, so what must stay for now is still wanted.
+ * A queue whose node is down is replaced too, but unbound first, since its bindings get publishers nacked.
  */
-async function footprintOf(parts: SurveyParts, tap: Tap, queues: TapQueue[], view: SourceView): Promise<Footprint> {
+async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], view: SourceView): Promise<Footprint> {
   const { management, installationId, notes } = parts;
   const source = rabbitSource(tap.spec);
+  const known = knownQueues(installationId, tap, view);
+  const { queues, stranded } = await locateQueues({ ...parts, vhost: source.vhost }, listed, known);
+  const isStranded = (name: unknown): boolean => stranded.includes(name as string);
   const { wanted: routes, unrouted } = routesFor(tap, view);
   const alternate = view.exchange && (await alternateOf(management, source.vhost, view.exchange));
   const hazards = sourceHazards(source, view, unrouted, alternate);
@@ -59,11 +76,13 @@ async function footprintOf(parts: SurveyParts, tap: Tap, queues: TapQueue[], vie
 
   const settings = queueSettings(installationId, tap.id, tap.spec.buffer);
   const newest = queues.at(-1);
-  const fits = newest !== undefined && isDeepStrictEqual(newest.settings, settings);
+  const fits = newest !== undefined && !isStranded(newest.name) && isDeepStrictEqual(newest.settings, settings);
   const name = fits
     ? newest.name
     : queueName(installationId, tap.id, Math.max(tap.generation, (newest?.number ?? 0) + 1));
-  const kept = queues.filter((queue) => queue === newest || !notes.isEmptied(tap.id, queue.birth)).map(queueObject);
+  const kept = queues
+    .filter((queue) => queue === newest || isStranded(queue.name) || !notes.isEmptied(tap.id, queue.birth))
+    .map(queueObject);
   const added = fits || !view.exchange ? [] : [queueObject({ vhost: source.vhost, name, settings })];
 
   const bindings = routes.map((route) => bindingObject(tap, name, route));
@@ -76,6 +95,7 @@ async function footprintOf(parts: SurveyParts, tap: Tap, queues: TapQueue[], vie
   const bridging = bound.filter(
     (object) =>
       isIncomplete &&
+      !isStranded(object.spec.queue) &&
       !wantedNames.has(object.name) &&
       (isNewSpec || wantedNames.has(tapBindingName(name, object.spec as unknown as BindingSpec))),
   );
@@ -86,7 +106,10 @@ async function footprintOf(parts: SurveyParts, tap: Tap, queues: TapQueue[], vie
     seen.has(object.name) === wasSeen ? { ...object, isRoutine: true as const } : object;
   return {
     wanted: [...kept, ...added, ...bridging, ...bindings.map(routineIf(false))],
-    found: [...queues.map(foundQueue), ...bound].map(routineIf(true)),
+    found: [
+      ...queues.map((queue) => (isStranded(queue.name) ? strandedQueue(queue) : foundQueue(queue))),
+      ...bound,
+    ].map(routineIf(true)),
     hazards,
   };
 }

@@ -1,0 +1,65 @@
+import { Failure } from '../../../model/failure.ts';
+import { type Hazard, hazard } from '../../../model/hazard.ts';
+import type { Management } from '../management.ts';
+import type { RabbitNode } from '../node.ts';
+import { listTapQueues, readTapQueue, type TapQueue } from './queues.ts';
+
+/*
+ * A classic queue lives on one node. While that is down the queue is stranded: it takes nothing and cannot be read or
+ * deleted. 3.10 lists it as down and hides its bindings. 4.2 keeps them and nacks every publisher that they match, and
+ * after a crash leaves the queue out of lists, though it can still be asked for by name.
+ */
+
+interface Lookup {
+  management: Management;
+  installationId: string;
+  vhost: string;
+}
+
+export interface Whereabouts {
+  /** Oldest first. */
+  queues: TapQueue[];
+  /** The names of those whose node is down. */
+  stranded: string[];
+}
+
+/** Adds to a tap's listed queues those that are only known by name. */
+export async function locateQueues(
+  { management, installationId, vhost }: Lookup,
+  listed: readonly TapQueue[],
+  knownNames: readonly string[],
+): Promise<Whereabouts> {
+  const unlisted = [...new Set(knownNames)].filter((name) => !listed.some((queue) => queue.name === name));
+  const found = await Promise.all(unlisted.map((name) => readTapQueue(management, installationId, vhost, name)));
+  // Their counts are statistics, and may be old.
+  const hidden = found.flat().map((queue) => ({ ...queue, messages: null }));
+  const queues = [...listed, ...hidden].sort((a, b) => a.number - b.number);
+  const suspects = [...listed.filter(({ isDown }) => isDown), ...hidden];
+  if (suspects.length === 0) return { queues, stranded: [] };
+  // A queue may have come since the listing; and one on the node that answers is only still being recovered.
+  const [again, overview] = await Promise.all([
+    listTapQueues(management, installationId, vhost),
+    management.get<{ node?: string }>(['overview'], { columns: 'node', disable_stats: 'true' }),
+  ]);
+  const isUp = (name: string): boolean => again.some((queue) => queue.name === name && !queue.isDown);
+  const stranded = suspects.filter(({ name, node }) => node !== overview?.node && !isUp(name));
+  return { queues, stranded: stranded.map(({ name }) => name) };
+}
+
+async function isCluster({ management, settings }: RabbitNode): Promise<boolean> {
+  try {
+    return ((await management.get<unknown[]>(['nodes'], { columns: 'name' })) ?? []).length > 1;
+  } catch (error) {
+    // Without the monitoring tag, only the configuration can tell.
+    if (error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED') return settings.nodes.length > 1;
+    throw error;
+  }
+}
+
+/** For the preflight alone: as a standing hazard it would keep a tap that has not accepted it from moving. */
+export async function clusterHazards(node: RabbitNode): Promise<Hazard[]> {
+  if (!(await isCluster(node))) return [];
+  const message =
+    "The broker is a cluster, and the tap's queue lives on one node. When that node goes down, RabbitMQ nacks publishers of the tapped keys, although production's queues take their messages: those in flight on 3.10, and on 4.2 all of them until a running gateway has unbound the queue. Configure several nodes so that it can, and remove the tap before planned maintenance.";
+  return [hazard('HARMFUL', 'NACKS_WHEN_NODE_DOWN', message)];
+}

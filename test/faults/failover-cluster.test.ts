@@ -1,0 +1,189 @@
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { type ArtemisCluster, startArtemisCluster } from '../../src/sandbox/artemis-topologies.ts';
+import { consumeAmqp, sendAmqp } from '../support/clients/amqp.ts';
+import { sendJava } from '../support/clients/java.ts';
+import { jolokia, read, readQueue } from '../support/clients/management.ts';
+import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
+import { uniqueName } from '../support/servers.ts';
+import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
+import {
+  capturing,
+  nodeEntry,
+  numberedTraffic,
+  PATIENTLY,
+  repeats,
+  statusOf,
+  unaccounted,
+  ARTEMIS_VERSION as version,
+  wireTo,
+} from './failover-support.ts';
+
+let cluster: ArtemisCluster;
+let one: ArtemisCluster['nodes'][number];
+let two: typeof one;
+beforeAll(async () => {
+  cluster = await startArtemisCluster({ version });
+  [one, two] = cluster.nodes;
+});
+afterAll(() => cluster?.destroy());
+
+const gatewayOn = async (nodes = [nodeEntry('one', one), nodeEntry('two', two)]) =>
+  gatewayForTest(await configFor(one, { brokers: [brokerEntry(one, { nodes })] }));
+const capturedOn = (watch, name) =>
+  watch
+    .messages()
+    .filter(({ node }) => node === name)
+    .map(({ body }) => body.text);
+
+async function queueOnBoth() {
+  const name = await newQueue(one);
+  return newQueue(two, name);
+}
+
+async function consumer(server, address, options = {}) {
+  const attached = await consumeAmqp(server, address, options);
+  onTestFinished(attached.close);
+  return attached;
+}
+
+/** Waits until the node knows of a queue of the address on the other. */
+async function knowsPeer(server, address) {
+  const [mbean] = await jolokia(server, {
+    type: 'search',
+    mbean: `org.apache.activemq.artemis:broker=*,component=addresses,address="${address}"`,
+  });
+  await expect.poll(() => jolokia(server, { type: 'read', mbean, attribute: 'RemoteQueueNames' })).not.toEqual([]);
+}
+
+/** How many messages the nodes have handed to the bridges between them. */
+async function bridged() {
+  const counts = cluster.nodes.map(async (server) => {
+    const queue = (await read(server, 'QueueNames')).find((name) => name.includes('.sf.'));
+    return readQueue(server, queue, queue, 'MessagesAdded');
+  });
+  return (await Promise.all(counts)).reduce((sum, count) => sum + count);
+}
+
+test('a message that is redistributed or balanced is captured once, where it was sent, and no copy crosses', async () => {
+  const gateway = await gatewayOn();
+  const orders = await queueOnBoth();
+  const tap = await gateway.installTap(orders);
+  const watch = await gateway.watch(tap);
+  const before = await bridged();
+
+  // With no consumer they stay where they were sent, until one comes to the other node.
+  await sendNumbers(one, orders, 1, 20);
+  const far = await consumer(two, orders);
+  await expect.poll(() => far.messages.length).toBe(20);
+  // Now they are forwarded as they come.
+  const batch = (client, first) => ({
+    client,
+    address: orders,
+    messages: numbers(first, first + 9).map((text) => ({ text })),
+  });
+  await sendJava(one, [batch('core-jms', 21), batch('qpid-jms', 31)]);
+  await sendNumbers(two, orders, 41, 60);
+  await expect.poll(() => far.messages.length).toBe(60);
+  expect((await bridged()) - before).toBe(40);
+
+  const near = await consumer(one, orders);
+  await sendNumbers(one, orders, 61, 80);
+  await sendNumbers(two, orders, 81, 100);
+  await expect.poll(() => near.messages.length + far.messages.length).toBe(100);
+  expect(await statusOf(gateway, tap)).toMatchObject({ state: 'READY', drift: [], lastRepair: null });
+
+  // The removal empties both buffers, so whatever was copied twice has come by the end.
+  await gateway.removeTap(tap);
+  await expect.poll(() => watch.stream.isDone).toBe(true);
+  expect(capturedOn(watch, 'one')).toEqual([...numbers(1, 40), ...numbers(61, 80)]);
+  expect(capturedOn(watch, 'two')).toEqual([...numbers(41, 60), ...numbers(81, 100)]);
+  expect(watch.gaps()).toEqual([]);
+  for (const server of cluster.nodes)
+    await expect
+      .poll(async () => (await read(server, 'AddressNames')).filter((name) => name.startsWith('tapline.')))
+      .toEqual([]);
+});
+
+test('a message with subscribers on both nodes is captured once', async () => {
+  const gateway = await gatewayOn();
+  const [news, options] = [uniqueName('news'), { routing: 'multicast' }];
+  const subscribers = [await consumer(one, news, options), await consumer(two, news, options)];
+  await Promise.all(cluster.nodes.map((server) => knowsPeer(server, news)));
+  const tap = await gateway.installTap(news);
+  const watch = await gateway.watch(tap);
+  const before = await bridged();
+
+  await sendAmqp(
+    one,
+    news,
+    numbers(1, 20).map((body) => ({ body })),
+    options,
+  );
+  const batch = (client, first) => ({
+    client,
+    address: news,
+    ...options,
+    messages: numbers(first, first + 9).map((text) => ({ text })),
+  });
+  await sendJava(two, [batch('core-jms', 21), batch('qpid-jms', 31)]);
+  await expect.poll(() => subscribers.map(({ messages }) => messages.length)).toEqual([40, 40]);
+  await gateway.removeTap(tap);
+  await expect.poll(() => watch.stream.isDone).toBe(true);
+  expect([capturedOn(watch, 'one'), capturedOn(watch, 'two')]).toEqual([numbers(1, 20), numbers(21, 40)]);
+  expect(watch.gaps()).toEqual([]);
+  expect((await bridged()) - before).toBe(40);
+});
+
+test('a member that the configuration lacks is named', async () => {
+  const gateway = await gatewayOn([nodeEntry('one', one)]);
+  const tap = await gateway.installTap(await queueOnBoth());
+  expect((await statusOf(gateway, tap)).hazards).toContainEqual({
+    code: 'UNLISTED_NODE',
+    message: expect.stringContaining(`:${two.port}`),
+  });
+});
+
+test('a node that gets the tap later than the others has a gap up to then', async () => {
+  const wire = await wireTo(two.managementUrl);
+  wire.cut();
+  const gateway = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two, { management: wire.url })]);
+  const orders = await queueOnBoth();
+  const { tap } = await gateway.tryInstallTap(orders);
+  expect(tap.status).toMatchObject({ state: 'DEGRADED', detail: expect.stringContaining('Node two') });
+  const watch = await gateway.watch(tap.name);
+  const traffic = numberedTraffic((number) => sendNumbers(two, orders, number, number));
+  await traffic.flow();
+  await wire.mend();
+  await capturing(traffic, watch);
+  await traffic.stop();
+  expect(watch.gaps()).toMatchObject([{ reason: 'TAP_ABSENT', node: 'two' }]);
+  await expect.poll(() => unaccounted(traffic.accepted, watch)).toEqual([]);
+});
+
+test('while one node is down the other is captured, and the first is again when it returns', async () => {
+  const gateway = await gatewayOn();
+  const orders = await queueOnBoth();
+  const tap = await gateway.installTap(orders);
+  const watch = await gateway.watch(tap);
+  await consumer(one, orders);
+  const serverOf = (number) => cluster.nodes[number % 2];
+  const traffic = numberedTraffic((number) => sendNumbers(serverOf(number), orders, number, number));
+  await traffic.flow();
+
+  await traffic.through(async () => {
+    await two.kill();
+    await expect
+      .poll(() => statusOf(gateway, tap))
+      .toMatchObject({ state: 'DEGRADED', detail: expect.stringContaining('Node two') });
+    await capturing(traffic, watch);
+    await two.start();
+    await cluster.formed();
+  });
+  await expect.poll(() => statusOf(gateway, tap), PATIENTLY).toMatchObject({ state: 'READY', lastRepair: null });
+  await traffic.stop();
+  await expect.poll(watch.texts).toEqual(expect.arrayContaining(traffic.accepted.map(({ number }) => `${number}`)));
+  expect(repeats(watch)).toEqual([]);
+  expect(watch.gaps()).toContainEqual(expect.objectContaining({ reason: 'BROKER_RESTART', node: 'two' }));
+  expect(watch.gaps().filter(({ node }) => node !== 'two')).toEqual([]);
+  expect(traffic.failed.filter(({ number, isDisturbed }) => !isDisturbed || serverOf(number) !== two)).toEqual([]);
+});

@@ -1,0 +1,154 @@
+import { connect } from 'amqplib';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { type RabbitMqCluster, startRabbitMqCluster } from '../../src/sandbox/rabbitmq-cluster.ts';
+import { gatewayForTest } from '../support/gateway.ts';
+import { rabbitByHand, rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
+import { freshDatabase, uniqueName } from '../support/servers.ts';
+import {
+  activeOn,
+  brokerOf,
+  capturing,
+  nodeEntry,
+  numberedTraffic,
+  numberOf,
+  PATIENTLY,
+  repeats,
+  statusOf,
+  unaccounted,
+  wireTo,
+} from './failover-support.ts';
+
+let cluster: RabbitMqCluster;
+let one: RabbitMqCluster['nodes'][number];
+let two: typeof one;
+let three: typeof one;
+beforeAll(async () => {
+  cluster = await startRabbitMqCluster();
+  [one, two, three] = cluster.nodes;
+}, 360_000);
+afterAll(() => cluster?.destroy());
+
+const ACCEPTED = { acceptHazards: ['NACKS_WHEN_NODE_DOWN'] };
+const gatewayOn = async (nodes, overrides = {}) =>
+  gatewayForTest(await rabbitConfigFor(one, { brokers: [rabbitEntry(one, { nodes })], ...overrides }));
+const unflagged = (watch) => repeats(watch).filter(({ possibleDuplicate }) => !possibleDuplicate);
+
+/** An exchange with a queue and a confirming publisher, all on the node that stays up. */
+async function production() {
+  const exchange = uniqueName('orders');
+  const connection = await connect(
+    { hostname: '127.0.0.1', port: Number(new URL(three.amqpUrl).port), ...three.admin },
+    { noDelay: true },
+  );
+  onTestFinished(() => connection.close());
+  const channel = await connection.createConfirmChannel();
+  await channel.assertExchange(exchange, 'direct');
+  await channel.assertQueue(exchange);
+  await channel.bindQueue(exchange, exchange, 'new');
+  const publish = (number) =>
+    new Promise((resolve, reject) =>
+      channel.publish(exchange, 'new', Buffer.from(`${number}`), { persistent: true }, (error) =>
+        error ? reject(error) : resolve(),
+      ),
+    );
+  return {
+    publish,
+    source: { source: { rabbitmq: { exchange } } },
+    depth: async () => (await channel.checkQueue(exchange)).messageCount,
+  };
+}
+
+async function queuesOfTap(gateway, tap) {
+  return (await gateway.tap(tap)).brokerObjects.filter(({ kind }) => kind === 'QUEUE').map(({ name }) => name);
+}
+
+test('capture moves to another node, and to another gateway, with no gap while the queue stays up', async () => {
+  const { publish, source } = await production();
+  const [management, amqp] = [await wireTo(one.managementUrl), await wireTo(two.amqpUrl)];
+  const store = { url: await freshDatabase() };
+  const gateway = await gatewayOn(
+    [
+      nodeEntry('one', one, { management: management.url }),
+      nodeEntry('two', two, { amqp: amqp.url }),
+      nodeEntry('three', three),
+    ],
+    { store },
+  );
+  expect(await gateway.tryInstallTap('', source)).toMatchObject({
+    code: 'CONFIRMATION_REQUIRED',
+    message: expect.stringContaining('nacks publishers'),
+  });
+  const tap = await gateway.installTap('', { ...source, ...ACCEPTED });
+  const watch = await gateway.watch(tap);
+  const traffic = numberedTraffic(publish);
+  await capturing(traffic, watch);
+
+  for (const [wire, next] of [
+    [management, 'two'],
+    [amqp, 'three'],
+  ]) {
+    wire.cut();
+    await expect.poll(() => watch.messages().at(-1).node).toBe(next);
+    expect(await activeOn(gateway)).toEqual([next]);
+    await expect.poll(() => statusOf(gateway, tap)).toMatchObject({ state: 'READY', lastRepair: null });
+  }
+  expect((await brokerOf(gateway)).health).toMatchObject({
+    state: 'DEGRADED',
+    detail: expect.stringMatching(/Node one.*Node two/),
+  });
+  await gateway.stop();
+
+  const successor = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two), nodeEntry('three', three)], {
+    store,
+  });
+  const whole = await successor.watch(tap);
+  await capturing(traffic, whole);
+  await traffic.stop();
+  await expect.poll(() => new Set(whole.messages().map(numberOf)).size).toBe(traffic.accepted.length);
+  expect(whole.messages().at(-1).node).toBe('one');
+  await expect.poll(() => statusOf(successor, tap)).toMatchObject({ state: 'READY', lastRepair: null });
+  expect(whole.gaps()).toEqual([]);
+  expect(unflagged(whole)).toEqual([]);
+  expect(traffic.failed).toEqual([]);
+});
+
+test("when its queue's node dies, a tap frees the publishers and goes on elsewhere after a gap", async () => {
+  const { publish, source, depth } = await production();
+  const gateway = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two)]);
+  const [tap, passing] = [
+    await gateway.installTap('', { ...source, ...ACCEPTED }),
+    await gateway.installTap('', { ...source, ...ACCEPTED }),
+  ];
+  const hand = rabbitByHand(three);
+  const [stranded] = await queuesOfTap(gateway, tap);
+  expect(await hand.get(['queues', '/', stranded])).toMatchObject({ node: 'node1@localhost' });
+  const watch = await gateway.watch(tap);
+  const traffic = numberedTraffic(publish);
+  await capturing(traffic, watch);
+
+  await traffic.through(async () => {
+    await one.kill();
+    await expect.poll(() => watch.messages().at(-1).node, PATIENTLY).toBe('two');
+    await expect.poll(() => queuesOfTap(gateway, passing), PATIENTLY).toHaveLength(2);
+  });
+  await expect.poll(() => gateway.stateOf(tap)).toBe('READY');
+  expect(watch.gaps()).toContainEqual(expect.objectContaining({ reason: 'TAP_ABSENT', node: 'two' }));
+  await gateway.removeTap(passing);
+  await expect
+    .poll(() => statusOf(gateway, passing))
+    .toMatchObject({ state: 'REMOVING', detail: expect.stringContaining('node1@localhost, which is down') });
+
+  await traffic.through(() => one.start());
+  await expect.poll(() => gateway.stateOf(passing), PATIENTLY).toBe('STOPPED');
+  await expect.poll(() => queuesOfTap(gateway, tap), PATIENTLY).toEqual([expect.not.stringContaining(stranded)]);
+  await expect.poll(() => hand.get(['queues', '/', stranded])).toBeNull();
+  await capturing(traffic, watch);
+  await traffic.stop();
+
+  const sends = [...traffic.accepted, ...traffic.failed];
+  await expect.poll(() => unaccounted(sends, watch)).toEqual([]);
+  expect(unflagged(watch)).toEqual([]);
+  expect(traffic.failed.filter(({ isDisturbed }) => !isDisturbed)).toEqual([]);
+  // Even a message that was nacked has reached production.
+  await expect.poll(depth).toBe(sends.length);
+});
