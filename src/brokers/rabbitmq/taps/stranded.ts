@@ -60,6 +60,6 @@ async function isCluster({ management, settings }: RabbitNode): Promise<boolean>
 export async function clusterHazards(node: RabbitNode): Promise<Hazard[]> {
   if (!(await isCluster(node))) return [];
   const message =
-    "The broker is a cluster, and the tap's queue lives on one node. When that node goes down, RabbitMQ nacks publishers of the tapped keys, although production's queues take their messages: those in flight on 3.10, and on 4.2 all of them until a running gateway has unbound the queue. Configure several nodes so that it can, and remove the tap before planned maintenance.";
+    "The broker is a cluster, and the tap's queue lives on one node. When that node goes down, RabbitMQ nacks publishers of the tapped keys, although production's queues take their messages: on 3.10 until the node has gone, and on 4.2 all of them until a running gateway has unbound the queue. Configure several nodes so that it can, and remove the tap before planned maintenance.";
   return [hazard('HARMFUL', 'NACKS_WHEN_NODE_DOWN', message)];
 }
