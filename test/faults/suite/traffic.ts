@@ -19,10 +19,13 @@ interface Application {
 export type Dial = (onMessage: (body: string) => void) => Promise<Application>;
 
 /** Tries each node in turn, as a client with a failover list does. */
-export function dialArtemis(nodes): Dial {
-  let turn = 0;
+export function dialArtemis([node, ...others]): Dial {
+  const dial = dialArtemisNode(node);
+  return others.length === 0 ? dial : (onMessage) => dial(onMessage).catch(() => dialArtemis(others)(onMessage));
+}
+
+function dialArtemisNode({ port, users }): Dial {
   return async (onMessage) => {
-    const { port, users } = nodes[turn++ % nodes.length];
     const options = { host: '127.0.0.1', port, ...users.app, reconnect: false, tcp_no_delay: true };
     const connection = rhea.create_container().connect(options);
     let reject: (error: Error) => void;
