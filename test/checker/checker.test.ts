@@ -55,6 +55,12 @@ describe('a tap', () => {
     ['a number never sent', tap([...ALL, 6]), ['invented']],
     ['a gap without a fault', tap(ALL, [gap(1, 2)], { mayLose: [] }), ['needless-gap']],
     ['a huge gap for a short fault', tap([1], [gap(0, 999)], { mayLose: [{ from: 20, to: 21 }] }), ['needless-loss']],
+    ['a gap of the right kind', tap([1], [gap(1, 5)], { mayLose: [{ ...ALWAYS[0], reasons: ['OVERFLOW'] }] }), []],
+    [
+      'a gap of another kind',
+      tap([1], [gap(1, 5)], { mayLose: [{ ...ALWAYS[0], reasons: ['TAKEN'] }] }),
+      ['wrong-reason'],
+    ],
     ['an endless gap', tap(ALL, [gap(1, Infinity)]), ['malformed-gap']],
     ['a backward gap', tap(ALL, [gap(3, 1)]), ['malformed-gap']],
     ['an exact gap with no count', tap(ALL, [gap(1, 3, 'EXACT')]), ['malformed-gap']],

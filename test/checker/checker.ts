@@ -44,10 +44,17 @@ function checkLosses(tap: TapRecord): Violation[] {
   const bound = ({ accuracy, missed }: Gap) => (accuracy === 'EXACT' || accuracy === 'AT_MOST' ? missed : Infinity);
   const exact = tap.gaps.filter(({ accuracy }) => accuracy === 'EXACT');
   const silent = lost.filter((send) => !isCovered(send));
-  const needless = lost.filter((send) => !tap.mayLose.some((period) => overlap(period, send)));
+  const licencesOf = (send: Send) => tap.mayLose.filter((licence) => overlap(licence, send));
+  const needless = lost.filter((send) => licencesOf(send).length === 0);
+  const isExplained = (send: Send) =>
+    licencesOf(send).some(({ reasons }) =>
+      tap.gaps.some((gap) => overlap(gap, send) && (reasons?.includes(gap.reason) ?? true)),
+    );
+  const unexplained = lost.filter((send) => isCovered(send) && licencesOf(send).length > 0 && !isExplained(send));
   return [
     ...ofSends('silent-loss', silent, 'neither delivered nor within a gap'),
     ...ofSends('needless-loss', needless, 'lost with no fault to account for it'),
+    ...ofSends('wrong-reason', unexplained, 'only within gaps that are about something else'),
     ...ofSends('undercount', place(lost.filter(isCovered), tap.gaps, bound).unplaced, 'lost beyond what gaps count'),
     ...place(missing, exact, bound).unfilled.map(({ gap, room }) => ofGap('overcount', gap, `counts ${room} too many`)),
   ];

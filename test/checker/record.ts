@@ -32,11 +32,16 @@ export interface Log {
   gaps: Gap[];
 }
 
+export interface Licence extends Period {
+  /** The gaps that can account for its losses; without this, any can. */
+  reasons?: string[];
+}
+
 export interface TapRecord extends Log {
   vendor: 'artemis' | 'rabbitmq';
   sends: Send[];
   /** When a fault gave this tap cause to lose. The run says so, not the gateway: no gap can widen these. */
-  mayLose: Period[];
+  mayLose: Licence[];
 }
 
 export interface ProductionRecord {

@@ -44,7 +44,8 @@ export async function runFaults(lab: Lab, plan: Plan, print: (line: string) => v
     function mayLose(taps) {
       for (const tap of taps) {
         // What is still in the buffer is at risk too.
-        const period = { from: tap.site.traffic.sends[lastOf(tap) - 1].to, to: Number.POSITIVE_INFINITY };
+        const from = tap.site.traffic.sends[lastOf(tap) - 1].to;
+        const period = { from, to: Number.POSITIVE_INFINITY, reasons: ['TAP_ABSENT', 'BROKER_RESTART'] };
         tap.mayLose.push(period);
         periods.push(period);
       }
