@@ -1,13 +1,130 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { Fleet } from '../brokers/fleet.ts';
 import type { Ingest } from '../capture/ingest.ts';
-import type { Meters } from '../model/meters.ts';
+import type { CallMeter, Meters } from '../model/meters.ts';
+import { within } from '../model/waiting.ts';
+import type { StoreFigures, TapFigures } from '../store/figures.ts';
+import type { Store } from '../store/store.ts';
 
-export class Metrics implements Meters {
-  stored(): void {}
-  reconciled(): void {}
-  brokerCalls(): () => void {
-    return () => undefined;
+interface Sources {
+  ingest: Pick<Ingest, 'lanes'>;
+  store: Pick<Store, 'installationId' | 'figures'>;
+  fleet: Fleet;
+}
+
+type Sample = [labels: Record<string, string>, value: number];
+
+/** Under Prometheus's default timeout, so that a store which hangs shows as down and not as a failed scrape. */
+const STORE_PATIENCE_MS = 5000;
+const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30];
+
+const TAP_METRICS: [name: string, figure: Exclude<keyof TapFigures, 'broker' | 'tap'>, help: string][] = [
+  ['captured_messages_total', 'capturedMessages', 'Messages stored since the tap was made.'],
+  ['captured_bytes_total', 'capturedBytes', 'Bytes stored since the tap was made.'],
+  ['gaps_total', 'gaps', 'Gaps recorded since the tap was made.'],
+  ['stored_messages', 'storedMessages', 'Messages that retention has not yet taken.'],
+  ['stored_bytes', 'storedBytes', 'Bytes that retention has not yet taken.'],
+  ['durable_subscriptions', 'subscriptions', 'Durable subscriptions of the tap.'],
+  ['largest_backlog_messages', 'largestBacklog', 'Messages that the slowest durable subscription has not acknowledged.'],
+];
+
+let ofProcess: Registry | undefined;
+
+/** Its collectors keep timers that cannot be stopped, so there is one for the process, made by the first scrape. */
+function processRegistry(): Registry {
+  if (!ofProcess) {
+    ofProcess = new Registry();
+    collectDefaultMetrics({ register: ofProcess });
   }
-  async render(_sources: { ingest: Ingest; store: object; fleet: object }): Promise<{ type: string; text: string }> {
-    return { type: 'text/plain', text: '' };
+  return ofProcess;
+}
+
+/** Figures that are read afresh for each scrape, so that a series ends with its tap. */
+class Snapshot {
+  readonly registry = new Registry();
+
+  add(name: string, help: string, samples: Sample[]): void {
+    const [first] = samples;
+    // An unlabelled metric with no sample would read as zero.
+    if (!first) return;
+    const options = { name: `tapline_${name}`, help, labelNames: Object.keys(first[0]), registers: [this.registry] };
+    const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+    for (const [labels, value] of samples) metric.inc(labels, value);
+  }
+
+  addStore(figures: StoreFigures | null): void {
+    this.add('store_up', 'Whether the store answered this scrape.', [[{}, Number(figures !== null)]]);
+    if (!figures) return;
+    this.add('store_size_bytes', "The size of Tapline's tables and indexes.", [[{}, figures.sizeBytes]]);
+    const states = figures.resources.map(({ count, ...labels }): Sample => [labels, count]);
+    this.add('resources', 'What Tapline owns, by state.', states);
+    for (const [name, figure, help] of TAP_METRICS) {
+      const samples = figures.taps.map((each): Sample => [{ broker: each.broker, tap: each.tap }, each[figure]]);
+      this.add(name, help, samples);
+    }
+  }
+
+  addCapture(ingest: Sources['ingest']): void {
+    const up: Sample[] = [];
+    const lag: Sample[] = [];
+    const held: Sample[] = [];
+    for (const [node, { tap, problem, lastAudit }] of ingest.lanes()) {
+      const labels = { broker: tap.broker, tap: tap.name, node };
+      up.push([labels, Number(problem === null)]);
+      if (!lastAudit) continue;
+      lag.push([labels, Math.max(0, Date.now() - lastAudit.completeThrough) / 1000]);
+      held.push([labels, lastAudit.held]);
+    }
+    this.add('capture_up', 'Whether this gateway is capturing from the node.', up);
+    this.add('capture_lag_seconds', 'All that was sent before this long ago is stored or covered by a gap.', lag);
+    this.add('capture_buffered_messages', 'Copies that waited on the broker at the last reading.', held);
+  }
+
+  async addBrokers(fleet: Fleet): Promise<void> {
+    const samples = fleet.brokers.map(async (broker) =>
+      (await fleet.glance(broker)).nodes.map(
+        ({ name, health }): Sample => [{ broker: broker.name, node: name }, Number(health.state === 'UP')],
+      ),
+    );
+    this.add('broker_node_up', "Whether the node's management endpoint answers.", (await Promise.all(samples)).flat());
+  }
+}
+
+/** What /metrics shows. */
+export class Metrics implements Meters {
+  readonly #registry = new Registry();
+  readonly #passes = new Histogram({
+    name: 'tapline_reconcile_seconds',
+    help: 'Full passes over a broker, by outcome.',
+    labelNames: ['broker', 'outcome'],
+    buckets: SECONDS,
+    registers: [this.#registry],
+  });
+  readonly #calls = new Histogram({
+    name: 'tapline_broker_request_seconds',
+    help: 'Management requests, by whether any answer came.',
+    labelNames: ['broker', 'node', 'outcome'],
+    buckets: SECONDS,
+    registers: [this.#registry],
+  });
+
+  reconciled(broker: string, outcome: string, seconds: number): void {
+    this.#passes.observe({ broker, outcome }, seconds);
+  }
+
+  brokerCalls(broker: string, node: string): CallMeter {
+    return (isAnswered, seconds) =>
+      this.#calls.observe({ broker, node, outcome: isAnswered ? 'answered' : 'unanswered' }, seconds);
+  }
+
+  async render({ ingest, store, fleet }: Sources): Promise<{ type: string; text: string }> {
+    const snapshot = new Snapshot();
+    const reading = store.figures().catch(() => null);
+    const [figures] = await Promise.all([within(STORE_PATIENCE_MS, reading), snapshot.addBrokers(fleet)]);
+    snapshot.add('info', 'The installation that this gateway belongs to.', [[{ installation: store.installationId }, 1]]);
+    snapshot.addStore(figures ?? null);
+    snapshot.addCapture(ingest);
+    const all = Registry.merge([snapshot.registry, this.#registry, processRegistry()]);
+    return { type: all.contentType, text: await all.metrics() };
   }
 }

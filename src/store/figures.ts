@@ -1,0 +1,52 @@
+import { count, eq, sql } from 'drizzle-orm';
+import type { Database } from './engine.ts';
+import { installation, logs, resources, subscriptions } from './tables.ts';
+
+export interface TapFigures {
+  broker: string;
+  tap: string;
+  /** Since the tap was made. */
+  capturedMessages: number;
+  capturedBytes: number;
+  gaps: number;
+  storedMessages: number;
+  storedBytes: number;
+  subscriptions: number;
+  largestBacklog: number;
+}
+
+export interface StoreFigures {
+  taps: TapFigures[];
+  resources: { broker: string; kind: string; state: string; count: number }[];
+  sizeBytes: number;
+}
+
+/** The store's side of the metrics. It reads running totals only, so its cost does not grow with the logs. */
+export async function readFigures(db: Database): Promise<StoreFigures> {
+  const state = sql<string>`${resources.status} ->> 'state'`;
+  const tables = sql`pg_class where relkind = 'r' and relnamespace = 'tapline'::regnamespace`;
+  const [taps, states, [size]] = await Promise.all([
+    db
+      .select({
+        broker: resources.broker,
+        tap: resources.name,
+        capturedMessages: logs.headMessages,
+        capturedBytes: logs.headBytes,
+        gaps: sql`${logs.headSequence} - ${logs.headMessages}`.mapWith(Number),
+        storedMessages: sql`${logs.headMessages} - ${logs.trimmedMessages}`.mapWith(Number),
+        storedBytes: sql`${logs.headBytes} - ${logs.trimmedBytes}`.mapWith(Number),
+        subscriptions: count(subscriptions.id),
+        largestBacklog: sql`coalesce(${logs.headMessages} - min(${subscriptions.acknowledgedMessages}), 0)`.mapWith(Number),
+      })
+      .from(logs)
+      .innerJoin(resources, eq(resources.id, logs.tapId))
+      .leftJoin(subscriptions, eq(subscriptions.tapId, logs.tapId))
+      .groupBy(logs.key, resources.id),
+    db
+      .select({ broker: resources.broker, kind: resources.kind, state, count: count() })
+      .from(resources)
+      .groupBy(resources.broker, resources.kind, state),
+    db.select({ bytes: sql`(select sum(pg_total_relation_size(oid)) from ${tables})`.mapWith(Number) }).from(installation),
+  ]);
+  return { taps, resources: states, sizeBytes: size?.bytes ?? 0 };
+}
