@@ -91,6 +91,8 @@ export class Backups {
     if (!bytes) throw new Failure('UNSUPPORTED', 'Only an Artemis backup has a broker.xml.', { field: 'format' });
     const { sha256, broker } = backup;
     const facts = { sha256, broker, format, address };
+    const description = `download ${JSON.stringify({ id, format, sha256, address })}`;
+    await this.#parts.audit.note({ actor: principal.id, action: 'BACKUP_DOWNLOAD', broker, node: null, description });
     await store.backups.recordDownload({ ...facts, backupId: id, principal: principal.id, at: new Date() });
     logger.info({ actor: principal.id, backup: id, ...facts }, 'backup downloaded');
     return bytes;

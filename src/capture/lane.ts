@@ -106,8 +106,9 @@ export class Lane {
     try {
       while (!signal.aborted) {
         const { gaps, messages: copies, checkpoint, receipt, audit, acknowledge } = await drain.next();
-        const messages = masked(copies, this.tap.spec);
-        await log.append({ node, gaps, messages, progress: { checkpoint, ...receipt } });
+        const { spec } = this.tap;
+        const messages = masked(copies, spec);
+        await log.append({ node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } });
         acknowledge();
         this.stored += messages.length;
         this.#parts.meters.stored(this.tap, messages, gaps);

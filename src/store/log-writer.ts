@@ -2,9 +2,10 @@ import { and, asc, eq, exists, notExists, type SQL, sql } from 'drizzle-orm';
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { Tally } from '../model/rates.ts';
+import type { Mask } from '../model/tap.ts';
 import type { Database, Engine } from './engine.ts';
 import { COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
-import { checkpoints, leases, logs, receipts } from './tables.ts';
+import { checkpoints, leases, logs, receipts, resources } from './tables.ts';
 import { addTally } from './tallies.ts';
 
 /** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
@@ -20,13 +21,15 @@ export interface Appendix {
   node: string;
   gaps: readonly Gap[];
   messages: readonly Message[];
+  /** The mask that the messages went through. They are refused unless the tap still has it. */
+  mask?: Mask | null;
   /** Where ingest stands once these are stored. */
   progress?: { checkpoint: unknown; scope: string; ids: readonly string[] };
 }
 
 export class LostClaimError extends Error {
   override readonly name = 'LostClaimError';
-  override readonly message = "Another writer has this tap's log, or the tap was deleted.";
+  override readonly message = "Another writer has this tap's log, or the tap was deleted or given another mask.";
 }
 
 /** With the lock, the lease cannot end between this check and the commit. */
@@ -38,6 +41,13 @@ function isLeasedTo(db: Database, holder: string | null, isLocking: boolean): SQ
     .where(and(eq(leases.tapId, logs.tapId), ofHolder));
   if (holder === null) return notExists(lease);
   return exists(isLocking ? lease.for('share') : lease);
+}
+
+/** With the lock, no change of the mask can commit between this check and the append's commit. */
+function hasMask(db: Database, mask: Mask | null): SQL {
+  const isSame = sql`coalesce(${resources.spec}->'mask', 'null') = ${JSON.stringify(mask)}::text::jsonb`;
+  const tap = db.select({ id: resources.id }).from(resources);
+  return exists(tap.where(and(eq(resources.id, logs.tapId), isSame)).for('share'));
 }
 
 function tallyOf(gaps: readonly Gap[], { messages, bytes }: Totals): Tally {
@@ -93,11 +103,12 @@ export class LogWriter {
   }
 
   /** All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order. */
-  async append({ log, epoch, holder }: Claim, { node, gaps, messages, progress }: Appendix): Promise<void> {
+  async append({ log, epoch, holder }: Claim, { node, gaps, messages, mask, progress }: Appendix): Promise<void> {
     const encoded = new EncodedEntries(gaps, messages);
     const { size } = encoded;
     await this.#engine.transaction(async ({ db, copy }) => {
       const capturedAt = new Date();
+      const isMasked = mask === undefined || messages.length === 0 ? undefined : hasMask(db, mask);
       const advance = db
         .update(logs)
         .set({
@@ -105,7 +116,7 @@ export class LogWriter {
           headMessages: sql`${logs.headMessages} + ${size.messages}`,
           headBytes: sql`${logs.headBytes} + ${size.bytes}`,
         })
-        .where(and(eq(logs.key, log), eq(logs.epoch, epoch), isLeasedTo(db, holder, false)))
+        .where(and(eq(logs.key, log), eq(logs.epoch, epoch), isLeasedTo(db, holder, false), isMasked))
         .returning({ key: logs.key, sequence: logs.headSequence, messages: logs.headMessages, bytes: logs.headBytes });
       const advanced = db.$with('advanced').as(advance);
       const tallied = db.$with('tallied', {}).as(addTally(sql`${advanced}`, capturedAt, tallyOf(gaps, size)));

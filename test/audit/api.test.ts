@@ -1,5 +1,6 @@
 import postgres from 'postgres';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { fileOf } from '../backup/backups-support.ts';
 import { read } from '../support/clients/management.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
@@ -88,6 +89,16 @@ test('streams are on record whether or not they open', async () => {
     { outcome: 'SUCCEEDED', broker: 'main', description: expect.stringContaining(tap) },
   ]);
   expect(JSON.stringify(opened)).not.toContain('hunter2');
+});
+
+test("a backup's download is on record", async () => {
+  const headers = { authorization: `Bearer ${tokenOf('admin')}` };
+  const uploaded = await fetch(new URL('/backups', gateway.url), { method: 'POST', headers, body: fileOf('q') });
+  const { id } = await uploaded.json();
+  expect(await (await fetch(new URL(`/backups/${id}`, gateway.url), { headers })).text()).toBe(fileOf('q'));
+  expect(await events({ action: 'BACKUP_DOWNLOAD' })).toMatchObject([
+    { actor: 'token:admin', outcome: 'SUCCEEDED', description: expect.stringContaining(id) },
+  ]);
 });
 
 test('without its event there is no stream, no mutation and no write', async () => {
