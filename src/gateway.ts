@@ -91,7 +91,6 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   const ingest: Ingest = new Ingest({
     fleet,
     writer: store.writer,
-    meters,
     logger,
     signal,
     holderOf: (tapId) => leases.holderOf(tapId),

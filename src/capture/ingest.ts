@@ -3,7 +3,6 @@ import type { BrokerWrite } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
-import type { Meters } from '../model/meters.ts';
 import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
@@ -20,7 +19,6 @@ const STALL_MS = 1500;
 export interface IngestParts {
   fleet: Fleet;
   writer: LogWriter;
-  meters: Meters;
   logger: Logger;
   /** Once it is aborted, no lane starts. */
   signal: AbortSignal;
@@ -149,7 +147,7 @@ export class Ingest {
   }
 
   #lane(tap: Tap, node: string): Lane {
-    const { fleet, meters, logger, signal, writeTo, onChange } = this.#parts;
+    const { fleet, logger, signal, writeTo, onChange } = this.#parts;
     signal.throwIfAborted();
     const facet = fleet.require(tap.broker).taps;
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
@@ -160,7 +158,6 @@ export class Ingest {
         facet,
         log: capture.log,
         evict: writeTo(tap, node, capture.holder),
-        meters,
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => onChange(tap.broker),
       });

@@ -2,7 +2,6 @@ import type { Audit, BrokerWrite, Drain, TapFacet } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { masked } from '../model/mask.ts';
-import type { Meters } from '../model/meters.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm } from '../model/waiting.ts';
 import type { TapLog } from './tap-log.ts';
@@ -14,7 +13,6 @@ export interface LaneParts {
   facet: TapFacet;
   log: TapLog;
   evict: BrokerWrite;
-  meters: Meters;
   logger: Logger;
   /** Called when capture stops working, or works again. */
   onChange(): void;
@@ -111,7 +109,6 @@ export class Lane {
         await log.append({ node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } });
         acknowledge();
         this.stored += messages.length;
-        this.#parts.meters.stored(this.tap, messages, gaps);
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');
         if (!audit) continue;
         this.lastAudit = audit;

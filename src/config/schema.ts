@@ -100,7 +100,11 @@ export function configSchema(directory: string): z.ZodType<Config> {
       allowedHosts: list(value.allowedHost).optional(),
       allowedOrigins: list(value.allowedOrigin).prefault([]),
     }),
-    store: section({ url: value.postgresUrl.optional(), directory: value.path(directory).optional() }),
+    store: section({
+      url: value.postgresUrl.optional(),
+      directory: value.path(directory).optional(),
+      installationId: value.installationId.optional(),
+    }),
     secretKey: value.hex256.optional(),
     reconcileInterval: value.duration('10ms', '24h').prefault('10s'),
     leaseTime: value.duration('500ms', '5m').prefault('6s'),
@@ -125,7 +129,10 @@ export function configSchema(directory: string): z.ZodType<Config> {
     ...rest,
     // DNS rebinding gains a page nothing without a token, and a proxy or container is reached by names we cannot know.
     listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []) },
-    store: store.url ? { url: store.url } : { directory: store.directory ?? resolve(directory, 'data') },
+    store: {
+      ...(store.url ? { url: store.url } : { directory: store.directory ?? resolve(directory, 'data') }),
+      ...(store.installationId && { installationId: store.installationId }),
+    },
     secretKey: secretKey ?? null,
     reconcileIntervalMs: reconcileInterval,
     leaseTimeMs: leaseTime,

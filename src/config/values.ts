@@ -69,6 +69,7 @@ export const addressPattern = matching(
 );
 export const username = matching('a user name without colons or control characters', /^[^:\p{Cc}]+$/u);
 export const brokerRole = matching('one broker role, without commas or blanks', /^[^,\s\p{Cc}]+$/u);
+export const installationId = matching('8 lower-case letters and digits', /^[\da-z]{8}$/);
 export const token = matching('a token of ASCII letters, digits and punctuation, without blanks', /^[!-~]+$/);
 
 export const hex256 = scalar('64 hexadecimal digits', (text) =>

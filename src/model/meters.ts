@@ -1,13 +1,8 @@
-import type { Gap } from './log.ts';
-import type { Message } from './message.ts';
-import type { Tap } from './resource.ts';
-
 /** Told of a management request once it has ended. */
 export type CallMeter = (isAnswered: boolean, seconds: number) => void;
 
 /** What the parts report of their work. */
 export interface Meters {
-  stored(tap: Tap, messages: readonly Message[], gaps: readonly Gap[]): void;
   reconciled(broker: string, outcome: 'converged' | 'unsettled' | 'failed', seconds: number): void;
   brokerCalls(broker: string, node: string): CallMeter;
 }

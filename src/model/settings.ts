@@ -52,7 +52,10 @@ export interface IssuerSettings {
   grants: ClaimGrantSettings[];
 }
 
-export type StoreSettings = { url: string } | { directory: string };
+export type StoreSettings = ({ url: string } | { directory: string }) & {
+  /** What a new store takes in place of a random id. */
+  installationId?: string;
+};
 
 export interface AuthSettings {
   tokens: TokenSettings[];

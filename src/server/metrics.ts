@@ -25,7 +25,11 @@ const TAP_METRICS: [name: string, figure: Exclude<keyof TapFigures, 'broker' | '
   ['stored_messages', 'storedMessages', 'Messages that retention has not yet taken.'],
   ['stored_bytes', 'storedBytes', 'Bytes that retention has not yet taken.'],
   ['durable_subscriptions', 'subscriptions', 'Durable subscriptions of the tap.'],
-  ['largest_backlog_messages', 'largestBacklog', 'Messages that the slowest durable subscription has not acknowledged.'],
+  [
+    'largest_backlog_messages',
+    'largestBacklog',
+    'Messages that the slowest durable subscription has not acknowledged.',
+  ],
 ];
 
 let ofProcess: Registry | undefined;
@@ -121,7 +125,9 @@ export class Metrics implements Meters {
     const snapshot = new Snapshot();
     const reading = store.figures().catch(() => null);
     const [figures] = await Promise.all([within(STORE_PATIENCE_MS, reading), snapshot.addBrokers(fleet)]);
-    snapshot.add('info', 'The installation that this gateway belongs to.', [[{ installation: store.installationId }, 1]]);
+    snapshot.add('info', 'The installation that this gateway belongs to.', [
+      [{ installation: store.installationId }, 1],
+    ]);
     snapshot.addStore(figures ?? null);
     snapshot.addCapture(ingest);
     const all = Registry.merge([snapshot.registry, this.#registry, processRegistry()]);

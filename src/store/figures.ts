@@ -36,7 +36,9 @@ export async function readFigures(db: Database): Promise<StoreFigures> {
         storedMessages: sql`${logs.headMessages} - ${logs.trimmedMessages}`.mapWith(Number),
         storedBytes: sql`${logs.headBytes} - ${logs.trimmedBytes}`.mapWith(Number),
         subscriptions: count(subscriptions.id),
-        largestBacklog: sql`coalesce(${logs.headMessages} - min(${subscriptions.acknowledgedMessages}), 0)`.mapWith(Number),
+        largestBacklog: sql`coalesce(${logs.headMessages} - min(${subscriptions.acknowledgedMessages}), 0)`.mapWith(
+          Number,
+        ),
       })
       .from(logs)
       .innerJoin(resources, eq(resources.id, logs.tapId))
@@ -46,7 +48,9 @@ export async function readFigures(db: Database): Promise<StoreFigures> {
       .select({ broker: resources.broker, kind: resources.kind, state, count: count() })
       .from(resources)
       .groupBy(resources.broker, resources.kind, state),
-    db.select({ bytes: sql`(select sum(pg_total_relation_size(oid)) from ${tables})`.mapWith(Number) }).from(installation),
+    db
+      .select({ bytes: sql`(select sum(pg_total_relation_size(oid)) from ${tables})`.mapWith(Number) })
+      .from(installation),
   ]);
   return { taps, resources: states, sizeBytes: size?.bytes ?? 0 };
 }

@@ -1,3 +1,4 @@
+import { StartupError } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { randomId } from '../model/random-id.ts';
 import type { StoreSettings } from '../model/settings.ts';
@@ -6,6 +7,7 @@ import { BackupRecords } from './backups.ts';
 import type { Engine } from './engine.ts';
 import { openEngine } from './engines/open.ts';
 import { FencedResources } from './fenced-resources.ts';
+import { readFigures, type StoreFigures } from './figures.ts';
 import { LeaseRecords } from './leases.ts';
 import { LogReader } from './log-reader.ts';
 import { LogSearch } from './log-search.ts';
@@ -42,6 +44,7 @@ export interface Store {
   join(joining: Joining): Promise<Membership>;
   /** Makes dead space reusable, if enough has been written since the last time. */
   reclaimIfDue(): Promise<void>;
+  figures(): Promise<StoreFigures>;
   isUsable(): Promise<boolean>;
   close(): Promise<void>;
 }
@@ -50,19 +53,22 @@ const RECLAIM_AFTER_BYTES = 32 * 1024 * 1024;
 /** What a commit leaves in dead rows and write-ahead log, whatever it carries. */
 const COMMIT_BYTES = 4096;
 
-async function readInstallationId({ db }: Engine): Promise<string> {
+async function readInstallationId({ db }: Engine, wanted: string | undefined): Promise<string> {
   await db
     .insert(installation)
-    .values({ id: randomId(8) })
+    .values({ id: wanted ?? randomId(8) })
     .onConflictDoNothing();
   const [row] = await db.select().from(installation);
   if (!row) throw new Error('The store has no installation id.');
-  return row.id;
+  if ((wanted ?? row.id) === row.id) return row.id;
+  throw new StartupError(
+    `store.installationId is ${wanted}, but this store belongs to the installation ${row.id}. Only an empty store can take an id.`,
+  );
 }
 
 export async function openStore(settings: StoreSettings, logger: Logger): Promise<Store> {
   const engine = await openEngine(settings, logger);
-  const installationId = await readInstallationId(engine).catch(async (error: unknown) => {
+  const installationId = await readInstallationId(engine, settings.installationId).catch(async (error: unknown) => {
     await engine.close();
     throw error;
   });
@@ -99,6 +105,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
       churnBytes = 0;
       await engine.reclaim();
     },
+    figures: () => readFigures(engine.db),
     isUsable: () =>
       engine.db
         .select()
