@@ -32,6 +32,7 @@ export interface BenchGateway {
 export async function prepareGateway(
   { broker, postgres, workspace }: Lab<ArtemisEndpoints | RabbitMqEndpoints>,
   kind: StoreKind,
+  settings: object = {},
 ): Promise<BenchGateway> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/graphql`;
@@ -45,7 +46,7 @@ export async function prepareGateway(
     'users' in broker ? { kind: 'artemis', ...broker.users.gateway } : { kind: 'rabbitmq', ...broker.admin };
   const brokers = [{ name: 'main', ...account, nodes }];
   const secretKey = randomBytes(32).toString('hex');
-  await writeFile(file, JSON.stringify({ listen: { port }, store, secretKey, brokers }));
+  await writeFile(file, JSON.stringify({ listen: { port }, store, secretKey, brokers, ...settings }));
 
   const spawn = (): Running => workspace.spawn({ program: process.execPath, args: [MAIN, 'serve', '--config', file] });
 

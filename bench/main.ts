@@ -8,6 +8,7 @@ import { type Lab, labArtemis, labRabbitMq, withLab } from './lab.ts';
 import { measure } from './measure.ts';
 import { formatReport, type Report } from './report.ts';
 import type { RabbitMqScenario, Scenario } from './scenario.ts';
+import { verdictsOf } from './targets.ts';
 
 const SCENARIOS = new URL('scenarios/', import.meta.url);
 const names = readdirSync(SCENARIOS)
@@ -59,10 +60,12 @@ async function run<Broker extends { version: string }>(
   vendor: string,
   lab: Lab<Broker>,
 ): Promise<void> {
-  const results = await measure(await scenario.prepare(lab), repeats, onProgress);
-  const { title, unit = 'Messages', maxCost = null } = scenario;
+  const rounds = scenario.runsOnce ? { repeats: 1, warmsUp: false } : { repeats, warmsUp: true };
+  const results = await measure(await scenario.prepare(lab), rounds, onProgress);
+  const { title, unit = 'Messages' } = scenario;
   const broker = `${vendor} ${lab.broker.version}`;
-  report.scenarios.push({ name, title, unit, maxCost, broker, postgres: lab.postgresVersion, results });
+  const targets = verdictsOf(scenario, results);
+  report.scenarios.push({ name, title, unit, broker, postgres: lab.postgresVersion, results, targets });
 }
 
 // After a signal, the sandbox's watchdogs end the servers and delete their directories.

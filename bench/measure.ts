@@ -8,12 +8,13 @@ export interface Result {
   /** The median rate over the baseline's. */
   ratio: number;
   cpuSecondsPer100k: CpuSeconds;
+  figures: Record<string, number>;
   samples: Sample[];
 }
 
 const rateOf = ({ messages, seconds }: Sample): number => messages / seconds;
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
@@ -22,18 +23,19 @@ function median(values: number[]): number {
 /** Each round runs every contender, and starts one further along, so that drift and order favour none. */
 export async function measure(
   contenders: Contender[],
-  repeats: number,
+  { repeats, warmsUp }: { repeats: number; warmsUp: boolean },
   onProgress: (line: string) => void,
 ): Promise<Result[]> {
   const entries = contenders.map((contender) => ({ contender, samples: [] as Sample[] }));
   // Round 0 is not counted: it warms the broker's compiler.
-  for (let round = 0; round <= repeats; round++) {
+  for (let round = warmsUp ? 0 : 1; round <= repeats; round++) {
     const first = round % entries.length;
     for (const { contender, samples } of [...entries.slice(first), ...entries.slice(0, first)]) {
       const sample = await contender.run();
       if (round > 0) samples.push(sample);
       const label = round === 0 ? 'Warm-up' : `Round ${round} of ${repeats}`;
-      onProgress(`${label}: ${contender.name}, ${Math.round(rateOf(sample))} a second`);
+      const figures = Object.entries(sample.figures ?? {}).map(([name, value]) => `, ${name} ${value.toFixed(2)}`);
+      onProgress(`${label}: ${contender.name}, ${Math.round(rateOf(sample))} a second${figures.join('')}`);
     }
   }
   const baseline = median(entries[0]?.samples.map(rateOf) ?? []);
@@ -45,6 +47,12 @@ export async function measure(
       ratio: median(rates) / baseline,
       cpuSecondsPer100k: mapCpu((part) =>
         median(samples.map(({ cpuSeconds, messages }) => (cpuSeconds[part] / messages) * 100_000)),
+      ),
+      figures: Object.fromEntries(
+        Object.keys(samples[0]?.figures ?? {}).map((name) => [
+          name,
+          median(samples.map(({ figures }) => figures?.[name] ?? Number.NaN)),
+        ]),
       ),
       samples,
     };

@@ -1,4 +1,5 @@
 import type { Result } from './measure.ts';
+import type { Verdict } from './targets.ts';
 
 export interface Report {
   settings: { messages: number; queues: number; repeats: number; artemis: string };
@@ -10,10 +11,10 @@ interface ScenarioReport {
   name: string;
   title: string;
   unit: string;
-  maxCost: number | null;
   broker: string;
   postgres: string;
   results: Result[];
+  targets: Verdict[];
 }
 
 const FIGURES = ['Range', 'Of baseline', 'Node CPU-s', 'PostgreSQL CPU-s', 'Broker CPU-s'];
@@ -21,14 +22,17 @@ const FIGURES = ['Range', 'Of baseline', 'Node CPU-s', 'PostgreSQL CPU-s', 'Brok
 const whole = (value: number): string => Math.round(value).toLocaleString('en-US');
 const decimal = (value: number): string => (Number.isNaN(value) ? 'n/a' : value.toFixed(2));
 
-function cells({ contender, rate, ratio, cpuSecondsPer100k: cpu }: Result): string[] {
+function cells({ contender, rate, ratio, cpuSecondsPer100k: cpu, figures }: Result, extra: string[]): string[] {
   const range = `${whole(rate.least)}-${whole(rate.most)}`;
-  return [contender, whole(rate.median), range, ...[ratio, cpu.node, cpu.postgres, cpu.broker].map(decimal)];
+  const others = extra.map((name) => figures[name] ?? Number.NaN);
+  return [contender, whole(rate.median), range, ...[ratio, cpu.node, cpu.postgres, cpu.broker, ...others].map(decimal)];
 }
 
 /** Markdown that also lines up in a terminal. */
-function table(unit: string, rows: string[][]): string {
-  const headings = ['Contender', `${unit}/s`, ...FIGURES];
+function table({ unit, results }: ScenarioReport): string {
+  const extra = [...new Set(results.flatMap(({ figures }) => Object.keys(figures)))];
+  const headings = ['Contender', `${unit}/s`, ...FIGURES, ...extra];
+  const rows = results.map((result) => cells(result, extra));
   const widths = headings.map((heading, column) =>
     Math.max(heading.length, ...rows.map((row) => row[column]?.length ?? 0)),
   );
@@ -37,20 +41,17 @@ function table(unit: string, rows: string[][]): string {
     .join('\n');
 }
 
-function costs({ maxCost, results }: ScenarioReport): string[] {
-  if (maxCost === null) return [];
-  return results.slice(1).map(({ contender, ratio }) => {
-    const verdict = 1 / ratio <= maxCost ? 'within' : 'OVER';
-    return `\n${contender} takes ${decimal(1 / ratio)} times as long as the baseline: ${verdict} the target of ${maxCost}.`;
-  });
+function sentence(verdict: Verdict): string {
+  const bound = 'least' in verdict ? `at least ${verdict.least}` : `at most ${verdict.most}`;
+  return `\n${verdict.label}: ${decimal(verdict.value)}. The target, ${bound}, is ${verdict.isMet ? 'met' : 'MISSED'}.`;
 }
 
 export function formatReport({ settings, machine, scenarios }: Report): string {
   return [
     ...scenarios.flatMap((scenario) => [
       `\n${scenario.title} (${scenario.broker}, PostgreSQL ${scenario.postgres})\n`,
-      table(scenario.unit, scenario.results.map(cells)),
-      ...costs(scenario),
+      table(scenario),
+      ...scenario.targets.map(sentence),
     ]),
     `\nMedians of ${settings.repeats}, with ${whole(settings.messages)} messages in a backlog and ${whole(settings.queues)} queues in a backup. CPU-seconds are per 100,000 of what a table counts.`,
     `${machine.cpu}, ${machine.cores} cores, ${machine.memoryGiB} GiB, Node ${machine.node}; load ${decimal(machine.loadAtStart)} at the start.`,

@@ -2,6 +2,7 @@ import type { ArtemisEndpoints } from '../src/sandbox/artemis.ts';
 import type { RabbitMqEndpoints } from '../src/sandbox/rabbitmq.ts';
 import type { CpuSeconds } from './cpu.ts';
 import type { Lab } from './lab.ts';
+import type { Result } from './measure.ts';
 
 /** One timed run, whose messages have all been counted and checked. */
 export interface Sample {
@@ -9,7 +10,12 @@ export interface Sample {
   messages: number;
   seconds: number;
   cpuSeconds: CpuSeconds;
+  /** Whatever else was measured, by its column heading, such as `p99 ms`. */
+  figures?: Record<string, number>;
 }
+
+/** A figure, and the bound that it should keep. */
+export type Target = { label: string; value: number } & ({ least: number } | { most: number });
 
 export interface Contender {
   name: string;
@@ -24,6 +30,10 @@ export interface Scenario<Broker = ArtemisEndpoints> {
   unit?: string;
   /** The target: how many times as long as the baseline a contender may take. */
   maxCost?: number;
+  /** Further targets, from the medians of the named contenders. */
+  targets?(resultOf: (contender: string) => Result): Target[];
+  /** For work that is its own baseline: one run of each contender, with no warm-up. */
+  runsOnce?: true;
   /** The first contender is the baseline. */
   prepare(lab: Lab<Broker>): Promise<Contender[]>;
 }

@@ -35,13 +35,19 @@ export interface BenchTap {
 }
 
 /** Installs a tap, named after its source, through a running gateway. */
-export async function installTap(lab: Lab, gateway: BenchGateway, source: string): Promise<BenchTap> {
+export async function installTap(
+  lab: Pick<Lab, 'buffer'>,
+  gateway: BenchGateway,
+  source: string,
+  overrides: object = {},
+): Promise<BenchTap> {
   const input = {
     broker: 'main',
     name: source,
     source: { artemis: { address: source } },
     buffer: lab.buffer,
     retention: RETENTION,
+    ...overrides,
   };
   const { installTap: result } = await gateway.data<{
     installTap: { tap?: { brokerObjects: { kind: string; name: string }[] }; message?: string };
