@@ -105,6 +105,7 @@ export function filteredListingOf<One extends Item, Conditions>(
   return (t, description, read) =>
     t.field({
       type: Connection,
+      extensions: { isMetered: true },
       nullable: true,
       description: `${description} Null, with an error, if no active node can be read.`,
       args: {

@@ -14,6 +14,7 @@ import {
   type SelectionSetNode,
   type ValueNode,
 } from 'graphql';
+import { MAX_RETURNED } from '../operate/allowance.ts';
 
 /** The size of a page that has neither `first` nor `last`. */
 export const UNSTATED_PAGE_SIZE = 100;
@@ -36,6 +37,19 @@ export function estimateCost(
   document: DocumentNode,
   operation: OperationDefinitionNode,
   variables: Record<string, unknown>,
+): number {
+  const count = (isMeteredSingle: boolean): number =>
+    countObjects(schema, document, operation, variables, isMeteredSingle);
+  // However metered pages nest, the request's allowance stops them at so many items in all.
+  return Math.min(count(false), MAX_RETURNED * count(true));
+}
+
+function countObjects(
+  schema: GraphQLSchema,
+  document: DocumentNode,
+  operation: OperationDefinitionNode,
+  variables: Record<string, unknown>,
+  isMeteredSingle: boolean,
 ): number {
   // Fragments that each spread the next one twice would otherwise take exponential time.
   const known = new Map<SelectionSetNode, Cost>();
@@ -64,7 +78,8 @@ export function estimateCost(
     const field = isObjectType(parent) || isInterfaceType(parent) ? parent.getFields()[node.name.value] : undefined;
     if (!field || !node.selectionSet) return FREE;
     const { once, inLists } = ofSet(node.selectionSet, getNamedType(field.type));
-    const size = field.args.some(({ name }) => SIZE_ARGUMENTS.includes(name)) ? pageSizeOf(node) : 1;
+    const isPaged = field.args.some(({ name }) => SIZE_ARGUMENTS.includes(name));
+    const size = isPaged && !(isMeteredSingle && field.extensions.isMetered) ? pageSizeOf(node) : 1;
     return isListType(getNullableType(field.type))
       ? { once: 0, inLists: times(size, 1 + once + inLists) }
       : { once: 1 + once + times(size, inLists), inLists: 0 };

@@ -28,7 +28,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     await byHand(broker).addSettings(names[7], { maxDeliveryAttempts: 77 });
     proxy = await countingProxy(broker);
     // After its first pass the reconciler rests, so that every call is the query's.
-    const settings = { reconcileInterval: '1h', limits: { maxCost: 10 ** 15 } };
+    const settings = { reconcileInterval: '1h' };
     gateway = await startTestGateway(await configFor({ ...broker, ...proxy }, settings));
     await vi.waitUntil(() => JSON.stringify(proxy.bulks).includes('subcomponent=diverts'), 10_000);
   });

@@ -131,6 +131,16 @@ describe('cost', () => {
     expect(costOf(`{ ...F0 } ${doubling.join(' ')} fragment F45 on Query { items { __typename } }`)).toBe(2 ** 45);
   });
 
+  it("by default lets brokers' listings nest, which are stopped as they run, but not the store's", () => {
+    const { maxCost } = parseConfig({ brokers: [] }).limits;
+    const nested = (step, inmost) => [1, 2, 3, 4].reduce((inner) => step.replace('_', inner), inmost);
+    const links = nested('divertsOut { nodes { sources(first: 10000) { nodes { _ } } } }', 'name');
+    const records = nested('durableSubscriptions { nodes { tap { _ } } }', 'name');
+    const onAddresses = (inner) => `{ brokers { ... on ArtemisBroker { addresses { nodes { ${inner} } } } } }`;
+    expect(costOf(onAddresses(links), {}, schema)).toBeLessThan(maxCost);
+    expect(costOf(onAddresses(`taps { ${records} }`), {}, schema)).toBeGreaterThan(maxCost);
+  });
+
   it("by default allows the contract, the examples and introspection, and assumes the API's page size", () => {
     const queries = [...Object.values(CONTRACT), ...EXAMPLES.map(({ query }) => query), getIntrospectionQuery()];
     const most = Math.max(...queries.map((query) => costOf(query, { first: 1000 }, schema)));
