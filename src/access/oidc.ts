@@ -20,7 +20,12 @@ function refused(reason: string): Failure {
   return new Failure('UNAUTHENTICATED', `The token ${reason}.`);
 }
 
-const expired = (): Failure => refused('has expired. Get a new one from its issuer');
+/** Its signature was good, so it is no guess. */
+export class ExpiredToken extends Failure {
+  constructor() {
+    super('UNAUTHENTICATED', 'The token has expired. Get a new one from its issuer.');
+  }
+}
 
 /** Which issuer a JWT claims to be from, unchecked. Undefined for any other text. */
 export function claimedIssuer(bearer: string): string | undefined {
@@ -51,7 +56,7 @@ export async function verify(
 
 function explain(error: unknown, audience: string): Failure {
   if (error instanceof Failure) return error;
-  if (error instanceof errors.JWTExpired) return expired();
+  if (error instanceof errors.JWTExpired) return new ExpiredToken();
   if (error instanceof errors.JOSEAlgNotAllowed) return refused('must be signed with an RSA, ECDSA or EdDSA key');
   if (!(error instanceof errors.JWTClaimValidationFailed)) return refused("is not signed by one of its issuer's keys");
   if (error.claim === 'aud') return refused(`is not meant for this gateway. Ask for one with the audience ${audience}`);
@@ -60,7 +65,7 @@ function explain(error: unknown, audience: string): Failure {
 
 /** One grant applies, whole: the highest role of one with the scope of another would be more than either gives. */
 export function principalOf(claims: Claims, { issuer, grants }: IssuerSettings): Principal {
-  if (Date.now() >= claims.exp * 1000) throw expired();
+  if (Date.now() >= claims.exp * 1000) throw new ExpiredToken();
   const id = `oidc:${issuer}#${claims.sub}`;
   const [grant] = grants
     .filter(({ claim, value }) => valuesOf(claims, claim).includes(value))

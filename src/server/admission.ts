@@ -1,4 +1,5 @@
 import type { Authenticate, Caller } from '../access/authenticate.ts';
+import { ExpiredToken } from '../access/oidc.ts';
 import { Failure } from '../model/failure.ts';
 import type { LimitSettings } from '../model/settings.ts';
 import { TooFrequent } from './limits.ts';
@@ -31,7 +32,8 @@ export class Admission {
   async identify(authorization: string | undefined, address = ''): Promise<Caller> {
     const caller = await this.#authenticate(authorization).catch((error) => {
       const isWrong = authorization && error instanceof Failure && error.code === 'UNAUTHENTICATED';
-      if (isWrong) this.#refuseGuess(this.#failures.take(address));
+      // A client renews its token on UNAUTHENTICATED, and would only wait if it were told to.
+      if (isWrong && !(error instanceof ExpiredToken)) this.#refuseGuess(this.#failures.take(address));
       throw error;
     });
     // Past the limit, a right guess must look like a wrong one. But behind a proxy all share an address, so those

@@ -95,6 +95,21 @@ it('a reload lets a new token in, and the old one no longer', async () => {
   expect((await request(url, '{ caller }', {}, other.token)).errors[0].extensions.code).toBe('UNAUTHENTICATED');
 });
 
+it('an expired JWT is no failed login, unless it is forged', async () => {
+  const auth = { tokens: [other], oidc: [provider.entry([staff])] };
+  const { url, close } = await startToy({ auth, limits: { maxFailedLoginsPerMinute: 1 } });
+  onTestFinished(close);
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  onTestFinished(() => clock.mockRestore());
+  const [lately, long] = await Promise.all([-1, -3600].map((seconds) => provider.sign({ exp: inSeconds(seconds) })));
+  const forged = long.replace(/[^.]+$/, lately.split('.')[2]);
+  const statuses = [];
+  for (const token of [lately, long, lately, long, other.token, forged, forged, long]) {
+    statuses.push((await fetch(`${url}?query={caller}`, { headers: { authorization: `Bearer ${token}` } })).status);
+  }
+  expect(statuses).toEqual([401, 401, 401, 401, 200, 401, 429, 401]);
+});
+
 it('an issuer that is down is a 503, and static tokens go on working', async () => {
   const down = await startIdentityProvider();
   onTestFinished(down.close);
