@@ -17,12 +17,17 @@ const RECORDED = new Set(
   rabbitmq reason removeAt retention routingType source start tap time to vhost`.split(/\s+/),
 );
 
-function describe(field: string, input: Input): string {
-  const shown = JSON.stringify(input, function (this: unknown, key, value: unknown) {
+function spell(input: Input): string {
+  return JSON.stringify(input, function (this: unknown, key, value: unknown) {
     if (value !== input && value !== null && !Array.isArray(this) && !RECORDED.has(key)) return '(not recorded)';
     return typeof value === 'bigint' ? String(value) : value;
   });
-  return `${field} ${shown}`;
+}
+
+/** The shortest first: the store cuts a long description, and a long list must not push the names out of it. */
+function describe(field: string, input: Input): string {
+  const members = Object.entries(input).map(([key, value]) => spell({ [key]: value }).slice(1, -1));
+  return `${field} {${members.filter(Boolean).sort((a, b) => a.length - b.length)}}`;
 }
 
 async function brokerOf(field: string, input: Input, { taps }: Context): Promise<string | null> {

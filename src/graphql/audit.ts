@@ -5,8 +5,6 @@ import { builder, describedEnum, entityId } from './builder.ts';
 import { connectionOf } from './paging.ts';
 import { needs } from './rules.ts';
 
-export { recordOperations as recordStreams } from './audit-recording.ts';
-
 const AuditAction = describedEnum('AuditAction', 'What an audit event is about. More values may come.', AUDIT_ACTIONS);
 const AuditOutcome = describedEnum('AuditOutcome', 'How an audited attempt ended.', AUDIT_OUTCOMES);
 

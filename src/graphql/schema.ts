@@ -1,5 +1,5 @@
 import type { GraphQLSchema } from 'graphql';
-import { recordStreams } from './audit.ts';
+import { recordOperations } from './audit-recording.ts';
 import { builder } from './builder.ts';
 import { enforceRules } from './rules.ts';
 import './scalars.ts';
@@ -18,9 +18,10 @@ import './history.ts';
 import './rates.ts';
 import './rabbitmq/topology.ts';
 import './backup.ts';
+import './audit.ts';
 import './gateway.ts';
 import './mask.ts';
 import './viewer.ts';
 import './topic-subscription.ts';
 
-export const schema: GraphQLSchema = enforceRules(recordStreams(builder.toSchema()));
+export const schema: GraphQLSchema = enforceRules(recordOperations(builder.toSchema()));

@@ -65,9 +65,16 @@ test('a repair is on record as the reconciler', async () => {
     .toContainEqual(expect.objectContaining({ description: `Create divert ${divert}` }));
 });
 
+test('a long input does not push its names off the record', async () => {
+  const input = { name: 'absent', acceptHazards: Array(500).fill('MASK_DROPPED') };
+  await request(gateway.url, CONTRACT.RemoveTap, { input }, tokenOf('admin'));
+  const [{ description }] = await events({ actor: 'token:admin', action: 'MUTATION' });
+  expect([description.length, description.includes('"name":"absent"')]).toEqual([4000, true]);
+});
+
 test('a refused mutation is on record with its code', async () => {
   await admin.removeTap(tap, { ifGeneration: 9 });
-  expect(await events({ action: 'MUTATION', outcome: 'FAILED' })).toMatchObject([
+  expect(await events({ action: 'MUTATION', outcome: 'FAILED', broker: 'main' })).toMatchObject([
     { actor: 'token:admin', broker: 'main', detail: 'CONFLICT at ifGeneration' },
   ]);
 });

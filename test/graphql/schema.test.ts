@@ -76,11 +76,12 @@ test('a forbidden subscription never reaches the taps or the feed', async () => 
   const open = vi.fn(async function* () {});
   const require = vi.fn(async () => ({}));
   const document = parse('subscription { capturedMessages(tap: "orders") { cursor } }');
-  const run = (role) =>
-    subscribe({ schema, document, contextValue: { ...callerWith(role), taps: { require }, feed: { open } } });
+  const begin = vi.fn(async () => async () => {});
+  const services = { taps: { require, find: require }, feed: { open }, audit: { begin } };
+  const run = (role) => subscribe({ schema, document, contextValue: { ...callerWith(role), ...services } });
 
   expect((await run('viewer')).errors[0].originalError.code).toBe('FORBIDDEN');
-  expect([require.mock.calls, open.mock.calls]).toEqual([[], []]);
+  expect([require.mock.calls, open.mock.calls, begin.mock.calls]).toEqual([[], [], []]);
   await run('reader');
   expect(open).toHaveBeenCalledOnce();
 });
