@@ -64,7 +64,8 @@ builder.subscriptionField('capturedMessages', (t) =>
 
 builder.objectField(TapType, 'readers', (t) =>
   t.int({
-    description: 'How many streams are open on it, durable or not.',
+    description:
+      'How many streams are open on it, durable or not, on the gateway that answers. Others are not counted.',
     resolve: (tap, _args, { feed }) => feed.readers(tap),
   }),
 );
