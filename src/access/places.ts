@@ -25,8 +25,10 @@ export function endsOf(divert: DivertDefinition): string[] {
 export function placeOfResource(resource: Resource): Place {
   const { broker } = resource;
   switch (resource.kind) {
-    case 'TAP':
-      return { broker, vhost: resource.spec.source.rabbitmq?.vhost ?? null, names: [sourceAddress(resource.spec)] };
+    case 'TAP': {
+      const [{ rabbitmq }, name] = [resource.spec.source, sourceAddress(resource.spec)];
+      return rabbitmq ? { broker, vhost: rabbitmq.vhost, names: [name] } : onArtemis(broker, name);
+    }
     case 'DIVERT':
       return onArtemis(broker, ...endsOf(resource.spec));
     case 'ADDRESS_SETTING':

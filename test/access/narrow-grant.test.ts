@@ -54,6 +54,13 @@ test('a thing with two ends is covered just when each is', () => {
   );
 });
 
+test("a tap on `address::queue` lies on the address, whatever the queue's name", () => {
+  const tapOn = (address) =>
+    placeOfResource({ broker: 'main', kind: 'TAP', spec: { source: { artemis: { address } } } });
+  const scope = new Scope({ addresses: ['*.eu'] });
+  expect(['payroll::copy.eu', 'orders.eu::copy'].map((name) => scope.covers(tapOn(name)))).toEqual([false, true]);
+});
+
 test("a RabbitMQ record's name gives the place that its spec gives", () => {
   const text = fc.string({ unit: fc.constantFrom('a', '/', '%', '2', '5', 'F') });
   fc.assert(
