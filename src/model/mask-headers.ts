@@ -6,7 +6,7 @@ const PROPERTIES = {
   messageId: ['message-id', 'message_id', 'JMSMessageID', 'NATIVE_MESSAGE_ID', '__HDR_MESSAGE_ID'],
   correlationId: ['correlation-id', 'correlation_id', 'JMSCorrelationID', 'mqtt.correlation.data'],
   replyTo: ['reply-to', 'reply_to', 'JMSReplyTo', '__HDR_REPLY_TO', 'mqtt.response.topic'],
-  subject: ['JMSType'],
+  subject: ['JMSType', 'type'],
   groupId: ['group-id', 'JMSXGroupID', '_AMQ_GROUP_ID', '__HDR_GROUP_ID'],
   routingKey: ['routing-key', 'routing_key', 'routing-keys', 'CC'],
 } as const;

@@ -178,3 +178,8 @@ test.each([
 ])('the mask %j is refused at %s', (mask, field, code) => {
   expect(() => maskFrom(mask)).toThrow(expect.objectContaining({ field, code }));
 });
+
+test("the subject is masked by RabbitMQ's own name for it", () => {
+  const { envelope } = through({ headers: ['type'] }, messageOf('{}', { subject: SECRET }));
+  expect(envelope).toMatchObject({ subject: '***', maskedHeaders: true });
+});
