@@ -102,8 +102,10 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
     );
     return false;
   }
-  // A change in place leaves no trace, so capture has to see what was wrong before it is mended.
-  if (isTap(resource) && hasBuffer(footprint) && steps.some(({ action }) => action === 'update')) {
+  // A repair can leave no trace, so capture has to store what was wrong first: the gateway may die just after it.
+  const isRepair = outcome.taken.length === 0 && outcome.applied === resource.generation;
+  const hidesLoss = steps.some(({ action }) => action === 'update' || (action === 'create' && isRepair));
+  if (isTap(resource) && hasBuffer(footprint) && hidesLoss) {
     await capture.follow(resource, site.node, true);
   }
   outcome.taken = steps;

@@ -212,6 +212,15 @@ describe('taps on RabbitMQ', () => {
     expect(peeked.gaps()).toEqual([]);
   });
 
+  test("a deleted queue comes back under a new name, so that it does not inherit the old one's statistics", async () => {
+    const { hand, vhost, gateway, declare, install } = await setUp();
+    await declare('orders', 'topic', ['a']);
+    const name = await install('orders');
+    const [deleted] = queuesOf(await gateway.tap(name));
+    await hand.delete(['queues', vhost, deleted]);
+    await expect.poll(async () => queuesOf(await gateway.tap(name))).toEqual([deleted.replace(/1$/, '2')]);
+  });
+
   test('refuses what it cannot tap safely, and writes nothing then', async () => {
     const { hand, vhost, channel, declare, install, attempt } = await setUp();
     await declare('fleeting', 'topic', ['a'], { autoDelete: true });

@@ -39,14 +39,14 @@ async function applyToQueue({ management, notes }: ApplyParts, { action, object 
 
 async function bind({ management, notes }: ApplyParts, object: BrokerObject): Promise<void> {
   const { vhost, exchange, queue, ...route } = object.spec as unknown as BindingSpec;
-  // First, so that no audit sees the binding without learning that it was missing.
-  notes.noteBound(queue, describeRoute(route));
   // The arguments are JSON already, with every number as the broker spelt it.
   const body =
     route.by === 'key'
       ? JSON.stringify({ routing_key: route.value, arguments: {} })
       : `{"routing_key":"","arguments":${route.value}}`;
-  await management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body });
+  await notes.noteBound(queue, describeRoute(route), () =>
+    management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body }),
+  );
 }
 
 async function unbind({ management, dialer }: ApplyParts, object: BrokerObject): Promise<void> {

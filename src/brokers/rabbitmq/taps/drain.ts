@@ -1,6 +1,7 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
 import { rabbitSource } from '../../../model/tap.ts';
+import { describeRoute } from '../../../model/tap-bindings.ts';
 import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../port.ts';
 import type { ApplyParts } from './apply.ts';
 import type { Line } from './dialer.ts';
@@ -146,7 +147,10 @@ class RabbitDrain implements Drain {
     const { name } = this.#queue;
     const successor = reading.ready === 0 && inbox.isEmpty ? reading.successors[0] : undefined;
     const rebound = notes.bound(name);
-    const { checkpoint, gaps } = audit(this.#checkpoint, reading, {
+    // A reading that began before a repair ended may show the binding from before its deletion, and end the gap early.
+    const unsure = new Set(this.#checkpoint?.birth === reading.birth ? notes.bound(name, reading.startedAt) : []);
+    const sure = { ...reading, bound: reading.bound.filter((route) => !unsure.has(describeRoute(route))) };
+    const { checkpoint, gaps } = audit(this.#checkpoint, sure, {
       unstored: reading.arrived - inbox.taken,
       isOpening: this.#last === null,
       isLeaving: successor !== undefined,
@@ -173,7 +177,7 @@ class RabbitDrain implements Drain {
       ...intake,
       acknowledge: () => {
         intake.acknowledge();
-        notes.forgetBound(name, rebound);
+        notes.forgetBound(name, reading.startedAt);
         notes.noteEmptied(tap.id, emptied);
       },
     };

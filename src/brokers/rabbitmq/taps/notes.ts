@@ -1,21 +1,26 @@
 /** What the reconciler's side and the drains tell each other, because the broker keeps no trace of it. */
 export class Notes {
-  /** By queue name: the routes that were bound since its drain last stored an audit. */
-  readonly #bound = new Map<string, Set<string>>();
+  /** By queue name: the routes that were bound since its drain last stored an audit, and when each binding ended. */
+  readonly #bound = new Map<string, Map<string, number>>();
   /** By tap id: the births of queues that its drain has emptied and left for a later one. */
   readonly #emptied = new Map<string, readonly string[]>();
 
-  noteBound(queue: string, route: string): void {
-    this.#bound.set(queue, (this.#bound.get(queue) ?? new Set<string>()).add(route));
+  async noteBound(queue: string, route: string, bind: () => Promise<unknown>): Promise<void> {
+    const note = (at: number): void =>
+      void this.#bound.set(queue, (this.#bound.get(queue) ?? new Map()).set(route, at));
+    // First, so that no audit sees the binding without learning that it was missing.
+    note(Number.POSITIVE_INFINITY);
+    await bind().finally(() => note(Date.now()));
   }
 
-  bound(queue: string): string[] {
-    return [...(this.#bound.get(queue) ?? [])];
+  /** With `after`, only those whose binding had not ended by that time. */
+  bound(queue: string, after = Number.NEGATIVE_INFINITY): string[] {
+    return [...(this.#bound.get(queue) ?? [])].filter(([, at]) => at > after).map(([route]) => route);
   }
 
-  forgetBound(queue: string, routes: readonly string[] = this.bound(queue)): void {
+  forgetBound(queue: string, through = Number.POSITIVE_INFINITY): void {
     const noted = this.#bound.get(queue);
-    for (const route of routes) noted?.delete(route);
+    for (const [route, at] of noted ?? []) if (at <= through) noted?.delete(route);
     if (noted?.size === 0) this.#bound.delete(queue);
   }
 
