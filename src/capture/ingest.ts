@@ -1,7 +1,7 @@
 import type { Fleet } from '../brokers/fleet.ts';
 import type { BrokerWrite } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
-import type { Gap } from '../model/log.ts';
+import type { Gap, LogEntry } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
 import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
@@ -26,7 +26,8 @@ export interface IngestParts {
   holderOf(tapId: string): string | undefined;
   /** How the holder of the tap's lease writes to a node. */
   writeTo(tap: Tap, node: string, holder: string): BrokerWrite;
-  onAppend(tapId: string): void;
+  /** The entries that were just committed, in order. They are shared, so nobody may change them. */
+  onAppend(tapId: string, entries: readonly LogEntry[]): void;
   /** Capture from this broker has stopped working, or works again. */
   onChange(broker: string): void;
 }
@@ -139,7 +140,7 @@ export class Ingest {
     if (!holder) throw givenUp();
     const capture = this.#taps.get(id) ?? {
       holder,
-      log: new TapLog(id, holder, writer, () => onAppend(id)),
+      log: new TapLog(id, holder, writer, (entries) => onAppend(id, entries)),
       lanes: new Map(),
     };
     this.#taps.set(id, capture);

@@ -1,4 +1,5 @@
 import type { Resume } from '../brokers/port.ts';
+import type { LogEntry } from '../model/log.ts';
 import { Turns } from '../model/waiting.ts';
 import type { Appendix, Claim, LogWriter } from '../store/log-writer.ts';
 
@@ -7,12 +8,12 @@ export class TapLog {
   readonly #tapId: string;
   readonly #holder: string;
   readonly #writer: LogWriter;
-  readonly #onAppend: () => void;
+  readonly #onAppend: (entries: LogEntry[]) => void;
   readonly #turns = new Turns();
   #claim: Claim | null = null;
 
   /** `holder` is the id under which this gateway has the tap's lease. */
-  constructor(tapId: string, holder: string, writer: LogWriter, onAppend: () => void) {
+  constructor(tapId: string, holder: string, writer: LogWriter, onAppend: (entries: LogEntry[]) => void) {
     this.#tapId = tapId;
     this.#holder = holder;
     this.#writer = writer;
@@ -32,8 +33,8 @@ export class TapLog {
   append(appendix: Appendix): Promise<void> {
     return this.#turns.take(async () => {
       this.#claim ??= await this.#writer.claim(this.#tapId, this.#holder);
-      await this.#writer.append(this.#claim, appendix);
-      if (appendix.gaps.length + appendix.messages.length > 0) this.#onAppend();
+      const entries = await this.#writer.append(this.#claim, appendix);
+      if (entries.length > 0) this.#onAppend(entries);
     });
   }
 }

@@ -1,4 +1,4 @@
-import type { Gap, LogEntry } from '../model/log.ts';
+import type { Gap, LogEntry, Position } from '../model/log.ts';
 import type { Envelope, Message } from '../model/message.ts';
 import type { entries } from './tables.ts';
 
@@ -107,6 +107,25 @@ export class EncodedEntries {
     }
     return out.subarray(0, out.writeInt16BE(-1, at));
   }
+}
+
+/** What `decodeEntry` gives for these once they are stored up to `head`. Envelopes and bodies are shared, not copied. */
+export function asStored(
+  { node, gaps, messages }: { node: string; gaps: readonly Gap[]; messages: readonly Message[] },
+  capturedAt: Date,
+  head: Position,
+): LogEntry[] {
+  let sequence = head.sequence - gaps.length - messages.length;
+  let count = head.messages - messages.length;
+  const entries: LogEntry[] = gaps.map((gap) => ({
+    ...gap,
+    position: { sequence: ++sequence, messages: count },
+    node,
+  }));
+  for (const { envelope, body } of messages) {
+    entries.push({ envelope, body, position: { sequence: ++sequence, messages: ++count }, capturedAt, node });
+  }
+  return entries;
 }
 
 export function decodeEntry(row: typeof entries.$inferSelect): LogEntry {

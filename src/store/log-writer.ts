@@ -1,10 +1,10 @@
 import { and, asc, eq, exists, notExists, type SQL, sql } from 'drizzle-orm';
-import type { Gap } from '../model/log.ts';
+import type { Gap, LogEntry } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { Tally } from '../model/rates.ts';
 import type { Mask } from '../model/tap.ts';
 import type { Database, Engine } from './engine.ts';
-import { COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
+import { asStored, COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
 import { checkpoints, leases, logs, receipts, resources } from './tables.ts';
 import { addTally } from './tallies.ts';
 
@@ -102,11 +102,15 @@ export class LogWriter {
     return rows.flatMap(({ ids }) => ids.split(','));
   }
 
-  /** All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order. */
-  async append({ log, epoch, holder }: Claim, { node, gaps, messages, mask, progress }: Appendix): Promise<void> {
+  /**
+   * All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order.
+   * Resolves with the new entries, as a reader would get them.
+   */
+  async append({ log, epoch, holder }: Claim, appendix: Appendix): Promise<LogEntry[]> {
+    const { node, gaps, messages, mask, progress } = appendix;
     const encoded = new EncodedEntries(gaps, messages);
     const { size } = encoded;
-    await this.#engine.transaction(async ({ db, copy }) => {
+    const stored = await this.#engine.transaction(async ({ db, copy }) => {
       const capturedAt = new Date();
       const isMasked = mask === undefined || messages.length === 0 ? undefined : hasMask(db, mask);
       const advance = db
@@ -123,7 +127,8 @@ export class LogWriter {
       const [head] = await (size.sequence > 0 ? db.with(advanced, tallied).select().from(advanced) : advance);
       if (!head) throw new LostClaimError();
       if (size.sequence > 0) await copy(COPY_TARGET, encoded.toCopy(log, node, capturedAt, head));
-      if (!progress) return;
+      const entries = asStored(appendix, capturedAt, head);
+      if (!progress) return entries;
 
       const { checkpoint: state, scope, ids } = progress;
       const checkpoint = db
@@ -133,14 +138,16 @@ export class LogWriter {
           target: [checkpoints.log, checkpoints.node],
           set: { scope, state: sql`excluded.state` },
         });
-      if (ids.length === 0) return void (await checkpoint);
+      if (ids.length === 0) return checkpoint.then(() => entries);
       const sameScope = and(eq(receipts.log, log), eq(receipts.scope, scope));
       const total = sql`(select coalesce(max(${receipts.total}), 0) from ${receipts} where ${sameScope}) + ${ids.length}`;
       await db
         .with(db.$with('checkpoint').as(checkpoint.returning({ log: checkpoints.log })))
         .insert(receipts)
         .values({ log, scope, total, ids: ids.join(',') });
+      return entries;
     });
     this.#onChurn(size.bytes);
+    return stored;
   }
 }

@@ -67,11 +67,11 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
       .map(([body, value]) => message(body, [{ value }]));
     const log = await newLog();
 
-    await log.append(messages.slice(0, 50), [GAP]);
-    await log.append(messages.slice(50));
+    const appended = [...(await log.append(messages.slice(0, 50), [GAP])), ...(await log.append(messages.slice(50)))];
 
     const [gap, ...stored] = await store.reader.after(log.claim.log, 0, ALL);
     expect(gap).toEqual({ ...GAP, node: 'nöde', position: { sequence: 1, messages: 0 } });
+    expect(appended).toEqual([gap, ...stored]);
     expect(stored).toEqual(
       messages.map((each, index) => ({
         ...each,
