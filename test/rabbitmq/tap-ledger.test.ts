@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { audit } from '../../src/brokers/rabbitmq/taps/ledger.ts';
+import { audit, handedOver } from '../../src/brokers/rabbitmq/taps/ledger.ts';
 import { topicCovers } from '../../src/brokers/rabbitmq/taps/routes.ts';
 import { coveredBy, tapBindingName } from '../../src/model/tap-bindings.ts';
 
 const ROUTE = { by: 'key', value: 'a' };
 
 /** Audits one reading after the other. Each gives its second, and what differs from a healthy, idle tap. */
-function gapsOver(readings) {
+function gapsOver(readings, describe = ({ reason, missed, accuracy }) => `${reason} ${missed} ${accuracy}`) {
   let checkpoint = null;
   return readings.flatMap(({ second, stored = 0, redelivered = 0, isOpening = false, rebound = [], ...rest }) => {
     const at = second * 1000;
@@ -20,10 +20,11 @@ function gapsOver(readings) {
     };
     if (checkpoint) checkpoint.counts.received += stored;
     if (redelivered) checkpoint.counts.redelivered = redelivered;
-    const context = { unstored: 0, isOpening, rebound, isLeaving: false, isRetiring: false, tapCreatedAt: 0 };
+    const isLeaving = reading.ready === 0 && reading.successors.length > 0;
+    const context = { unstored: 0, isOpening, rebound, isLeaving, isRetiring: false, tapCreatedAt: 0 };
     const result = audit(checkpoint, reading, context);
-    checkpoint = result.checkpoint;
-    return result.gaps.map(({ reason, missed, accuracy }) => `${reason} ${missed} ${accuracy}`);
+    checkpoint = isLeaving ? handedOver(result.checkpoint, reading.successors[0].birth, 0) : result.checkpoint;
+    return result.gaps.map(describe);
   });
 }
 
@@ -43,6 +44,33 @@ describe("a RabbitMQ tap's ledger", () => {
       }),
       { seed: 1 },
     );
+  });
+
+  const [two, three] = [2, 3].map((number) => ({ birth: `queue ${number}`, number }));
+  test.each([
+    ['is read in its turn', { successors: [two, three] }, []],
+    ['is passed over', { successors: [three] }, ['TAP_ABSENT from 10000 to 40000']],
+    ['is lost with the queue before it', { birth: three.birth, isOpening: true }, ['TAP_ABSENT from 10000 to 40000']],
+  ])('accounts for a queue that took over and %s', (_title, end, gaps) => {
+    const readings = [
+      { second: 0 },
+      { second: 10 },
+      { second: 20, ready: 5, peak: 5, published: 5, successors: [two] },
+      { second: 30, stored: 5, published: 5 },
+      { second: 40, published: 5, ...end },
+    ];
+    expect(gapsOver(readings, ({ reason, from, to }) => `${reason} from ${from} to ${to}`)).toEqual(gaps);
+  });
+
+  test('dates the loss of a queue that has just taken over from when it was first fed', () => {
+    const readings = [
+      { second: 0 },
+      { second: 10 },
+      { second: 20, ready: 5, peak: 5, published: 5, successors: [two] },
+      { second: 30, stored: 5, published: 5, successors: [two] },
+      { second: 40, birth: three.birth, isOpening: true },
+    ];
+    expect(gapsOver(readings, ({ reason, from }) => [reason, from].join())).toEqual(['TAP_ABSENT,10000']);
   });
 
   const full = { second: 1, isOpening: true, peak: 100, stored: 100 };

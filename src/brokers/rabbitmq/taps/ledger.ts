@@ -3,6 +3,13 @@ import { type Counts, type CountsContext, followCounts, newCounts } from './coun
 import { type Coverage, type CoverageContext, followCoverage, newCoverage } from './coverage.ts';
 import type { Life, Reading } from './reading.ts';
 
+/** A queue that has taken over, and holds copies sent after `from`. */
+interface Awaited {
+  birth: string;
+  number: number;
+  from: number;
+}
+
 /** Stored with each batch, so that the next drain, in any gateway, accounts for the time between. */
 export interface Checkpoint {
   /** Of the queue that is being read. */
@@ -16,6 +23,8 @@ export interface Checkpoint {
   emptied: string[];
   /** So many of the next copies were waiting while an earlier queue was fed too. */
   overlap: number;
+  /** The successors that were seen and are still to be read. */
+  awaited?: Awaited[];
 }
 
 export interface AuditContext extends CountsContext, CoverageContext {
@@ -32,6 +41,8 @@ const RESTARTED = `The broker restarted. ${RESTART_LOSES}`;
 const MAY_HAVE_RESTARTED = `Capture was interrupted, and without the monitoring tag Tapline cannot tell whether the broker restarted. ${RESTART_LOSES}`;
 const ABSENT =
   "For part of this time the tap's queue was not there: removed, deleted by hand, expired, or on a node that was down.";
+const SKIPPED =
+  "The tap's bounds changed, and the queue that took over was deleted, or its node went down, before it could be read.";
 
 /** Every node of a cluster shows the same queues, so the newest counts, whichever node it came through. */
 export function latestCheckpoint(checkpoints: ReadonlyMap<string, unknown>): Checkpoint | null {
@@ -59,6 +70,21 @@ function restartDetail(last: Checkpoint, reading: Reading, { isOpening }: AuditC
   return isOpening && reading.life === 'forbidden' ? MAY_HAVE_RESTARTED : null;
 }
 
+/** The drain passes over a successor that is not there when its turn comes, and so over what that holds. */
+function followSuccessors(
+  { awaited: known = [] }: Checkpoint,
+  { successors }: Reading,
+  { isLeaving }: AuditContext,
+  since: number,
+): { awaited: Awaited[]; skipped: Awaited[] } {
+  const added = successors.filter(({ birth }) => !known.some((each) => each.birth === birth));
+  const all = [...known, ...added.map(({ birth, number }) => ({ birth, number, from: since }))];
+  const next = isLeaving ? successors[0] : undefined;
+  if (!next) return { awaited: all, skipped: [] };
+  const isSkipped = ({ birth, number }: Awaited): boolean => birth !== next.birth && number <= next.number;
+  return { awaited: all.filter((each) => !isSkipped(each)), skipped: all.filter(isSkipped) };
+}
+
 export function audit(
   previous: Checkpoint | null,
   reading: Reading,
@@ -74,7 +100,7 @@ export function audit(
   let last = previous;
   if (last?.birth !== birth) {
     const isLate = previous !== null || to - tapCreatedAt > INSTALL_MS;
-    if (isLate) uncounted('TAP_ABSENT', since, ABSENT);
+    if (isLate) uncounted('TAP_ABSENT', Math.min(since, ...(previous?.awaited ?? []).map(({ from }) => from)), ABSENT);
     const counts = newCounts(isLate ? to : since);
     // The gap covers what the last queue held. Should it come back with its node, it is not read again.
     const emptied = previous ? leaving(previous, birth) : [];
@@ -91,7 +117,10 @@ export function audit(
 
   const counted = followCounts(last.counts, reading, context);
   const covered = followCoverage(last.coverage, reading, context);
-  const next = { ...last, readAt: to, counts: counted.counts, coverage: covered.coverage };
+  const { awaited, skipped } = followSuccessors(last, reading, context, since);
+  if (skipped.length > 0) uncounted('TAP_ABSENT', Math.min(...skipped.map(({ from }) => from)), SKIPPED);
+  const emptied = [...last.emptied, ...skipped.map((each) => each.birth)];
+  const next = { ...last, readAt: to, counts: counted.counts, coverage: covered.coverage, awaited, emptied };
   const { life } = reading;
   return {
     checkpoint: life && life !== 'forbidden' ? { ...next, life: { ...life, through: completeThrough(next) } } : next,
@@ -105,5 +134,9 @@ export function audit(
 /** For the queue that took over, which held `waiting` copies when the last one had been unbound and emptied. */
 export function handedOver(last: Checkpoint, birth: string, waiting: number): Checkpoint {
   const emptied = leaving(last, birth);
-  return { ...last, birth, counts: newCounts(last.counts.emptiedThrough), emptied, overlap: waiting };
+  // What waits in it is older than the moment at which the last one was seen empty.
+  const fedFrom = last.awaited?.find((each) => each.birth === birth)?.from ?? Number.POSITIVE_INFINITY;
+  const counts = newCounts(Math.min(last.counts.emptiedThrough, fedFrom));
+  const awaited = (last.awaited ?? []).filter((each) => each.birth !== birth);
+  return { ...last, birth, counts, emptied, awaited, overlap: waiting };
 }
