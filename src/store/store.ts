@@ -42,7 +42,7 @@ export interface Store {
   restores: RestoreRecords;
   /** Enters a gateway among those that share the store. Closing the store leaves again. */
   join(joining: Joining): Promise<Membership>;
-  /** Makes dead space reusable, if enough has been written since the last time. */
+  /** Makes dead space reusable, if enough has come about since the last time. */
   reclaimIfDue(): Promise<void>;
   figures(): Promise<StoreFigures>;
   isUsable(): Promise<boolean>;
@@ -72,11 +72,14 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     await engine.close();
     throw error;
   });
-  // An earlier process may have left dead space of its own.
-  let churnBytes = RECLAIM_AFTER_BYTES - COMMIT_BYTES;
+  const isEmbedded = engine.kind === 'embedded';
+  // An earlier process may have left dead space of its own, which on PostgreSQL autovacuum finds.
+  let churnBytes = isEmbedded ? RECLAIM_AFTER_BYTES - COMMIT_BYTES : 0;
   const onChurn = (bytes: number): void => {
     churnBytes += bytes + COMMIT_BYTES;
   };
+  // New entries leave nothing dead, but they fill the write-ahead log, which only PostgreSQL recycles by itself.
+  const onAppend = (bytes: number): void => onChurn(isEmbedded ? bytes : 0);
   const memberships: Membership[] = [];
   return {
     installationId,
@@ -84,7 +87,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn),
     leases: new LeaseRecords(engine.db),
     turns: new TurnRecords(engine.db),
-    writer: new LogWriter(engine, onChurn),
+    writer: new LogWriter(engine, onAppend),
     reader: new LogReader(engine.db),
     search: new LogSearch(engine.db, onChurn),
     tallies: new Tallies(engine.db),

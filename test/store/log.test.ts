@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { RECEIPTS_KEPT } from '../../src/brokers/port.ts';
 import { Feed } from '../../src/capture/feed.ts';
 import { Retention } from '../../src/capture/retention.ts';
@@ -194,6 +194,24 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     // The later rounds wrote 72 MB; a write-ahead log grows by segments of 16 MiB.
     expect(late - early).toBeLessThan(20 * 2 ** 20);
     await measuring?.close();
+  });
+
+  test.runIf(engine === 'postgres')('deleting entries brings on a vacuum, and storing them does not', async () => {
+    const own = await freshStoreSettings(engine);
+    const [fresh, watching] = [await openStore(own, silentLogger), await openEngine(own, silentLogger)];
+    onTestFinished(async () => void (await Promise.all([fresh.close(), watching.close()])));
+    const vacuums = async () => {
+      const [row] = await watching.db.execute(`select pg_stat_get_vacuum_count('tapline.entries'::regclass) as count`);
+      return Number(row.count);
+    };
+    const log = await storedTap(fresh, { maxAgeMs: 3_600_000, maxBytes: 2 ** 30 });
+    await log.append(Array(40).fill(message(Buffer.alloc(2 ** 20))));
+
+    await new Retention(fresh).runOnce(new Date());
+    expect(await vacuums()).toBe(0);
+
+    await new Retention(fresh).runOnce(new Date(Date.now() + 7_200_000));
+    await expect.poll(vacuums).toBe(1);
   });
 
   test('the installation id outlives the process', async () => {
