@@ -26,6 +26,7 @@ const options = new Command('npm run bench --')
   .description('Measures the built gateway beside a baseline, on private local servers.')
   .option('--messages <count>', 'messages in each run', between(10_000, 1_000_000), 200_000)
   .option('--queues <count>', 'queues in a backup', between(100, 10_000), 5000)
+  .option('--minutes <count>', 'length of the soak', between(1, 600), 10)
   .option('--repeats <count>', 'timed runs of each contender', between(1, 25), 5)
   .addOption(new Option('--artemis <version>', "the broker's version").choices(ARTEMIS_VERSIONS).default('2.57.0'))
   .addOption(new Option('--scenario <names...>', 'only these').choices(names))
@@ -34,13 +35,14 @@ const options = new Command('npm run bench --')
   .opts<{
     messages: number;
     queues: number;
+    minutes: number;
     repeats: number;
     artemis: ArtemisVersion;
     scenario?: string[];
     json?: true;
   }>();
 
-const { messages, queues, repeats, artemis } = options;
+const { messages, queues, minutes, repeats, artemis } = options;
 const onProgress = (line: string): void => console.error(line);
 const report: Report = {
   settings: { messages, queues, repeats, artemis },
@@ -61,7 +63,7 @@ async function run<Broker extends { version: string }>(
   lab: Lab<Broker>,
 ): Promise<void> {
   const rounds = scenario.runsOnce ? { repeats: 1, warmsUp: false } : { repeats, warmsUp: true };
-  const results = await measure(await scenario.prepare(lab), rounds, onProgress);
+  const results = await measure(await scenario.prepare(lab, { minutes }), rounds, onProgress);
   const { title, unit = 'Messages' } = scenario;
   const broker = `${vendor} ${lab.broker.version}`;
   const targets = verdictsOf(scenario, results);

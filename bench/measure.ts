@@ -28,8 +28,9 @@ export async function measure(
 ): Promise<Result[]> {
   const entries = contenders.map((contender) => ({ contender, samples: [] as Sample[] }));
   // Round 0 is not counted: it warms the broker's compiler.
-  for (let round = warmsUp ? 0 : 1; round <= repeats; round++) {
-    const first = round % entries.length;
+  const opening = warmsUp ? 0 : 1;
+  for (let round = opening; round <= repeats; round++) {
+    const first = (round - opening) % entries.length;
     for (const { contender, samples } of [...entries.slice(first), ...entries.slice(0, first)]) {
       const sample = await contender.run();
       if (round > 0) samples.push(sample);

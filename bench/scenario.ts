@@ -23,6 +23,12 @@ export interface Contender {
   run(): Promise<Sample>;
 }
 
+/** Options that size a scenario's work, and not its servers. */
+export interface Workload {
+  /** How long the soak lasts. */
+  minutes: number;
+}
+
 /** What each file in scenarios/ exports as `scenario`. */
 export interface Scenario<Broker = ArtemisEndpoints> {
   title: string;
@@ -32,10 +38,10 @@ export interface Scenario<Broker = ArtemisEndpoints> {
   maxCost?: number;
   /** Further targets, from the medians of the named contenders. */
   targets?(resultOf: (contender: string) => Result): Target[];
-  /** For work that is its own baseline: one run of each contender, with no warm-up. */
+  /** For work that is its own baseline: one run of each contender, in order, with no warm-up. */
   runsOnce?: true;
   /** The first contender is the baseline. */
-  prepare(lab: Lab<Broker>): Promise<Contender[]>;
+  prepare(lab: Lab<Broker>, workload: Workload): Promise<Contender[]>;
 }
 
 export interface RabbitMqScenario extends Scenario<RabbitMqEndpoints> {

@@ -1,16 +1,11 @@
-import { pino } from 'pino';
 import postgres from 'postgres';
 import type { Message } from '../../src/model/message.ts';
-import { openStore } from '../../src/store/store.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
-import { type BenchGateway, prepareGateway, type StoreKind } from '../gateway.ts';
-import type { Lab } from '../lab.ts';
-import { stopCleanly } from '../queue-clock.ts';
+import { filledGateway } from '../filled.ts';
+import type { BenchGateway, StoreKind } from '../gateway.ts';
 import type { Contender, Scenario } from '../scenario.ts';
-import { installTap } from '../tap.ts';
 
 const MESSAGES = 1_000_000;
-const APPENDED_AT_ONCE = 5000;
 const WANTED = 987_654;
 /** The gateway's limit, and a step that began just before it. */
 const SLOWEST_PAGE_MS = 3000;
@@ -32,28 +27,6 @@ function order(number: number): Message {
   const headers = [{ name: 'region', type: 'STRING', value: 'EU' } as const];
   const ids = { messageId: `m-${number}`, correlationId: `order-${number}` };
   return { envelope: { ...ids, headers, brokerHeaders: [], bodyKind: 'TEXT', bodySize: body.length }, body };
-}
-
-/** A running gateway with one tap, whose log was filled through the store while the gateway was stopped. */
-async function filledGateway(lab: Lab, kind: StoreKind): Promise<BenchGateway> {
-  const gateway = await prepareGateway(lab, kind);
-  const installer = await gateway.start();
-  await installTap(lab, gateway, `bench.${kind}`);
-  await stopCleanly(installer);
-  const store = await openStore(gateway.store, pino({ level: 'silent' }));
-  try {
-    const tap = await store.resources.tap(`bench.${kind}`);
-    const claim = await store.writer.claim(String(tap?.id));
-    for (let first = 0; first < MESSAGES; first += APPENDED_AT_ONCE) {
-      const messages = Array.from({ length: APPENDED_AT_ONCE }, (_, index) => order(first + index));
-      await store.writer.append(claim, { node: 'primary', gaps: [], messages });
-    }
-    await store.reclaimIfDue();
-  } finally {
-    await store.close();
-  }
-  await gateway.start();
-  return gateway;
 }
 
 function contender(name: string, search: () => Promise<string[]>): Contender {
@@ -96,7 +69,9 @@ async function rawScan(url: string): Promise<string[]> {
 export const scenario: Scenario = {
   title: 'Finding one of 1,000,000 stored messages',
   async prepare(lab) {
-    const [onPostgres, embedded] = await Promise.all([filledGateway(lab, 'postgres'), filledGateway(lab, 'embedded')]);
+    const filled = (kind: StoreKind): Promise<BenchGateway> =>
+      filledGateway(lab, kind, { tap: `bench.${kind}`, count: MESSAGES, messageOf: order });
+    const [onPostgres, embedded] = await Promise.all([filled('postgres'), filled('embedded')]);
     const { url } = onPostgres.store as { url: string };
     const byPath = { json: [{ path: 'order.id', equals: String(WANTED) }] };
     const byId = { correlationId: `order-${WANTED}` };

@@ -1,0 +1,54 @@
+import { pino } from 'pino';
+import type { Message } from '../src/model/message.ts';
+import type { StoreSettings } from '../src/model/settings.ts';
+import { openStore, type Store } from '../src/store/store.ts';
+import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
+import type { Lab } from './lab.ts';
+import { stopCleanly } from './queue-clock.ts';
+import { installTap } from './tap.ts';
+
+const APPENDED_AT_ONCE = 5000;
+
+export interface Filling {
+  tap: string;
+  count: number;
+  messageOf(number: number): Message;
+}
+
+/** For the store of a gateway that is not running. */
+export async function withStore<Result>(
+  settings: StoreSettings,
+  work: (store: Store) => Promise<Result>,
+): Promise<Result> {
+  const store = await openStore(settings, pino({ level: 'silent' }));
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}
+
+/** A running gateway with one tap, whose log was filled through the store while the gateway was stopped. */
+export async function filledGateway(
+  lab: Lab,
+  kind: StoreKind,
+  { tap, count, messageOf }: Filling,
+): Promise<BenchGateway & { tapId: string }> {
+  const gateway = await prepareGateway(lab, kind);
+  const installer = await gateway.start();
+  await installTap(lab, gateway, tap);
+  await stopCleanly(installer);
+  const tapId = await withStore(gateway.store, async (store) => {
+    const id = String((await store.resources.tap(tap))?.id);
+    const claim = await store.writer.claim(id);
+    for (let first = 0; first < count; first += APPENDED_AT_ONCE) {
+      const length = Math.min(APPENDED_AT_ONCE, count - first);
+      const messages = Array.from({ length }, (_, index) => messageOf(first + index));
+      await store.writer.append(claim, { node: 'primary', gaps: [], messages });
+      await store.reclaimIfDue();
+    }
+    return id;
+  });
+  await gateway.start();
+  return { ...gateway, tapId };
+}
