@@ -1,11 +1,12 @@
 import { decodeCursor } from '../model/cursor.ts';
 import { Failure } from '../model/failure.ts';
-import type { LogExtent, Position } from '../model/log.ts';
+import type { LogEntry, LogExtent, Position } from '../model/log.ts';
 import { type MessageFilter, matcherOf } from '../model/message-filter.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause, stoppable } from '../model/waiting.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log-reader.ts';
 import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
+import type { Tail } from './tail.ts';
 import { Watches } from './watches.ts';
 
 export { retentionGap } from './batch.ts';
@@ -44,6 +45,10 @@ export function startOf(tap: Tap, state: LogState, start: StreamStart): Position
   );
 }
 
+function deleted(tap: Tap): Failure {
+  return new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
+}
+
 /** Repeats work on the store until that is back. */
 export async function patiently<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
   for (let retries = 0; ; retries++) {
@@ -66,8 +71,14 @@ export class Feed {
     this.#watches = new Watches(reader);
   }
 
+  /** The tap's log or state has changed in the store. */
   notify(tapId: string): void {
     this.#watches.notify(tapId);
+  }
+
+  /** This gateway has committed these, so its readers need not read them back. */
+  appended(tapId: string, entries: readonly LogEntry[]): void {
+    this.#watches.appended(tapId, entries);
   }
 
   /** How many streams are open on the tap. */
@@ -82,7 +93,7 @@ export class Feed {
   async state(tap: Tap): Promise<LogState> {
     const state = await this.#reader.state(tap.id);
     if (state) return state;
-    throw new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
+    throw deleted(tap);
   }
 
   async open(
@@ -105,14 +116,17 @@ export class Feed {
     signal: AbortSignal,
   ): AsyncGenerator<Batch, void> {
     const matcher = filter && matcherOf(filter);
-    const { alarm, release } = this.#watches.watch(tap.id);
+    const { alarm, tail, release } = this.#watches.watch(tap.id);
     // A stalled client holds this generator at its `yield`.
     signal.addEventListener('abort', release);
     try {
       let position = start;
+      // One that starts, or was held back, asks the store what retention has left.
+      let isFlowing = false;
       for (let isFirst = true; !signal.aborted; isFirst = false) {
         const allowance = await pace(position);
-        const { batch, state } = await patiently(() => this.#read(tap, allowance, matcher), signal);
+        const { batch, state } = await patiently(() => this.#read(tap, tail, allowance, matcher, isFlowing), signal);
+        isFlowing = batch.messages.length < allowance.room;
         if (signal.aborted) return;
         const hasMoved = batch.to.sequence > allowance.from.sequence;
         if (hasMoved || isFirst) yield batch;
@@ -129,15 +143,25 @@ export class Feed {
   /** Empty short of the head when retention deletes the next entry between the two queries; the next read has the gap. */
   async #read(
     tap: Tap,
+    tail: Tail,
     { from, room }: Allowance,
     matcher: Matcher | null,
+    isFlowing: boolean,
   ): Promise<{ batch: Batch; state: LogState }> {
-    const state = await this.state(tap);
+    const limits = matcher ? BATCH_LIMITS : { ...BATCH_LIMITS, entries: Math.min(room, BATCH_LIMITS.entries) };
+    const known = isFlowing && room > 0 ? tail.state : null;
+    const recent = known ? tail.after(from.sequence, limits) : [];
+    if (known && (recent.length > 0 || from.sequence === known.head.sequence)) {
+      return { batch: toBatch(tap, from, recent, matcher, room), state: known };
+    }
+
+    const state = await tail.refresh();
+    if (!state) throw deleted(tap);
     if (room === 0) return { batch: toBatch(tap, from, [], matcher, room), state };
     const lost = from.sequence < state.trimmed.sequence ? [retentionGap(tap, from, state, matcher !== null)] : [];
     const next = Math.max(from.sequence, state.trimmed.sequence);
-    const limits = matcher ? BATCH_LIMITS : { ...BATCH_LIMITS, entries: Math.min(room, BATCH_LIMITS.entries) };
-    const entries = next < state.head.sequence ? await this.#reader.after(state.key, next, limits) : [];
+    let entries = tail.after(next, limits);
+    if (entries.length === 0 && next < state.head.sequence) entries = await this.#reader.after(state.key, next, limits);
     return { batch: toBatch(tap, from, [...lost, ...entries], matcher, room), state };
   }
 }

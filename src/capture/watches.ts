@@ -1,11 +1,58 @@
+import type { LogEntry } from '../model/log.ts';
 import { Alarm } from '../model/waiting.ts';
 import type { LogReader } from '../store/log-reader.ts';
+import { Tail } from './tail.ts';
 
 const POLL_MS = 1000;
+/**
+ * A frame costs much the same for one message as for ten. So a tap's readers, once woken, are left alone for this long
+ * each, and what arrives meanwhile makes one batch. The first message after a lull never waits.
+ */
+const REST_MS_PER_READER = 0.075;
+const LONGEST_REST_MS = 500;
 
-interface Watch {
-  alarms: Set<Alarm>;
-  poll: NodeJS.Timeout;
+/** One tap's readers. */
+class Watch {
+  readonly alarms = new Set<Alarm>();
+  readonly tail: Tail;
+  readonly #poll = setInterval(() => void this.#check(), POLL_MS).unref();
+  #isChecking = false;
+  #lastSeen = '';
+  #rest: NodeJS.Timeout | null = null;
+  #isWakeDue = false;
+
+  constructor(tail: Tail) {
+    this.tail = tail;
+  }
+
+  wake(): void {
+    this.#isWakeDue = this.#rest !== null;
+    if (this.#isWakeDue) return;
+    for (const alarm of this.alarms) alarm.ring();
+    const restMs = Math.min(this.alarms.size * REST_MS_PER_READER, LONGEST_REST_MS);
+    if (restMs < 1) return;
+    this.#rest = setTimeout(() => {
+      this.#rest = null;
+      if (this.#isWakeDue) this.wake();
+    }, restMs).unref();
+  }
+
+  close(): void {
+    clearInterval(this.#poll);
+  }
+
+  async #check(): Promise<void> {
+    this.tail.age();
+    if (this.#isChecking) return;
+    this.#isChecking = true;
+    const seen = await this.tail.refresh().then(
+      (state) => (state ? `${state.head.sequence} ${state.isStopped}` : 'deleted'),
+      () => 'unreadable',
+    );
+    if (seen !== this.#lastSeen) this.wake();
+    this.#lastSeen = seen;
+    this.#isChecking = false;
+  }
 }
 
 /** Wakes a tap's subscribers. A notice only makes that quick; one poll for each watched tap is the guarantee. */
@@ -18,7 +65,15 @@ export class Watches {
   }
 
   notify(tapId: string): void {
-    for (const alarm of this.#watches.get(tapId)?.alarms ?? []) alarm.ring();
+    const watch = this.#watches.get(tapId);
+    watch?.tail.doubt();
+    watch?.wake();
+  }
+
+  appended(tapId: string, entries: readonly LogEntry[]): void {
+    const watch = this.#watches.get(tapId);
+    watch?.tail.append(entries);
+    watch?.wake();
   }
 
   count(tapId: string): number {
@@ -26,33 +81,16 @@ export class Watches {
   }
 
   /** The alarm rings whenever the tap's log may have changed, until `release`. */
-  watch(tapId: string): { alarm: Alarm; release(): void } {
-    const watch = this.#watches.get(tapId) ?? { alarms: new Set<Alarm>(), poll: this.#startPolling(tapId) };
+  watch(tapId: string): { alarm: Alarm; tail: Tail; release(): void } {
+    const watch = this.#watches.get(tapId) ?? new Watch(new Tail(this.#reader, tapId));
     this.#watches.set(tapId, watch);
     const alarm = new Alarm();
     watch.alarms.add(alarm);
     const release = (): void => {
       if (!watch.alarms.delete(alarm) || watch.alarms.size > 0) return;
-      clearInterval(watch.poll);
+      watch.close();
       this.#watches.delete(tapId);
     };
-    return { alarm, release };
-  }
-
-  #startPolling(tapId: string): NodeJS.Timeout {
-    let last = '';
-    let isPolling = false;
-    const poll = async (): Promise<void> => {
-      if (isPolling) return;
-      isPolling = true;
-      const now = await this.#reader.state(tapId).then(
-        (state) => (state ? `${state.head.sequence} ${state.isStopped}` : 'deleted'),
-        () => 'unreadable',
-      );
-      if (now !== last) this.notify(tapId);
-      last = now;
-      isPolling = false;
-    };
-    return setInterval(poll, POLL_MS).unref();
+    return { alarm, tail: watch.tail, release };
   }
 }
