@@ -1,3 +1,4 @@
+import './server/production.ts';
 import { setMaxListeners } from 'node:events';
 import { AuditTrail } from './access/audit.ts';
 import { Gatekeeper } from './access/authenticate.ts';
@@ -83,8 +84,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   const feed = new Feed(store.reader);
   const statusFeed = new StatusFeed(records, peers);
   const wake = (broker: string): void => loop.wake(broker);
-  const notify = (tapId: string): void => {
-    feed.notify(tapId);
+  const tellPeers = (tapId: string): void => {
     if (peers.hasCompany) peers.tell(LOG_CHANGED, tapId);
   };
   peers.hear(LOG_CHANGED, (tapId) => feed.notify(tapId));
@@ -98,7 +98,10 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       const target = { broker, node, actor: RECONCILER, audit, logger: logger.child({ broker }), signal };
       return (step, work) => writeToBroker({ ...target, fence: () => confirm(holder) }, step, work);
     },
-    onAppend: notify,
+    onAppend: (tapId, entries) => {
+      feed.appended(tapId, entries);
+      tellPeers(tapId);
+    },
     onChange: wake,
   });
   const leases = new Leases({ records: store.leases, peers, capture: ingest, logger, signal });
@@ -120,7 +123,8 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     logger,
     signal,
     onStatus: (resource, isForgotten) => {
-      notify(resource.id);
+      feed.notify(resource.id);
+      tellPeers(resource.id);
       statusFeed.publish({ resource, isForgotten });
     },
   });

@@ -35,17 +35,34 @@ export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
     messages: t.field({
       type: [CapturedMessage],
       description: 'The messages, in the order stored.',
-      resolve: ({ tap, messages }) => messages.map((message) => ({ ...message, tap })),
+      resolve: ({ tap, messages }) =>
+        messages.map(({ envelope, body, position, capturedAt, node }) => ({
+          envelope,
+          body,
+          position,
+          capturedAt,
+          node,
+          tap,
+        })),
     }),
   }),
 });
 
+/** For one filter, a stretch of a log is always the same batch, but for a retention gap, which is made for its reader. */
+function eventKey({ tap, from, to, gaps }: Batch): string | null {
+  return gaps.length > 0 ? null : `${tap.id} ${from.sequence} ${from.messages} ${to.sequence}`;
+}
+
+const { description, extensions } = needs(
+  'reader',
+  "A tap's messages and gaps. It opens with a batch at once, empty if need be, and ends once the tap is removed and all is read.",
+);
+
 builder.subscriptionField('capturedMessages', (t) =>
   t.field({
-    ...needs(
-      'reader',
-      "A tap's messages and gaps. It opens with a batch at once, empty if need be, and ends once the tap is removed and all is read.",
-    ),
+    description,
+    // Subscribers with one grant share results, so nothing in a batch may depend on who else the caller is.
+    extensions: { ...extensions, eventKey },
     type: CaptureBatch,
     args: {
       tap: t.arg.string({ required: true, description: "The tap's name." }),

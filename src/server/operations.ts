@@ -1,4 +1,5 @@
 import {
+  createSourceEventStream,
   type DocumentNode,
   type ExecutionArgs,
   type ExecutionResult,
@@ -7,7 +8,6 @@ import {
   type GraphQLSchema,
   getOperationAST,
   Kind,
-  subscribe,
 } from 'graphql';
 import { createYoga } from 'graphql-yoga';
 import type { Caller } from '../access/authenticate.ts';
@@ -15,7 +15,9 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
+import { Audiences, audienceOf, type EventKey } from './audiences.ts';
 import { estimateCost } from './cost.ts';
+import { Documents } from './documents.ts';
 import { type Phase, toClientError } from './errors.ts';
 import { documentLimits, limitExceeded, withinStack } from './limits.ts';
 import { guardStream } from './stream.ts';
@@ -61,6 +63,8 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     parserAndValidationCache: false,
     logging: false,
   });
+  const documents = new Documents();
+  const audiences = new Audiences();
   const pending = new Set<Promise<unknown>>();
   /** How many each principal has open. */
   const subscriptions = new Map<string, number>();
@@ -92,36 +96,61 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
 
   async function open(
     args: ExecutionArgs,
-    { caller, signal }: OperationRequest,
+    { query, variables, operationName, caller, signal }: OperationRequest,
+    keyOf: EventKey | undefined,
   ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
     const vacate = reserve(caller.principal);
-    const source = await subscribe(args).catch((error) => {
+    try {
+      const audience = keyOf && withinStack(() => audienceOf({ query, variables, operationName }, caller.principal));
+      // Each subscriber has a source of its own, so its rule, audit event, position and pace are its own too.
+      const source = await createSourceEventStream(args);
+      if (!(Symbol.asyncIterator in source)) {
+        vacate();
+        return source;
+      }
+      const events = source[Symbol.asyncIterator]();
+      const seat = audience ? audiences.join(audience) : null;
+      const next = async (): Promise<IteratorResult<ExecutionResult>> => {
+        const step = await events.next();
+        if (step.done) return step;
+        const resolve = async (): Promise<ExecutionResult> => execute({ ...args, rootValue: step.value });
+        return { value: await (seat ? seat.resultOf(keyOf?.(step.value) ?? null, resolve) : resolve()) };
+      };
+      const close = async (): Promise<unknown> => {
+        vacate();
+        seat?.leave();
+        return events.return?.();
+      };
+      return guardStream(next, {
+        caller,
+        signal,
+        close: () => track(close()).catch((err) => logger.error({ err }, 'closing a stream failed')),
+        showResult: maskResult,
+        showError: (error) => toClientError(error, 'execution', logger),
+      });
+    } catch (error) {
       vacate();
       throw error;
-    });
-    if (!(Symbol.asyncIterator in source)) {
-      vacate();
-      return source;
     }
-    return guardStream(source, {
-      caller,
-      signal,
-      close() {
-        vacate();
-        return track(source.return()).catch((err) => logger.error({ err }, 'closing a stream failed'));
-      },
-      showResult: maskResult,
-      showError: (error) => toClientError(error, 'execution', logger),
-    });
+  }
+
+  /** None unless the operation names its one field outright. */
+  function eventKeyOf([name, ...others]: (string | null)[]): EventKey | undefined {
+    const field = name && others.length === 0 ? schema.getSubscriptionType()?.getFields()[name] : undefined;
+    return field?.extensions.eventKey as EventKey | undefined;
   }
 
   async function run(request: OperationRequest): Promise<Outcome> {
     const { query, variables, operationName, caller, admit } = request;
-    // Not its executor, which orders an object's keys by when their resolvers finish rather than by the selection.
-    const { parse, validate } = getEnveloped({});
-    const document: DocumentNode = withinStack(() => parse(query));
-    const invalid: GraphQLError[] = withinStack(() => validate(schema, document));
-    if (invalid.length > 0) return { kind: 'refused', errors: mask(invalid, 'request') };
+    let document = documents.find(query);
+    if (!document) {
+      // Not its executor, which orders an object's keys by when their resolvers finish rather than by the selection.
+      const { parse, validate } = getEnveloped({});
+      document = withinStack<DocumentNode>(() => parse(query));
+      const invalid: GraphQLError[] = withinStack(() => validate(schema, document));
+      if (invalid.length > 0) return { kind: 'refused', errors: mask(invalid, 'request') };
+    }
+    documents.keep(query, document);
 
     const operation = getOperationAST(document, operationName);
     if (!operation) throw new Failure('INVALID_INPUT', "operationName must name one of the document's operations.");
@@ -137,7 +166,7 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
 
     const contextValue = createContext({ principal: caller.principal });
     const args = { schema, document, operationName, variableValues: variables, contextValue };
-    const result = await (type === 'subscription' ? open(args, request) : execute(args));
+    const result = await (type === 'subscription' ? open(args, request, eventKeyOf(rootFields)) : execute(args));
     if (Symbol.asyncIterator in result) return { kind: 'stream', document, value: result };
     if ('data' in result) return { kind: 'result', document, value: maskResult(result) };
     // Without data, either the variables were wrong or, with a path, a field's `subscribe` threw.

@@ -21,7 +21,7 @@ const DONE = { done: true, value: undefined } as const;
  * Not a generator: one that is waiting would not pass `return()` on until its next value.
  */
 export function guardStream(
-  source: AsyncIterator<ExecutionResult>,
+  nextResult: () => Promise<Step>,
   { caller, signal, close, showResult, showError }: StreamOptions,
 ): AsyncIterableIterator<ExecutionResult> {
   const over = new AbortController();
@@ -48,7 +48,7 @@ export function guardStream(
   function pull(): Promise<Step> {
     return new Promise((resolve, reject) => {
       interrupt = resolve;
-      source.next().then(resolve, reject);
+      nextResult().then(resolve, reject);
     });
   }
 

@@ -12,7 +12,9 @@ import {
 } from 'graphql-ws';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { Failure } from '../model/failure.ts';
+import { SharedResult } from './audiences.ts';
 import { toClientError } from './errors.ts';
+import { Frames } from './frames.ts';
 import type { TransportOptions } from './http.ts';
 import { limitExceeded } from './limits.ts';
 
@@ -40,6 +42,8 @@ export function createWebSocketTransport(
   options: TransportOptions,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
   const { operations, admission, limits, logger, closing } = options;
+
+  const frames = new Frames();
 
   /** Closes the socket some time after it is without a valid token. */
   async function supervise(context: SocketContext): Promise<void> {
@@ -80,6 +84,8 @@ export function createWebSocketTransport(
       start(context, payload).catch((error) => [toClientError(error, 'request', logger)]),
     execute: ({ rootValue }) => rootValue as never,
     subscribe: ({ rootValue }) => rootValue as never,
+    onNext: (_context, _id, _payload, _args, result) =>
+      result instanceof SharedResult ? frames.standInFor(result) : undefined,
     // graphql-ws wraps what a stream rejects with, and the wrapper has no place in the document.
     onError: (_context, _id, _payload, errors) =>
       errors.map((error) => (error.originalError instanceof GraphQLError ? error.originalError : error).toJSON()),
@@ -100,7 +106,7 @@ export function createWebSocketTransport(
         send: (data) =>
           new Promise((resolve) => {
             const stall = setTimeout(close, limits.maxStallMs, POLICY_VIOLATION, STALLED).unref();
-            socket.send(data, (error) => {
+            socket.send(frames.complete(data), { binary: false }, (error) => {
               clearTimeout(stall);
               resolve(error ? ended.abort() : undefined);
             });
