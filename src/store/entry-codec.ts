@@ -3,7 +3,7 @@ import type { Envelope, Message } from '../model/message.ts';
 import type { entries } from './tables.ts';
 
 /** Format 1: the envelope is UTF-8 JSON, of an `Envelope` or a `Gap`. */
-const FORMAT = 1;
+export const FORMAT = 1;
 const NO_BODY = Buffer.alloc(0);
 
 export const COPY_TARGET =
@@ -53,9 +53,15 @@ function toRow(isGap: boolean, fields: Envelope | Gap, body: Buffer): Row {
   return { isGap, envelope, envelopeBytes: Buffer.byteLength(envelope), body, keys: keysOf(fields as Envelope) };
 }
 
+function bytesIn(rows: readonly Row[]): number {
+  return rows.reduce((sum, row) => sum + row.envelopeBytes + row.body.length, 0);
+}
+
 /** Gaps, then messages, ready to be numbered and copied. */
 export class EncodedEntries {
   readonly size: Totals;
+  /** `size.bytes` without the gaps. */
+  readonly messageBytes: number;
   readonly #rows: Row[];
 
   constructor(gaps: readonly Gap[], messages: readonly Message[]) {
@@ -63,8 +69,22 @@ export class EncodedEntries {
       ...gaps.map((gap) => toRow(true, gap, NO_BODY)),
       ...messages.map(({ envelope, body }) => toRow(false, envelope, body)),
     ];
-    const bytes = this.#rows.reduce((sum, row) => sum + row.envelopeBytes + row.body.length, 0);
+    const bytes = bytesIn(this.#rows);
+    this.messageBytes = bytes - bytesIn(this.#rows.slice(0, gaps.length));
     this.size = { sequence: this.#rows.length, messages: messages.length, bytes };
+  }
+
+  /** The rows for `json_to_recordset`. Their totals count up to 0, so each is to be added to the log's new head. */
+  toJson(): string {
+    let [sequence, messages, bytes] = [-this.size.sequence, -this.size.messages, -this.size.bytes];
+    const rows = this.#rows.map(({ isGap, envelope, envelopeBytes, body, keys }) => {
+      sequence++;
+      if (!isGap) messages++;
+      bytes += envelopeBytes + body.length;
+      const hex = { envelope: Buffer.from(envelope).toString('hex'), body: body.toString('hex') };
+      return { sequence, messages, bytes, isGap, ...hex, ...keys };
+    });
+    return JSON.stringify(rows);
   }
 
   /** PostgreSQL's binary COPY format, numbered so that the last row has the totals of `head`. */

@@ -10,6 +10,11 @@ export class CreditWindow {
   #size = FIRST_CREDIT;
   #outstanding = 0;
 
+  /** The most copies in one commit: half the window, so that the other half arrives meanwhile. */
+  get batch(): number {
+    return Math.ceil(this.#size / 2);
+  }
+
   /** Takes note of copies that were acknowledged, and returns the credit to grant now. */
   refill(copies: number, bytes: number): number {
     this.#outstanding -= copies;

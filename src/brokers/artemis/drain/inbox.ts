@@ -81,16 +81,23 @@ export class Inbox {
   }
 
   take(): Arrivals {
+    const messages: Message[] = [];
+    const ids: string[] = [];
     let [count, bytes] = [0, 0];
-    for (; count < this.#waiting.length && bytes < BUDGET_BYTES; count++) bytes += this.#waiting[count]?.bytes ?? 0;
+    for (const { id, message, bytes: size } of this.#waiting) {
+      if (messages.length >= this.#window.batch || bytes >= BUDGET_BYTES) break;
+      if (message) messages.push(message);
+      if (id !== null) ids.push(id);
+      count++;
+      bytes += size;
+    }
     const taken = this.#waiting.splice(0, count);
     this.#waitingBytes -= bytes;
     if (this.#waitingBytes < BUDGET_BYTES) this.#link?.throttle(false);
-    const messages = taken.flatMap(({ message }) => message ?? []);
     const acknowledge = (): void => {
       for (const { accept } of taken) accept();
       this.#link?.grant(this.#window.refill(messages.length, bytes));
     };
-    return { messages, ids: taken.flatMap(({ id }) => id ?? []), copies: count, acknowledge };
+    return { messages, ids, copies: count, acknowledge };
   }
 }

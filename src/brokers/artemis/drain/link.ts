@@ -1,4 +1,4 @@
-import type { AmqpError, Connection, Delivery, EventContext } from 'rhea';
+import rhea, { type AmqpError, type Connection, type Delivery, type EventContext } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import type { AmqpEndpoint } from './endpoint.ts';
 
@@ -18,6 +18,9 @@ export interface Link {
   ended: Promise<Failure>;
   close(): Promise<void>;
 }
+
+/** `Delivery.accept` would build this anew for each copy. */
+const ACCEPTED = (rhea.message as unknown as { accepted(): { described(): unknown } }).accepted().described();
 
 interface TransferFrame {
   performative: { message_format?: number; more?: boolean };
@@ -75,7 +78,11 @@ export async function attach(
   const receiver = connection.rhea.open_receiver({ source: { address: target }, credit_window: 0, autoaccept: false });
   receiver.on('message', (context: EventContext) => {
     const delivery = context.delivery as Delivery;
-    onCopy({ bytes: context.message as unknown as Buffer, totalSize: deliverySize(), accept: () => delivery.accept() });
+    onCopy({
+      bytes: context.message as unknown as Buffer,
+      totalSize: deliverySize(),
+      accept: () => delivery.update(true, ACCEPTED),
+    });
   });
   const detached = new Promise<Failure>((resolve) => {
     receiver.on('receiver_close', () => resolve(refusal(receiver.error as AmqpError | undefined)));

@@ -9,7 +9,7 @@ import type { TapQueue } from './queues.ts';
 
 /** The broker limits deliveries by count alone. Bodies are cut as they come, so the count bounds the bytes. */
 const MAX_HELD_BYTES = 256 * 1024 * 1024;
-const MAX_PREFETCH = 1000;
+export const MAX_PREFETCH = 1000;
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 
 /** What the queue's own process says, which does not lag. */
@@ -79,9 +79,10 @@ export class Inbox {
 
   take(): { messages: Message[]; acknowledge(): void } {
     let bytes = 0;
-    const end = this.#waiting.findIndex(({ message }) => {
+    const end = this.#waiting.findIndex(({ message }, index) => {
       bytes += message.body.length;
-      return bytes >= MAX_BATCH_BYTES;
+      // Half the prefetch at most, so that the other half arrives during the commit.
+      return bytes >= MAX_BATCH_BYTES || index + 1 >= this.#prefetch / 2;
     });
     const batch = this.#waiting.splice(0, end < 0 ? this.#waiting.length : end + 1);
     this.taken += batch.length;
