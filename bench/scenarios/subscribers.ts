@@ -7,6 +7,7 @@ import { cpuSoFar, mapCpu } from '../cpu.ts';
 import { type BenchGateway, prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { checkMessage, messagesOf } from '../messages.ts';
+import { memoryOf, probed } from '../probe.ts';
 import type { Sample, Scenario } from '../scenario.ts';
 import { installTap } from '../tap.ts';
 
@@ -21,36 +22,10 @@ const STREAM = `subscription ($tap: String!, $filter: MessageFilter) {
   }
 }`;
 
-/** Loaded into the gateway, where SIGUSR2 then collects the garbage and prints what is left. */
-const MEMORY_PROBE = `process.on('SIGUSR2', () => {
-  gc();
-  gc();
-  console.log('memory ' + JSON.stringify(process.memoryUsage()));
-});`;
-
 type Neighbour = 'stalled' | 'never-matching';
 
-async function startProbed(gateway: BenchGateway): Promise<Running> {
-  const before = process.env.NODE_OPTIONS ?? '';
-  process.env.NODE_OPTIONS = `${before} --expose-gc --import=data:text/javascript,${encodeURIComponent(MEMORY_PROBE)}`;
-  return gateway.start().finally(() => {
-    process.env.NODE_OPTIONS = before;
-  });
-}
-
-async function memoryOf(gateway: Running): Promise<string> {
-  const latest = (): string | undefined =>
-    gateway
-      .output()
-      .match(/(?<=^memory )\{.*\}$/gm)
-      ?.at(-1);
-  const before = latest();
-  gateway.signal('SIGUSR2');
-  while (latest() === before) {
-    if (!gateway.alive()) throw new Error(`The gateway ended.\n${gateway.output()}`);
-    await sleep(10);
-  }
-  const { heapUsed, external, rss }: NodeJS.MemoryUsage = JSON.parse(latest() ?? '');
+async function describeMemory(gateway: Running): Promise<string> {
+  const { heapUsed, external, rss } = await memoryOf(gateway);
   const mib = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
   return `${mib(heapUsed + external)} of heap and buffers, ${mib(rss)} resident`;
 }
@@ -103,7 +78,7 @@ async function fillLive({ broker }: Lab, gateway: BenchGateway, running: Running
     const count = Math.min(step, total - first);
     await sendAmqp(broker, TAP, messagesOf({ first, count }), { routing: 'multicast' });
     await Promise.race([fast.reach(first + count), unmatched.failed]);
-    console.error(`Gateway memory after ${first + count} messages: ${await memoryOf(running)}`);
+    console.error(`Gateway memory after ${first + count} messages: ${await describeMemory(running)}`);
   }
   stalled.resume();
   await stalled.reach(total);
@@ -133,7 +108,7 @@ export const scenario: Scenario = {
   async prepare(lab) {
     const total = Math.min(lab.messages, MOST_MESSAGES);
     const gateway = await prepareGateway(lab, 'postgres');
-    const running = await startProbed(gateway);
+    const running = await probed(gateway.start);
     await installTap(lab, gateway, TAP);
     await fillLive(lab, gateway, running, total);
     return [

@@ -1,0 +1,109 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import postgres from 'postgres';
+import { sendAmqp } from '../../test/support/clients/amqp.ts';
+import { Audience, taplineStream } from '../audience.ts';
+import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { prepareGateway, type StoreKind } from '../gateway.ts';
+import type { Lab } from '../lab.ts';
+import { usualRoute } from '../live.ts';
+import { type Backlog, messagesOf } from '../messages.ts';
+import { countersOf, type QueueCounters, stopCleanly } from '../queue-clock.ts';
+import type { Contender, Sample, Scenario } from '../scenario.ts';
+import { installTap } from '../tap.ts';
+
+const USUAL_QUEUE = 'bench.usual';
+/** The most that these two take, to keep the scenario short. */
+const USUAL_BACKLOG = 10_000;
+const EMBEDDED_BACKLOG = 50_000;
+const WARM_UP_BACKLOG = 5000;
+const START_MS = 120_000;
+
+/**
+ * From the broker's first acknowledgement, as in `capture`, until the subscriber has the last message. Those that were
+ * acknowledged by then are not counted, though the subscriber may not have them yet.
+ */
+async function timeToSubscriber(
+  read: QueueCounters,
+  { first, count }: Backlog,
+  start: () => Promise<Audience>,
+): Promise<Sample> {
+  const before = (await read()).MessagesAcknowledged;
+  async function firstAcknowledged(): Promise<{ taken: number; at: number; cpu: Sample['cpuSeconds'] }> {
+    for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(20)) {
+      const taken = (await read()).MessagesAcknowledged - before;
+      if (taken > 0) return { taken, at: performance.now(), cpu: cpuSoFar() };
+    }
+    throw new Error('The contender acknowledged nothing.');
+  }
+  const [{ taken, at, cpu }, audience] = await Promise.all([firstAcknowledged(), start()]);
+  await audience.reach(first + count);
+  const [seconds, cpuAtEnd] = [(performance.now() - at) / 1000, cpuSoFar()];
+  await audience.leave();
+  return { messages: count - taken, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpu[part]) };
+}
+
+/** Numbers each run's backlog on from the last. The first run is the warm-up round's. */
+function contender(name: string, count: number, run: (backlog: Backlog) => Promise<Sample>): Contender {
+  let first = 0;
+  return {
+    name,
+    run() {
+      const backlog = { first, count: first === 0 ? WARM_UP_BACKLOG : count };
+      first += backlog.count;
+      return run(backlog);
+    },
+  };
+}
+
+async function usualStack(lab: Lab): Promise<(backlog: Backlog) => Promise<Sample>> {
+  const url = await lab.postgres.createDatabase();
+  return async (backlog) => {
+    await sendAmqp(lab.broker, USUAL_QUEUE, messagesOf(backlog));
+    const route = { ...(await usualRoute(lab, USUAL_QUEUE, url)), next: backlog.first };
+    const sample = await timeToSubscriber(await countersOf(lab.broker, USUAL_QUEUE), backlog, () => route.gather(1));
+    const sql = postgres(url, { max: 1 });
+    const [row] = await sql`select count(*)::int as rows from messages`.finally(() => sql.end());
+    if (row?.rows !== backlog.first + backlog.count) throw new Error(`The usual stack stored ${row?.rows} rows.`);
+    const counters = await countersOf(lab.broker, USUAL_QUEUE);
+    while ((await counters()).MessageCount > 0 && route.server.alive()) await sleep(10);
+    await route.server.kill();
+    return sample;
+  };
+}
+
+async function tapline(lab: Lab, store: StoreKind): Promise<(backlog: Backlog) => Promise<Sample>> {
+  const source = `bench.${store}`;
+  const gateway = await prepareGateway(lab, store);
+  let server = await gateway.start();
+  const { queue } = await installTap(lab, gateway, source);
+  const head = async (): Promise<string> =>
+    (await gateway.data<{ tap: { storage: { cursor: string } } }>(`{ tap(name: "${source}") { storage { cursor } } }`))
+      .tap.storage.cursor;
+  let cursor = await head();
+  await stopCleanly(server);
+  const counters = await countersOf(lab.broker, queue);
+  return async (backlog) => {
+    await sendAmqp(lab.broker, source, messagesOf(backlog), { routing: 'multicast' });
+    const sample = await timeToSubscriber(counters, backlog, async () => {
+      server = await gateway.start();
+      const audience = new Audience(backlog.first);
+      await audience.subscribe(gateway.url, taplineStream(source, cursor), 1);
+      return audience;
+    });
+    cursor = await head();
+    await stopCleanly(server);
+    return sample;
+  };
+}
+
+export const scenario: Scenario = {
+  title: 'A backlog of durable 1 KiB messages, broker to stored to one subscriber',
+  targets: (resultOf) => [
+    { label: "PostgreSQL, times the usual stack's rate", value: resultOf('Tapline, PostgreSQL').ratio, least: 10 },
+  ],
+  prepare: async (lab) => [
+    contender('The usual stack', USUAL_BACKLOG, await usualStack(lab)),
+    contender('Tapline, PostgreSQL', lab.messages, await tapline(lab, 'postgres')),
+    contender('Tapline, embedded', Math.min(lab.messages, EMBEDDED_BACKLOG), await tapline(lab, 'embedded')),
+  ],
+};
