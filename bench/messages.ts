@@ -14,8 +14,12 @@ export interface Backlog {
   count: number;
 }
 
-function bodyOf(number: number): Buffer {
+export function bodyOf(number: number): Buffer {
   return NOISE.subarray(number % OFFSETS, (number % OFFSETS) + BODY_BYTES);
+}
+
+export function headersOf(number: number): Record<string, unknown> {
+  return { region: 'EU', channel: 'web', express: number % 5 === 0, number };
 }
 
 export function* messagesOf({ first, count }: Backlog): Generator<Partial<Message>> {
@@ -23,7 +27,7 @@ export function* messagesOf({ first, count }: Backlog): Generator<Partial<Messag
     yield {
       durable: true,
       correlation_id: `order-${number}`,
-      application_properties: { region: 'EU', channel: 'web', express: number % 5 === 0, number },
+      application_properties: headersOf(number),
       body: rhea.message.data_section(bodyOf(number)),
     };
   }

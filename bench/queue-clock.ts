@@ -12,9 +12,25 @@ const STALL_MS = 120_000;
 interface Counters {
   MessageCount: number;
   MessagesAcknowledged: number;
+  ConsumerCount: number;
 }
 
 export type QueueCounters = () => Promise<Counters>;
+
+/** The broker's view of a backlog that waits in one queue. */
+export interface Gauge {
+  /** How many of the backlog are known to be acknowledged. */
+  taken(): Promise<number>;
+  /** What `taken` gives in the end. */
+  total: number;
+}
+
+export interface Timing {
+  sample: Sample;
+  /** When the clock started and stopped, by `performance.now()`. */
+  from: number;
+  to: number;
+}
 
 /** Reads over a kept-alive connection, since it is polled while the clock runs. */
 export async function countersOf(broker: ArtemisEndpoints, queue: string): Promise<QueueCounters> {
@@ -23,7 +39,11 @@ export async function countersOf(broker: ArtemisEndpoints, queue: string): Promi
   const { username, password } = broker.users.admin;
   const authorization = `Basic ${btoa(`${username}:${password}`)}`;
   const headers = { authorization, origin: 'http://localhost', 'content-type': 'application/json' };
-  const body = JSON.stringify({ type: 'read', mbean, attribute: ['MessageCount', 'MessagesAcknowledged'] });
+  const body = JSON.stringify({
+    type: 'read',
+    mbean,
+    attribute: ['MessageCount', 'MessagesAcknowledged', 'ConsumerCount'],
+  });
   return async () => {
     const response = await request(broker.managementUrl, { method: 'POST', headers, body });
     const { value, error } = (await response.body.json()) as { value?: Counters; error?: string };
@@ -32,24 +52,23 @@ export async function countersOf(broker: ArtemisEndpoints, queue: string): Promi
   };
 }
 
+export async function gaugeOf(read: QueueCounters, count: number): Promise<Gauge> {
+  const before = await read();
+  if (before.MessageCount !== count) throw new Error(`The queue holds ${before.MessageCount} messages of ${count}.`);
+  return { total: count, taken: async () => (await read()).MessagesAcknowledged - before.MessagesAcknowledged };
+}
+
 /**
  * Times any consumer by the broker's own count of acknowledgements. The clock starts at the first reading that shows
  * some, which leaves out the consumer's start, and the messages acknowledged by then are left out with it.
  */
-export async function timeDrain(
-  read: QueueCounters,
-  count: number,
-  startConsumer: () => Running,
-): Promise<{ sample: Sample; consumer: Running }> {
-  const before = await read();
-  if (before.MessageCount !== count) throw new Error(`The queue holds ${before.MessageCount} messages of ${count}.`);
-  const consumer = startConsumer();
-
+export async function timeDrain(gauge: Gauge, consumer: Running): Promise<Timing> {
+  const count = gauge.total;
   let last = { taken: 0, at: performance.now() };
-  async function until(least: number): Promise<typeof last> {
+  async function reach(least: number): Promise<typeof last> {
     while (last.taken < least) {
       await sleep(POLL_MS);
-      const taken = (await read()).MessagesAcknowledged - before.MessagesAcknowledged;
+      const taken = await gauge.taken();
       if (taken > last.taken) last = { taken, at: performance.now() };
       if (!consumer.alive() || performance.now() - last.at > STALL_MS) {
         throw new Error(`The consumer stopped at ${taken} messages of ${count}.\n${consumer.output()}`);
@@ -58,13 +77,23 @@ export async function timeDrain(
     return last;
   }
 
-  const start = await until(1);
+  const start = await reach(1);
   const cpuAtStart = cpuSoFar();
   if (start.taken > count / 2) throw new Error('Half the backlog was gone before the clock started. Raise --messages.');
-  const end = await until(count);
+  const end = await reach(count);
   const cpuAtEnd = cpuSoFar();
   const cpuSeconds = mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]);
-  return { consumer, sample: { messages: end.taken - start.taken, seconds: (end.at - start.at) / 1000, cpuSeconds } };
+  const sample = { messages: end.taken - start.taken, seconds: (end.at - start.at) / 1000, cpuSeconds };
+  return { sample, from: start.at, to: end.at };
+}
+
+/** Waits for what is about to happen. */
+export async function until(what: string, hasHappened: () => Promise<boolean>): Promise<void> {
+  const deadline = performance.now() + STALL_MS;
+  while (!(await hasHappened())) {
+    if (performance.now() > deadline) throw new Error(`Waited in vain until ${what}.`);
+    await sleep(POLL_MS);
+  }
 }
 
 export async function stopCleanly(program: Running): Promise<void> {

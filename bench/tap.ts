@@ -1,6 +1,7 @@
 import type { BenchGateway } from './gateway.ts';
 import type { Lab } from './lab.ts';
 import { type Backlog, checkMessage } from './messages.ts';
+import { until } from './queue-clock.ts';
 
 /** Out of reach, so that nothing is trimmed before it is checked. */
 const RETENTION = { maxMessages: 1_000_000_000, maxBytes: 2 ** 40 };
@@ -27,7 +28,7 @@ interface Batch {
 }
 
 export interface BenchTap {
-  /** The names of its buffer on the broker. */
+  /** The names of its buffer on the broker. RabbitMQ has no address, so there both name the queue. */
   address: string;
   queue: string;
   /** Reads back all that was stored since the last call, and rejects unless it is exactly this backlog. */
@@ -57,15 +58,18 @@ export async function installTap(
     if (!name) throw new Error(`The tap was not installed: ${result.message ?? `it has no ${kind}`}`);
     return name;
   };
-  const [address, queue] = [nameOf('ADDRESS'), nameOf('QUEUE')];
+  const queue = nameOf('QUEUE');
+  const address = 'rabbitmq' in input.source ? queue : nameOf('ADDRESS');
 
   const storage = async (): Promise<Storage> =>
     (await gateway.data<{ tap: { storage: Storage } }>(STORAGE, { tap: source })).tap.storage;
   let checked = await storage();
 
   async function checkStored({ first, count }: Backlog): Promise<void> {
+    const storedBy = ({ captured }: Storage): number => Number(captured) - Number(checked.captured);
+    await until(`${count} messages are stored`, async () => storedBy(await storage()) >= count);
     const head = await storage();
-    const stored = Number(head.captured) - Number(checked.captured);
+    const stored = storedBy(head);
     if (stored !== count) throw new Error(`The gateway stored ${stored} messages of ${count}.`);
     let read = 0;
     const batches = gateway.subscribe<{ capturedMessages: Batch }>(STREAM, { tap: source, after: checked.cursor });

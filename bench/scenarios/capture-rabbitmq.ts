@@ -1,0 +1,55 @@
+import { connect } from 'amqplib';
+import { MAX_PREFETCH } from '../../src/brokers/rabbitmq/taps/inbox.ts';
+import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { captureScenario, type StoppedTap, spawnBare } from '../backlog.ts';
+import type { BareRabbitJob } from '../bare-rabbitmq.ts';
+import { prepareGateway, type StoreKind } from '../gateway.ts';
+import type { Lab } from '../lab.ts';
+import { bodyOf, headersOf } from '../messages.ts';
+import { stopCleanly } from '../queue-clock.ts';
+import type { RabbitMqScenario } from '../scenario.ts';
+import { installTap } from '../tap.ts';
+
+const CONFIRM_EVERY = 5000;
+
+async function stoppedTap(lab: Lab<RabbitMqEndpoints>, store: StoreKind): Promise<StoppedTap> {
+  const { hostname, port } = new URL(lab.broker.amqpUrl);
+  const target = { hostname, port: Number(port), ...lab.broker.admin };
+  const connection = await connect(target, { noDelay: true });
+  // It ends with the lab's broker.
+  connection.on('error', () => {});
+  const channel = await connection.createConfirmChannel();
+  const exchange = `bench.${store}`;
+  await channel.assertExchange(exchange, 'fanout');
+
+  const gateway = await prepareGateway(lab, store);
+  const installer = await gateway.start();
+  const tap = await installTap(lab, gateway, exchange, { source: { rabbitmq: { vhost: '/', exchange } } });
+  await stopCleanly(installer);
+  // The management counters lag by seconds. This one comes from the queue's own process.
+  const ready = async (): Promise<number> => (await channel.checkQueue(tap.queue)).messageCount;
+
+  let sent = 0;
+  return {
+    gateway,
+    tap,
+    async fill(count) {
+      const backlog = { first: sent, count };
+      while (sent < backlog.first + count) {
+        const properties = { persistent: true, correlationId: `order-${sent}`, headers: headersOf(sent) };
+        channel.publish(exchange, '', bodyOf(sent), properties);
+        if (++sent % CONFIRM_EVERY === 0) await channel.waitForConfirms();
+      }
+      await channel.waitForConfirms();
+      const held = await ready();
+      if (held !== count) throw new Error(`The queue holds ${held} messages of ${count}.`);
+      // Of those that have left the queue, all but a prefetch must have been acknowledged.
+      const total = count - MAX_PREFETCH;
+      return { backlog, gauge: { total, taken: async () => total - (await ready()) } };
+    },
+    spawnBareConsumer: (backlog) =>
+      spawnBare(lab.workspace, 'bare-rabbitmq.ts', { target, queue: tap.queue, backlog } satisfies BareRabbitJob),
+  };
+}
+
+export const scenario: RabbitMqScenario = { broker: 'rabbitmq', ...captureScenario(stoppedTap) };
