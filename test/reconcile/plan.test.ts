@@ -64,7 +64,9 @@ test('a write that the broker ignores is a failure, and nothing is built on it',
     survey: async () => ({ footprints: new Map([['id', { wanted, found: [], hazards: [] }]]), strays: [] }),
     apply: async (_node, { object }) => written.push(object.kind),
   };
-  const site = { facet, node: 'n', actor: 'local', logger: silentLogger, signal: new AbortController().signal };
+  const audit = { begin: async () => async () => {} };
+  const { signal } = new AbortController();
+  const site = { facet, broker: 'b', node: 'n', actor: 'local', audit, logger: silentLogger, signal };
 
   const { outcomes } = await converge(site, {}, [{ id: 'id', intent: 'present', status: { nodes: [] } }]);
 

@@ -61,7 +61,8 @@ async function start() {
   return {
     url,
     state,
-    withdraw: (who) => gatekeeper.reload({ ...config.auth, tokens: config.auth.tokens.filter(({ name }) => name !== who) }),
+    withdraw: (who) =>
+      gatekeeper.reload({ ...config.auth, tokens: config.auth.tokens.filter(({ name }) => name !== who) }),
     open(who, query = QUERY, variables = {}, subscribe = subscribeWs) {
       const stream = subscribe(url, query, variables, `${who}-token`);
       onTestFinished(stream.close);
@@ -144,7 +145,9 @@ test('a withdrawn token gets nothing more, and those who shared with it go on', 
 
 test("a shared result's errors are masked for each caller", async () => {
   const server = await start();
-  const results = await server.resultsOf(['ann', 'ben'].map((who) => server.open(who, 'subscription { shared { fail } }')));
+  const results = await server.resultsOf(
+    ['ann', 'ben'].map((who) => server.open(who, 'subscription { shared { fail } }')),
+  );
   expect(results).toMatchObject(Array(2).fill({ errors: [{ extensions: { code: 'INTERNAL' } }] }));
   expect(JSON.stringify(results)).not.toContain('hunter2');
 });
