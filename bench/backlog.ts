@@ -1,11 +1,11 @@
-import { fileURLToPath } from 'node:url';
-import type { Running, Workspace } from '../src/sandbox/workspace.ts';
+import type { Running } from '../src/sandbox/workspace.ts';
 import { sendAmqp } from '../test/support/clients/amqp.ts';
 import type { BareJob } from './bare-consumer.ts';
 import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
 import { type Backlog, messagesOf } from './messages.ts';
-import { countersOf, type Gauge, gaugeOf, stopCleanly, type Timing, timeDrain } from './queue-clock.ts';
+import { spawnProgram, stopCleanly } from './programs.ts';
+import { countersOf, type Gauge, gaugeOf, type Timing, timeDrain } from './queue-clock.ts';
 import type { Contender, Sample, Scenario, Target } from './scenario.ts';
 import { type BenchTap, installTap } from './tap.ts';
 
@@ -18,15 +18,6 @@ export interface StoppedTap {
   tap: BenchTap;
   fill(count: number): Promise<{ backlog: Backlog; gauge: Gauge }>;
   spawnBareConsumer(backlog: Backlog): Running;
-}
-
-/** Runs a program of this folder, which finds its job in `BARE_JOB`. */
-export function spawnBare(workspace: Workspace, file: string, job: object): Running {
-  return workspace.spawn({
-    program: process.execPath,
-    args: ['--import', import.meta.resolve('tsx'), fileURLToPath(new URL(file, import.meta.url))],
-    env: { BARE_JOB: JSON.stringify(job) },
-  });
 }
 
 export async function stoppedArtemisTap(lab: Lab, store: StoreKind): Promise<StoppedTap> {
@@ -52,15 +43,22 @@ export async function stoppedArtemisTap(lab: Lab, store: StoreKind): Promise<Sto
     spawnBareConsumer(backlog) {
       const { port, users } = broker;
       const job: BareJob = { port, user: users.gateway, source: `${tap.address}::${tap.queue}`, backlog };
-      return spawnBare(lab.workspace, 'bare-consumer.ts', job);
+      return spawnProgram(lab.workspace, 'bare-consumer.ts', job);
     },
   };
 }
 
-/** A contender's first run is the warm-up, which is not counted, so it takes fewer messages. */
-export function contender(name: string, count: number, run: (count: number) => Promise<Sample>): Contender {
-  let runs = 0;
-  return { name, run: () => run(runs++ === 0 ? Math.min(count, WARM_UP_MESSAGES) : count) };
+/** Numbers each run's messages on from the last. The first run is the uncounted warm-up, so it takes fewer. */
+export function contender(name: string, count: number, run: (backlog: Backlog) => Promise<Sample>): Contender {
+  let first = 0;
+  return {
+    name,
+    run() {
+      const backlog = { first, count: first === 0 ? Math.min(count, WARM_UP_MESSAGES) : count };
+      first += backlog.count;
+      return run(backlog);
+    },
+  };
 }
 
 /** Has the gateway store a backlog. `beside` starts with the gateway, and is over before the messages are checked. */
@@ -98,9 +96,9 @@ export function captureScenario<Broker>(
       const postgres = await stoppedTap(lab, 'postgres');
       const embedded = await stoppedTap(lab, 'embedded');
       return [
-        contender('Bare consumer', lab.messages, (count) => discard(postgres, count)),
-        contender('Tapline, PostgreSQL', lab.messages, (count) => capture(postgres, count)),
-        contender('Tapline, embedded', lab.messages, (count) => capture(embedded, count)),
+        contender('Bare consumer', lab.messages, ({ count }) => discard(postgres, count)),
+        contender('Tapline, PostgreSQL', lab.messages, ({ count }) => capture(postgres, count)),
+        contender('Tapline, embedded', lab.messages, ({ count }) => capture(embedded, count)),
       ];
     },
   };

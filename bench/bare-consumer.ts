@@ -11,7 +11,7 @@ export interface BareJob {
   backlog: Backlog;
 }
 
-const { port, user, source, backlog } = JSON.parse(process.env.BARE_JOB ?? '') as BareJob;
+const { port, user, source, backlog } = JSON.parse(process.env.BENCH_JOB ?? '') as BareJob;
 const options = { reconnect: false, tcp_no_delay: true, session_buffer_size: MAX_CREDIT * 4 };
 const connection = rhea.connect({ host: '127.0.0.1', port, ...user, ...options });
 

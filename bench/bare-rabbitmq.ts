@@ -12,7 +12,7 @@ export interface BareRabbitJob {
 /** One acknowledgement for many is far cheaper for the broker, and this leaves most of the prefetch on its way. */
 const ACKNOWLEDGE_EVERY = MAX_PREFETCH / 4;
 
-const { target, queue, backlog } = JSON.parse(process.env.BARE_JOB ?? '') as BareRabbitJob;
+const { target, queue, backlog } = JSON.parse(process.env.BENCH_JOB ?? '') as BareRabbitJob;
 const connection = await connect(target, { noDelay: true });
 const channel = await connection.createChannel();
 await channel.prefetch(MAX_PREFETCH);

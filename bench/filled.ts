@@ -4,7 +4,7 @@ import type { StoreSettings } from '../src/model/settings.ts';
 import { openStore, type Store } from '../src/store/store.ts';
 import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
-import { stopCleanly } from './queue-clock.ts';
+import { stopCleanly } from './programs.ts';
 import { installTap } from './tap.ts';
 
 const APPENDED_AT_ONCE = 5000;

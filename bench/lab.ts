@@ -1,8 +1,8 @@
-import postgres from 'postgres';
 import { type ArtemisEndpoints, type ArtemisVersion, startArtemis } from '../src/sandbox/artemis.ts';
 import { type PostgresServer, startPostgres } from '../src/sandbox/postgres.ts';
 import { type RabbitMqEndpoints, startRabbitMq } from '../src/sandbox/rabbitmq.ts';
 import { createWorkspace, type Workspace } from '../src/sandbox/workspace.ts';
+import { onPostgres } from './disk.ts';
 
 /** Room for one 1 KiB copy, as the broker counts its memory. */
 const BUFFER_BYTES_PER_MESSAGE = 4096;
@@ -60,19 +60,10 @@ export async function withLab<Broker>(
     undo.unshift(database.destroy);
     const workspace = await createWorkspace('tapline-bench');
     undo.unshift(workspace.destroy);
-    const postgresVersion = await versionOf(database);
+    const [row] = await onPostgres(database.url, 'show server_version');
+    const [postgresVersion = ''] = String(row?.server_version).split(' ');
     await work({ messages, queues, buffer, broker, postgres: database, postgresVersion, workspace });
   } finally {
     for (const destroy of undo) await destroy();
-  }
-}
-
-async function versionOf({ url }: PostgresServer): Promise<string> {
-  const sql = postgres(url, { max: 1 });
-  try {
-    const [row] = await sql`select split_part(current_setting('server_version'), ' ', 1) as version`;
-    return String(row?.version);
-  } finally {
-    await sql.end();
   }
 }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { untilReady } from '../src/sandbox/readiness.ts';
 import { freePort } from '../src/sandbox/server.ts';
 import type { Running } from '../src/sandbox/workspace.ts';
@@ -8,14 +7,15 @@ import { Audience, taplineStream, USUAL_STREAM } from './audience.ts';
 import { cpuSoFar, mapCpu } from './cpu.ts';
 import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
-import type { PacedJob } from './paced-producer.ts';
+import { percentile } from './measure.ts';
 import { probed, usageOf } from './probe.ts';
+import type { PacedJob } from './producer.ts';
+import { spawnProgram } from './programs.ts';
 import type { Sample } from './scenario.ts';
 import { clock, dueAt } from './schedule.ts';
 import { installTap } from './tap.ts';
+import { until } from './until.ts';
 import type { UsualJob } from './usual-stack.ts';
-
-const JOIN_MS = 60_000;
 
 /** Where messages go in, and how subscribers get them. */
 export interface Route {
@@ -29,34 +29,24 @@ export interface Route {
   gather(count: number): Promise<Audience>;
 }
 
-function spawnProgram({ workspace }: Lab, file: string, env: NodeJS.ProcessEnv): Running {
-  const args = ['--import', import.meta.resolve('tsx'), fileURLToPath(new URL(file, import.meta.url))];
-  return workspace.spawn({ program: process.execPath, args, env });
-}
-
-async function until(what: string, holds: () => Promise<boolean> | boolean): Promise<void> {
-  for (const deadline = clock() + JOIN_MS; !(await holds()); await sleep(10)) {
-    if (clock() > deadline) throw new Error(`Waited in vain for ${what}.`);
-  }
-}
-
 export async function usualRoute(lab: Lab, queue: string, databaseUrl: string | null): Promise<Required<Route>> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/graphql`;
   const job: UsualJob = { port, broker: { port: lab.broker.port, ...lab.broker.users.app }, queue, databaseUrl };
-  const env = { USUAL_JOB: JSON.stringify(job), NODE_ENV: 'production' };
-  const server = await probed(async () => spawnProgram(lab, 'usual-stack.ts', env));
+  const server = await probed(async () =>
+    spawnProgram(lab.workspace, 'usual-stack.ts', job, { NODE_ENV: 'production' }),
+  );
   const opened = async (): Promise<number> => (await request(url, '{ subscriptions }')).data.subscriptions;
-  await untilReady({ ...server, label: 'The usual stack', probe: opened });
+  await untilReady({ ...server, label: 'The usual stack', probe: async () => void (await opened()) });
   return {
     address: queue,
     routing: 'anycast',
     server,
     next: 0,
-    async gather(count) {
+    async gather(this: Route, count) {
       const [audience, before] = [new Audience(this.next), await opened()];
       await audience.subscribe(url, USUAL_STREAM, count);
-      await until('the subscribers', async () => (await opened()) === before + count);
+      await until('the subscribers are attached', async () => (await opened()) === before + count);
       return audience;
     },
   };
@@ -72,10 +62,10 @@ export function routeThrough(gateway: BenchGateway, server: Running, tap: string
     server,
     next,
     async gather(count) {
-      await until('earlier subscribers to leave', () => hasReaders(0));
+      await until('earlier subscribers have left', () => hasReaders(0));
       const audience = new Audience(this.next);
       await audience.subscribe(gateway.url, taplineStream(tap), count);
-      await until('the subscribers', () => hasReaders(count));
+      await until('the subscribers are attached', () => hasReaders(count));
       return audience;
     },
   };
@@ -110,9 +100,9 @@ export async function sendPaced(
   const { address, routing, next: first } = route;
   const count = perSecond * seconds;
   const broker = { port: lab.broker.port, ...lab.broker.users.app };
-  const job: PacedJob = { broker, address, routing, first, count, perSecond };
+  const job: PacedJob = { broker, address, routing, first, count, perSecond, tickMs: 1 };
   route.next += count;
-  const producer = spawnProgram(lab, 'paced-producer.ts', { PACED_JOB: JSON.stringify(job) });
+  const producer = spawnProgram(lab.workspace, 'paced-producer.ts', job);
   const latencies = new Float64Array(count * audience.size);
   const schedule = { ...job, startAt: 0 };
   let delivered = 0;
@@ -120,15 +110,14 @@ export async function sendPaced(
     latencies[delivered++] = at - dueAt(schedule, number);
   };
   const announced = (): string | undefined => /starts at ([\d.]+);/.exec(producer.output())?.[1];
-  await until('the producer', () => announced() !== undefined || !producer.alive());
+  await until('the producer starts', () => announced() !== undefined || !producer.alive());
   if (!announced()) throw new Error(`The producer failed.\n${producer.output()}`);
   const startAt = Number(announced());
   const framesBefore = audience.frames;
   await sleep(Math.max(0, startAt - clock() - 20));
   const sample = await timeDeliveries(route, latencies.length, () => audience.reach(first + count));
   if ((await producer.exited) !== 0) throw new Error(`The producer failed.\n${producer.output()}`);
-  latencies.sort();
-  const quantile = (share: number): number => (latencies[Math.ceil(share * delivered) - 1] ?? Number.NaN) - startAt;
+  const quantile = (share: number): number => percentile(latencies, share) - startAt;
   const perFrame = delivered / (audience.frames - framesBefore || delivered);
   return { ...sample, figures: { 'p50 ms': quantile(0.5), 'p99 ms': quantile(0.99), 'Per frame': perFrame } };
 }

@@ -20,6 +20,11 @@ export function median(values: number[]): number {
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
 }
 
+/** The least value that this share of all does not exceed; NaN of none. */
+export function percentile(values: ArrayLike<number>, share: number): number {
+  return Float64Array.from(values).sort()[Math.ceil(share * values.length) - 1] ?? Number.NaN;
+}
+
 /** Each round runs every contender, and starts one further along, so that drift and order favour none. */
 export async function measure(
   contenders: Contender[],

@@ -86,17 +86,3 @@ export async function timeDrain(gauge: Gauge, consumer: Running): Promise<Timing
   const sample = { messages: end.taken - start.taken, seconds: (end.at - start.at) / 1000, cpuSeconds };
   return { sample, from: start.at, to: end.at };
 }
-
-/** Waits for what is about to happen. */
-export async function until(what: string, hasHappened: () => Promise<boolean>): Promise<void> {
-  const deadline = performance.now() + STALL_MS;
-  while (!(await hasHappened())) {
-    if (performance.now() > deadline) throw new Error(`Waited in vain until ${what}.`);
-    await sleep(POLL_MS);
-  }
-}
-
-export async function stopCleanly(program: Running): Promise<void> {
-  program.signal('SIGTERM');
-  if ((await program.exited) !== 0) throw new Error(`A contender failed as it stopped.\n${program.output()}`);
-}

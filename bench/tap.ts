@@ -1,7 +1,7 @@
 import type { BenchGateway } from './gateway.ts';
 import type { Lab } from './lab.ts';
 import { type Backlog, checkMessage } from './messages.ts';
-import { until } from './queue-clock.ts';
+import { until } from './until.ts';
 
 /** Out of reach, so that nothing is trimmed before it is checked. */
 const RETENTION = { maxMessages: 1_000_000_000, maxBytes: 2 ** 40 };

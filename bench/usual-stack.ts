@@ -26,7 +26,7 @@ interface Event {
 /** Below the 1,024 events that pub/sub holds for a subscriber before it throws. */
 const CREDIT = 1000;
 
-const job = JSON.parse(process.env.USUAL_JOB ?? '') as UsualJob;
+const job = JSON.parse(process.env.BENCH_JOB ?? '') as UsualJob;
 const pubSub = createPubSub<{ message: [Event] }>();
 
 const rows = pgTable('messages', {

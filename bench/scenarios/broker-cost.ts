@@ -1,43 +1,26 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import rhea from 'rhea';
 import type { Running } from '../../src/sandbox/workspace.ts';
 import { exec } from '../../test/support/clients/management.ts';
-import { contender, spawnBare } from '../backlog.ts';
+import { contender } from '../backlog.ts';
 import type { BareJob } from '../bare-consumer.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
 import { prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
-import { type Backlog, messagesOf } from '../messages.ts';
-import { countersOf, type QueueCounters, stopCleanly, until } from '../queue-clock.ts';
+import type { Backlog } from '../messages.ts';
+import { produce } from '../producer.ts';
+import { spawnProgram, stopCleanly } from '../programs.ts';
+import { countersOf, type QueueCounters } from '../queue-clock.ts';
 import type { Sample, Scenario } from '../scenario.ts';
 import { installTap } from '../tap.ts';
+import { until } from '../until.ts';
 
 /** One pace for all, since a broker's cost for a message falls as its batches grow. */
-const MESSAGES_A_SECOND = 5000;
-const TICK_MS = 10;
+const PACE = { perSecond: 5000, tickMs: 10 };
 
 /** A queue that gets every message of an address, and whoever empties it. */
 interface Outlet {
   counters: QueueCounters;
   start(backlog: Backlog): Running | Promise<Running>;
   check?(backlog: Backlog): Promise<void>;
-}
-
-async function sendPaced({ broker }: Lab, address: string, backlog: Backlog): Promise<void> {
-  const options = { host: '127.0.0.1', port: broker.port, ...broker.users.app, reconnect: false, tcp_no_delay: true };
-  const connection = rhea.create_container().connect(options);
-  const sender = connection.open_sender({ target: { address, capabilities: ['topic'] } });
-  let [sent, accepted] = [0, 0];
-  sender.on('accepted', () => accepted++);
-  const startedAt = performance.now();
-  for (const message of messagesOf(backlog)) {
-    while (sent >= ((performance.now() - startedAt) / 1000) * MESSAGES_A_SECOND) await sleep(TICK_MS);
-    if (!sender.sendable()) await until('the producer has credit', async () => sender.sendable());
-    sender.send({ ...message, body: message.body });
-    sent++;
-  }
-  await until('every send is accepted', async () => accepted === sent);
-  connection.close();
 }
 
 /** A durable queue on the address, with a bare consumer. */
@@ -48,7 +31,7 @@ async function bareOutlet({ broker, workspace }: Lab, address: string): Promise<
   const job = { port: broker.port, user: broker.users.app, source: `${address}::${name}` };
   return {
     counters: await countersOf(broker, name),
-    start: (backlog) => spawnBare(workspace, 'bare-consumer.ts', { ...job, backlog } satisfies BareJob),
+    start: (backlog) => spawnProgram(workspace, 'bare-consumer.ts', { ...job, backlog } satisfies BareJob),
   };
 }
 
@@ -75,7 +58,8 @@ async function pass(lab: Lab, address: string, outlets: Outlet[], backlog: Backl
   await until('the consumers are attached', async () => (await readAll()).every((each) => each.ConsumerCount === 1));
 
   const [cpuAtStart, startedAt] = [cpuSoFar(), performance.now()];
-  await sendPaced(lab, address, backlog);
+  const broker = { port: lab.broker.port, ...lab.broker.users.app };
+  await produce({ broker, address, routing: 'multicast', ...backlog, ...PACE });
   const total = backlog.first + backlog.count;
   await until('all is acknowledged', async () => (await readAll()).every((each) => each.MessagesAcknowledged >= total));
   const [cpuAtEnd, seconds] = [cpuSoFar(), (performance.now() - startedAt) / 1000];
@@ -96,11 +80,7 @@ export const scenario: Scenario = {
     async function on(name: string, address: string, ...copying: (typeof tapOutlet)[]) {
       const outlets: Outlet[] = [];
       for (const open of [bareOutlet, ...copying]) outlets.push(await open(lab, address));
-      let sent = 0;
-      return contender(name, Math.ceil(lab.messages / 5), (count) => {
-        sent += count;
-        return pass(lab, address, outlets, { first: sent - count, count });
-      });
+      return contender(name, Math.ceil(lab.messages / 5), (backlog) => pass(lab, address, outlets, backlog));
     }
     return [
       await on('One plain divert', 'bench.diverted', divertOutlet),

@@ -1,12 +1,12 @@
 import { connect } from 'amqplib';
 import { MAX_PREFETCH } from '../../src/brokers/rabbitmq/taps/inbox.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
-import { captureScenario, type StoppedTap, spawnBare } from '../backlog.ts';
+import { captureScenario, type StoppedTap } from '../backlog.ts';
 import type { BareRabbitJob } from '../bare-rabbitmq.ts';
 import { prepareGateway, type StoreKind } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { bodyOf, headersOf } from '../messages.ts';
-import { stopCleanly } from '../queue-clock.ts';
+import { spawnProgram, stopCleanly } from '../programs.ts';
 import type { RabbitMqScenario } from '../scenario.ts';
 import { installTap } from '../tap.ts';
 
@@ -48,7 +48,7 @@ async function stoppedTap(lab: Lab<RabbitMqEndpoints>, store: StoreKind): Promis
       return { backlog, gauge: { total, taken: async () => total - (await ready()) } };
     },
     spawnBareConsumer: (backlog) =>
-      spawnBare(lab.workspace, 'bare-rabbitmq.ts', { target, queue: tap.queue, backlog } satisfies BareRabbitJob),
+      spawnProgram(lab.workspace, 'bare-rabbitmq.ts', { target, queue: tap.queue, backlog } satisfies BareRabbitJob),
   };
 }
 

@@ -2,7 +2,7 @@ import { prepareGateway, type StoreKind } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { routeThrough, sendPaced } from '../live.ts';
 import { memoryOf, probed, usageOf } from '../probe.ts';
-import { stopCleanly } from '../queue-clock.ts';
+import { stopCleanly } from '../programs.ts';
 import type { Sample, Scenario } from '../scenario.ts';
 import { installTap } from '../tap.ts';
 

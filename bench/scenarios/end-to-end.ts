@@ -1,22 +1,21 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import postgres from 'postgres';
 import { sendAmqp } from '../../test/support/clients/amqp.ts';
 import { Audience, taplineStream } from '../audience.ts';
+import { contender } from '../backlog.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { onPostgres } from '../disk.ts';
 import { prepareGateway, type StoreKind } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { usualRoute } from '../live.ts';
 import { type Backlog, messagesOf } from '../messages.ts';
-import { countersOf, type QueueCounters, stopCleanly } from '../queue-clock.ts';
-import type { Contender, Sample, Scenario } from '../scenario.ts';
+import { stopCleanly } from '../programs.ts';
+import { countersOf, type QueueCounters } from '../queue-clock.ts';
+import type { Sample, Scenario } from '../scenario.ts';
 import { installTap } from '../tap.ts';
+import { until } from '../until.ts';
 
 const USUAL_QUEUE = 'bench.usual';
-/** The most that these two take, to keep the scenario short. */
+/** Its rate does not depend on the backlog's length, and 200,000 would take it minutes a run. */
 const USUAL_BACKLOG = 10_000;
-const EMBEDDED_BACKLOG = 50_000;
-const WARM_UP_BACKLOG = 5000;
-const START_MS = 120_000;
 
 /**
  * From the broker's first acknowledgement, as in `capture`, until the subscriber has the last message. Those that were
@@ -28,31 +27,15 @@ async function timeToSubscriber(
   start: () => Promise<Audience>,
 ): Promise<Sample> {
   const before = (await read()).MessagesAcknowledged;
-  async function firstAcknowledged(): Promise<{ taken: number; at: number; cpu: Sample['cpuSeconds'] }> {
-    for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(20)) {
-      const taken = (await read()).MessagesAcknowledged - before;
-      if (taken > 0) return { taken, at: performance.now(), cpu: cpuSoFar() };
-    }
-    throw new Error('The contender acknowledged nothing.');
-  }
-  const [{ taken, at, cpu }, audience] = await Promise.all([firstAcknowledged(), start()]);
+  const firstAcknowledged = until('the contender acknowledges', async () => {
+    const taken = (await read()).MessagesAcknowledged - before;
+    return taken > 0 && { taken, at: performance.now(), cpu: cpuSoFar() };
+  });
+  const [{ taken, at, cpu }, audience] = await Promise.all([firstAcknowledged, start()]);
   await audience.reach(first + count);
   const [seconds, cpuAtEnd] = [(performance.now() - at) / 1000, cpuSoFar()];
   await audience.leave();
   return { messages: count - taken, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpu[part]) };
-}
-
-/** Numbers each run's backlog on from the last. The first run is the warm-up round's. */
-function contender(name: string, count: number, run: (backlog: Backlog) => Promise<Sample>): Contender {
-  let first = 0;
-  return {
-    name,
-    run() {
-      const backlog = { first, count: first === 0 ? WARM_UP_BACKLOG : count };
-      first += backlog.count;
-      return run(backlog);
-    },
-  };
 }
 
 async function usualStack(lab: Lab): Promise<(backlog: Backlog) => Promise<Sample>> {
@@ -61,11 +44,10 @@ async function usualStack(lab: Lab): Promise<(backlog: Backlog) => Promise<Sampl
     await sendAmqp(lab.broker, USUAL_QUEUE, messagesOf(backlog));
     const route = { ...(await usualRoute(lab, USUAL_QUEUE, url)), next: backlog.first };
     const sample = await timeToSubscriber(await countersOf(lab.broker, USUAL_QUEUE), backlog, () => route.gather(1));
-    const sql = postgres(url, { max: 1 });
-    const [row] = await sql`select count(*)::int as rows from messages`.finally(() => sql.end());
+    const [row] = await onPostgres(url, 'select count(*)::int as rows from messages');
     if (row?.rows !== backlog.first + backlog.count) throw new Error(`The usual stack stored ${row?.rows} rows.`);
     const counters = await countersOf(lab.broker, USUAL_QUEUE);
-    while ((await counters()).MessageCount > 0 && route.server.alive()) await sleep(10);
+    await until('all is acknowledged', async () => (await counters()).MessageCount === 0);
     await route.server.kill();
     return sample;
   };
@@ -104,6 +86,6 @@ export const scenario: Scenario = {
   prepare: async (lab) => [
     contender('The usual stack', USUAL_BACKLOG, await usualStack(lab)),
     contender('Tapline, PostgreSQL', lab.messages, await tapline(lab, 'postgres')),
-    contender('Tapline, embedded', Math.min(lab.messages, EMBEDDED_BACKLOG), await tapline(lab, 'embedded')),
+    contender('Tapline, embedded', lab.messages, await tapline(lab, 'embedded')),
   ],
 };

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { capture, contender, type StoppedTap, stoppedArtemisTap } from '../backlog.ts';
 import type { StoreKind } from '../gateway.ts';
-import { type Timing, until } from '../queue-clock.ts';
+import { percentile } from '../measure.ts';
+import type { Timing } from '../queue-clock.ts';
 import type { Sample, Scenario } from '../scenario.ts';
+import { until } from '../until.ts';
 
 /** It passes the guards and reads the store, where capture is busy. */
 const QUERY = 'query ($tap: String!) { tap(name: $tap) { name status { state } storage { captured } } }';
@@ -14,12 +16,7 @@ interface Answer {
   tookMs: number;
 }
 
-function percentile(answers: Answer[], share: number): number {
-  const sorted = answers.map(({ tookMs }) => tookMs).sort((a, b) => a - b);
-  const value = sorted[Math.ceil(sorted.length * share) - 1];
-  if (value === undefined) throw new Error('The backlog was gone before a query was timed. Raise --messages.');
-  return value;
-}
+const timesOf = (answers: Answer[]): number[] => answers.map(({ tookMs }) => tookMs);
 
 /** On a schedule, answered or not, so that a stall counts against every query that it delays. */
 async function askUntil(end: Promise<unknown>, ask: () => Promise<void>): Promise<Answer[]> {
@@ -49,8 +46,9 @@ async function queryBeside({ gateway }: StoppedTap, store: StoreKind, timing: Pr
     until('the gateway serves', isServing).then(() => askUntil(timing, ask)),
     timing,
   ]);
-  const busy = answers.filter(({ sentAt }) => sentAt >= from && sentAt <= to);
-  const idle = await askUntil(sleep(IDLE_MS), ask);
+  const busy = timesOf(answers.filter(({ sentAt }) => sentAt >= from && sentAt <= to));
+  if (busy.length === 0) throw new Error('The backlog was gone before a query was timed. Raise --messages.');
+  const idle = timesOf(await askUntil(sleep(IDLE_MS), ask));
   const [p99, idleP99] = [percentile(busy, 0.99), percentile(idle, 0.99)];
   const figures = { 'p50 ms': percentile(busy, 0.5), 'p99 ms': p99, 'Idle p99 ms': idleP99, 'More ms': p99 - idleP99 };
   return { ...sample, figures };
@@ -68,7 +66,7 @@ export const scenario: Scenario = {
   async prepare(lab) {
     async function on(name: string, store: StoreKind) {
       const stopped = await stoppedArtemisTap(lab, store);
-      return contender(name, lab.messages, (count) =>
+      return contender(name, lab.messages, ({ count }) =>
         capture(stopped, count, (timing) => queryBeside(stopped, store, timing)),
       );
     }

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import rhea, { type Message } from 'rhea';
-import { within } from '../../src/model/waiting.ts';
 import { type Subscriber, subscriber } from '../../test/durable/subscribers.ts';
 import { type CpuSeconds, cpuSoFar, mapCpu } from '../cpu.ts';
 import { type DiskUse, diskUse, onPostgres } from '../disk.ts';
 import { type BenchGateway, prepareGateway, type StoreKind } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { median } from '../measure.ts';
-import { checkMessage, messagesOf } from '../messages.ts';
+import { checkMessage } from '../messages.ts';
+import { produce } from '../producer.ts';
 import type { Sample, Scenario } from '../scenario.ts';
 import { scrape } from '../scrape.ts';
 import { installTap } from '../tap.ts';
@@ -102,27 +101,6 @@ async function watched(lab: Lab, kind: StoreKind, total: number): Promise<() => 
   };
 }
 
-/** Every few milliseconds, sends what is due. The subscribers' checks show that all of it arrived. */
-async function produce({ broker }: Lab, total: number): Promise<void> {
-  const target = { host: '127.0.0.1', port: broker.port, ...broker.users.app, reconnect: false };
-  const connection = rhea.create_container().connect({ ...target, transport: 'tcp' });
-  const sender = connection.open_sender({ target: { address: TAP, capabilities: ['topic'] } });
-  let accepted = 0;
-  const allAccepted = new Promise((resolve) => sender.on('accepted', () => ++accepted === total && resolve(true)));
-  const start = performance.now();
-  let sent = 0;
-  for (const message of messagesOf({ first: 0, count: total })) {
-    const dueAt = start + (sent++ / RATE) * 1000;
-    while (performance.now() < dueAt || !sender.sendable()) {
-      if (performance.now() > dueAt + CATCH_UP_MS) throw new Error(`The broker took only ${sent} messages in time.`);
-      await sleep(SEND_EVERY_MS);
-    }
-    sender.send(message as Message);
-  }
-  if (!(await within(CATCH_UP_MS, allAccepted))) throw new Error(`The broker accepted ${accepted} of ${total}.`);
-  connection.close();
-}
-
 function sampleOf(all: Reading[], [from, to]: readonly [number, number]): Sample {
   const readings = all.slice(from * READINGS, to * READINGS);
   const [first, last] = [readings[0], readings.at(-1)] as [Reading, Reading];
@@ -165,7 +143,10 @@ export const scenario: Scenario = {
       await watched(lab, 'postgres', total),
       await watched(lab, 'embedded', total),
     ];
-    const [postgres, embedded] = await Promise.all([watchPostgres(), watchEmbedded(), produce(lab, total)]);
+    const broker = { port: lab.broker.port, ...lab.broker.users.app };
+    const pace = { first: 0, count: total, perSecond: RATE, tickMs: SEND_EVERY_MS };
+    const sending = produce({ broker, address: TAP, routing: 'multicast', ...pace });
+    const [postgres, embedded] = await Promise.all([watchPostgres(), watchEmbedded(), sending]);
     return Object.entries({ postgres, embedded }).flatMap(([kind, readings]) =>
       Object.entries(PERIODS).map(([period, shares]) => ({
         name: `${STORES[kind as StoreKind]}, ${period}`,

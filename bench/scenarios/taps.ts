@@ -6,10 +6,11 @@ import { withStore } from '../filled.ts';
 import { type BenchGateway, prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { checkMessage, messagesOf } from '../messages.ts';
-import { stopCleanly } from '../queue-clock.ts';
+import { stopCleanly } from '../programs.ts';
 import type { Sample, Scenario } from '../scenario.ts';
 import { type Scrape, scrape } from '../scrape.ts';
 import { installTap } from '../tap.ts';
+import { until } from '../until.ts';
 
 const [FEW, MANY] = [20, 200];
 const MOST_GROWTH = 10;
@@ -17,8 +18,8 @@ const MOST_IDLE_PERCENT = 5;
 /** The gateway's default. */
 const INTERVAL_MS = 10_000;
 const PASSES = { postgres: 3, embedded: 1 };
+/** Seldom, since each reading costs the idle gateway some of what is measured. */
 const POLL_MS = 250;
-const PATIENCE_MS = 60_000;
 
 const LATEST = `query ($tap: String!) {
   tap(name: $tap) { messages(last: 1) { nodes { correlationId body { base64 } } } }
@@ -30,19 +31,15 @@ interface Latest {
 
 const sourceOf = (index: number): string => `bench.taps.${index}`;
 
-async function until<Found>(what: string, look: () => Promise<Found | false | undefined>): Promise<Found> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
-    const found = await look();
-    if (found) return found;
-  }
-  throw new Error(`Waited in vain for ${what}.`);
-}
-
 function afterPasses(gateway: BenchGateway, count: number): Promise<Scrape> {
-  return until('a pass that finds every tap ready', async () => {
-    const now = await scrape(gateway);
-    return now.convergedPasses >= count && now;
-  });
+  return until(
+    'a pass finds every tap ready',
+    async () => {
+      const now = await scrape(gateway);
+      return now.convergedPasses >= count && now;
+    },
+    POLL_MS,
+  );
 }
 
 /** Whole intervals, from the end of one reconcile pass to the end of a later one. */
@@ -73,7 +70,7 @@ async function checkCapture({ broker }: Lab, gateway: BenchGateway, taps: number
     await sendAmqp(broker, sourceOf(index), messagesOf({ first: first + index, count: 1 }), { routing: 'multicast' });
   }
   for (let index = 0; index < taps; index++) {
-    const { correlationId, body } = await until(`the message of ${sourceOf(index)}`, async () => {
+    const { correlationId, body } = await until(`${sourceOf(index)} has its message`, async () => {
       const { nodes } = (await gateway.data<Latest>(LATEST, { tap: sourceOf(index) })).tap.messages;
       return nodes.find((node) => node.correlationId === `order-${first + index}`);
     });
