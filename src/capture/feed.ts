@@ -9,8 +9,6 @@ import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
 import type { Tail } from './tail.ts';
 import { Watches } from './watches.ts';
 
-export { retentionGap } from './batch.ts';
-
 export type StreamStart = 'NOW' | 'OLDEST';
 
 /** Where the next batch starts, and how many messages it may have. */

@@ -90,7 +90,11 @@ class Snapshot {
         ({ name, health }): Sample => [{ broker: broker.name, node: name }, Number(health.state === 'UP')],
       ),
     );
-    this.add('broker_node_up', "Whether the node's management endpoint answers.", (await Promise.all(samples)).flat());
+    this.add(
+      'broker_node_up',
+      "Whether the node's management endpoint answers and, on RabbitMQ, its AMQP port too.",
+      (await Promise.all(samples)).flat(),
+    );
   }
 }
 

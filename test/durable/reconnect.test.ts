@@ -39,7 +39,9 @@ function startReader(url, variables) {
   const streams = [];
   /** Every stored message once, in the order of first arrival. */
   const log = new Map();
-  const reader = { streams, log, gaps: [], problems: [], confirmed: 0 };
+  /** What cancels each acknowledgement so far. The client sends unanswered ones again when it reconnects. */
+  const acknowledging = [];
+  const reader = { streams, log, acknowledging, gaps: [], problems: [], confirmed: 0 };
   const client = createClient({
     url: url.replace('http', 'ws'),
     webSocketImpl: WebSocket,
@@ -58,7 +60,8 @@ function startReader(url, variables) {
       else reader.confirmed = Math.max(reader.confirmed, place);
     };
     const input = { tap: variables.tap, name: variables.name, through: cursor };
-    client.subscribe({ query: CONTRACT.Acknowledge, variables: { input } }, { next, error, complete() {} });
+    const request = { query: CONTRACT.Acknowledge, variables: { input } };
+    acknowledging.push(client.subscribe(request, { next, error, complete() {} }));
   }
 
   function next({ data, errors }) {
@@ -116,6 +119,7 @@ it.each(ARTEMIS_VERSIONS)(
       await flowing();
       // Each cut takes a batch or an acknowledgement with it, and the gateway hears of only some.
       await proxy.swallow(cut % 2 === 0 ? 'gateway' : 'client');
+      if (cut % 4 === 1) for (const cancel of reader.acknowledging.splice(0)) cancel();
       proxy.cut({ unnoticed: cut % 3 === 0 });
       await expect.poll(() => reader.streams.length, QUICKLY).toBeGreaterThan(cut + (cut > 5 ? 1 : 0));
       await flowing();
@@ -132,7 +136,7 @@ it.each(ARTEMIS_VERSIONS)(
       expect(places[0]).toBeGreaterThan(confirmedBefore);
       expect(places).toEqual(places.map((_, index) => places[0] + index));
     }
-    // What lost its acknowledgement did come again.
+    // What lost its acknowledgement for good did come again.
     expect(reader.streams.flatMap(({ places }) => places).length).toBeGreaterThan(sent);
     await gateway.removeTap(tap);
   },

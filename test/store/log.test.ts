@@ -14,7 +14,7 @@ import { GAP, storedTap } from '../support/logs.ts';
 
 const ALL = { entries: 10_000, bytes: 2 ** 30 };
 
-const message = (body, headers = []) => ({ envelope: { headers }, body: Buffer.from(body) });
+const message = (body, headers = []) => ({ envelope: { headers, brokerHeaders: [] }, body: Buffer.from(body) });
 const numbered = (first, count) => Array.from({ length: count }, (_, index) => message(String(first + index)));
 
 describe.each(ENGINES)('logs on the %s engine', (engine) => {
@@ -196,23 +196,26 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     await measuring?.close();
   });
 
-  test.runIf(engine === 'postgres')('deleting entries brings on a vacuum, and storing them does not', async () => {
-    const own = await freshStoreSettings(engine);
-    const [fresh, watching] = [await openStore(own, silentLogger), await openEngine(own, silentLogger)];
-    onTestFinished(async () => void (await Promise.all([fresh.close(), watching.close()])));
-    const vacuums = async () => {
-      const [row] = await watching.db.execute(`select pg_stat_get_vacuum_count('tapline.entries'::regclass) as count`);
-      return Number(row.count);
-    };
-    const log = await storedTap(fresh, { maxAgeMs: 3_600_000, maxBytes: 2 ** 30 });
-    await log.append(Array(40).fill(message(Buffer.alloc(2 ** 20))));
+  if (engine === 'postgres')
+    test('deleting entries brings on a vacuum, and storing them does not', async () => {
+      const own = await freshStoreSettings(engine);
+      const [fresh, watching] = [await openStore(own, silentLogger), await openEngine(own, silentLogger)];
+      onTestFinished(async () => void (await Promise.all([fresh.close(), watching.close()])));
+      const vacuums = async () => {
+        const [row] = await watching.db.execute(
+          `select pg_stat_get_vacuum_count('tapline.entries'::regclass) as count`,
+        );
+        return Number(row.count);
+      };
+      const log = await storedTap(fresh, { maxAgeMs: 3_600_000, maxBytes: 2 ** 30 });
+      await log.append(Array(40).fill(message(Buffer.alloc(2 ** 20))));
 
-    await new Retention(fresh).runOnce(new Date());
-    expect(await vacuums()).toBe(0);
+      await new Retention(fresh).runOnce(new Date());
+      expect(await vacuums()).toBe(0);
 
-    await new Retention(fresh).runOnce(new Date(Date.now() + 7_200_000));
-    await expect.poll(vacuums).toBe(1);
-  });
+      await new Retention(fresh).runOnce(new Date(Date.now() + 7_200_000));
+      await expect.poll(vacuums).toBe(1);
+    });
 
   test('the installation id outlives the process', async () => {
     const { installationId } = store;
