@@ -124,6 +124,11 @@ export interface Intake {
   receipt: { scope: string; ids: string[] };
   /** Set when the broker's counters were read for this intake. */
   audit: Audit | null;
+  /**
+   * Call when the store has the bulk of its work before it. Under a backlog, the next copies are asked for only now:
+   * decoding them any earlier would hold up the short exchanges that open a commit, and leave the store idle.
+   */
+  onStoring(): void;
   /** Call after the commit, and before asking for the next intake. */
   acknowledge(): void;
 }

@@ -103,10 +103,10 @@ export class Lane {
     this.#drain = drain;
     try {
       while (!signal.aborted) {
-        const { gaps, messages: copies, checkpoint, receipt, audit, acknowledge } = await drain.next();
+        const { gaps, messages: copies, checkpoint, receipt, audit, onStoring, acknowledge } = await drain.next();
         const { spec } = this.tap;
         const messages = masked(copies, spec);
-        await log.append({ node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } });
+        await log.append({ node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } }, onStoring);
         acknowledge();
         this.stored += messages.length;
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');

@@ -30,10 +30,10 @@ export class TapLog {
     });
   }
 
-  append(appendix: Appendix): Promise<void> {
+  append(appendix: Appendix, onCopy?: () => void): Promise<void> {
     return this.#turns.take(async () => {
       this.#claim ??= await this.#writer.claim(this.#tapId, this.#holder);
-      const entries = await this.#writer.append(this.#claim, appendix);
+      const entries = await this.#writer.append(this.#claim, appendix, onCopy);
       if (entries.length > 0) this.#onAppend(entries);
     });
   }

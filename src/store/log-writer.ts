@@ -78,9 +78,9 @@ export class LogWriter {
 
   /**
    * All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order.
-   * Resolves with the new entries, as a reader would get them.
+   * Resolves with the new entries, as a reader would get them. `onCopy` is called as a COPY begins.
    */
-  async append(claim: Claim, appendix: Appendix): Promise<LogEntry[]> {
+  async append(claim: Claim, appendix: Appendix, onCopy?: () => void): Promise<LogEntry[]> {
     const encoded = new EncodedEntries(appendix.gaps, appendix.messages);
     const capturedAt = new Date();
     const isInline = encoded.size.bytes <= INLINE_BYTES;
@@ -89,7 +89,9 @@ export class LogWriter {
       ? await headAfter(this.#engine.db, statement)
       : await this.#engine.transaction(async ({ db, copy }) => {
           const advanced = await headAfter(db, statement);
-          await copy(COPY_TARGET, encoded.toCopy(claim.log, appendix.node, capturedAt, advanced));
+          const rows = encoded.toCopy(claim.log, appendix.node, capturedAt, advanced);
+          onCopy?.();
+          await copy(COPY_TARGET, rows);
           return advanced;
         });
     this.#onChurn(encoded.size.bytes);

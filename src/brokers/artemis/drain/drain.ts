@@ -181,9 +181,9 @@ export class ArtemisDrain implements Drain {
   }
 
   #intake(gaps: Gap[], audited: Audit | null): Intake {
-    const { messages, ids, copies, acknowledge } = this.#attachment.inbox.take();
+    const { messages, ids, copies, ...steps } = this.#attachment.inbox.take();
     const checkpoint = withAccepted(this.#checkpoint as Checkpoint, copies);
     this.#checkpoint = checkpoint;
-    return { gaps, messages, checkpoint, receipt: { scope: this.#attachment.scope, ids }, audit: audited, acknowledge };
+    return { gaps, messages, checkpoint, receipt: { scope: this.#attachment.scope, ids }, audit: audited, ...steps };
   }
 }

@@ -1,15 +1,15 @@
+import type { Intake } from '../../port.ts';
 import type { Message } from '../../../model/message.ts';
 import { Alarm } from '../../../model/waiting.ts';
 import { decodeCopy } from '../copy.ts';
 import { BUDGET_BYTES, CreditWindow, MAX_CREDIT } from './credit.ts';
 import type { Link, RawCopy } from './link.ts';
 
-export interface Arrivals {
+export interface Arrivals extends Pick<Intake, 'onStoring' | 'acknowledge'> {
   messages: Message[];
   ids: string[];
   /** Repeats included. */
   copies: number;
-  acknowledge(): void;
 }
 
 interface Options {
@@ -40,6 +40,8 @@ export class Inbox {
   #mayRepeat = 0;
   #waiting: Waiting[] = [];
   #waitingBytes = 0;
+  /** Credit that is held back until the next batch is being stored. */
+  #owed = 0;
 
   constructor(options: Options) {
     this.#options = options;
@@ -96,8 +98,15 @@ export class Inbox {
     if (this.#waitingBytes < BUDGET_BYTES) this.#link?.throttle(false);
     const acknowledge = (): void => {
       for (const { accept } of taken) accept();
-      this.#link?.grant(this.#window.refill(messages.length, bytes));
+      this.#grantOwed();
+      this.#owed = this.#window.refill(messages.length, bytes);
+      if (this.#waiting.length < this.#window.batch) this.#grantOwed();
     };
-    return { messages, ids, copies: count, acknowledge };
+    return { messages, ids, copies: count, onStoring: () => this.#grantOwed(), acknowledge };
+  }
+
+  #grantOwed(): void {
+    if (this.#owed > 0) this.#link?.grant(this.#owed);
+    this.#owed = 0;
   }
 }

@@ -1,3 +1,4 @@
+import type { Intake } from '../../port.ts';
 import type { ConsumeMessage } from 'amqplib';
 import { Failure } from '../../../model/failure.ts';
 import type { Message } from '../../../model/message.ts';
@@ -77,7 +78,7 @@ export class Inbox {
     return { ready, peak, peakBytes, arrived: this.arrived, wasSaturated };
   }
 
-  take(): { messages: Message[]; acknowledge(): void } {
+  take(): Pick<Intake, 'messages' | 'onStoring' | 'acknowledge'> {
     let bytes = 0;
     const end = this.#waiting.findIndex(({ message }, index) => {
       bytes += message.body.length;
@@ -96,7 +97,7 @@ export class Inbox {
         // The channel has closed, which `ended` reports. These copies come again, flagged.
       }
     };
-    return { messages: batch.map(({ message }) => message), acknowledge };
+    return { messages: batch.map(({ message }) => message), onStoring: () => undefined, acknowledge };
   }
 
   #receive(delivery: ConsumeMessage | null): void {
