@@ -24,7 +24,11 @@ async function stoppedTap(lab: Lab<RabbitMqEndpoints>, store: StoreKind): Promis
 
   const gateway = await prepareGateway(lab, store);
   const installer = await gateway.start();
-  const tap = await installTap(lab, gateway, exchange, { source: { rabbitmq: { vhost: '/', exchange } } });
+  const tap = await installTap(lab, gateway, exchange, {
+    // The exchange has no other queue, so the tap's copies are all that the broker keeps.
+    source: { rabbitmq: { vhost: '/', exchange, bindingKeys: ['#'] } },
+    acceptHazards: ['UNROUTED_KEYS'],
+  });
   await stopCleanly(installer);
   // The management counters lag by seconds. This one comes from the queue's own process.
   const ready = async (): Promise<number> => (await channel.checkQueue(tap.queue)).messageCount;

@@ -125,10 +125,10 @@ export interface Intake {
   /** Set when the broker's counters were read for this intake. */
   audit: Audit | null;
   /**
-   * Call when the store has the bulk of its work before it. Under a backlog, the next copies are asked for only now:
+   * Call when the store has the bulk of its work before it. Under a backlog, Artemis is asked for the next copies only now:
    * decoding them any earlier would hold up the short exchanges that open a commit, and leave the store idle.
    */
-  onStoring(): void;
+  onStoring?(): void;
   /** Call after the commit, and before asking for the next intake. */
   acknowledge(): void;
 }

@@ -106,7 +106,10 @@ export class Lane {
         const { gaps, messages: copies, checkpoint, receipt, audit, onStoring, acknowledge } = await drain.next();
         const { spec } = this.tap;
         const messages = masked(copies, spec);
-        await log.append({ node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } }, onStoring);
+        await log.append(
+          { node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } },
+          onStoring,
+        );
         acknowledge();
         this.stored += messages.length;
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { shortText } from '../short-texts.ts';
 import { contentLength, sizeWidth } from './extent.ts';
 import { type AmqpEntry, type AmqpValue, CODE, MAX_NESTING, MalformedAmqp } from './value.ts';
 
@@ -150,6 +151,8 @@ function scalar(bytes: Buffer, code: number, start: number, end: number): AmqpVa
 const UUID_GROUPS = /^(.{8})(.{4})(.{4})(.{4})/;
 
 function text(type: 'STRING' | 'SYMBOL', bytes: Buffer, start: number, end: number): AmqpValue {
+  const short = shortText(bytes, start, end);
+  if (short !== null) return { type, value: short };
   const value = bytes.toString('utf8', start, end);
   // Decoding marks every bad byte with U+FFFD, so most strings need no second pass.
   if (!value.includes('\uFFFD') || isUtf8(bytes.subarray(start, end))) return { type, value };

@@ -3,41 +3,40 @@ import type { Envelope, Header, Message } from '../../../model/message.ts';
 
 const LATEST_DATE_MS = 8.64e15;
 const ADDED_BY_BROKER = /^x-(?:death$|(?:first|last)-death-|delivery-count$|received-from$|shovelled)/;
+const SAME_NAMES = ['messageId', 'correlationId', 'replyTo', 'priority', 'contentType', 'contentEncoding'] as const;
 
 /** Properties that have no field of their own. */
 function otherProperties({ fields, properties }: ConsumeMessage): Header[] {
-  const { expiration, userId, appId } = properties;
-  return Object.entries({ exchange: fields.exchange, expiration, 'user-id': userId, 'app-id': appId })
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => ({ name, type: 'STRING', value: String(value) }));
+  const headers: Header[] = [];
+  const add = (name: string, value: unknown): void => {
+    if (value !== undefined) headers.push({ name, type: 'STRING', value: String(value) });
+  };
+  add('exchange', fields.exchange);
+  add('expiration', properties.expiration);
+  add('user-id', properties.userId);
+  add('app-id', properties.appId);
+  return headers;
 }
 
+/** It runs for every message, so it assigns where spreading would cost several times as much. */
 export function messageFrom(delivery: ConsumeMessage, headers: readonly Header[], maxBodyBytes: number): Message {
   const { content, fields, properties } = delivery;
-  const { messageId, correlationId, replyTo, priority, contentType, contentEncoding, timestamp } = properties;
-  const optional = {
-    messageId,
-    correlationId,
-    replyTo,
-    priority,
-    contentType,
-    contentEncoding,
-    subject: properties.type,
-  };
-  const sentAt = timestamp * 1000;
   const envelope: Envelope = {
-    ...Object.fromEntries(Object.entries(optional).filter(([, value]) => value !== undefined)),
-    ...(sentAt <= LATEST_DATE_MS && { sentAt }),
     durable: properties.deliveryMode === 2,
     routingKey: fields.routingKey,
-    headers: headers.filter(({ name }) => !ADDED_BY_BROKER.test(name)),
-    brokerHeaders: [...otherProperties(delivery), ...headers.filter(({ name }) => ADDED_BY_BROKER.test(name))],
+    headers: [],
+    brokerHeaders: otherProperties(delivery),
     bodyKind: content.length > 0 ? 'BYTES' : 'EMPTY',
     bodySize: content.length,
-    ...(content.length > maxBodyBytes && { truncated: true }),
-    // The broker gives a message no id, so nothing can show whether this one was stored before.
-    ...(fields.redelivered && { possibleDuplicate: true }),
   };
+  for (const header of headers) envelope[ADDED_BY_BROKER.test(header.name) ? 'brokerHeaders' : 'headers'].push(header);
+  for (const name of SAME_NAMES) if (properties[name] !== undefined) envelope[name] = properties[name];
+  if (properties.type !== undefined) envelope.subject = properties.type;
+  const sentAt = properties.timestamp * 1000;
+  if (sentAt <= LATEST_DATE_MS) envelope.sentAt = sentAt;
+  if (content.length > maxBodyBytes) envelope.truncated = true;
+  // The broker gives a message no id, so nothing can show whether this one was stored before.
+  if (fields.redelivered) envelope.possibleDuplicate = true;
   // A copy, since a view would keep the whole of a large body, or of the socket's buffer, in memory.
   return { envelope, body: Buffer.from(content.subarray(0, maxBodyBytes)) };
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { ChannelModel } from 'amqplib';
 import type { Header, HeaderType } from '../../../model/message.ts';
+import { shortText } from '../../../model/short-texts.ts';
 
 /** The part of amqplib's connection that `keepHeaderFrames` relies on. */
 interface FrameSource {
@@ -35,27 +36,27 @@ export function keepHeaderFrames(model: ChannelModel): WeakMap<object, Buffer> {
   return frames;
 }
 
-function decimal(bytes: Buffer): string {
-  const places = bytes.readUInt8(0);
-  const number = bytes.readInt32BE(1);
+function decimal(bytes: Buffer, at: number): string {
+  const places = bytes.readUInt8(at);
+  const number = bytes.readInt32BE(at + 1);
   const digits = String(Math.abs(number)).padStart(places + 1, '0');
   return `${number < 0 ? '-' : ''}${places === 0 ? digits : `${digits.slice(0, -places)}.${digits.slice(-places)}`}`;
 }
 
-const FIXED: Record<string, [HeaderType, size: number, read: (bytes: Buffer) => unknown]> = {
-  t: ['BOOLEAN', 1, (bytes) => bytes[0] !== 0],
-  b: ['BYTE', 1, (bytes) => bytes.readInt8()],
-  B: ['UBYTE', 1, (bytes) => bytes.readUInt8()],
-  s: ['SHORT', 2, (bytes) => bytes.readInt16BE()],
-  u: ['USHORT', 2, (bytes) => bytes.readUInt16BE()],
-  I: ['INT', 4, (bytes) => bytes.readInt32BE()],
-  i: ['UINT', 4, (bytes) => bytes.readUInt32BE()],
-  l: ['LONG', 8, (bytes) => bytes.readBigInt64BE()],
-  L: ['LONG', 8, (bytes) => bytes.readBigInt64BE()],
-  f: ['FLOAT', 4, (bytes) => bytes.readFloatBE()],
-  d: ['DOUBLE', 8, (bytes) => bytes.readDoubleBE()],
+const FIXED: Record<string, [HeaderType, size: number, read: (bytes: Buffer, at: number) => unknown]> = {
+  t: ['BOOLEAN', 1, (bytes, at) => bytes[at] !== 0],
+  b: ['BYTE', 1, (bytes, at) => bytes.readInt8(at)],
+  B: ['UBYTE', 1, (bytes, at) => bytes.readUInt8(at)],
+  s: ['SHORT', 2, (bytes, at) => bytes.readInt16BE(at)],
+  u: ['USHORT', 2, (bytes, at) => bytes.readUInt16BE(at)],
+  I: ['INT', 4, (bytes, at) => bytes.readInt32BE(at)],
+  i: ['UINT', 4, (bytes, at) => bytes.readUInt32BE(at)],
+  l: ['LONG', 8, (bytes, at) => bytes.readBigInt64BE(at)],
+  L: ['LONG', 8, (bytes, at) => bytes.readBigInt64BE(at)],
+  f: ['FLOAT', 4, (bytes, at) => bytes.readFloatBE(at)],
+  d: ['DOUBLE', 8, (bytes, at) => bytes.readDoubleBE(at)],
   D: ['DECIMAL', 5, decimal],
-  T: ['TIMESTAMP', 8, (bytes) => bytes.readBigUInt64BE() * 1000n],
+  T: ['TIMESTAMP', 8, (bytes, at) => bytes.readBigUInt64BE(at) * 1000n],
 };
 
 /** Inside a list or map, a number that JSON readers would round is a string. */
@@ -66,48 +67,63 @@ function asJson({ type, value }: Value): string {
   return isNumber && isSafe(Number(value)) ? value : JSON.stringify(value);
 }
 
+/** Reads by offset, since a view of each field would cost more than its value. */
 class FieldReader {
   readonly #bytes: Buffer;
-  readonly #depth: number;
-  #offset = 0;
+  #offset: number;
 
-  constructor(bytes: Buffer, depth: number) {
+  constructor(bytes: Buffer, offset: number) {
     this.#bytes = bytes;
-    this.#depth = depth;
+    this.#offset = offset;
   }
 
-  /** As many bytes as the length before them says. */
-  sized(lengthBytes: 1 | 4): Buffer {
-    return this.#take(this.#take(lengthBytes).readUIntBE(0, lengthBytes));
+  /** Passes over a length and that many bytes, and returns where they start. */
+  skipSized(lengthBytes: 1 | 4): number {
+    const start = this.#offset + lengthBytes;
+    this.#offset = start + this.#bytes.readUIntBE(this.#offset, lengthBytes);
+    return start;
   }
 
-  table(): Header[] {
-    return this.#all(() => ({ name: this.sized(1).toString(), ...this.#value() }));
+  table(depth: number): Header[] {
+    return this.#all(() => {
+      const start = this.skipSized(1);
+      const name = shortText(this.#bytes, start, this.#offset) ?? this.#bytes.toString('utf8', start, this.#offset);
+      const { type, value } = this.#value(depth);
+      return { name, type, value };
+    });
   }
 
+  /** The items within a 32-bit length. */
   #all<Item>(read: () => Item): Item[] {
+    const start = this.skipSized(4);
+    const end = this.#offset;
     const items: Item[] = [];
-    while (this.#offset < this.#bytes.length) items.push(read());
+    for (this.#offset = start; this.#offset < end; ) items.push(read());
+    this.#offset = end;
     return items;
   }
 
-  #take(size: number): Buffer {
-    this.#offset += size;
-    return this.#bytes.subarray(this.#offset - size, this.#offset);
-  }
-
-  #value(): Value {
-    const tag = this.#take(1).toString('latin1');
+  #value(depth: number): Value {
+    const tag = String.fromCharCode(this.#bytes.readUInt8(this.#offset++));
     if (tag === 'V') return { type: 'NULL', value: null };
     const fixed = FIXED[tag];
-    if (fixed) return { type: fixed[0], value: String(fixed[2](this.#take(fixed[1]))) };
-    const bytes = this.sized(4);
+    if (fixed) {
+      this.#offset += fixed[1];
+      return { type: fixed[0], value: String(fixed[2](this.#bytes, this.#offset - fixed[1])) };
+    }
+    if (tag === 'A' && depth < MAX_DEPTH) {
+      return { type: 'LIST', value: `[${this.#all(() => asJson(this.#value(depth + 1)))}]` };
+    }
+    if (tag === 'F' && depth < MAX_DEPTH) {
+      const entries = this.table(depth + 1).map((each) => `${JSON.stringify(each.name)}:${asJson(each)}`);
+      return { type: 'MAP', value: `{${entries}}` };
+    }
+    const start = this.skipSized(4);
+    const short = tag === 'S' ? shortText(this.#bytes, start, this.#offset) : null;
+    if (short !== null) return { type: 'STRING', value: short };
+    const bytes = this.#bytes.subarray(start, this.#offset);
     if (tag === 'S' && isUtf8(bytes)) return { type: 'STRING', value: bytes.toString() };
-    if ((tag !== 'A' && tag !== 'F') || this.#depth >= MAX_DEPTH)
-      return { type: 'BINARY', value: bytes.toString('base64') };
-    const inner = new FieldReader(bytes, this.#depth + 1);
-    if (tag === 'A') return { type: 'LIST', value: `[${inner.#all(() => asJson(inner.#value()))}]` };
-    return { type: 'MAP', value: `{${inner.table().map((each) => `${JSON.stringify(each.name)}:${asJson(each)}`)}}` };
+    return { type: 'BINARY', value: bytes.toString('base64') };
   }
 }
 
@@ -115,7 +131,7 @@ class FieldReader {
 export function headersIn(frame: Buffer): Header[] {
   const flags = frame.readUInt16BE(FLAGS_OFFSET);
   if (!(flags & HAS_HEADERS)) return [];
-  const properties = new FieldReader(frame.subarray(FLAGS_OFFSET + 2), 0);
-  for (const flag of [HAS_CONTENT_TYPE, HAS_ENCODING]) if (flags & flag) properties.sized(1);
-  return new FieldReader(properties.sized(4), 0).table();
+  const properties = new FieldReader(frame, FLAGS_OFFSET + 2);
+  for (const flag of [HAS_CONTENT_TYPE, HAS_ENCODING]) if (flags & flag) properties.skipSized(1);
+  return properties.table(0);
 }

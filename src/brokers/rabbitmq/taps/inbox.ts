@@ -1,4 +1,3 @@
-import type { Intake } from '../../port.ts';
 import type { ConsumeMessage } from 'amqplib';
 import { Failure } from '../../../model/failure.ts';
 import type { Message } from '../../../model/message.ts';
@@ -78,7 +77,7 @@ export class Inbox {
     return { ready, peak, peakBytes, arrived: this.arrived, wasSaturated };
   }
 
-  take(): Pick<Intake, 'messages' | 'onStoring' | 'acknowledge'> {
+  take(): { messages: Message[]; acknowledge(): void } {
     let bytes = 0;
     const end = this.#waiting.findIndex(({ message }, index) => {
       bytes += message.body.length;
@@ -97,7 +96,7 @@ export class Inbox {
         // The channel has closed, which `ended` reports. These copies come again, flagged.
       }
     };
-    return { messages: batch.map(({ message }) => message), onStoring: () => undefined, acknowledge };
+    return { messages: batch.map(({ message }) => message), acknowledge };
   }
 
   #receive(delivery: ConsumeMessage | null): void {
