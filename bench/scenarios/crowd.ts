@@ -7,8 +7,10 @@ import type { Sample, Scenario } from '../scenario.ts';
 import { installTap } from '../tap.ts';
 
 const SUBSCRIBERS = 1000;
-const WARM_UP = { perSecond: 100, seconds: 1 };
-const PACE = { perSecond: 100, seconds: 5 };
+/** Enough messages for the compilers of the broker and of a new gateway to settle. */
+const ALONE = { perSecond: 2000, seconds: 3 };
+const WARM_UP = { perSecond: 100, seconds: 3 };
+const PACE = { perSecond: 100, seconds: 6 };
 
 /** A new gateway for each run, since a process keeps memory that earlier subscribers made it take. */
 async function crowdOn(lab: Lab, store: StoreKind): Promise<() => Promise<Sample>> {
@@ -21,12 +23,14 @@ async function crowdOn(lab: Lab, store: StoreKind): Promise<() => Promise<Sample
     isInstalled = true;
     const route = routeThrough(gateway, server, tap, 0);
     const one = await route.gather(1);
-    await sendPaced(lab, route, one, WARM_UP).finally(() => one.leave());
+    await sendPaced(lab, route, one, ALONE).finally(() => one.leave());
     const before = await memoryOf(server);
 
     const crowd = await route.gather(SUBSCRIBERS);
     await sendPaced(lab, route, crowd, WARM_UP);
+    const cpuAtStart = process.cpuUsage();
     const sample = await sendPaced(lab, route, crowd, PACE);
+    const { user, system } = process.cpuUsage(cpuAtStart);
     const { residentBytes } = await usageOf(server);
     const after = await memoryOf(server);
     await crowd.leave();
@@ -36,7 +40,10 @@ async function crowdOn(lab: Lab, store: StoreKind): Promise<() => Promise<Sample
       'Heap KiB each': kibEach(after.heapUsed + after.external - before.heapUsed - before.external),
       'Resident KiB each': kibEach(residentBytes - before.rss),
     };
-    return { ...sample, figures: { ...sample.figures, ...memory } };
+    return {
+      ...sample,
+      figures: { ...sample.figures, ...memory, "Clients' cores": (user + system) / 1e6 / sample.seconds },
+    };
   };
 }
 

@@ -7,6 +7,8 @@ import type { Contender, Scenario } from '../scenario.ts';
 import { clock } from '../schedule.ts';
 
 const PACE = { perSecond: 1000, seconds: 6 };
+/** At this rate the compilers of the broker and of Node take that long to settle. */
+const WARM_UP = { ...PACE, seconds: 20 };
 
 /** A subscription of its own that is not durable, so the broker writes nothing to disk for it. */
 function directRoute({ broker }: Lab): Route {
@@ -44,7 +46,7 @@ export const scenario: Scenario = {
       name,
       async run() {
         const audience = await route.gather(1);
-        return sendPaced(lab, route, audience, PACE).finally(() => audience.leave());
+        return sendPaced(lab, route, audience, route.next === 0 ? WARM_UP : PACE).finally(() => audience.leave());
       },
     });
     return [

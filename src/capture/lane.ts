@@ -3,11 +3,16 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { masked } from '../model/mask.ts';
 import type { Tap } from '../model/resource.ts';
-import { Alarm } from '../model/waiting.ts';
+import { Alarm, pause } from '../model/waiting.ts';
 import type { TapLog } from './tap-log.ts';
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5000;
+/**
+ * A commit and its acknowledgement cost the store and the broker much the same for one message as for ten, so under
+ * steady traffic they start at least this far apart. The first message after a lull never waits.
+ */
+const COMMIT_SPACING_MS = 8;
 
 export interface LaneParts {
   facet: TapFacet;
@@ -104,6 +109,7 @@ export class Lane {
     try {
       while (!signal.aborted) {
         const { gaps, messages: copies, checkpoint, receipt, audit, onStoring, acknowledge } = await drain.next();
+        const nextDueAt = performance.now() + COMMIT_SPACING_MS;
         const { spec } = this.tap;
         const messages = masked(copies, spec);
         await log.append(
@@ -113,9 +119,12 @@ export class Lane {
         acknowledge();
         this.stored += messages.length;
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');
-        if (!audit) continue;
-        this.lastAudit = audit;
-        this.#report(null);
+        if (audit) {
+          this.lastAudit = audit;
+          this.#report(null);
+        }
+        const restMs = nextDueAt - performance.now();
+        if (messages.length > 0 && restMs >= 1) await pause(restMs, signal);
       }
     } finally {
       this.#drain = null;

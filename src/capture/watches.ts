@@ -8,7 +8,7 @@ const POLL_MS = 1000;
  * A frame costs much the same for one message as for ten. So a tap's readers, once woken, are left alone for this long
  * each, and what arrives meanwhile makes one batch. The first message after a lull never waits.
  */
-const REST_MS_PER_READER = 0.075;
+const REST_MS_PER_READER = 0.1;
 const LONGEST_REST_MS = 500;
 
 /** One tap's readers. */

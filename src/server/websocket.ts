@@ -106,7 +106,7 @@ export function createWebSocketTransport(
         send: (data) =>
           new Promise((resolve) => {
             const stall = setTimeout(close, limits.maxStallMs, POLICY_VIOLATION, STALLED).unref();
-            socket.send(frames.complete(data), { binary: false }, (error) => {
+            frames.send(socket, request.socket, data, (error) => {
               clearTimeout(stall);
               resolve(error ? ended.abort() : undefined);
             });
@@ -143,6 +143,8 @@ export function createWebSocketTransport(
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
+    // `Frames` relies on this.
+    perMessageDeflate: false,
     handleProtocols,
     maxPayload: limits.maxRequestBytes * FRAME_SLACK,
   });
