@@ -41,6 +41,11 @@ function table({ unit, results }: ScenarioReport): string {
     .join('\n');
 }
 
+function runsOf({ results }: ScenarioReport): string {
+  const runs = results[0]?.samples.length;
+  return runs === 1 ? 'one run' : `medians of ${runs}`;
+}
+
 function sentence(verdict: Verdict): string {
   const bound = 'least' in verdict ? `at least ${verdict.least}` : `at most ${verdict.most}`;
   return `\n${verdict.label}: ${decimal(verdict.value)}. The target, ${bound}, is ${verdict.isMet ? 'met' : 'MISSED'}.`;
@@ -49,11 +54,11 @@ function sentence(verdict: Verdict): string {
 export function formatReport({ settings, machine, scenarios }: Report): string {
   return [
     ...scenarios.flatMap((scenario) => [
-      `\n${scenario.title} (${scenario.broker}, PostgreSQL ${scenario.postgres})\n`,
+      `\n${scenario.title} (${scenario.broker}, PostgreSQL ${scenario.postgres}; ${runsOf(scenario)})\n`,
       table(scenario),
       ...scenario.targets.map(sentence),
     ]),
-    `\nMedians of ${settings.repeats}, with ${whole(settings.messages)} messages in a backlog and ${whole(settings.queues)} queues in a backup. CPU-seconds are per 100,000 of what a table counts.`,
+    `\nWith ${whole(settings.messages)} messages in a backlog and ${whole(settings.queues)} queues in a backup. CPU-seconds are per 100,000 of what a table counts.`,
     `${machine.cpu}, ${machine.cores} cores, ${machine.memoryGiB} GiB, Node ${machine.node}; load ${decimal(machine.loadAtStart)} at the start.`,
   ].join('\n');
 }

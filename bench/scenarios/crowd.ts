@@ -38,6 +38,7 @@ async function crowdOn(lab: Lab, store: StoreKind): Promise<() => Promise<Sample
     const kibEach = (bytes: number): number => bytes / SUBSCRIBERS / 1024;
     const memory = {
       'Heap KiB each': kibEach(after.heapUsed + after.external - before.heapUsed - before.external),
+      'Resident MB': residentBytes / 1e6,
       'Resident KiB each': kibEach(residentBytes - before.rss),
     };
     return {

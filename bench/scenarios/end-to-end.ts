@@ -14,8 +14,8 @@ import { installTap } from '../tap.ts';
 import { until } from '../until.ts';
 
 const USUAL_QUEUE = 'bench.usual';
-/** Its rate does not depend on the backlog's length, and 200,000 would take it minutes a run. */
-const USUAL_BACKLOG = 10_000;
+/** 200,000 would take it minutes a run. The first 5,000 warm its compiler, and are left out. */
+const USUAL = { backlog: 15_000, untimed: 5000 };
 
 /**
  * From the broker's first acknowledgement, as in `capture`, until the subscriber has the last message. Those that were
@@ -25,11 +25,12 @@ async function timeToSubscriber(
   read: QueueCounters,
   { first, count }: Backlog,
   start: () => Promise<Audience>,
+  untimed = 0,
 ): Promise<Sample> {
   const before = (await read()).MessagesAcknowledged;
   const firstAcknowledged = until('the contender acknowledges', async () => {
     const taken = (await read()).MessagesAcknowledged - before;
-    return taken > 0 && { taken, at: performance.now(), cpu: cpuSoFar() };
+    return taken > untimed && { taken, at: performance.now(), cpu: cpuSoFar() };
   });
   const [{ taken, at, cpu }, audience] = await Promise.all([firstAcknowledged, start()]);
   await audience.reach(first + count);
@@ -43,10 +44,10 @@ async function usualStack(lab: Lab): Promise<(backlog: Backlog) => Promise<Sampl
   return async (backlog) => {
     await sendAmqp(lab.broker, USUAL_QUEUE, messagesOf(backlog));
     const route = { ...(await usualRoute(lab, USUAL_QUEUE, url)), next: backlog.first };
-    const sample = await timeToSubscriber(await countersOf(lab.broker, USUAL_QUEUE), backlog, () => route.gather(1));
+    const counters = await countersOf(lab.broker, USUAL_QUEUE);
+    const sample = await timeToSubscriber(counters, backlog, () => route.gather(1), USUAL.untimed);
     const [row] = await onPostgres(url, 'select count(*)::int as rows from messages');
     if (row?.rows !== backlog.first + backlog.count) throw new Error(`The usual stack stored ${row?.rows} rows.`);
-    const counters = await countersOf(lab.broker, USUAL_QUEUE);
     await until('all is acknowledged', async () => (await counters()).MessageCount === 0);
     await route.server.kill();
     return sample;
@@ -84,7 +85,7 @@ export const scenario: Scenario = {
     { label: "PostgreSQL, times the usual stack's rate", value: resultOf('Tapline, PostgreSQL').ratio, least: 10 },
   ],
   prepare: async (lab) => [
-    contender('The usual stack', USUAL_BACKLOG, await usualStack(lab)),
+    contender('The usual stack', USUAL.backlog, await usualStack(lab)),
     contender('Tapline, PostgreSQL', lab.messages, await tapline(lab, 'postgres')),
     contender('Tapline, embedded', lab.messages, await tapline(lab, 'embedded')),
   ],

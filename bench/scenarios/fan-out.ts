@@ -32,7 +32,7 @@ export const scenario: Scenario = {
   targets(resultOf) {
     const yieldOf = (name: string): number => resultOf(name).figures[PER_CPU_SECOND] ?? Number.NaN;
     const value = yieldOf('Tapline, PostgreSQL') / yieldOf("Yoga's pub/sub");
-    return [{ label: "PostgreSQL at full rate, times Yoga's deliveries per server CPU-second", value, least: 8 }];
+    return [{ label: "PostgreSQL in bursts, times Yoga's deliveries per server CPU-second", value, least: 8 }];
   },
   async prepare(lab) {
     const contender = (name: string, route: Route, send: typeof sendBursts): Contender => ({

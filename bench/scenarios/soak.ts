@@ -66,7 +66,8 @@ async function catchUp({ tally, failed }: Reader, total: number): Promise<void> 
 
 /** Attaches both subscribers, and resolves with what takes the readings and makes the last checks. */
 async function watched(lab: Lab, kind: StoreKind, total: number): Promise<() => Promise<Reading[]>> {
-  const gateway = await prepareGateway(lab, kind);
+  // By default the stalled one would be cut off after ten minutes.
+  const gateway = await prepareGateway(lab, kind, { limits: { maxStall: '24h' } });
   await gateway.start();
   await installTap(lab, gateway, TAP, { retention: { maxMessages: total * KEPT, maxBytes: 2 ** 40 } });
   const [healthy, stalled] = [checkingReader(gateway), checkingReader(gateway)];

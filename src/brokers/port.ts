@@ -124,6 +124,8 @@ export interface Intake {
   receipt: { scope: string; ids: string[] };
   /** Set when the broker's counters were read for this intake. */
   audit: Audit | null;
+  /** It took as many copies as one commit may have, or left some waiting. */
+  isFull: boolean;
   /**
    * Call when the store has the bulk of its work before it. Under a backlog, Artemis is asked for the next copies only now:
    * decoding them any earlier would hold up the short exchanges that open a commit, and leave the store idle.

@@ -10,7 +10,7 @@ const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5000;
 /**
  * A commit and its acknowledgement cost the store and the broker much the same for one message as for ten, so under
- * steady traffic they start at least this far apart. The first message after a lull never waits.
+ * steady traffic they start at least this far apart. A full batch never waits, nor does the first message after a lull.
  */
 const COMMIT_SPACING_MS = 8;
 
@@ -108,7 +108,16 @@ export class Lane {
     this.#drain = drain;
     try {
       while (!signal.aborted) {
-        const { gaps, messages: copies, checkpoint, receipt, audit, onStoring, acknowledge } = await drain.next();
+        const {
+          gaps,
+          messages: copies,
+          checkpoint,
+          receipt,
+          audit,
+          isFull,
+          onStoring,
+          acknowledge,
+        } = await drain.next();
         const nextDueAt = performance.now() + COMMIT_SPACING_MS;
         const { spec } = this.tap;
         const messages = masked(copies, spec);
@@ -124,7 +133,7 @@ export class Lane {
           this.#report(null);
         }
         const restMs = nextDueAt - performance.now();
-        if (messages.length > 0 && restMs >= 1) await pause(restMs, signal);
+        if (messages.length > 0 && !isFull && restMs >= 1) await pause(restMs, signal);
       }
     } finally {
       this.#drain = null;

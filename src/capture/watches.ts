@@ -1,6 +1,6 @@
 import type { LogEntry } from '../model/log.ts';
 import { Alarm } from '../model/waiting.ts';
-import type { LogReader } from '../store/log-reader.ts';
+import type { LogReader, LogState } from '../store/log-reader.ts';
 import { Tail } from './tail.ts';
 
 const POLL_MS = 1000;
@@ -10,6 +10,10 @@ const POLL_MS = 1000;
  */
 const REST_MS_PER_READER = 0.1;
 const LONGEST_REST_MS = 500;
+
+function summaryOf(state: LogState | null): string {
+  return state ? `${state.head.sequence} ${state.isStopped}` : 'deleted';
+}
 
 /** One tap's readers. */
 class Watch {
@@ -37,6 +41,14 @@ class Watch {
     }, restMs).unref();
   }
 
+  append(entries: readonly LogEntry[]): void {
+    this.tail.append(entries);
+    const { state } = this.tail;
+    // So that the next poll does not wake them, and start a rest, for what they have.
+    if (state) this.#lastSeen = summaryOf(state);
+    this.wake();
+  }
+
   close(): void {
     clearInterval(this.#poll);
   }
@@ -45,10 +57,7 @@ class Watch {
     this.tail.age();
     if (this.#isChecking) return;
     this.#isChecking = true;
-    const seen = await this.tail.refresh().then(
-      (state) => (state ? `${state.head.sequence} ${state.isStopped}` : 'deleted'),
-      () => 'unreadable',
-    );
+    const seen = await this.tail.refresh().then(summaryOf, () => 'unreadable');
     if (seen !== this.#lastSeen) this.wake();
     this.#lastSeen = seen;
     this.#isChecking = false;
@@ -71,9 +80,7 @@ export class Watches {
   }
 
   appended(tapId: string, entries: readonly LogEntry[]): void {
-    const watch = this.#watches.get(tapId);
-    watch?.tail.append(entries);
-    watch?.wake();
+    this.#watches.get(tapId)?.append(entries);
   }
 
   count(tapId: string): number {

@@ -13,6 +13,7 @@ import { MAX_CREDIT } from './credit.ts';
 /** rhea gives a silent connection up after twice this. */
 const IDLE_TIMEOUT_MS = 5000;
 const GOODBYE_MS = 1000;
+const TURN_BYTES = 32 * 1024;
 
 export interface AmqpConnection {
   rhea: Connection;
@@ -21,6 +22,24 @@ export interface AmqpConnection {
   throttle(isOn: boolean): void;
   /** Says goodbye first, since the broker drops acknowledgements that arrive with the end of the socket. */
   close(): Promise<void>;
+}
+
+/**
+ * Node reads up to 2 MiB from a socket before it turns to any other, and decoding that many copies would keep queries
+ * waiting. So a large chunk ends this socket's turn. Returns what stops and resumes reading altogether.
+ */
+function readInTurns(socket: Socket): (isThrottled: boolean) => void {
+  let isThrottled = false;
+  socket.on('data', ({ length }) => {
+    if (length < TURN_BYTES) return;
+    socket.pause();
+    setImmediate(() => isThrottled || socket.resume());
+  });
+  return (isOn) => {
+    isThrottled = isOn;
+    if (isOn) socket.pause();
+    else socket.resume();
+  };
 }
 
 /** One node's AMQP address. It never reconnects by itself: a drain has to count its losses first. */
@@ -67,8 +86,7 @@ export class AmqpEndpoint {
       throw failure;
     }
     this.#gate.accepted();
-    const throttle = (isOn: boolean): void => void (isOn ? socket?.pause() : socket?.resume());
-    return { rhea: connection, ended, throttle, close };
+    return { rhea: connection, ended, throttle: readInTurns(socket as Socket), close };
   }
 
   /** The outcome of a handshake, or a failure once the deadline has passed. */

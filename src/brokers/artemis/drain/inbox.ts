@@ -5,7 +5,7 @@ import { decodeCopy } from '../copy.ts';
 import { BUDGET_BYTES, CreditWindow, MAX_CREDIT } from './credit.ts';
 import type { Link, RawCopy } from './link.ts';
 
-export interface Arrivals extends Pick<Intake, 'onStoring' | 'acknowledge'> {
+export interface Arrivals extends Pick<Intake, 'isFull' | 'onStoring' | 'acknowledge'> {
   messages: Message[];
   ids: string[];
   /** Repeats included. */
@@ -102,7 +102,8 @@ export class Inbox {
       this.#owed = this.#window.refill(messages.length, bytes);
       if (this.#waiting.length < this.#window.batch) this.#grantOwed();
     };
-    return { messages, ids, copies: count, onStoring: () => this.#grantOwed(), acknowledge };
+    const isFull = messages.length >= this.#window.batch || !this.isEmpty;
+    return { messages, ids, copies: count, isFull, onStoring: () => this.#grantOwed(), acknowledge };
   }
 
   #grantOwed(): void {

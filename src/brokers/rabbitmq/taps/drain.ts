@@ -184,7 +184,7 @@ class RabbitDrain implements Drain {
   }
 
   #intake(gaps: Gap[], audited: Audit | null): Intake {
-    const { messages, acknowledge } = this.#inbox.take();
+    const { messages, isFull, acknowledge } = this.#inbox.take();
     const last = this.#checkpoint as Checkpoint;
     const redelivered =
       (last.counts.redelivered ?? 0) + messages.filter(({ envelope }) => envelope.possibleDuplicate).length;
@@ -194,6 +194,6 @@ class RabbitDrain implements Drain {
     const checkpoint = { ...last, counts, overlap: last.overlap - repeats.length };
     this.#checkpoint = checkpoint;
     const audit = audited && { ...audited, held: audited.held + this.#inbox.arrived - this.#inbox.taken };
-    return { gaps, messages, checkpoint, receipt: { scope: last.birth, ids: [] }, audit, acknowledge };
+    return { gaps, messages, checkpoint, receipt: { scope: last.birth, ids: [] }, audit, isFull, acknowledge };
   }
 }

@@ -77,7 +77,7 @@ export class Inbox {
     return { ready, peak, peakBytes, arrived: this.arrived, wasSaturated };
   }
 
-  take(): { messages: Message[]; acknowledge(): void } {
+  take(): { messages: Message[]; isFull: boolean; acknowledge(): void } {
     let bytes = 0;
     const end = this.#waiting.findIndex(({ message }, index) => {
       bytes += message.body.length;
@@ -96,7 +96,7 @@ export class Inbox {
         // The channel has closed, which `ended` reports. These copies come again, flagged.
       }
     };
-    return { messages: batch.map(({ message }) => message), acknowledge };
+    return { messages: batch.map(({ message }) => message), isFull: end >= 0, acknowledge };
   }
 
   #receive(delivery: ConsumeMessage | null): void {
