@@ -55,7 +55,12 @@ export function startArtemisPair({ policy, ...options }: PairOptions): Promise<A
       };
       return group.add(startArtemis({ ...options, runtime: 'native', name: role, users, port, editBrokerXml }));
     };
-    const [primary, backup] = await Promise.all([start('primary'), start('backup')]);
+    const starting = start('primary');
+    // Started together on an empty store, each may make up a node id of its own.
+    const [primary, backup] = await Promise.all([
+      starting,
+      store ? starting.then(() => start('backup')) : start('backup'),
+    ]);
     const inSync = (): Promise<void> => group.until('The Artemis pair', () => requireInSync(primary, backup, policy));
     await inSync();
     return { primary, backup, inSync, destroy: () => group.destroy() };
