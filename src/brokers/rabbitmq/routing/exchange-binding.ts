@@ -3,6 +3,7 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { OwnedExchangeBinding } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Footprint } from '../../port.ts';
+import type { BindingRow } from '../binding-row.ts';
 import type { Path } from '../management.ts';
 import { matchingPolicies, type PolicyRow } from './policy-matching.ts';
 
@@ -13,14 +14,6 @@ interface ExchangeRow {
   type: string;
   auto_delete: boolean;
   arguments: Record<string, unknown>;
-}
-
-interface BindingRow {
-  destination: string;
-  destination_type: string;
-  routing_key: string;
-  arguments: Record<string, unknown>;
-  properties_key: string;
 }
 
 /** These give every binding that matches its own copy. */

@@ -1,6 +1,7 @@
 import { stringify } from 'lossless-json';
 import { type RabbitSource, RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { Route } from '../../../model/tap-bindings.ts';
+import type { BindingRow } from '../binding-row.ts';
 import type { Management } from '../management.ts';
 
 export interface Exchange {
@@ -27,14 +28,6 @@ export interface SourceView {
   production: SourceBinding[];
   /** Of every tap, other installations' included. Following these, two taps would keep each other's keys for ever. */
   taps: SourceBinding[];
-}
-
-interface BindingRow {
-  destination: string;
-  destination_type: string;
-  routing_key: string;
-  arguments: Record<string, unknown>;
-  properties_key: string;
 }
 
 /** How the management API shows bytes that are not text, and an argument with no value. */
