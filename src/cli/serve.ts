@@ -1,11 +1,15 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from '../model/logger.ts';
 import { Alarm } from '../model/waiting.ts';
 
 /** Past this, a stop is taken to hang. It is under the 30 seconds that Kubernetes allows. */
 const STOP_DEADLINE_MS = 25_000;
+/** With memory to spare, V8 lets the heap grow to four times what is alive, and captured messages soon fill that. */
+const HEAP_GROWTH = '--heap-growing-percent=100';
 
 /** Runs the gateway until SIGTERM or SIGINT. SIGHUP reloads `auth`. */
 export async function runServe({ config: file }: { config: string }): Promise<void> {
+  setFlagsFromString(HEAP_GROWTH);
   // Loading takes a while, and a signal in that time must find its handler, so the imports come after this.
   const stop = watchStopSignals();
   const hangups = watchHangups(stop);
