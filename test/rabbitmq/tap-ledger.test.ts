@@ -46,6 +46,25 @@ describe("a RabbitMQ tap's ledger", () => {
     );
   });
 
+  test('a loss under steady traffic is within a gap, even if the statistics lag by just as much', () => {
+    const run = fc.record({
+      lost: fc.integer({ min: 1, max: 3 }),
+      wasSeenFull: fc.boolean(),
+      extraLags: fc.array(fc.nat(1), { minLength: 10, maxLength: 30 }),
+    });
+    const property = fc.property(run, ({ lost, wasSeenFull, extraLags }) => {
+      const steady = extraLags.map((extra, index) => {
+        const peak = index === 0 && wasSeenFull ? 100 : 0;
+        return { second: 2 + index * 2, stored: 20, peak, published: 20 * (index + 1) - extra };
+      });
+      const lull = [100, 101].map((second) => ({ second, published: 20 * steady.length + lost }));
+      const isCovering = ({ from, to }) => from <= 1000 && to >= 2000;
+      expect(gapsOver([{ second: 0 }, ...steady, ...lull], isCovering)).toContain(true);
+      if (wasSeenFull) expect(gapsOver([{ second: 0 }, ...steady], isCovering)).toContain(true);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
   const [two, three] = [2, 3].map((number) => ({ birth: `queue ${number}`, number }));
   test.each([
     ['is read in its turn', { successors: [two, three] }, []],
@@ -99,7 +118,7 @@ describe("a RabbitMQ tap's ledger", () => {
       ],
       [],
     ],
-    ['a queue that was just full', [full, { second: 20, published: 100 }], []],
+    ['a queue that was just full', [full, ...[20, 30, 40].map((second) => ({ second, published: 100 }))], []],
     ['a full queue whose counter missed messages', [full, { second: 20, published: 7 }], ['OVERFLOW null UNKNOWN']],
     ['a full queue without statistics', [full, { second: 20, published: null }], ['OVERFLOW null UNKNOWN']],
     [

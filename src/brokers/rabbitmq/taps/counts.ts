@@ -110,7 +110,9 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
   const missed = context.isLeaving ? seen : Math.min(seen, last.hint);
   counts.hint = seen - missed;
   counts.writtenOff += missed;
-  if (shortfall === missed) counts.balancedAt = startedAt;
+  // Under traffic the counter's lag can be just as large as a loss, so only a sum that has stood still shows none.
+  const hasStood = to - counts.still.since > SETTLE_MS / 2;
+  if (shortfall === missed && (missed > 0 || hasStood)) counts.balancedAt = startedAt;
   // The counter misses what arrives by dead-lettering, and would hide as many losses for ever.
   if (shortfall !== null && shortfall < 0 && to - counts.still.since > REBASE_MS) counts.writtenOff += shortfall;
 
@@ -137,7 +139,8 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
   }
   const isDue = doubt && (context.isLeaving || (to - doubt.raisedAt >= SETTLE_MS && counts.hint === 0));
   if (!isDue) return { counts, gaps: [] };
-  const isCleared = shortfall === 0 && accounted > 0 && !context.isLeaving;
+  const isCleared = shortfall === 0 && accounted > 0 && accounted === last.still.accounted && !context.isLeaving;
+  if (isCleared && !hasStood) return { counts, gaps: [] };
   const detail = `${CAUSES[doubt.reason]} The broker's statistics cannot say whether any were lost.`;
   const gap: Gap = { reason: doubt.reason, missed: null, accuracy: 'UNKNOWN', from: doubt.from, to, detail };
   return { counts: { ...counts, doubt: null }, gaps: isCleared ? [] : [gap] };
