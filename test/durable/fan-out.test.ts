@@ -93,6 +93,6 @@ it('serves a fast, a stalled and a never-matching subscriber 50,000 messages, ov
   const all = [...fast, ...stalled, ...hung, ...unmatched];
   for (const each of all) each.disconnect();
   await expect.poll(tapNow).toMatchObject({ readers: 0 });
-  for (const each of all) expect(await each.standing()).toMatchObject({ attached: false });
+  for (const each of all) await expect.poll(each.standing).toMatchObject({ attached: false });
   await gateway.removeTap(tap, { deleteMessages: true });
 });
