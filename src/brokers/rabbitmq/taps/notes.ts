@@ -4,6 +4,8 @@ export class Notes {
   readonly #bound = new Map<string, Map<string, number>>();
   /** By tap id: the births of queues that its drain has emptied and left for a later one. */
   readonly #emptied = new Map<string, readonly string[]>();
+  /** By tap id: the highest queue number seen, which a status forgets once a pass has found that queue missing. */
+  readonly #numbers = new Map<string, number>();
 
   async noteBound(queue: string, route: string, bind: () => Promise<unknown>): Promise<void> {
     const note = (at: number): void =>
@@ -27,6 +29,12 @@ export class Notes {
   noteEmptied(tapId: string, births: readonly string[]): void {
     if (births.length > 0) this.#emptied.set(tapId, births);
     else this.#emptied.delete(tapId);
+  }
+
+  nextNumber(tapId: string, used: readonly number[]): number {
+    const highest = Math.max(this.#numbers.get(tapId) ?? 0, ...used);
+    if (highest > 0) this.#numbers.set(tapId, highest);
+    return highest + 1;
   }
 
   isEmptied(tapId: string, birth: string): boolean {

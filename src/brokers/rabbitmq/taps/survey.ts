@@ -79,7 +79,8 @@ async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], vie
   const fits = newest !== undefined && !isStranded(newest.name) && isDeepStrictEqual(newest.settings, settings);
   // Under a deleted queue's name, the broker's statistics would carry on from that queue's count.
   const used = [newest?.number ?? 0, ...known.map((each) => Number(each.split('.').at(-1)) || 0)];
-  const name = fits ? newest.name : queueName(installationId, tap.id, Math.max(tap.generation, Math.max(...used) + 1));
+  const next = Math.max(tap.generation, notes.nextNumber(tap.id, used));
+  const name = fits ? newest.name : queueName(installationId, tap.id, next);
   const kept = queues
     .filter((queue) => queue === newest || isStranded(queue.name) || !notes.isEmptied(tap.id, queue.birth))
     .map(queueObject);
