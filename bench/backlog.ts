@@ -1,13 +1,14 @@
 import type { Running } from '../src/sandbox/workspace.ts';
 import { sendAmqp } from '../test/support/clients/amqp.ts';
 import type { BareJob } from './bare-consumer.ts';
-import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
+import type { BenchGateway, StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
-import { type Backlog, messagesOf } from './messages.ts';
+import { type Backlog, backlogs, messagesOf } from './messages.ts';
 import { spawnProgram, stopCleanly } from './programs.ts';
 import { countersOf, type Gauge, gaugeOf, type Timing, timeDrain } from './queue-clock.ts';
 import type { Contender, Sample, Scenario, Target } from './scenario.ts';
-import { type BenchTap, installTap } from './tap.ts';
+import { stoppedGateway } from './stopped.ts';
+import type { BenchTap } from './tap.ts';
 
 /** Enough to warm a broker's compiler. */
 const WARM_UP_MESSAGES = 30_000;
@@ -23,19 +24,15 @@ export interface StoppedTap {
 export async function stoppedArtemisTap(lab: Lab, store: StoreKind): Promise<StoppedTap> {
   const { broker } = lab;
   const source = `bench.${store}`;
-  const gateway = await prepareGateway(lab, store);
-  const installer = await gateway.start();
-  const tap = await installTap(lab, gateway, source);
-  await stopCleanly(installer);
+  const { gateway, tap } = await stoppedGateway(lab, store, source);
   const counters = await countersOf(broker, tap.queue);
 
-  let sent = 0;
+  const nextBacklog = backlogs();
   return {
     gateway,
     tap,
     async fill(count) {
-      const backlog = { first: sent, count };
-      sent += count;
+      const backlog = nextBacklog(count);
       // The source has no subscriber, so the tap's copies are all that the broker keeps.
       await sendAmqp(broker, source, messagesOf(backlog), { routing: 'multicast' });
       return { backlog, gauge: await gaugeOf(counters, count) };

@@ -2,10 +2,9 @@ import { pino } from 'pino';
 import type { Message } from '../src/model/message.ts';
 import type { StoreSettings } from '../src/model/settings.ts';
 import { openStore, type Store } from '../src/store/store.ts';
-import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
+import type { BenchGateway, StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
-import { stopCleanly } from './programs.ts';
-import { installTap } from './tap.ts';
+import { stoppedGateway } from './stopped.ts';
 
 const APPENDED_AT_ONCE = 5000;
 
@@ -34,10 +33,7 @@ export async function filledGateway(
   kind: StoreKind,
   { tap, count, messageOf }: Filling,
 ): Promise<BenchGateway & { tapId: string }> {
-  const gateway = await prepareGateway(lab, kind);
-  const installer = await gateway.start();
-  await installTap(lab, gateway, tap);
-  await stopCleanly(installer);
+  const { gateway } = await stoppedGateway(lab, kind, tap);
   const tapId = await withStore(gateway.store, async (store) => {
     const id = String((await store.resources.tap(tap))?.id);
     const claim = await store.writer.claim(id);

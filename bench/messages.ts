@@ -14,6 +14,15 @@ export interface Backlog {
   count: number;
 }
 
+/** Gives backlogs of any size, each numbered on from the last. */
+export function backlogs(): (count: number) => Backlog {
+  let sent = 0;
+  return (count) => {
+    sent += count;
+    return { first: sent - count, count };
+  };
+}
+
 export function bodyOf(number: number): Buffer {
   return NOISE.subarray(number % OFFSETS, (number % OFFSETS) + BODY_BYTES);
 }

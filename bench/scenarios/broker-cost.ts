@@ -3,14 +3,13 @@ import { exec } from '../../test/support/clients/management.ts';
 import { contender } from '../backlog.ts';
 import type { BareJob } from '../bare-consumer.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
-import { prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import type { Backlog } from '../messages.ts';
 import { produce } from '../producer.ts';
 import { spawnProgram, stopCleanly } from '../programs.ts';
 import { countersOf, type QueueCounters } from '../queue-clock.ts';
 import type { Sample, Scenario } from '../scenario.ts';
-import { installTap } from '../tap.ts';
+import { stoppedGateway } from '../stopped.ts';
 import { until } from '../until.ts';
 
 /** One pace for all, since a broker's cost for a message falls as its batches grow. */
@@ -44,10 +43,7 @@ async function divertOutlet(lab: Lab, address: string): Promise<Outlet> {
 }
 
 async function tapOutlet(lab: Lab, address: string): Promise<Outlet> {
-  const gateway = await prepareGateway(lab, 'postgres');
-  const installer = await gateway.start();
-  const tap = await installTap(lab, gateway, address);
-  await stopCleanly(installer);
+  const { gateway, tap } = await stoppedGateway(lab, 'postgres', address);
   return { counters: await countersOf(lab.broker, tap.queue), start: gateway.start, check: tap.checkStored };
 }
 

@@ -3,12 +3,12 @@ import { MAX_PREFETCH } from '../../src/brokers/rabbitmq/taps/inbox.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { captureScenario, type StoppedTap } from '../backlog.ts';
 import type { BareRabbitJob } from '../bare-rabbitmq.ts';
-import { prepareGateway, type StoreKind } from '../gateway.ts';
+import type { StoreKind } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
-import { bodyOf, headersOf } from '../messages.ts';
-import { spawnProgram, stopCleanly } from '../programs.ts';
+import { backlogs, bodyOf, headersOf } from '../messages.ts';
+import { spawnProgram } from '../programs.ts';
 import type { RabbitMqScenario } from '../scenario.ts';
-import { installTap } from '../tap.ts';
+import { stoppedGateway } from '../stopped.ts';
 
 const CONFIRM_EVERY = 5000;
 
@@ -22,24 +22,21 @@ async function stoppedTap(lab: Lab<RabbitMqEndpoints>, store: StoreKind): Promis
   const exchange = `bench.${store}`;
   await channel.assertExchange(exchange, 'fanout');
 
-  const gateway = await prepareGateway(lab, store);
-  const installer = await gateway.start();
-  const tap = await installTap(lab, gateway, exchange, {
+  const { gateway, tap } = await stoppedGateway(lab, store, exchange, {
     // The exchange has no other queue, so the tap's copies are all that the broker keeps.
     source: { rabbitmq: { vhost: '/', exchange, bindingKeys: ['#'] } },
     acceptHazards: ['UNROUTED_KEYS'],
   });
-  await stopCleanly(installer);
   // The management counters lag by seconds. This one comes from the queue's own process.
   const ready = async (): Promise<number> => (await channel.checkQueue(tap.queue)).messageCount;
 
-  let sent = 0;
+  const nextBacklog = backlogs();
   return {
     gateway,
     tap,
     async fill(count) {
-      const backlog = { first: sent, count };
-      while (sent < backlog.first + count) {
+      const backlog = nextBacklog(count);
+      for (let sent = backlog.first; sent < backlog.first + count; ) {
         const properties = { persistent: true, correlationId: `order-${sent}`, headers: headersOf(sent) };
         channel.publish(exchange, '', bodyOf(sent), properties);
         if (++sent % CONFIRM_EVERY === 0) await channel.waitForConfirms();
