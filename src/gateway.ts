@@ -22,6 +22,9 @@ import { schema } from './graphql/schema.ts';
 import type { Logger } from './model/logger.ts';
 import type { Meters } from './model/meters.ts';
 import { within } from './model/waiting.ts';
+import { Queues } from './operate/queues.ts';
+import { Replays } from './operate/replay/replays.ts';
+import { Sends } from './operate/sends.ts';
 import { TopicSubscriptions } from './operate/topic-subscriptions.ts';
 import { BrokerTurns } from './reconcile/broker-turns.ts';
 import { Handover } from './reconcile/handover.ts';
@@ -138,12 +141,18 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     intervalMs: config.reconcileIntervalMs,
   });
   const changing = { fleet, records, reconciler, wake };
+  const operating = { fleet, audit, logger, signal };
+  const history = new History(store);
+  const logs = { extent: feed.extent.bind(feed), stretch: history.stretch.bind(history) };
   const services = {
     fleet,
     audit,
     feed,
     statusFeed,
-    history: new History(store),
+    history,
+    queues: new Queues(operating),
+    sends: new Sends(operating),
+    replays: new Replays({ ...operating, logs, records: store.replays, peers }),
     rates: new Rates(store),
     topicSubscriptions: new TopicSubscriptions({
       fleet,
@@ -198,7 +207,8 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       loop.run(signal),
       leases.run(),
       audit.run(signal),
-      services.history.run(logger, signal),
+      history.run(logger, signal),
+      services.replays.stopped(),
       attachments.run(RETENTION_INTERVAL_MS, signal),
       services.topicSubscriptions.run(signal),
       new Retention(store).run(RETENTION_INTERVAL_MS, logger, signal),

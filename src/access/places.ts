@@ -1,6 +1,7 @@
 import type { DivertDefinition } from '../model/divert.ts';
 import { sourceOf, targetsOf } from '../model/inventory.ts';
 import type { Declared, Resource } from '../model/resource.ts';
+import type { Destination } from '../model/sending.ts';
 import { sourceAddress } from '../model/tap.ts';
 import type { BindingItem, TopologyItems, TopologyKind } from '../model/topology.ts';
 import type { Place } from './grant.ts';
@@ -40,6 +41,12 @@ export function placeOfResource(resource: Resource): Place {
       // No regular expression is known to stay within an address pattern.
       return whole(broker, resource.spec.vhost);
   }
+}
+
+/** To the default exchange, the key names a queue. */
+export function placeOfDestination(broker: string, { artemis, rabbitmq }: Destination): Place {
+  if (artemis) return onArtemis(broker, artemis.address);
+  return { broker, vhost: rabbitmq.vhost, names: [rabbitmq.exchange || (rabbitmq.routingKey ?? '')] };
 }
 
 /** As much as a record's name tells, so that a refusal need not depend on whether the record exists. */

@@ -1,3 +1,4 @@
+import type { ClientsFacet } from '../model/clients.ts';
 import type { ComparisonFacet } from '../model/comparison.ts';
 import type { DefinitionsFacet } from '../model/definitions.ts';
 import type { Divert } from '../model/divert.ts';
@@ -8,7 +9,9 @@ import type { Capability, NodeView } from '../model/health.ts';
 import type { InventoryFacet } from '../model/inventory.ts';
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
+import type { BrokerWrite, QueuesFacet } from '../model/queued.ts';
 import type { ObjectName, Resource, Tap } from '../model/resource.ts';
+import type { SendingFacet } from '../model/sending.ts';
 import type { TopologyFacet } from '../model/topology.ts';
 
 export const BROKER_KINDS = { ARTEMIS: 'Apache Artemis.', RABBITMQ: 'RabbitMQ.' } as const;
@@ -27,6 +30,9 @@ export interface Broker {
   readonly resources?: ResourceFacet;
   readonly taps?: TapFacet;
   readonly inventory?: InventoryFacet;
+  readonly clients?: ClientsFacet;
+  readonly queues?: QueuesFacet;
+  readonly sending?: SendingFacet;
   readonly export?: ExportFacet;
   readonly comparison?: ComparisonFacet;
   readonly topology?: TopologyFacet;
@@ -145,8 +151,7 @@ export interface Drain {
   close(): Promise<void>;
 }
 
-/** `step` describes the write. */
-export type BrokerWrite = (step: string, work: () => Promise<void>) => Promise<void>;
+export type { BrokerWrite };
 
 export interface DrainRequest {
   /** The tap as it is now; its spec may change while a drain runs. */

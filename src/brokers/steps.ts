@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Hazard, hazard } from '../model/hazard.ts';
+import type { MessageTally } from '../model/queued.ts';
 import { noun, type Resource } from '../model/resource.ts';
 import type { BrokerObject, Step } from './port.ts';
 
@@ -14,6 +15,8 @@ export interface PlanStep {
 export interface Plan {
   steps: PlanStep[];
   hazards: Hazard[];
+  /** For a change that is about messages. */
+  messages?: MessageTally;
 }
 
 /** The keys, of either, whose values differ. */

@@ -1,11 +1,12 @@
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
+import type { MessageFilter } from '../model/message-filter.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
 import type { LogState } from '../store/log-reader.ts';
 import type { Store } from '../store/store.ts';
 import { positionOf } from './feed.ts';
-import type { Budget } from './history-budget.ts';
+import { Budget, FETCH_LIMITS } from './history-budget.ts';
 import { findById, type IdPage, type IdRequest } from './history-by-id.ts';
 import { type HistoryPage, Search, type SearchRequest } from './history-search.ts';
 
@@ -35,6 +36,11 @@ export class History {
       const before = request.before === null ? null : positionOf(tap, state, request.before);
       return new Search(this.#store.search, () => this.#state(tap), state, { ...request, after, before }, budget).run();
     });
+  }
+
+  /** For a reader of the whole range, which has no request's limits to share. */
+  stretch(tap: Tap, after: string, before: string | null, filter: MessageFilter | null): Promise<HistoryPage> {
+    return this.page({ tap, after, before, filter, isBackward: false, size: FETCH_LIMITS.entries }, new Budget());
   }
 
   byId(request: IdRequest, budget: Budget): Promise<IdPage> {

@@ -11,10 +11,11 @@ const MESSAGE_STREAMS = ['capturedMessages', 'durableMessages'];
 
 /** Inputs whose values go on record, at any depth. Any other, such as a filter or one added later, is only named. */
 const RECORDED = new Set(
-  `acceptHazards acknowledgement address adopt after applyTo artemis backup broker buffer cursor deleteMessages
-  destination digest dropBodies exchange exclusive force forwardingAddress headers id ifGeneration inactiveTimeout
-  jsonPaths kind mask match maxAge maxBytes maxMessages maxUnacknowledged name onDrift pattern principal priority prune
-  rabbitmq reason removeAt retention routingType source start tap time to vhost`.split(/\s+/),
+  `acceptHazards acknowledgement address adopt after all applyTo artemis backup broker buffer cursor deleteMessages
+  destination digest dropBodies exchange exclusive first force forwardingAddress from headers id ifGeneration
+  inactiveTimeout includeReplays jsonPaths kind mask match maxAge maxBytes maxMessages maxUnacknowledged messageIds name
+  node onDrift partial pattern perSecond principal priority prune queue rabbitmq reason removeAt retention routingType
+  source start tap through time to vhost`.split(/\s+/),
 );
 
 function spell(input: Input): string {

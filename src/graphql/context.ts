@@ -8,6 +8,9 @@ import type { Feed } from '../capture/feed.ts';
 import type { History } from '../capture/history.ts';
 import type { Rates } from '../capture/rates.ts';
 import type { Principal } from '../model/principal.ts';
+import type { Queues } from '../operate/queues.ts';
+import type { Replays } from '../operate/replay/replays.ts';
+import type { Sends } from '../operate/sends.ts';
 import type { TopicSubscriptions } from '../operate/topic-subscriptions.ts';
 import type { Handover } from '../reconcile/handover.ts';
 import type { Owned } from '../reconcile/owned.ts';
@@ -33,6 +36,9 @@ export interface Services {
   backups: Backups;
   restores: Restores;
   topicSubscriptions: TopicSubscriptions;
+  queues: Queues;
+  sends: Sends;
+  replays: Replays;
   placement: Pick<Placement, 'gateways' | 'writerOf'>;
   reconciler: Pick<Reconciler, 'warnings'>;
 }

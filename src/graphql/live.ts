@@ -1,6 +1,7 @@
 import type { GraphQLResolveInfo } from 'graphql';
 import { scopeOf } from '../access/grant.ts';
 import { Allowance } from '../operate/allowance.ts';
+import { Clients } from '../operate/clients.ts';
 import { Inventory } from '../operate/inventory.ts';
 import { Links } from '../operate/links.ts';
 import { Topology } from '../operate/topology.ts';
@@ -13,6 +14,7 @@ export interface Live {
   inventory: Inventory;
   links: Links;
   topology: Topology;
+  clients: Clients;
   /** Shared by all the brokers of the request. */
   allowance: Allowance;
 }
@@ -26,7 +28,8 @@ export const liveOn = oncePerRequest((name: string, context, info): Live => {
   const scope = scopeOf(context.principal);
   const inventory = new Inventory(broker, inspection, scope);
   const topology = new Topology(broker, inspection, scope);
-  return { inventory, links: new Links(inventory), topology, allowance: allowanceOf(null, context, info) };
+  const clients = new Clients(broker, inspection, scope);
+  return { inventory, links: new Links(inventory), topology, clients, allowance: allowanceOf(null, context, info) };
 });
 
 /** The resolver of a field that leads to other objects. They count against the request's allowance. */

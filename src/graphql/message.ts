@@ -1,3 +1,4 @@
+import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { bodyJson, bodyText } from '../model/body.ts';
 import { encodeCursor } from '../model/cursor.ts';
 import type { LoggedMessage } from '../model/log.ts';
@@ -11,7 +12,7 @@ import {
 } from '../model/message.ts';
 import type { Tap } from '../model/resource.ts';
 import { sourceAddress } from '../model/tap.ts';
-import { builder, describedEnum, entityId } from './builder.ts';
+import { builder, describedEnum, entityId, type Types } from './builder.ts';
 
 export interface TappedMessage extends LoggedMessage {
   tap: Tap;
@@ -19,8 +20,12 @@ export interface TappedMessage extends LoggedMessage {
 
 type TextKey = { [Key in keyof Envelope]-?: Required<Envelope>[Key] extends string ? Key : never }[keyof Envelope];
 
-const HeaderTypeEnum = describedEnum('HeaderType', "A header's type, which says how to read its value.", HEADER_TYPES);
-const BodyKind = describedEnum('BodyKind', 'What the producer sent as the body.', BODY_KINDS);
+export const HeaderTypeEnum = describedEnum(
+  'HeaderType',
+  "A header's type, which says how to read its value.",
+  HEADER_TYPES,
+);
+export const BodyKind = describedEnum('BodyKind', 'What the producer sent as the body.', BODY_KINDS);
 
 const WithheldReason = describedEnum(
   'WithheldReason',
@@ -79,72 +84,81 @@ const Body = builder.objectRef<Message>('Body').implement({
   }),
 });
 
+/** What captured and waiting messages have in common. */
+export function propertyFields(t: ObjectFieldBuilder<Types, Pick<Message, 'envelope'>>): FieldMap {
+  const text = (key: TextKey, description: string) =>
+    t.string({ nullable: true, description, resolve: ({ envelope }) => envelope[key] });
+  return {
+    routingKey: text('routingKey', 'On RabbitMQ, the key that it was routed by.'),
+    messageId: text('messageId', "The producer's own id, if it set one."),
+    correlationId: text('correlationId', 'The correlation id.'),
+    replyTo: text('replyTo', 'Where replies go.'),
+    subject: text('subject', 'The AMQP subject, or the JMS type.'),
+    groupId: text('groupId', 'The message group.'),
+    contentType: text('contentType', "The body's media type."),
+    contentEncoding: text('contentEncoding', "The body's encoding, such as gzip."),
+    sentAt: t.field({
+      type: 'DateTime',
+      nullable: true,
+      description: "When it was sent, by the producer's clock.",
+      resolve: ({ envelope }) => envelope.sentAt,
+    }),
+    priority: t.int({ nullable: true, description: 'Its priority.', resolve: ({ envelope }) => envelope.priority }),
+    durable: t.boolean({
+      nullable: true,
+      description: 'Whether it was sent as durable.',
+      resolve: ({ envelope }) => envelope.durable,
+    }),
+    headers: t.field({
+      type: [HeaderObject],
+      description: 'The properties that the producer set.',
+      resolve: ({ envelope }) => envelope.headers,
+    }),
+    brokerHeaders: t.field({
+      type: [HeaderObject],
+      description: 'Message annotations, and what the broker or a client library added.',
+      resolve: ({ envelope }) => envelope.brokerHeaders,
+    }),
+  };
+}
+
 export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage').implement({
   description: 'A copy of a message that was sent to the tapped address, whether or not the address then took it.',
-  fields: (t) => {
-    const text = (key: TextKey, description: string) =>
-      t.string({ nullable: true, description, resolve: ({ envelope }) => envelope[key] });
-    return {
-      id: t.id({
-        description: 'Opaque and unique.',
-        resolve: ({ tap, position }) => entityId('CapturedMessage', tap.id, String(position.sequence)),
-      }),
-      cursor: t.string({
-        description: 'The place just after this message.',
-        resolve: ({ tap, position }) => encodeCursor(tap.id, position),
-      }),
-      capturedAt: t.expose('capturedAt', { type: 'DateTime', description: 'When Tapline stored it.' }),
-      node: t.exposeString('node', { description: 'The node that it was copied on.' }),
-      address: t.string({
-        description: 'The tapped address or exchange.',
-        resolve: ({ tap }) => sourceAddress(tap.spec),
-      }),
-      routingKey: text('routingKey', 'On RabbitMQ, the key that it was routed by.'),
-      messageId: text('messageId', "The producer's own id, if it set one."),
-      correlationId: text('correlationId', 'The correlation id.'),
-      replyTo: text('replyTo', 'Where replies go.'),
-      subject: text('subject', 'The AMQP subject, or the JMS type.'),
-      groupId: text('groupId', 'The message group.'),
-      contentType: text('contentType', "The body's media type."),
-      contentEncoding: text('contentEncoding', "The body's encoding, such as gzip."),
-      damage: text('damage', 'How the copy differs from what was sent, where the broker damaged it.'),
-      groupSequence: t.field({
-        type: 'BigInt',
-        nullable: true,
-        description: 'Its place in its group.',
-        resolve: ({ envelope }) => envelope.groupSequence,
-      }),
-      sentAt: t.field({
-        type: 'DateTime',
-        nullable: true,
-        description: "When it was sent, by the producer's clock.",
-        resolve: ({ envelope }) => envelope.sentAt,
-      }),
-      priority: t.int({ nullable: true, description: 'Its priority.', resolve: ({ envelope }) => envelope.priority }),
-      durable: t.boolean({
-        nullable: true,
-        description: 'Whether it was sent as durable.',
-        resolve: ({ envelope }) => envelope.durable,
-      }),
-      possibleDuplicate: t.boolean({
-        description: 'True when it came again after an interruption, and Tapline cannot tell whether it had stored it.',
-        resolve: ({ envelope }) => envelope.possibleDuplicate === true,
-      }),
-      masked: t.boolean({
-        description: "Whether the tap's mask replaced a header, a property or a value in the body.",
-        resolve: ({ envelope }) => envelope.maskedHeaders === true || envelope.maskedBody === true,
-      }),
-      headers: t.field({
-        type: [HeaderObject],
-        description: 'The properties that the producer set.',
-        resolve: ({ envelope }) => envelope.headers,
-      }),
-      brokerHeaders: t.field({
-        type: [HeaderObject],
-        description: 'Message annotations, and what the broker or a client library added.',
-        resolve: ({ envelope }) => envelope.brokerHeaders,
-      }),
-      body: t.field({ type: Body, description: 'The body.', resolve: (message) => message }),
-    };
-  },
+  fields: (t) => ({
+    id: t.id({
+      description: 'Opaque and unique.',
+      resolve: ({ tap, position }) => entityId('CapturedMessage', tap.id, String(position.sequence)),
+    }),
+    cursor: t.string({
+      description: 'The place just after this message.',
+      resolve: ({ tap, position }) => encodeCursor(tap.id, position),
+    }),
+    capturedAt: t.expose('capturedAt', { type: 'DateTime', description: 'When Tapline stored it.' }),
+    node: t.exposeString('node', { description: 'The node that it was copied on.' }),
+    address: t.string({
+      description: 'The tapped address or exchange.',
+      resolve: ({ tap }) => sourceAddress(tap.spec),
+    }),
+    ...propertyFields(t as never),
+    damage: t.string({
+      nullable: true,
+      description: 'How the copy differs from what was sent, where the broker damaged it.',
+      resolve: ({ envelope }) => envelope.damage,
+    }),
+    groupSequence: t.field({
+      type: 'BigInt',
+      nullable: true,
+      description: 'Its place in its group.',
+      resolve: ({ envelope }) => envelope.groupSequence,
+    }),
+    possibleDuplicate: t.boolean({
+      description: 'True when it came again after an interruption, and Tapline cannot tell whether it had stored it.',
+      resolve: ({ envelope }) => envelope.possibleDuplicate === true,
+    }),
+    masked: t.boolean({
+      description: "Whether the tap's mask replaced a header, a property or a value in the body.",
+      resolve: ({ envelope }) => envelope.maskedHeaders === true || envelope.maskedBody === true,
+    }),
+    body: t.field({ type: Body, description: 'The body.', resolve: (message) => message }),
+  }),
 });

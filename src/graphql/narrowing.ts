@@ -10,12 +10,14 @@ import type { Context, Services } from './context.ts';
 export const OPEN_TO_NARROWED: ReadonlySet<string> = new Set(
   Object.entries({
     Query: `viewer brokers broker tap taps ownedResources plan compareBrokerXml messagesById
-      durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores`,
+      durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
+      browseQueue replay replays`,
     Mutation: `installTap removeTap installDivert removeDivert adoptDivert release removeResource
       installAddressSetting removeAddressSetting installSecuritySetting removeSecuritySetting removeTopicSubscription
       installPolicy removePolicy installExchangeBinding removeExchangeBinding createBackup removeBackup restoreBackup
       acknowledge installDurableSubscription seekDurableSubscription removeDurableSubscription
-      reassignDurableSubscription`,
+      reassignDurableSubscription peekQueue retryMessages moveMessages purgeMessages sendMessage replayMessages
+      cancelReplay`,
     Subscription: 'capturedMessages durableMessages statusChanged restoreChanged',
   }).flatMap(([root, fields]) => fields.split(/\s+/).map((field) => `${root}.${field}`)),
 );
@@ -47,6 +49,9 @@ function narrowedServices(context: Context): Partial<Services> {
     handover: context.handover.within(scope),
     owned: context.owned.within(scope),
     topicSubscriptions: context.topicSubscriptions.within(scope),
+    queues: context.queues.within(scope),
+    sends: context.sends.within(scope),
+    replays: context.replays.within(scope),
     restores: restoresWithin(context.restores, backups, fleet, scope),
     backlogs: backlogsOn(taps, context.backlogs),
     history: overriding(history, {

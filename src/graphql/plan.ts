@@ -6,6 +6,7 @@ import { builder } from './builder.ts';
 import type { Context } from './context.ts';
 import { AdoptDivertInput, InstallDivertInput, RemoveDivertInput } from './divert-changes.ts';
 import { HazardType } from './failure.ts';
+import { MoveInput, PurgeInput, RetryInput, TallyType } from './queue-changes.ts';
 import {
   InstallExchangeBindingInput,
   InstallPolicyInput,
@@ -14,8 +15,10 @@ import {
 } from './rabbitmq/routing-changes.ts';
 import { ReleaseInput } from './release.ts';
 import { RemoveResourceInput, removalOf } from './remove-resource.ts';
+import { ReplayInput } from './replay.ts';
 import { settingNamed } from './routing-results.ts';
 import { needs } from './rules.ts';
+import { SendInput } from './send.ts';
 import {
   InstallAddressSettingInput,
   InstallSecuritySettingInput,
@@ -54,6 +57,11 @@ const ChangeInput = builder.inputType('ChangeInput', {
     installPolicy: t.field({ type: InstallPolicyInput, description: 'As `installPolicy`.' }),
     removePolicy: t.field({ type: RemovePolicyInput, description: 'As `removePolicy`.' }),
     removeResource: t.field({ type: RemoveResourceInput, description: 'As `removeResource`.' }),
+    retryMessages: t.field({ type: RetryInput, description: 'As `retryMessages`.' }),
+    moveMessages: t.field({ type: MoveInput, description: 'As `moveMessages`.' }),
+    purgeMessages: t.field({ type: PurgeInput, description: 'As `purgeMessages`.' }),
+    sendMessage: t.field({ type: SendInput, description: 'As `sendMessage`.' }),
+    replayMessages: t.field({ type: ReplayInput, description: 'As `replayMessages`.' }),
     release: t.field({ type: ReleaseInput, description: 'As `release`.' }),
   }),
 });
@@ -83,11 +91,23 @@ const PlanType = builder.objectRef<Plan>('Plan').implement({
   fields: (t) => ({
     steps: t.expose('steps', { type: [PlanStepType], description: 'The writes, in order.' }),
     hazards: t.expose('hazards', { type: [HazardType], description: 'What the preflight finds.' }),
+    messages: t.field({
+      type: TallyType,
+      nullable: true,
+      description: 'The count of a retry, move, purge, send or replay; null for any other change.',
+      resolve: ({ messages }) => messages,
+    }),
   }),
 });
 
 async function planOf(change: typeof ChangeInput.$inferInput, context: Context): Promise<Plan> {
-  const { taps, routings, handover, topicSubscriptions, principal } = context;
+  const { taps, routings, handover, topicSubscriptions, queues, sends, replays, principal } = context;
+  if (change.retryMessages) return queues.plan({ kind: 'retry' }, change.retryMessages);
+  if (change.moveMessages) return queues.plan({ kind: 'move', to: change.moveMessages.to }, change.moveMessages);
+  if (change.purgeMessages) return queues.plan({ kind: 'purge' }, change.purgeMessages);
+  if (change.sendMessage) return sends.plan(change.sendMessage);
+  if (change.replayMessages)
+    return replays.plan(await taps.require(change.replayMessages.tap, 'tap'), change.replayMessages);
   if (change.installTap) return taps.planInstall(change.installTap, principal);
   if (change.removeTap) return taps.planRemoval(change.removeTap);
   if (change.installDivert) return routings.planInstall(divertWish(change.installDivert), principal);

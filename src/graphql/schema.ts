@@ -23,5 +23,7 @@ import './gateway.ts';
 import './mask.ts';
 import './viewer.ts';
 import './topic-subscription.ts';
+import './clients.ts';
+import './browse.ts';
 
 export const schema: GraphQLSchema = enforceRules(recordOperations(builder.toSchema()));

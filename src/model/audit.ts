@@ -2,13 +2,14 @@ export const AUDIT_ACTIONS = {
   BROKER_WRITE: 'One write to one node of a broker.',
   MUTATION: 'A mutation other than `acknowledge`. Each of its writes to a broker has an event of its own.',
   STREAM_OPEN: 'The opening of `capturedMessages` or `durableMessages`.',
+  BROWSE: 'A page of `browseQueue`.',
   BACKUP_DOWNLOAD: "A backup's bytes were released to a caller.",
 } as const;
 
 export const AUDIT_OUTCOMES = {
   UNKNOWN: 'Under way, or its end was never heard: a crash, a timeout or an unreachable broker. It may have happened.',
   ACCEPTED: "The broker answered success. That is not verification, which the resource's or restore's status gives.",
-  SUCCEEDED: 'The mutation answered success, the stream opened, or the backup was released.',
+  SUCCEEDED: 'The mutation answered success, the stream opened, the browse was allowed, or the backup was released.',
   FAILED: 'It was answered with an error. A write of several calls may have got part of the way.',
   NOT_SENT: 'The gateway was stopping or had lost its lease, and did not make the write.',
 } as const;

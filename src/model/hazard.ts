@@ -2,6 +2,7 @@ import { ARTEMIS_RESTORE_HAZARDS } from './hazards/artemis-restores.ts';
 import { BACKUP_HAZARDS } from './hazards/backups.ts';
 import { CLUSTER_HAZARDS } from './hazards/clusters.ts';
 import { MASK_HAZARDS } from './hazards/masks.ts';
+import { MESSAGE_HAZARDS } from './hazards/messages.ts';
 import { RABBITMQ_RESTORE_HAZARDS } from './hazards/rabbitmq-restores.ts';
 import { RABBITMQ_TAP_HAZARDS } from './hazards/rabbitmq-taps.ts';
 export const HAZARD_CODES = {
@@ -43,7 +44,7 @@ export const HAZARD_CODES = {
     'Messages that no binding took are now routed, so they are neither returned nor sent to the alternate exchange.',
   STILL_LIVE: "A removed setting's values can stay live until the next reload.",
   HAS_CONSUMER: 'The subscription is in use.',
-  MESSAGES_LOST: 'The messages that the subscription holds are deleted with it.',
+  MESSAGES_LOST: 'Messages are deleted: by a purge, or with the subscription that holds them.',
   COMES_BACK: 'broker.xml, or its client, makes the subscription again.',
   ...RABBITMQ_TAP_HAZARDS,
   ...BACKUP_HAZARDS,
@@ -51,6 +52,7 @@ export const HAZARD_CODES = {
   ...ARTEMIS_RESTORE_HAZARDS,
   ...MASK_HAZARDS,
   ...CLUSTER_HAZARDS,
+  ...MESSAGE_HAZARDS,
 } as const;
 
 export type HazardCode = keyof typeof HAZARD_CODES;

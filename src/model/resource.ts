@@ -19,6 +19,7 @@ export type ResourceState = keyof typeof RESOURCE_STATES;
 export const OBJECT_KINDS = {
   DIVERT: 'An Artemis divert.',
   ADDRESS: 'An Artemis address.',
+  EXCHANGE: 'A RabbitMQ exchange.',
   QUEUE: 'A queue.',
   ADDRESS_SETTING: 'An Artemis address setting, named by its match.',
   SECURITY_SETTING: 'An Artemis security setting, named by its match.',

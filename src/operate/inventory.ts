@@ -10,6 +10,7 @@ import type { Attendance, InventoryFacet, ItemKind, Items, Listed, Listing } fro
 import { remember } from '../model/memo.ts';
 import { indexBy } from './address-index.ts';
 import { mergeNodes, type NodeAnswer } from './merge.ts';
+import { askEach, quoted } from './nodes.ts';
 
 export type Row<Kind extends ItemKind> = Listed<Items[Kind]>;
 
@@ -18,8 +19,6 @@ export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> 
 }
 
 const MAX_NAME_LENGTH = 4096;
-
-export const quoted = (names: readonly string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
 
 function checkLength(field: string, name: string): void {
   if (name.length <= MAX_NAME_LENGTH) return;
@@ -157,13 +156,7 @@ export class Inventory {
       throw new Failure('BROKER_UNREACHABLE', message, { field: 'node' });
     }
 
-    const asked = only === null ? active : [only];
-    const results = await Promise.allSettled(asked.map(async (node) => ({ node, value: await ask(inventory, node) })));
-    const answers = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
-    for (const result of results) {
-      const isFatal = result.status === 'rejected' && (answers.length === 0 || !(result.reason instanceof Failure));
-      if (isFatal) throw result.reason;
-    }
+    const answers = await askEach(only === null ? active : [only], (node) => ask(inventory, node));
     const expected = only === null ? inspection.nodes.filter((node) => node.active !== false) : [];
     const unreadNodes = expected.map((node) => node.name).filter((node) => !answers.some((each) => each.node === node));
     return { answers, unreadNodes };

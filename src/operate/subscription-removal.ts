@@ -10,8 +10,10 @@ import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../model/hazard.ts';
 import type { Logger } from '../model/logger.ts';
+import { counted } from '../model/plural.ts';
 import type { Principal } from '../model/principal.ts';
-import { Inventory, quoted, type Row } from './inventory.ts';
+import { Inventory, type Row } from './inventory.ts';
+import { quoted } from './nodes.ts';
 
 type Subscription = Row<'topicSubscriptions'>;
 
@@ -26,8 +28,6 @@ export interface RemovedSubscription {
   subscription: Subscription;
   hazards: Hazard[];
 }
-
-const counted = (count: bigint, noun: string): string => `${count} ${noun}${count === 1n ? '' : 's'}`;
 
 function hazardsOf({ name, address, counters, perNode, isMisread }: Subscription): Hazard[] {
   const it = `Subscription ${quoted([name])}`;

@@ -7,7 +7,7 @@ import type { Item } from '../model/inventory.ts';
 import { remember } from '../model/memo.ts';
 import type { TopologyFacet, TopologyItems, TopologyKind } from '../model/topology.ts';
 import { indexBy } from './address-index.ts';
-import { quoted } from './inventory.ts';
+import { quoted } from './nodes.ts';
 
 /** `node` is the configured node that was asked; a cluster's nodes all have the same. */
 export type TopologyRow<Kind extends TopologyKind> = TopologyItems[Kind] & Item & { broker: string; node: string };

@@ -14,6 +14,7 @@ import { LogSearch } from './log-search.ts';
 import { LogTrimmer } from './log-trimmer.ts';
 import { LogWriter } from './log-writer.ts';
 import { type Joining, Membership } from './membership.ts';
+import { ReplayRecords } from './replays.ts';
 import { ResourceRecords } from './resources.ts';
 import { RestoreRecords } from './restores.ts';
 import { SubscriptionRecords } from './subscriptions.ts';
@@ -40,6 +41,7 @@ export interface Store {
   audit: AuditRecords;
   backups: BackupRecords;
   restores: RestoreRecords;
+  replays: ReplayRecords;
   /** Enters a gateway among those that share the store. Closing the store leaves again. */
   join(joining: Joining): Promise<Membership>;
   /** Makes dead space reusable, if enough has come about since the last time. */
@@ -96,6 +98,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     audit: new AuditRecords(engine, onChurn),
     backups: new BackupRecords(engine, onChurn),
     restores: new RestoreRecords(engine),
+    replays: new ReplayRecords(engine.db),
     trimmer: new LogTrimmer(engine.db, onChurn),
     join: async (joining) => {
       const membership = new Membership(engine, joining, logger);

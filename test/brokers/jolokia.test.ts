@@ -52,7 +52,7 @@ describe.each(ARTEMIS_VERSIONS)('the Jolokia client on Artemis %s', (version) =>
     const { client, mbeans } = await connected();
     const address = await newQueue(broker, `${uniqueName('q')} "a\\b",c=d:é`);
     const match = uniqueName('big');
-    await client.write(exec(mbeans.broker, 'addAddressSettings', match, '{"maxSizeBytes":9007199254740993}'));
+    await client.write([exec(mbeans.broker, 'addAddressSettings', match, '{"maxSizeBytes":9007199254740993}')]);
 
     const answers = await client.query({
       name: read(mbeans.address(address), 'Address'),

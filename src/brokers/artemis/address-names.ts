@@ -17,6 +17,11 @@ const MANGLED: [RegExp, string][] = [
   [/^$/, 'It is empty. Name an address.'],
 ];
 
+/** Tapline's own, or the broker's. */
+export function isInternal(name: string): boolean {
+  return [RESERVED_PREFIX, ...BROKERS_OWN].some((prefix) => name.startsWith(prefix));
+}
+
 /** Why no divert, a tap's included, may start or end at this address. */
 export function addressProblem(address: string): NameProblem | null {
   if (address.length > MAX_ADDRESS_LENGTH) return ['UNSAFE_NAME', `It has over ${MAX_ADDRESS_LENGTH} characters.`];

@@ -8,10 +8,13 @@ import { artemisComparison } from './comparison/facet.ts';
 import { artemisDefinitions } from './definitions/facet.ts';
 import { type DrainOptions, openDrain } from './drain/open.ts';
 import { artemisExport } from './export/facet.ts';
+import { artemisClients } from './inventory/clients.ts';
 import { artemisInventory } from './inventory/facet.ts';
 import { ArtemisNode } from './node.ts';
+import { artemisQueues } from './queues/facet.ts';
 import { artemisResources } from './resources.ts';
 import { missingRights } from './rights.ts';
+import { artemisSending } from './sending/facet.ts';
 
 /** Capabilities are found by trying, which shows in the broker's logs; a dashboard that polls should not. */
 const CAPABILITIES_FRESH_MS = 30_000;
@@ -63,6 +66,9 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions, m
     resources: artemisResources(named, installation, identities),
     taps: { drain: (request) => openDrain(named(request.node), request, options) },
     inventory: artemisInventory(named),
+    clients: artemisClients(named),
+    queues: artemisQueues(named),
+    sending: artemisSending(named),
     export: artemisExport,
     comparison: artemisComparison(named),
     definitions: artemisDefinitions(named),

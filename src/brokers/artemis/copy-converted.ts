@@ -8,6 +8,11 @@ const MQTT_USER_PROPERTY = /^mqtt\.ordered\.user\.property\.(\d+)\.(.*)$/s;
 /** `x-opt-jms-msg-type` of a CORE message that is neither text, bytes, map, stream nor object. */
 const UNTYPED = '0';
 
+/** Whether a property of this name is the broker's or a client library's. */
+export function isBookkeeping(name: string): boolean {
+  return BOOKKEEPING.test(name);
+}
+
 /** Undoes what the broker did to a CORE, OpenWire, STOMP or MQTT message to deliver it over AMQP. */
 export function restoreConverted(message: Message): void {
   const { envelope } = message;
@@ -19,8 +24,8 @@ export function restoreConverted(message: Message): void {
   for (const header of properties) {
     const { name } = header;
     if (name.startsWith('_AMQ_ORIG_')) continue;
-    const isBookkeeping = BOOKKEEPING.test(name) || (isMqtt && name.startsWith('mqtt.'));
-    (isBookkeeping ? envelope.brokerHeaders : envelope.headers).push(header);
+    const isAdded = isBookkeeping(name) || (isMqtt && name.startsWith('mqtt.'));
+    (isAdded ? envelope.brokerHeaders : envelope.headers).push(header);
   }
 
   const damage = conversionDamage(message);

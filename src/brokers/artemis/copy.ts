@@ -33,7 +33,7 @@ interface Head {
   whole: boolean;
 }
 
-const JAVA_OBJECT = 'application/x-java-serialized-object';
+export const JAVA_OBJECT = 'application/x-java-serialized-object';
 
 const DAMAGE = {
   headers: 'Some headers are malformed or too large to read, so they may be missing or altered.',

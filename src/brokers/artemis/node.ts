@@ -77,10 +77,14 @@ export class ArtemisNode {
     return this.writeTo(({ broker }) => exec(broker, operation, ...args));
   }
 
-  /** A passive backup takes writes and may then fail to take over, so `Active` is checked before each one. */
   async writeTo(build: (mbeans: MBeans) => JolokiaRequest): Promise<void> {
+    for (const answer of await this.writeEach((mbeans) => [build(mbeans)])) answer.value();
+  }
+
+  /** A passive backup takes writes and may then fail to take over, so `Active` is checked before each request. */
+  async writeEach(build: (mbeans: MBeans) => JolokiaRequest[]): Promise<Answer[]> {
     await this.query(() => ({}));
-    (await this.#jolokia.write(build(await this.#discover()))).value();
+    return this.#jolokia.write(build(await this.#discover()));
   }
 
   close(): Promise<void> {

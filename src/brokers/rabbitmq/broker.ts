@@ -5,8 +5,11 @@ import type { RabbitMqSettings } from '../../model/settings.ts';
 import type { Broker, CaptureOptions } from '../port.ts';
 import { rabbitDefinitions } from './definitions/facet.ts';
 import { RabbitNode } from './node.ts';
+import { rabbitQueues } from './queues/facet.ts';
 import { rabbitResources } from './resources.ts';
+import { rabbitSending } from './sending/facet.ts';
 import { rabbitTaps } from './taps/facet.ts';
+import { rabbitClients } from './topology/clients.ts';
 import { rabbitTopology } from './topology/facet.ts';
 
 export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions, meters?: Meters): Broker {
@@ -50,6 +53,9 @@ export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions
     resources: rabbitResources(named, taps),
     taps,
     topology: rabbitTopology(named),
+    clients: rabbitClients(named),
+    queues: rabbitQueues(named, options),
+    sending: rabbitSending(named),
     definitions: rabbitDefinitions(named),
     close: async () => {
       await Promise.all([taps.close(), ...nodes.map((node) => node.management.close())]);

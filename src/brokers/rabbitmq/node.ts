@@ -6,6 +6,7 @@ import type { CallMeter } from '../../model/meters.ts';
 import type { NodeSettings, RabbitMqSettings } from '../../model/settings.ts';
 import { explainConnectionError } from '../connection.ts';
 import { Management } from './management.ts';
+import { Dialer } from './taps/dialer.ts';
 
 /** One RabbitMQ server. Every node of a cluster shows, and changes, the same definitions. */
 export class RabbitNode {
@@ -13,6 +14,7 @@ export class RabbitNode {
   readonly amqpUrl: string;
   readonly settings: RabbitMqSettings;
   readonly management: Management;
+  readonly dialer: Dialer = new Dialer(this);
 
   constructor(node: NodeSettings, settings: RabbitMqSettings, meter?: CallMeter) {
     this.name = node.name;

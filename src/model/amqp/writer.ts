@@ -6,7 +6,7 @@ function fixed(code: number, size: number, write: (bytes: Buffer) => unknown): B
   return bytes;
 }
 
-function sized(code: number, content: Buffer): Buffer {
+export function sized(code: number, content: Buffer): Buffer {
   return Buffer.concat([fixed(code, 4, (bytes) => bytes.writeUInt32BE(content.length)), content]);
 }
 

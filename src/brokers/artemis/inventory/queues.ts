@@ -45,7 +45,7 @@ export type QueueRow = Record<keyof typeof ATTRIBUTES, string>;
 
 /** The broker may leave out the rows that have another value. */
 interface Only {
-  field: 'name' | 'routingType';
+  field: 'name' | 'address' | 'routingType';
   value: string;
 }
 

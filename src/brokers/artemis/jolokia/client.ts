@@ -36,11 +36,11 @@ export class JolokiaClient {
     return Object.fromEntries(answers) as Answers<Requests>;
   }
 
-  /** Runs one request by itself: a bulk goes on after a failure, which a write cannot afford. */
-  async write(request: JolokiaRequest): Promise<Answer> {
+  /** Runs them in a bulk of their own. It goes on after a failure, so none may build on another. */
+  async write(requests: readonly JolokiaRequest[]): Promise<Answer[]> {
     await this.#pacer.turn();
-    const [reply] = await this.#transport.post([request]);
-    return new Answer(request, reply as JolokiaReply);
+    const replies = await this.#transport.post(requests);
+    return requests.map((request, index) => new Answer(request, replies[index] as JolokiaReply));
   }
 
   close(): Promise<void> {

@@ -23,8 +23,12 @@ export class MBeans {
     return this.#under(quote(address));
   }
 
-  multicastQueue(address: string, queue: string): string {
-    return `${this.address(address)},subcomponent=queues,routing-type="multicast",queue=${quote(queue)}`;
+  queue({ address, routingType, name }: { address: string; routingType: string; name: string }): string {
+    return `${this.address(address)},subcomponent=queues,routing-type="${routingType.toLowerCase()}",queue=${quote(name)}`;
+  }
+
+  multicastQueue(address: string, name: string): string {
+    return this.queue({ address, routingType: 'MULTICAST', name });
   }
 
   addressesStarting(prefix: string): string {

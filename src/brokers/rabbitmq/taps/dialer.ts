@@ -1,10 +1,10 @@
 import { type Channel, type ChannelModel, connect } from 'amqplib';
 import { Failure, messageOf } from '../../../model/failure.ts';
+import type { RabbitMqSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
 import { explainConnectionError } from '../../connection.ts';
 import { CLIENT_NAME } from '../../eviction.ts';
 import { LoginGate } from '../../login-gate.ts';
-import type { RabbitNode } from '../node.ts';
 
 const HEARTBEAT_SECONDS = 15;
 const CLOSE_MS = 2000;
@@ -17,15 +17,20 @@ export interface Line {
   close(): Promise<void>;
 }
 
+interface Endpoint {
+  amqpUrl: string;
+  settings: RabbitMqSettings;
+}
+
 /** The login worked, and the vhost was refused. */
 export class VhostRefusal extends Failure {}
 
 /** Opens AMQP connections to one node. Refused credentials are not sent again at once. */
 export class Dialer {
-  readonly #node: RabbitNode;
+  readonly #node: Endpoint;
   readonly #gate = new LoginGate();
 
-  constructor(node: RabbitNode) {
+  constructor(node: Endpoint) {
     this.#node = node;
   }
 
@@ -58,13 +63,17 @@ export class Dialer {
   }
 
   async once(vhost: string, work: (channel: Channel) => Promise<unknown>): Promise<void> {
-    const { channel, close } = await this.open(vhost);
+    await this.using(vhost, ({ channel }) => work(channel));
+  }
+
+  async using<Result>(vhost: string, work: (line: Line) => Promise<Result>): Promise<Result> {
+    const line = await this.open(vhost);
     try {
-      await work(channel);
+      return await work(line);
     } catch (error) {
       throw this.failureOf(error);
     } finally {
-      await close();
+      await line.close();
     }
   }
 
@@ -78,6 +87,8 @@ export class Dialer {
       });
     if (/ACCESS.REFUSED/.test(why))
       return new Failure('BROKER_UNAUTHORIZED', `${amqpUrl} refused Tapline's broker user: ${why}.`, { cause });
+    if (/RESOURCE.LOCKED|PRECONDITION.FAILED/.test(why))
+      return new Failure('REFUSED', `${amqpUrl} refused: ${why}.`, { cause });
     return new Failure('BROKER_UNREACHABLE', `Cannot read from ${amqpUrl}: ${why}.`, { cause });
   }
 

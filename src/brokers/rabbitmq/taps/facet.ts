@@ -6,7 +6,7 @@ import { openPastStaleConsumer } from '../../eviction.ts';
 import type { CaptureOptions, Step, Survey, TapFacet } from '../../port.ts';
 import type { RabbitNode } from '../node.ts';
 import { type ApplyParts, applyTapStep } from './apply.ts';
-import { Dialer, VhostRefusal } from './dialer.ts';
+import { VhostRefusal } from './dialer.ts';
 import { openDrain } from './drain.ts';
 import { evictGateway, isOccupied } from './evict.ts';
 import { validateTap } from './hazards.ts';
@@ -46,13 +46,10 @@ async function capabilitiesOf({ management, dialer }: ApplyParts): Promise<Capab
 
 export function rabbitTaps(named: (node: string) => RabbitNode, options: CaptureOptions): RabbitTaps {
   const notes = new Notes();
-  const dialers = new Map<string, Dialer>();
 
   function on(name: string): ApplyParts & CaptureOptions {
-    const node = named(name);
-    const dialer = dialers.get(name) ?? new Dialer(node);
-    dialers.set(name, dialer);
-    return { ...options, management: node.management, dialer, notes };
+    const { management, dialer } = named(name);
+    return { ...options, management, dialer, notes };
   }
 
   return {

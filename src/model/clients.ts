@@ -1,0 +1,52 @@
+import type { Item } from './inventory.ts';
+
+interface ClientItem extends Item {
+  /** Unique on its node among its kind. */
+  key: string;
+  /** Null on Artemis. */
+  vhost: string | null;
+}
+
+export interface ConnectionItem extends ClientItem {
+  protocol: string | null;
+  remoteAddress: string | null;
+  user: string | null;
+  clientId: string | null;
+  connectedAt: number | null;
+}
+
+export interface ConsumerItem extends ClientItem {
+  counters: { deliveringCount?: bigint; messagesAcknowledged?: bigint };
+  connectionKey: string | null;
+  queue: string;
+  /** Null on RabbitMQ. */
+  address: string | null;
+  filter: string | null;
+  browseOnly: boolean;
+  prefetch: number | null;
+  createdAt: number | null;
+  lastAcknowledgedAt: number | null;
+}
+
+export interface ProducerItem extends ClientItem {
+  counters: { messagesSent?: bigint };
+  connectionKey: string | null;
+  /** Null where each message names its own. */
+  address: string | null;
+  /** Set if it sends to one queue of the address. */
+  queue: string | null;
+  createdAt: number | null;
+}
+
+export interface ClientItems {
+  connections: ConnectionItem;
+  consumers: ConsumerItem;
+  producers: ProducerItem;
+}
+
+export type ClientKind = keyof ClientItems;
+
+/** Who is attached to a node. */
+export interface ClientsFacet {
+  list<Kind extends ClientKind>(node: string, kind: Kind): Promise<ClientItems[Kind][]>;
+}

@@ -1,0 +1,222 @@
+import rhea from 'rhea';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { sendAmqp } from '../support/clients/amqp.ts';
+import { sendJava } from '../support/clients/java.ts';
+import { exec, readQueue } from '../support/clients/management.ts';
+import { configFor, gatewayForTest, spawnGateway, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
+import { byHand, durableSubscription, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
+import { hazard, operations, textsOf } from './support.ts';
+
+const STORED = `query ($tap: String!) { tap(name: $tap) { messages(first: 1000) { nodes {
+  cursor messageId correlationId subject replyTo groupId contentType priority durable sentAt
+  headers { name type value } body { kind text base64 }
+} } } }`;
+
+const to = (address, more = {}) => ({ artemis: { address, ...more } });
+
+async function stored(gateway, tap, count) {
+  const read = async () => (await gateway.data(STORED, { tap })).tap.messages.nodes;
+  await expect.poll(async () => (await read()).length).toBe(count);
+  return read();
+}
+
+async function captured(broker, gateway, count, options = {}) {
+  const queue = await newQueue(broker);
+  const tap = await gateway.installTap(queue, options);
+  await sendNumbers(broker, queue, 1, count);
+  return { queue, tap, messages: await stored(gateway, tap, count) };
+}
+
+describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
+  let broker: ArtemisEndpoints;
+  let gateway: TestGateway;
+  let api: ReturnType<typeof operations>;
+
+  beforeAll(async () => {
+    broker = await sharedArtemis(version);
+    gateway = await startTestGateway(await configFor(broker, { capture: { maxBodyBytes: '1KiB' } }));
+    api = operations(gateway);
+  });
+  afterAll(() => gateway?.stop());
+
+  const texts = async (queue) => textsOf((await api.browse(queue, { first: 1000 })).nodes);
+
+  test('a sent message reaches a queue or a topic as it was described', async () => {
+    const [queue, topic] = [await newQueue(broker), uniqueName('topic')];
+    await durableSubscription(broker, topic);
+    const tap = await gateway.installTap(queue);
+    const headers = [
+      { name: 'big', type: 'LONG', value: '9007199254740993' },
+      { name: 'region', type: 'STRING', value: '<é>' },
+    ];
+    const message = { correlationId: 'c', subject: 's', groupId: 'g', priority: 7, headers };
+    const { messageId } = await api.run('sendMessage', {
+      to: to(queue),
+      message: { ...message, body: { text: 'héllo' } },
+    });
+    await api.run('sendMessage', { to: to(topic), message: { body: { base64: 'AP8=' } } });
+
+    expect(await stored(gateway, tap, 1)).toMatchObject([
+      { ...message, messageId, durable: true, body: { kind: 'TEXT', text: 'héllo' } },
+    ]);
+    expect(await texts(queue)).toEqual(['héllo']);
+    expect((await api.browse(`${topic}.sub`)).nodes).toMatchObject([{ body: { kind: 'BYTES', base64: 'AP8=' } }]);
+    expect(JSON.stringify(await api.audit())).not.toMatch(/héllo|region/);
+  });
+
+  test('a send that would go nowhere, or that the broker refuses, fails and makes nothing', async () => {
+    const [missing, bare, full, locked] = ['missing', 'bare', 'full', 'locked'].map(uniqueName);
+    await exec(broker, 'createAddress(java.lang.String,java.lang.String)', bare, 'MULTICAST');
+    await byHand(broker).addSettings(full, { addressFullMessagePolicy: 'FAIL', maxSizeMessages: 1 });
+    for (const name of [full, locked]) await newQueue(broker, name);
+    await sendNumbers(broker, full, 1, 1);
+    const signature = `addSecuritySettings(${Array(8).fill('java.lang.String')})`;
+    await exec(broker, signature, locked, 'app', '', '', '', '', '', '');
+    const send = (address, message = {}) =>
+      api.run('sendMessage', { to: to(address), message: { body: { text: 'x' }, ...message } });
+
+    expect(await send(missing)).toMatchObject({ code: 'NOT_FOUND' });
+    expect(await exec(broker, 'listBindingsForAddress(java.lang.String)', missing)).toBe('');
+    expect(await send(bare)).toMatchObject({
+      code: 'CONFIRMATION_REQUIRED',
+      hazards: [hazard('HARMFUL', 'TARGET_MAY_DROP')],
+    });
+    expect(await send(locked)).toMatchObject({ code: 'BROKER_UNAUTHORIZED' });
+    await send(full);
+    expect(await send(full)).toMatchObject({ code: 'REFUSED', message: expect.stringContaining('full') });
+    for (const address of ['tapline.x', 'activemq.management', 'a.#', 'a::b']) {
+      expect(await send(address)).toMatchObject({ code: 'INVALID_INPUT', field: 'to.artemis.address' });
+    }
+    expect(await send(full, { headers: [{ name: 'n', type: 'BYTE', value: '128' }] })).toMatchObject({
+      code: 'INVALID_INPUT',
+    });
+    expect(await send(full, { body: { base64: '*' } })).toMatchObject({ field: 'message.body.base64' });
+  });
+
+  test('a replay to the source is marked, keeps bodies and types, and is neither dropped as a duplicate nor fed by itself', async () => {
+    const queue = await newQueue(broker);
+    const tap = await gateway.installTap(queue);
+    await sendAmqp(broker, queue, [
+      {
+        body: rhea.message.data_section(Buffer.of(0, 255)),
+        message_id: rhea.types.wrap_ulong(7),
+        application_properties: { _AMQ_DUPL_ID: uniqueName('once'), n: rhea.types.wrap_short(3) },
+      },
+    ]);
+    const properties = { big: { long: '9007199254740993' } };
+    const messages = [
+      { text: 'é', properties, correlationId: 'c', priority: 4 },
+      { map: { a: { int: 1 } } },
+      { object: 'o' },
+      { stream: [{ int: 1 }] },
+    ];
+    await sendJava(broker, [{ client: 'core-jms', address: queue, messages }]);
+    const originals = await stored(gateway, tap, 5);
+
+    const started = await api.run('replayMessages', { tap });
+    expect(started.hazards).toEqual([hazard('NOTICE', 'DELIVERED_AGAIN')]);
+    expect(await api.ended(started)).toMatchObject({
+      state: 'SUCCEEDED',
+      total: 5,
+      sent: 5,
+      cursor: originals[4].cursor,
+    });
+
+    const marks = (cursor) => [
+      { name: 'tapline_replay', type: 'STRING', value: started.replay.id },
+      { name: 'tapline_replay_of', type: 'STRING', value: cursor },
+    ];
+    expect((await stored(gateway, tap, 10)).slice(5)).toEqual(
+      originals.map((original) => ({
+        ...original,
+        cursor: expect.any(String),
+        headers: [...original.headers.filter(({ name }) => name !== '_AMQ_DUPL_ID'), ...marks(original.cursor)],
+      })),
+    );
+    expect(await readQueue(broker, queue, queue, 'MessageCount')).toBe(10);
+    expect((await api.plan('replayMessages', { tap })).messages).toMatchObject({ count: 5, skipped: 5 });
+    expect((await api.plan('replayMessages', { tap, includeReplays: true })).messages).toMatchObject({ count: 10 });
+  });
+
+  test('a replay takes a range or a filter to another address, within its cap', async () => {
+    const { tap, messages } = await captured(broker, gateway, 12);
+    const other = await newQueue(broker);
+    const replay = async (input) => api.ended(await api.run('replayMessages', { tap, to: to(other), ...input }));
+    await replay({ from: messages[1].cursor, through: messages[3].cursor });
+    await replay({ after: messages[10].cursor });
+    await replay({ filter: { bodyContains: '0' } });
+    expect(await api.run('replayMessages', { tap, to: to(other), maxMessages: 11 })).toMatchObject({
+      hazards: [hazard('BLOCKING', 'OVER_CAP')],
+    });
+    expect(
+      await api.run('replayMessages', { tap, after: messages[5].cursor, through: messages[1].cursor }),
+    ).toMatchObject({ field: 'through' });
+    expect(await api.run('replayMessages', { tap, after: 'nonsense' })).toMatchObject({ code: 'INVALID_CURSOR' });
+    expect(await texts(other)).toEqual(['2', '3', '4', '12', '10']);
+  });
+
+  test('a cut or masked copy is never replayed', async () => {
+    const [queue, other] = [await newQueue(broker), await newQueue(broker)];
+    const [plain, masking] = [
+      await gateway.installTap(queue),
+      await gateway.installTap(queue, { mask: { headers: ['pin'], jsonPaths: ['card'] } }),
+    ];
+    const bodies = ['{"a":1}', `"${'x'.repeat(2000)}"`, '{"card":"4111"}', 'not JSON'];
+    await sendAmqp(broker, queue, [
+      ...bodies.map((body) => ({ body })),
+      { body: '{}', application_properties: { pin: '1' } },
+    ]);
+    for (const tap of [plain, masking]) await stored(gateway, tap, 5);
+
+    expect((await api.plan('replayMessages', { tap: plain })).messages).toMatchObject({ count: 4, skipped: 1 });
+    const input = { tap: masking, to: to(other) };
+    expect(await api.run('replayMessages', input)).toMatchObject({ code: 'CONFIRMATION_REQUIRED' });
+    const started = await api.run('replayMessages', { ...input, acceptHazards: ['MESSAGES_SKIPPED'] });
+    expect(await api.ended(started)).toMatchObject({ state: 'SUCCEEDED', sent: 1, skipped: 4 });
+    expect(await texts(other)).toEqual(['{"a":1}']);
+  });
+
+  test('a slow replay holds its tap, is cancelled, and goes on from its cursor with no hole or repeat', async () => {
+    const { tap } = await captured(broker, gateway, 30);
+    const other = await newQueue(broker);
+    const started = await api.run('replayMessages', { tap, to: to(other), perSecond: 0.1 });
+    await expect.poll(async () => (await api.replay(started.replay.id)).sent).toBeGreaterThan(0);
+    expect(await api.run('replayMessages', { tap })).toMatchObject({ code: 'CONFLICT' });
+    await api.run('cancelReplay', { id: started.replay.id });
+    const { state, sent, cursor, through } = await api.ended(started);
+    expect([state, await texts(other)]).toEqual(['CANCELLED', numbers(1, sent)]);
+
+    await api.ended(await api.run('replayMessages', { tap, to: to(other), after: cursor, through, perSecond: 10_000 }));
+    expect(await texts(other)).toEqual(numbers(1, 30));
+  });
+
+  test('a replay that the broker refuses midway fails, and counts what arrived', async () => {
+    const { tap } = await captured(broker, gateway, 20);
+    const small = uniqueName('small');
+    await byHand(broker).addSettings(small, { addressFullMessagePolicy: 'FAIL', maxSizeMessages: 5 });
+    await newQueue(broker, small);
+    const replay = await api.ended(await api.run('replayMessages', { tap, to: to(small) }));
+    expect(replay).toMatchObject({ state: 'FAILED', detail: expect.stringContaining('full') });
+    expect(await texts(small)).toEqual(numbers(1, replay.sent));
+  });
+});
+
+test.each(['SIGTERM', 'SIGKILL'])(
+  'a replay whose gateway gets %s is interrupted, and says how far it got',
+  async (signal) => {
+    const broker = await sharedArtemis('2.57.0');
+    const config = await configFor(broker, { leaseTime: '2s' });
+    const first = await spawnGateway(config);
+    const [{ tap, messages }, other] = [await captured(broker, first, 20), await newQueue(broker)];
+    const started = await operations(first).run('replayMessages', { tap, to: to(other), perSecond: 0.1 });
+    await expect.poll(async () => (await operations(first).replay(started.replay.id)).sent).toBeGreaterThan(0);
+    await first.signal(signal);
+
+    const api = operations(await gatewayForTest(config));
+    const { state, sent, cursor, detail } = await api.ended(started);
+    expect([state, cursor]).toEqual(['INTERRUPTED', messages[sent - 1].cursor]);
+    expect(detail).toContain(signal === 'SIGTERM' ? 'Nothing after' : 'may have been sent');
+    expect(textsOf((await api.browse(other)).nodes).slice(0, sent)).toEqual(numbers(1, sent));
+  },
+);

@@ -1,0 +1,206 @@
+import { readFile } from 'node:fs/promises';
+import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
+import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
+import { numbers } from '../support/traffic.ts';
+import { hazard, operations, textsOf } from './support.ts';
+
+let broker: RabbitMqEndpoints;
+let gateway: TestGateway;
+let api: ReturnType<typeof operations>;
+let vhost: string;
+let connection: ChannelModel;
+let channel: ConfirmChannel;
+const CLIENT = uniqueName('billing');
+
+beforeAll(async () => {
+  broker = await sharedRabbitMq();
+  vhost = await rabbitByHand(broker).newVhost();
+  gateway = await startTestGateway(await rabbitConfigFor(broker, { capture: { maxBodyBytes: '1KiB' } }));
+  api = operations(gateway);
+  const { hostname, port } = new URL(broker.amqpUrl);
+  connection = await connect(
+    { hostname, port, vhost, ...broker.admin },
+    { clientProperties: { connection_name: CLIENT } },
+  );
+  channel = await connection.createConfirmChannel();
+  // Early, so that the statistics have it by the last test.
+  await channel.consume(await filled(['1'], {}, 'watched'), () => {}, { consumerTag: 'worker' });
+});
+
+afterAll(async () => {
+  await connection?.close();
+  await gateway?.stop();
+  await rabbitByHand(broker).delete(['vhosts', vhost]);
+});
+
+async function filled(bodies, args = {}, queue = uniqueName('q')) {
+  await channel.assertQueue(queue, { durable: true, arguments: args });
+  for (const body of bodies) channel.sendToQueue(queue, Buffer.from(body));
+  await channel.waitForConfirms();
+  return queue;
+}
+
+const depth = async (queue) => (await channel.checkQueue(queue)).messageCount;
+const peek = (queue, more = {}) =>
+  api.run('peekQueue', { vhost, queue, acceptHazards: ['MARKS_REDELIVERED'], ...more });
+const to = (exchange, routingKey) => ({ rabbitmq: { vhost, exchange, routingKey } });
+
+async function deadLetters(count) {
+  const dlq = await filled([]);
+  const queue = await filled(numbers(1, count), { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': dlq });
+  for (let left = count; left > 0; left--) channel.reject(await channel.get(queue), false);
+  await expect.poll(() => depth(dlq)).toBe(count);
+  return { queue, dlq };
+}
+
+test('a peek is a hazard, shows the origin and a cut, and gives every message back in order', async () => {
+  const { queue, dlq } = await deadLetters(3);
+  await filled(['x'.repeat(2000)], {}, dlq);
+  expect(await peek(dlq, { acceptHazards: [] })).toMatchObject({
+    code: 'CONFIRMATION_REQUIRED',
+    hazards: [hazard('HARMFUL', 'MARKS_REDELIVERED')],
+  });
+  expect(await peek(dlq, { first: 2 })).toMatchObject({
+    hasMore: true,
+    messages: ['1', '2'].map((text) => ({
+      redelivered: false,
+      origin: { address: '', queue, reason: 'rejected' },
+      body: { text },
+    })),
+  });
+  await expect.poll(() => depth(dlq)).toBe(4);
+  expect(await peek(dlq)).toMatchObject({
+    hasMore: false,
+    messages: [
+      ...[true, true, false].map((redelivered, index) => ({ redelivered, body: { text: String(index + 1) } })),
+      { origin: null, body: { text: 'x'.repeat(1024), truncated: true, sizeBytes: '2000' } },
+    ],
+  });
+  await expect.poll(() => depth(dlq)).toBe(4);
+});
+
+test('no peek is made where it could cost a message, and a query makes none', async () => {
+  const limited = await filled(['1'], { 'x-queue-type': 'quorum', 'x-delivery-limit': 1 });
+  expect(await peek(limited, { acceptHazards: ['MARKS_REDELIVERED', 'DELIVERY_LIMIT'] })).toMatchObject({
+    code: 'REFUSED',
+    hazards: [hazard('BLOCKING', 'DELIVERY_LIMIT')],
+  });
+  expect(await peek(await filled([], { 'x-queue-type': 'stream' }))).toMatchObject({ code: 'UNSUPPORTED' });
+  const queue = await filled(['1']);
+  await expect(api.browse(queue)).rejects.toThrow('peekQueue');
+  expect((await channel.get(limited, { noAck: true })).fields.redelivered).toBe(false);
+});
+
+test('a purge is previewed and capped, and takes only a whole queue', async () => {
+  const queue = await filled(numbers(1, 5));
+  const input = { vhost, queue, all: true, acceptHazards: ['MESSAGES_LOST'] };
+  expect(await api.plan('purgeMessages', input)).toMatchObject({
+    messages: { count: 5 },
+    hazards: [hazard('HARMFUL', 'MESSAGES_LOST')],
+  });
+  expect(await api.run('purgeMessages', { ...input, maxMessages: 4 })).toMatchObject({ code: 'REFUSED' });
+  expect(await api.run('purgeMessages', { ...input, all: false, filter: 'a = 1' })).toMatchObject({
+    code: 'UNSUPPORTED',
+  });
+  expect(await api.run('retryMessages', input)).toMatchObject({
+    code: 'UNSUPPORTED',
+    message: expect.stringContaining('shovel'),
+  });
+  expect(await depth(queue)).toBe(5);
+  expect(await api.run('purgeMessages', input)).toMatchObject({ done: 5, messageCount: '0' });
+});
+
+test("the manual's shovel retries dead letters", async () => {
+  const { queue, dlq } = await deadLetters(3);
+  const page = await readFile(new URL('../../docs/queues.md', import.meta.url), 'utf8');
+  const shovel = /set_parameter .*? shovel \S+ '(.*?)'/s
+    .exec(page)[1]
+    .replaceAll('amqp:///shop', `amqp:///${vhost}`)
+    .replace('"orders.dead"', `"${dlq}"`)
+    .replace('"orders"', `"${queue}"`);
+  await rabbitByHand(broker).put(['parameters', 'shovel', vhost, 'retry'], { value: JSON.parse(shovel) });
+  await expect.poll(async () => [await depth(queue), await depth(dlq)]).toEqual([3, 0]);
+  await expect.poll(() => rabbitByHand(broker).get(['parameters', 'shovel', vhost, 'retry'])).toBeNull();
+});
+
+test('a sent message keeps its types, and one that is unrouted, refused or unspeakable fails', async () => {
+  const queue = await filled([]);
+  const headers = [
+    { name: 'big', type: 'LONG', value: '9007199254740993' },
+    { name: 'map', type: 'MAP', value: '{"!":[1,"a",null]}' },
+    { name: 'price', type: 'DECIMAL', value: '-1.23' },
+  ];
+  const send = (destination, more = {}) =>
+    api.run('sendMessage', { to: destination, message: { body: { text: 'é' }, ...more } });
+  const { messageId } = await send(to('', queue), { headers, subject: 's' });
+  expect((await peek(queue)).messages).toMatchObject([{ messageId, subject: 's', headers, body: { text: 'é' } }]);
+
+  const full = await filled(['1'], { 'x-max-length': 1, 'x-overflow': 'reject-publish' });
+  expect(await send(to('', full))).toMatchObject({
+    code: 'REFUSED',
+    message: expect.stringContaining('refused the message'),
+  });
+  expect(await send(to('amq.direct', 'nowhere'))).toMatchObject({
+    code: 'REFUSED',
+    message: expect.stringContaining('no queue'),
+  });
+  expect(await send(to('missing'))).toMatchObject({ code: 'NOT_FOUND' });
+  expect(await send(to('', 'tapline.x'))).toMatchObject({ code: 'INVALID_INPUT' });
+  for (const [type, value] of [
+    ['ULONG', '1'],
+    ['DOUBLE', 'NaN'],
+  ]) {
+    expect(await send(to('', queue), { headers: [{ name: 'n', type, value }] })).toMatchObject({
+      code: 'INVALID_INPUT',
+    });
+  }
+});
+
+test("a replay keeps each message's routing key and drops its CC, or goes to one queue", async () => {
+  const [exchange, eu, us, other] = [uniqueName('orders'), await filled([]), await filled([]), await filled([])];
+  await channel.assertExchange(exchange, 'direct');
+  await channel.bindQueue(eu, exchange, 'eu');
+  await channel.bindQueue(us, exchange, 'us');
+  const tap = await gateway.installTap('', { source: { rabbitmq: { vhost, exchange } } });
+  channel.publish(exchange, 'eu', Buffer.from('1'), { CC: 'us', appId: 'shop', headers: { n: 1 } });
+  channel.publish(exchange, 'us', Buffer.from('2'));
+  await expect.poll(async () => (await api.plan('replayMessages', { tap })).messages.count).toBe(2);
+
+  expect(await api.ended(await api.run('replayMessages', { tap }))).toMatchObject({ state: 'SUCCEEDED', sent: 2 });
+  await api.ended(await api.run('replayMessages', { tap, to: to('', other) }));
+  const [inEu, inUs, inOther] = await Promise.all([eu, us, other].map(async (queue) => (await peek(queue)).messages));
+  expect([inEu, inUs, inOther].map(textsOf)).toEqual([
+    ['1', '1'],
+    ['1', '2', '2'],
+    ['1', '2'],
+  ]);
+  expect(inEu[1].headers.map(({ name, type }) => `${name} ${type}`)).toEqual([
+    'n BYTE',
+    'tapline_replay STRING',
+    'tapline_replay_of STRING',
+  ]);
+
+  const unrouted = await api.ended(await api.run('replayMessages', { tap, to: to('amq.direct') }));
+  expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });
+});
+
+test('a consumer leads to its queue and connection, and a channel that has published is a producer', async () => {
+  const query = `query ($vhost: String!) { broker(name: "main") { ... on RabbitMQBroker {
+    queue(vhost: $vhost, name: "watched") {
+      consumers { nodes { name queue { name } connection { clientId vhostName producers { totalCount } } } }
+    }
+  } } }`;
+  await expect
+    .poll(async () => (await gateway.data(query, { vhost })).broker.queue.consumers.nodes, { interval: 500 })
+    .toEqual([
+      {
+        name: 'worker',
+        queue: { name: 'watched' },
+        connection: { clientId: CLIENT, vhostName: vhost, producers: { totalCount: 1 } },
+      },
+    ]);
+});
