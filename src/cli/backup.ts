@@ -2,7 +2,7 @@ import { messageOf } from '../model/failure.ts';
 import type { Hazard, HazardCode } from '../model/hazard.ts';
 import { destinationOf, sha256Of, writePrivately } from './backup-file.ts';
 import { GatewayClient } from './client.ts';
-import { CommandError, counted, inFlags, print } from './terminal.ts';
+import { CommandError, counted, inFlags, print, printJson } from './terminal.ts';
 
 export interface BackupOptions {
   url: string;
@@ -10,6 +10,7 @@ export interface BackupOptions {
   vhost?: string;
   out: string;
   allowSmall?: boolean;
+  json?: boolean;
 }
 
 interface BackupRow {
@@ -42,7 +43,7 @@ async function save(gateway: GatewayClient, { id, sha256 }: BackupRow, destinati
   }
 }
 
-export async function runBackup({ url, broker, vhost, out, allowSmall }: BackupOptions): Promise<void> {
+export async function runBackup({ url, broker, vhost, out, allowSmall, json }: BackupOptions): Promise<void> {
   const gateway = new GatewayClient(url);
   const destination = await destinationOf(out);
   const input = { broker, vhost, acceptHazards: allowSmall ? SMALL : [] };
@@ -57,6 +58,7 @@ export async function runBackup({ url, broker, vhost, out, allowSmall }: BackupO
 
   const { backup } = result;
   const size = await save(gateway, backup, destination);
+  if (json) return printJson({ ...backup, file: out, sizeBytes: size, warnings });
   print(
     `Saved backup ${backup.id} as ${out}: ${counted(size, 'byte')}, SHA-256 ${backup.sha256}.`,
     backup.summary,

@@ -3,10 +3,13 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { StartupError } from '../model/failure.ts';
 import type { BackupOptions } from './backup.ts';
+import type { DemoOptions } from './demo.ts';
+import type { DoctorOptions } from './doctor.ts';
 import type { DriftOptions } from './drift.ts';
+import type { InitOptions } from './init.ts';
 import type { RestoreOptions } from './restore.ts';
 import type { Pair, TailOptions } from './tail.ts';
-import { CommandError, EXIT, printError } from './terminal.ts';
+import { CommandError, EXIT, flushed, printError } from './terminal.ts';
 import type { UninstallOptions } from './uninstall.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
@@ -20,6 +23,34 @@ const program = new Command('tapline')
   .exitOverride();
 
 program
+  .command('init')
+  .description('write a commented configuration file')
+  .addOption(new Option('-k, --kind <kind>', "the broker's kind").choices(['artemis', 'rabbitmq']).default('artemis'))
+  .option('-o, --out <file>', 'where to write it; - is standard output', 'tapline.yaml')
+  .option('--management <url>', "the broker's management address; by default a stock broker's on this machine")
+  .option('--amqp <url>', "the broker's AMQP address; by default a stock broker's on this machine")
+  .option('--username <name>', "Tapline's user on the broker", 'tapline')
+  .option('--force', 'replace the file if it exists')
+  .option('--json', "print the file's name and the next steps as JSON")
+  .action(async (options: InitOptions) => {
+    const { runInit } = await import('./init.ts');
+    await runInit(options);
+  });
+
+program
+  .command('doctor')
+  .description('check the configured brokers, changing nothing; exits with 1 if a check fails')
+  .requiredOption('-c, --config <file>', 'the configuration file, in YAML or JSON')
+  .option('--json', 'print the checks as JSON')
+  .action(async (options: DoctorOptions) => {
+    const { runDoctor } = await import('./doctor.ts');
+    const status = await runDoctor(options);
+    await flushed();
+    // A check that ran out of time may have left its connection open.
+    exitSoon(status);
+  });
+
+program
   .command('serve')
   .description('run the gateway')
   .requiredOption('-c, --config <file>', 'the configuration file, in YAML or JSON')
@@ -31,11 +62,12 @@ program
 
 program
   .command('demo')
-  .description('run a local Artemis, order traffic and a gateway that taps it')
+  .description('run local brokers with traffic, and a gateway that taps them')
   .option('-p, --port <number>', "the gateway's port; 0 takes any free one", parsePort)
-  .action(async ({ port }: { port?: number }) => {
+  .option('--no-rabbitmq', 'leave RabbitMQ out')
+  .action(async (options: DemoOptions) => {
     const { runDemo } = await import('./demo.ts');
-    await runDemo({ port });
+    await runDemo(options);
   });
 
 gatewayCommand('tail')
@@ -75,6 +107,7 @@ gatewayCommand('backup')
   .option('--vhost <name>', 'only this RabbitMQ vhost')
   .requiredOption('-o, --out <file>', 'where to save it; only its owner can read the file')
   .option('--allow-small', 'take an export that is empty, or far smaller than the last')
+  .option('--json', 'print what was saved as JSON')
   .action(async (options: BackupOptions) => {
     const { runBackup } = await import('./backup.ts');
     await runBackup(options);
@@ -90,6 +123,7 @@ gatewayCommand('restore')
   .option('--force', 'let --prune delete queues that have messages or consumers')
   .option('-y, --yes', 'do not ask; this accepts the harmful hazards in the plan')
   .option('--verbose', 'name every object that is created or extra, however many there are')
+  .option('--json', 'print the plan and the report as JSON; the text goes to standard error')
   .action(async (file: string, options: RestoreOptions) => {
     const { runRestore } = await import('./restore.ts');
     process.exitCode = await runRestore(file, options);
@@ -100,6 +134,7 @@ gatewayCommand('uninstall')
   .option('-b, --broker <name>', 'only from this broker')
   .option('-y, --yes', 'do not ask for confirmation')
   .option('--dry-run', 'list what would be removed, and change nothing')
+  .option('--json', 'print the removals and what is left as JSON; the text goes to standard error')
   .action(async (options: UninstallOptions) => {
     const { runUninstall } = await import('./uninstall.ts');
     process.exitCode = await runUninstall(options);

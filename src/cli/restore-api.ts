@@ -57,10 +57,11 @@ const REMOVE = `mutation Remove($id: ID!) { result: removeBackup(input: { id: $i
 export async function planRestore(gateway: GatewayClient, input: PlanInput): Promise<PlanRow> {
   const objects: PlannedObject[] = [];
   for (let after: string | null = null; ; ) {
-    const { plan }: { plan: PlanRow & { page: Page<PlannedObject> } } = await gateway.request(PLAN, { input, after });
-    objects.push(...plan.page.nodes);
-    if (!plan.page.pageInfo.hasNextPage) return { ...plan, objects };
-    after = plan.page.pageInfo.endCursor;
+    const answer: { plan: PlanRow & { page: Page<PlannedObject> } } = await gateway.request(PLAN, { input, after });
+    const { page, ...plan } = answer.plan;
+    objects.push(...page.nodes);
+    if (!page.pageInfo.hasNextPage) return { ...plan, objects };
+    after = page.pageInfo.endCursor;
   }
 }
 

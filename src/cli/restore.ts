@@ -1,11 +1,22 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { ReportedObject } from '../model/definitions.ts';
 import { messageOf } from '../model/failure.ts';
 import { readBackupFile, sha256Of } from './backup-file.ts';
 import { GatewayClient, Refusal } from './client.ts';
 import { brokersNamed, unknownBroker } from './owned.ts';
 import * as api from './restore-api.ts';
 import { planLines, progressLine, reportLines } from './restore-format.ts';
-import { CommandError, EXIT, type ExitStatus, inFlags, print, printError, requireConsent } from './terminal.ts';
+import {
+  CommandError,
+  EXIT,
+  type ExitStatus,
+  inFlags,
+  printError,
+  printJson,
+  requireConsent,
+  type Say,
+  textOutput,
+} from './terminal.ts';
 
 export interface RestoreOptions {
   url: string;
@@ -16,6 +27,21 @@ export interface RestoreOptions {
   force?: boolean;
   yes?: boolean;
   verbose?: boolean;
+  json?: boolean;
+}
+
+/** What `--json` prints. It is filled as the command goes, so that one which ends early still tells how far it came. */
+interface Outcome {
+  plan: api.PlanRow | null;
+  /** Only the id, until the restore has been seen to end. */
+  restore: { id: string } | (api.RestoreRow & { objects: ReportedObject[] }) | null;
+}
+
+interface Run {
+  gateway: GatewayClient;
+  signal: AbortSignal;
+  say: Say;
+  outcome: Outcome;
 }
 
 const POLL_MS = 200;
@@ -34,12 +60,12 @@ function stopSignal(): AbortSignal {
   return controller.signal;
 }
 
-async function follow(gateway: GatewayClient, id: string, signal: AbortSignal): Promise<api.RestoreRow> {
+async function follow({ gateway, signal, say }: Run, id: string): Promise<api.RestoreRow> {
   let shown = { phase: '', line: '', at: 0 };
   for (let isSafe = false; ; await delay(POLL_MS)) {
     const restore = await api.restoreWith(gateway, id);
     const { safetyBackup, progress, state } = restore;
-    if (safetyBackup && !isSafe) print(`Safety backup ${safetyBackup.id} has what was there: ${safetyBackup.summary}`);
+    if (safetyBackup && !isSafe) say(`Safety backup ${safetyBackup.id} has what was there: ${safetyBackup.summary}`);
     isSafe ||= safetyBackup !== null;
     if (state !== 'RUNNING') return restore;
     signal.throwIfAborted();
@@ -50,10 +76,12 @@ async function follow(gateway: GatewayClient, id: string, signal: AbortSignal): 
   }
 }
 
-async function conclude(gateway: GatewayClient, id: string, signal: AbortSignal): Promise<ExitStatus> {
+async function conclude(run: Run, id: string): Promise<ExitStatus> {
   try {
-    const restore = await follow(gateway, id, signal);
-    for (const line of reportLines(restore, await api.notableObjects(gateway, id))) print(line);
+    const restore = await follow(run, id);
+    const objects = await api.notableObjects(run.gateway, id);
+    run.outcome.restore = { ...restore, objects };
+    for (const line of reportLines(restore, objects)) run.say(line);
     return restore.state === 'SUCCEEDED' ? EXIT.done : EXIT.failed;
   } catch (error) {
     if (!(error instanceof CommandError)) throw error;
@@ -65,15 +93,15 @@ async function conclude(gateway: GatewayClient, id: string, signal: AbortSignal)
 
 /** The restore's id; or the exit status, for a dry run. */
 async function planAndStart(
-  gateway: GatewayClient,
+  { gateway, signal, say, outcome }: Run,
   backup: string,
   options: RestoreOptions,
-  signal: AbortSignal,
 ): Promise<string | ExitStatus> {
   const { broker, vhost, prune, force } = options;
   const input = { backup, broker, vhost, prune, force };
   const plan = await api.planRestore(gateway, input);
-  for (const line of planLines(plan, options.verbose)) print(line);
+  outcome.plan = plan;
+  for (const line of planLines(plan, options.verbose)) say(line);
   const blocking = plan.hazards.filter(({ severity }) => severity === 'BLOCKING');
   if (blocking.length > 0) {
     const isInUse = blocking.some(({ code }) => code === 'QUEUE_IN_USE' || code === 'MESSAGES_LOST');
@@ -81,9 +109,9 @@ async function planAndStart(
     throw new CommandError(`The restore is blocked. Nothing was changed.${advice}`);
   }
   const hasConflicts = plan.objects.some(({ action }) => action === 'CONFLICT');
-  if (hasConflicts) print('With a conflict, the restore cannot be complete.');
+  if (hasConflicts) say('With a conflict, the restore cannot be complete.');
   if (options.dryRun) {
-    print('This was a dry run. Nothing was changed.');
+    say('This was a dry run. Nothing was changed.');
     return hasConflicts ? EXIT.failed : EXIT.done;
   }
   signal.throwIfAborted();
@@ -105,20 +133,23 @@ export async function runRestore(file: string, options: RestoreOptions): Promise
   // The file is a credential, so it goes only to what has answered as a gateway.
   if ((await brokersNamed(gateway, options.broker)).length === 0) throw await unknownBroker(gateway, options.broker);
 
-  const signal = stopSignal();
+  const outcome: Outcome = { plan: null, restore: null };
+  const run: Run = { gateway, signal: stopSignal(), say: textOutput(options.json), outcome };
   let unused: string | undefined;
   try {
     const { id, sha256 } = await gateway.upload(bytes);
     unused = id;
     if (sha256 !== sha256Of(bytes)) throw new CommandError(`${file} was altered on its way to the gateway.`);
-    const started = await planAndStart(gateway, id, options, signal);
+    const started = await planAndStart(run, id, options);
     if (typeof started !== 'string') return started;
     unused = undefined;
-    print(`Started restore ${started}. The gateway keeps the file as backup ${id}.`);
-    return await conclude(gateway, started, signal);
+    outcome.restore = { id: started };
+    run.say(`Started restore ${started}. The gateway keeps the file as backup ${id}.`);
+    return await conclude(run, started);
   } catch (error) {
     throw explained(error, file);
   } finally {
+    if (options.json && outcome.plan) printJson(outcome);
     if (unused) {
       await api.removeBackup(gateway, unused).catch((error: unknown) => {
         printError(`The gateway still has the uploaded file, as backup ${unused}. ${messageOf(error)}`);

@@ -40,8 +40,20 @@ export function printAndWait(lines: readonly string[], signal: AbortSignal): Pro
   });
 }
 
-export function printError(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
+/** Resolves once the system has taken all that was printed, or the output is closed. */
+export function flushed(): Promise<unknown> {
+  return new Promise((resolve) => process.stdout.write('', resolve));
+}
+
+export function printError(...lines: readonly string[]): void {
+  for (const line of lines) process.stderr.write(`${printable(line)}\n`);
+}
+
+export type Say = typeof print;
+
+/** With `--json` the text goes to standard error, so that whoever is asked to confirm still sees the plan. */
+export function textOutput(json: boolean | undefined): Say {
+  return json ? printError : print;
 }
 
 /** The escapes of `printable` are JSON's own, so the value survives. */

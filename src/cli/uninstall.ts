@@ -1,14 +1,27 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { GatewayClient } from './client.ts';
 import { brokersNamed, label, type OwnedRow, ownedResources, unknownBroker } from './owned.ts';
-import { planRemoval, type Removal, remove } from './removals.ts';
-import { counted, EXIT, type ExitStatus, print, quoted, requireConsent } from './terminal.ts';
+import { planRemoval, type Removal, type RemovalResult, remove } from './removals.ts';
+import { counted, EXIT, type ExitStatus, printJson, quoted, requireConsent, type Say, textOutput } from './terminal.ts';
 
 export interface UninstallOptions {
   url: string;
   broker?: string;
   yes?: boolean;
   dryRun?: boolean;
+  json?: boolean;
+}
+
+interface Orphan {
+  broker: string;
+  detail: string;
+}
+
+/** What `--json` prints. Whatever the command did not get as far as is null. */
+interface Outcome {
+  results: Map<Removal, RemovalResult>;
+  left: OwnedRow[] | null;
+  orphans: Orphan[] | null;
 }
 
 /** What routes messages goes before the settings that it may rely on. */
@@ -37,13 +50,12 @@ function planLines({ resource, mutation, hazards }: Removal): string[] {
   return [line, ...hazards.map(({ severity, message }) => `    ${severity}: ${message}`)];
 }
 
-async function carryOut(gateway: GatewayClient, removal: Removal): Promise<void> {
-  const { message, pending = [], hazards = [] } = await remove(gateway, removal);
+function sayResult(removal: Removal, { message, pending = [], hazards = [] }: RemovalResult, say: Say): void {
   const subject = placed(removal.resource);
-  if (message !== undefined) print(`Failed: ${subject}. ${message}`);
-  else if (removal.mutation === 'release') print(`Released ${subject}.`);
-  else print(pending.length > 0 ? `Pending: ${subject}.` : `Removed ${subject}.`);
-  print(
+  if (message !== undefined) say(`Failed: ${subject}. ${message}`);
+  else if (removal.mutation === 'release') say(`Released ${subject}.`);
+  else say(pending.length > 0 ? `Pending: ${subject}.` : `Removed ${subject}.`);
+  say(
     ...pending.map((object) => `  ${label(object)} is still on node ${object.node}`),
     ...hazards.map((hazard) => `  ${hazard.code === 'STILL_LIVE' ? 'Lingering' : 'Note'}: ${hazard.message}`),
   );
@@ -60,29 +72,50 @@ async function leftovers(gateway: GatewayClient, broker: string | undefined): Pr
   }
 }
 
-async function orphanLines(gateway: GatewayClient, broker: string | undefined): Promise<string[]> {
+async function orphansOn(gateway: GatewayClient, broker: string | undefined): Promise<Orphan[]> {
   const brokers = await brokersNamed(gateway, broker);
-  return brokers.flatMap(({ name, warnings }) => warnings.map((each) => `Orphan on broker ${quoted(name)}: ${each}`));
+  return brokers.flatMap(({ name, warnings }) => warnings.map((detail) => ({ broker: name, detail })));
 }
 
-async function conclude(gateway: GatewayClient, broker: string | undefined): Promise<ExitStatus> {
-  const left = await leftovers(gateway, broker);
-  const orphans = await orphanLines(gateway, broker);
-  for (const each of left)
-    print(`Left: ${placed(each)} is ${each.status.state}. ${each.status.detail ?? ''}`.trimEnd());
-  print(...orphans);
+function orphanLine({ broker, detail }: Orphan): string {
+  return `Orphan on broker ${quoted(broker)}: ${detail}`;
+}
+
+function conclude(left: OwnedRow[], orphans: Orphan[], broker: string | undefined, say: Say): ExitStatus {
+  for (const each of left) say(`Left: ${placed(each)} is ${each.status.state}. ${each.status.detail ?? ''}`.trimEnd());
+  say(...orphans.map(orphanLine));
   if (left.length + orphans.length === 0) {
-    print(`Done. Tapline owns nothing on ${broker === undefined ? 'its brokers' : `broker ${quoted(broker)}`}.`);
+    say(`Done. Tapline owns nothing on ${broker === undefined ? 'its brokers' : `broker ${quoted(broker)}`}.`);
     return EXIT.done;
   }
   const isPending = left.some(({ status }) => status.state === 'REMOVING');
   const advice = isPending ? ' Keep the gateway running: it finishes pending removals once it can.' : '';
-  print(`Incomplete: ${counted(left.length, 'resource')} and ${counted(orphans.length, 'orphan')} left.${advice}`);
+  say(`Incomplete: ${counted(left.length, 'resource')} and ${counted(orphans.length, 'orphan')} left.${advice}`);
   return EXIT.failed;
+}
+
+function asJson(removals: readonly Removal[], { results, left, orphans }: Outcome): object {
+  const named = ({ brokerName, kind, name }: OwnedRow): object => ({ broker: brokerName, kind, name });
+  return {
+    removals: removals.map((removal) => {
+      const result = results.get(removal);
+      return {
+        ...named(removal.resource),
+        action: removal.mutation === 'release' ? 'RELEASE' : 'REMOVE',
+        hazards: removal.hazards,
+        result: result
+          ? { failure: result.message ?? null, pending: result.pending ?? [], hazards: result.hazards ?? [] }
+          : null,
+      };
+    }),
+    left: left?.map((each) => ({ ...named(each), state: each.status.state, detail: each.status.detail })) ?? null,
+    orphans,
+  };
 }
 
 export async function runUninstall(options: UninstallOptions): Promise<ExitStatus> {
   const { broker, dryRun } = options;
+  const say = textOutput(options.json);
   const gateway = new GatewayClient(options.url);
   const owned = await ownedResources(gateway, broker);
   // A broker that has left the configuration is still known by its records.
@@ -94,14 +127,26 @@ export async function runUninstall(options: UninstallOptions): Promise<ExitStatu
   for (const resource of owned.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))) {
     removals.push(await planRemoval(gateway, resource));
   }
-  print(removals.length > 0 ? `Uninstalling ${dryRun ? 'would' : 'will'}:` : 'There is nothing to remove.');
-  for (const removal of removals) print(...planLines(removal));
-  if (dryRun) {
-    print(...(await orphanLines(gateway, broker)), 'Nothing was changed.');
-    return EXIT.done;
-  }
-  if (removals.length > 0) await requireConsent(options.yes);
+  say(removals.length > 0 ? `Uninstalling ${dryRun ? 'would' : 'will'}:` : 'There is nothing to remove.');
+  for (const removal of removals) say(...planLines(removal));
+  const outcome: Outcome = { results: new Map(), left: null, orphans: null };
+  try {
+    if (dryRun) {
+      outcome.orphans = await orphansOn(gateway, broker);
+      say(...outcome.orphans.map(orphanLine), 'Nothing was changed.');
+      return EXIT.done;
+    }
+    if (removals.length > 0) await requireConsent(options.yes);
 
-  for (const removal of removals) await carryOut(gateway, removal);
-  return conclude(gateway, broker);
+    for (const removal of removals) {
+      const result = await remove(gateway, removal);
+      outcome.results.set(removal, result);
+      sayResult(removal, result, say);
+    }
+    outcome.left = await leftovers(gateway, broker);
+    outcome.orphans = await orphansOn(gateway, broker);
+    return conclude(outcome.left, outcome.orphans, broker, say);
+  } finally {
+    if (options.json) printJson(asJson(removals, outcome));
+  }
 }

@@ -93,6 +93,22 @@ it('brings a deleted queue back and keeps a newer one, which only pruning delete
   expect(await queues()).toEqual(['deleted', 'kept']);
 });
 
+it('prints only JSON with --json, also for a restore that is not confirmed', async () => {
+  const { vhost, file, backup, restore } = await vhostWith('deleted');
+  const saved = JSON.parse((await backup('--json')).stdout);
+  expect(saved).toMatchObject({ file, sizeBytes: (await stat(file)).size, sha256: expect.any(String), warnings: [] });
+  await byHand.delete(['queues', vhost, 'deleted']);
+  const plan = { vhost, mode: 'MERGE', objects: [{ name: expect.stringContaining('deleted'), action: 'CREATE' }] };
+
+  const unconfirmed = await restore('--json');
+  expect(unconfirmed).toMatchObject(ended(2, 'stderr', /To create \(1\).*Add --yes/s));
+  expect(JSON.parse(unconfirmed.stdout)).toMatchObject({ plan, restore: null });
+  expect(JSON.parse((await restore('--json', '--yes')).stdout)).toMatchObject({
+    plan,
+    restore: { state: 'SUCCEEDED', safetyBackup: { id: expect.any(String) }, objects: [] },
+  });
+});
+
 it('names a queue whose TTL differs as a conflict, and exits with 1', async () => {
   const { vhost, add, backup, restore } = await vhostWith();
   await add('timed', { 'x-message-ttl': 1000 });
@@ -157,6 +173,11 @@ it('shows the drift of a policy, and uninstalls it and an exchange binding', asy
   const drifts = async () => JSON.stringify(await data('{ ownedResources { nodes { status { drift { actual } } } } }'));
   await expect.poll(drifts).toContain('1000');
   expect(await run('drift', [])).toMatchObject(ended(1, 'stdout', /READY exchange binding.*policy.*expires.*1000/s));
-  expect(await run('uninstall', ['--yes'])).toMatchObject(ended(0, 'stdout', 'Done.'));
+  const removals = (result) => ['EXCHANGE_BINDING', 'POLICY'].map((kind) => ({ kind, action: 'REMOVE', result }));
+  const listed = await run('uninstall', ['--dry-run', '--json']);
+  expect(JSON.parse(listed.stdout)).toMatchObject({ removals: removals(null), left: null, orphans: [] });
+  const done = await run('uninstall', ['--yes', '--json']);
+  expect(done).toMatchObject(ended(0, 'stderr', 'Done.'));
+  expect(JSON.parse(done.stdout)).toMatchObject({ removals: removals({ failure: null }), left: [], orphans: [] });
   expect([await byHand.get(['policies', vhost]), await byHand.get(['bindings', vhost])]).toEqual([[], []]);
 });

@@ -2,8 +2,11 @@ import type { Routing, Tap } from '../../model/resource.ts';
 import { exec, isDenied } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 
+/** Arguments, by operation. */
+export type Probes = Record<string, (string | boolean | number | null)[]>;
+
 /** Every write that Tapline makes, with arguments that make the broker throw before it changes anything. */
-const PROBES: Record<string, (string | boolean | null)[]> = {
+export const PROBES: Probes = {
   addAddressSettings: [null, null],
   addSecuritySettings: Array(13).fill(null),
   createAddress: [null, null],
@@ -25,15 +28,17 @@ const NEEDED: Record<(Tap | Routing)['kind'], string[]> = {
   SECURITY_SETTING: ['addSecuritySettings', 'removeSecuritySettings'],
 };
 
-/**
- * Why this user cannot install and remove resources of the kind, or null. No guard of Artemis can be asked in a
- * portable way, but each refuses a call before it looks at the arguments.
- */
-export async function missingRights(node: ArtemisNode, kind: keyof typeof NEEDED): Promise<string | null> {
+/** No guard of Artemis can be asked in a portable way, but each refuses a call before it looks at the arguments. */
+export async function deniedAmong(node: ArtemisNode, probes: Probes, names = Object.keys(probes)): Promise<string[]> {
   const { answers } = await node.query(({ broker }) =>
-    Object.fromEntries(NEEDED[kind].map((name) => [name, exec(broker, name, ...(PROBES[name] ?? []))])),
+    Object.fromEntries(names.map((name) => [name, exec(broker, name, ...(probes[name] ?? []))])),
   );
-  const denied = NEEDED[kind].filter((name) => answers[name] && isDenied(answers[name].reply));
+  return names.filter((name) => answers[name] && isDenied(answers[name].reply));
+}
+
+/** Why this user cannot install and remove resources of the kind, or null. */
+export async function missingRights(node: ArtemisNode, kind: keyof typeof NEEDED): Promise<string | null> {
+  const denied = await deniedAmong(node, PROBES, NEEDED[kind]);
   if (denied.length === 0) return null;
   const isExposed = kind === 'TAP' && denied.includes('addSecuritySettings');
   const exposure = isExposed ? " Without it, the tap's queue could not be restricted." : '';

@@ -10,6 +10,20 @@ const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 
 export type TransportSettings = Pick<BrokerSettings, 'username' | 'password' | 'origin' | 'tls' | 'requestTimeoutMs'>;
 
+const CODES = {
+  address: 'BROKER_UNREACHABLE',
+  origin: 'BROKER_UNAUTHORIZED',
+  host: 'BROKER_UNAUTHORIZED',
+  request: 'REFUSED',
+} as const;
+
+/** An answer that turns a whole request down. */
+export interface Obstacle {
+  kind: keyof typeof CODES | 'login' | 'throttle';
+  problem: string;
+  fix: string;
+}
+
 /** Posts bulk requests to one Jolokia endpoint, and tells apart the ways in which a whole request can fail. */
 export class JolokiaTransport {
   readonly #url: URL;
@@ -31,14 +45,25 @@ export class JolokiaTransport {
 
   async post(requests: readonly JolokiaRequest[]): Promise<JolokiaReply[]> {
     this.#gate.pass();
+    const outcome = await this.attempt(requests);
+    if (Array.isArray(outcome)) return outcome;
+    const message = `${outcome.problem} ${outcome.fix}`.trimEnd();
+    if (outcome.kind === 'login' || outcome.kind === 'throttle') throw this.#gate.refused(message);
+    throw new Failure(CODES[outcome.kind], message);
+  }
+
+  /** One try, whatever was refused before. It rejects only if no answer came. */
+  async attempt(requests: readonly JolokiaRequest[]): Promise<JolokiaReply[] | Obstacle> {
     const { status, text } = await metered(this.#meter, this.#exchange(JSON.stringify(requests)));
     // The web console answers 403 to a wrong password and a missing console role alike, and 429 after a few of them.
     if (status === 401 || status === 403 || status === 429) {
-      throw this.#gate.refused(
-        `${this.#url.href} refused the credentials of user ${JSON.stringify(this.#settings.username)} (HTTP ${status}). Check the username and password, and that the user has the web console's role.`,
-      );
+      return {
+        kind: status === 429 ? 'throttle' : 'login',
+        problem: `${this.#url.href} refused the credentials of user ${JSON.stringify(this.#settings.username)} (HTTP ${status}).`,
+        fix: "Check the username and password, and that the user has the web console's role.",
+      };
     }
-    if (status !== 200) throw this.#notJolokia(`HTTP ${status}`);
+    if (status !== 200) return this.#notJolokia(`HTTP ${status}`);
     this.#gate.accepted();
     return this.#replies(text, requests.length);
   }
@@ -69,28 +94,36 @@ export class JolokiaTransport {
     }
   }
 
-  #replies(text: string, expected: number): JolokiaReply[] {
+  #replies(text: string, expected: number): JolokiaReply[] | Obstacle {
     let body: unknown;
     try {
       body = parseExact(text);
     } catch {
-      throw this.#notJolokia('something that is not JSON');
+      return this.#notJolokia('something that is not JSON');
     }
     if (Array.isArray(body) && body.length === expected && body.every(isReply)) return body;
-    if (!isReply(body) || body.status === 200) throw this.#notJolokia('JSON of another shape');
-    if (body.status !== 403) throw new Failure('REFUSED', `Jolokia rejected the request: ${body.error}`);
-    throw new Failure(
-      'BROKER_UNAUTHORIZED',
-      /origin/i.test(body.error ?? '')
-        ? `${this.#url.href} refused the Origin ${this.#settings.origin}. Set the broker's \`origin\` to one that its jolokia-access.xml allows.`
-        : `${this.#url.href} does not let this host in (${body.error}). Allow it in jolokia-access.xml.`,
-    );
+    if (!isReply(body) || body.status === 200) return this.#notJolokia('JSON of another shape');
+    if (body.status !== 403)
+      return { kind: 'request', problem: `Jolokia rejected the request: ${body.error}`, fix: '' };
+    if (/origin/i.test(body.error ?? '')) {
+      return {
+        kind: 'origin',
+        problem: `${this.#url.href} refused the Origin ${this.#settings.origin}.`,
+        fix: "Set the broker's `origin` to one that its jolokia-access.xml allows.",
+      };
+    }
+    return {
+      kind: 'host',
+      problem: `${this.#url.href} does not let this host in (${body.error}).`,
+      fix: 'Allow it in jolokia-access.xml.',
+    };
   }
 
-  #notJolokia(what: string): Failure {
-    return new Failure(
-      'BROKER_UNREACHABLE',
-      `${this.#url.href} answered with ${what}. Either the broker is starting, or this is not its Jolokia address, which usually ends in /console/jolokia.`,
-    );
+  #notJolokia(what: string): Obstacle {
+    return {
+      kind: 'address',
+      problem: `${this.#url.href} answered with ${what}.`,
+      fix: 'Either the broker is starting, or this is not its Jolokia address, which usually ends in /console/jolokia.',
+    };
   }
 }

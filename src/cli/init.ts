@@ -1,0 +1,60 @@
+import { writeFile } from 'node:fs/promises';
+import type { z } from 'zod';
+import { type BrokerKind, passwordVariable, STOCK_ADDRESSES, starterConfig } from '../config/template.ts';
+import * as value from '../config/values.ts';
+import { messageOf } from '../model/failure.ts';
+import { shellWord } from '../model/shell.ts';
+import { CommandError, EXIT, print, printJson } from './terminal.ts';
+
+export interface InitOptions {
+  kind: BrokerKind;
+  out: string;
+  username: string;
+  management?: string;
+  amqp?: string;
+  force?: boolean;
+  json?: boolean;
+}
+
+/** By the loader's own rule. The error does not repeat the value, which may be a URL with a password. */
+function checked(option: string, rule: z.ZodType<string>, text: string): string {
+  const { data, error } = rule.safeParse(text);
+  if (data !== undefined) return data;
+  throw new CommandError(`${option}: ${error?.issues[0]?.message}.`, EXIT.wrongCall);
+}
+
+async function save(file: string, text: string, force: boolean): Promise<void> {
+  try {
+    await writeFile(file, text, { flag: force ? 'w' : 'wx' });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') {
+      throw new CommandError(
+        `${file} exists, and was left as it is. Add --force to replace it, or give another --out.`,
+      );
+    }
+    throw new CommandError(`Cannot write ${file} (${messageOf(error)}).`, EXIT.wrongCall);
+  }
+}
+
+export async function runInit({ kind, out, force = false, json, ...given }: InitOptions): Promise<void> {
+  if (out === '-' && json) throw new CommandError('--json and --out - both need standard output.', EXIT.wrongCall);
+  const stock = STOCK_ADDRESSES[kind];
+  const text = starterConfig({
+    kind,
+    username: checked('--username', value.username, given.username),
+    management: checked('--management', value.nodeUrl('http'), given.management ?? stock.management),
+    amqp: checked('--amqp', value.nodeUrl('amqp'), given.amqp ?? stock.amqp),
+  });
+  if (out === '-') return void process.stdout.write(text);
+
+  await save(out, text, force);
+  const variable = passwordVariable(kind);
+  const next = ['doctor', 'serve'].map((command) => `tapline ${command} --config ${shellWord(out)}`);
+  if (json) return printJson({ file: out, kind, passwordVariable: variable, next });
+  print(
+    `Wrote ${out}. See that it has your broker's addresses and user, and then:`,
+    '',
+    `  export ${variable}='the password'`,
+    ...next.map((command) => `  ${command}`),
+  );
+}

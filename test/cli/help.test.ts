@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { tapline } from '../comparison/support.ts';
+
+/** They run until they are stopped, and print a log or progress. */
+const WITHOUT_DATA = ['serve', 'demo'];
+
+it('every command has --help, --json if it prints data, and each of its options in the manual', async () => {
+  const { stdout } = await tapline(['--help']);
+  const commands = [...stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map(([, name]) => name);
+  expect(commands).toEqual(['init', 'doctor', 'serve', 'demo', 'tail', 'drift', 'backup', 'restore', 'uninstall']);
+
+  const [common, ...sections] = readFileSync('docs/cli.md', 'utf8').split(/^## /m);
+  for (const name of commands) {
+    const help = await tapline([name, '--help']);
+    expect(help).toEqual({ status: 0, stdout: expect.stringContaining(`Usage: tapline ${name} `), stderr: '' });
+    const options = [...help.stdout.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)/gm)].map(([, option]) => option);
+    expect(options.includes('--json'), name).toBe(!WITHOUT_DATA.includes(name));
+    const manual = common + (sections.find((section) => section.startsWith(`tapline ${name}\n`)) ?? '');
+    expect(
+      options.filter((option) => !manual.includes(option)),
+      name,
+    ).toEqual([]);
+  }
+});
