@@ -1,31 +1,33 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { parseConfig } from '../config/load.ts';
-import type { Gateway } from '../gateway.ts';
-import { messageOf, StartupError } from '../model/failure.ts';
-import type { Logger } from '../model/logger.ts';
+import { messageOf } from '../model/failure.ts';
 import { type ArtemisEndpoints, startArtemis } from '../sandbox/artemis.ts';
-import { ORDERS_ADDRESS, startOrderTraffic } from '../sandbox/traffic.ts';
+import { SHOP, startShop } from '../sandbox/shop.ts';
+import { type OptionalWarehouse, offerWarehouse, WAREHOUSE, type Warehouse } from '../sandbox/warehouse.ts';
 import { createWorkspace } from '../sandbox/workspace.ts';
-import { createLogger, type LoggedError } from './logging.ts';
+import { install, requireFree, startDemoGateway } from './demo-gateway.ts';
+import { say, warningLogger, watchForStop } from './demo-process.ts';
 
-const DEFAULT_PORT = 4000;
-const TAP = 'orders';
-const STOP_DEADLINE_MS = 20_000;
-const PARENT_CHECK_MS = 500;
-
-const INSTALL_TAP = `mutation ($input: InstallTapInput!) {
-  installTap(input: $input) { ... on InstallTapSuccess { tap { name } } ... on Failure { message } }
-}`;
-
-interface InstallAnswer {
-  data?: { installTap: { tap?: object; message?: string } } | null;
-  errors?: { message: string }[];
+export interface DemoOptions {
+  port?: number;
+  rabbitmq: boolean;
 }
 
-/** Runs a broker, order traffic and a gateway that taps it, until a signal. Nothing outlives it. */
-export async function runDemo({ port }: { port?: number | undefined }): Promise<void> {
+/** How long Artemis is kept waiting. Brokers come from the configuration, so none can join a running gateway. */
+const RABBITMQ_PATIENCE_MS = 45_000;
+
+const ORDERS_TAP = { broker: 'main', name: 'orders', source: { artemis: { address: SHOP.orders } } };
+const SHIPMENTS_TAP = { broker: 'rabbit', name: 'shipments', source: { rabbitmq: { exchange: WAREHOUSE.exchange } } };
+const DIVERT = {
+  broker: 'main',
+  name: 'express-orders',
+  address: SHOP.orders,
+  forwardingAddress: SHOP.express,
+  filter: 'express = TRUE',
+};
+
+/** Runs brokers, traffic and a gateway that taps them, until a signal. Nothing outlives it. */
+export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
   const signal = watchForStop();
   const logger = warningLogger(signal);
   const undo: (() => Promise<void>)[] = [];
@@ -33,42 +35,75 @@ export async function runDemo({ port }: { port?: number | undefined }): Promise<
     signal.throwIfAborted();
     say(`  ${line}`);
   };
+  let isInvited = false;
   try {
     if (port) await requireFree(port);
     say('Tapline demo\n');
-    const broker = await startArtemis({ runtime: 'native', signal, onProgress: step });
-    undo.unshift(broker.destroy);
+    const offer = rabbitmq ? offerWarehouse({ signal, onProgress: (line) => isInvited || step(line) }) : null;
+    if (offer) undo.unshift(offer.stop);
+    const artemis = await startArtemis({ runtime: 'native', signal, onProgress: step });
+    undo.unshift(artemis.destroy);
+
+    step(`Sending orders to ${SHOP.orders} and payments to ${SHOP.payments}; the payments that fail go to DLQ`);
+    undo.unshift((await startShop(artemis)).stop);
+    const warehouse = offer && (await warehouseFrom(offer, step));
 
     step('Starting the gateway');
     const workspace = await createWorkspace('tapline-demo');
     undo.unshift(workspace.destroy);
-    const gateway = await startDemoGateway(broker, join(workspace.directory, 'data'), port, logger);
+    const gateway = await startDemoGateway(
+      brokersOf(artemis, warehouse),
+      join(workspace.directory, 'data'),
+      port,
+      logger,
+    );
     undo.unshift(gateway.stop);
 
-    step(`Sending orders to ${ORDERS_ADDRESS}, where a consumer takes them`);
-    undo.unshift((await startOrderTraffic(broker)).stop);
-
-    step(`Installing the tap "${TAP}"`);
-    await installTap(gateway.url, signal);
+    step(`Installing the tap "${ORDERS_TAP.name}" on ${SHOP.orders}`);
+    await install(gateway.url, 'Tap', ORDERS_TAP, signal);
+    step(`Installing the divert "${DIVERT.name}", which copies express orders to ${SHOP.express}`);
+    await install(gateway.url, 'Divert', DIVERT, signal);
+    if (warehouse) {
+      step(`Installing the tap "${SHIPMENTS_TAP.name}" on RabbitMQ's exchange ${WAREHOUSE.exchange}`);
+      await install(gateway.url, 'Tap', SHIPMENTS_TAP, signal).catch((error: unknown) => step(messageOf(error)));
+    }
     signal.throwIfAborted();
     say(invitation(gateway.url));
+    isInvited = true;
     await once(signal, 'abort');
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
     for (const stop of undo) await stop().catch((err: unknown) => logger.error({ err }, 'could not stop a part'));
   }
-  say('Stopped. The broker and the stored messages are gone.');
+  say('Stopped. The brokers and the stored messages are gone.');
 }
 
-function say(text: string): void {
-  process.stdout.write(`${text}\n`);
+async function warehouseFrom(offer: OptionalWarehouse, step: (line: string) => void): Promise<Warehouse | null> {
+  const outcome = await offer.ready(RABBITMQ_PATIENCE_MS);
+  if (typeof outcome !== 'string') return outcome;
+  step(`Going on without RabbitMQ. ${outcome}`);
+  return null;
+}
+
+function brokersOf(artemis: ArtemisEndpoints, rabbit: Warehouse | null): object[] {
+  const nodesOf = ({ managementUrl, amqpUrl }: ArtemisEndpoints | Warehouse): object[] => [
+    { name: 'primary', management: managementUrl, amqp: amqpUrl },
+  ];
+  return [
+    { name: ORDERS_TAP.broker, kind: 'artemis', ...artemis.users.gateway, nodes: nodesOf(artemis) },
+    ...(rabbit ? [{ name: SHIPMENTS_TAP.broker, kind: 'rabbitmq', ...rabbit.admin, nodes: nodesOf(rabbit) }] : []),
+  ];
 }
 
 function invitation(url: string): string {
-  const query = `subscription { capturedMessages(tap: "${TAP}") { messages { correlationId body { json } } } }`;
+  const query = `subscription { capturedMessages(tap: "${ORDERS_TAP.name}") { messages { correlationId body { json } } } }`;
   return `
-Open GraphiQL and press play:
+Open the dashboard:
+
+  ${new URL('/', url).href}
+
+Or open GraphiQL and press play:
 
   ${url}
 
@@ -77,96 +112,4 @@ Or watch from another terminal:
   curl -NG ${url} -H 'accept: text/event-stream' --data-urlencode 'query=${query}'
 
 Ctrl-C stops everything.`;
-}
-
-/** A repeat changes nothing: under npm, one Ctrl-C arrives twice. */
-function watchForStop(): AbortSignal {
-  const controller = new AbortController();
-  const stop = (): void => controller.abort();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
-  // A closed terminal or pipe.
-  for (const output of [process.stdout, process.stderr]) output.on('error', stop);
-  // npm passes a signal only to the shell in between, which may die of it and leave this process behind.
-  if (process.env.npm_lifecycle_event) {
-    const parent = process.ppid;
-    setInterval(() => process.ppid !== parent && stop(), PARENT_CHECK_MS).unref();
-  }
-  controller.signal.addEventListener('abort', () => {
-    say('\nStopping');
-    // The workspaces' watchdogs remove whatever this exit leaves.
-    setTimeout(() => {
-      process.stderr.write(`The demo did not stop within ${STOP_DEADLINE_MS / 1000} seconds.\n`);
-      process.exit(1);
-    }, STOP_DEADLINE_MS).unref();
-  });
-  return controller.signal;
-}
-
-/** The gateway's warnings and errors as plain lines. It goes through the usual logger, which hides secrets. */
-function warningLogger(stopping: AbortSignal): Logger {
-  return createLogger('warn', {
-    write(line): void {
-      const { level, msg, err, gap } = JSON.parse(line) as {
-        level: string;
-        msg: string;
-        err?: LoggedError;
-        gap?: { detail: string };
-      };
-      if (level === 'warn' && stopping.aborted) return;
-      const text = [level === 'warn' ? 'Warning' : 'Error', msg, err?.message ?? gap?.detail]
-        .filter(Boolean)
-        .join(': ');
-      process.stderr.write(`${text.replace(/\p{Cc}+/gu, ' ')}\n`);
-    },
-  });
-}
-
-function isPortTaken(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException | undefined)?.code === 'EADDRINUSE';
-}
-
-async function requireFree(port: number): Promise<void> {
-  const probe = createServer();
-  await once(probe.listen(port, '127.0.0.1'), 'listening').catch((cause: unknown) => {
-    const problem = isPortTaken(cause) ? 'is in use' : `cannot be opened (${messageOf(cause)})`;
-    throw new StartupError(`Port ${port} ${problem}. Choose another, or leave --port out to get a free one.`, {
-      cause,
-    });
-  });
-  await once(probe.close(), 'close');
-}
-
-async function startDemoGateway(
-  broker: ArtemisEndpoints,
-  directory: string,
-  port: number | undefined,
-  logger: Logger,
-): Promise<Gateway> {
-  // It takes a while to load, so it comes after the signal handlers and the first lines of progress.
-  const { startGateway } = await import('../gateway.ts');
-  const nodes = [{ name: 'primary', management: broker.managementUrl, amqp: broker.amqpUrl }];
-  const brokers = [{ name: 'main', kind: 'artemis', ...broker.users.gateway, nodes }];
-  const startOn = (port: number): Promise<Gateway> =>
-    startGateway(parseConfig({ listen: { port }, store: { directory }, brokers }), logger);
-  try {
-    return await startOn(port ?? DEFAULT_PORT);
-  } catch (error) {
-    if (port !== undefined || !(error instanceof StartupError && isPortTaken(error.cause))) throw error;
-    say(`  Port ${DEFAULT_PORT} is in use, so taking a free one`);
-    return startOn(0);
-  }
-}
-
-async function installTap(url: string, signal: AbortSignal): Promise<void> {
-  const input = { broker: 'main', name: TAP, source: { artemis: { address: ORDERS_ADDRESS } } };
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ query: INSTALL_TAP, variables: { input } }),
-    signal,
-  });
-  const { data, errors } = (await response.json()) as InstallAnswer;
-  if (!data?.installTap.tap) {
-    throw new StartupError(`Cannot install the tap: ${data?.installTap.message ?? errors?.[0]?.message}`);
-  }
 }

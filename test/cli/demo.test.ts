@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { EXAMPLES } from '../../src/server/examples.ts';
 import { clientOf } from '../support/gateway.ts';
+import { sharedRabbitMq } from '../support/servers.ts';
 
 const DEMO = [process.execPath, 'dist/cli/main.js', 'demo'];
 /** The first start may have to download the broker. */
@@ -45,14 +46,29 @@ async function occupy(port) {
   return server.address()?.port ?? port;
 }
 
-test('the demo streams orders, runs every example tab, and leaves nothing after Ctrl-C', {
+test('the demo shows both brokers, a divert and dead letters, runs every example tab, and leaves nothing after Ctrl-C', {
   timeout: 300_000,
 }, async () => {
-  await occupy(4000);
+  // The demo does not wait for a slow download, and this has made it.
+  await Promise.all([occupy(4000), sharedRabbitMq()]);
   const demo = startDemo(DEMO);
   await expect.poll(() => /Ctrl-C/.test(demo.output.stdout) || demo.child.exitCode !== null, START).toBe(true);
   expect(demo.output).toEqual({ stdout: expect.stringContaining('Port 4000 is in use'), stderr: '' });
-  const gateway = clientOf(/^ +(http:\S+)$/m.exec(demo.output.stdout)[1]);
+  const [dashboard, graphiql] = demo.output.stdout.match(/(?<=^ +)http:\S+$/gm);
+  expect(graphiql).toBe(`${dashboard}graphql`);
+  const gateway = clientOf(graphiql);
+
+  const counts = async () => {
+    const { broker } = await gateway.data(
+      '{ broker(name: "main") { ... on ArtemisBroker { queues { nodes { name messageCount messagesAdded } } } } }',
+    );
+    return Object.fromEntries(broker.queues.nodes.map((queue) => [queue.name, queue]));
+  };
+  await expect.poll(async () => Number((await counts()).DLQ.messageCount)).toBeGreaterThanOrEqual(25);
+  await expect.poll(async () => Number((await counts()).EXPRESS.messagesAdded)).toBeGreaterThan(0);
+  const shipments = await gateway.watch('shipments');
+  await expect.poll(() => shipments.messages().length).toBeGreaterThan(0);
+  expect(JSON.parse(shipments.messages()[0].body.text).parcel).toMatch(/^PCL-/);
 
   const orders = await gateway.watch('orders');
   await expect.poll(() => orders.messages().length).toBeGreaterThan(2);
@@ -91,10 +107,19 @@ test('the demo streams orders, runs every example tab, and leaves nothing after 
   ]);
   expect(answers).toMatchObject({
     LiveMessages: { address: 'ORDERS', body: { text: expect.stringContaining('ORD-') } },
-    Brokers: { brokers: [{ name: 'main', health: { state: 'UP' } }] },
-    Taps: { taps: { nodes: [{ name: 'orders', status: { state: 'READY' } }] } },
+    Brokers: { brokers: ['main', 'rabbit'].map((name) => ({ name, health: { state: 'UP' } })) },
+    Taps: { taps: { nodes: ['orders', 'shipments'].map((name) => ({ name, status: { state: 'READY' } })) } },
     History: { tap: { messages: { nodes: expect.arrayContaining([expect.anything()]), gaps: [] } } },
-    Routing: { broker: { diverts: { nodes: Array(2).fill({ ownership: { kind: 'TAP', name: 'orders' } }) } } },
+    Routing: {
+      broker: {
+        diverts: {
+          nodes: [
+            { forwardingAddress: 'EXPRESS', ownership: { kind: 'DIVERT', name: 'express-orders' } },
+            ...Array(2).fill({ ownership: { kind: 'TAP', name: 'orders' } }),
+          ],
+        },
+      },
+    },
     PlanTap: { plan: { steps: [] } },
     InstallTap: { installTap: { tap: { status: { state: 'READY' } } } },
     RemoveTap: { removeTap: { removed: expect.objectContaining({ length: 6 }), pending: [] } },
@@ -110,17 +135,24 @@ test('the demo streams orders, runs every example tab, and leaves nothing after 
   expect(demo.leftovers()).toEqual([]);
 });
 
-test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('%s while the broker is starting leaves nothing', async (signal) => {
-  const demo = startDemo(DEMO);
+test.each([
+  ['SIGINT', []],
+  ['SIGTERM', ['--no-rabbitmq']],
+  ['SIGHUP', ['--no-rabbitmq']],
+])('%s while the broker is starting leaves nothing, given %j', async (signal, flags) => {
+  const demo = startDemo([...DEMO, ...flags]);
   await expect.poll(demo.hasBroker, START).toBe(true);
   demo.child.kill(signal);
   expect(await demo.exited).toBe(0);
   expect(demo.leftovers()).toEqual([]);
   expect(demo.output).toEqual({ stdout: expect.stringContaining('Stopped.'), stderr: '' });
+  if (flags.length > 0) expect(demo.output.stdout).not.toContain('RabbitMQ');
 });
 
 test('a signal that reaches only npm ends the demo too', async () => {
-  const demo = startDemo(['npm', 'run', 'demo', '--ignore-scripts'], { npm_config_update_notifier: 'false' });
+  const demo = startDemo(['npm', 'run', 'demo', '--ignore-scripts', '--', '--no-rabbitmq'], {
+    npm_config_update_notifier: 'false',
+  });
   await expect.poll(demo.hasBroker, START).toBe(true);
   demo.child.kill('SIGTERM');
   await expect.poll(() => demo.output.stdout).toContain('Stopped.');

@@ -1,0 +1,51 @@
+import type { Logger } from '../model/logger.ts';
+import { createLogger, type LoggedError } from './logging.ts';
+
+const STOP_DEADLINE_MS = 20_000;
+const PARENT_CHECK_MS = 500;
+
+export function say(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+/** A repeat changes nothing: under npm, one Ctrl-C arrives twice. */
+export function watchForStop(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => controller.abort();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
+  // A closed terminal or pipe.
+  for (const output of [process.stdout, process.stderr]) output.on('error', stop);
+  // npm passes a signal only to the shell in between, which may die of it and leave this process behind.
+  if (process.env.npm_lifecycle_event) {
+    const parent = process.ppid;
+    setInterval(() => process.ppid !== parent && stop(), PARENT_CHECK_MS).unref();
+  }
+  controller.signal.addEventListener('abort', () => {
+    say('\nStopping');
+    // The workspaces' watchdogs remove whatever this exit leaves.
+    setTimeout(() => {
+      process.stderr.write(`The demo did not stop within ${STOP_DEADLINE_MS / 1000} seconds.\n`);
+      process.exit(1);
+    }, STOP_DEADLINE_MS).unref();
+  });
+  return controller.signal;
+}
+
+/** The gateway's warnings and errors as plain lines. It goes through the usual logger, which hides secrets. */
+export function warningLogger(stopping: AbortSignal): Logger {
+  return createLogger('warn', {
+    write(line): void {
+      const { level, msg, err, gap } = JSON.parse(line) as {
+        level: string;
+        msg: string;
+        err?: LoggedError;
+        gap?: { detail: string };
+      };
+      if (level === 'warn' && stopping.aborted) return;
+      const text = [level === 'warn' ? 'Warning' : 'Error', msg, err?.message ?? gap?.detail]
+        .filter(Boolean)
+        .join(': ');
+      process.stderr.write(`${text.replace(/\p{Cc}+/gu, ' ')}\n`);
+    },
+  });
+}

@@ -1,0 +1,83 @@
+import { randomInt, randomUUID } from 'node:crypto';
+import rhea, { type Message } from 'rhea';
+
+const MARKETS = [
+  { region: 'EU', country: 'DE', currency: 'EUR' },
+  { region: 'EU', country: 'FR', currency: 'EUR' },
+  { region: 'EU', country: 'NL', currency: 'EUR' },
+  { region: 'NA', country: 'US', currency: 'USD' },
+  { region: 'NA', country: 'CA', currency: 'CAD' },
+  { region: 'APAC', country: 'AU', currency: 'AUD' },
+] as const;
+
+const CHANNELS = ['web', 'web', 'mobile', 'store'] as const;
+
+const CATALOGUE = [
+  { sku: 'COF-1000', name: 'Coffee beans, 1 kg', cents: 2450 },
+  { sku: 'FLT-0100', name: 'Paper filters', cents: 495 },
+  { sku: 'GRN-0200', name: 'Hand grinder', cents: 6900 },
+  { sku: 'KTL-0900', name: 'Electric kettle', cents: 8990 },
+  { sku: 'MUG-0350', name: 'Stoneware mug', cents: 1400 },
+  { sku: 'TEA-0250', name: 'Green tea, 250 g', cents: 1175 },
+] as const;
+
+function oneOf<Item>(items: readonly Item[]): Item {
+  return items[randomInt(items.length)] as Item;
+}
+
+function envelope(subject: string, orderId: string): Omit<Message, 'body'> {
+  return {
+    durable: true,
+    message_id: randomUUID(),
+    correlation_id: orderId,
+    subject,
+    content_type: 'application/json',
+    creation_time: new Date(),
+  };
+}
+
+export function order(number: number): Message {
+  const { region, country, currency } = oneOf(MARKETS);
+  const products = new Set(Array.from({ length: randomInt(1, 4) }, () => oneOf(CATALOGUE)));
+  const lines = [...products].map((product) => ({ ...product, quantity: randomInt(1, 4) }));
+  const totalCents = lines.reduce((sum, { cents, quantity }) => sum + cents * quantity, 0);
+  const orderId = `ORD-${number}`;
+  return {
+    ...envelope('OrderPlaced', orderId),
+    application_properties: {
+      region,
+      channel: oneOf(CHANNELS),
+      express: randomInt(5) === 0,
+      totalCents: rhea.types.wrap_int(totalCents),
+    },
+    body: JSON.stringify({
+      orderId,
+      customerId: `CUS-${randomInt(1000, 10_000)}`,
+      country,
+      currency,
+      total: totalCents / 100,
+      items: lines.map(({ sku, name, quantity, cents }) => ({ sku, name, quantity, price: cents / 100 })),
+    }),
+  };
+}
+
+export function payment(number: number): Message {
+  const { currency } = oneOf(MARKETS);
+  const orderId = `ORD-${number}`;
+  return {
+    ...envelope('PaymentRequested', orderId),
+    application_properties: { method: oneOf(['card', 'card', 'transfer', 'wallet']) },
+    body: JSON.stringify({ orderId, currency, amount: oneOf(CATALOGUE).cents / 100 }),
+  };
+}
+
+/** In a data section, which RabbitMQ hands to its other protocols as plain bytes. */
+export function shipment(number: number, region: string): Message {
+  const orderId = `ORD-${number}`;
+  const body = JSON.stringify({ orderId, parcel: `PCL-${randomInt(100_000, 1_000_000)}`, grams: randomInt(200, 5000) });
+  return {
+    ...envelope('ParcelShipped', orderId),
+    application_properties: { region },
+    body: rhea.message.data_section(Buffer.from(body)),
+  };
+}

@@ -1,0 +1,98 @@
+import { request } from 'undici';
+import { messageOf, StartupError } from '../model/failure.ts';
+import { within } from '../model/waiting.ts';
+import { type RabbitMqEndpoints, startRabbitMq } from './rabbitmq.ts';
+import type { Progress } from './server.ts';
+import { shipment } from './shop-messages.ts';
+import { startTraffic, type Traffic } from './traffic.ts';
+
+export const WAREHOUSE = { exchange: 'shipments', queue: 'tracking' } as const;
+
+const REGIONS = ['eu', 'na'];
+const DECLARE_LIMIT_MS = 30_000;
+
+export interface Warehouse extends RabbitMqEndpoints, Traffic {}
+
+async function declare({ managementUrl, admin }: RabbitMqEndpoints): Promise<void> {
+  const { exchange, queue } = WAREHOUSE;
+  const calls = [
+    ['PUT', `exchanges/%2F/${exchange}`, { type: 'topic', durable: true }],
+    ['PUT', `queues/%2F/${queue}`, { durable: true }],
+    ['POST', `bindings/%2F/e/${exchange}/q/${queue}`, { routing_key: '*.shipped' }],
+  ] as const;
+  const headers = {
+    authorization: `Basic ${btoa(`${admin.username}:${admin.password}`)}`,
+    'content-type': 'application/json',
+  };
+  const signal = AbortSignal.timeout(DECLARE_LIMIT_MS);
+  for (const [method, path, body] of calls) {
+    const options = { method, headers, body: JSON.stringify(body), reset: true, signal };
+    const response = await request(`${managementUrl}/api/${path}`, options);
+    await response.body.dump();
+    if (response.statusCode >= 300) throw new StartupError(`RabbitMQ answered ${response.statusCode} to ${path}.`);
+  }
+}
+
+/** A private RabbitMQ, on which shipments pass through a topic exchange to a queue with a consumer. */
+async function startWarehouse(progress: Progress): Promise<Warehouse> {
+  // The traffic is AMQP 1.0, which RabbitMQ speaks without a plugin from 4.0.
+  const server = await startRabbitMq({ ...progress, runtime: 'native', version: '4.2.5' });
+  try {
+    await declare(server);
+    const traffic = await startTraffic(
+      'shipments',
+      Number(new URL(server.amqpUrl).port),
+      server.admin,
+      (connection) => {
+        connection.open_receiver(`/queues/${WAREHOUSE.queue}`);
+        return REGIONS.map((region) => ({
+          sender: connection.open_sender(`/exchanges/${WAREHOUSE.exchange}/${region}.shipped`),
+          message: (number) => shipment(number, region.toUpperCase()),
+        }));
+      },
+    );
+    return { ...server, stop: () => traffic.stop().finally(server.destroy) };
+  } catch (error) {
+    await server.destroy();
+    throw error;
+  }
+}
+
+/** A warehouse that starts in the background, and that its caller can do without. */
+export interface OptionalWarehouse {
+  /** The warehouse, or one line on why there is none and how to get it. Never rejects. */
+  ready(patienceMs: number): Promise<Warehouse | string>;
+  stop(): Promise<void>;
+}
+
+export function offerWarehouse({ signal, onProgress }: Progress): OptionalWarehouse {
+  const ending = new AbortController();
+  const givenUp = signal ? AbortSignal.any([signal, ending.signal]) : ending.signal;
+  const starting = startWarehouse({
+    signal: givenUp,
+    onProgress: (line) => givenUp.aborted || onProgress?.(line),
+  }).catch((error: unknown): string => {
+    if (!/micromamba to fetch/.test(messageOf(error))) {
+      // The sandbox's remedy is Docker, which only the tests can use.
+      const cause = messageOf(error).replace(/(?:: start a Docker engine\.| Its log ends:)?(?:\n[\s\S]*)?$/, '');
+      return `${cause.replace(/\.$/, '')}. Run the demo again to retry.`;
+    }
+    return 'To get it, put micromamba on the PATH (https://mamba.readthedocs.io); the demo then downloads it.';
+  });
+  let stopped: Promise<void> | undefined;
+  const stopOnceStarted = (): Promise<void> =>
+    (stopped ??= starting.then((outcome) => (typeof outcome === 'string' ? undefined : outcome.stop())));
+  return {
+    async ready(patienceMs): Promise<Warehouse | string> {
+      const outcome = await within(patienceMs, starting);
+      if (outcome !== undefined) return outcome;
+      // A download is left to finish, or a slow line would never get it. `stop` reports any failure.
+      stopOnceStarted().catch(() => {});
+      return 'It is not ready yet. A download goes on while the demo runs, so that the next run can have it.';
+    },
+    stop(): Promise<void> {
+      ending.abort();
+      return stopOnceStarted();
+    },
+  };
+}
