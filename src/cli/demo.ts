@@ -13,8 +13,8 @@ export interface DemoOptions {
   rabbitmq: boolean;
 }
 
-/** How long Artemis is kept waiting. Brokers come from the configuration, so none can join a running gateway. */
-const RABBITMQ_PATIENCE_MS = 45_000;
+/** How long Artemis waits for RabbitMQ's download. No broker can join a gateway that is already running. */
+const DOWNLOAD_PATIENCE_MS = 30_000;
 
 const ORDERS_TAP = { broker: 'main', name: 'orders', source: { artemis: { address: SHOP.orders } } };
 const SHIPMENTS_TAP = { broker: 'rabbit', name: 'shipments', source: { rabbitmq: { exchange: WAREHOUSE.exchange } } };
@@ -35,11 +35,10 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
     signal.throwIfAborted();
     say(`  ${line}`);
   };
-  let isInvited = false;
   try {
     if (port) await requireFree(port);
     say('Tapline demo\n');
-    const offer = rabbitmq ? offerWarehouse({ signal, onProgress: (line) => isInvited || step(line) }) : null;
+    const offer = rabbitmq ? offerWarehouse({ signal, onProgress: step }) : null;
     if (offer) undo.unshift(offer.stop);
     const artemis = await startArtemis({ runtime: 'native', signal, onProgress: step });
     undo.unshift(artemis.destroy);
@@ -69,7 +68,6 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
     }
     signal.throwIfAborted();
     say(invitation(gateway.url));
-    isInvited = true;
     await once(signal, 'abort');
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -80,7 +78,7 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
 }
 
 async function warehouseFrom(offer: OptionalWarehouse, step: (line: string) => void): Promise<Warehouse | null> {
-  const outcome = await offer.ready(RABBITMQ_PATIENCE_MS);
+  const outcome = await offer.ready(DOWNLOAD_PATIENCE_MS);
   if (typeof outcome !== 'string') return outcome;
   step(`Going on without RabbitMQ. ${outcome}`);
   return null;

@@ -1,6 +1,7 @@
 import { request } from 'undici';
 import { messageOf, StartupError } from '../model/failure.ts';
 import { within } from '../model/waiting.ts';
+import { fetchRabbitMq } from './rabbitmq/native.ts';
 import { type RabbitMqEndpoints, startRabbitMq } from './rabbitmq.ts';
 import type { Progress } from './server.ts';
 import { shipment } from './shop-messages.ts';
@@ -8,8 +9,12 @@ import { startTraffic, type Traffic } from './traffic.ts';
 
 export const WAREHOUSE = { exchange: 'shipments', queue: 'tracking' } as const;
 
+/** The traffic is AMQP 1.0, which RabbitMQ speaks without a plugin from 4.0. */
+export const WAREHOUSE_VERSION = '4.2.5';
+
 const REGIONS = ['eu', 'na'];
 const DECLARE_LIMIT_MS = 30_000;
+const LATE = 'It is still being downloaded. That goes on while the demo runs, so that the next run can have it.';
 
 export interface Warehouse extends RabbitMqEndpoints, Traffic {}
 
@@ -35,8 +40,7 @@ async function declare({ managementUrl, admin }: RabbitMqEndpoints): Promise<voi
 
 /** A private RabbitMQ, on which shipments pass through a topic exchange to a queue with a consumer. */
 async function startWarehouse(progress: Progress): Promise<Warehouse> {
-  // The traffic is AMQP 1.0, which RabbitMQ speaks without a plugin from 4.0.
-  const server = await startRabbitMq({ ...progress, runtime: 'native', version: '4.2.5' });
+  const server = await startRabbitMq({ ...progress, runtime: 'native', version: WAREHOUSE_VERSION });
   try {
     await declare(server);
     const traffic = await startTraffic(
@@ -60,39 +64,38 @@ async function startWarehouse(progress: Progress): Promise<Warehouse> {
 
 /** A warehouse that starts in the background, and that its caller can do without. */
 export interface OptionalWarehouse {
-  /** The warehouse, or one line on why there is none and how to get it. Never rejects. */
-  ready(patienceMs: number): Promise<Warehouse | string>;
+  /** The warehouse, or one line on why there is none and how to get it. A download gets only so long. Never rejects. */
+  ready(downloadPatienceMs: number): Promise<Warehouse | string>;
   stop(): Promise<void>;
+}
+
+/** One line, without the sandbox's advice to use Docker, which is for the tests. */
+function whyAbsent(error: unknown): string {
+  const [cause = ''] = messageOf(error).split('\n');
+  if (/micromamba to fetch/.test(cause)) {
+    return 'To get it, put micromamba on the PATH (https://mamba.readthedocs.io); the demo then downloads it.';
+  }
+  return `${cause.replace(/: start a Docker engine\.$|\. Its log ends:$|\.$/, '')}. Run the demo again to retry.`;
 }
 
 export function offerWarehouse({ signal, onProgress }: Progress): OptionalWarehouse {
   const ending = new AbortController();
-  const givenUp = signal ? AbortSignal.any([signal, ending.signal]) : ending.signal;
-  const starting = startWarehouse({
-    signal: givenUp,
-    onProgress: (line) => givenUp.aborted || onProgress?.(line),
-  }).catch((error: unknown): string => {
-    if (!/micromamba to fetch/.test(messageOf(error))) {
-      // The sandbox's remedy is Docker, which only the tests can use.
-      const cause = messageOf(error).replace(/(?:: start a Docker engine\.| Its log ends:)?(?:\n[\s\S]*)?$/, '');
-      return `${cause.replace(/\.$/, '')}. Run the demo again to retry.`;
-    }
-    return 'To get it, put micromamba on the PATH (https://mamba.readthedocs.io); the demo then downloads it.';
-  });
-  let stopped: Promise<void> | undefined;
-  const stopOnceStarted = (): Promise<void> =>
-    (stopped ??= starting.then((outcome) => (typeof outcome === 'string' ? undefined : outcome.stop())));
+  const progress = { onProgress, signal: AbortSignal.any([ending.signal, ...(signal ? [signal] : [])]) };
+  let isWanted = true;
+  const download = fetchRabbitMq(WAREHOUSE_VERSION, progress);
+  const outcome = download
+    .then<Warehouse | string>(() => (isWanted ? startWarehouse(progress) : LATE))
+    .catch(whyAbsent);
   return {
-    async ready(patienceMs): Promise<Warehouse | string> {
-      const outcome = await within(patienceMs, starting);
-      if (outcome !== undefined) return outcome;
-      // A download is left to finish, or a slow line would never get it. `stop` reports any failure.
-      stopOnceStarted().catch(() => {});
-      return 'It is not ready yet. A download goes on while the demo runs, so that the next run can have it.';
+    async ready(downloadPatienceMs): Promise<Warehouse | string> {
+      // A late download is left to finish, or a slow line would never get it.
+      isWanted = (await within(downloadPatienceMs, Promise.allSettled([download]))) !== undefined;
+      return isWanted ? outcome : LATE;
     },
-    stop(): Promise<void> {
+    async stop(): Promise<void> {
       ending.abort();
-      return stopOnceStarted();
+      const warehouse = await outcome;
+      if (typeof warehouse !== 'string') await warehouse.stop();
     },
   };
 }

@@ -5,9 +5,10 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { fetchRabbitMq } from '../../src/sandbox/rabbitmq/native.ts';
+import { WAREHOUSE_VERSION } from '../../src/sandbox/warehouse.ts';
 import { EXAMPLES } from '../../src/server/examples.ts';
 import { clientOf } from '../support/gateway.ts';
-import { sharedRabbitMq } from '../support/servers.ts';
 
 const DEMO = [process.execPath, 'dist/cli/main.js', 'demo'];
 /** The first start may have to download the broker. */
@@ -49,8 +50,8 @@ async function occupy(port) {
 test('the demo shows both brokers, a divert and dead letters, runs every example tab, and leaves nothing after Ctrl-C', {
   timeout: 300_000,
 }, async () => {
-  // The demo does not wait for a slow download, and this has made it.
-  await Promise.all([occupy(4000), sharedRabbitMq()]);
+  // The demo does not wait for a slow download, so it is made here.
+  await Promise.all([occupy(4000), fetchRabbitMq(WAREHOUSE_VERSION, {})]);
   const demo = startDemo(DEMO);
   await expect.poll(() => /Ctrl-C/.test(demo.output.stdout) || demo.child.exitCode !== null, START).toBe(true);
   expect(demo.output).toEqual({ stdout: expect.stringContaining('Port 4000 is in use'), stderr: '' });

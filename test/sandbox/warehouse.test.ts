@@ -30,7 +30,7 @@ it('says in one line why the download failed', async () => {
 it('does not wait for a slow download, and ends it when stopped', async () => {
   const offer = await offerWith('exec /bin/sleep 600');
   await expect.poll(() => offer.progress).toEqual([expect.stringContaining('Downloading')]);
-  expect(await offer.ready(10)).toContain('not ready yet');
+  expect(await offer.ready(10)).toContain('still being downloaded');
   expect(await offer.cached()).toHaveLength(1);
   await offer.stop();
   expect(await offer.cached()).toEqual([]);

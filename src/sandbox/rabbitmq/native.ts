@@ -30,7 +30,7 @@ export interface Membership {
 const NO_BUSY_WAIT = '+sbwt none +sbwtdcpu none +sbwtdio none';
 
 /** Always conda-forge's build: the tests need these very versions, and a distribution's has one. */
-function install(version: string, progress: Progress): Promise<string> {
+export function fetchRabbitMq(version: string, progress: Progress): Promise<string> {
   return fromCondaForge(
     { name: 'rabbitmq-server', version, label: 'RabbitMQ', remedy: 'start a Docker engine' },
     progress,
@@ -51,7 +51,7 @@ function pathWith(prefix: string): string {
 
 /** A cluster's port mapper, which has to outlive each of its nodes. */
 export async function startPortMapper(version: string, port: number, progress: Progress): Promise<Workspace> {
-  const prefix = await install(version, progress);
+  const prefix = await fetchRabbitMq(version, progress);
   const workspace = await createWorkspace('tapline-epmd');
   spawnPortMapper(workspace, prefix, port);
   return workspace;
@@ -64,7 +64,7 @@ function peerDiscovery({ names }: Membership): string {
 
 export async function nativeRabbitMq(plan: RabbitMqPlan, progress: Progress): Promise<Instance> {
   const { membership } = plan;
-  const prefix = await install(plan.version, progress);
+  const prefix = await fetchRabbitMq(plan.version, progress);
   const portMapperPort = membership?.portMapperPort ?? (await freePort());
   const workspace = await createWorkspace('tapline-rabbitmq');
   return prepare(workspace, async () => {
