@@ -45,7 +45,7 @@ const ARTEMIS_KEYS = `
 export function starterConfig({ kind, username, management, amqp }: Starter): string {
   const stock = STOCK_ADDRESSES[kind];
   return `## Tapline's configuration. To switch a setting on, remove the "# " before its lines.
-## A name in braces after a dollar sign is read from the environment, which keeps secrets out of this file.
+## \${NAME} is read from the environment, which keeps secrets out of this file.
 ## Check the brokers with "tapline doctor --config FILE", then run "tapline serve --config FILE".
 
 brokers:
