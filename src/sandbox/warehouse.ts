@@ -1,0 +1,101 @@
+import { request } from 'undici';
+import { messageOf, StartupError } from '../model/failure.ts';
+import { within } from '../model/waiting.ts';
+import { fetchRabbitMq } from './rabbitmq/native.ts';
+import { type RabbitMqEndpoints, startRabbitMq } from './rabbitmq.ts';
+import type { Progress } from './server.ts';
+import { shipment } from './shop-messages.ts';
+import { startTraffic, type Traffic } from './traffic.ts';
+
+export const WAREHOUSE = { exchange: 'shipments', queue: 'tracking' } as const;
+
+/** The traffic is AMQP 1.0, which RabbitMQ speaks without a plugin from 4.0. */
+export const WAREHOUSE_VERSION = '4.2.5';
+
+const REGIONS = ['eu', 'na'];
+const DECLARE_LIMIT_MS = 30_000;
+const LATE = 'It is still being downloaded. That goes on while the demo runs, so that the next run can have it.';
+
+export interface Warehouse extends RabbitMqEndpoints, Traffic {}
+
+async function declare({ managementUrl, admin }: RabbitMqEndpoints): Promise<void> {
+  const { exchange, queue } = WAREHOUSE;
+  const calls = [
+    ['PUT', `exchanges/%2F/${exchange}`, { type: 'topic', durable: true }],
+    ['PUT', `queues/%2F/${queue}`, { durable: true }],
+    ['POST', `bindings/%2F/e/${exchange}/q/${queue}`, { routing_key: '*.shipped' }],
+  ] as const;
+  const headers = {
+    authorization: `Basic ${btoa(`${admin.username}:${admin.password}`)}`,
+    'content-type': 'application/json',
+  };
+  const signal = AbortSignal.timeout(DECLARE_LIMIT_MS);
+  for (const [method, path, body] of calls) {
+    const options = { method, headers, body: JSON.stringify(body), reset: true, signal };
+    const response = await request(`${managementUrl}/api/${path}`, options);
+    await response.body.dump();
+    if (response.statusCode >= 300) throw new StartupError(`RabbitMQ answered ${response.statusCode} to ${path}.`);
+  }
+}
+
+/** A private RabbitMQ, on which shipments pass through a topic exchange to a queue with a consumer. */
+async function startWarehouse(progress: Progress): Promise<Warehouse> {
+  const server = await startRabbitMq({ ...progress, runtime: 'native', version: WAREHOUSE_VERSION });
+  try {
+    await declare(server);
+    const traffic = await startTraffic(
+      'shipments',
+      Number(new URL(server.amqpUrl).port),
+      server.admin,
+      (connection) => {
+        connection.open_receiver(`/queues/${WAREHOUSE.queue}`);
+        return REGIONS.map((region) => ({
+          sender: connection.open_sender(`/exchanges/${WAREHOUSE.exchange}/${region}.shipped`),
+          message: (number) => shipment(number, region.toUpperCase()),
+        }));
+      },
+    );
+    return { ...server, stop: () => traffic.stop().finally(server.destroy) };
+  } catch (error) {
+    await server.destroy();
+    throw error;
+  }
+}
+
+/** A warehouse that starts in the background, and that its caller can do without. */
+export interface OptionalWarehouse {
+  /** The warehouse, or one line on why there is none and how to get it. A download gets only so long. Never rejects. */
+  ready(downloadPatienceMs: number): Promise<Warehouse | string>;
+  stop(): Promise<void>;
+}
+
+/** One line, without the sandbox's advice to use Docker, which is for the tests. */
+function whyAbsent(error: unknown): string {
+  const [cause = ''] = messageOf(error).split('\n');
+  if (/micromamba to fetch/.test(cause)) {
+    return 'To get it, put micromamba on the PATH (https://mamba.readthedocs.io); the demo then downloads it.';
+  }
+  return `${cause.replace(/: start a Docker engine\.$|\. Its log ends:$|\.$/, '')}. Run the demo again to retry.`;
+}
+
+export function offerWarehouse({ signal, onProgress }: Progress): OptionalWarehouse {
+  const ending = new AbortController();
+  const progress = { onProgress, signal: AbortSignal.any([ending.signal, ...(signal ? [signal] : [])]) };
+  let isWanted = true;
+  const download = fetchRabbitMq(WAREHOUSE_VERSION, progress);
+  const outcome = download
+    .then<Warehouse | string>(() => (isWanted ? startWarehouse(progress) : LATE))
+    .catch(whyAbsent);
+  return {
+    async ready(downloadPatienceMs): Promise<Warehouse | string> {
+      // A late download is left to finish, or a slow line would never get it.
+      isWanted = (await within(downloadPatienceMs, Promise.allSettled([download]))) !== undefined;
+      return isWanted ? outcome : LATE;
+    },
+    async stop(): Promise<void> {
+      ending.abort();
+      const warehouse = await outcome;
+      if (typeof warehouse !== 'string') await warehouse.stop();
+    },
+  };
+}
