@@ -1,8 +1,9 @@
 import { messageOf } from '../model/failure.ts';
 import type { Hazard, HazardCode } from '../model/hazard.ts';
+import { counted } from '../model/plural.ts';
 import { destinationOf, sha256Of, writePrivately } from './backup-file.ts';
 import { GatewayClient } from './client.ts';
-import { CommandError, counted, inFlags, print, printJson } from './terminal.ts';
+import { CommandError, inFlags, print, printJson } from './terminal.ts';
 
 export interface BackupOptions {
   url: string;

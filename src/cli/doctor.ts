@@ -1,7 +1,8 @@
 import { loadConfig } from '../config/load.ts';
 import type { Check } from '../model/diagnosis.ts';
+import { counted } from '../model/plural.ts';
 import { type BrokerReport, diagnose } from './diagnose.ts';
-import { CommandError, counted, EXIT, type ExitStatus, print, printJson, quoted } from './terminal.ts';
+import { CommandError, EXIT, type ExitStatus, print, printJson, quoted } from './terminal.ts';
 
 export interface DoctorOptions {
   config: string;

@@ -1,7 +1,8 @@
+import { counted } from '../model/plural.ts';
 import { GatewayClient, Refusal } from './client.ts';
 import { type ComparisonRow, type DriftReport, reportLines } from './drift-report.ts';
 import { brokersNamed, ownedResources, unknownBroker } from './owned.ts';
-import { CommandError, counted, EXIT, type ExitStatus, print, printJson } from './terminal.ts';
+import { CommandError, EXIT, type ExitStatus, print, printJson } from './terminal.ts';
 import { readXmlFile } from './xml-file.ts';
 
 export interface DriftOptions {

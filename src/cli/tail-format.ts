@@ -2,7 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { bodyJson, bodyText } from '../model/body.ts';
 import type { GapAccuracy } from '../model/log.ts';
 import type { BodyKind, Header, Message, WithheldReason } from '../model/message.ts';
-import { counted, quoted } from './terminal.ts';
+import { counted } from '../model/plural.ts';
+import { quoted } from './terminal.ts';
 
 /** The body comes once, as bytes; its views are made here. */
 export const BATCH_FIELDS = `

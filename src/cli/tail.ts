@@ -1,9 +1,10 @@
 import { once } from 'node:events';
+import { counted } from '../model/plural.ts';
 import { pause, within } from '../model/waiting.ts';
 import { GatewayClient, Refusal } from './client.ts';
 import { type BatchRow, type Format, JSON_LINES, READABLE } from './tail-format.ts';
 import { cursorSource, durableSource, type Selection, type Source } from './tail-source.ts';
-import { CommandError, counted, printAndWait, printError, quoted } from './terminal.ts';
+import { CommandError, printAndWait, printError, quoted } from './terminal.ts';
 
 export type Pair = [key: string, value: string];
 

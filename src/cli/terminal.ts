@@ -65,10 +65,6 @@ export function quoted(value: string | null): string {
   return value === null ? 'none' : JSON.stringify(value);
 }
 
-export function counted(count: number, singular: string): string {
-  return `${count} ${singular}${count === 1 ? '' : 's'}`;
-}
-
 /** Anything but a yes is a no, the end of input and Ctrl-C included. */
 async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });

@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { counted } from '../model/plural.ts';
 import { GatewayClient } from './client.ts';
 import { brokersNamed, label, type OwnedRow, ownedResources, unknownBroker } from './owned.ts';
 import { planRemoval, type Removal, type RemovalResult, remove } from './removals.ts';
-import { counted, EXIT, type ExitStatus, printJson, quoted, requireConsent, type Say, textOutput } from './terminal.ts';
+import { EXIT, type ExitStatus, printJson, quoted, requireConsent, type Say, textOutput } from './terminal.ts';
 
 export interface UninstallOptions {
   url: string;

@@ -119,6 +119,21 @@ mutation InstallTap {
 `,
   },
   {
+    name: 'DeadLetters',
+    query: `# What waits in the dead-letter queue, and what a retry would do.
+# It changes nothing; retryMessages takes the same input.
+query DeadLetters {
+  browseQueue(broker: "main", queue: "DLQ", first: 5) {
+    nodes { brokerId origin { queue } body { text truncated } }
+  }
+  plan(change: { retryMessages: { broker: "main", queue: "DLQ", all: true } }) {
+    messages { count targets { name count } }
+    hazards { code severity message }
+  }
+}
+`,
+  },
+  {
     name: 'RemoveTap',
     query: `# Removes the tap's objects from the broker.
 # Its stored messages stay.

@@ -271,6 +271,11 @@ describe('changing under a narrowed grant', () => {
   const tap = (name, address, rest = {}) => main({ name, source: { artemis: { address } }, ...rest });
   const divert = (name, address, forwardingAddress, rest = {}) => main({ name, address, forwardingAddress, ...rest });
   const binding = (vhost, source, destination) => ({ broker: 'rabbit', vhost, source, destination });
+  const send = (to, headers = []) => ({ to, message: { body: { text: '' }, headers } });
+  const byDefault = (routingKey, headers) => ({
+    broker: 'rabbit',
+    ...send({ rabbitmq: { vhost: SHOP, exchange: '', routingKey } }, headers),
+  });
   const policy = (vhost) => ({
     broker: 'rabbit',
     vhost,
@@ -304,6 +309,19 @@ describe('changing under a narrowed grant', () => {
     ],
     ['a match outside that has no record', 'removeSecuritySetting', main({ match: SECRET })],
     ['a queue outside', 'removeTopicSubscription', main({ name: SECRET })],
+    ['a queue outside', 'purgeMessages', main({ queue: SECRET, all: true })],
+    ['a queue that does not exist', 'purgeMessages', main({ queue: 'none', all: true })],
+    ['a queue in another vhost', 'purgeMessages', { broker: 'rabbit', vhost: OTHER, queue: IN, all: true }],
+    ['a queue outside', 'retryMessages', main({ queue: SECRET, all: true })],
+    ['messages that leave', 'moveMessages', main({ queue: IN, to: SECRET, all: true })],
+    ['an address outside', 'sendMessage', main(send({ artemis: { address: SECRET } }))],
+    ['a queue outside, by the default exchange', 'sendMessage', byDefault(SECRET)],
+    [
+      'a queue outside, by a header',
+      'sendMessage',
+      byDefault(IN, [{ name: 'CC', type: 'LIST', value: `["${SECRET}"]` }]),
+    ],
+    ['messages that leave', 'replayMessages', { tap: 'ours', to: { artemis: { address: SECRET } } }],
     ['a binding that leaves', 'installExchangeBinding', binding(SHOP, IN, SECRET)],
     ['a binding in another vhost', 'removeExchangeBinding', binding(OTHER, IN, OUT)],
     ['a policy, without all of its vhost', 'installPolicy', policy(SHOP)],
@@ -314,6 +332,29 @@ describe('changing under a narrowed grant', () => {
       const told = errors[0].message.match(/[\w.#-]*secret[\w.#-]*/g) ?? [];
       for (const word of told) expect(JSON.stringify(input)).toContain(word);
     }
+  });
+
+  test('no queue outside is looked at, no dead letter is retried to one, and no replay outside shows', async () => {
+    const forbidden = { errors: [{ extensions: { code: 'FORBIDDEN' } }] };
+    const browse = (queue) =>
+      ask('billing', `{ browseQueue(broker: "main", queue: "${queue}") { nodes { brokerId } } }`);
+    expect(await browse(SECRET)).toMatchObject(forbidden);
+    expect(await mutate('billing', 'peekQueue', { broker: 'rabbit', vhost: SHOP, queue: SECRET })).toMatchObject(
+      forbidden,
+    );
+
+    const dead = await newQueue(artemis, `${OURS}.dead`);
+    await done('root', 'moveMessages', main({ queue: SECRET, to: dead, all: true, partial: true, maxMessages: 2 }));
+    expect((await browse(dead)).data.browseQueue.nodes).toHaveLength(2);
+    expect(await mutate('billing', 'retryMessages', main({ queue: dead, all: true }))).toMatchObject(forbidden);
+
+    await done('root', 'replayMessages', { tap: 'ours', to: { artemis: { address: SECRET } } });
+    const [{ id }] = (await as('root').data('{ replays(tap: "ours") { id } }')).replays;
+    expect(await as('billing').data(`{ replays(tap: "ours") { id } replay(id: "${id}") { id } }`)).toEqual({
+      replays: [],
+      replay: null,
+    });
+    expect((await mutate('billing', 'cancelReplay', { id })).data.result.code).toBe('NOT_FOUND');
   });
 
   test('an id does not reach what a name does not', async () => {

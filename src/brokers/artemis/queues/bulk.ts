@@ -32,7 +32,7 @@ async function pagingHazards(node: ArtemisNode, { address }: QueueItem, isHead: 
   if (!isOn || (settings.addressFullMessagePolicy ?? 'PAGE') !== 'PAGE') return [];
   const it = `Address ${JSON.stringify(address)} is paging. Artemis 2.40 reaches only the messages that are in memory, and the others are \`left\``;
   if (isHead) return [hazard('NOTICE', 'PAGED_QUEUE', `${it} for another round.`)];
-  const message = `${it}. Later versions read all that lies before a chosen one into memory, which can exhaust it. It is safer to work from the head, with \`all\` and \`partial\`.`;
+  const message = `${it}. Later versions may read all that lies before a chosen one into memory, which can exhaust it. It is safer to work from the head, with \`all\` and \`partial\`.`;
   return [hazard('HARMFUL', 'PAGED_QUEUE', message)];
 }
 
