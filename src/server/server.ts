@@ -10,6 +10,7 @@ import type { Principal } from '../model/principal.ts';
 import type { LimitSettings, ListenSettings } from '../model/settings.ts';
 import { Admission } from './admission.ts';
 import { type BackupFiles, createBackupRoutes, isBackupPath } from './backups.ts';
+import { serveDashboard } from './dashboard.ts';
 import { toClientError } from './errors.ts';
 import { sendGraphiql, wantsGraphiql } from './graphiql.ts';
 import { createHttpTransport } from './http.ts';
@@ -81,7 +82,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
 
     const wrongHost = refusalOfHost(request.headers, listen);
     if (wrongHost) return sendJson(response, 403, bodyOf(wrongHost));
-    if (path === '') return void response.writeHead(302, { location: `.${ENDPOINT}` }).end();
+    if (path !== ENDPOINT && (await serveDashboard(request, response, path))) return;
     const serveFile = isBackupPath(path) ? serveBackups : path === '/metrics' ? serveMetrics : undefined;
     if (path !== ENDPOINT && !serveFile) return sendJson(response, 404, bodyOf(notFound));
     // Before the Origin check, so that a link on another site can lead here.

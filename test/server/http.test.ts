@@ -182,8 +182,8 @@ describe('without a token', () => {
     expect(await statuses()).toEqual([200, 503]);
   });
 
-  it('the root leads a browser to a GraphiQL that may load nothing from outside', async () => {
-    const response = await fetch(new URL('/', guarded.url), { headers: { accept: 'text/html' } });
+  it('the endpoint gives a browser a GraphiQL that may load nothing from outside', async () => {
+    const response = await fetch(guarded.url, { headers: { accept: 'text/html' } });
     const page = await response.text();
     expect(response.headers.get('content-security-policy')).toMatch(/^default-src 'none'/);
     expect(page.match(/<(script|link)[^>]+(src|href)="(https?:)?\/\/.{0,50}/g)).toBeNull();
