@@ -1,13 +1,10 @@
 import { render } from 'preact';
-import { request } from './api/client.ts';
-import { graphql } from './generated/gql.ts';
+import { App } from './shell/app.tsx';
+import { applyTheme, savedTheme } from './shell/theme.tsx';
+import './styles/base.css';
+import './styles/shell.css';
+import './styles/routing.css';
+import './styles/tail.css';
 
-const Viewer = graphql(`query Viewer { viewer { id role } }`);
-
-const { data, problem } = await request(Viewer, {});
-render(
-  <p>
-    {data?.viewer.id ?? problem?.message} <a href="graphql">GraphiQL</a>
-  </p>,
-  document.getElementById('app') as HTMLElement,
-);
+applyTheme(savedTheme());
+render(<App />, document.getElementById('app') as HTMLElement);

@@ -1,12 +1,16 @@
 const KEY = 'tapline:token';
 
-/** `refused` says that the gateway turned the token away, or wants one. */
+/** Fires `refused` when the gateway turns the token away, or wants one. */
 export const sessionEvents: EventTarget = new EventTarget();
 
 /** The token lasts as long as the tab, and goes only into this header. */
 export function credentials(): { authorization?: string } {
   const token = sessionStorage.getItem(KEY);
   return token === null ? {} : { authorization: `Bearer ${token}` };
+}
+
+export function hasToken(): boolean {
+  return sessionStorage.getItem(KEY) !== null;
 }
 
 export function setToken(token: string | null): void {

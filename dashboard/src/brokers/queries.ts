@@ -1,0 +1,54 @@
+import { graphql } from '../generated/gql.ts';
+
+export const Brokers = graphql(`
+  query Brokers {
+    brokers {
+      name kind version warnings
+      health { state detail }
+      brokerNodes { name active health { state } }
+    }
+  }
+`);
+
+export const Queues = graphql(`
+  query Queues($broker: String!, $first: Int!, $search: String) {
+    broker(name: $broker) {
+      ... on ArtemisBroker {
+        artemis: queues(first: $first, sortBy: MESSAGE_COUNT, direction: DESC, filter: { nameContains: $search }) {
+          totalCount unreadNodes
+          nodes { ...QueueCounts addressName }
+        }
+      }
+      ... on RabbitMQBroker {
+        rabbitmq: queues(first: $first, sortBy: MESSAGE_COUNT, direction: DESC, filter: { nameContains: $search }) {
+          totalCount unreadNodes
+          nodes { ...QueueCounts vhostName }
+        }
+      }
+    }
+  }
+  fragment QueueCounts on Queue { id name messageCount deliveringCount consumerCount ownership { kind name } }
+`);
+
+export const Sources = graphql(`
+  query Sources($broker: String!, $first: Int!, $search: String) {
+    broker(name: $broker) {
+      ... on ArtemisBroker {
+        addresses(first: $first, filter: { internal: false, nameContains: $search }) {
+          totalCount unreadNodes
+          nodes { id name routingTypes ownership { kind } }
+        }
+      }
+      ... on RabbitMQBroker {
+        exchanges(first: $first, filter: { nameContains: $search }) {
+          totalCount unreadNodes
+          nodes { id name vhostName type }
+        }
+      }
+    }
+  }
+`);
+
+export const BrokerXml = graphql(`
+  query BrokerXml($broker: String!) { broker(name: $broker) { ... on ArtemisBroker { brokerXml } } }
+`);

@@ -1,0 +1,90 @@
+import type { JSX } from 'preact';
+import { hasToken } from '../api/session.ts';
+import { type Reading, useQuery } from '../api/use-query.ts';
+import { Brokers } from '../brokers/queries.ts';
+import { graphql } from '../generated/gql.ts';
+import type { ViewerQuery } from '../generated/graphql.ts';
+import logo from '../logo.svg';
+import { hrefOf, type Route } from '../routes.ts';
+import { InstallButton } from '../taps/install.tsx';
+import { Dot, type State } from '../ui/badge.tsx';
+import { ThemePicker } from './theme.tsx';
+
+const Taps = graphql(`query Taps { taps(first: 1000) { totalCount nodes { name status { state } } } }`);
+
+interface Props extends ViewerQuery {
+  /** The open page's link. */
+  current: string;
+  onSignOut(): void;
+}
+
+export function Sidebar({ current, viewer, onSignOut }: Props): JSX.Element {
+  const brokers = useQuery(Brokers, {});
+  const taps = useQuery(Taps, {});
+  const unlisted = taps.data ? taps.data.taps.totalCount - taps.data.taps.nodes.length : 0;
+  return (
+    <aside class="sidebar">
+      <a class="brand" href={hrefOf({ view: 'overview' })}>
+        <img src={logo} alt="" /> Tapline
+      </a>
+      <nav aria-label="Brokers">
+        <h2>Brokers</h2>
+        <Links
+          view="broker"
+          current={current}
+          reading={brokers}
+          items={brokers.data?.brokers.map(({ name, health }) => ({ name, state: health.state }))}
+        />
+      </nav>
+      <nav aria-label="Taps">
+        <h2>Taps</h2>
+        <Links
+          view="tap"
+          current={current}
+          reading={taps}
+          items={taps.data?.taps.nodes.map(({ name, status }) => ({ name, state: status.state }))}
+        />
+        {unlisted > 0 && <p class="muted">and {unlisted} more</p>}
+        <InstallButton label="New tap" />
+      </nav>
+      <footer>
+        <a href="graphql" target="_blank" rel="noopener">
+          GraphiQL
+        </a>
+        <ThemePicker />
+        <p class="muted">
+          {viewer.id} · {viewer.role.toLowerCase()}
+        </p>
+        {hasToken() && (
+          <button type="button" onClick={onSignOut}>
+            Sign out
+          </button>
+        )}
+      </footer>
+    </aside>
+  );
+}
+
+interface LinksProps {
+  view: Extract<Route['view'], 'broker' | 'tap'>;
+  current: string;
+  reading: Reading<unknown>;
+  items?: { name: string; state: State }[];
+}
+
+function Links({ view, current, reading, items }: LinksProps): JSX.Element {
+  if (!items) return <p class="muted">{reading.problem ? 'Unknown' : 'Loading…'}</p>;
+  if (items.length === 0) return <p class="muted">{reading.problem ? 'Unknown' : 'None yet'}</p>;
+  return (
+    <ul>
+      {items.map(({ name, state }) => (
+        <li key={name}>
+          <a href={hrefOf({ view, name })} aria-current={hrefOf({ view, name }) === current ? 'page' : undefined}>
+            <span class="clip">{name}</span>
+            <Dot state={reading.staleSince ? 'UNKNOWN' : state} />
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

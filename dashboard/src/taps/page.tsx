@@ -1,0 +1,103 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { useQuery } from '../api/use-query.ts';
+import { graphql } from '../generated/gql.ts';
+import type { InstallTapInput, TapDetailsFragment } from '../generated/graphql.ts';
+import { useHasRole } from '../role.ts';
+import { hrefOf } from '../routes.ts';
+import { LiveTail } from '../tail/live-tail.tsx';
+import { StateBadge } from '../ui/badge.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { plural, present, size } from '../ui/format.ts';
+import { Empty, Loaded, Notice } from '../ui/states.tsx';
+import { Installation } from './install.tsx';
+import { RateChart } from './rate-chart.tsx';
+import { RemoveDialog } from './remove.tsx';
+
+const TapPageQuery = graphql(`
+  query TapPage($name: String!) { tap(name: $name) { ...TapDetails } }
+  fragment TapDetails on Tap {
+    id name brokerName address generation reason
+    status { state detail }
+    storage { messages bytes }
+    rates(last: "10m", step: "10s") { buckets { ...Bucket } }
+    spec {
+      removeAt
+      source { artemis { address filter } rabbitmq { vhost exchange bindingKeys } }
+      buffer { maxMessages maxBytes maxAge }
+      retention { maxMessages maxBytes maxAge }
+      mask { headers jsonPaths dropBodies }
+    }
+  }
+`);
+
+type Tap = TapDetailsFragment;
+/** A dialog keeps the tap as it was when it opened, so that `ifGeneration` guards what the user saw. */
+type Action = { kind: 'remove' | 'resume'; tap: Tap };
+
+export function TapPage({ name }: { name: string }): JSX.Element {
+  const reading = useQuery(TapPageQuery, { name });
+  const [action, setAction] = useState<Action>();
+  const mayRead = useHasRole('READER');
+  const tap = reading.data?.tap;
+  const close = (): void => setAction(undefined);
+  return (
+    <>
+      <Loaded what={name} reading={reading} pick={(data) => data.tap} ifAbsent={`There is no tap "${name}".`}>
+        {(tap) => <Summary tap={tap} onAction={(kind) => setAction({ kind, tap })} />}
+      </Loaded>
+      {tap && mayRead && <LiveTail key={tap.id} tap={name} isStopped={tap.status.state === 'STOPPED'} />}
+      {tap && !mayRead && <Empty>Reading messages needs the role reader.</Empty>}
+      {action?.kind === 'remove' && <RemoveDialog tap={action.tap} onClose={close} />}
+      {action?.kind === 'resume' && (
+        <Dialog title={`Install the tap ${name} again`} onClose={close}>
+          <Installation input={resumptionOf(action.tap)} onInstalled={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function Summary({ tap, onAction }: { tap: Tap; onAction(kind: Action['kind']): void }): JSX.Element {
+  const { name, brokerName: broker, address, status, storage, spec } = tap;
+  const mayChange = useHasRole('OPERATOR');
+  const isStopped = status.state === 'STOPPED';
+  const facts = present(
+    spec.source.artemis?.filter ?? spec.source.rabbitmq?.bindingKeys?.join(', '),
+    storage && `${plural(storage.messages, 'message')} stored, ${size(storage.bytes)}`,
+    spec.removeAt && !isStopped && `to be removed at ${new Date(spec.removeAt).toLocaleString()}`,
+    tap.reason,
+  );
+  return (
+    <>
+      <header class="row">
+        <h1>{name}</h1>
+        <StateBadge state={status.state} />
+        <span class="muted grow">
+          <a href={hrefOf({ view: 'routing', broker, name: address, vhost: spec.source.rabbitmq?.vhost })}>{address}</a>{' '}
+          on {[broker, ...facts].join(' · ')}
+        </span>
+        {mayChange && isStopped && (
+          <button type="button" onClick={() => onAction('resume')}>
+            Install again
+          </button>
+        )}
+        {mayChange && (
+          <button type="button" onClick={() => onAction('remove')}>
+            Remove tap
+          </button>
+        )}
+      </header>
+      {status.detail && <Notice tone="warn">{status.detail}</Notice>}
+      {tap.rates && <RateChart buckets={tap.rates.buckets} />}
+    </>
+  );
+}
+
+/** The whole spec again, its mask included, but for a removal time that has passed. */
+function resumptionOf({ name, brokerName: broker, reason, generation, spec }: Tap): InstallTapInput {
+  const { artemis, rabbitmq } = spec.source;
+  const source = (artemis ? { artemis } : { rabbitmq }) as InstallTapInput['source'];
+  const removeAt = spec.removeAt && new Date(spec.removeAt) > new Date() ? spec.removeAt : undefined;
+  return { ...spec, name, broker, reason, source, removeAt, ifGeneration: generation };
+}

@@ -1,0 +1,76 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { request } from '../api/client.ts';
+import { graphql } from '../generated/gql.ts';
+import type { HazardCode, RemovalFragment, TapDetailsFragment } from '../generated/graphql.ts';
+import { CloseButton, Dialog } from '../ui/dialog.tsx';
+import { plural, words } from '../ui/format.ts';
+import { Notice } from '../ui/states.tsx';
+import { failureOf, Preflight } from './preflight.tsx';
+
+const RemoveTap = graphql(`
+  mutation RemoveTap($input: RemoveTapInput!) {
+    removeTap(input: $input) { __typename ...Removal ... on Failure { message } }
+  }
+  fragment Removal on RemoveTapSuccess { removed { kind name node } pending { kind name node } }
+`);
+
+export function RemoveDialog({ tap, onClose }: { tap: TapDetailsFragment; onClose(): void }): JSX.Element {
+  const [deleteMessages, setDeleteMessages] = useState(false);
+  const [removal, setRemoval] = useState<RemovalFragment>();
+  const input = { name: tap.name, ifGeneration: tap.generation, deleteMessages };
+
+  async function remove(acceptHazards: HazardCode[]): Promise<string | undefined> {
+    const { data, problem } = await request(RemoveTap, { input: { ...input, acceptHazards } });
+    if (!data) return failureOf(problem);
+    if (data.removeTap.__typename === 'Failure') return data.removeTap.message;
+    setRemoval(data.removeTap);
+  }
+
+  return (
+    <Dialog title={`Remove the tap ${tap.name}`} onClose={onClose}>
+      {removal ? (
+        <Outcome {...removal} />
+      ) : (
+        <Preflight change={{ removeTap: input }} verb="Remove" apply={remove}>
+          <label class="check">
+            <input type="checkbox" checked={deleteMessages} onChange={() => setDeleteMessages(!deleteMessages)} />
+            Also delete its stored messages for good, and free its name
+          </label>
+        </Preflight>
+      )}
+    </Dialog>
+  );
+}
+
+function Outcome({ removed, pending }: RemovalFragment): JSX.Element {
+  return (
+    <>
+      <Notice tone={pending.length === 0 ? 'good' : 'plain'}>
+        Removed {plural(removed.length, 'object')} from the broker.
+      </Notice>
+      <Objects objects={removed} />
+      {pending.length > 0 && (
+        <Notice tone="warn">
+          Not yet seen gone: {plural(pending.length, 'object')}. A running gateway removes them as soon as it can.
+        </Notice>
+      )}
+      <Objects objects={pending} />
+      <footer class="actions">
+        <CloseButton>Close</CloseButton>
+      </footer>
+    </>
+  );
+}
+
+function Objects({ objects }: { objects: RemovalFragment['removed'] }): JSX.Element {
+  return (
+    <ul class="objects">
+      {objects.map(({ kind, name, node }) => (
+        <li key={`${kind} ${name} ${node}`}>
+          {words(kind)} <code>{name}</code> on {node}
+        </li>
+      ))}
+    </ul>
+  );
+}
