@@ -56,7 +56,7 @@ export function addressRouting(broker: string, data: AddressRoutingQuery): Routi
       ...divertBox(divert, `from ${divert.address}`),
       href: linkTo(divert.address),
     })),
-    // In the order that the broker tries them.
+    // The broker tries exclusive diverts first.
     outbound: [
       ...diverts.filter(({ exclusive }) => exclusive).map(pathOf),
       ...diverts.filter(({ exclusive }) => !exclusive).map(pathOf),

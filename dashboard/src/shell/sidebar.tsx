@@ -52,7 +52,7 @@ export function Sidebar({ current, viewer, onSignOut }: Props): JSX.Element {
           GraphiQL
         </a>
         <ThemePicker />
-        <p class="muted">
+        <p class="muted optional">
           {viewer.id} · {viewer.role.toLowerCase()}
         </p>
         {hasToken() && (

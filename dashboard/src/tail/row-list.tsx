@@ -141,7 +141,7 @@ function Line({ row }: { row: Row }): JSX.Element {
         </Badge>
       ))}
       <span class="text">{row.preview}</span>
-      <span class="size">{size(row.sizeBytes)}</span>
+      <span class="size optional">{size(row.sizeBytes)}</span>
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { request } from '../api/client.ts';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
@@ -77,6 +77,8 @@ interface FormProps extends BrokerKindsQuery {
 function TapForm({ brokers, source, isChecked, onInput }: FormProps): JSX.Element {
   const [broker, setBroker] = useState(source?.broker ?? brokers[0]?.name);
   const isRabbit = brokers.find(({ name }) => name === broker)?.kind === 'RABBITMQ';
+  const firstField = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => firstField.current?.focus(), []);
 
   function submit(event: Event): void {
     event.preventDefault();
@@ -87,7 +89,7 @@ function TapForm({ brokers, source, isChecked, onInput }: FormProps): JSX.Elemen
     <form class="fields" onSubmit={submit} onInput={() => onInput(undefined)}>
       <label>
         Tap name
-        <input name="name" required maxLength={200} defaultValue={source?.name.toLowerCase()} />
+        <input ref={firstField} name="name" required maxLength={200} defaultValue={source?.name.toLowerCase()} />
       </label>
       <label>
         Broker

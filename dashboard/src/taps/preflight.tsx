@@ -26,6 +26,12 @@ export function failureOf(problem: Problem | undefined): string {
   return 'The gateway did not answer. Whether the change was made is unknown.';
 }
 
+function obstacleOf({ installTap }: ChangeInput, { code, message }: Problem): string {
+  const isTaken = code === 'CONFLICT' && installTap?.ifGeneration === 0;
+  if (isTaken) return `There is a tap "${installTap.name}" already. Choose another name.`;
+  return `The preflight could not run. ${message}`;
+}
+
 interface Props {
   change: ChangeInput;
   verb: string;
@@ -63,7 +69,7 @@ export function Preflight({ change, verb, apply, children }: Props): JSX.Element
   return (
     <section class="stack" aria-label="Preflight">
       {!plan && !problem && <Loading />}
-      {problem && <Notice tone="bad">The preflight could not run. {problem.message}</Notice>}
+      {problem && <Notice tone="bad">{obstacleOf(change, problem)}</Notice>}
       {plan?.hazards.length === 0 && <Notice tone="good">The preflight found no hazard.</Notice>}
       {plan?.hazards.map(({ code, severity, message }) => (
         <div key={code + message} class={`notice ${TONES[severity]}`}>

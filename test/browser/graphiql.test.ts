@@ -1,0 +1,37 @@
+import { expect, it } from 'vitest';
+import { configFor, gatewayForTest } from '../support/gateway.ts';
+import { sharedArtemis } from '../support/servers.ts';
+import { newQueue, sendNumbers } from '../support/traffic.ts';
+import { chromiumForFile, textOf } from './support.ts';
+
+const open = chromiumForFile();
+
+it('GraphiQL opens from the dashboard, runs a subscription and a query, and fetches nothing from elsewhere', async () => {
+  const broker = await sharedArtemis('2.57.0');
+  const gateway = await gatewayForTest(await configFor(broker));
+  const address = await newQueue(broker);
+  // The name that the example tabs use.
+  await gateway.installTap(address, { name: 'orders' });
+  const dashboard = await open(gateway);
+  const [page] = await Promise.all([
+    dashboard.context().waitForEvent('page'),
+    dashboard.getByRole('link', { name: 'GraphiQL' }).click(),
+  ]);
+  await dashboard.close();
+  const editor = page.locator('.graphiql-query-editor');
+  const result = page.locator('.result-window');
+  const execute = page.locator('.graphiql-execute-button');
+
+  await textOf(editor).toContain('subscription LiveMessages');
+  await execute.click();
+  await textOf(result).toContain('"messages": []');
+  await sendNumbers(broker, address, 4471, 4471);
+  await textOf(result).toContain('"text": "4471"');
+  await execute.click();
+  await expect.poll(async () => (await gateway.data('{ tap(name: "orders") { readers } }')).tap.readers).toBe(0);
+
+  await page.locator('.graphiql-tab-button', { hasText: 'Brokers' }).click();
+  await textOf(editor).toContain('query Brokers');
+  await execute.click();
+  await textOf(result).toContain('"kind": "ARTEMIS"');
+});

@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { proxyTo } from '../durable/proxy.ts';
+import { clientOf, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { type ArtemisEndpoints, sharedArtemis } from '../support/servers.ts';
+import { newQueue, sendNumbers } from '../support/traffic.ts';
+import { button, chromiumForFile, routeTo, tailOf, textOf } from './support.ts';
+
+const tokens = ['operator', 'reader', 'viewer'].map((role) => ({ name: role, token: `${role}-secret`, role }));
+
+const open = chromiumForFile();
+let broker: ArtemisEndpoints;
+let gateway: TestGateway;
+let tap: string;
+beforeAll(async () => {
+  broker = await sharedArtemis('2.57.0');
+  gateway = await startTestGateway(await configFor(broker, { auth: { tokens } }));
+  const address = await newQueue(broker);
+  tap = await clientOf(gateway.url, 'operator-secret').installTap(address);
+  await sendNumbers(broker, address, 1, 2);
+});
+afterAll(() => gateway?.stop());
+
+async function signIn(page, token: string) {
+  await page.getByLabel('Access token').fill(token);
+  await button(page, 'Sign in').click();
+}
+
+it('refuses a wrong token, keeps a right one over a reload and out of URLs, and forgets it on sign-out', async () => {
+  const urls: string[] = [];
+  const page = await open(gateway, routeTo('tap', { name: tap }), async (page) => {
+    page.on('request', (request) => urls.push(request.url())).on('websocket', (socket) => urls.push(socket.url()));
+  });
+  await button(page, 'Sign in').waitFor();
+  expect(await page.getByRole('alert').count()).toBe(0);
+  await signIn(page, 'wrong');
+  await textOf(page.getByRole('alert')).toContain('refused the token');
+
+  await signIn(page, 'reader-secret');
+  await tailOf(page).lines().toEqual(['1', '2']);
+  await page.reload();
+  await tailOf(page).lines().toEqual(['1', '2']);
+  expect(await page.getByRole('button', { name: /New tap|Remove tap/ }).count()).toBe(0);
+  expect([...urls, await page.evaluate(() => JSON.stringify(localStorage))].join()).not.toContain('secret');
+
+  await button(page, 'Sign out').click();
+  await button(page, 'Sign in').waitFor();
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+it('shows a viewer the tap and its rate, and no message', async () => {
+  const page = await open(gateway, routeTo('tap', { name: tap }));
+  await signIn(page, 'viewer-secret');
+  await textOf(page.getByRole('main')).toMatch(/2 messages stored.*peak.*Reading messages needs the role reader/);
+  expect(await tailOf(page).list.count()).toBe(0);
+});
+
+it('asks for a token again when the gateway no longer takes it', async () => {
+  const proxy = await proxyTo(gateway.url);
+  const page = await open(proxy, routeTo('tap', { name: tap }));
+  await signIn(page, 'reader-secret');
+  await tailOf(page).reaches('live');
+  const rotated = await gatewayForTest(await configFor(broker, { brokers: [], auth: { tokens: tokens.slice(0, 1) } }));
+  proxy.retarget(rotated.url);
+  proxy.cut();
+  await textOf(page.getByRole('main')).toMatch(/refused the token.*Sign in/);
+});
+
+it('needs no sign-in without auth, works under a path prefix, and remembers the theme', async () => {
+  const { url } = await gatewayForTest(await configFor(broker, { brokers: [] }));
+  const proxy = createServer((incoming, outgoing) => {
+    const { method, headers, url: path } = incoming;
+    if (!path.startsWith('/ops/')) return void outgoing.writeHead(404).end();
+    const forwarded = request(new URL(path.slice('/ops'.length), url), { method, headers }, (answer) =>
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+    );
+    incoming.pipe(forwarded.on('error', () => outgoing.destroy()));
+  }).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
+  onTestFinished(() => void proxy.close());
+
+  const page = await open({ url: `http://127.0.0.1:${proxy.address().port}/ops/graphql` });
+  await textOf(page.getByRole('main')).toContain('There is no broker');
+  expect(await button(page, 'Sign out').count()).toBe(0);
+  expect(await page.getByRole('link', { name: 'GraphiQL' }).evaluate((link) => link.pathname)).toBe('/ops/graphql');
+
+  const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+  const light = await background();
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await expect.poll(background).not.toBe(light);
+  await page.getByLabel('Theme').selectOption('light');
+  await page.reload();
+  await expect.poll(background).toBe(light);
+});

@@ -1,0 +1,88 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { serveDashboard } from '../../src/server/dashboard.ts';
+import { startToy, type Toy } from './toy.ts';
+
+let gateway: Toy;
+beforeAll(async () => {
+  const auth = { tokens: [{ name: 'ops', token: 'ops-token', role: 'admin' }] };
+  gateway = await startToy({ auth, listen: { allowedHosts: ['tapline.test'] } });
+});
+afterAll(() => gateway.close());
+
+/** Unlike fetch, this sends the path as it is written, and can set Host. */
+async function get(path: string, options = {}, url = gateway.url) {
+  const [response] = await once(request(url, { path, agent: false, ...options }).end(), 'response');
+  return { status: response.statusCode, headers: response.headers, body: await text(response) };
+}
+
+const assetsOf = (page: string) => [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, url]) => url);
+
+it('serves the page without a token, never from a cache, under a policy that allows only its own files', async () => {
+  const { status, headers, body } = await get('/?from=mail', { headers: { 'sec-fetch-site': 'cross-site' } });
+  expect(status).toBe(200);
+  expect(body).toContain('<title>Tapline</title>');
+  expect(headers).toMatchObject({
+    'content-type': 'text/html; charset=utf-8',
+    'cache-control': 'no-cache',
+    'x-content-type-options': 'nosniff',
+  });
+  const policy = headers['content-security-policy'].split('; ');
+  expect(policy).toEqual(expect.arrayContaining(["default-src 'none'", "frame-ancestors 'none'"]));
+  expect(policy.filter((directive) => !/^[a-z-]+ '(self|none|script)'$/.test(directive))).toEqual([]);
+});
+
+it('serves each asset at a relative URL, with its type, to be cached for good', async () => {
+  const urls = assetsOf((await get('/')).body);
+  expect(urls.filter((url) => !url.startsWith('./assets/'))).toEqual([]);
+  const answers = await Promise.all(urls.map((url) => get(url.slice(1))));
+  expect(answers.map(({ headers }) => headers['content-type']).sort()).toEqual([
+    'image/svg+xml',
+    'text/css; charset=utf-8',
+    'text/javascript; charset=utf-8',
+  ]);
+  for (const { headers } of answers) expect(headers['cache-control']).toBe('public, max-age=31536000, immutable');
+});
+
+it.each([
+  '/assets',
+  '/assets/missing.js',
+  '/assets/../index.html',
+  '/assets/../../../package.json',
+  '/assets/..%2f..%2f..%2fpackage.json',
+  '/assets/%00',
+  '/package.json',
+])('has nothing at %s', async (path) => {
+  expect(await get(path)).toMatchObject({ status: 404, headers: { 'cache-control': 'no-store' } });
+});
+
+it('checks the Host for the page and its assets', async () => {
+  const [asset] = assetsOf((await get('/')).body);
+  for (const path of ['/', asset.slice(1)]) {
+    expect((await get(path, { headers: { host: 'other.test' } })).status).toBe(403);
+    expect((await get(path, { headers: { host: 'tapline.test' } })).status).toBe(200);
+  }
+});
+
+it('answers HEAD without a body, and sends a POST on to /graphql in words', async () => {
+  expect(await get('/', { method: 'HEAD' })).toMatchObject({ status: 200, body: '' });
+  expect(await get('/', { method: 'POST' })).toMatchObject({
+    status: 405,
+    headers: { allow: 'GET, HEAD' },
+    body: expect.stringContaining('/graphql'),
+  });
+});
+
+it('says how to build it when it is not built', async () => {
+  const server = createServer((incoming, response) => {
+    void serveDashboard(incoming, response, '', `${import.meta.dirname}/not-built`);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  expect(await get('/', {}, `http://127.0.0.1:${server.address().port}`)).toMatchObject({
+    status: 503,
+    body: expect.stringContaining('npm run build'),
+  });
+});
