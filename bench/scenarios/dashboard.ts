@@ -1,11 +1,12 @@
 import type { Page } from 'playwright-core';
+import rhea from 'rhea';
 import { launchChromium } from '../../test/browser/chromium.ts';
 import { prepareGateway } from '../gateway.ts';
+import type { Lab } from '../lab.ts';
 import { routeThrough, timeDeliveries } from '../live.ts';
 import { percentile } from '../measure.ts';
+import { bodyOf } from '../messages.ts';
 import { probed } from '../probe.ts';
-import type { PacedJob } from '../producer.ts';
-import { spawnProgram } from '../programs.ts';
 import type { Contender, Sample, Scenario } from '../scenario.ts';
 import { clock } from '../schedule.ts';
 import { installTap } from '../tap.ts';
@@ -29,6 +30,24 @@ const READ = `({
 
 const read = (page: Page): Promise<{ received: number; newest?: string; hasGap: boolean }> => page.evaluate(READ);
 
+/** The other scenarios' bodies are not text, so the page would not be sent them. */
+async function sendOrders({ broker }: Lab, address: string, perSecond: number): Promise<void> {
+  const options = { host: '127.0.0.1', port: broker.port, ...broker.users.app, reconnect: false };
+  const connection = rhea.create_container().connect(options);
+  const sender = connection.open_sender({ target: { address, capabilities: ['topic'] } });
+  const [start, count] = [clock(), perSecond * SECONDS];
+  let [sent, accepted] = [0, 0];
+  sender.on('accepted', () => accepted++);
+  function sendWhatIsDue(): boolean {
+    for (const due = Math.min(count, ((clock() - start) * perSecond) / 1000); sent < due && sender.sendable(); sent++) {
+      const body = JSON.stringify({ note: bodyOf(sent).toString('hex').slice(0, 1013) });
+      sender.send({ durable: true, correlation_id: `order-${sent}`, body });
+    }
+    return accepted === count;
+  }
+  await until('every send is accepted', sendWhatIsDue, 2).finally(() => connection.close());
+}
+
 async function heapMiB(page: Page): Promise<number> {
   const session = await page.context().newCDPSession(page);
   await session.send('HeapProfiler.collectGarbage');
@@ -36,7 +55,7 @@ async function heapMiB(page: Page): Promise<number> {
 }
 
 export const scenario: Scenario = {
-  title: `The dashboard's live tail in headless Chromium, for ${SECONDS} seconds of durable 1 KiB messages`,
+  title: `The dashboard's live tail in headless Chromium, for ${SECONDS} seconds of durable 1 KiB JSON messages`,
   targets: (resultOf) => [
     { label: 'ms between frames at p99', value: resultOf(FAST).figures['Frame p99 ms'] ?? Number.NaN, most: 50 },
     { label: 'Messages shown a second', value: resultOf(FAST).rate.median, least: 4750 },
@@ -44,7 +63,6 @@ export const scenario: Scenario = {
   async prepare(lab) {
     const gateway = await prepareGateway(lab, 'postgres');
     const server = await probed(gateway.start);
-    const broker = { port: lab.broker.port, ...lab.broker.users.app };
     let runs = 0;
 
     async function watch(page: Page, perSecond: number): Promise<Sample> {
@@ -53,13 +71,10 @@ export const scenario: Scenario = {
       await page.goto(new URL(`/#/tap?name=${address}`, gateway.url).href);
       await page.getByRole('status', { name: 'Stream' }).getByText('live').waitFor();
 
-      const job: PacedJob = { broker, address, routing: 'multicast', first: 0, count, perSecond, tickMs: 1 };
-      const producer = spawnProgram(lab.workspace, 'paced-producer.ts', job);
-      await until('the producer starts', () => producer.output().includes('starts at') || !producer.alive());
       await page.evaluate(RECORD);
       let sentAt = 0;
       const sample = await timeDeliveries(routeThrough(gateway, server, address, 0), count, async () => {
-        if ((await producer.exited) !== 0) throw new Error(`The producer failed.\n${producer.output()}`);
+        await sendOrders(lab, address, perSecond);
         sentAt = clock();
         await until('the last message is shown', async () => (await read(page)).newest === `order-${count - 1}`, 50);
       });
