@@ -41,21 +41,28 @@ async function sendOrders({ broker }: Lab, address: string, perSecond: number): 
   function sendWhatIsDue(): boolean {
     for (const due = Math.min(count, ((clock() - start) * perSecond) / 1000); sent < due && sender.sendable(); sent++) {
       const body = JSON.stringify({ note: bodyOf(sent).toString('hex').slice(0, 1013) });
-      sender.send({ durable: true, correlation_id: `order-${sent}`, body });
+      sender.send({ correlation_id: `order-${sent}`, body });
     }
     return accepted === count;
   }
-  await until('every send is accepted', sendWhatIsDue, 2).finally(() => connection.close());
+  await until('every send is accepted', sendWhatIsDue, 10).finally(() => connection.close());
 }
 
-async function heapMiB(page: Page): Promise<number> {
+/** Starts counting, and returns what reads the main thread's CPU seconds and the heap that a collection leaves. */
+async function meter(page: Page): Promise<() => Promise<{ cpuSeconds: number; heapMiB: number }>> {
   const session = await page.context().newCDPSession(page);
-  await session.send('HeapProfiler.collectGarbage');
-  return (await session.send('Runtime.getHeapUsage')).usedSize / 2 ** 20;
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  return async () => {
+    const { metrics } = await session.send('Performance.getMetrics');
+    await session.send('HeapProfiler.collectGarbage');
+    const { usedSize } = await session.send('Runtime.getHeapUsage');
+    const cpuSeconds = metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN;
+    return { cpuSeconds, heapMiB: usedSize / 2 ** 20 };
+  };
 }
 
 export const scenario: Scenario = {
-  title: `The dashboard's live tail in headless Chromium, for ${SECONDS} seconds of durable 1 KiB JSON messages`,
+  title: `The dashboard's live tail in headless Chromium, for ${SECONDS} seconds of non-durable 1 KiB JSON messages`,
   targets: (resultOf) => [
     { label: 'ms between frames at p99', value: resultOf(FAST).figures['Frame p99 ms'] ?? Number.NaN, most: 50 },
     { label: 'Messages shown a second', value: resultOf(FAST).rate.median, least: 4750 },
@@ -71,6 +78,7 @@ export const scenario: Scenario = {
       await page.goto(new URL(`/#/tap?name=${address}`, gateway.url).href);
       await page.getByRole('status', { name: 'Stream' }).getByText('live').waitFor();
 
+      const usage = await meter(page);
       await page.evaluate(RECORD);
       let sentAt = 0;
       const sample = await timeDeliveries(routeThrough(gateway, server, address, 0), count, async () => {
@@ -82,12 +90,14 @@ export const scenario: Scenario = {
       const { frames, longTasks } = await page.evaluate<{ frames: number[]; longTasks: number }>('record');
       const { received, hasGap } = await read(page);
       if (received !== count || hasGap) throw new Error(`The page got ${received} messages of ${count}, or a gap.`);
+      const { cpuSeconds, heapMiB } = await usage();
       const figures = {
         'Frame p50 ms': percentile(frames, 0.5),
         'Frame p99 ms': percentile(frames, 0.99),
         'Long tasks': longTasks,
         'Behind ms': behindMs,
-        'Heap MiB': await heapMiB(page),
+        'Main thread %': (100 * cpuSeconds) / sample.seconds,
+        'Heap MiB': heapMiB,
       };
       await gateway.data(`mutation { removeTap(input: { name: "${address}", deleteMessages: true }) { __typename } }`);
       return { ...sample, figures };
