@@ -1,4 +1,3 @@
-import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { BrowsedPage } from '../operate/queues.ts';
 import { builder } from './builder.ts';
@@ -7,16 +6,11 @@ import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, pageSize, type UncountedPage, uncount
 import { QUEUE_ARGUMENTS, queueFields } from './queue-changes.ts';
 import { QueuedMessageType } from './queued-message.ts';
 import { needs } from './rules.ts';
-import { oncePerRequest } from './scope.ts';
+import { countWalk } from './walks.ts';
 
 type Browsed = BrowsedPage['messages'][number];
 
 const SIZES = `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`;
-/** Each holds a lock that the whole broker's management shares. */
-const MAX_BROWSES = 20;
-
-const browsesOf = oncePerRequest((_key: null) => ({ count: 0 }));
-
 const Connection = uncountedConnectionOf<Browsed, UncountedPage<Browsed> & { node: string }>(
   QueuedMessageType,
   'QueuedMessageConnection',
@@ -41,9 +35,7 @@ builder.queryField('browseQueue', (t) =>
       after: t.arg.string({ description: "The last page's `endCursor`. It holds while no message before it leaves." }),
     },
     resolve: async (_root, args, context, info) => {
-      if (++browsesOf(null, context, info).count > MAX_BROWSES) {
-        throw new Failure('LIMIT_EXCEEDED', `A request may browse ${MAX_BROWSES} times at most.`);
-      }
+      countWalk(context, info);
       const { node, messages, hasMore } = await context.queues.browse(
         args,
         pageSize(args.first, 'first'),

@@ -28,6 +28,7 @@ import {
 import { BrokerObjectKind } from './status.ts';
 import { InstallTapInput, RemoveTapInput } from './tap-changes.ts';
 import { RemoveTopicSubscriptionInput } from './topic-subscription.ts';
+import { countWalk } from './walks.ts';
 
 const ChangeInput = builder.inputType('ChangeInput', {
   description: 'One mutation, with its input.',
@@ -142,6 +143,10 @@ builder.queryField('plan', (t) =>
     type: PlanType,
     nullable: true,
     args: { change: t.arg({ type: ChangeInput, required: true, description: 'The change.' }) },
-    resolve: (_root, { change }, context) => planOf(change, context),
+    resolve: (_root, { change }, context, info) => {
+      if (change.retryMessages || change.moveMessages || change.purgeMessages || change.replayMessages)
+        countWalk(context, info);
+      return planOf(change, context);
+    },
   }),
 );

@@ -28,7 +28,7 @@ export const HAZARD_CODES = {
   TAKES_FROM_CONSUMERS: "The divert takes messages away from its source's queues and other diverts.",
   STARVES_TAP: 'The divert takes messages before a tap on its source sees them.',
   TARGET_MISSING: "The divert's target cannot take messages yet.",
-  TARGET_CAN_BLOCK: "When the divert's target is full, it blocks or fails the source's producers.",
+  TARGET_CAN_BLOCK: "When the target is full, it blocks or fails producers: its own, or those of a divert's source.",
   DIVERT_LOOP: 'The divert leads messages back to its own source.',
   DIVERT_RECREATED: 'The divert cannot be changed in place, so there is a moment without it.',
   REPLACES_ENTRY: "The setting replaces the whole entry for its match, broker.xml's included.",

@@ -1,4 +1,4 @@
-import type { Failure } from './failure.ts';
+import { Failure } from './failure.ts';
 import type { Hazard } from './hazard.ts';
 import type { RoutingType } from './inventory.ts';
 import type { Message } from './message.ts';
@@ -23,11 +23,22 @@ export function nameOf({ artemis, rabbitmq }: Destination): string {
   return artemis ? artemis.address : rabbitmq.exchange;
 }
 
+/** For the audit trail. Any other routing key may be content. */
+export function describeDestination({ artemis, rabbitmq }: Destination): string {
+  if (artemis) return `address ${JSON.stringify(artemis.address)}`;
+  const { vhost, exchange, routingKey } = rabbitmq;
+  return `${exchange ? 'exchange' : 'queue'} ${JSON.stringify(exchange || routingKey)} of vhost ${JSON.stringify(vhost)}`;
+}
+
+/** A failure after which the message may have arrived all the same. */
+export class InDoubt extends Failure {
+  constructor({ code, message }: Pick<Failure, 'code' | 'message'>) {
+    super(code, message);
+  }
+}
+
 export interface Sender {
-  /**
-   * Sends in order, and waits for the broker's word on each: null if it accepted. After BROKER_UNREACHABLE that message
-   * may have arrived. Never rejects.
-   */
+  /** Sends in order, and waits for the broker's word on each: null if it accepted. Never rejects. */
   send(messages: readonly Message[]): Promise<(Failure | null)[]>;
   close(): Promise<void>;
 }
@@ -35,6 +46,8 @@ export interface Sender {
 /** One destination on one node. */
 export interface Outlet {
   hazards: Hazard[];
+  /** Further ones, of sending many. */
+  bulkHazards: Hazard[];
   /** Why this broker cannot carry the message as it is, or null. */
   obstacle(message: Message): string | null;
   open(): Promise<Sender>;

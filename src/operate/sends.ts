@@ -6,7 +6,7 @@ import type { Hazard, HazardCode } from '../model/hazard.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Message } from '../model/message.ts';
 import type { Principal } from '../model/principal.ts';
-import { nameOf } from '../model/sending.ts';
+import { describeDestination, InDoubt } from '../model/sending.ts';
 import { composed, type MessageInput } from './compose.ts';
 import { quoted } from './nodes.ts';
 import { type DestinationInput, destinationFrom, planOfSending, type Route, routeTo } from './outlet.ts';
@@ -54,11 +54,14 @@ export class Sends {
       input.broker,
       node,
       actor,
-    )(`send a message to ${quoted([nameOf(destination)])}`, async () => {
+    )(`send a message to ${describeDestination(destination)}`, async () => {
       const sender = await outlet.open();
       const [failure] = await sender.send([message]).finally(sender.close);
-      if (failure?.code !== 'BROKER_UNREACHABLE') return failure ? Promise.reject(failure) : undefined;
-      throw new Failure(failure.code, `${failure.message} The message may have arrived.`, { cause: failure });
+      if (!failure) return;
+      if (!(failure instanceof InDoubt)) throw failure;
+      throw new Failure(failure.code, `${failure.message} It may have reached a queue all the same.`, {
+        cause: failure,
+      });
     });
     return { messageId: message.envelope.messageId as string, node, hazards: outlet.hazards };
   }

@@ -68,7 +68,7 @@ it('draws the diverts, taps and queues of an address, marks ours, and gives thei
     [
       `DIVERT Tapline ${ours} copies total > 5 ADDRESS ${target}`,
       `DIVERT ${theirs} copies x = '${MARKUP}' ADDRESS ${target}`,
-      `TAP Tapline ${tap} copies every message`,
+      `TAP Tapline ${tap} no filter`,
       `QUEUE ${address} 0 messages · 0 consumers`,
     ].join(' '),
   );

@@ -44,6 +44,32 @@ it('leaves no hole and no repeat after a cut connection, and after one that only
   await tail.says(' 15 received');
 });
 
+it('repeats nothing after a normal close of its socket, and outlasts a failed reading of the tap', async () => {
+  const sockets = [];
+  const { page, tail, send } = await tailing({}, (page) =>
+    page.routeWebSocket(/graphql/, (socket) => {
+      socket.connectToServer();
+      sockets.push(socket);
+    }),
+  );
+  await send(1, 2);
+  await tail.lines().toEqual(['1', '2']);
+  await sockets[0].close({ code: 1000 });
+  await send(3, 3);
+  await tail.lines().toEqual(['1', '2', '3']);
+
+  await button(page, 'Pause').click();
+  const errors = [{ message: 'The store is away.', extensions: { code: 'INTERNAL' } }];
+  await page.route('**/graphql', (route) =>
+    route.request().postData().includes('TapPage')
+      ? route.fulfill({ json: { data: { tap: null }, errors } })
+      : route.continue(),
+  );
+  await textOf(page.getByRole('alert')).toContain('The store is away.');
+  await tail.reaches('paused');
+  await tail.lines().toEqual(['1', '2', '3']);
+});
+
 it("goes on after the gateway's restart, with what the buffer lost as a gap in line", async () => {
   const { config, gateway, proxy, page, tail, send } = await tailing({ buffer: { maxMessages: 5 } });
   await send(1, 2);
@@ -93,7 +119,7 @@ it('keeps 10,000 rows and draws only those in view, says what it dropped, and op
   await tail.reaches('paused');
   await textOf(tail.rows.first().locator('.text')).toBe('251');
 
-  await page.reload();
+  await button(page, 'Newest').click();
   await tail.says(' 100 received');
   await tail.says('Earlier messages are stored, and not shown.');
 });

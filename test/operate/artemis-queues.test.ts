@@ -1,9 +1,13 @@
 import rhea from 'rhea';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { listQueues } from '../../src/brokers/artemis/inventory/queues.ts';
+import { ArtemisNode } from '../../src/brokers/artemis/node.ts';
+import { Browser } from '../../src/brokers/artemis/queues/browser.ts';
+import { parseConfig } from '../../src/config/load.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { exec, readQueue } from '../support/clients/management.ts';
-import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { brokerEntry, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, execOnQueue, namesOf, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { hazard, operations, textsOf } from './support.ts';
@@ -69,6 +73,19 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const { nodes, pageInfo } = await api.browse(queue, { first: 2 });
     await api.run('purgeMessages', { queue, messageIds: [nodes[0].brokerId], ...LOST });
     await expect(api.browse(queue, { after: pageInfo.endCursor })).rejects.toThrow('INVALID_CURSOR');
+  });
+
+  test('a scan passes over no message when others leave the head between its pages', async () => {
+    const queue = await filled(numbered(1100));
+    const [settings] = parseConfig({ brokers: [brokerEntry(broker)] }).brokers;
+    const node = new ArtemisNode(settings.nodes[0], settings);
+    onTestFinished(() => node.close());
+    const seen = [];
+    for await (const { body } of new Browser(node, (await listQueues(node, queue))[0], null).scan(5000)) {
+      if (seen.push(String(body.bytes)) === 1)
+        await execOnQueue(broker, queue, 'removeMessages(java.lang.String)', 'n <= 30');
+    }
+    expect(seen).toEqual(numbers(1, 1100));
   });
 
   test('a dead letter shows its origin and properties, and a cut body or header says so', async () => {
@@ -209,10 +226,23 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const [disabled, ring, small] = [uniqueName('off'), uniqueName('ring'), uniqueName('small')];
     await createQueue({ name: disabled, enabled: false });
     await createQueue({ name: ring, 'ring-size': 3 });
-    const accepting = { queue, all: true, acceptHazards: ['TARGET_MAY_DROP'] };
+    const accepting = { queue, all: true, acceptHazards: ['TARGET_MAY_DROP', 'TARGET_CAN_BLOCK'] };
     expect(await api.run('moveMessages', { ...accepting, to: disabled })).toMatchObject({ code: 'REFUSED' });
     expect(await api.run('moveMessages', { queue, all: true, to: ring })).toMatchObject({
       code: 'CONFIRMATION_REQUIRED',
+    });
+    const [limited, blocking] = [uniqueName('limited'), uniqueName('blocking')];
+    await byHand(broker).addSettings(limited, {
+      maxSizeMessages: 1,
+      pageLimitMessages: 5,
+      pageFullMessagePolicy: 'DROP',
+    });
+    await byHand(broker).addSettings(blocking, { maxSizeMessages: 1, addressFullMessagePolicy: 'BLOCK' });
+    expect(await api.run('moveMessages', { ...accepting, to: await newQueue(broker, limited) })).toMatchObject({
+      code: 'REFUSED',
+    });
+    expect(await api.run('moveMessages', { queue, all: true, to: await newQueue(broker, blocking) })).toMatchObject({
+      hazards: [hazard('HARMFUL', 'TARGET_CAN_BLOCK')],
     });
     expect(await depth(queue)).toBe(20);
 
@@ -227,9 +257,9 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       });
       expect((await texts(to)).length).toBeGreaterThan(0);
       expect((await texts(to)).length + (await texts(queue)).length).toBe(before);
-      expect((await api.plan('moveMessages', { queue, all: true, to })).hazards).toEqual([
+      expect((await api.plan('moveMessages', { queue, all: true, to })).hazards).toContainEqual(
         hazard('BLOCKING', 'TARGET_MAY_DROP'),
-      ]);
+      );
     }
   });
 

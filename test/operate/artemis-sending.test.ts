@@ -191,14 +191,36 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     expect(await texts(other)).toEqual(numbers(1, 30));
   });
 
-  test('a replay that the broker refuses midway fails, and counts what arrived', async () => {
-    const { tap } = await captured(broker, gateway, 20);
-    const small = uniqueName('small');
-    await byHand(broker).addSettings(small, { addressFullMessagePolicy: 'FAIL', maxSizeMessages: 5 });
-    await newQueue(broker, small);
-    const replay = await api.ended(await api.run('replayMessages', { tap, to: to(small) }));
-    expect(replay).toMatchObject({ state: 'FAILED', detail: expect.stringContaining('full') });
-    expect(await texts(small)).toEqual(numbers(1, replay.sent));
+  test.each([
+    ['FAIL', 'TARGET_CAN_BLOCK'],
+    ['DROP', 'TARGET_MAY_DROP'],
+  ])(
+    'a replay that fills an address under %s is a hazard, fails, and counts only what arrived',
+    async (policy, code) => {
+      const { tap } = await captured(broker, gateway, 20);
+      const small = uniqueName('small');
+      await byHand(broker).addSettings(small, { addressFullMessagePolicy: policy, maxSizeMessages: 5 });
+      const input = { tap, to: to(await newQueue(broker, small)), perSecond: 30 };
+      expect(await api.run('replayMessages', input)).toMatchObject({ hazards: [hazard('HARMFUL', code)] });
+      const replay = await api.ended(await api.run('replayMessages', { ...input, acceptHazards: [code] }));
+      expect(replay).toMatchObject({ state: 'FAILED', detail: expect.stringContaining('full') });
+      const arrived = await texts(small);
+      const doubted = Number(/(\d+) may have arrived/.exec(replay.detail)[1]);
+      expect(arrived).toEqual(numbers(1, arrived.length));
+      expect(arrived.length - replay.sent).toBeGreaterThanOrEqual(0);
+      expect(arrived.length - replay.sent).toBeLessThanOrEqual(doubted);
+    },
+  );
+
+  test('an address with both routing types needs one named, and only that one gets the message', async () => {
+    const queue = await newQueue(broker);
+    await exec(broker, 'updateAddress(java.lang.String,java.lang.String)', queue, 'ANYCAST,MULTICAST');
+    await durableSubscription(broker, queue);
+    const send = (routingType) =>
+      api.run('sendMessage', { to: to(queue, { routingType }), message: { body: { text: String(routingType) } } });
+    expect(await send(null)).toMatchObject({ field: 'to.artemis.routingType' });
+    for (const routingType of ['ANYCAST', 'MULTICAST']) await send(routingType);
+    expect([await texts(queue), await texts(`${queue}.sub`)]).toEqual([['ANYCAST'], ['MULTICAST']]);
   });
 });
 

@@ -188,6 +188,27 @@ test("a replay keeps each message's routing key and drops its CC, or goes to one
   expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });
 });
 
+test('when the broker closes the channel over one message of a burst, those before it are in doubt', async () => {
+  const [source, target, queue] = [uniqueName('source'), uniqueName('target'), await filled([])];
+  for (const exchange of [source, target]) {
+    await channel.assertExchange(exchange, 'topic');
+    await channel.bindQueue(exchange === target ? queue : await filled([]), exchange, '#');
+  }
+  const tap = await gateway.installTap('', { source: { rabbitmq: { vhost, exchange: source } } });
+  for (const key of ['ok', 'ok', 'denied']) channel.publish(source, key, Buffer.from(key));
+  await expect.poll(async () => (await api.plan('replayMessages', { tap })).messages.count).toBe(3);
+  await rabbitByHand(broker).put(['topic-permissions', vhost, broker.admin.username], {
+    exchange: target,
+    write: '^ok$',
+    read: '.*',
+  });
+
+  const { state, sent, detail } = await api.ended(await api.run('replayMessages', { tap, to: to(target) }));
+  expect([state, sent + Number(/(\d+) may have arrived/.exec(detail)[1])]).toEqual(['FAILED', 3]);
+  await expect.poll(() => depth(queue)).toBe(2);
+  expect(JSON.stringify(await api.audit())).toContain(`send up to 3 messages to exchange \\"${target}`);
+});
+
 test('a consumer leads to its queue and connection, and a channel that has published is a producer', async () => {
   const query = `query ($vhost: String!) { broker(name: "main") { ... on RabbitMQBroker {
     queue(vhost: $vhost, name: "watched") {

@@ -78,7 +78,7 @@ test('an encoded message decodes as itself', () => {
         bodyKind,
         bodySize: body.length,
       };
-      const encoded = encodeMessage({ envelope, body }, 'orders');
+      const encoded = encodeMessage({ envelope, body }, 'orders', 'ANYCAST');
       const options = { totalSize: encoded.length, maxBodyBytes: 1000, tapPrefix: 'tapline.x' };
       expect(decodeCopy(encoded, options).message).toEqual({ envelope, body });
     },

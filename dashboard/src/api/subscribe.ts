@@ -26,7 +26,8 @@ export function subscribe<Data, Variables extends Record<string, unknown>>(
       connectionParams: credentials,
       retryAttempts: 0,
       keepAlive: PING_MS,
-      on: { message: () => (heardAt = performance.now()) },
+      // After a normal close, as from a proxy, graphql-ws subscribes again whatever `retryAttempts` says.
+      on: { message: () => (heardAt = performance.now()), closed: () => end(NO_ANSWER) },
     });
     const watchdog = setInterval(() => performance.now() - heardAt > SILENCE_MS && end(NO_ANSWER), PING_MS);
     const abort = (): void => end(undefined);

@@ -11,7 +11,7 @@ export const AddressRouting = graphql(`
         address(name: $name) {
           name routingTypes paging paused routedMessageCount
           ownership { ...Owned }
-          queues(sortBy: MESSAGE_COUNT, direction: DESC) { totalCount unreadNodes nodes { ...QueueCounts filter } }
+          queues(sortBy: MESSAGE_COUNT, direction: DESC) { totalCount unreadNodes nodes { ...QueueCounts filter ownership { ...Owned } } }
           divertsIn { totalCount unreadNodes nodes { ...DivertParts } }
           divertsOut { totalCount unreadNodes nodes { ...DivertParts } }
           taps { ...Owned spec { source { artemis { filter } } } }
@@ -60,9 +60,9 @@ export function addressRouting(broker: string, data: AddressRoutingQuery): Routi
     outbound: [
       ...diverts.filter(({ exclusive }) => exclusive).map(pathOf),
       ...diverts.filter(({ exclusive }) => !exclusive).map(pathOf),
-      ...taps.map((tap) => [tapBox(tap, `copies ${tap.spec.source.artemis?.filter ?? 'every message'}`)]),
+      ...taps.map((tap) => [tapBox(tap, tap.spec.source.artemis?.filter ?? 'no filter')]),
       ...(queues?.nodes ?? []).map((queue) => [
-        { kind: 'queue', name: queue.name, owned: ownership, facts: present(...queueFacts(queue), queue.filter) },
+        { kind: 'queue', name: queue.name, owned: queue.ownership, facts: present(...queueFacts(queue), queue.filter) },
       ]),
     ],
     holdings: present<Parameters<typeof holdingOf>[0]>(
@@ -77,7 +77,7 @@ export function addressRouting(broker: string, data: AddressRoutingQuery): Routi
 }
 
 function divertBox({ name, exclusive, filter, ownership }: DivertPartsFragment, origin?: string): Box {
-  const facts = present(origin, `${exclusive ? 'takes' : 'copies'} ${filter ?? 'every message'}`);
+  const facts = present(origin, `${exclusive ? 'takes' : 'copies'} ${filter ?? 'without a filter'}`);
   return { kind: exclusive ? 'exclusive divert' : 'divert', name, owned: ownership, facts };
 }
 

@@ -78,6 +78,6 @@ function Page({ route }: { route: Route }): JSX.Element {
     case 'routing':
       return <RoutingPage source={route} />;
     case 'tap':
-      return <TapPage name={route.name} />;
+      return <TapPage key={route.name} name={route.name} />;
   }
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { MessageFilter } from '../generated/graphql.ts';
 import { Badge, type Tone } from '../ui/badge.tsx';
 import { count, plural, present } from '../ui/format.ts';
@@ -19,11 +19,14 @@ const TONES: Record<TailView['state'], Tone> = {
   failed: 'bad',
 };
 
-export function LiveTail({ tap, isStopped }: { tap: string; isStopped: boolean }): JSX.Element {
+/** `runsAs` is the tap's generation, or null while it is stopped. */
+export function LiveTail({ tap, runsAs }: { tap: string; runsAs: number | null }): JSX.Element {
   const [filter, setFilter] = useState<MessageFilter>();
   const [selected, setSelected] = useState<Row>();
   const [, setPublished] = useState<TailView>();
-  const tail = useMemo(() => new Tail(tap, filter), [tap, filter]);
+  const [skips, setSkips] = useState(0);
+  const panes = useRef<HTMLDivElement>(null);
+  const tail = useMemo(() => new Tail(tap, filter), [tap, filter, skips]);
   const { view } = tail;
   const isRunning = ['connecting', 'live', 'reconnecting'].includes(view.state);
 
@@ -35,16 +38,28 @@ export function LiveTail({ tap, isStopped }: { tap: string; isStopped: boolean }
   }, [tail]);
 
   useLayoutEffect(() => {
-    if (!isStopped && tail.view.state === 'ended') tail.resume();
-  }, [isStopped]);
+    if (runsAs !== null && tail.view.state === 'ended') tail.resume();
+  }, [runsAs]);
 
   const toggle = (): void => (isRunning ? tail.pause() : tail.resume());
 
+  function closeDetails(): void {
+    setSelected(undefined);
+    panes.current?.querySelector<HTMLElement>('[role=listbox]')?.focus();
+  }
+
   return (
-    <section class="card tail" aria-label="Live tail">
+    <section
+      class="card tail"
+      aria-label="Live tail"
+      onKeyDown={({ key }) => key === 'Escape' && selected && closeDetails()}
+    >
       <header class="row">
         <button type="button" class="toggle" onClick={toggle}>
           {isRunning ? 'Pause' : 'Resume'}
+        </button>
+        <button type="button" title="Start the list again from the newest 100" onClick={() => setSkips(skips + 1)}>
+          Newest
         </button>
         <span role="status" aria-label="Stream">
           <Badge tone={TONES[view.state]}>{view.state}</Badge>
@@ -57,7 +72,7 @@ export function LiveTail({ tap, isStopped }: { tap: string; isStopped: boolean }
           {view.problem.message} {isRunning && 'The tail will go on from where it stopped.'}
         </Notice>
       )}
-      <div class="panes">
+      <div ref={panes} class="panes">
         <RowList
           rows={view.rows}
           follows={view.state !== 'paused'}
@@ -67,7 +82,7 @@ export function LiveTail({ tap, isStopped }: { tap: string; isStopped: boolean }
           onHold={() => tail.pause()}
           onToggle={toggle}
         />
-        {selected && <Details tap={tap} filter={filter} row={selected} onClose={() => setSelected(undefined)} />}
+        {selected && <Details tap={tap} filter={filter} row={selected} onClose={closeDetails} />}
       </div>
       <footer class="row muted">
         <span class="grow">{caveatsOf(view).join(' ')}</span>

@@ -25,10 +25,10 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
   const [height, setHeight] = useState(0);
   const [, setScrolled] = useState(0);
   /** Where the list was last put or seen, and with which rows. */
-  const place = useRef({ top: 0, rows: [] as readonly Row[] }).current;
+  const place = useRef({ top: 0, isHeld: false, rows: [] as readonly Row[] }).current;
 
   const isNew = follows && rows !== place.rows;
-  if (isNew) place.top = Math.max(0, rows.length * ROW_HEIGHT - height);
+  if (isNew) Object.assign(place, { top: Math.max(0, rows.length * ROW_HEIGHT - height), isHeld: false });
   place.rows = rows;
   useLayoutEffect(() => {
     if (isNew) scrollTo(place.top);
@@ -36,8 +36,8 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
 
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {
-      // Has the next render find the end again.
-      place.rows = [];
+      // Has the next render find the end again, unless the user has left it.
+      if (!place.isHeld) place.rows = [];
       setHeight(list.current?.clientHeight ?? 0);
     });
     if (list.current) observer.observe(list.current);
@@ -48,16 +48,21 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
     if (list.current) list.current.scrollTop = top;
   }
 
+  function hold(): void {
+    place.isHeld = true;
+    onHold();
+  }
+
   function onScroll({ currentTarget }: Event): void {
     const { scrollTop, scrollHeight, clientHeight } = currentTarget as HTMLElement;
     if (Math.abs(scrollTop - place.top) < 1) return;
-    if (scrollTop < place.top && scrollHeight - scrollTop - clientHeight > 1) onHold();
+    if (scrollTop < place.top && scrollHeight - scrollTop - clientHeight > 1) hold();
     place.top = scrollTop;
     setScrolled(scrollTop);
   }
 
   function select(row: Row | undefined): void {
-    onHold();
+    hold();
     onSelect(row);
   }
 
@@ -68,7 +73,6 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
       event.key
     ];
     if (event.key === ' ') onToggle();
-    else if (event.key === 'Escape') onSelect(undefined);
     else if (step === undefined || rows.length === 0) return;
     else {
       const next = Math.max(0, Math.min(rows.length - 1, (at < 0 ? rows.length : at) + step));

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { InstallTapInput, TapDetailsFragment } from '../generated/graphql.ts';
@@ -39,14 +39,19 @@ export function TapPage({ name }: { name: string }): JSX.Element {
   const reading = useQuery(TapPageQuery, { name });
   const [action, setAction] = useState<Action>();
   const mayRead = useHasRole('READER');
-  const tap = reading.data?.tap;
+  // A reading that fails must not take the tail away, with its rows and its cursor.
+  const known = useRef<Tap | null | undefined>(null);
+  if (reading.data?.tap || !reading.problem) known.current = reading.data?.tap;
+  const tap = known.current;
   const close = (): void => setAction(undefined);
   return (
     <>
       <Loaded what={name} reading={reading} pick={(data) => data.tap} ifAbsent={`There is no tap "${name}".`}>
         {(tap) => <Summary tap={tap} onAction={(kind) => setAction({ kind, tap })} />}
       </Loaded>
-      {tap && mayRead && <LiveTail key={tap.id} tap={name} isStopped={tap.status.state === 'STOPPED'} />}
+      {tap && mayRead && (
+        <LiveTail key={tap.id} tap={name} runsAs={tap.status.state === 'STOPPED' ? null : tap.generation} />
+      )}
       {tap && !mayRead && <Empty>Reading messages needs the role reader.</Empty>}
       {action?.kind === 'remove' && <RemoveDialog tap={action.tap} onClose={close} />}
       {action?.kind === 'resume' && (

@@ -5,7 +5,7 @@ import { refreshQueries, useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { ChangeInput, HazardCode, HazardSeverity } from '../generated/graphql.ts';
 import { Badge, type Tone } from '../ui/badge.tsx';
-import { CloseButton } from '../ui/dialog.tsx';
+import { CloseButton, whileBusy } from '../ui/dialog.tsx';
 import { plural, words } from '../ui/format.ts';
 import { Loading, Notice } from '../ui/states.tsx';
 
@@ -55,11 +55,12 @@ export function Preflight({ change, verb, apply, children }: Props): JSX.Element
       )
     : isRemoval && problem !== undefined;
 
-  async function confirm(): Promise<void> {
+  async function confirm({ currentTarget }: Event): Promise<void> {
     setBusy(true);
-    setFailure(await apply(accepted));
+    setFailure(await whileBusy(currentTarget as Element, () => apply(accepted)));
     setBusy(false);
-    // After a refusal this plans again, which brings up a hazard that has appeared since.
+    // After a refusal this plans again, and what it then finds has to be accepted anew.
+    setAccepted([]);
     refreshQueries();
   }
 

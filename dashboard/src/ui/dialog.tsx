@@ -12,13 +12,31 @@ export function Dialog({ title, onClose, children }: Props): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
-      <div class="stack">
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      onClose={onClose}
+      onCancel={(event) => dialog.current?.ariaBusy === 'true' && event.preventDefault()}
+    >
+      <div class="stack" aria-live="polite">
         <h2>{title}</h2>
         {children}
       </div>
     </dialog>
   );
+}
+
+/** Keeps the element's dialog open and untouched, since leaving it would stop nothing and hide the outcome. */
+export async function whileBusy<Result>(element: Element, work: () => Promise<Result>): Promise<Result> {
+  const dialog = element.closest('dialog') as HTMLDialogElement;
+  const content = dialog.firstElementChild as HTMLElement;
+  [dialog.ariaBusy, content.inert] = ['true', true];
+  try {
+    return await work();
+  } finally {
+    [dialog.ariaBusy, content.inert] = ['false', false];
+    dialog.focus();
+  }
 }
 
 export function CloseButton({ children }: { children: string }): JSX.Element {

@@ -1,4 +1,4 @@
-import { type Hazard, hazard } from '../../model/hazard.ts';
+import { type Hazard, type HazardSeverity, hazard } from '../../model/hazard.ts';
 import type { QueueItem } from '../../model/inventory.ts';
 import { effectiveSettings } from './effective.ts';
 import { read } from './jolokia/protocol.ts';
@@ -12,27 +12,43 @@ export async function isPaging(node: ArtemisNode, address: string): Promise<bool
   return answers.paging.value<boolean>();
 }
 
-/** `losing` are the policies under which a message is lost. `isBounded` says that `isPaging` tells when. */
-export async function fullnessOf(
-  node: ArtemisNode,
-  address: string,
-  losing: readonly string[],
-): Promise<{ hazards: Hazard[]; isBounded: boolean }> {
-  const [settings, isFull] = await Promise.all([effectiveSettings(node, address), isPaging(node, address)]);
-  const { addressFullMessagePolicy: policy, pageFullMessagePolicy, pageLimitBytes, pageLimitMessages } = settings;
-  const it = `Address ${JSON.stringify(address)}`;
-  if (isFull && (policy === 'DROP' || policy === 'FAIL')) {
-    const message = `${it} is full, and its policy is ${policy}. Let its consumers catch up.`;
-    return { hazards: [hazard('BLOCKING', 'TARGET_MAY_DROP', message)], isBounded: true };
-  }
-  if (losing.includes(String(policy))) {
-    const message = `${it} has the policy ${policy}: a message that finds it full is lost.`;
-    return { hazards: [hazard('HARMFUL', 'TARGET_MAY_DROP', message)], isBounded: true };
-  }
-  const hasPageLimit = Number(pageLimitBytes) > 0 || Number(pageLimitMessages) > 0;
-  if (!hasPageLimit || !losing.includes(String(pageFullMessagePolicy))) return { hazards: [], isBounded: false };
-  const message = `${it} has a page limit with the policy ${pageFullMessagePolicy}: a message past the limit is lost.`;
-  return { hazards: [hazard('HARMFUL', 'TARGET_MAY_DROP', message)], isBounded: false };
+/** What an address does once it is full. */
+export interface Fullness {
+  address: string;
+  policy: string;
+  /** Known only under DROP and FAIL. */
+  isFull: boolean;
+  /** What it does past its page limit, if it pages and has one. Nothing tells when that is reached. */
+  pagePolicy: string | null;
+}
+
+export async function fullnessOf(node: ArtemisNode, address: string): Promise<Fullness> {
+  const [settings, isOver] = await Promise.all([effectiveSettings(node, address), isPaging(node, address)]);
+  const policy = String(settings.addressFullMessagePolicy ?? 'PAGE');
+  const hasPageLimit =
+    policy === 'PAGE' && (Number(settings.pageLimitBytes) > 0 || Number(settings.pageLimitMessages) > 0);
+  const pagePolicy = hasPageLimit && settings.pageFullMessagePolicy ? String(settings.pageFullMessagePolicy) : null;
+  return { address, policy, isFull: isOver && (policy === 'DROP' || policy === 'FAIL'), pagePolicy };
+}
+
+/** A sender hears of a refusal under FAIL. A move does not survive one: the message has left its queue by then. */
+export function lossHazards({ address, policy, isFull, pagePolicy }: Fullness, way: 'send' | 'move'): Hazard[] {
+  const found = (severity: HazardSeverity, text: string): Hazard[] => [
+    hazard(severity, 'TARGET_MAY_DROP', `Address ${JSON.stringify(address)} ${text}`),
+  ];
+  const loses = (each: string | null): boolean => each === 'DROP' || (each === 'FAIL' && way === 'move');
+  if (isFull) return found('BLOCKING', `is full, and its policy is ${policy}. Let its consumers catch up.`);
+  if (loses(policy)) return found('HARMFUL', `has the policy ${policy}: a message that finds it full is lost.`);
+  if (!loses(pagePolicy)) return [];
+  const text = `has a page limit with the policy ${pagePolicy}. Messages past it are lost, and the broker does not tell when it is reached. Lift the limit first.`;
+  return found(way === 'move' ? 'BLOCKING' : 'HARMFUL', text);
+}
+
+/** For many messages at once. */
+export function crowdingHazards({ address, policy, pagePolicy }: Fullness): Hazard[] {
+  const effect = policy === 'BLOCK' ? 'blocks' : (policy === 'FAIL' || pagePolicy === 'FAIL') && 'fails';
+  const message = `If these messages fill address ${JSON.stringify(address)}, it ${effect} its producers until consumers have made room.`;
+  return effect ? [hazard('HARMFUL', 'TARGET_CAN_BLOCK', message)] : [];
 }
 
 /** Why the queue takes no message now, or null. */

@@ -3,10 +3,9 @@ import { Failure } from '../../model/failure.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import { counted } from '../../model/plural.ts';
 import type { Replay, ReplayEnding, ReplayProgress } from '../../model/replay.ts';
-import { nameOf, type Sender } from '../../model/sending.ts';
+import { describeDestination, InDoubt, type Sender } from '../../model/sending.ts';
 import { pause } from '../../model/waiting.ts';
 import type { ReplayRecords } from '../../store/replays.ts';
-import { quoted } from '../nodes.ts';
 import { type OperateParts, writerTo } from '../parts.ts';
 import { type Logs, stretchesOf } from './range.ts';
 import { asReplay, type Order, verdictOn } from './sort-out.ts';
@@ -45,9 +44,12 @@ export class Run {
   async carryOut(): Promise<void> {
     const { records, logger, signal } = this.#parts;
     const { id, broker, node, startedBy, total, destination } = this.#replay;
-    let ending: ReplayEnding = { state: 'INTERRUPTED', detail: 'Its gateway stopped before it had sent anything.' };
+    let ending: ReplayEnding = {
+      state: 'INTERRUPTED',
+      detail: 'Its gateway stopped. Nothing after `cursor` was sent.',
+    };
     try {
-      const step = `replay ${id}: send ${counted(total, 'message')} to ${quoted([nameOf(destination)])}`;
+      const step = `replay ${id}: send up to ${counted(total, 'message')} to ${describeDestination(destination)}`;
       await writerTo(
         this.#parts,
         broker,
@@ -124,8 +126,8 @@ export class Run {
     this.#progress.sent += accepted;
     this.#progress.cursor = cursors[inOrder - 1] ?? this.#progress.cursor;
     if (!failure) return;
-    const unanswered = outcomes.filter((outcome) => outcome?.code === 'BROKER_UNREACHABLE').length;
-    const after = `After \`cursor\`, the broker accepted ${accepted - inOrder} and gave no answer for ${unanswered}.`;
+    const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
+    const after = `Of the ${burst.length - inOrder} after \`cursor\` and through ${cursors.at(-1)}, the broker accepted ${accepted - inOrder}, and ${doubted} may have arrived. The first to fail has the cursor ${cursors[inOrder]}.`;
     throw new Failure(failure.code, `${failure.message.replace(/\.?$/, '.')} ${after}`, { cause: failure });
   }
 }

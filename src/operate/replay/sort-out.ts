@@ -1,4 +1,4 @@
-import { overCap } from '../../brokers/cap.ts';
+import { overCap } from '../../brokers/bulk.ts';
 import { Failure } from '../../model/failure.ts';
 import { type Hazard, hazard } from '../../model/hazard.ts';
 import type { Message } from '../../model/message.ts';
@@ -51,7 +51,7 @@ export function verdictOn(message: Message, { route, includesReplays }: Order): 
 /** Reads the whole range, so that nothing is sent before all that is wrong with it has been said. */
 export async function survey(logs: Logs, order: Order, maxMessages: number): Promise<Survey> {
   const counts: Record<Verdict, number> = { SEND: 0, INCOMPLETE: 0, UNSENDABLE: 0, REPLAY: 0 };
-  let [gaps, retyped, isWhole] = [0, 0, true];
+  let [gaps, retyped, repeats, isWhole] = [0, 0, 0, true];
   const endAt = performance.now() + SURVEY_MS;
   for await (const stretch of stretchesOf(logs, order.range)) {
     gaps += stretch.gaps.length;
@@ -59,6 +59,7 @@ export async function survey(logs: Logs, order: Order, maxMessages: number): Pro
     for (const message of stretch.messages) {
       const verdict = verdictOn(message, order);
       counts[verdict]++;
+      if (verdict === 'SEND' && message.envelope.possibleDuplicate) repeats++;
       if (verdict === 'SEND' && message.envelope.headers.some(({ type }) => type === 'LIST' || type === 'MAP'))
         retyped++;
     }
@@ -69,7 +70,7 @@ export async function survey(logs: Logs, order: Order, maxMessages: number): Pro
     throw new Failure('LIMIT_EXCEEDED', message, { field: 'through' });
   }
 
-  const hazards = [...order.route.outlet.hazards];
+  const hazards = [...order.route.outlet.hazards, ...order.route.outlet.bulkHazards];
   if (counts.SEND > maxMessages) {
     hazards.push(overCap(isWhole ? counts.SEND : null, maxMessages, 'Raise it, or narrow the range.'));
   }
@@ -81,6 +82,10 @@ export async function survey(logs: Logs, order: Order, maxMessages: number): Pro
   if (gaps > 0) {
     const message = `The range has ${counted(gaps, 'gap')}, so messages may be missing from it. \`Tap.gaps\` says which.`;
     hazards.push(hazard('NOTICE', 'RANGE_HAS_GAPS', message));
+  }
+  if (repeats > 0) {
+    const message = `The range has ${counted(repeats, 'message')} marked \`possibleDuplicate\`, which may be sent twice.`;
+    hazards.push(hazard('NOTICE', 'DELIVERED_AGAIN', message));
   }
   if (retyped > 0) {
     const message = `In the list and map headers of ${counted(retyped, 'message')}, whole numbers become longs, and bytes and very large numbers text.`;

@@ -12,6 +12,7 @@ import { messageFrom, type ShownMessage } from './shown.ts';
 
 const DEFAULT_SIZE_LIMIT = 256;
 const SCAN_PAGE = 1000;
+const MAX_RETREATS = 20;
 const COUNTING_MS = 3000;
 
 /** The smallest page that holds a window. Two pages would be two moments. */
@@ -53,17 +54,26 @@ export class Browser {
     return shown.slice(skip, skip + size).map((message) => messageFrom(message, limit));
   }
 
-  /** The first `most`, each once. */
+  /** The first `most`, each once. Pages overlap by one, which shows whether consumers have moved others past the seam. */
   async *scan(most: number): AsyncGenerator<QueuedMessage, void> {
-    const seen = new Set<string | null>();
-    for (let offset = 0; offset < most; offset += SCAN_PAGE) {
-      const size = Math.min(SCAN_PAGE, most - offset);
-      const messages = await this.read(offset, size);
-      for (const message of messages) {
-        if (!seen.has(message.id)) yield message;
-        seen.add(message.id);
+    const seen = new Set<string | null | undefined>();
+    const step = Math.min(SCAN_PAGE, most);
+    for (let offset = 0, retreats = 0; ; ) {
+      const messages = await this.read(offset, step + 1);
+      if (offset > 0 && !seen.has(messages[0]?.id)) {
+        if (++retreats > MAX_RETREATS) {
+          throw new Failure('CONFLICT', 'Consumers empty the queue faster than it can be read. Choose fewer messages.');
+        }
+        offset -= step;
+        continue;
       }
-      if (messages.length < size) return;
+      for (const message of messages) {
+        if (seen.has(message.id)) continue;
+        yield message;
+        if (seen.add(message.id).size >= most) return;
+      }
+      if (messages.length <= step) return;
+      offset += step;
     }
   }
 

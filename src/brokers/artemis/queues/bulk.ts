@@ -3,7 +3,7 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BulkAction, PreparedBulk, Selection } from '../../../model/queued.ts';
-import { overCap, purgeHazards } from '../../cap.ts';
+import { overCap, purgeHazards } from '../../bulk.ts';
 import { effectiveSettings } from '../effective.ts';
 import { isPaging } from '../intake.ts';
 import type { ArtemisNode } from '../node.ts';

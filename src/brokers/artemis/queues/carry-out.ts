@@ -2,8 +2,9 @@ import { Failure } from '../../../model/failure.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BrokerWrite, BulkAction, BulkOutcome } from '../../../model/queued.ts';
+import { purged } from '../../bulk.ts';
 import { isPaging } from '../intake.ts';
-import { exec, type JolokiaRequest, read } from '../jolokia/protocol.ts';
+import { type Answer, exec, type JolokiaRequest, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { Browser } from './browser.ts';
 import type { Choice } from './choose.ts';
@@ -57,7 +58,14 @@ async function apply(job: Job, ids: readonly string[], accepted: Set<string>): P
       some.map((id) => callFor(mbeans.queue(queue), id, targets?.get(id))),
     );
     for (const [index, { reply }] of answers.entries()) if (reply.value === true) accepted.add(some[index] as string);
-    for (const answer of answers) answer.value();
+    const thrown = some.filter((_, index) => answers[index]?.reply.status === 500);
+    try {
+      for (const answer of answers) answer.value();
+    } catch (error) {
+      if (!(error instanceof Failure) || !targets || thrown.length === 0) throw error;
+      const doubt = `It may hold ${thrown.join(', ')} in neither queue until it restarts, and lose one that is not durable.`;
+      throw new Failure(error.code, `${error.message.replace(/\.?$/, '.')} ${doubt}`, { cause: error });
+    }
   }
 }
 
@@ -88,10 +96,13 @@ export async function carryOutEach(job: Job, write: BrokerWrite): Promise<BulkOu
 
 /** One call, which also takes paged and scheduled messages. */
 export async function purgeAll(node: ArtemisNode, queue: QueueItem, write: BrokerWrite): Promise<BulkOutcome> {
-  let done = 0;
-  await write(`purge queue ${JSON.stringify(queue.name)}`, async () => {
-    const [answer] = await node.writeEach((mbeans) => [exec(mbeans.queue(queue), 'removeAllMessages')]);
-    done = answer?.value<number>() ?? 0;
-  });
-  return { done, left: 0, messageCount: await messageCountOf(node, queue) };
+  return purged(
+    write,
+    `purge queue ${JSON.stringify(queue.name)}`,
+    async () => {
+      const [answer] = await node.writeEach((mbeans) => [exec(mbeans.queue(queue), 'removeAllMessages')]);
+      return (answer as Answer).value<number>();
+    },
+    () => messageCountOf(node, queue),
+  );
 }

@@ -4,13 +4,10 @@ import { invalid } from '../../../model/input.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import type { BulkAction } from '../../../model/queued.ts';
 import { isInternal } from '../address-names.ts';
-import { displacementIn, fullnessOf, whyClosed } from '../intake.ts';
+import { crowdingHazards, displacementIn, fullnessOf, lossHazards, whyClosed } from '../intake.ts';
 import { listQueues } from '../inventory/queues.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { Chosen } from './choose.ts';
-
-/** Under FAIL the broker throws after it has taken the message off its queue, and does not put it back. */
-const LOSING = ['DROP', 'FAIL'];
 
 /** Where the messages of a retry or a move go: each to one queue. */
 export interface Routes {
@@ -24,6 +21,11 @@ function closedHazards(queue: QueueItem): Hazard[] {
   const why = whyClosed(queue);
   const message = `Queue ${JSON.stringify(queue.name)} ${why}, so the messages would be lost.`;
   return why ? [hazard('BLOCKING', 'TARGET_MAY_DROP', message)] : [];
+}
+
+function transienceHazards({ name, durable, temporary }: QueueItem): Hazard[] {
+  const message = `Queue ${JSON.stringify(name)} is temporary or not durable, so the messages end with it.`;
+  return durable && !temporary ? [] : [hazard('HARMFUL', 'TARGET_MAY_DROP', message)];
 }
 
 function moveTarget(source: QueueItem, name: string, target: QueueItem | undefined): QueueItem {
@@ -56,11 +58,15 @@ export async function routesOf(
     },
     async examine(targets) {
       const addresses = [...new Set(targets.map(({ address }) => address))];
-      const fullness = await Promise.all(addresses.map((address) => fullnessOf(node, address, LOSING)));
-      const ofQueues = targets.flatMap((queue) => [...closedHazards(queue), ...displacementIn(queue)]);
+      const fullness = await Promise.all(addresses.map((address) => fullnessOf(node, address)));
+      const ofQueues = targets.flatMap((queue) => [
+        ...closedHazards(queue),
+        ...displacementIn(queue),
+        ...transienceHazards(queue),
+      ]);
       return {
-        hazards: [...ofQueues, ...fullness.flatMap(({ hazards }) => hazards)],
-        bounded: addresses.filter((_, index) => fullness[index]?.isBounded),
+        hazards: [...ofQueues, ...fullness.flatMap((each) => [...lossHazards(each, 'move'), ...crowdingHazards(each)])],
+        bounded: fullness.filter(({ policy }) => policy === 'DROP' || policy === 'FAIL').map(({ address }) => address),
       };
     },
   };

@@ -2,6 +2,7 @@ import { AmqpReader } from '../../../model/amqp/reader.ts';
 import { type AmqpEntry, type AmqpValue, CODE, MalformedAmqp } from '../../../model/amqp/value.ts';
 import { sized, writeValue } from '../../../model/amqp/writer.ts';
 import { misspelt, valueOfHeader } from '../../../model/header-values.ts';
+import type { RoutingType } from '../../../model/inventory.ts';
 import type { Envelope, Header, IdType, Message } from '../../../model/message.ts';
 import { JAVA_OBJECT } from '../copy.ts';
 
@@ -77,13 +78,15 @@ export function obstacleTo({ envelope, body }: Message): string | null {
 }
 
 /** As AMQP 1.0, with no expiry. Check `obstacleTo` first. */
-export function encodeMessage(message: Message, address: string): Buffer {
+export function encodeMessage(message: Message, address: string, routingType: RoutingType): Buffer {
   const { envelope } = message;
   const annotations = envelope.brokerHeaders.filter(({ name }) => KEPT_ANNOTATIONS.includes(name));
+  // On 2.40 the link's capability is not enough: an address with both types would route to both.
+  annotations.push({ name: 'x-opt-routing-type', type: 'BYTE', value: routingType === 'ANYCAST' ? '1' : '0' });
   const header = [optional('BOOLEAN', envelope.durable), optional('UBYTE', envelope.priority)];
   return Buffer.concat([
     section('header', writeValue({ type: 'LIST', value: header })),
-    ...(annotations.length > 0 ? [section('annotations', table('SYMBOL', annotations))] : []),
+    section('annotations', table('SYMBOL', annotations)),
     section('properties', writeValue({ type: 'LIST', value: propertiesOf(envelope, address) })),
     section('application', table('STRING', envelope.headers)),
     bodyOf(message),

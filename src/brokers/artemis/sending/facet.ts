@@ -1,10 +1,10 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { invalid } from '../../../model/input.ts';
 import type { AddressItem, QueueItem, RoutingType } from '../../../model/inventory.ts';
-import type { SendingFacet } from '../../../model/sending.ts';
+import { InDoubt, type Sender, type SendingFacet } from '../../../model/sending.ts';
 import { addressProblem } from '../address-names.ts';
 import { isBookkeeping } from '../copy-converted.ts';
-import { displacementIn, fullnessOf, whyClosed } from '../intake.ts';
+import { crowdingHazards, displacementIn, fullnessOf, isPaging, lossHazards, whyClosed } from '../intake.ts';
 import { listAddresses } from '../inventory/addresses.ts';
 import { queueFrom, queueRows } from '../inventory/queues.ts';
 import type { ArtemisNode } from '../node.ts';
@@ -21,6 +21,19 @@ function queueHazards(address: string, queues: readonly QueueItem[]): Hazard[] {
   if (queues.some((queue) => !whyClosed(queue))) return queues.flatMap(displacementIn);
   const message = `No queue of address ${JSON.stringify(address)} takes messages now. Unless a divert or another node does, the broker drops them, or makes a queue for them.`;
   return [hazard('HARMFUL', 'TARGET_MAY_DROP', message)];
+}
+
+/** Under DROP the broker accepts what it drops. */
+function doubtingWhenFull({ send, close }: Sender, node: ArtemisNode, address: string): Sender {
+  const message = `Address ${JSON.stringify(address)} is full or cannot be read, and drops messages when it is full.`;
+  return {
+    async send(messages) {
+      const outcomes = await send(messages);
+      if (messages.length === 0 || !(await isPaging(node, address).catch(() => true))) return outcomes;
+      return outcomes.map((outcome) => outcome ?? new InDoubt({ code: 'REFUSED', message }));
+    },
+    close,
+  };
 }
 
 export function artemisSending(named: (node: string) => ArtemisNode): SendingFacet {
@@ -40,15 +53,19 @@ export function artemisSending(named: (node: string) => ArtemisNode): SendingFac
       const address = (await listAddresses(node, name)).find((each) => each.name === name);
       if (!address) return null;
       const routingType = routingTypeOf(address, artemis.routingType);
-      const [rows, { hazards }] = await Promise.all([
+      const [rows, fullness] = await Promise.all([
         queueRows(node, { field: 'address', value: name }),
-        fullnessOf(node, name, ['DROP']),
+        fullnessOf(node, name),
       ]);
       const queues = rows.map(queueFrom).filter((queue) => queue.address === name && queue.routingType === routingType);
       return {
-        hazards: [...queueHazards(name, queues), ...hazards],
+        hazards: [...queueHazards(name, queues), ...lossHazards(fullness, 'send')],
+        bulkHazards: crowdingHazards(fullness),
         obstacle: obstacleTo,
-        open: () => openSender(node.amqp, name, routingType),
+        async open() {
+          const sender = await openSender(node.amqp, name, routingType);
+          return fullness.policy === 'DROP' ? doubtingWhenFull(sender, node, name) : sender;
+        },
       };
     },
   };

@@ -1,7 +1,7 @@
 import type { AmqpError, Delivery, EventContext } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import type { RoutingType } from '../../../model/inventory.ts';
-import type { Sender } from '../../../model/sending.ts';
+import { InDoubt, type Sender } from '../../../model/sending.ts';
 import type { AmqpEndpoint } from '../drain/endpoint.ts';
 import { encodeMessage } from './encode.ts';
 
@@ -52,16 +52,26 @@ export async function openSender(endpoint: AmqpEndpoint, address: string, routin
     return end ?? new Failure('REFUSED', message);
   }
 
+  async function outcomeOf(delivery: Delivery): Promise<Failure | null> {
+    const outcome = await endpoint.handshake(new Promise((settle) => waiting.set(delivery, settle)));
+    const isAnswered = !waiting.delete(delivery);
+    return outcome && !isAnswered ? new InDoubt(outcome) : outcome;
+  }
+
   return {
     async send(messages) {
       const outcomes: (Failure | Promise<Failure | null>)[] = [];
       let obstacle: Failure | null = null;
+      let credit = 0;
       for (const message of messages) {
-        if (end || !link.sendable()) obstacle ??= await withoutCredit();
-        const delivery = obstacle ? null : link.send(encodeMessage(message, address), undefined, 0);
-        outcomes.push(
-          obstacle ?? endpoint.handshake(new Promise((settle) => waiting.set(delivery as Delivery, settle))),
-        );
+        if (credit === 0 && !obstacle) {
+          // rhea counts its credit down only as it writes, on the next tick.
+          await new Promise(setImmediate);
+          obstacle = await withoutCredit();
+          credit = (link as unknown as { credit: number }).credit;
+        }
+        credit--;
+        outcomes.push(obstacle ?? outcomeOf(link.send(encodeMessage(message, address, routingType), undefined, 0)));
       }
       return Promise.all(outcomes);
     },

@@ -1,6 +1,6 @@
 import { Failure } from '../../../model/failure.ts';
 import type { BulkAction, PreparedBulk, QueuesFacet, Selection } from '../../../model/queued.ts';
-import { overCap, purgeHazards } from '../../cap.ts';
+import { overCap, purged, purgeHazards } from '../../bulk.ts';
 import type { CaptureOptions } from '../../port.ts';
 import type { RabbitNode } from '../node.ts';
 import { peek, peekHazards, type QueueDetails } from './peek.ts';
@@ -24,13 +24,13 @@ async function preparePurge(node: RabbitNode, vhost: string, name: string, cap: 
     tally: { count: Math.min(count, cap), matched: count, skipped: 0, missingIds: [], targets: [] },
     hazards: [...(count > cap ? [overCap(count, cap, 'Raise it.')] : []), ...purgeHazards(name, count)],
     reaches: [],
-    async carryOut(write) {
-      let done = 0;
-      await write(`purge queue ${JSON.stringify(name)} of vhost ${JSON.stringify(vhost)}`, async () => {
-        done = (await node.dialer.using(vhost, ({ channel }) => channel.purgeQueue(name))).messageCount;
-      });
-      return { done, left: 0, messageCount: BigInt(await waiting()) };
-    },
+    carryOut: (write) =>
+      purged(
+        write,
+        `purge queue ${JSON.stringify(name)} of vhost ${JSON.stringify(vhost)}`,
+        async () => (await node.dialer.using(vhost, ({ channel }) => channel.purgeQueue(name))).messageCount,
+        async () => BigInt(await waiting()),
+      ),
   };
 }
 

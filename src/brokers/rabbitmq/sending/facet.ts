@@ -20,7 +20,7 @@ export function rabbitSending(named: (node: string) => RabbitNode): SendingFacet
       const found = await node.management.get<{ internal: boolean }>(['exchanges', vhost, exchange || 'amq.default']);
       if (!found) return null;
       if (found.internal) throw invalid('to.rabbitmq.exchange', 'is internal, so only other exchanges publish to it');
-      return { hazards: [], obstacle: obstacleTo, open: () => openSender(node, rabbitmq) };
+      return { hazards: [], bulkHazards: [], obstacle: obstacleTo, open: () => openSender(node, rabbitmq) };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { Failure } from '../../../model/failure.ts';
 import type { Message } from '../../../model/message.ts';
-import type { RabbitDestination, Sender } from '../../../model/sending.ts';
+import { REPLAY_HEADERS } from '../../../model/replay.ts';
+import { InDoubt, type RabbitDestination, type Sender } from '../../../model/sending.ts';
 import { within } from '../../../model/waiting.ts';
 import type { RabbitNode } from '../node.ts';
 import { publishOptions } from './encode.ts';
@@ -19,30 +20,38 @@ export async function openSender(
   channel.on('error', (error: unknown) => {
     end ??= dialer.failureOf(error);
   });
-  // A return comes just before its confirm, and has no tag. Like messages meet the same bindings, so the key will do.
-  const returned: string[] = [];
-  channel.on('return', ({ fields }) => returned.push(fields.routingKey));
+  // A return comes just before its confirm, and has no tag. Of several messages, each has its original's cursor.
+  const returned = new Set<unknown>();
+  channel.on('return', ({ properties }) => returned.add(properties.headers?.[REPLAY_HEADERS.original]));
   const to = `Exchange ${JSON.stringify(exchange)}`;
 
-  async function outcomeOf(key: string, error: unknown): Promise<Failure | null> {
-    if (error && /nacked/.test(String(error))) {
-      return new Failure('REFUSED', `${to} has a queue that refused the message. Its other queues may have taken it.`);
+  async function outcomeOf(mark: unknown, error: unknown, isAlone: boolean): Promise<Failure | null> {
+    if (/nacked/.test(String(error))) {
+      return new InDoubt({ code: 'REFUSED', message: `${to} has a queue that refused the message.` });
     }
-    if (error) return end ?? line.ended;
-    const at = returned.indexOf(key);
-    if (at < 0) return null;
-    returned.splice(at, 1);
+    if (error) {
+      // The broker closes the channel over one message, and never confirms those before it.
+      const failure = end ?? (await line.ended);
+      return isAlone && failure.code !== 'BROKER_UNREACHABLE' ? failure : new InDoubt(failure);
+    }
+    if (!returned.delete(mark)) return null;
     return new Failure('REFUSED', `${to} routed the message to no queue. Check its routing key.`);
   }
 
-  async function send({ envelope, body }: Message): Promise<Failure | null> {
-    const key = routingKey ?? envelope.routingKey ?? '';
+  async function send({ envelope, body }: Message, isAlone: boolean): Promise<Failure | null> {
+    const options = publishOptions(envelope);
+    const mark: unknown = options.headers[REPLAY_HEADERS.original];
     const answered = new Promise<Failure | null>((settle) => {
-      channel.publish(exchange, key, body, publishOptions(envelope), (error) => settle(outcomeOf(key, error)));
+      const key = routingKey ?? envelope.routingKey ?? '';
+      channel.publish(exchange, key, body, options, (error) => settle(outcomeOf(mark, error, isAlone)));
     }).catch((error: unknown) => end ?? dialer.failureOf(error));
     const outcome = await within(settings.requestTimeoutMs, answered);
-    return outcome === undefined ? dialer.failureOf(`no confirm within ${settings.requestTimeoutMs} ms`) : outcome;
+    if (outcome !== undefined) return outcome;
+    return new InDoubt(dialer.failureOf(`no confirm within ${settings.requestTimeoutMs} ms`));
   }
 
-  return { send: (messages) => Promise.all(messages.map(send)), close: line.close };
+  return {
+    send: (messages) => Promise.all(messages.map((message) => send(message, messages.length === 1))),
+    close: line.close,
+  };
 }
