@@ -1,0 +1,19 @@
+// Builds for `npm pack` and for an install from git, where `prepare` is the only hook that npm runs.
+import { spawnSync } from 'node:child_process';
+import { realpathSync } from 'node:fs';
+
+const root = realpathSync(new URL('..', import.meta.url));
+const { npm_command: command, INIT_CWD: calledFrom = root } = process.env;
+
+// npm also runs it after installing a clone's own dependencies. Whatever follows that builds for itself.
+const isOwnInstall = ['ci', 'install'].includes(command) && realpathSync(calledFrom) === root;
+
+if (!isOwnInstall) {
+  // To standard error, because `npm pack` prints the tarball's name on standard output.
+  const build = spawnSync('node scripts/ensure-installed.mjs && npm run build', {
+    cwd: root,
+    shell: true,
+    stdio: ['ignore', 2, 2],
+  });
+  process.exit(build.status ?? 1);
+}

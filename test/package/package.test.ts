@@ -1,0 +1,79 @@
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { clientOf, configFor } from '../support/gateway.ts';
+import { ARTEMIS_VERSIONS, sharedArtemis } from '../support/servers.ts';
+import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
+import { installPackage, ROOT, startTapline } from './install.ts';
+
+const STALE = 'left-by-an-earlier-build.js';
+
+let project: string;
+const installed = (path: string) => join(project, 'node_modules/tapline', path);
+
+beforeAll(async () => {
+  await mkdir(join(ROOT, 'dist'), { recursive: true });
+  await writeFile(join(ROOT, 'dist', STALE), '');
+  project = await installPackage();
+});
+
+test('it holds a fresh build, the migrations and the schema, and no sources', async () => {
+  expect((await readdir(installed(''))).sort()).toEqual([
+    'LICENSE',
+    'README.md',
+    'dist',
+    'drizzle',
+    'node_modules',
+    'package.json',
+    'schema',
+  ]);
+  expect(await readdir(installed('dist'))).not.toContain(STALE);
+  expect(await readdir(installed('schema'))).toEqual(['schema.graphql']);
+  const schema = 'schema/schema.graphql';
+  expect(await readFile(installed(schema), 'utf8')).toBe(await readFile(join(ROOT, schema), 'utf8'));
+});
+
+test('its dependencies are the locked ones, and none is for development', async () => {
+  const packagesIn = async (file: string) => Object.entries(JSON.parse(await readFile(file, 'utf8')).packages);
+  const locked = (await packagesIn(join(ROOT, 'package-lock.json')))
+    .filter(([, { dev }]) => !dev)
+    .map(([path, { version }]) => `${join('node_modules/tapline', path)}@${version}`);
+  const present = (await packagesIn(join(project, 'node_modules/.package-lock.json'))).map(
+    ([path, { version }]) => `${path}@${version}`,
+  );
+  expect(present.sort()).toEqual(locked.sort());
+});
+
+test('`tapline serve` captures on the embedded store, and serves the dashboard and GraphiQL', async () => {
+  const broker = await sharedArtemis(ARTEMIS_VERSIONS[0]);
+  const config = await configFor(broker, { store: { directory: join(project, 'data') } });
+  await writeFile(join(project, 'tapline.json'), JSON.stringify(config));
+  const { url, stop } = await startTapline(project, ['serve', '--config', 'tapline.json'], /"listening"/);
+
+  const gateway = clientOf(url);
+  const address = await newQueue(broker);
+  const tap = await gateway.installTap(address);
+  const stream = await gateway.watch(tap);
+  await sendNumbers(broker, address, 1, 3);
+  await expect.poll(stream.texts).toEqual(numbers(1, 3));
+  await gateway.removeTap(tap);
+
+  const page = await fetch(new URL('/', url));
+  expect(page.status).toBe(200);
+  const assets = [...(await page.text()).matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => path);
+  expect(assets).toContainEqual(expect.stringMatching(/\.js$/));
+  for (const path of assets) {
+    const asset = await fetch(new URL(path, page.url));
+    expect(await asset.text(), path).toBe(await readFile(installed(join('dist/dashboard', path)), 'utf8'));
+  }
+  expect(await (await fetch(url, { headers: { accept: 'text/html' } })).text()).toContain('renderYogaGraphiQL');
+
+  expect(await stop()).toBe(0);
+});
+
+test('`tapline demo` streams orders, and stops on Ctrl-C', async () => {
+  const { url, stop } = await startTapline(project, ['demo', '--port', '0'], /Ctrl-C/);
+  const orders = await clientOf(url).watch('orders');
+  await expect.poll(orders.texts).toContainEqual(expect.stringContaining('orderId'));
+  expect(await stop()).toBe(0);
+});
