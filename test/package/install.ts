@@ -8,7 +8,7 @@ import { temporaryDirectory } from '../support/directories.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
 
-/** A user's shell has none of the settings that `npm run` passes down, and no way to find the checkout's packages. */
+/** A user's shell has none of the settings that `npm run` passes down. */
 const ENV = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(npm_(?!config_(registry|cache)$)|NODE_(PATH|ENV)$)/.test(name)),
 );

@@ -72,7 +72,7 @@ test('`tapline serve` captures on the embedded store, and serves the dashboard a
 });
 
 test('`tapline demo` streams orders, and stops on Ctrl-C', async () => {
-  const { url, stop } = await startTapline(project, ['demo', '--port', '0'], /Ctrl-C/);
+  const { url, stop } = await startTapline(project, ['demo', '--port', '0', '--no-rabbitmq'], /Ctrl-C/);
   const orders = await clientOf(url).watch('orders');
   await expect.poll(orders.texts).toContainEqual(expect.stringContaining('orderId'));
   expect(await stop()).toBe(0);
