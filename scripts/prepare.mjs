@@ -1,6 +1,7 @@
 // Builds for `npm pack` and for an install from git, where `prepare` is the only hook that npm runs.
 import { spawnSync } from 'node:child_process';
-import { realpathSync } from 'node:fs';
+import { lstatSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 
 const root = realpathSync(new URL('..', import.meta.url));
 const { npm_command: command, INIT_CWD: calledFrom = root } = process.env;
@@ -9,6 +10,11 @@ const { npm_command: command, INIT_CWD: calledFrom = root } = process.env;
 const isOwnInstall = ['ci', 'install'].includes(command) && realpathSync(calledFrom) === root;
 
 if (!isOwnInstall) {
+  // npm would bundle the dependencies under paths that lead out of the package.
+  if (lstatSync(join(root, 'node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) {
+    console.error('Cannot pack while node_modules is a symbolic link. Pack in a clone with its own.');
+    process.exit(1);
+  }
   // To standard error, because `npm pack` prints the tarball's name on standard output.
   const build = spawnSync('node scripts/ensure-installed.mjs && npm run build', {
     cwd: root,
