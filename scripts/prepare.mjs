@@ -4,10 +4,10 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 
 const root = realpathSync(new URL('..', import.meta.url));
-const { npm_command: command, INIT_CWD: calledFrom = root } = process.env;
+const { npm_command: command, npm_config_global: isGlobal, INIT_CWD: calledFrom = root } = process.env;
 
 // npm also runs it after installing a clone's own dependencies. Whatever follows that builds for itself.
-const isOwnInstall = ['ci', 'install'].includes(command) && realpathSync(calledFrom) === root;
+const isOwnInstall = ['ci', 'install'].includes(command) && realpathSync(calledFrom) === root && isGlobal !== 'true';
 
 if (!isOwnInstall) {
   // npm would bundle the dependencies under paths that lead out of the package.
@@ -18,6 +18,8 @@ if (!isOwnInstall) {
   // To standard error, because `npm pack` prints the tarball's name on standard output.
   const build = spawnSync('node scripts/ensure-installed.mjs && npm run build', {
     cwd: root,
+    // A global install would pass that on to `npm ci`, which refuses it.
+    env: { ...process.env, npm_config_global: 'false' },
     shell: true,
     stdio: ['ignore', 2, 2],
   });

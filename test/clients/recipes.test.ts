@@ -77,7 +77,7 @@ describe('graphql-ws', () => {
     await expect.poll(follower.lines).toContain('9');
     expect(follower.lines()).toEqual([...numbers(1, 6), 'gap: TAP_ABSENT, unknown missed', ...numbers(7, 9)]);
     await api.removeTap('orders');
-    await expect.poll(() => follower.output).toMatchObject({ status: 0, stderr: '' });
+    await expect.poll(() => follower.output).toMatchObject({ status: 0, stderr: 'The stream broke. Trying again.\n' });
   });
 
   test('it does not retry with a wrong token', async () => {
