@@ -1,7 +1,6 @@
-import type { Page } from 'playwright-core';
 import rhea from 'rhea';
-import { launchChromium } from '../../test/browser/chromium.ts';
-import { prepareGateway } from '../gateway.ts';
+import { openTab, pacedProxy, type Tab } from '../browser.ts';
+import { type BenchGateway, prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { routeThrough, timeDeliveries } from '../live.ts';
 import { percentile } from '../measure.ts';
@@ -13,7 +12,9 @@ import { installTap } from '../tap.ts';
 import { until } from '../until.ts';
 
 const SECONDS = 15;
-const FAST = 'Dashboard, 5,000 a second';
+const [LIVE, STORED] = ['Live, 5,000 a second', 'Stored, 5,000 a second'];
+/** A little over what one message takes in a frame, with the fields that the page asks for. */
+const WIRE_BYTES = 1400;
 
 /** Runs in the page. A long task is one that holds the main thread for over 50 ms. */
 const RECORD = `{
@@ -28,7 +29,10 @@ const READ = `({
   hasGap: /gap/i.test(document.querySelector('.tail > footer').textContent) || !!document.querySelector('.line.gap'),
 })`;
 
-const read = (page: Page): Promise<{ received: number; newest?: string; hasGap: boolean }> => page.evaluate(READ);
+const STATE = `document.querySelector('[aria-label=Stream]')?.textContent`;
+const TOGGLE = `document.querySelector('.tail .toggle').click()`;
+
+const read = (page: Tab): Promise<{ received: number; newest?: string; hasGap: boolean }> => page.evaluate(READ);
 
 /** The other scenarios' bodies are not text, so the page would not be sent them. */
 async function sendOrders({ broker }: Lab, address: string, perSecond: number): Promise<void> {
@@ -48,14 +52,18 @@ async function sendOrders({ broker }: Lab, address: string, perSecond: number): 
   await until('every send is accepted', sendWhatIsDue, 10).finally(() => connection.close());
 }
 
+async function storedIn(gateway: BenchGateway, tap: string): Promise<number> {
+  const query = `{ tap(name: "${tap}") { storage { messages } } }`;
+  return Number((await gateway.data<{ tap: { storage: { messages: string } } }>(query)).tap.storage.messages);
+}
+
 /** Starts counting, and returns what reads the main thread's CPU seconds and the heap that a collection leaves. */
-async function meter(page: Page): Promise<() => Promise<{ cpuSeconds: number; heapMiB: number }>> {
-  const session = await page.context().newCDPSession(page);
-  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+async function meter({ call }: Tab): Promise<() => Promise<{ cpuSeconds: number; heapMiB: number }>> {
+  await call('Performance.enable', { timeDomain: 'threadTicks' });
   return async () => {
-    const { metrics } = await session.send('Performance.getMetrics');
-    await session.send('HeapProfiler.collectGarbage');
-    const { usedSize } = await session.send('Runtime.getHeapUsage');
+    const { metrics } = await call<{ metrics: { name: string; value: number }[] }>('Performance.getMetrics');
+    await call('HeapProfiler.collectGarbage');
+    const { usedSize } = await call<{ usedSize: number }>('Runtime.getHeapUsage');
     const cpuSeconds = metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN;
     return { cpuSeconds, heapMiB: usedSize / 2 ** 20 };
   };
@@ -63,30 +71,35 @@ async function meter(page: Page): Promise<() => Promise<{ cpuSeconds: number; he
 
 export const scenario: Scenario = {
   title: `The dashboard's live tail in headless Chromium, for ${SECONDS} seconds of non-durable 1 KiB JSON messages`,
-  targets: (resultOf) => [
-    { label: 'ms between frames at p99', value: resultOf(FAST).figures['Frame p99 ms'] ?? Number.NaN, most: 50 },
-    { label: 'Messages shown a second', value: resultOf(FAST).rate.median, least: 4750 },
-  ],
+  targets: (resultOf) =>
+    [LIVE, STORED].flatMap((name) => [
+      {
+        label: `${name}: ms between frames at p99`,
+        value: resultOf(name).figures['Frame p99 ms'] ?? Number.NaN,
+        most: 50,
+      },
+      { label: `${name}: messages shown a second`, value: resultOf(name).rate.median, least: 4750 },
+    ]),
   async prepare(lab) {
     const gateway = await prepareGateway(lab, 'postgres');
     const server = await probed(gateway.start);
     let runs = 0;
 
-    async function watch(page: Page, perSecond: number): Promise<Sample> {
-      const [address, count] = [`bench.dashboard.${runs++}`, perSecond * SECONDS];
-      await installTap(lab, gateway, address);
-      await page.goto(new URL(`/#/tap?name=${address}`, gateway.url).href);
-      await page.getByRole('status', { name: 'Stream' }).getByText('live').waitFor();
+    async function watch(page: Tab, address: string, perSecond: number, isStored: boolean): Promise<Sample> {
+      const count = perSecond * SECONDS;
+      await until('the tail is live', async () => (await page.evaluate(STATE)) === 'live', 100);
+      if (isStored) {
+        await page.evaluate(TOGGLE);
+        await sendOrders(lab, address, perSecond);
+        await until('all is stored', async () => (await storedIn(gateway, address)) === count, 250);
+      }
 
       const usage = await meter(page);
       await page.evaluate(RECORD);
-      let sentAt = 0;
       const sample = await timeDeliveries(routeThrough(gateway, server, address, 0), count, async () => {
-        await sendOrders(lab, address, perSecond);
-        sentAt = clock();
-        await until('the last message is shown', async () => (await read(page)).newest === `order-${count - 1}`, 50);
+        await (isStored ? page.evaluate(TOGGLE) : sendOrders(lab, address, perSecond));
+        await until('the last message is shown', async () => (await read(page)).newest === `order-${count - 1}`, 100);
       });
-      const behindMs = clock() - sentAt;
       const { frames, longTasks } = await page.evaluate<{ frames: number[]; longTasks: number }>('record');
       const { received, hasGap } = await read(page);
       if (received !== count || hasGap) throw new Error(`The page got ${received} messages of ${count}, or a gap.`);
@@ -95,7 +108,6 @@ export const scenario: Scenario = {
         'Frame p50 ms': percentile(frames, 0.5),
         'Frame p99 ms': percentile(frames, 0.99),
         'Long tasks': longTasks,
-        'Behind ms': behindMs,
         'Main thread %': (100 * cpuSeconds) / sample.seconds,
         'Heap MiB': heapMiB,
       };
@@ -103,14 +115,18 @@ export const scenario: Scenario = {
       return { ...sample, figures };
     }
 
-    const contender = (name: string, perSecond: number): Contender => ({
+    const contender = (name: string, perSecond: number, isStored = false): Contender => ({
       name,
       async run() {
-        const browser = await launchChromium();
-        const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-        return watch(page, perSecond).finally(() => browser.close());
+        const address = `bench.dashboard.${runs++}`;
+        await installTap(lab, gateway, address);
+        const { port } = new URL(gateway.url);
+        // Stored messages come at the same pace, with no producer, broker or ingest on the browser's cores.
+        const proxy = isStored ? await pacedProxy(Number(port), perSecond * WIRE_BYTES) : null;
+        const page = await openTab(lab.workspace, `http://127.0.0.1:${proxy?.port ?? port}/#/tap?name=${address}`);
+        return watch(page, address, perSecond, isStored).finally(() => page.close().finally(proxy?.close));
       },
     });
-    return [contender('Dashboard, 100 a second', 100), contender(FAST, 5000)];
+    return [contender('Live, 100 a second', 100), contender(LIVE, 5000), contender(STORED, 5000, true)];
   },
 };
