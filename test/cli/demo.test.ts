@@ -104,6 +104,7 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
     'Routing',
     'PlanTap',
     'InstallTap',
+    'DeadLetters',
     'RemoveTap',
   ]);
   expect(answers).toMatchObject({
@@ -123,6 +124,10 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
     },
     PlanTap: { plan: { steps: [] } },
     InstallTap: { installTap: { tap: { status: { state: 'READY' } } } },
+    DeadLetters: {
+      browseQueue: { nodes: Array(5).fill({ origin: { queue: 'PAYMENTS' } }) },
+      plan: { messages: { targets: [{ name: 'PAYMENTS' }] }, hazards: [] },
+    },
     RemoveTap: { removeTap: { removed: expect.objectContaining({ length: 6 }), pending: [] } },
   });
   expect(demo.output.stderr).toBe('');
