@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { startArtemis } from '../../src/sandbox/artemis.ts';
+import { operations } from '../operate/support.ts';
 import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
@@ -93,6 +94,20 @@ test.each([
   expect((await see(gateway, `grants(address: "${both}", node: "new") { role }`)).grants).toContainEqual({
     role: 'app',
   });
+});
+
+test("a queue's messages are worked on one node, which has to be named if there may be a choice", async () => {
+  const api = operations(gateway);
+  const purge = (queue, node?) => api.run('purgeMessages', { queue, node, all: true });
+  const counted = async (node) => (await api.plan('purgeMessages', { queue: both, node, all: true })).messages.count;
+  expect(await purge(both)).toMatchObject({ code: 'INVALID_INPUT', field: 'node' });
+  expect([await counted('old'), await counted('new')]).toEqual([2, 3]);
+  expect(await purge(onlyNew)).toMatchObject({ code: 'CONFIRMATION_REQUIRED' });
+
+  proxies[0].drops = () => true;
+  expect(await purge(onlyNew)).toMatchObject({ code: 'BROKER_UNREACHABLE' });
+  expect(await purge(onlyNew, 'new')).toMatchObject({ code: 'CONFIRMATION_REQUIRED' });
+  expect((await see(gateway, 'consumers { unreadNodes }')).consumers.unreadNodes).toEqual(['old']);
 });
 
 test('a broker that cannot be read is null with an error, and the rest of the response stands', async () => {
