@@ -1,9 +1,5 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import { type Finding, failed, notChecked } from '../model/diagnosis.ts';
-import { explainConnectionError } from './connection.ts';
-
-const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'amqp:': 5672, 'amqps:': 5671 };
+import { whyPortIsClosed } from './connection.ts';
 
 /** The remedy for a connection error in Node's words. `listener` says what should be at the address. */
 export function connectionFix(error: string, key: 'management' | 'amqp', listener: string): string {
@@ -24,16 +20,7 @@ export async function knock(
   fixFor: (error: string) => string,
   whyNoLogin: string,
 ): Promise<Finding> {
-  const { hostname, port, protocol } = new URL(url);
-  const socket = connect(Number(port || DEFAULT_PORTS[protocol]), hostname.replace(/^\[|\]$/g, ''));
-  const late = AbortSignal.timeout(timeoutMs);
-  try {
-    await once(socket, 'connect', { signal: late });
-    return notChecked(`The port of ${url} is open. ${whyNoLogin}`);
-  } catch (error) {
-    const why = late.aborted ? `no answer within ${timeoutMs} ms` : explainConnectionError(error);
-    return failed(`Cannot reach ${url}: ${why}.`, fixFor(why));
-  } finally {
-    socket.destroy();
-  }
+  const why = await whyPortIsClosed(url, timeoutMs);
+  if (why === null) return notChecked(`The port of ${url} is open. ${whyNoLogin}`);
+  return failed(`Cannot reach ${url}: ${why}.`, fixFor(why));
 }

@@ -44,6 +44,11 @@ export class Failure extends Error {
   }
 }
 
+/** The same failure, with a further sentence. A broker's words may lack their full stop. */
+export function continued(failure: Failure, sentence: string, hazards: readonly Hazard[] = []): Failure {
+  return new Failure(failure.code, `${failure.message.replace(/\.?$/, '.')} ${sentence}`, { hazards, cause: failure });
+}
+
 /** Something that the operator must mend before a command can run. The command prints its message alone. */
 export class StartupError extends Error {
   override readonly name = 'StartupError';

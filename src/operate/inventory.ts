@@ -18,7 +18,7 @@ export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> 
   named(name: string): Row<Kind>[];
 }
 
-const MAX_NAME_LENGTH = 4096;
+export const MAX_NAME_LENGTH = 4096;
 
 function checkLength(field: string, name: string): void {
   if (name.length <= MAX_NAME_LENGTH) return;

@@ -17,6 +17,7 @@ import type {
 } from '../model/queued.ts';
 import { RESERVED_PREFIX } from '../model/tap.ts';
 import { decodeBrowseCursor, encodeBrowseCursor } from './browse-cursor.ts';
+import { MAX_NAME_LENGTH } from './inventory.ts';
 import { nodesToAsk, quoted } from './nodes.ts';
 import { type OperateParts, writerTo } from './parts.ts';
 import { type SelectionInput, selectionFrom } from './selection.ts';
@@ -38,7 +39,6 @@ export interface BrowsedPage {
   hasMore: boolean;
 }
 
-const MAX_NAME_LENGTH = 4096;
 const VERBS = { retry: 'Retry', move: 'Move', purge: 'Delete' };
 
 function checkQueueName(field: string, name: string): void {

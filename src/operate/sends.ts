@@ -49,12 +49,8 @@ export class Sends {
     const message = composed(input.message);
     const { node, outlet, destination } = await this.#route(input, message);
     requireAccepted(outlet.hazards, input.acceptHazards ?? []);
-    await writerTo(
-      this.#parts,
-      input.broker,
-      node,
-      actor,
-    )(`send a message to ${describeDestination(destination)}`, async () => {
+    const write = writerTo(this.#parts, input.broker, node, actor);
+    await write(`send a message to ${describeDestination(destination)}`, async () => {
       const sender = await outlet.open();
       const [failure] = await sender.send([message]).finally(sender.close);
       if (!failure) return;

@@ -7,7 +7,7 @@ import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker, Step } from '../brokers/port.ts';
 import { type Plan, plannedOn } from '../brokers/steps.ts';
 import { requireAccepted } from '../model/confirmation.ts';
-import { Failure } from '../model/failure.ts';
+import { continued, Failure } from '../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../model/hazard.ts';
 import type { Logger } from '../model/logger.ts';
 import { counted } from '../model/plural.ts';
@@ -99,9 +99,8 @@ export class SubscriptionRemoval {
       return { subscription, hazards: [...hazards, ...(await this.#readBack(subscription))] };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      const done = written.length > 0 ? ` Node ${quoted(written)} had accepted the removal.` : '';
-      const message = `${error.message.replace(/\.?$/, '.')}${done} List the subscriptions to see what is left.`;
-      throw new Failure(error.code, message, { hazards, cause: error });
+      const done = written.length > 0 ? `Node ${quoted(written)} had accepted the removal. ` : '';
+      throw continued(error, `${done}List the subscriptions to see what is left.`, hazards);
     }
   }
 

@@ -1,5 +1,6 @@
 import type { HazardCode } from '../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../model/tap.ts';
+import { READ_AS_EMPTY } from './jolokia/protocol.ts';
 
 export type NameProblem = [HazardCode, string];
 
@@ -12,7 +13,7 @@ const MANGLED: [RegExp, string][] = [
   [/\?/, 'The broker reads what follows `?` as options. Give the address without them.'],
   [/^\s|\s$/, 'The broker and its clients trim spaces around a name. Give the address without them.'],
   [/[\p{Cc}\p{Cs}]/u, 'It holds a control character or half of a surrogate pair. Give the address without it.'],
-  [/^(?:\[null\]|"")$/, 'Jolokia reads this name as an empty value.'],
+  [READ_AS_EMPTY, 'Jolokia reads this name as an empty value.'],
   [/^(?:queue|topic):\/\//, 'Clients strip this prefix before they send. Give the address without it.'],
   [/^$/, 'It is empty. Name an address.'],
 ];

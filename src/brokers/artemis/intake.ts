@@ -16,6 +16,8 @@ export async function isPaging(node: ArtemisNode, address: string): Promise<bool
 export interface Fullness {
   address: string;
   policy: string;
+  /** Some of its messages are on disk only. */
+  hasPages: boolean;
   /** Known only under DROP and FAIL. */
   isFull: boolean;
   /** What it does past its page limit, if it pages and has one. Nothing tells when that is reached. */
@@ -28,7 +30,8 @@ export async function fullnessOf(node: ArtemisNode, address: string): Promise<Fu
   const hasPageLimit =
     policy === 'PAGE' && (Number(settings.pageLimitBytes) > 0 || Number(settings.pageLimitMessages) > 0);
   const pagePolicy = hasPageLimit && settings.pageFullMessagePolicy ? String(settings.pageFullMessagePolicy) : null;
-  return { address, policy, isFull: isOver && (policy === 'DROP' || policy === 'FAIL'), pagePolicy };
+  const isFull = isOver && (policy === 'DROP' || policy === 'FAIL');
+  return { address, policy, hasPages: isOver && policy === 'PAGE', isFull, pagePolicy };
 }
 
 /** A sender hears of a refusal under FAIL. A move does not survive one: the message has left its queue by then. */

@@ -65,7 +65,7 @@ function listed(vhosts: readonly string[]): string {
 }
 
 /** Tried over AMQP, since only an administrator may read permissions, and a user from LDAP or OAuth has none listed. */
-export async function permissionsFinding(node: RabbitNode, dialer: Dialer, installationId: string): Promise<Finding> {
+export async function permissionsFinding(node: RabbitNode, installationId: string): Promise<Finding> {
   const { username, requestTimeoutMs } = node.settings;
   const absent = queueName(installationId, randomId(12), 0);
   const usable: string[] = [];
@@ -76,7 +76,7 @@ export async function permissionsFinding(node: RabbitNode, dialer: Dialer, insta
     untried = (vhosts ?? []).map(({ name }) => name).sort();
     const deadline = Date.now() + requestTimeoutMs;
     for (const vhost of untried.slice(0, MOST_VHOSTS)) {
-      const lacking = await within(deadline - Date.now(), lackingIn(dialer, vhost, absent));
+      const lacking = await within(deadline - Date.now(), lackingIn(node.dialer, vhost, absent));
       if (lacking === undefined) break;
       untried.shift();
       if (lacking?.length) wanting.set(vhost, lacking);

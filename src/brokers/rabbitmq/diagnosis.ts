@@ -16,7 +16,7 @@ import { connectionFix, knock } from '../diagnosis.ts';
 import { permissionsFinding, setTags, tagsFinding } from './diagnosis-rights.ts';
 import { type Reply, reasonOf } from './management.ts';
 import { RabbitNode } from './node.ts';
-import { Dialer, VhostRefusal } from './taps/dialer.ts';
+import { VhostRefusal } from './taps/dialer.ts';
 
 const CHECKS: CheckName[] = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions'];
 const TESTED = ['3.10.8', '4.2.5'] as const;
@@ -69,10 +69,7 @@ async function enter({ management, settings: { username } }: RabbitNode, url: st
   return { reachability: failed(detail, `Set \`management\` to ${MANAGEMENT}, or let the broker finish starting.`) };
 }
 
-async function tryAmqp(
-  { amqpUrl, settings }: RabbitNode,
-  dialer: Dialer,
-): Promise<{ amqp: Finding; isRefused: boolean }> {
+async function tryAmqp({ amqpUrl, settings, dialer }: RabbitNode): Promise<{ amqp: Finding; isRefused: boolean }> {
   const { requestTimeoutMs } = settings;
   try {
     const login = dialer.once('/', async () => {}).then(() => true);
@@ -119,12 +116,11 @@ export async function diagnoseRabbitMq(
         ? versionFinding('RabbitMQ', view.version, TESTED)
         : failed(view.health.detail ?? '', 'Let the broker finish starting, and try again.');
     }
-    const dialer = new Dialer(node);
-    const { amqp, isRefused } = await tryAmqp(node, dialer);
+    const { amqp, isRefused } = await tryAmqp(node);
     if (view) {
       findings.permissions =
         amqp.state === 'PASSED'
-          ? await permissionsFinding(node, dialer, installationId)
+          ? await permissionsFinding(node, installationId)
           : notChecked('The amqp check has to pass first.');
     }
     // The nodes of a cluster are all active under one id, which in Artemis would be a split brain.

@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { type Health, type NodeView, unreadNode } from '../../model/health.ts';
 import type { CallMeter } from '../../model/meters.ts';
 import type { NodeSettings, RabbitMqSettings } from '../../model/settings.ts';
-import { explainConnectionError } from '../connection.ts';
+import { whyPortIsClosed } from '../connection.ts';
 import { Management } from './management.ts';
 import { Dialer } from './taps/dialer.ts';
 
@@ -54,20 +52,8 @@ export class RabbitNode {
   async #amqpHealth(): Promise<Health> {
     const up: Health = { state: 'UP', detail: null };
     if (this.settings.nodes.length === 1) return up;
-    const { hostname, port, protocol } = new URL(this.amqpUrl);
-    const socket = connect(Number(port) || (protocol === 'amqps:' ? 5671 : 5672), hostname.replace(/^\[|\]$/g, ''));
-    const late = AbortSignal.timeout(this.settings.requestTimeoutMs);
-    try {
-      await once(socket, 'connect', { signal: late });
-      return up;
-    } catch (error) {
-      const why = late.aborted
-        ? `no answer within ${this.settings.requestTimeoutMs} ms`
-        : explainConnectionError(error);
-      return { state: 'DEGRADED', detail: `Cannot reach ${this.amqpUrl}: ${why}.` };
-    } finally {
-      socket.destroy();
-    }
+    const why = await whyPortIsClosed(this.amqpUrl, this.settings.requestTimeoutMs);
+    return why === null ? up : { state: 'DEGRADED', detail: `Cannot reach ${this.amqpUrl}: ${why}.` };
   }
 
   /** Only a policymaker or administrator may read it. A cluster's name is less: two may have the same. */

@@ -1,5 +1,5 @@
 import { encodeCursor } from '../../model/cursor.ts';
-import { Failure } from '../../model/failure.ts';
+import { continued, Failure } from '../../model/failure.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import { counted } from '../../model/plural.ts';
 import type { Replay, ReplayEnding, ReplayProgress } from '../../model/replay.ts';
@@ -21,7 +21,7 @@ const MAX_BURST = 500;
 const REPORT_MS = 1000;
 
 /** How many go out together, and so how many can be in doubt after a crash. */
-export function burstSize(perSecond: number): number {
+function burstSize(perSecond: number): number {
   return Math.min(Math.ceil(perSecond / BURSTS_PER_SECOND), MAX_BURST);
 }
 
@@ -50,12 +50,8 @@ export class Run {
     };
     try {
       const step = `replay ${id}: send up to ${counted(total, 'message')} to ${describeDestination(destination)}`;
-      await writerTo(
-        this.#parts,
-        broker,
-        node,
-        startedBy,
-      )(step, async () => {
+      const write = writerTo(this.#parts, broker, node, startedBy);
+      await write(step, async () => {
         const sender = await this.#order.route.outlet.open();
         ending = await this.#sendAll(sender).finally(sender.close);
       });
@@ -128,6 +124,6 @@ export class Run {
     if (!failure) return;
     const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
     const after = `Of the ${burst.length - inOrder} after \`cursor\` and through ${cursors.at(-1)}, the broker accepted ${accepted - inOrder}, and ${doubted} may have arrived. The first to fail has the cursor ${cursors[inOrder]}.`;
-    throw new Failure(failure.code, `${failure.message.replace(/\.?$/, '.')} ${after}`, { cause: failure });
+    throw continued(failure, after);
   }
 }

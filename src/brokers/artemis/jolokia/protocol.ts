@@ -13,6 +13,9 @@ export interface JolokiaReply {
   error_type?: string;
 }
 
+/** Arguments that Jolokia takes for empty values. */
+export const READ_AS_EMPTY = /^(?:\[null\]|"")$/;
+
 export function read(mbean: string, attribute: string | readonly string[]): JolokiaRequest {
   return { type: 'read', mbean, attribute };
 }

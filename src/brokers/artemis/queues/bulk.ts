@@ -4,8 +4,7 @@ import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BulkAction, PreparedBulk, Selection } from '../../../model/queued.ts';
 import { overCap, purgeHazards } from '../../bulk.ts';
-import { effectiveSettings } from '../effective.ts';
-import { isPaging } from '../intake.ts';
+import { fullnessOf } from '../intake.ts';
 import type { ArtemisNode } from '../node.ts';
 import { Browser } from './browser.ts';
 import { carryOutEach, purgeAll } from './carry-out.ts';
@@ -28,8 +27,7 @@ function choiceHazards({ isOverCap, matched, skipped, missingIds }: Choice, sele
 }
 
 async function pagingHazards(node: ArtemisNode, { address }: QueueItem, isHead: boolean): Promise<Hazard[]> {
-  const [isOn, settings] = await Promise.all([isPaging(node, address), effectiveSettings(node, address)]);
-  if (!isOn || (settings.addressFullMessagePolicy ?? 'PAGE') !== 'PAGE') return [];
+  if (!(await fullnessOf(node, address)).hasPages) return [];
   const it = `Address ${JSON.stringify(address)} is paging. Artemis 2.40 reaches only the messages that are in memory, and the others are \`left\``;
   if (isHead) return [hazard('NOTICE', 'PAGED_QUEUE', `${it} for another round.`)];
   const message = `${it}. Later versions may read all that lies before a chosen one into memory, which can exhaust it. It is safer to work from the head, with \`all\` and \`partial\`.`;

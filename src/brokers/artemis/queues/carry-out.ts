@@ -1,4 +1,4 @@
-import { Failure } from '../../../model/failure.ts';
+import { continued, Failure } from '../../../model/failure.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BrokerWrite, BulkAction, BulkOutcome } from '../../../model/queued.ts';
@@ -64,7 +64,7 @@ async function apply(job: Job, ids: readonly string[], accepted: Set<string>): P
     } catch (error) {
       if (!(error instanceof Failure) || !targets || thrown.length === 0) throw error;
       const doubt = `It may hold ${thrown.join(', ')} in neither queue until it restarts, and lose one that is not durable.`;
-      throw new Failure(error.code, `${error.message.replace(/\.?$/, '.')} ${doubt}`, { cause: error });
+      throw continued(error, doubt);
     }
   }
 }
@@ -89,8 +89,8 @@ export async function carryOutEach(job: Job, write: BrokerWrite): Promise<BulkOu
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     const doubt = error.code === 'BROKER_UNREACHABLE' ? ', and may have done more' : '';
-    const message = `${error.message.replace(/\.?$/, '.')} The broker had taken ${accepted.size} of ${counted(ids.length, 'message')} off the queue${doubt}. Browse it to see what is left.`;
-    throw new Failure(error.code, message, { cause: error });
+    const progress = `The broker had taken ${accepted.size} of ${counted(ids.length, 'message')} off the queue${doubt}. Browse it to see what is left.`;
+    throw continued(error, progress);
   }
 }
 

@@ -6,6 +6,7 @@ import type { BulkAction } from '../../../model/queued.ts';
 import { isInternal } from '../address-names.ts';
 import { crowdingHazards, displacementIn, fullnessOf, lossHazards, whyClosed } from '../intake.ts';
 import { listQueues } from '../inventory/queues.ts';
+import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { Chosen } from './choose.ts';
 
@@ -32,8 +33,7 @@ function moveTarget(source: QueueItem, name: string, target: QueueItem | undefin
   if (name === source.name) throw invalid('to', 'is the queue that the messages are in');
   if (!target) throw new Failure('NOT_FOUND', `This node has no queue ${JSON.stringify(name)}.`, { field: 'to' });
   if (!isClients(target)) throw invalid('to', "is Tapline's or the broker's own queue");
-  // Jolokia reads these as empty values.
-  if (name === '[null]' || name === '""') throw invalid('to', 'cannot be passed to the broker');
+  if (READ_AS_EMPTY.test(name)) throw invalid('to', 'cannot be passed to the broker');
   return target;
 }
 

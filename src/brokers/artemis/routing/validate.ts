@@ -4,6 +4,7 @@ import type { OwnedDivert, Routing } from '../../../model/resource.ts';
 import { addressProblem, type NameProblem } from '../address-names.ts';
 import { whyNotXmlName } from '../export/names.ts';
 import { checkFilter } from '../filter.ts';
+import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
 
 // What is installed must work exactly, and must be able to move into broker.xml unchanged.
 
@@ -52,7 +53,7 @@ function matchProblem(match: string): NameProblem | null {
 function roleProblem(role: string): NameProblem | null {
   if (/[,\s]/.test(role))
     return unsafe('The broker splits role names at commas and spaces. Give one grant for each role.');
-  return unsafe(/^(?:\[null\]|"")$/.test(role) && 'Jolokia reads it as an empty value.') ?? wordProblem(role);
+  return unsafe(READ_AS_EMPTY.test(role) && 'Jolokia reads it as an empty value.') ?? wordProblem(role);
 }
 
 type Check = [field: string, text: string, problem: (text: string) => NameProblem | null];
