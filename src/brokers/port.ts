@@ -49,6 +49,8 @@ export interface BrokerObject extends ObjectName {
   messages?: number;
   /** It comes and goes with production's own objects, so that is no drift. */
   isRoutine?: true;
+  /** It is wanted only until its replacement has taken over, and is then removed. */
+  isOutgoing?: true;
   /** Where this differs, another object may have taken the name. */
   anchor?: string;
   /** The broker shows only merged values, so it is always found, whether or not it exists. */
@@ -163,6 +165,8 @@ export interface DrainRequest {
   resume(): Promise<Resume>;
   /** Given while the consumer of an earlier writer may linger on the buffer. Each write to end it goes through this. */
   evict?: BrokerWrite | undefined;
+  /** For a write that cannot wait for the reconciler. */
+  write?: BrokerWrite;
   signal: AbortSignal;
 }
 
