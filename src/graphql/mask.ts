@@ -10,7 +10,7 @@ export const MaskInput = builder.inputType('MaskInput', {
       description: `Up to ${MAX_MASKED} header names, in any case; also keys within a header's table, and properties such as \`correlationId\`.`,
     }),
     jsonPaths: t.stringList({
-      description: `Up to ${MAX_MASKED} paths such as \`card.number\` or \`items[*].owner\`. With any, a body that cannot be parsed is withheld.`,
+      description: `Up to ${MAX_MASKED} paths such as \`card.number\` or \`items[*].owner\`, found at any depth and in any case. With any, a body that cannot be parsed is withheld.`,
     }),
     dropBodies: t.boolean({ description: 'Stores no bodies at all.' }),
   }),

@@ -1,4 +1,5 @@
-import { replaceSpans, spansOfKeys } from './json-scan.ts';
+import { maskedJson, maskedText } from './mask-json.ts';
+import type { MaskPaths } from './mask-paths.ts';
 import { type Envelope, type Header, MASKED } from './message.ts';
 
 /** Properties with a field of their own, and the other names under which protocols and brokers carry their values. */
@@ -23,25 +24,27 @@ export function coveredNames(names: readonly string[]): Set<string> {
   return new Set(names.flatMap((name) => SYNONYMS.find((group) => group.includes(name)) ?? name));
 }
 
-function maskedHeader(header: Header, names: ReadonlySet<string>): Header {
+function maskedHeader(header: Header, paths: MaskPaths): Header {
   const { name, type, value } = header;
-  const isMasked = (key: string): boolean => names.has(key.toLowerCase());
-  if (!isMasked(name)) {
-    if (value === null || (type !== 'MAP' && type !== 'LIST')) return header;
-    const spans = spansOfKeys(value, isMasked, MAX_DEPTH);
-    if (spans) return spans.length === 0 ? header : { name, type, value: replaceSpans(value, spans, `"${MASKED}"`) };
-  }
-  return { name, type: 'STRING', value: MASKED };
+  const isTable = type === 'MAP' || type === 'LIST';
+  const rests = paths.descend([], name, type === 'LIST');
+  if (paths.hides(rests)) return { name, type: 'STRING', value: MASKED };
+  if (value === null) return header;
+  const kept = isTable
+    ? maskedJson(value, rests, { paths, tableDepth: MAX_DEPTH })
+    : maskedText(value, rests, { paths });
+  return kept === value ? header : { name, type: kept === MASKED ? 'STRING' : type, value: kept };
 }
 
-export function maskedHeaders(sent: Envelope, names: ReadonlySet<string>): Envelope {
+/** `paths` has the mask's paths too, since producers copy parts of a body into headers. `names` has its headers alone. */
+export function maskedHeaders(sent: Envelope, paths: MaskPaths, names: MaskPaths): Envelope {
   const envelope = { ...sent };
   for (const list of ['headers', 'brokerHeaders'] as const) {
-    envelope[list] = sent[list].map((header) => maskedHeader(header, names));
+    envelope[list] = sent[list].map((header) => maskedHeader(header, paths));
     if (envelope[list].some((header, index) => header !== sent[list][index])) envelope.maskedHeaders = true;
   }
   for (const field of FIELDS) {
-    if (sent[field] === undefined || !names.has(field.toLowerCase())) continue;
+    if (sent[field] === undefined || !names.hides(names.descend([], field, false))) continue;
     envelope[field] = MASKED;
     envelope.maskedHeaders = true;
     if (field === 'messageId' || field === 'correlationId') delete envelope[`${field}Type`];

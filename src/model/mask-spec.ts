@@ -3,6 +3,7 @@ import { type Hazard, hazard } from './hazard.ts';
 import { checkText, invalid, type Maybe } from './input.ts';
 import { ANY_ELEMENT, parsePath, spellPath } from './json-path.ts';
 import { coveredNames } from './mask-headers.ts';
+import { bodyPath } from './mask-paths.ts';
 import { checkedText } from './message-filter.ts';
 import type { Mask } from './tap.ts';
 
@@ -11,6 +12,9 @@ export interface MaskInput {
   jsonPaths?: Maybe<readonly string[]>;
   dropBodies?: Maybe<boolean>;
 }
+
+/** Whether each entry of a mask has ever hidden anything. One that has met no message is absent. */
+export type MaskMatches = Record<string, boolean>;
 
 export const MAX_MASKED = 64;
 
@@ -54,19 +58,30 @@ export function maskFrom(input: Maybe<MaskInput>): Mask | null {
   return mask.dropBodies || mask.headers.length > 0 || mask.jsonPaths.length > 0 ? mask : null;
 }
 
-function covers(wider: string, path: string): boolean {
-  const steps = parsePath(path);
-  return parsePath(wider).every((step, at) => at < steps.length && (step === ANY_ELEMENT || step === steps[at]));
+export const headerEntry = (name: string): string => `the header ${JSON.stringify(name)}`;
+export const pathEntry = (path: string): string => `the path ${path}`;
+
+/** Its headers and paths, in words. */
+export function entriesOf({ headers, jsonPaths, dropBodies }: Mask): string[] {
+  return [...headers.map(headerEntry), ...(dropBodies ? [] : jsonPaths.map(pathEntry))];
+}
+
+function covers(widerPath: string, path: string): boolean {
+  const wider = bodyPath(widerPath, parsePath(widerPath));
+  const { steps, isAtTop } = bodyPath(path, parsePath(path));
+  const startsAt = (start: number): boolean =>
+    wider.steps.every((step, at) => start + at < steps.length && (step === ANY_ELEMENT || step === steps[start + at]));
+  return wider.isAtTop ? isAtTop && startsAt(0) : steps.some((_, start) => startsAt(start));
 }
 
 /** What `mask` hides and `other` does not, in words. */
 function beyond(mask: Mask, other: Mask): string[] {
   const names = coveredNames(other.headers);
-  const headers = mask.headers.filter((name) => !names.has(name)).map((name) => `the header ${JSON.stringify(name)}`);
+  const headers = mask.headers.filter((name) => !names.has(name)).map(headerEntry);
   if (other.dropBodies) return headers;
   if (mask.dropBodies) return [...headers, 'bodies'];
   const paths = mask.jsonPaths.filter((path) => !other.jsonPaths.some((wider) => covers(wider, path)));
-  return [...headers, ...paths.map((path) => `the path ${path}`)];
+  return [...headers, ...paths.map(pathEntry)];
 }
 
 export function maskHazards(before: Mask = NO_MASK, after: Mask = NO_MASK): Hazard[] {

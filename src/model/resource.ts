@@ -2,6 +2,7 @@ import type { SettingValues } from './address-settings.ts';
 import type { DivertDefinition } from './divert.ts';
 import type { Grant } from './grant.ts';
 import type { Hazard, HazardCode } from './hazard.ts';
+import type { MaskMatches } from './mask-spec.ts';
 import type { ExchangeBindingDefinition, PolicyDefinition } from './rabbit-routing.ts';
 import type { TapSpec } from './tap.ts';
 
@@ -76,6 +77,7 @@ export interface Status {
   detail: string | null;
   hazards: Hazard[];
   nodes: NodeStatus[];
+  maskMatches?: MaskMatches;
   /** `at` is ISO 8601. */
   lastRepair?: { at: string; drift: Drift[] };
 }

@@ -27,13 +27,16 @@ const storedBytes = (message) => {
   return entries.toCopy(1, 'a', new Date(0), entries.size);
 };
 
-const key = fc.oneof(fc.string({ unit: 'binary', maxLength: 4 }), fc.constantFrom('__proto__', '"', '\\', 'a.b', '0'));
+const key = fc
+  .oneof(fc.string({ unit: 'binary', maxLength: 4 }), fc.constantFrom('__proto__', '"', '\\', 'a.b', '0'))
+  .map((text) => `${text}~`);
 const escaped = (text) =>
   `"${text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)}"`;
 const level = fc.record({
   key,
   step: fc.constantFrom('key', 'escaped', 'repeated', 'index', 'any'),
-  other: fc.json({ maxDepth: 2 }),
+  // A path is looked for at every depth, so the rest of the document must have none of its keys.
+  other: fc.json({ maxDepth: 2 }).map((text) => text.replaceAll('~', '')),
   space: fc.constantFrom('', ' ', '\r\n\t'),
 });
 
@@ -102,11 +105,73 @@ test("a masked header's bytes reach the store from no copy, wherever its framing
 test.each([
   [['a', 'a.b'], '{"a":{"b":1},"n":12345678901234567890.10}', '{"a":"***","n":12345678901234567890.10}'],
   [['users[*].pin'], '{"users":{"x":{"pin":1},"y":{}}}', '{"users":{"x":{"pin":"***"},"y":{}}}'],
-  [['payload.pin'], '{"payload":"{\\"pin\\":1}"}', '{"payload":"***"}'],
+  [['payload.pin'], '{"payload":"{\\"pin\\":1}"}', '{"payload":"{\\"pin\\":\\"***\\"}"}'],
+  [['payload.pin'], '{"payload":"{pin=1}"}', '{"payload":"***"}'],
+  [['card.number'], '[{"card":{"number":1}}]', '[{"card":{"number":"***"}}]'],
+  [['card.number'], '{"Card":{"NUMBER":1}}', '{"Card":{"NUMBER":"***"}}'],
+  [['card.number'], '{"order":{"card":{"number":1}},"number":2}', '{"order":{"card":{"number":"***"}},"number":2}'],
+  [['card.number'], '{"card":[{"number":1},[{"number":2}]]}', '{"card":[{"number":"***"},[{"number":"***"}]]}'],
+  [['card.number'], '{"card":{"card":{"number":1}}}', '{"card":{"card":{"number":"***"}}}'],
+  [['card.number'], '{"a.card[0].number.last":1}', '{"a.card[0].number.last":"***"}'],
+  [['card.number'], '{"card":{"holder":{"number":1}},"x":""}', '{"card":{"holder":{"number":1}},"x":""}'],
+  [['card.number'], '{"log":"got {\\"card\\":{\\"number\\":1"}', '{"log":"***"}'],
+  [['card.number'], '{"log":"[INFO] no card number"}', '{"log":"[INFO] no card number"}'],
+  [['["card.number"]'], '{"card":{"number":1}}', '{"card":{"number":"***"}}'],
+  [['[*].card'], '{"card":1}', '{"card":"***"}'],
+  [['items[*].pin'], '{"items":{"pin":1,"a.b":{"pin":2}}}', '{"items":{"pin":"***","a.b":{"pin":"***"}}}'],
+  [['items[0].pin'], '{"items":[{"pin":1},{"pin":2}]}', '{"items":[{"pin":"***"},{"pin":2}]}'],
+  [['[1]'], '[[0,1],2]', '[[0,1],"***"]'],
+  [['straße'], '{"STRASSE":1}', '{"STRASSE":"***"}'],
   [['a.pin'], '{"a":"text","pin":1}', '{"a":"text","pin":1}'],
 ])('the paths %j turn %s into %s', (jsonPaths, sent, stored) => {
   const { body, envelope } = through({ jsonPaths }, messageOf(sent));
   expect([body.toString(), envelope.maskedBody ?? false]).toEqual([stored, sent !== stored]);
+});
+
+test('a path hides its value however a producer nests and spells its keys', () => {
+  const between = {
+    object: (key, inner) => ({ [key]: inner }),
+    upperCase: (key, inner) => ({ [key.toUpperCase()]: inner }),
+    array: (key, inner) => ({ [key]: [0, inner] }),
+    numbered: (key, inner) => ({ [key]: { 7: inner } }),
+    text: (key, inner) => ({ [key]: JSON.stringify(inner) }),
+    twiceText: (key, inner) => ({ [key]: JSON.stringify(JSON.stringify(inner)) }),
+    dotted: (key, inner) =>
+      typeof inner === 'object'
+        ? Object.fromEntries(Object.entries(inner).map(([next, value]) => [`${key}.${next}`, value]))
+        : { [key]: inner },
+  };
+  const asAmqp = (value) =>
+    typeof value !== 'object'
+      ? amqp.str(String(value))
+      : Array.isArray(value)
+        ? amqp.list(...value.map(asAmqp))
+        : amqp.map(...Object.entries(value).flat().map(asAmqp));
+  const nested = (minLength) =>
+    fc.array(fc.tuple(fc.constantFrom('a', 'b', 'card'), fc.constantFrom(...Object.values(between))), {
+      minLength,
+      maxLength: 3,
+    });
+  const property = fc.property(nested(0), nested(1), (above, path) => {
+    const inner = [...above, ...path].reduceRight((value, [key, wrap]) => wrap(key, value), SECRET);
+    const mask = { jsonPaths: [path.map(([key]) => key).join('.')] };
+    const text = JSON.stringify({ inner, kept: 'visible' });
+    const messages = [
+      messageOf(text),
+      messageOf(asAmqp(JSON.parse(text)), { bodyKind: 'MAP' }),
+      messageOf('', { headers: [{ name: 'copy', type: 'STRING', value: text }] }),
+    ];
+    for (const message of messages) {
+      const stored = storedBytes(through(mask, message));
+      expect([stored.includes(SECRET), stored.includes('visible')]).toEqual([false, true]);
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('a body that is nested without end is masked all the same', () => {
+  const deep = (value) => `${'{"a":['.repeat(20_000)}{"pin":${value}}${']}'.repeat(20_000)}`;
+  expect(through({ jsonPaths: ['a.pin'] }, messageOf(deep(1))).body.toString()).toBe(deep('"***"'));
 });
 
 test('a map is masked under each spelling of its key, and its other values keep their types', () => {
@@ -165,6 +230,8 @@ test.each([
   [{ jsonPaths: ['a'] }, { jsonPaths: ['a[*]'] }, ['MASK_DROPPED']],
   [{ jsonPaths: ['a'] }, { dropBodies: true }, ['UNMASKED_COPIES']],
   [{ dropBodies: true }, { jsonPaths: ['a'] }, ['MASK_DROPPED']],
+  [{ jsonPaths: ['order.Card.number'] }, { jsonPaths: ['card'] }, ['UNMASKED_COPIES']],
+  [{ jsonPaths: ['card'] }, { jsonPaths: ['[*]'] }, ['MASK_DROPPED', 'UNMASKED_COPIES']],
 ])('going from %j to %j gives %j', (before, after, codes) => {
   expect(maskHazards(maskFrom(before), maskFrom(after) ?? undefined).map(({ code }) => code)).toEqual(codes);
 });
