@@ -62,7 +62,8 @@ export const DurableSubscription = builder.objectRef<Subscription>('DurableSubsc
       }),
       inactiveTimeout: t.expose('inactiveTimeoutMs', {
         type: 'Duration',
-        description: 'It is reclaimed after this long unused, counted while the gateway runs.',
+        description:
+          'It is reclaimed after this long unused, counted while the gateway runs. It then holds no backlog, but keeps its position.',
       }),
       createdAt: t.expose('createdAt', { type: 'DateTime', description: 'When it was made.' }),
       cursor: t.string({

@@ -1,10 +1,10 @@
-import { and, count, eq, inArray, isNull, lt, max, or, type SQL, sql } from 'drizzle-orm';
+import { and, count, eq, getTableColumns, inArray, isNull, lt, max, or, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Position } from '../model/log.ts';
 import type { Acknowledgement, Subscription, SubscriptionLimits } from '../model/subscription.ts';
 import type { Database } from './engine.ts';
 import { isUniqueViolation } from './engines/errors.ts';
-import { installation, subscriptions } from './tables.ts';
+import { installation, reclaimedSubscriptions, subscriptions } from './tables.ts';
 
 export interface SubscriptionQuery {
   tapId?: string | undefined;
@@ -20,12 +20,18 @@ export interface ReaderReport {
   sentMessages: number;
 }
 
+export type Reclaimed = Pick<Subscription, 'principal' | 'name' | 'tapId'>;
+
 type Row = typeof subscriptions.$inferSelect;
 type Change = PgUpdateSetSource<typeof subscriptions>;
 
 const isUnread = isNull(subscriptions.gateway);
 /** Lets the statement commit without waiting for the disk: the next poll writes it again, should a crash lose it. */
 const lazily = sql`set_config('synchronous_commit', 'off', true) is not null`;
+const KEPT_COLUMNS = sql.join(
+  Object.values(getTableColumns(reclaimedSubscriptions)).map(({ name }) => sql.identifier(name)),
+  sql`, `,
+);
 
 function fromRow({ acknowledgedSequence, acknowledgedMessages, outstanding, sentMessages, ...row }: Row): Subscription {
   return {
@@ -193,10 +199,23 @@ export class SubscriptionRecords {
       .where(and(isNull(idleSince), or(isUnread, inArray(gateway, named))));
   }
 
-  /** Deletes those that have run out. */
-  async reclaim(uptimeMs: number): Promise<Subscription[]> {
-    const isDue = sql`${subscriptions.idleSince} + ${subscriptions.inactiveTimeoutMs} <= ${uptimeMs}`;
-    return (await this.#db.delete(subscriptions).where(isDue).returning()).map(fromRow);
+  /** Sets aside those that have run out. */
+  async reclaim(uptimeMs: number): Promise<Reclaimed[]> {
+    const reclaimed = await this.#db.execute(sql`
+      with due as (delete from ${subscriptions} where idle_since + inactive_timeout_ms <= ${uptimeMs} returning *)
+      insert into ${reclaimedSubscriptions} (${KEPT_COLUMNS}) select ${KEPT_COLUMNS} from due
+      on conflict do nothing returning principal, name, tap_id as "tapId"`);
+    return reclaimed as Reclaimed[];
+  }
+
+  /** Brings a reclaimed one back, with its own filter unless another is given. Gives whichever has the id then. */
+  async revive(id: string, uptimeMs: number, filter?: Subscription['filter']): Promise<Subscription | null> {
+    const revived = (await this.#db.execute(sql`
+      with kept as (delete from ${reclaimedSubscriptions} where id = ${id} returning *)
+      insert into ${subscriptions} (${KEPT_COLUMNS}, idle_since) select ${KEPT_COLUMNS}, ${uptimeMs}::bigint from kept
+      on conflict do nothing returning id`)) as unknown[];
+    if (revived.length === 0 || filter === undefined) return this.find(id);
+    return this.#change(id, { filter: filter && JSON.stringify(filter) });
   }
 
   /** The clock is saved only now and then, so after a crash a subscription may have a later reading. */

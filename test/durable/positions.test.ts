@@ -104,6 +104,50 @@ describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
     expect(await find()).toBeNull();
   });
 
+  test('a reclaimed one holds nothing back, and returns with its settings to what is left and a gap for the rest', async () => {
+    const { install, attach, publish, acknowledge, find, pass, state } = await setUp({ maxAgeMs: 1000 });
+    await install({ maxUnacknowledged: 600, inactiveTimeout: DAY_MS });
+    await publish(numbers(1, 10));
+    await acknowledge({ sequence: 10, messages: 10 });
+    await publish(numbers(11, 510));
+    await pass(DAY_MS);
+    expect(await find()).toBeNull();
+    const stream = await attach();
+    const { value: whole } = await stream.next();
+    expect([whole.gaps, textsOf(whole)]).toEqual([[], numbers(11, 510)]);
+    expect(await find()).toMatchObject({ maxUnacknowledged: 600, inactiveTimeoutMs: DAY_MS });
+
+    await stream.return();
+    await pass(DAY_MS);
+    await new Retention(store).runOnce(new Date(Date.now() + DAY_MS));
+    expect((await state()).trimmed.messages).toBe(510);
+    await publish(['511']);
+    const later = await attach();
+    const { value: rest } = await later.next();
+    expect([rest.gaps, textsOf(rest)]).toMatchObject([
+      [{ reason: 'RETENTION', missed: 500, accuracy: 'EXACT' }],
+      ['511'],
+    ]);
+    await later.return();
+  });
+
+  test('a reclaimed one keeps its position under another filter or principal, and is forgotten once removed', async () => {
+    const { tap, durables, install, publish, pass } = await setUp();
+    const [admin, filter] = [{ id: 'token:root', role: 'admin' }, { bodyContains: 'x' }];
+    await install({ filter: { bodyContains: 'a' } });
+    await publish(['a', 'x']);
+    await pass(7 * DAY_MS);
+    expect(await install({ filter })).toMatchObject({ filter, acknowledged: { messages: 0 } });
+    await pass(7 * DAY_MS);
+    await durables.reassign(tap, { ...NAME, principal: ME.id }, admin.id, admin);
+    expect(await install()).toMatchObject({ filter: null, acknowledged: { messages: 2 } });
+    await pass(7 * DAY_MS);
+    await expect(durables.reassign(tap, NAME, ME.id, admin)).rejects.toMatchObject({ code: 'CONFLICT' });
+    await pass(7 * DAY_MS);
+    expect(await durables.remove(tap, NAME, false, admin)).toMatchObject({ filter, acknowledged: { messages: 0 } });
+    expect(await durables.install(tap, NAME, admin)).toMatchObject({ filter: null, acknowledged: { messages: 2 } });
+  });
+
   test('a backlog outlasts the age limit but not the count limit, whose toll is an exact gap', async () => {
     const { tap, install, publish, acknowledge, attach, state, find, durables } = await setUp({
       maxMessages: 10,

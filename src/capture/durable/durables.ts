@@ -106,6 +106,7 @@ export class Durables {
     return this.#whileUnread(tap, which, caller, 'Stop it first.', async (subscription) => {
       if (to === subscription.principal) return subscription;
       const id = subscriptionId(to, tap.id, subscription.name);
+      await records.revive(id, uptime.now());
       const reassigned = await records.reassign(subscription.id, { id, principal: to }, uptime.now());
       if (reassigned !== 'taken') return reassigned;
       const message = `${to} has a subscription of this name on the tap already. Remove the one whose position you do not need.`;
@@ -153,17 +154,15 @@ export class Durables {
     checkName('name', name);
     const [filter, limits] = [filterFrom(input.filter), limitsFrom(input)];
     const id = subscriptionId(principal, tap.id, name);
-    const existing = await records.find(id);
+    let existing = await records.find(id);
+    if (!existing) {
+      await this.#checkCount(tap, principal);
+      existing = await records.revive(id, uptime.now(), input.filter ? filter : undefined);
+    }
     if (existing && (!input.filter || isDeepStrictEqual(existing.filter, filter))) return existing;
     if (existing) {
       const message = `The subscription ${JSON.stringify(name)} has another filter, and keeps its backlog. Use that filter or none, choose another name, or remove it.`;
       throw new Failure('CONFLICT', message, { field: 'filter' });
-    }
-    if ((await records.count({ tapId: tap.id, principal })) >= MAX_SUBSCRIPTIONS) {
-      throw new Failure(
-        'LIMIT_EXCEEDED',
-        `${principal} has ${MAX_SUBSCRIPTIONS} durable subscriptions on this tap, which is the most. Reuse names, or remove some.`,
-      );
     }
     const acknowledged = startOf(tap, await feed.state(tap), input.start ?? 'NOW');
     return records.create({
@@ -179,6 +178,14 @@ export class Durables {
     });
   }
 
+  async #checkCount(tap: Tap, principal: string): Promise<void> {
+    if ((await this.#parts.records.count({ tapId: tap.id, principal })) < MAX_SUBSCRIPTIONS) return;
+    throw new Failure(
+      'LIMIT_EXCEEDED',
+      `${principal} has ${MAX_SUBSCRIPTIONS} durable subscriptions on this tap, which is the most. Reuse names, or remove some.`,
+    );
+  }
+
   async #locate(tap: Tap, { cursor, time, start }: SeekTarget): Promise<Position> {
     const state = await this.#parts.feed.state(tap);
     if (typeof cursor === 'string') return positionOf(tap, state, cursor);
@@ -187,8 +194,10 @@ export class Durables {
   }
 
   async #require(tap: Tap, which: SubscriptionName, caller: Principal): Promise<Subscription> {
-    const subscription = await this.find(tap, which, caller);
-    if (!subscription) throw notFound(tap, which.principal ?? caller.id, which.name);
+    const { records, uptime } = this.#parts;
+    const owner = ownerOf(caller, which.principal);
+    const subscription = await records.revive(subscriptionId(owner, tap.id, which.name), uptime.now());
+    if (!subscription) throw notFound(tap, owner, which.name);
     return subscription;
   }
 }

@@ -13,7 +13,7 @@ export interface ReclaimParts {
   logger: Logger;
 }
 
-/** Moves the shared clock, starts it for the readers of dead gateways, and deletes what has run out. */
+/** Moves the shared clock, starts it for the readers of dead gateways, and reclaims what has run out. */
 export async function reclaimIdle({ records, uptime, peers, logger }: ReclaimParts): Promise<void> {
   uptime.keep(await records.shareUptime(uptime.now()));
   // In this order, so that a gateway which has only just joined is not taken for dead.
