@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { open, readFile, rename, rm } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { messageOf, StartupError } from '../model/failure.ts';
 import type { StoreSettings } from '../model/settings.ts';
+import { moveIntoPlace } from './engines/sync.ts';
 
 const KEY_FILE = 'tapline.key';
 
@@ -11,18 +12,8 @@ async function createKeyFile(path: string): Promise<string> {
   const text = `${randomBytes(32).toString('hex')}\n`;
   const unfinished = `${path}.new`;
   await rm(unfinished, { force: true });
-  const file = await open(unfinished, 'wx', 0o600);
-  try {
-    await file.writeFile(text);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
-  await rename(unfinished, path);
-  // Windows cannot sync a directory.
-  if (process.platform === 'win32') return text;
-  const directory = await open(dirname(path), 'r');
-  await directory.sync().finally(() => directory.close());
+  await writeFile(unfinished, text, { flag: 'wx', mode: 0o600 });
+  moveIntoPlace(unfinished, path);
   return text;
 }
 

@@ -1,11 +1,13 @@
 // The worker thread's side. PGlite runs each query synchronously, which would stall the gateway's event loop.
 import { on } from 'node:events';
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { PGlite, types } from '@electric-sql/pglite';
 import { messageOf } from '../../model/failure.ts';
 import { type RowMode, TIME_TYPES } from './driver.ts';
+import { SyncedFiles } from './embedded-files.ts';
 import type { ErrorFacts } from './errors.ts';
+import { moveIntoPlace } from './sync.ts';
 
 export interface Query {
   text: string;
@@ -22,14 +24,22 @@ export interface Answer {
 /** One for the start, then one for each query, in order. */
 export type Reply = Answer | { error: ErrorFacts };
 
+const SETTINGS = [
+  'fsync=on',
+  // Emscripten drops the default, fdatasync, before it reaches any file.
+  'wal_sync_method=fsync',
+  // These bound how many log segments a checkpoint keeps for reuse.
+  'min_wal_size=32MB',
+  'max_wal_size=64MB',
+];
+
 const asText = (text: string): string => text;
 let lastComplaint: string | undefined;
 
 function start(dataDir: string): Promise<PGlite> {
   return PGlite.create({
-    dataDir,
-    // These bound how many log segments a checkpoint keeps for reuse.
-    startParams: [...PGlite.defaultStartParams, '-c', 'min_wal_size=32MB', '-c', 'max_wal_size=64MB'],
+    fs: new SyncedFiles(dataDir),
+    startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])],
     // PGlite's own bytea codec reads seven times slower.
     parsers: {
       [types.BYTEA]: (text) => Buffer.from(text.slice(2), 'hex'),
@@ -52,7 +62,7 @@ async function create(dataDir: string): Promise<void> {
   rmSync(unfinished, { recursive: true, force: true });
   mkdirSync(unfinished, { mode: 0o700 });
   await (await start(unfinished)).close();
-  renameSync(unfinished, dataDir);
+  moveIntoPlace(unfinished, dataDir);
 }
 
 async function open(dataDir: string): Promise<PGlite> {

@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
@@ -7,6 +6,7 @@ import type { Driver, Transactional, TransactionConnection } from './driver.ts';
 import { startThread, type Thread } from './embedded-thread.ts';
 import type { Query } from './embedded-worker.ts';
 import { StoreError } from './errors.ts';
+import { makeDirectory } from './sync.ts';
 
 /** Every name that we use in the directory starts with `tapline.`; nothing else there is touched. */
 const DATA_DIRECTORY = 'tapline.pgdata';
@@ -19,7 +19,7 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
   let lock: DirectoryLock | undefined;
   let thread: Thread;
   try {
-    await mkdir(directory, { recursive: true, mode: 0o700 });
+    makeDirectory(directory);
     lock = await lockDirectory(directory);
     thread = await start();
   } catch (error) {
