@@ -3,6 +3,7 @@ import type { BrokerWrite } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap, LogEntry } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
+import type { MaskMatches } from '../model/mask-spec.ts';
 import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
@@ -50,6 +51,10 @@ export class Ingest {
   /** This gateway's lanes, with their nodes' names. */
   lanes(): [string, Lane][] {
     return [...this.#taps.values()].flatMap(({ lanes }) => [...lanes]);
+  }
+
+  maskMatches(tapId: string): MaskMatches[] {
+    return [...(this.#taps.get(tapId)?.lanes.values() ?? [])].map((lane) => lane.maskMatches);
   }
 
   /** Tells running lanes of a new spec before the broker gets it. */

@@ -2,6 +2,7 @@ import type { Audit, BrokerWrite, Drain, TapFacet } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { masked } from '../model/mask.ts';
+import type { MaskMatches } from '../model/mask-spec.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm, pause } from '../model/waiting.ts';
 import type { TapLog } from './tap-log.ts';
@@ -30,6 +31,7 @@ export class Lane {
   lastAudit: Audit | null = null;
   /** How many messages this lane has stored. */
   stored = 0;
+  readonly maskMatches: MaskMatches = {};
 
   readonly #node: string;
   readonly #parts: LaneParts;
@@ -103,6 +105,7 @@ export class Lane {
       resume: () => log.resume(),
       // Only at a takeover, or the gateways of a store and of its copy would throw each other out for ever.
       evict: this.#hasAttached ? undefined : this.#parts.evict,
+      write: this.#parts.evict,
     });
     this.#hasAttached = true;
     this.#drain = drain;
@@ -120,7 +123,7 @@ export class Lane {
         } = await drain.next();
         const nextDueAt = performance.now() + COMMIT_SPACING_MS;
         const { spec } = this.tap;
-        const messages = masked(copies, spec);
+        const messages = masked(copies, spec, this.maskMatches);
         await log.append(
           { node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } },
           onStoring,
