@@ -128,7 +128,7 @@ export function configSchema(directory: string): z.ZodType<Config> {
   }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, ...rest }) => ({
     ...rest,
     // DNS rebinding gains a page nothing without a token, and a proxy or container is reached by names we cannot know.
-    listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []) },
+    listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []), allowsProxies: auth !== undefined },
     store: {
       ...(store.url ? { url: store.url } : { directory: store.directory ?? resolve(directory, 'data') }),
       ...(store.installationId && { installationId: store.installationId }),

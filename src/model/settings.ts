@@ -70,6 +70,8 @@ export interface ListenSettings {
   allowedHosts: string[];
   /** Origins of other sites whose pages may call the gateway. */
   allowedOrigins: string[];
+  /** False without `auth`, where reaching loopback is all that makes a caller the admin. */
+  allowsProxies: boolean;
 }
 
 export interface LimitSettings {

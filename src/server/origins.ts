@@ -3,6 +3,27 @@ import { Failure } from '../model/failure.ts';
 import { bareHost, isLoopback } from '../model/host.ts';
 import type { ListenSettings } from '../model/settings.ts';
 
+/** What proxies, load balancers, tunnels and CDNs add to a request. Browsers and client libraries send none of them. */
+const PROXY_HEADER = new RegExp(
+  [
+    '^(via|cdn-loop|cf-ray|x-arr-log-id|x-azure-ref|x-varnish)$',
+    'forwarded',
+    '(^|-)(real|client|connecting|originating|remote|user|proxyuser)-?(ip|ipv6|addr)$',
+    '^(x-original|x-envoy|tailscale)-',
+  ].join('|'),
+);
+
+/** A proxy on this machine makes the whole network look like loopback. */
+export function refusalOfProxy(headers: IncomingHttpHeaders, listen: ListenSettings): Failure | undefined {
+  if (listen.allowsProxies) return;
+  const header = Object.keys(headers).find((name) => PROXY_HEADER.test(name.replaceAll('_', '-')));
+  if (header === undefined) return;
+  return new Failure(
+    'FORBIDDEN',
+    `The header ${header} says that this request came through a proxy, and without auth every caller is an admin. Add auth to the configuration and restart, or call the gateway directly.`,
+  );
+}
+
 /** Against DNS rebinding: a page whose own name was pointed at the gateway still sends that name. */
 export function refusalOfHost({ host }: IncomingHttpHeaders, listen: ListenSettings): Failure | undefined {
   const [, name] = /^(\[[\da-f:.]+\]|[\w.-]+)(?::\d{1,5})?$/i.exec(host ?? '') ?? [];

@@ -16,7 +16,7 @@ import { sendGraphiql, wantsGraphiql } from './graphiql.ts';
 import { createHttpTransport } from './http.ts';
 import { listenOn } from './listen.ts';
 import { createOperations } from './operations.ts';
-import { corsHeaders, refusalOfHost, refusalOfOrigin } from './origins.ts';
+import { corsHeaders, refusalOfHost, refusalOfOrigin, refusalOfProxy } from './origins.ts';
 import { sendJson } from './respond.ts';
 import { createMetricsRoute, type RenderMetrics } from './scrape.ts';
 import { WebSocketOnlyRequest } from './upgrade.ts';
@@ -63,6 +63,8 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
 
   const notFound = new Failure('NOT_FOUND', `Nothing is at this path. GraphQL is at ${ENDPOINT}.`);
   const bodyOf = (error: unknown): object => ({ errors: [toClientError(error, 'execution', logger)] });
+  const refusalOfWay = ({ headers }: IncomingMessage): Failure | undefined =>
+    refusalOfProxy(headers, listen) ?? refusalOfHost(headers, listen);
 
   async function sendReadiness(response: ServerResponse): Promise<void> {
     const isUsable = await isReady().catch((err) => {
@@ -76,12 +78,12 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = pathOf(request);
     response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
-    // Probes call by whatever address the machine has, and learn nothing else.
+    // Probes call by whatever address the machine has, perhaps through a sidecar, and learn nothing else.
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     if (path === '/readyz') return sendReadiness(response);
 
-    const wrongHost = refusalOfHost(request.headers, listen);
-    if (wrongHost) return sendJson(response, 403, bodyOf(wrongHost));
+    const wrongWay = refusalOfWay(request);
+    if (wrongWay) return sendJson(response, 403, bodyOf(wrongWay));
     if (path !== ENDPOINT && (await serveDashboard(request, response, path))) return;
     const serveFile = isBackupPath(path) ? serveBackups : path === '/metrics' ? serveMetrics : undefined;
     if (path !== ENDPOINT && !serveFile) return sendJson(response, 404, bodyOf(notFound));
@@ -104,7 +106,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     });
   });
   server.on('upgrade', (request, socket, head) => {
-    const refusal = refusalOfHost(request.headers, listen) ?? refusalOfOrigin(request.headers, listen);
+    const refusal = refusalOfWay(request) ?? refusalOfOrigin(request.headers, listen);
     if (closing.signal.aborted) socket.destroy();
     else if (refusal) refuseUpgrade(socket, 403, bodyOf(refusal));
     else if (pathOf(request) !== ENDPOINT) refuseUpgrade(socket, 404, bodyOf(notFound));

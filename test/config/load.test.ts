@@ -42,7 +42,7 @@ const sha256 = (text) => createHash('sha256').update(text).digest();
 describe('a valid file', () => {
   it('gives its values, and defaults for the rest', async () => {
     expect(await load(EXAMPLE)).toEqual({
-      listen: { host: '127.0.0.1', port: 4000, allowedHosts: ['*'], allowedOrigins: [] },
+      listen: { host: '127.0.0.1', port: 4000, allowedHosts: ['*'], allowedOrigins: [], allowsProxies: true },
       store: { directory: join(directory, 'data') },
       secretKey: Buffer.alloc(32, 1),
       reconcileIntervalMs: 10_000,

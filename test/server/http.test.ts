@@ -5,8 +5,10 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { getOperationAST, parse } from 'graphql';
 import { auditServer } from 'graphql-http';
+import { createServer } from 'vite';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import WebSocket from 'ws';
+import dashboard from '../../dashboard/vite.config.ts';
 import { EXAMPLES } from '../../src/server/examples.ts';
 import { startToy, type Toy } from './toy.ts';
 
@@ -83,6 +85,40 @@ describe.each([
 
   it('gets 404 on another path', async () => {
     expect(await statusOf(`${open.url}/more`, {})).toBe(404);
+  });
+});
+
+describe('a request that came through a proxy', () => {
+  it.each([
+    ...['Forwarded', 'Via', 'X-Forwarded-For', 'X-Forwarded-Proto', 'X-Forwarded-Host', 'X_Forwarded_For', 'X-Real-IP'],
+    ...['X-Client-IP', 'True-Client-IP', 'CF-Connecting-IP', 'X-Original-URL', 'X-Envoy-External-Address', 'CDN-Loop'],
+  ])('is refused without auth for %s, even an empty one, and served with auth', async (name) => {
+    for (const statusOf of [httpStatus, upgradeStatus]) {
+      expect(await statusOf(open.url, { [name]: '' })).toBe(403);
+      expect(await statusOf(guarded.url, { ...bearer, [name]: '192.0.2.1' })).toBe(200);
+    }
+  });
+
+  it('is told the remedy on every route but the probes', async () => {
+    const ask = (path, accept = '*/*') => call(new URL(path, open.url), { headers: { via: '1.1 edge', accept } });
+    const answers = await Promise.all([
+      ...['/', '/metrics', '/backups/one', '/nothing'].map((path) => ask(path)),
+      ...['text/html', 'text/event-stream'].map((accept) => ask('/graphql?query={caller}', accept)),
+    ]);
+    for (const answer of answers) {
+      expect(answer).toMatchObject({ status: 403, body: expect.stringMatching(/header via .* Add auth/) });
+    }
+    expect([(await ask('/healthz')).status, (await ask('/readyz')).status]).toEqual([200, 200]);
+  });
+
+  it("is served if that is the dashboard's development server, which listens on loopback", async () => {
+    const { host, proxy } = dashboard.server;
+    const server = { host, port: 0, ws: false, watch: null };
+    server.proxy = { '/graphql': { ...proxy['/graphql'], target: new URL(open.url).origin } };
+    const vite = await createServer({ configFile: false, server, optimizeDeps: { noDiscovery: true, include: [] } });
+    onTestFinished(() => vite.close());
+    const url = `${(await vite.listen()).resolvedUrls.local[0]}graphql`;
+    expect([host, await httpStatus(url, {}), await upgradeStatus(url, {})]).toEqual(['127.0.0.1', 200, 200]);
   });
 });
 
