@@ -3,7 +3,7 @@ import { ExpiredToken } from '../access/oidc.ts';
 import { Failure } from '../model/failure.ts';
 import type { LimitSettings } from '../model/settings.ts';
 import { TooFrequent } from './limits.ts';
-import { Rate, setNewest } from './rate.ts';
+import { Rate } from './rate.ts';
 
 /** The door that every transport shares: who calls, and whether they call too often. */
 export class Admission {
@@ -11,8 +11,6 @@ export class Admission {
   readonly #limits: LimitSettings;
   readonly #requests: Rate;
   readonly #failures: Rate;
-  /** The static tokens that each address has shown it has. */
-  readonly #familiar = new Map<string, true>();
 
   constructor(authenticate: Authenticate, limits: LimitSettings) {
     this.#authenticate = authenticate;
@@ -29,24 +27,13 @@ export class Admission {
     return caller;
   }
 
-  async identify(authorization: string | undefined, address = ''): Promise<Caller> {
-    const caller = await this.#authenticate(authorization).catch((error) => {
+  /** Failures never count against a valid token: behind a proxy, all callers share an address. */
+  identify(authorization: string | undefined, address = ''): Promise<Caller> {
+    return this.#authenticate(authorization).catch((error) => {
       const isWrong = authorization && error instanceof Failure && error.code === 'UNAUTHENTICATED';
       // A client renews its token on UNAUTHENTICATED, and would only wait if it were told to.
-      if (isWrong && !(error instanceof ExpiredToken)) this.#refuseGuess(this.#failures.take(address));
-      throw error;
+      const wait = isWrong && !(error instanceof ExpiredToken) ? this.#failures.take(address) : 0;
+      throw wait > 0 ? new TooFrequent(this.#limits, 'maxFailedLoginsPerMinute', wait) : error;
     });
-    // Past the limit, a right guess must look like a wrong one. But behind a proxy all share an address, so those
-    // who were let in before stay in, and so does a signed token, which cannot be guessed.
-    if (caller.principal.id.startsWith('token:')) {
-      const pair = `${address} ${caller.principal.id}`;
-      if (!this.#familiar.has(pair)) this.#refuseGuess(this.#failures.waitFor(address));
-      setNewest(this.#familiar, pair, true);
-    }
-    return caller;
-  }
-
-  #refuseGuess(waitMs: number): void {
-    if (waitMs > 0) throw new TooFrequent(this.#limits, 'maxFailedLoginsPerMinute', waitMs);
   }
 }

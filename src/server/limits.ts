@@ -14,7 +14,7 @@ const EXCESS: Record<Counted, (limit: number) => string> = {
   maxCost: (limit) => `With every page full, the operation would return more than ${limit} objects`,
   maxSubscriptionsPerPrincipal: (limit) => `This caller already has ${limit} subscriptions`,
   maxRequestsPerMinute: (limit) => `This caller has made more than ${limit} requests a minute`,
-  maxFailedLoginsPerMinute: (limit) => `This address has sent more than ${limit} wrong tokens a minute`,
+  maxFailedLoginsPerMinute: (limit) => `The token is wrong, and this address has sent more than ${limit} wrong ones a minute`,
 };
 
 /** A refusal that waiting cures. */

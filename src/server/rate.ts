@@ -12,28 +12,14 @@ export class Rate {
     this.#perMinute = perMinute;
   }
 
-  /** The milliseconds until the key has a turn; 0 if it has one now. */
-  waitFor(key: string, now = performance.now()): number {
-    return (Math.max(0, 1 - this.#left(key, now)) * MINUTE_MS) / this.#perMinute;
-  }
-
-  /** Like `waitFor`, and uses the turn if there is one. */
+  /** Uses a turn of the key and gives 0, or gives the milliseconds until it has one. */
   take(key: string, now = performance.now()): number {
-    const wait = this.waitFor(key, now);
-    if (wait > 0) return wait;
-    setNewest(this.#buckets, key, { left: this.#left(key, now) - 1, at: now });
+    const { left: before, at } = this.#buckets.get(key) ?? { left: this.#perMinute, at: now };
+    const left = Math.min(this.#perMinute, before + ((now - at) * this.#perMinute) / MINUTE_MS);
+    if (left < 1) return ((1 - left) * MINUTE_MS) / this.#perMinute;
+    this.#buckets.delete(key);
+    this.#buckets.set(key, { left: left - 1, at: now });
+    if (this.#buckets.size > MOST_KEYS) this.#buckets.delete(this.#buckets.keys().next().value as string);
     return 0;
   }
-
-  #left(key: string, now: number): number {
-    const { left, at } = this.#buckets.get(key) ?? { left: this.#perMinute, at: now };
-    return Math.min(this.#perMinute, left + ((now - at) * this.#perMinute) / MINUTE_MS);
-  }
-}
-
-/** Keeps a map whose keys strangers choose from growing without end. */
-export function setNewest<Value>(map: Map<string, Value>, key: string, value: Value): void {
-  map.delete(key);
-  map.set(key, value);
-  if (map.size > MOST_KEYS) map.delete(map.keys().next().value as string);
 }
