@@ -11,6 +11,7 @@ import type { Tap } from '../model/resource.ts';
 
 /** Everything in a tap's log between two positions that passes the filter. Its gaps come before its messages. */
 export interface Batch {
+  /** As it was when the stream opened, so good only for what never changes: its id, name and address. */
   tap: Tap;
   from: Position;
   to: Position;
@@ -70,4 +71,18 @@ export function toBatch(
     batch.to = entry.position;
   }
   return batch;
+}
+
+/** Two batches that follow one another and hold the same entries. Null if it has only one. */
+export function splitBatch(batch: Batch): [Batch, Batch] | null {
+  const { gaps, messages } = batch;
+  const half = Math.floor((gaps.length + messages.length) / 2);
+  const last = gaps[half - 1] ?? messages[half - 1 - gaps.length];
+  if (!last) return null;
+  const cut = Math.max(0, half - gaps.length);
+  // Where the unsearched lay is not known. Counted in the first, a reader that resumes between the two misses none.
+  return [
+    { ...batch, to: last.position, gaps: gaps.slice(0, half), messages: messages.slice(0, cut) },
+    { ...batch, from: last.position, gaps: gaps.slice(half), messages: messages.slice(cut), unsearched: 0 },
+  ];
 }

@@ -43,7 +43,7 @@ export function startOf(tap: Tap, state: LogState, start: StreamStart): Position
   );
 }
 
-function deleted(tap: Tap): Failure {
+export function deleted(tap: Tap): Failure {
   return new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
 }
 

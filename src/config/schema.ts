@@ -91,6 +91,11 @@ function broker(directory: string): z.ZodType<BrokerSettings | RabbitMqSettings>
   });
 }
 
+/** Room for one body as text, JSON and base64, however it is escaped. A string cannot be much longer than 500 MiB. */
+function responseBytesFor(maxBodyBytes: number): number {
+  return Math.min(Math.max(64 * 2 ** 20, 16 * maxBodyBytes), 500 * 2 ** 20);
+}
+
 /** Checks each value by itself; conflicts.ts has the rules between values. Paths resolve against `directory`. */
 export function configSchema(directory: string): z.ZodType<Config> {
   return mapping({
@@ -112,6 +117,7 @@ export function configSchema(directory: string): z.ZodType<Config> {
     capture: section({ maxBodyBytes: value.size('0B', '256MiB').prefault('256KiB') }),
     limits: section({
       maxRequestBytes: value.size('1KiB', '64MiB').prefault('1MiB'),
+      maxResponseBytes: value.size('1KiB', '500MiB').optional(),
       maxDepth: value.integer(1, 100).prefault(15),
       maxAliases: value.integer(0, 10_000).prefault(50),
       maxTokens: value.integer(250, 100_000).prefault(2000),
@@ -125,8 +131,9 @@ export function configSchema(directory: string): z.ZodType<Config> {
     log: section({ level: value.oneOf(LOG_LEVELS).prefault('info') }),
     auth: mapping({ tokens: emptiable(token), oidc: emptiable(issuer) }).optional(),
     brokers: list(broker(directory)),
-  }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, ...rest }) => ({
+  }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, limits, ...rest }) => ({
     ...rest,
+    limits: { ...limits, maxResponseBytes: limits.maxResponseBytes ?? responseBytesFor(rest.capture.maxBodyBytes) },
     // DNS rebinding gains a page nothing without a token, and a proxy or container is reached by names we cannot know.
     listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []), allowsProxies: auth !== undefined },
     store: {

@@ -1,11 +1,13 @@
+import type { GraphQLResolveInfo } from 'graphql';
 import { BACKUP_SOURCES, type Backup, DOWNLOAD_FORMATS, type Download } from '../model/backup.ts';
+import type { Contents } from '../model/definitions.ts';
 import type { Maybe } from '../model/input.ts';
-import { remember } from '../model/memo.ts';
 import { MAX_OBJECTS, newestFirst, type PageArguments, pageArguments, pageOfList } from './backup-paging.ts';
 import { BrokerKind } from './broker.ts';
 import { builder, describedEnum, entityId } from './builder.ts';
 import type { Context } from './context.ts';
 import { connectionOf, type Page } from './paging.ts';
+import { oncePerRequest } from './scope.ts';
 
 export const BackupSource = describedEnum('BackupSource', 'How a backup came to be stored.', BACKUP_SOURCES);
 const DownloadFormat = describedEnum('BackupDownloadFormat', 'The form in which a backup left.', DOWNLOAD_FORMATS);
@@ -50,10 +52,15 @@ interface Section {
   count: number;
 }
 
-const sectionsIn = remember((context: Context) => remember((backup: Backup) => context.backups.sections(backup)));
+/** By the backup's id, so that aliases of a backup share what is read of its file. */
+const readingOf = oncePerRequest(
+  (_id: string): { sections?: Promise<Contents['sections']>; notes?: Promise<string[] | null> } => ({}),
+);
 
-async function namesOf({ backup, name }: Section, context: Context): Promise<string[]> {
-  return (await sectionsIn(context)(backup)).find((section) => section.name === name)?.names ?? [];
+async function namesOf({ backup, name }: Section, context: Context, info: GraphQLResolveInfo): Promise<string[]> {
+  const reading = readingOf(backup.id, context, info);
+  reading.sections ??= context.backups.sections(backup);
+  return (await reading.sections).find((section) => section.name === name)?.names ?? [];
 }
 
 const SectionType = builder.objectRef<Section>('BackupSection').implement({
@@ -63,17 +70,17 @@ const SectionType = builder.objectRef<Section>('BackupSection').implement({
     count: t.exposeInt('count', { description: 'How many objects it has.' }),
     names: t.stringList({
       description: 'The name of each. `objects` gives them in pages.',
-      resolve: (section, _args, context) => namesOf(section, context),
+      resolve: (section, _args, context, info) => namesOf(section, context, info),
     }),
     objects: t.field({
       type: BackupObjectConnection,
       description: "Its objects, in the document's order.",
       args: pageArguments(t, MAX_OBJECTS),
-      resolve: async (section, args, context) =>
+      resolve: async (section, args, context, info) =>
         pageOfList(
           args,
           `${section.backup.id}:${section.name}`,
-          (await namesOf(section, context)).map((name) => ({ name })),
+          (await namesOf(section, context, info)).map((name) => ({ name })),
         ),
     }),
   }),
@@ -120,7 +127,8 @@ export const BackupType = builder.objectRef<Backup>('Backup').implement({
       nullable: true,
       description:
         'What `GET /backups/<id>?format=xml` leaves out, and what else to know. Null if it has no such form.',
-      resolve: (backup, _args, { backups }) => backups.brokerXmlNotes(backup),
+      resolve: (backup, _args, context, info) =>
+        (readingOf(backup.id, context, info).notes ??= context.backups.brokerXmlNotes(backup)),
     }),
     downloads: t.field({
       type: DownloadConnection,

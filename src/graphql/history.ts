@@ -1,5 +1,6 @@
 import type { ArgBuilder } from '@pothos/core';
 import { requireRole } from '../access/roles.ts';
+import { deleted } from '../capture/feed.ts';
 import type { HistoryRequest, IdField } from '../capture/history.ts';
 import { Budget, SEARCH_MS } from '../capture/history-budget.ts';
 import type { HistoryPage } from '../capture/history-search.ts';
@@ -128,8 +129,21 @@ builder.objectFields(TapType, (t) => ({
   }),
 }));
 
+const tapNamed = oncePerRequest((name: string, { taps }) => taps.find(name));
+
 builder.objectField(CapturedMessage, 'tap', (t) =>
-  t.field({ type: TapType, description: 'The tap that captured it.', resolve: ({ tap }) => tap }),
+  t.field({
+    type: TapType,
+    description: 'The tap that captured it, as it is now.',
+    resolve({ tap }, _args, context, info) {
+      // A query has just read it, but a stream did so when it opened.
+      if (info.operation.operation !== 'subscription') return tap;
+      return tapNamed(tap.name, context, info).then((current) => {
+        if (current?.id === tap.id) return current;
+        throw deleted(tap);
+      });
+    },
+  }),
 );
 
 const IdKind = builder.enumType('IdKind', {

@@ -1,4 +1,5 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
+import type { GraphQLResolveInfo } from 'graphql';
 import { bodyJson, bodyText } from '../model/body.ts';
 import { encodeCursor } from '../model/cursor.ts';
 import type { LoggedMessage } from '../model/log.ts';
@@ -13,6 +14,8 @@ import {
 import type { Tap } from '../model/resource.ts';
 import { sourceAddress } from '../model/tap.ts';
 import { builder, describedEnum, entityId, type Types } from './builder.ts';
+import type { Context } from './context.ts';
+import { oncePerRequest } from './scope.ts';
 
 export interface TappedMessage extends LoggedMessage {
   tap: Tap;
@@ -42,6 +45,15 @@ const HeaderObject = builder.objectRef<Header>('Header').implement({
   }),
 });
 
+const parsedOf = oncePerRequest((_body: Buffer): { json?: unknown } => ({}));
+
+/** Parsed JSON can take twenty times the memory of its text, so aliases share it. */
+export function jsonOf(message: Message, context: Context, info: GraphQLResolveInfo): unknown {
+  const parsed = parsedOf(message.body, context, info);
+  if (!('json' in parsed)) parsed.json = bodyJson(message);
+  return parsed.json;
+}
+
 const Body = builder.objectRef<Message>('Body').implement({
   description: 'A body is bytes; `text` and `json` are views of them.',
   fields: (t) => ({
@@ -55,7 +67,7 @@ const Body = builder.objectRef<Message>('Body').implement({
       type: 'JSON',
       nullable: true,
       description: 'The text parsed, or the map or list; null if the body is cut or is not JSON.',
-      resolve: bodyJson,
+      resolve: (message, _args, context, info) => jsonOf(message, context, info),
     }),
     base64: t.string({ description: 'The stored bytes.', resolve: ({ body }) => body.toString('base64') }),
     sizeBytes: t.field({

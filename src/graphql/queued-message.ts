@@ -1,9 +1,9 @@
-import { bodyJson, bodyText } from '../model/body.ts';
+import { bodyText } from '../model/body.ts';
 import type { Message } from '../model/message.ts';
 import type { MessageOrigin, QueuedBody } from '../model/queued.ts';
 import type { BrowsedPage } from '../operate/queues.ts';
 import { builder, entityId } from './builder.ts';
-import { BodyKind, propertyFields } from './message.ts';
+import { BodyKind, jsonOf, propertyFields } from './message.ts';
 
 function viewOf<Value>(body: QueuedBody, view: (message: Message) => Value): Value | null {
   if (!body.bytes) return null;
@@ -24,7 +24,7 @@ const QueuedBodyType = builder.objectRef<QueuedBody>('QueuedBody').implement({
       type: 'JSON',
       nullable: true,
       description: 'The text parsed; null if it is cut or is not JSON.',
-      resolve: (body) => viewOf(body, bodyJson),
+      resolve: (body, _args, context, info) => viewOf(body, (message) => jsonOf(message, context, info)),
     }),
     base64: t.string({
       nullable: true,

@@ -1,4 +1,4 @@
-import type { Batch } from '../capture/batch.ts';
+import { type Batch, splitBatch } from '../capture/batch.ts';
 import { encodeCursor } from '../model/cursor.ts';
 import { filterFrom } from '../model/message-filter.ts';
 import { builder, describedEnum } from './builder.ts';
@@ -15,6 +15,7 @@ export const StreamStart = describedEnum('StreamStart', 'Where a stream without 
 
 export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
   description: 'All that lies between two cursors: at most 500 entries and about 1 MiB. Its gaps precede its messages.',
+  extensions: { splitEvent: splitBatch },
   fields: (t) => ({
     previousCursor: t.string({
       description: "Where the batch starts. If it differs from the last batch's `cursor`, the client has missed some.",
@@ -48,9 +49,12 @@ export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
   }),
 });
 
-/** For one filter, a stretch of a log is always the same batch, but for a retention gap, which is made for its reader. */
-function eventKey({ tap, from, to, gaps }: Batch): string | null {
-  return gaps.length > 0 ? null : `${tap.id} ${from.sequence} ${from.messages} ${to.sequence}`;
+/** For one filter, a stretch of a log always has the same messages. A retention gap is made for its reader. */
+function eventKey({ tap, from, to, gaps, messages, unsearched, ...unkeyed }: Batch): string | null {
+  // A member that is added to `Batch` does not compile until it is in the key.
+  unkeyed satisfies Record<string, never>;
+  if (gaps.length > 0) return null;
+  return `${tap.id} ${from.sequence} ${from.messages} ${to.sequence} ${to.messages} ${messages.length} ${unsearched}`;
 }
 
 const { description, extensions } = needs(
@@ -61,7 +65,6 @@ const { description, extensions } = needs(
 builder.subscriptionField('capturedMessages', (t) =>
   t.field({
     description,
-    // Subscribers with one grant share results, so nothing in a batch may depend on who else the caller is.
     extensions: { ...extensions, eventKey },
     type: CaptureBatch,
     args: {

@@ -77,6 +77,8 @@ export interface ListenSettings {
 export interface LimitSettings {
   /** For an HTTP body and a WebSocket frame alike. */
   maxRequestBytes: number;
+  /** For a query's or mutation's result, and each of a stream's. */
+  maxResponseBytes: number;
   maxDepth: number;
   maxAliases: number;
   maxTokens: number;

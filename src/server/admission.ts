@@ -2,7 +2,7 @@ import type { Authenticate, Caller } from '../access/authenticate.ts';
 import { ExpiredToken } from '../access/oidc.ts';
 import { Failure } from '../model/failure.ts';
 import type { LimitSettings } from '../model/settings.ts';
-import { TooFrequent } from './limits.ts';
+import { rateExceeded } from './limits.ts';
 import { Rate } from './rate.ts';
 
 /** The door that every transport shares: who calls, and whether they call too often. */
@@ -23,7 +23,7 @@ export class Admission {
   async admit(authorization: string | undefined, address: string | undefined): Promise<Caller> {
     const caller = await this.identify(authorization, address);
     const wait = this.#requests.take(caller.principal.id);
-    if (wait > 0) throw new TooFrequent(this.#limits, 'maxRequestsPerMinute', wait);
+    if (wait > 0) throw rateExceeded(this.#limits, 'maxRequestsPerMinute', wait);
     return caller;
   }
 
@@ -33,7 +33,7 @@ export class Admission {
       const isWrong = authorization && error instanceof Failure && error.code === 'UNAUTHENTICATED';
       // A client renews its token on UNAUTHENTICATED, and would only wait if it were told to.
       const wait = isWrong && !(error instanceof ExpiredToken) ? this.#failures.take(address) : 0;
-      throw wait > 0 ? new TooFrequent(this.#limits, 'maxFailedLoginsPerMinute', wait) : error;
+      throw wait > 0 ? rateExceeded(this.#limits, 'maxFailedLoginsPerMinute', wait) : error;
     });
   }
 }

@@ -1,24 +1,31 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { finished } from 'node:stream/promises';
 import type { Caller } from '../access/authenticate.ts';
 import { requireRole } from '../access/roles.ts';
 import type { Backups } from '../backup/backups.ts';
 import { backupTooLarge, type Download, MAX_BACKUP_BYTES } from '../model/backup.ts';
 import { type ErrorCode, Failure } from '../model/failure.ts';
-import type { Logger } from '../model/logger.ts';
 import { Slots } from '../model/slots.ts';
-import type { Admission } from './admission.ts';
 import { toClientError } from './errors.ts';
+import type { TransportOptions } from './http.ts';
+import { readBody } from './large-bodies.ts';
 import { sendError, sendJson } from './respond.ts';
+import type { Hold } from './transfers.ts';
 
 export type BackupFiles = Pick<Backups, 'upload' | 'download'>;
 
 type Route = (request: IncomingMessage, response: ServerResponse, path: string) => Promise<void>;
 
+interface Transfer {
+  request: IncomingMessage;
+  response: ServerResponse;
+  caller: Caller;
+  hold: Hold;
+}
+
 const PATH = /^\/backups(?:\/([^/]+))?$/;
-/** Each holds up to 64 MiB, and its text. The others wait unread. */
-const TRANSFERS_AT_ONCE = 2;
-/** A client that stalls for this long loses its slot. */
+/** How many are parsed, sealed or opened at once. No slot ever waits for a client. */
+const FILES_AT_ONCE = 2;
+/** A client that stalls for this long is cut off. */
 const STALLED_MS = 30_000;
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
@@ -40,32 +47,16 @@ function formatOf({ url = '' }: IncomingMessage): Download['format'] {
   throw new Failure('INVALID_INPUT', '`format` must be json or xml.', { field: 'format' });
 }
 
-async function readBody(request: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-      size += chunk.length;
-      if (size > MAX_BACKUP_BYTES) break;
-      chunks.push(chunk);
-    }
-  } catch {
-    throw new Failure('INVALID_INPUT', 'The request ended before its body did.');
-  }
-  if (size > MAX_BACKUP_BYTES) throw backupTooLarge();
-  return Buffer.concat(chunks);
-}
-
 /** `POST /backups` and `GET /backups/:id`. The caller has checked Host and Origin. */
-export function createBackupRoutes(backups: BackupFiles, admission: Admission, logger: Logger): Route {
-  const slots = new Slots(TRANSFERS_AT_ONCE);
+export function createBackupRoutes(backups: BackupFiles, { admission, transfers, logger }: TransportOptions): Route {
+  const slots = new Slots(FILES_AT_ONCE);
 
-  async function upload(request: IncomingMessage, response: ServerResponse, caller: Caller): Promise<void> {
-    if (Number(request.headers['content-length']) > MAX_BACKUP_BYTES) throw backupTooLarge();
+  async function upload({ request, response, caller, hold }: Transfer): Promise<void> {
+    response.setTimeout(STALLED_MS);
+    const bytes = await readBody(request, hold, { free: 0, limit: MAX_BACKUP_BYTES });
+    if (!bytes) throw backupTooLarge();
+    response.setTimeout(0);
     const { id, kind, sha256, size, contents } = await slots.take(async () => {
-      response.setTimeout(STALLED_MS);
-      const bytes = await readBody(request);
-      response.setTimeout(0);
       caller.confirm();
       return backups.upload(bytes, caller.principal);
     });
@@ -74,7 +65,7 @@ export function createBackupRoutes(backups: BackupFiles, admission: Admission, l
     sendJson(response, 201, { id, summary, kind, sha256, size, isVhost, vhost, omitted, containsCredentials });
   }
 
-  function download(request: IncomingMessage, response: ServerResponse, caller: Caller, id: string): Promise<void> {
+  function download({ request, response, caller, hold }: Transfer, id: string): Promise<void> {
     const format = formatOf(request);
     const address = request.socket.remoteAddress ?? null;
     return slots.take(async () => {
@@ -87,12 +78,14 @@ export function createBackupRoutes(backups: BackupFiles, admission: Admission, l
         'content-length': bytes.length,
         'content-disposition': `attachment; filename="tapline-${id}.${extension}"`,
       });
-      // A client that leaves early is no failure of ours.
-      await finished(response.end(bytes)).catch(() => undefined);
+      hold.sending(bytes.length, () => response.destroy());
+      response.end(bytes);
     });
   }
 
   return async (request, response, path) => {
+    const ended = new AbortController();
+    response.once('close', () => ended.abort());
     try {
       const caller = await admission.admit(request.headers.authorization, request.socket.remoteAddress);
       requireRole(caller.principal, 'admin');
@@ -102,7 +95,9 @@ export function createBackupRoutes(backups: BackupFiles, admission: Admission, l
         response.setHeader('allow', allowed);
         throw new Failure('INVALID_INPUT', 'Upload with POST /backups, and download with GET /backups/<id>.');
       }
-      await (id === undefined ? upload(request, response, caller) : download(request, response, caller, id));
+      const hold = transfers.holdFor(caller.principal.id, ended.signal);
+      const transfer = { request, response, caller, hold };
+      await (id === undefined ? upload(transfer) : download(transfer, id));
     } catch (error) {
       // What is left is discarded, so that the client gets as far as reading the answer.
       request.resume();

@@ -10,10 +10,12 @@ import { toClientError } from './errors.ts';
 import { LargeBodies } from './large-bodies.ts';
 import type { Operations } from './operations.ts';
 import { turnedAway } from './respond.ts';
+import type { Hold, Transfers } from './transfers.ts';
 
 export interface TransportOptions {
   operations: Operations;
   admission: Admission;
+  transfers: Transfers;
   limits: LimitSettings;
   logger: Logger;
   /** Aborted when the server starts to close. */
@@ -34,11 +36,13 @@ interface HttpAdvice {
   headers?: Record<string, string>;
 }
 
+type Stringified = ExecutionResult & { stringify?: (result: ExecutionResult) => string };
+
 const TOO_LARGE: HttpAdvice = { status: 413 };
 
 /** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
 export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
-  const { operations, admission, limits, logger, closing } = options;
+  const { operations, admission, transfers, limits, logger, closing } = options;
   const bodies = new LargeBodies(limits);
   const large = new WeakSet<IncomingMessage>();
   const callers = new WeakMap<IncomingMessage, Caller>();
@@ -47,6 +51,11 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
     const caller = callers.get(req) ?? (await admission.admit(req.headers.authorization, req.socket.remoteAddress));
     callers.set(req, caller);
     return caller;
+  }
+
+  /** It lasts until the exchange has ended. */
+  async function holdOf({ req, ended }: Exchange): Promise<Hold> {
+    return transfers.holdFor((await callerOf(req)).principal.id, ended.signal);
   }
 
   async function answer(
@@ -74,23 +83,35 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
       },
     });
     if (outcome.kind === 'refused') return { errors: outcome.errors.map((error) => advise(error, advice)) };
-    if (outcome.kind === 'result') {
-      res.setTimeout(limits.maxStallMs);
-      return outcome.value;
-    }
 
     // Cutting the connection, with no `complete` event, tells the client that the stream did not end by itself.
     const cut = (): void => {
       res.destroy();
       ended.abort();
     };
+    const hold = await holdOf({ req, res, ended });
+    // Yoga calls `stringify` in place of `JSON.stringify`.
+    const held = (result: Stringified): Stringified => ({
+      ...result,
+      stringify(shown) {
+        const json = (result.stringify ?? JSON.stringify)(shown);
+        hold.sending(json.length, cut);
+        return json;
+      },
+    });
+    if (outcome.kind === 'result') {
+      res.setTimeout(limits.maxStallMs);
+      return held(outcome.value);
+    }
+
     if (closing.aborted) cut();
     else if (!ended.signal.aborted) closing.addEventListener('abort', cut, { signal: ended.signal });
     res.setHeader('x-accel-buffering', 'no');
     let stall: NodeJS.Timeout | undefined;
     res.once('close', () => clearTimeout(stall));
-    return asEvents(outcome.value, (isClientsTurn) => {
+    return asEvents(outcome.value, held, (isClientsTurn) => {
       clearTimeout(stall);
+      if (!isClientsTurn) hold.release();
       if (isClientsTurn && !ended.signal.aborted) stall = setTimeout(cut, limits.maxStallMs);
     });
   }
@@ -111,12 +132,13 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
   }
 
   const plugin: Plugin<object, Exchange> = {
-    async onRequestParse({ serverContext: { req, ended }, requestParser, setRequestParser, fetchAPI }) {
+    async onRequestParse({ serverContext, requestParser, setRequestParser, fetchAPI }) {
+      const { req } = serverContext;
       // A stranger's body is not worth reading.
       await callerOf(req);
       if (!requestParser || req.method !== 'POST') return;
       setRequestParser(async ({ url, headers }) => {
-        const { bytes, isLarge } = await bodies.read(req, ended.signal);
+        const { bytes, isLarge } = await bodies.read(req, await holdOf(serverContext));
         if (isLarge) large.add(req);
         return requestParser(new fetchAPI.Request(url, { method: 'POST', headers, body: bytes }));
       });
@@ -162,6 +184,7 @@ function advise(error: GraphQLError, fallback: HttpAdvice): GraphQLError {
  */
 function asEvents(
   stream: AsyncIterableIterator<ExecutionResult>,
+  show: (result: ExecutionResult) => ExecutionResult,
   onTurn: (isClientsTurn: boolean) => void,
 ): AsyncIterable<ExecutionResult> {
   const iterator: AsyncIterator<ExecutionResult> = {
@@ -170,7 +193,7 @@ function asEvents(
       onTurn(false);
       const step = await stream.next().catch((error: GraphQLError) => ({ value: { errors: [error] } }));
       onTurn(true);
-      return step;
+      return step.value ? { value: show(step.value) } : step;
     },
   };
   return { [Symbol.asyncIterator]: () => iterator };

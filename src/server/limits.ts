@@ -7,6 +7,7 @@ type Counted = Exclude<keyof LimitSettings, 'maxStallMs'>;
 
 const EXCESS: Record<Counted, (limit: number) => string> = {
   maxRequestBytes: (limit) => `The request is larger than ${limit} bytes`,
+  maxResponseBytes: (limit) => `The response would be larger than ${limit} bytes`,
   maxDepth: (limit) => `The operation nests more than ${limit} fields deep`,
   maxAliases: (limit) => `The operation has more than ${limit} aliases`,
   maxTokens: (limit) => `The document has more than ${limit} tokens`,
@@ -14,22 +15,35 @@ const EXCESS: Record<Counted, (limit: number) => string> = {
   maxCost: (limit) => `With every page full, the operation would return more than ${limit} objects`,
   maxSubscriptionsPerPrincipal: (limit) => `This caller already has ${limit} subscriptions`,
   maxRequestsPerMinute: (limit) => `This caller has made more than ${limit} requests a minute`,
-  maxFailedLoginsPerMinute: (limit) => `The token is wrong, and this address has sent more than ${limit} wrong ones a minute`,
+  maxFailedLoginsPerMinute: (limit) =>
+    `The token is wrong, and this address has sent more than ${limit} wrong ones a minute`,
 };
 
 /** A refusal that waiting cures. */
 export class TooFrequent extends Failure {
   readonly retryAfterSeconds: number;
 
-  constructor(limits: LimitSettings, key: Counted, waitMs: number) {
-    const seconds = Math.ceil(waitMs / 1000);
-    super('LIMIT_EXCEEDED', `${EXCESS[key](limits[key])}. Wait ${seconds} s, or raise limits.${key}.`);
-    this.retryAfterSeconds = seconds;
+  constructor(message: string, waitMs: number) {
+    super('LIMIT_EXCEEDED', message);
+    this.retryAfterSeconds = Math.ceil(waitMs / 1000);
   }
+}
+
+export function rateExceeded(limits: LimitSettings, key: Counted, waitMs: number): TooFrequent {
+  const remedy = `Wait ${Math.ceil(waitMs / 1000)} s, or raise limits.${key}.`;
+  return new TooFrequent(`${EXCESS[key](limits[key])}. ${remedy}`, waitMs);
 }
 
 export function limitExceeded(limits: LimitSettings, key: Counted): Failure {
   return new Failure('LIMIT_EXCEEDED', `${EXCESS[key](limits[key])}. Ask for less, or raise limits.${key}.`);
+}
+
+/** A response's size shows only as it is made, and by then some of its mutations have run. */
+export function responseTooLarge(limits: LimitSettings, mutations: readonly string[]): Failure {
+  const failure = limitExceeded(limits, 'maxResponseBytes');
+  if (mutations.length === 0) return failure;
+  const ran = `These mutations ran all the same, and no others: ${mutations.join(', ')}. Query what they did.`;
+  return new Failure('LIMIT_EXCEEDED', `${failure.message} ${ran}`);
 }
 
 export function documentLimits(limits: LimitSettings): Plugin[] {

@@ -3,7 +3,6 @@ import {
   type DocumentNode,
   type ExecutionArgs,
   type ExecutionResult,
-  execute,
   type GraphQLError,
   type GraphQLSchema,
   getOperationAST,
@@ -15,11 +14,13 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
-import { Audiences, audienceOf, type EventKey } from './audiences.ts';
+import { Audiences, type Seat } from './audiences.ts';
 import { estimateCost } from './cost.ts';
 import { Documents } from './documents.ts';
 import { type Phase, toClientError } from './errors.ts';
-import { documentLimits, limitExceeded, withinStack } from './limits.ts';
+import { eventRulesOf, resultsOf } from './events.ts';
+import { documentLimits, limitExceeded, responseTooLarge, withinStack } from './limits.ts';
+import { executeWithin, meterFields, TooLarge } from './response-size.ts';
 import { guardStream } from './stream.ts';
 
 export interface OperationRequest {
@@ -63,6 +64,7 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     parserAndValidationCache: false,
     logging: false,
   });
+  meterFields(schema);
   const documents = new Documents();
   const audiences = new Audiences();
   const pending = new Set<Promise<unknown>>();
@@ -94,31 +96,43 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     };
   }
 
+  /** Each execution has a context of its own, so none keeps what an earlier one knew. */
+  function executeAs(principal: Principal, args: ExecutionArgs): Promise<ExecutionResult | TooLarge> {
+    return executeWithin(limits.maxResponseBytes, { ...args, contextValue: createContext({ principal }) });
+  }
+
   async function open(
     args: ExecutionArgs,
     { query, variables, operationName, caller, signal }: OperationRequest,
-    keyOf: EventKey | undefined,
   ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
-    const vacate = reserve(caller.principal);
+    const { principal } = caller;
+    const unreserve = reserve(principal);
+    let seat: Seat | undefined;
+    const vacate = (): void => {
+      unreserve();
+      seat?.leave();
+    };
     try {
-      const audience = keyOf && withinStack(() => audienceOf({ query, variables, operationName }, caller.principal));
+      const rules = eventRulesOf(args);
+      if (rules.eventKey) seat = withinStack(() => audiences.join({ query, variables, operationName }, principal));
       // Each subscriber has a source of its own, so its rule, audit event, position and pace are its own too.
-      const source = await createSourceEventStream(args);
+      const source = await createSourceEventStream({ ...args, contextValue: createContext({ principal }) });
       if (!(Symbol.asyncIterator in source)) {
         vacate();
         return source;
       }
       const events = source[Symbol.asyncIterator]();
-      const seat = audience ? audiences.join(audience) : null;
-      const next = async (): Promise<IteratorResult<ExecutionResult>> => {
-        const step = await events.next();
-        if (step.done) return step;
-        const resolve = async (): Promise<ExecutionResult> => execute({ ...args, rootValue: step.value });
-        return { value: await (seat ? seat.resultOf(keyOf?.(step.value) ?? null, resolve) : resolve()) };
-      };
+      const next = resultsOf({
+        source: events,
+        rules,
+        execute(rootValue) {
+          const execute = (as: Principal): Promise<ExecutionResult | TooLarge> => executeAs(as, { ...args, rootValue });
+          return seat ? seat.resultOf(rules.eventKey?.(rootValue) ?? null, execute) : execute(principal);
+        },
+        tooLarge: () => limitExceeded(limits, 'maxResponseBytes'),
+      });
       const close = async (): Promise<unknown> => {
         vacate();
-        seat?.leave();
         return events.return?.();
       };
       return guardStream(next, {
@@ -132,12 +146,6 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
       vacate();
       throw error;
     }
-  }
-
-  /** None unless the operation names its one field outright. */
-  function eventKeyOf([name, ...others]: (string | null)[]): EventKey | undefined {
-    const field = name && others.length === 0 ? schema.getSubscriptionType()?.getFields()[name] : undefined;
-    return field?.extensions.eventKey as EventKey | undefined;
   }
 
   async function run(request: OperationRequest): Promise<Outcome> {
@@ -164,9 +172,12 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     // A body can take long to arrive.
     caller.confirm();
 
-    const contextValue = createContext({ principal: caller.principal });
-    const args = { schema, document, operationName, variableValues: variables, contextValue };
-    const result = await (type === 'subscription' ? open(args, request, eventKeyOf(rootFields)) : execute(args));
+    const args = { schema, document, operationName, variableValues: variables };
+    const result = await (type === 'subscription' ? open(args, request) : executeAs(caller.principal, args));
+    if (result instanceof TooLarge) {
+      const errors = mask([responseTooLarge(limits, result.mutations)], 'execution');
+      return { kind: 'result', document, value: { errors, data: null } };
+    }
     if (Symbol.asyncIterator in result) return { kind: 'stream', document, value: result };
     if ('data' in result) return { kind: 'result', document, value: maskResult(result) };
     // Without data, either the variables were wrong or, with a path, a field's `subscribe` threw.

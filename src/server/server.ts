@@ -19,6 +19,7 @@ import { createOperations } from './operations.ts';
 import { corsHeaders, refusalOfHost, refusalOfOrigin, refusalOfProxy } from './origins.ts';
 import { sendJson } from './respond.ts';
 import { createMetricsRoute, type RenderMetrics } from './scrape.ts';
+import { Transfers } from './transfers.ts';
 import { WebSocketOnlyRequest } from './upgrade.ts';
 import { createWebSocketTransport } from './websocket.ts';
 
@@ -33,7 +34,7 @@ export interface ServerOptions<C extends object> {
   limits: LimitSettings;
   schema: GraphQLSchema;
   authenticate: Authenticate;
-  /** Called once for each operation. */
+  /** Called for each operation, and each event of a subscription. It must not read the principal's id. */
   createContext: (caller: { principal: Principal }) => C;
   /** What /backups serves. */
   backups?: BackupFiles;
@@ -55,10 +56,11 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
   setMaxListeners(0, closing.signal);
   const operations = createOperations(options);
   const admission = new Admission(options.authenticate, options.limits);
-  const transport = { ...options, operations, admission, closing: closing.signal };
+  const transfers = new Transfers();
+  const transport = { ...options, operations, admission, transfers, closing: closing.signal };
   const serveHttp = createHttpTransport(transport);
   const serveWebSocket = createWebSocketTransport(transport);
-  const serveBackups = options.backups && createBackupRoutes(options.backups, admission, logger);
+  const serveBackups = options.backups && createBackupRoutes(options.backups, transport);
   const serveMetrics = options.metrics && createMetricsRoute(options.metrics, admission, logger);
 
   const notFound = new Failure('NOT_FOUND', `Nothing is at this path. GraphQL is at ${ENDPOINT}.`);

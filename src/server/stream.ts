@@ -69,7 +69,8 @@ export function guardStream(
         lapse = undefined;
         throw shown;
       }
-      return step.done ? release() : { value: showResult(step.value) };
+      // The client may have given the id of an operation that it ended to another.
+      return step.done || closed ? release() : { value: showResult(step.value) };
     },
     return: release,
     [Symbol.asyncIterator]() {

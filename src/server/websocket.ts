@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { type ExecutionArgs, GraphQLError } from 'graphql';
+import { type ExecutionArgs, type ExecutionResult, GraphQLError } from 'graphql';
 import {
   CloseCode,
   type ConnectionInitMessage,
@@ -14,7 +14,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import { Failure } from '../model/failure.ts';
 import { SharedResult } from './audiences.ts';
 import { toClientError } from './errors.ts';
-import { Frames } from './frames.ts';
+import { sendShared } from './frames.ts';
 import type { TransportOptions } from './http.ts';
 import { limitExceeded } from './limits.ts';
 
@@ -33,7 +33,10 @@ interface Connection {
   address: string | undefined;
   /** Aborted as soon as the socket starts to close, which a stalled client can draw out. */
   ended: AbortSignal;
+  /** The principal of its last operation. */
+  principal: string;
   close(code?: number, reason?: string): void;
+  sendShared(id: string, result: SharedResult): Promise<void>;
 }
 
 type SocketContext = Context<ConnectionInitMessage['payload'], Connection>;
@@ -41,9 +44,7 @@ type SocketContext = Context<ConnectionInitMessage['payload'], Connection>;
 export function createWebSocketTransport(
   options: TransportOptions,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
-  const { operations, admission, limits, logger, closing } = options;
-
-  const frames = new Frames();
+  const { operations, admission, transfers, limits, logger, closing } = options;
 
   /** Closes the socket some time after it is without a valid token. */
   async function supervise(context: SocketContext): Promise<void> {
@@ -61,10 +62,15 @@ export function createWebSocketTransport(
     );
   }
 
-  async function start(context: SocketContext, payload: SubscribePayload): Promise<ExecutionArgs | GraphQLError[]> {
+  async function start(
+    context: SocketContext,
+    id: string,
+    payload: SubscribePayload,
+  ): Promise<ExecutionArgs | GraphQLError[]> {
     // Counted before any wait, so that operations sent together do not count each other out.
     const running = Object.keys(context.subscriptions).length;
     const caller = await admission.admit(authorizationOf(context), context.extra.address);
+    context.extra.principal = caller.principal.id;
     if (Buffer.byteLength(JSON.stringify(payload)) > limits.maxRequestBytes) {
       throw limitExceeded(limits, 'maxRequestBytes');
     }
@@ -74,18 +80,17 @@ export function createWebSocketTransport(
     const { query, variables, operationName } = payload;
     const outcome = await operations.run({ query, variables, operationName, caller, signal: context.extra.ended });
     if (outcome.kind === 'refused') return outcome.errors;
-    return { schema: operations.schema, document: outcome.document, operationName, rootValue: outcome.value };
+    const rootValue = outcome.kind === 'stream' ? withoutShared(outcome.value, context.extra, id) : outcome.value;
+    return { schema: operations.schema, document: outcome.document, operationName, rootValue };
   }
 
   const protocol = makeServer<ConnectionInitMessage['payload'], Connection>({
     onConnect: (context) => void supervise(context),
     // Only this hook can answer with an `error` message, so the operation runs here and travels on as the root value.
-    onSubscribe: (context, _id, payload) =>
-      start(context, payload).catch((error) => [toClientError(error, 'request', logger)]),
+    onSubscribe: (context, id, payload) =>
+      start(context, id, payload).catch((error) => [toClientError(error, 'request', logger)]),
     execute: ({ rootValue }) => rootValue as never,
     subscribe: ({ rootValue }) => rootValue as never,
-    onNext: (_context, _id, _payload, _args, result) =>
-      result instanceof SharedResult ? frames.standInFor(result) : undefined,
     // graphql-ws wraps what a stream rejects with, and the wrapper has no place in the document.
     onError: (_context, _id, _payload, errors) =>
       errors.map((error) => (error.originalError instanceof GraphQLError ? error.originalError : error).toJSON()),
@@ -99,18 +104,31 @@ export function createWebSocketTransport(
       socket.close(code, reason);
       ended.abort();
     };
+    // Waiting for the write is the backpressure. A closing socket fails each at once, so sources must end then.
+    const written = (write: (done: (error?: Error | null) => void) => void): Promise<void> =>
+      new Promise((resolve) => {
+        const stall = setTimeout(close, limits.maxStallMs, POLICY_VIOLATION, STALLED).unref();
+        write((error) => {
+          clearTimeout(stall);
+          resolve(error ? ended.abort() : undefined);
+        });
+      });
+    const connection: Connection = {
+      authorization: request.headers.authorization,
+      address: request.socket.remoteAddress,
+      principal: '',
+      ended: ended.signal,
+      close,
+      sendShared: (id, result) => written((done) => sendShared(socket, request.socket, id, result, done)),
+    };
     const closed = protocol.opened(
       {
         protocol: socket.protocol,
-        // Waiting for the write is the backpressure. A closing socket fails each at once, so sources must end then.
-        send: (data) =>
-          new Promise((resolve) => {
-            const stall = setTimeout(close, limits.maxStallMs, POLICY_VIOLATION, STALLED).unref();
-            frames.send(socket, request.socket, data, (error) => {
-              clearTimeout(stall);
-              resolve(error ? ended.abort() : undefined);
-            });
-          }),
+        send(data) {
+          const hold = transfers.holdFor(connection.principal);
+          hold.sending(data.length, () => socket.terminate());
+          return written((done) => socket.send(data, done)).finally(hold.release);
+        },
         close,
         onMessage: (handle) =>
           socket.on('message', (data) => {
@@ -121,12 +139,7 @@ export function createWebSocketTransport(
             });
           }),
       },
-      {
-        authorization: request.headers.authorization,
-        address: request.socket.remoteAddress,
-        ended: ended.signal,
-        close,
-      },
+      connection,
     );
     socket.on('error', (err) => {
       logger.debug({ err }, 'WebSocket failed');
@@ -143,12 +156,33 @@ export function createWebSocketTransport(
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
-    // `Frames` relies on this.
+    // `sendShared` relies on this.
     perMessageDeflate: false,
     handleProtocols,
     maxPayload: limits.maxRequestBytes * FRAME_SLACK,
   });
   return (request, socket, head) => server.handleUpgrade(request, socket, head, serve);
+}
+
+/**
+ * graphql-ws would serialise a shared result for each socket. So it never sees one: the stream itself sends it, to the
+ * connection and under the id that it was opened with.
+ */
+function withoutShared(
+  stream: AsyncIterableIterator<ExecutionResult>,
+  connection: Connection,
+  id: string,
+): AsyncIterableIterator<ExecutionResult> {
+  return {
+    ...stream,
+    async next() {
+      for (;;) {
+        const step = await stream.next();
+        if (!(step.value instanceof SharedResult)) return step;
+        await connection.sendShared(id, step.value);
+      }
+    },
+  };
 }
 
 function authorizationOf({ connectionParams, extra }: SocketContext): string | undefined {

@@ -51,6 +51,7 @@ describe('a valid file', () => {
       capture: { maxBodyBytes: 262_144 },
       limits: {
         maxRequestBytes: 1_048_576,
+        maxResponseBytes: 67_108_864,
         maxDepth: 15,
         maxAliases: 50,
         maxTokens: 2000,

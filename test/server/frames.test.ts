@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
 import { SharedResult } from '../../src/server/audiences.ts';
-import { Frames } from '../../src/server/frames.ts';
+import { sendShared } from '../../src/server/frames.ts';
 
 test('shared results of every length of frame head arrive whole, in turn with other messages', async () => {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
@@ -15,22 +15,23 @@ test('shared results of every length of frame head arrive whole, in turn with ot
   const received = [];
   client.on('message', (data, isBinary) => received.push(isBinary ? null : String(data)));
   const [socket, request] = await once(server, 'connection');
-  const frames = new Frames();
-  const send = (message) => new Promise((done) => frames.send(socket, request.socket, JSON.stringify(message), done));
-
   const id = 'é"payload":null';
-  const bare = Buffer.byteLength(JSON.stringify({ id, payload: { data: 'ü' } }));
+  const send = (payload) =>
+    new Promise((done) => sendShared(socket, request.socket, id, new SharedResult(payload), done));
+
+  const bare = Buffer.byteLength(JSON.stringify({ id, type: 'next', payload: { data: 'ü' } }));
   const expected = [];
   const sends = [];
   for (const length of [bare, 125, 126, 127, 65_535, 65_536, 3_000_000]) {
     const payload = { data: 'ü'.padEnd(length - bare + 1, 'x') };
-    sends.push(send({ id, payload: frames.standInFor(new SharedResult(payload)) }), send({ type: 'pong' }));
-    expected.push(JSON.stringify({ id, payload }), '{"type":"pong"}');
+    sends.push(send(payload));
+    socket.send('{"type":"pong"}');
+    expected.push(JSON.stringify({ id, type: 'next', payload }), '{"type":"pong"}');
   }
   expect((await Promise.all(sends)).filter(Boolean)).toEqual([]);
   await expect.poll(() => received.length).toBe(expected.length);
   expect(received).toEqual(expected);
 
   socket.close();
-  expect(await send({ id, payload: frames.standInFor(new SharedResult({ data: 1 })) })).toBeInstanceOf(Error);
+  expect(await send({ data: 1 })).toBeInstanceOf(Error);
 });

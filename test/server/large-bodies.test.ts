@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { startToy, type Toy } from './toy.ts';
 
 const FILE = 'query ($xml: String!) { compareBrokerXml(xml: $xml) }';
@@ -11,7 +10,7 @@ let toy: Toy;
 beforeAll(async () => {
   toy = await startToy({
     limits: { maxRequestBytes: '1KiB' },
-    auth: { tokens: [{ name: 'a', token: 'a', role: 'admin' }] },
+    auth: { tokens: ['a', 'b'].map((name) => ({ name, token: name, role: 'admin' })) },
   });
 });
 afterAll(() => toy.close());
@@ -26,8 +25,8 @@ function open(headers = {}) {
 }
 
 /** In chunks, so that no length is declared. */
-function post(query, variables = {}) {
-  const { outgoing, answer } = open();
+function post(query, variables = {}, headers = {}) {
+  const { outgoing, answer } = open(headers);
   outgoing.write(JSON.stringify({ variables, query }));
   outgoing.end();
   return answer;
@@ -56,15 +55,32 @@ it.each([
   outgoing.destroy();
 });
 
-it('reads one large body at a time, and holds up no small one', async () => {
-  const stalled = open({ 'content-length': 100_000, expect: '100-continue' });
-  await once(stalled.outgoing, 'continue');
-  await post('{ caller }');
-  const order = [];
-  const waiting = post(FILE, large).then(({ status }) => order.push(`large ${status}`));
-  for (let count = 0; count < 5; count++) await post('{ caller }');
-  order.push('given up');
-  stalled.outgoing.destroy();
-  await waiting;
-  expect(order).toEqual(['given up', 'large 200']);
+/** Sends this much of a body, and no more. */
+async function stall(bytes) {
+  const stalled = open({ 'content-length': 30_000_000 });
+  onTestFinished(() => stalled.outgoing.destroy());
+  const state = { isCut: false };
+  stalled.outgoing.once('close', () => Object.assign(state, { isCut: true }));
+  await new Promise((resolve) => stalled.outgoing.write(Buffer.alloc(bytes, ' '), resolve));
+  return state;
+}
+
+it('a stalled body holds up no other, even of its own caller', async () => {
+  const stalled = await stall(2_000_000);
+  expect(await post(FILE, large)).toEqual({ status: 200, data: { compareBrokerXml: 100_000 } });
+  expect(stalled.isCut).toBe(false);
+});
+
+it("a caller's bodies are bounded together: the excess is refused, or a stalled one makes room", async () => {
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  onTestFinished(() => clock.mockRestore());
+  const stalled = [];
+  for (let count = 0; count < 4; count++) stalled.push(await stall(29_000_000));
+  const huge = { xml: 'x'.repeat(25_000_000) };
+  expect(await post(FILE, huge)).toMatchObject({ status: 429, errors: [{ extensions: { retryAfter: 2 } }] });
+  expect(await post(FILE, huge, { authorization: 'Bearer b' })).toMatchObject({ status: 200 });
+
+  clock.mockReturnValue(performance.now() + 2001);
+  expect(await post(FILE, huge)).toMatchObject({ status: 200 });
+  await expect.poll(() => stalled.map(({ isCut }) => isCut)).toEqual([true, false, false, false]);
 });

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
 import { Gatekeeper } from '../../src/access/authenticate.ts';
 import { parseConfig } from '../../src/config/load.ts';
+import { Audiences } from '../../src/server/audiences.ts';
 import { Documents } from '../../src/server/documents.ts';
 import { startServer } from '../../src/server/server.ts';
 import { silentLogger } from '../support/engines.ts';
@@ -37,13 +38,19 @@ async function start() {
   };
   const schema = createSchema({
     typeDefs: `type Query { none: Int }
-      type Event { grant: String, echo(word: String): String, fail: Int }
-      type Subscription { shared: Event, own: Event }`,
+      type Event { grant: String, echo(word: String): String, fail: Int, needed: Int!, who: String, quietly: String, late: String }
+      type Subscription { shared: Event!, own: Event }`,
     resolvers: {
       Subscription: { shared: { ...field, extensions: { eventKey: () => 'the one' } }, own: field },
       Event: {
         grant: (_event, _args, { principal }) => `${principal.role} ${principal.narrowing?.addresses ?? 'all'}`,
         echo: (_event, { word }) => word,
+        who: (_event, _args, { principal }) => ({ ...principal }).id,
+        quietly: (_event, _args, { principal }) =>
+          Promise.resolve()
+            .then(() => principal.id)
+            .catch(() => 'nobody'),
+        late: (_event, _args, { principal }) => new Promise(setImmediate).then(() => JSON.stringify(principal)),
         fail: () => Promise.reject(new Error('hunter2')),
       },
     },
@@ -61,6 +68,7 @@ async function start() {
   return {
     url,
     state,
+    emit,
     withdraw: (who) =>
       gatekeeper.reload({ ...config.auth, tokens: config.auth.tokens.filter(({ name }) => name !== who) }),
     open(who, query = QUERY, variables = {}, subscribe = subscribeWs) {
@@ -150,6 +158,40 @@ test("a shared result's errors are masked for each caller", async () => {
   );
   expect(results).toMatchObject(Array(2).fill({ errors: [{ extensions: { code: 'INTERNAL' } }] }));
   expect(JSON.stringify(results)).not.toContain('hunter2');
+});
+
+test.each(['who', 'quietly', 'late'])(
+  'a field that asks who calls, as `%s` does, runs for each caller',
+  async (field) => {
+    const server = await start();
+    const callers = ['ann', 'ben', 'ann'];
+    const results = await server.resultsOf(
+      callers.map((who) => server.open(who, `subscription { shared { ${field} } }`)),
+    );
+    expect(results).toEqual(callers.map((who) => ({ data: { shared: { [field]: expect.stringContaining(who) } } })));
+  },
+);
+
+test('a member takes no result that is older than its last, or than its joining', async () => {
+  const audiences = new Audiences();
+  const join = () => audiences.join({ query: QUERY }, { id: 'ann', role: 'reader' });
+  let moment = 0;
+  const read = async (seat, key) => JSON.parse((await seat.resultOf(key, async () => ({ data: ++moment }))).bytes).data;
+  const [ahead, behind] = [join(), join()];
+  expect([await read(ahead, 'a'), await read(behind, 'a'), await read(ahead, 'c')]).toEqual([1, 1, 2]);
+  expect([await read(behind, 'b'), await read(behind, 'c'), await read(join(), 'c')]).toEqual([3, 4, 5]);
+});
+
+test('an event that gives no data ends the stream, so that none is passed over', async () => {
+  const server = await start();
+  const streams = [subscribeWs, subscribeSse].map((over) =>
+    server.open('ann', 'subscription { shared { needed } }', {}, over),
+  );
+  await server.opened(2);
+  server.emit();
+  await expect
+    .poll(() => streams)
+    .toMatchObject(Array(2).fill({ isDone: true, results: [], errors: [{ extensions: { code: 'INTERNAL' } }] }));
 });
 
 test('the documents that were used last are kept, up to a size', () => {
