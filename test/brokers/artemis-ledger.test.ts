@@ -35,7 +35,7 @@ class Model {
     const unadded = this.routed - this.added;
     return {
       ...{ startedAt: ++this.now, endedAt: this.now, identity: 'node', uptimeMs: this.now, queueId: '7' },
-      ...{ added: this.added, held, acknowledged: this.acknowledged, expired: 0, killed: 0 },
+      ...{ added: this.added, held, acknowledged: this.acknowledged, expired: 0, killed: 0, skipped: 0, untapped: [] },
       ...{ evicted: { low: evicted, high: evicted }, unadded: { low: unadded, high: unadded } },
       ...{
         filters: ['s', 'm'],
@@ -48,7 +48,7 @@ class Model {
   }
 
   audit(context = {}, reading = {}) {
-    const facts = { before: { killed: 0 }, opening: null, isQuiet: false, tapCreatedAt: 0 };
+    const facts = { before: { killed: 0 }, opening: null, isQuiet: false, tapCreatedAt: 0, untappedSpacingMs: 60_000 };
     const { checkpoint, gaps } = audit(this.checkpoint, this.reading(reading), { ...facts, ...context });
     this.checkpoint = checkpoint;
     this.gaps.push(...gaps);
@@ -147,6 +147,46 @@ test('a lasting absence is reported while it lasts and when it ends, with nothin
   expect(model.audit()).toEqual([]);
 });
 
+test('a tap that gains its counting divert has no gap, and one that loses it again has', () => {
+  const model = new Model();
+  model.take();
+  const wantedFilters = ['s', 'm', 'c'];
+  const counting = { wantedFilters, filters: wantedFilters, bindingIds: ['8', '9', '10'] };
+  expect([model.audit({}, { wantedFilters }), model.audit({}, counting)]).toEqual([[], []]);
+  expect(model.audit({}, { ...counting, skipped: 2 })).toMatchObject([{ reason: 'SKIPPED', missed: 2 }]);
+  expect(model.audit({}, { ...counting, skipped: 5 })).toMatchObject([{ reason: 'SKIPPED', missed: 3 }]);
+  model.audit({}, { wantedFilters });
+  expect(model.audit({}, { ...counting, bindingIds: ['8', '9', '11'], skipped: 1 })).toMatchObject([
+    { reason: 'TAP_ABSENT' },
+    { reason: 'SKIPPED', missed: 1 },
+  ]);
+});
+
+test('gaps cover all the time in which the cluster may have had an untapped member, and are spaced', () => {
+  const readings = fc.array(fc.tuple(fc.boolean(), fc.nat(40_000)), { maxLength: 30 });
+  fc.assert(
+    fc.property(readings, (steps) => {
+      const model = new Model();
+      model.take();
+      const doubtful = [];
+      let [wasThere, arrivals] = [false, 0];
+      for (const [isThere, waitMs] of steps) {
+        const from = model.now;
+        model.now += waitMs;
+        model.audit({}, { untapped: isThere ? ['A member.'] : [] });
+        if (isThere || wasThere) doubtful.push([from, model.now]);
+        if (isThere && !wasThere) arrivals++;
+        wasThere = isThere;
+      }
+      for (const _ of [1, 2]) model.audit({ isRetiring: true }, { untapped: wasThere ? ['A member.'] : [] });
+
+      expect(doubtful.filter(([from, to]) => !model.gaps.some((gap) => gap.from <= from && to <= gap.to))).toEqual([]);
+      expect(model.gaps.length).toBeLessThanOrEqual(arrivals === 0 ? 0 : 2 * arrivals + model.now / 60_000);
+    }),
+    { seed: 1 },
+  );
+});
+
 test("a clock that jumps is not taken for a restart, and a promoted backup's longer uptime is", () => {
   const model = new Model();
   model.take();
@@ -158,7 +198,7 @@ test("a clock that jumps is not taken for a restart, and a promoted backup's lon
 test('beside unreadable copies, acknowledgements that land late are neither taken copies nor new kills', () => {
   const still = { low: 0, high: 0 };
   const reading = (held, acknowledged) => ({
-    ...{ added: 103, held, acknowledged, expired: 0, killed: 200, evicted: still, unadded: still },
+    ...{ added: 103, held, acknowledged, expired: 0, killed: 200, skipped: 0, evicted: still, unadded: still },
     ...{ endedAt: 1000, fill: 'partial' },
   });
   const facts = { before: { killed: 100, hasUnreadable: true }, opening: null, isRetiring: false, isQuiet: true };

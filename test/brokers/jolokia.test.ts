@@ -130,15 +130,12 @@ describe.each(ARTEMIS_VERSIONS)('the Jolokia client on Artemis %s', (version) =>
     expect(attempts).toBe(1);
   });
 
-  test('a user without the tap role gets a tap that says so; a second name for one broker is refused', async () => {
-    const brokers = [brokerEntry(broker, broker.users.admin), brokerEntry(broker, { name: 'again' })];
+  test('a second name for one broker is refused', async () => {
+    const brokers = [brokerEntry(broker), brokerEntry(broker, { name: 'again' })];
     const gateway = await gatewayForTest(await configFor(broker, { brokers }));
     const address = await newQueue(broker);
 
-    const { tap } = await gateway.tryInstallTap(address);
-
-    expect(tap.status).toEqual({ state: 'DEGRADED', detail: expect.stringContaining('the role named in `tapRole`') });
-    expect(await gateway.removeTap(tap.name)).toMatchObject({ pending: [] });
+    await gateway.removeTap(await gateway.installTap(address));
     expect(await gateway.tryInstallTap(address, { broker: 'again' })).toMatchObject({
       code: 'REFUSED',
       message: expect.stringContaining('the same broker as "main"'),

@@ -124,7 +124,7 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     await sendNumbers(broker, address, 1, 5);
 
     const roleless = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, broker.users.admin)] });
-    expect(await roleless.removeTap(name)).toMatchObject({ removed: { length: 2 }, pending: { length: 4 } });
+    expect(await roleless.removeTap(name)).toMatchObject({ removed: { length: 3 }, pending: { length: 7 } });
     expect((await roleless.tap(name)).status).toEqual({
       state: 'REMOVING',
       detail: expect.stringContaining('tapRole'),

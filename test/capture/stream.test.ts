@@ -36,19 +36,15 @@ describe.each(ARTEMIS_VERSIONS)('streams from Artemis %s', (version) => {
         brokerNodes: [{ name: 'primary', active: true, version }],
       },
     ]);
-    expect((await run(CONTRACT.Plan, { change: { installTap: input } })).plan.steps).toHaveLength(6);
+    expect((await run(CONTRACT.Plan, { change: { installTap: input } })).plan.steps).toHaveLength(10);
     expect((await run(CONTRACT.InstallTap, { input })).installTap.tap).toMatchObject({
       generation: 1,
       status: { state: 'READY' },
     });
     const { brokerObjects } = (await run(CONTRACT.TapStatus, { tap: input.name })).tap;
     expect(brokerObjects.map(({ kind }) => kind)).toEqual([
-      'ADDRESS_SETTING',
-      'SECURITY_SETTING',
-      'ADDRESS',
-      'QUEUE',
-      'DIVERT',
-      'DIVERT',
+      ...['ADDRESS_SETTING', 'SECURITY_SETTING', 'ADDRESS_SETTING', 'SECURITY_SETTING', 'ADDRESS', 'ADDRESS'],
+      ...['QUEUE', 'DIVERT', 'DIVERT', 'DIVERT'],
     ]);
 
     const stream = open(gateway.url, CONTRACT.Captured, { tap: input.name });

@@ -128,7 +128,7 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
       browseQueue: { nodes: Array(5).fill({ origin: { queue: 'PAYMENTS' } }) },
       plan: { messages: { targets: [{ name: 'PAYMENTS' }] }, hazards: [] },
     },
-    RemoveTap: { removeTap: { removed: expect.objectContaining({ length: 6 }), pending: [] } },
+    RemoveTap: { removeTap: { removed: expect.objectContaining({ length: 10 }), pending: [] } },
   });
   expect(demo.output.stderr).toBe('');
 

@@ -134,13 +134,53 @@ test('a message with subscribers on both nodes is captured once', async () => {
   expect((await bridged()) - before).toBe(40);
 });
 
-test('a member that the configuration lacks is named', async () => {
-  const gateway = await gatewayOn([nodeEntry('one', one)]);
-  const tap = await gateway.installTap(await queueOnBoth());
-  expect((await statusOf(gateway, tap)).hazards).toContainEqual({
-    code: 'UNLISTED_NODE',
-    message: expect.stringContaining(`:${two.port}`),
+test('a member that the configuration lacks degrades the tap, and leaves gaps until it is added', async () => {
+  const config = await configFor(one, { brokers: [brokerEntry(one, { nodes: [nodeEntry('one', one)] })] });
+  const halfBlind = await gatewayForTest(config);
+  const orders = await queueOnBoth();
+  const { name } = (await halfBlind.tryInstallTap(orders)).tap;
+  const member = expect.stringContaining(`:${two.port}`);
+  expect(await statusOf(halfBlind, name)).toMatchObject({
+    state: 'DEGRADED',
+    detail: member,
+    hazards: [{ code: 'UNLISTED_NODE', message: member }],
   });
+  const early = await halfBlind.watch(name);
+  const traffic = numberedTraffic((number) => sendNumbers(two, orders, number, number));
+  await traffic.flow();
+  const sent = [...traffic.accepted];
+  await expect.poll(() => unaccounted(sent, early)).toEqual([]);
+  expect(early.gaps()[0]).toMatchObject({ reason: 'TAP_ABSENT', accuracy: 'UNKNOWN' });
+  await halfBlind.stop();
+
+  const nodes = [nodeEntry('one', one), nodeEntry('two', two)];
+  const gateway = await gatewayForTest({ ...config, brokers: [brokerEntry(one, { nodes })] });
+  const watch = await gateway.watch(name);
+  await capturing(traffic, watch);
+  await traffic.stop();
+  await expect.poll(() => gateway.stateOf(name)).toBe('READY');
+  const readyAt = Date.now();
+  await gateway.removeTap(name);
+  await expect.poll(() => watch.stream.isDone).toBe(true);
+  expect(unaccounted(traffic.accepted, watch)).toEqual([]);
+  expect(watch.gaps().filter(({ to }) => Date.parse(to) > readyAt)).toEqual([]);
+});
+
+test('a listed node that is silent when the gateway starts is not taken for an unlisted one', async () => {
+  const wire = await wireTo(two.managementUrl);
+  const nodes = [nodeEntry('one', one), nodeEntry('two', two, { management: wire.url })];
+  const config = await configFor(one, { brokers: [brokerEntry(one, { nodes })] });
+  const first = await gatewayForTest(config);
+  const orders = await queueOnBoth();
+  const name = await first.installTap(orders);
+  await first.stop();
+  wire.cut();
+
+  const watch = await (await gatewayForTest(config)).watch(name);
+  await sendNumbers(one, orders, 1, 1);
+  // A drain stores the gaps of its first reading before any message.
+  await expect.poll(watch.texts).toEqual(['1']);
+  expect(watch.gaps()).toEqual([]);
 });
 
 test('a node that gets the tap later than the others has a gap up to then', async () => {
@@ -156,7 +196,7 @@ test('a node that gets the tap later than the others has a gap up to then', asyn
   await wire.mend();
   await capturing(traffic, watch);
   await traffic.stop();
-  expect(watch.gaps()).toMatchObject([{ reason: 'TAP_ABSENT', node: 'two' }]);
+  expect(watch.gaps().filter(({ node }) => node === 'two')).toMatchObject([{ reason: 'TAP_ABSENT' }]);
   await expect.poll(() => unaccounted(traffic.accepted, watch)).toEqual([]);
 });
 
@@ -186,4 +226,18 @@ test('while one node is down the other is captured, and the first is again when 
   expect(watch.gaps()).toContainEqual(expect.objectContaining({ reason: 'BROKER_RESTART', node: 'two' }));
   expect(watch.gaps().filter(({ node }) => node !== 'two')).toEqual([]);
   expect(traffic.failed.filter(({ number, isDisturbed }) => !isDisturbed || serverOf(number) !== two)).toEqual([]);
+});
+
+test('a member that joins later degrades the tap for as long as it stays', async () => {
+  await two.stop();
+  const gateway = await gatewayOn([nodeEntry('one', one)]);
+  const { name } = (await gateway.tryInstallTap(await newQueue(one))).tap;
+  await expect.poll(() => gateway.stateOf(name)).toBe('READY');
+  const watch = await gateway.watch(name, { start: 'NOW' });
+
+  await two.start();
+  await expect.poll(() => gateway.stateOf(name), PATIENTLY).toBe('DEGRADED');
+  await expect.poll(watch.gaps).toContainEqual(expect.objectContaining({ reason: 'TAP_ABSENT' }));
+  await two.kill();
+  await expect.poll(() => gateway.stateOf(name)).toBe('READY');
 });

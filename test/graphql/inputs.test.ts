@@ -102,7 +102,7 @@ describe('a @oneOf input', () => {
   const asVariable = (change) => request(gateway.url, CONTRACT.Plan, { change });
 
   test.each([{ removeTap }, { installTap }])('is taken with one field: %j', async (change) => {
-    for (const send of [asLiteral, asVariable]) expect((await send(change)).data.plan.steps).toHaveLength(6);
+    for (const send of [asLiteral, asVariable]) expect((await send(change)).data.plan.steps).toHaveLength(10);
   });
 
   test.each([

@@ -1,5 +1,6 @@
 import { sendAmqp } from './clients/amqp.ts';
 import { createAnycastQueue, exec, jolokia } from './clients/management.ts';
+import { CONTRACT } from './contract.ts';
 import { type ArtemisEndpoints, uniqueName } from './servers.ts';
 
 const S = 'java.lang.String';
@@ -25,8 +26,12 @@ export async function newQueue(broker: ArtemisEndpoints, name = uniqueName('orde
 }
 
 /** A production topic with one durable subscription. */
-export async function durableSubscription(broker: ArtemisEndpoints, address: string): Promise<void> {
-  const queue = { name: `${address}.sub`, address, 'routing-type': 'MULTICAST', 'auto-create-address': true };
+export async function durableSubscription(
+  broker: ArtemisEndpoints,
+  address: string,
+  name = `${address}.sub`,
+): Promise<void> {
+  const queue = { name, address, 'routing-type': 'MULTICAST', 'auto-create-address': true };
   await exec(broker, `createQueue(${S})`, JSON.stringify(queue));
 }
 
@@ -39,7 +44,14 @@ export async function execOnQueue(broker: ArtemisEndpoints, queue: string, opera
 /** The names that a tap has on its one node, from its `brokerObjects`. */
 export function namesOf(tap) {
   const named = (kind) => tap.brokerObjects.filter((object) => object.kind === kind).map(({ name }) => name);
-  return { address: named('ADDRESS')[0], queue: named('QUEUE')[0], diverts: named('DIVERT') };
+  const [address, counter] = named('ADDRESS');
+  return { address, counter, queue: named('QUEUE')[0], diverts: named('DIVERT') };
+}
+
+/** What all the names of a gateway's taps start with. */
+export async function prefixOf(gateway): Promise<string> {
+  const { plan } = await gateway.data(CONTRACT.Plan, { change: { installTap: gateway.tapInput('any') } });
+  return /tapline\.\w+\./.exec(plan.steps[0].description)[0];
 }
 
 /** What an operator might do in the console. */

@@ -2,9 +2,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { consumeAmqp, sendAmqp } from '../support/clients/amqp.ts';
 import { read } from '../support/clients/management.ts';
 import { CONTRACT } from '../support/contract.ts';
-import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
-import { byHand, namesOf, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
+import { byHand, namesOf, newQueue, numbers, prefixOf, sendNumbers } from '../support/traffic.ts';
 
 describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
   let broker: ArtemisEndpoints;
@@ -15,8 +15,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
     broker = await sharedArtemis(version);
     hand = byHand(broker);
     gateway = await startTestGateway(await configFor(broker));
-    const { plan } = await gateway.data(CONTRACT.Plan, { change: { installTap: gateway.tapInput('any') } });
-    [prefix] = /tapline\.\w+\./.exec(plan.steps[0].description);
+    prefix = await prefixOf(gateway);
   });
   afterAll(() => gateway?.stop());
 
@@ -80,7 +79,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
       const watch = await gateway.watch(name);
       await sendNumbers(broker, address, 1, 2);
       await expect.poll(watch.texts).toEqual(['1', '2']);
-      expect(await gateway.removeTap(name)).toMatchObject({ removed: { length: 6 }, pending: [] });
+      expect(await gateway.removeTap(name)).toMatchObject({ removed: { length: 10 }, pending: [] });
       expect(watch.gaps()).toEqual([]);
     },
   );
@@ -155,6 +154,30 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
     }
   });
 
+  test('a user without the tap role can neither install a tap nor replace one', async () => {
+    const config = await configFor(broker);
+    const entitled = await gatewayForTest(config);
+    const address = await newQueue(broker);
+    const name = await entitled.installTap(address);
+    const own = await prefixOf(entitled);
+    await entitled.stop();
+    const objects = async () => (await read(broker, 'AddressNames')).filter((each) => each.startsWith(own)).sort();
+    const before = await objects();
+    const roleless = await gatewayForTest({ ...config, brokers: [brokerEntry(broker, broker.users.admin)] });
+    const cause = expect.stringContaining('the role named in `tapRole`');
+
+    const refusal = await roleless.tryInstallTap(address, { name: 'new' });
+    expect(refusal).toMatchObject({ code: 'BROKER_UNAUTHORIZED', message: cause });
+    expect([refusal.message, await roleless.tap('new')]).toEqual([expect.stringMatching(/was undone/), null]);
+    expect(await objects()).toEqual(before);
+
+    expect(await roleless.tryInstallTap(address, { name, filter: 'a = 1' })).toMatchObject({
+      code: 'REFUSED',
+      hazards: [{ code: 'MISSING_RIGHTS', message: cause }],
+    });
+    await expect.poll(async () => (await roleless.tap(name)).status).toEqual({ state: 'DEGRADED', detail: cause });
+  });
+
   test('installs are idempotent, guarded by generation, and cannot move a tap', async () => {
     const address = await newQueue(broker);
     const name = uniqueName('tap');
@@ -202,7 +225,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
       { reason: 'TAP_ABSENT', accuracy: 'UNKNOWN', missed: null, node: 'primary' },
     ]);
 
-    expect(await gateway.removeTap(name, { deleteMessages: true })).toMatchObject({ removed: { length: 6 } });
+    expect(await gateway.removeTap(name, { deleteMessages: true })).toMatchObject({ removed: { length: 10 } });
     await expect.poll(() => resumed.stream.errors).toMatchObject([{ extensions: { code: 'TAP_STOPPED' } }]);
     await gateway.installTap(await newQueue(broker), { name });
     expect((await gateway.tap(name)).id).not.toBe(id);

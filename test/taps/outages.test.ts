@@ -69,7 +69,7 @@ describe.each(ARTEMIS_VERSIONS)('a private Artemis %s that reloads, stops and di
     expect(reasons()).toEqual([...ofReload, 'BROKER_RESTART']);
 
     await broker.stop();
-    expect(await gateway.removeTap(name)).toMatchObject({ removed: [], pending: { length: 6 } });
+    expect(await gateway.removeTap(name)).toMatchObject({ removed: [], pending: { length: 10 } });
     expect(await gateway.stateOf(name)).toBe('REMOVING');
     await broker.start();
     await expect.poll(() => gateway.stateOf(name)).toBe('STOPPED');

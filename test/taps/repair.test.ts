@@ -32,7 +32,9 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
   }
 
   const DAMAGE = {
-    'a divert is destroyed': ({ diverts }) => hand.destroyDivert(diverts[0]),
+    'a copying divert is destroyed': ({ address }) => hand.destroyDivert(`${address}.s`),
+    'the counting divert is destroyed': ({ address }) => hand.destroyDivert(`${address}.c`),
+    'the counting address is deleted': ({ counter }) => hand.deleteAddress(counter),
     'the queue is destroyed': ({ queue }) => hand.destroyQueue(queue),
     'the address is deleted': ({ address }) => hand.deleteAddress(address),
   };
@@ -221,7 +223,7 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
     });
     expect(await after.removeTap(tap.name, { deleteMessages: true })).toMatchObject({
       removed: [],
-      pending: { length: 6 },
+      pending: { length: 10 },
     });
     await expect.poll(() => read(broker, 'AddressNames')).not.toContain(tap.address);
   });

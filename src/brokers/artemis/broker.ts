@@ -1,6 +1,7 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../model/health.ts';
 import type { Meters } from '../../model/meters.ts';
+import type { Tap } from '../../model/resource.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../port.ts';
 import { type Identities, withStandbys } from './cluster.ts';
@@ -45,6 +46,13 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions, m
     return node;
   }
 
+  /** A node that has been silent since the gateway started is still known by the tap that is on it. */
+  function identitiesFor({ status }: Tap): Identities {
+    return nodes.map(
+      ({ name, identity }) => identity ?? status.nodes.find(({ node }) => node === name)?.identity ?? null,
+    );
+  }
+
   async function capabilities(views: readonly NodeView[]): Promise<Capability[]> {
     const active = views.filter((view) => view.active).map((view) => view.name);
     if (active.length === 0) {
@@ -64,7 +72,7 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions, m
     inspect: async () => withStandbys(await Promise.all(nodes.map((node) => node.inspect())), identities()),
     capabilities,
     resources: artemisResources(named, installation, identities),
-    taps: { drain: (request) => openDrain(named(request.node), request, options) },
+    taps: { drain: (request) => openDrain(named(request.node), request, options, () => identitiesFor(request.tap())) },
     inventory: artemisInventory(named),
     clients: artemisClients(named),
     queues: artemisQueues(named),

@@ -37,7 +37,7 @@ export async function rightsFinding(node: ArtemisNode): Promise<Finding> {
       return passed(`None of the ${Object.keys(probes).length} operations that taps and routing need is refused.`);
     }
     const loss =
-      'Taps work, but Tapline may miss an unlisted cluster node, or be slow to take over from a silent gateway.';
+      'Taps work, but on a cluster they may stay DEGRADED, and Tapline may be slow to take over from a silent gateway.';
     return warning(`${refusal} ${loss}`, GRANT_RIGHTS);
   } catch (error) {
     return failed(messageOf(error), 'See that the broker is running steadily, and try again.');

@@ -11,10 +11,9 @@ import {
 import type { Footprint, ResourceFacet, Survey } from '../port.ts';
 import { misplaced } from '../steps.ts';
 import { applyStep } from './apply.ts';
-import { type Identities, unlistedNodes } from './cluster.ts';
+import { type Identities, readCluster, unlistedNodes } from './cluster.ts';
 import { settingsDeadlock } from './deadlock.ts';
 import { type DivertRow, divertFrom } from './diverts.ts';
-import { exec } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
 import { addressSettingFootprint, rehearseAddressSetting } from './routing/address-setting.ts';
@@ -25,6 +24,7 @@ import {
   securitySettingFootprint,
 } from './routing/security-setting.ts';
 import { validateRouting } from './routing/validate.ts';
+import { unreadableBuffer } from './taps/readable.ts';
 import { type Installation, surveyTaps } from './taps/survey.ts';
 import { validateTap } from './taps/validate.ts';
 
@@ -45,11 +45,11 @@ async function survey(
   const diverts = listDiverts(node);
   const [taps, { facts, answers }, footprints] = await Promise.all([
     surveyTaps(node, installation, resources.filter(isTap)),
-    node.query(({ broker }) => ({ topology: exec(broker, 'listNetworkTopology') })),
+    node.query(readCluster),
     Promise.all(routing.map(async (resource) => ({ resource, footprint: await footprintOf(node, resource, diverts) }))),
     diverts,
   ]);
-  const unlisted = unlistedNodes(answers.topology, identities);
+  const unlisted = unlistedNodes(answers, identities);
   for (const { hazards } of taps.footprints.values()) hazards.push(...unlisted);
   for (const { resource, footprint } of footprints) {
     if (!facts.PersistenceEnabled) {
@@ -67,18 +67,18 @@ async function rehearseKind(
   node: ArtemisNode,
   resource: Tap | Routing,
   isReplacement: boolean,
-  ownRole: string,
+  installation: Installation,
 ): Promise<Hazard[]> {
   switch (resource.kind) {
     case 'TAP':
       await node.amqp.probe();
-      return settingsDeadlock(node);
+      return [...(await unreadableBuffer(node, installation.id, resource)), ...(await settingsDeadlock(node))];
     case 'DIVERT':
       return rehearseDivert(node, resource, isReplacement);
     case 'ADDRESS_SETTING':
       return [...(await rehearseAddressSetting(node, resource, isReplacement)), ...(await settingsDeadlock(node))];
     case 'SECURITY_SETTING':
-      return rehearseSecuritySetting(node, resource, isReplacement, ownRole);
+      return rehearseSecuritySetting(node, resource, isReplacement, installation.tapRole);
   }
 }
 
@@ -100,7 +100,7 @@ export function artemisResources(
       if (resource.intent !== 'present')
         return resource.kind === 'SECURITY_SETTING' ? rehearseSecurityRemoval(named(node), resource) : [];
       const denial = await missingRights(named(node), resource.kind);
-      const hazards = await rehearseKind(named(node), resource, previous !== null, installation.tapRole);
+      const hazards = await rehearseKind(named(node), resource, previous !== null, installation);
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
     survey: (node, resources) => survey(named(node), installation, identities(), resources),

@@ -29,7 +29,7 @@ const REPORT_ABSENCE_AFTER_MS = 15_000;
 const INSTALL_MS = 60_000;
 const CLOCK_SLACK_MS = 1000;
 
-function uncounted(reason: Loss['reason'], detail: string): Loss {
+export function uncounted(reason: Loss['reason'], detail: string): Loss {
   return { reason, missed: null, accuracy: 'UNKNOWN', detail };
 }
 
@@ -48,9 +48,16 @@ function startsLate(reading: Reading, { tapCreatedAt, hasJoinedLate }: Context):
   return hasJoinedLate || ageMs > INSTALL_MS ? ABSENT : null;
 }
 
+/** The two that copy, and the one that counts if it has ever been seen. A tap may gain that one later, with no loss. */
+function divertsExpected(previous: Continuity | null, reading: Reading): number {
+  return Math.min(previous?.filters?.length ?? 2, reading.wantedFilters.length);
+}
+
 /** A restart, a reload and a repair all bind the diverts anew. */
 function keepsBindings(previous: Continuity, reading: Reading): boolean {
-  return reading.bindingIds.filter((id) => previous.bindingIds.includes(id)).length >= 2;
+  return (
+    reading.bindingIds.filter((id) => previous.bindingIds.includes(id)).length >= divertsExpected(previous, reading)
+  );
 }
 
 export function hasRestarted(previous: Continuity, reading: Reading): boolean {
@@ -75,9 +82,10 @@ export function followContinuity(
   const isRestart = previous !== null && hasRestarted(previous, reading);
   const hasNewCounters = previous === null || isRestart || previous.queueId !== queueId;
   // While a new spec is being applied, one divert after the other, the filter that worked before is still right.
-  const isWorking = filters?.every(
-    (filter, at) => filter === reading.wantedFilters[at] || filter === previous?.filters?.[at],
-  );
+  const isWorking =
+    filters !== null &&
+    filters.length >= divertsExpected(previous, reading) &&
+    filters.every((filter, at) => filter === reading.wantedFilters[at] || filter === previous?.filters?.[at]);
 
   if (isWorking) {
     const continuity = { ...seen, bindingIds, filters, absence: null };

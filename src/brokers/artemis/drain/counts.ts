@@ -14,6 +14,8 @@ export interface Counts {
   /** The broker kills an unreadable copy again at each attachment, and takes it off its message count again. */
   rekilled: number;
   unadded: number;
+  /** Older checkpoints lack it. */
+  skipped?: number;
   /** What the broker's count of acknowledgements will be once all of ours have reached it. */
   accepted: number;
   /** The broker's counters at the last reading. */
@@ -57,6 +59,7 @@ export function freshCounts(previous: Counts | null, reading: Reading): Counts {
     killed: 0,
     rekilled: 0,
     unadded: previous ? reading.unadded.high : 0,
+    skipped: 0,
     accepted: 0,
     last: { added: 0, acknowledged: 0, expired: 0, killed: 0 },
     doubtedSince: null,
@@ -111,7 +114,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
     const { evicted, expired, killed, acknowledged: accepted } = reading;
     const rebased = { last, evicted: evicted.high, expired, killed: killed - counts.rekilled, accepted };
     return {
-      counts: { ...freshCounts(counts, reading), ...rebased, rekilled: counts.rekilled },
+      counts: { ...freshCounts(counts, reading), ...rebased, rekilled: counts.rekilled, skipped: counts.skipped },
       losses: [COUNTERS_RESET],
     };
   }
@@ -120,6 +123,8 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
   const evicted = Math.max(0, reading.evicted.low - counts.evicted);
   const expired = Math.max(0, reading.expired - counts.expired);
   const consumed = Math.max(0, reading.acknowledged - counts.accepted);
+  // A counting address that was made again starts at zero.
+  const skipped = reading.skipped - (reading.skipped < (counts.skipped ?? 0) ? 0 : (counts.skipped ?? 0));
   // A purge counts as killing too; with nothing unreadable, that is all it can have been.
   const purged = facts.opening && !facts.before.hasUnreadable ? Math.max(0, facts.before.killed - counts.killed) : 0;
   const rekilled = facts.before.hasUnreadable ? Math.max(counts.rekilled, -reading.held) : counts.rekilled;
@@ -175,6 +180,13 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
       detail:
         'These sends never reached the buffer. Either it or the broker was at its size limit and dropped the copies, or the producer rolled them back; the broker does not say which.',
     },
+    {
+      reason: 'SKIPPED',
+      missed: skipped,
+      accuracy: 'AT_MOST',
+      detail:
+        "These durable messages were so close to the journal's record limit that a copy could have failed their producer. The count includes any that were rolled back.",
+    },
   ];
 
   const isSettled = isQuiet && reading.held + rekilled === 0 && isStill && evicted === 0;
@@ -185,6 +197,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
     killed: kills.accounted,
     rekilled,
     unadded: drops.accounted,
+    skipped: reading.skipped,
     // What is still unexplained may be an acknowledgement on its way.
     accepted: isSettled ? reading.acknowledged : counts.accepted + consumed - unacknowledged + unexplained,
     last,

@@ -28,6 +28,8 @@ interface Sample {
 const BUSY_AUDIT_MS = 2000;
 const READINGS_TO_CONFIRM = 4;
 const FAILURES_TO_REPORT = 3;
+/** A minute, by default. */
+const IDLE_AUDITS_PER_UNTAPPED_GAP = 6;
 
 /** The last pass put the tap on other nodes, and not on this one. */
 function hasJoinedLate({ status }: Tap, node: string): boolean {
@@ -88,7 +90,8 @@ export class ArtemisDrain implements Drain {
 
   get problem(): string | null {
     const { count, cause } = this.#failedReadings;
-    return count < FAILURES_TO_REPORT ? null : `Messages are captured, but losses cannot be counted. ${cause}`;
+    if (count >= FAILURES_TO_REPORT) return `Messages are captured, but losses cannot be counted. ${cause}`;
+    return this.#last?.reading.untapped.join(' ') || null;
   }
 
   audit(): void {
@@ -159,6 +162,7 @@ export class ArtemisDrain implements Drain {
       isRetiring: this.#request.isRetiring(),
       tapCreatedAt: tap.createdAt.getTime(),
       hasJoinedLate: hasJoinedLate(tap, reading.node),
+      untappedSpacingMs: IDLE_AUDITS_PER_UNTAPPED_GAP * this.#idleAuditMs,
     });
   }
 

@@ -2,17 +2,21 @@ import type { Gap } from '../../../model/log.ts';
 import { type Continuity, followContinuity } from './continuity.ts';
 import { type Counts, countLosses, type DrainFacts, freshCounts, heldCopies } from './counts.ts';
 import type { Reading } from './reading.ts';
+import { followUntapped, type Untapped } from './untapped.ts';
 
 /**
- * Turns readings into gaps. Two things can lose a message: the tap was not there (continuity.ts), or its buffer let
- * a copy go (counts.ts). A checkpoint says what has been reported so far; it is stored with the gaps and messages that
- * it accounts for, so that each loss is reported once, whenever the gateway dies.
+ * Turns readings into gaps. Three things can lose a message: the tap was not there (continuity.ts), its buffer never
+ * got a copy or let it go (counts.ts), or the message went to a cluster member without the tap (untapped.ts).
+ * A checkpoint says what has been reported so far; it is stored with the gaps and messages that it accounts for, so
+ * that each loss is reported once, whenever the gateway dies.
  */
 export interface Checkpoint {
   version: 1;
   continuity: Continuity;
   counts: Counts;
-  /** All that was sent before this time is stored or covered by a gap, so the next gap starts here. */
+  /** Older checkpoints lack it. */
+  untapped?: Untapped | null;
+  /** All that was sent to this node before this time is stored or covered by a gap, so the next gap starts here. */
   completeThrough: number;
   /** `completeThrough` moves here once this many copies have left the queue. */
   mark: { at: number; added: number } | null;
@@ -21,6 +25,7 @@ export interface Checkpoint {
 export interface AuditContext extends DrainFacts {
   tapCreatedAt: number;
   hasJoinedLate?: boolean;
+  untappedSpacingMs: number;
 }
 
 export interface Audited {
@@ -47,13 +52,14 @@ export function audit(previous: Checkpoint | null, reading: Reading, context: Au
 
   const from = previous?.completeThrough ?? context.tapCreatedAt;
   const gaps = [...(loss ? [loss] : []), ...losses].map((each) => ({ ...each, from, to: reading.endedAt }));
+  const { untapped, gaps: elsewhere } = followUntapped(previous?.untapped ?? null, reading, from, context);
   // While a loss may be under way and not yet reported, its gap still has to start from here.
   const isInDoubt = continuity.absence !== null || counts.doubtedSince !== null || reading.filters === null;
   const mark = hasNewCounters ? null : (previous?.mark ?? null);
   const progress = isInDoubt
     ? { completeThrough: from, mark }
     : advance(from, mark, { ...reading, held: heldCopies(counts, reading) });
-  return { checkpoint: { version: 1, continuity, counts, ...progress }, gaps };
+  return { checkpoint: { version: 1, continuity, counts, untapped, ...progress }, gaps: [...gaps, ...elsewhere] };
 }
 
 /** The checkpoint to store with copies that are about to be acknowledged. */

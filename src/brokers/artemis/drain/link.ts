@@ -104,3 +104,12 @@ export async function attach(
     close: connection.close,
   };
 }
+
+/** Rejects only if the user may not consume from the queue. The broker checks that first, so a taken queue passes. */
+export async function requireReadable(endpoint: AmqpEndpoint, target: string): Promise<void> {
+  try {
+    await (await attach(endpoint, target, 0, () => {})).close();
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code === 'BROKER_UNAUTHORIZED') throw error;
+  }
+}

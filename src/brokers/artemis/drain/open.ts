@@ -1,5 +1,6 @@
 import { openPastStaleConsumer } from '../../eviction.ts';
 import type { Drain, DrainRequest } from '../../port.ts';
+import type { Identities } from '../cluster.ts';
 import type { ArtemisNode } from '../node.ts';
 import { type TapNames, tapNames } from '../taps/names.ts';
 import { ArtemisDrain } from './drain.ts';
@@ -29,8 +30,9 @@ async function openOn(
   names: TapNames,
   request: DrainRequest,
   options: DrainOptions,
+  identities: () => Identities,
 ): Promise<Drain> {
-  const read = (): Promise<Reading> => takeReading(node, names, request.tap());
+  const read = (): Promise<Reading> => takeReading(node, names, request.tap(), identities);
   // Attaching to a queue that is not there could create it.
   const before = await read();
   const { identity, queueId, held } = before;
@@ -57,11 +59,16 @@ async function openOn(
   }
 }
 
-export async function openDrain(node: ArtemisNode, request: DrainRequest, options: DrainOptions): Promise<Drain> {
+export async function openDrain(
+  node: ArtemisNode,
+  request: DrainRequest,
+  options: DrainOptions,
+  identities: () => Identities,
+): Promise<Drain> {
   const { facts } = await node.query(() => ({}));
   const names = tapNames(options.installationId, request.tap().id, facts.NodeID);
   return openPastStaleConsumer(request, {
-    open: () => openOn(node, names, request, options),
+    open: () => openOn(node, names, request, options, identities),
     isOccupied,
     evict: (write) => evictGateway(node, names, write),
   });

@@ -2,8 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { sourceAddress } from '../../../model/tap.ts';
+import type { BrokerObject } from '../../port.ts';
+import { type Identities, readCluster, untappedMembers } from '../cluster.ts';
 import { DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings, readDiverts } from '../diverts.ts';
-import { type Answer, read } from '../jolokia/protocol.ts';
+import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { foundDivert, type QueueRow } from '../taps/found.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
@@ -34,7 +36,14 @@ export interface Reading {
   unadded: { low: number; high: number };
   /** How much of its size limit the tap's address uses. */
   fill: 'empty' | 'partial' | 'full';
-  /** The diverts' filters while both are bound, intact and not starved, and the queue takes all; otherwise null. */
+  /** Sends that were too close to the journal's record limit to be copied. */
+  skipped: number;
+  /** Why other members of the cluster may be taking messages that no tap sees. */
+  untapped: string[];
+  /**
+   * The copying diverts' filters while both are bound, intact and not starved, and the queue takes all; otherwise
+   * null. The counting divert's follows while that works too.
+   */
   filters: string[] | null;
   /** Those of the tap's present spec. */
   wantedFilters: string[];
@@ -44,8 +53,11 @@ export interface Reading {
 type Settled = Record<'MessagesAcknowledged' | 'MessagesExpired' | 'MessagesKilled', number>;
 const SETTLED: (keyof Settled)[] = ['MessagesAcknowledged', 'MessagesExpired', 'MessagesKilled'];
 
-function total(answer: Answer): number {
-  return Object.values(answer.value<Settled>()).reduce((sum, count) => sum + count, 0);
+/** Which of the two counts a message that reaches no queue depends on the version, and on wildcard subscribers. */
+const ARRIVALS = ['RoutedMessageCount', 'UnRoutedMessageCount'];
+
+function total(counters: Record<string, number> | null): number {
+  return Object.values(counters ?? {}).reduce((sum, count) => sum + count, 0);
 }
 
 function isStarved(tap: Tap, diverts: readonly DivertRow[]): boolean {
@@ -58,7 +70,12 @@ function fillOf(bytes: number, maxBytes: number): Reading['fill'] {
   return bytes < maxBytes ? 'partial' : 'full';
 }
 
-export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap): Promise<Reading> {
+export async function takeReading(
+  node: ArtemisNode,
+  names: TapNames,
+  tap: Tap,
+  identities: () => Identities,
+): Promise<Reading> {
   const startedAt = Date.now();
   const { facts, answers } = await node.query((mbeans) => {
     const queue = mbeans.multicastQueue(names.address, names.queue);
@@ -74,6 +91,8 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
       delivering: read(queue, 'DeliveringCount'),
       intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers']),
       routedAfter: read(mbeans.address(names.address), 'RoutedMessageCount'),
+      skipped: read(mbeans.address(names.counter), ARRIVALS),
+      ...readCluster(mbeans),
       journal: read(mbeans.broker, JOURNAL_ATTRIBUTES),
       ...readBindings(mbeans, sourceAddress(tap.spec)),
       diverts: readDiverts(mbeans),
@@ -88,20 +107,18 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
 
   const diverts = answers.diverts.matches<DivertRow>();
   const bindings = new DivertBindings(answers, diverts);
-  const pair = tapDiverts(names, tap.spec, journalRecordLimit(facts, answers.journal.value<JournalFacts>())).map(
-    ({ name, spec }) => {
-      const row = diverts.find((divert) => divert.UniqueName === name);
-      const found = row && foundDivert(row, bindings).spec;
-      return {
-        wanted: spec,
-        filter: row?.Filter ?? '',
-        isIntact: isDeepStrictEqual({ ...found, filter: spec.filter }, spec),
-      };
-    },
-  );
+  const limit = journalRecordLimit(facts, answers.journal.value<JournalFacts>());
+  const { copying, counting } = tapDiverts(names, tap.spec, limit);
+  const rowOf = ({ name }: BrokerObject): DivertRow | undefined => diverts.find((row) => row.UniqueName === name);
+  const isIntact = (divert: BrokerObject): boolean => {
+    const row = rowOf(divert);
+    return isDeepStrictEqual({ ...(row && foundDivert(row, bindings).spec), filter: divert.spec.filter }, divert.spec);
+  };
   const { Filter, Enabled, PurgeOnNoConsumers } = answers.intake.value<QueueRow>();
   const takesAll = !Filter && Enabled && !PurgeOnNoConsumers;
-  const isWorking = takesAll && pair.every(({ isIntact }) => isIntact) && !isStarved(tap, diverts);
+  const isWorking = takesAll && copying.every(isIntact) && !isStarved(tap, diverts);
+  const skipped = answers.skipped.optional<Record<string, number>>();
+  const working = [...copying, ...counting.filter((divert) => skipped && isIntact(divert))];
 
   return {
     startedAt,
@@ -117,16 +134,18 @@ export async function takeReading(node: ArtemisNode, names: TapNames, tap: Tap):
     expired: settled.MessagesExpired,
     killed: settled.MessagesKilled,
     evicted: {
-      low: added - held - total(answers.settledAfter),
-      high: addedAfter - held - total(answers.settledBefore),
+      low: added - held - total(settled),
+      high: addedAfter - held - total(answers.settledBefore.value<Settled>()),
     },
     unadded: {
       low: answers.routedBefore.value<number>() - addedAfter,
       high: answers.routedAfter.value<number>() - added,
     },
     fill: fillOf(answers.addressSize.value<number>(), tap.spec.buffer.maxBytes),
-    filters: isWorking ? pair.map(({ filter }) => filter) : null,
-    wantedFilters: pair.map(({ wanted }) => String(wanted.filter)),
-    bindingIds: bindings.idsOf([names.strippingDivert, names.multicastDivert]),
+    skipped: total(skipped),
+    untapped: untappedMembers(answers, identities()),
+    filters: isWorking ? working.map((divert) => rowOf(divert)?.Filter ?? '') : null,
+    wantedFilters: [...copying, ...counting].map(({ spec }) => String(spec.filter)),
+    bindingIds: bindings.idsOf(working.map(({ name }) => name)),
   };
 }

@@ -4,7 +4,7 @@ import { type DivertBindings, type DivertRow, divertFrom } from '../diverts.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { divertPayload } from '../payloads.ts';
-import { BUFFER_STAGE, DIVERT_STAGE, NEWER_SETTINGS } from './recipe.ts';
+import { BUFFER_STAGE, DIVERT_STAGE } from './recipe.ts';
 
 // What the broker has, put in the recipe's terms so that the two can be compared.
 
@@ -14,10 +14,14 @@ export interface QueueRow {
   RoutingType: string;
   Durable: boolean;
   LastValue: boolean;
+  LastValueKey: string | null;
   Filter: string | null;
   RingSize: number;
   MaxConsumers: number;
   PurgeOnNoConsumers: boolean;
+  Exclusive: boolean;
+  GroupBuckets: number;
+  GroupRebalance: boolean;
   Enabled: boolean;
   Paused: boolean;
   ConsumerCount: number;
@@ -30,10 +34,14 @@ export const QUEUE_ATTRIBUTES: (keyof QueueRow)[] = [
   'RoutingType',
   'Durable',
   'LastValue',
+  'LastValueKey',
   'Filter',
   'RingSize',
   'MaxConsumers',
   'PurgeOnNoConsumers',
+  'Exclusive',
+  'GroupBuckets',
+  'GroupRebalance',
   'Enabled',
   'Paused',
   'ConsumerCount',
@@ -66,14 +74,12 @@ export function foundSettings(
   address: string,
   own: Effective,
   sibling: Effective,
-  wantedSettings: Record<string, unknown>,
+  wanted: readonly BrokerObject[],
 ): BrokerObject[] {
   const found: BrokerObject[] = [];
   if (!isDeepStrictEqual(own.settings, sibling.settings)) {
-    const values = Object.entries(wantedSettings).map(([key, wanted]) => [
-      key,
-      own.settings[key] ?? (NEWER_SETTINGS.includes(key) ? wanted : null),
-    ]);
+    const entry = wanted.find(({ kind, name }) => kind === 'ADDRESS_SETTING' && name === address);
+    const values = Object.keys(entry?.spec ?? {}).map((key) => [key, own.settings[key] ?? null]);
     found.push({ kind: 'ADDRESS_SETTING', name: address, stage: BUFFER_STAGE, spec: Object.fromEntries(values) });
   }
   if (!isDeepStrictEqual(own.roles, sibling.roles)) {
@@ -98,10 +104,14 @@ export function foundQueue(row: QueueRow): BrokerObject {
     routingType: row.RoutingType,
     durable: row.Durable,
     lastValue: row.LastValue,
+    lastValueKey: row.LastValueKey || null,
     filter: row.Filter || null,
     ringSize: row.RingSize,
     maxConsumers: row.MaxConsumers,
     purgeOnNoConsumers: row.PurgeOnNoConsumers,
+    exclusive: row.Exclusive,
+    groupBuckets: row.GroupBuckets,
+    groupRebalance: row.GroupRebalance,
     enabled: row.Enabled,
     paused: row.Paused,
   };

@@ -9,6 +9,14 @@ export interface TapNames {
   target: string;
   strippingDivert: string;
   multicastDivert: string;
+  /** An address with no queue, which only counts what is sent to it. */
+  counter: string;
+  /**
+   * That address with the name of the buffer, which is not bound to it, so the message goes nowhere. The name of a
+   * queue that does not exist would fail a Qpid JMS message that comes over a core bridge.
+   */
+  counterTarget: string;
+  countingDivert: string;
 }
 
 export function installationPrefix(installationId: string): string {
@@ -26,8 +34,16 @@ export function tapNames(installationId: string, tapId: string, nodeId: string):
 
 function namesAround(prefix: string, address: string): TapNames {
   const queue = `${address}.q`;
-  const target = `${address}::${queue}`;
-  return { prefix, address, queue, target, strippingDivert: `${address}.s`, multicastDivert: `${address}.m` };
+  const counter = counterOf(address);
+  return {
+    ...{ prefix, address, queue, target: `${address}::${queue}` },
+    ...{ strippingDivert: `${address}.s`, multicastDivert: `${address}.m` },
+    ...{ counter, counterTarget: `${counter}::${queue}`, countingDivert: `${address}.c` },
+  };
+}
+
+export function counterOf(address: string): string {
+  return `${address}.skipped`;
 }
 
 /** Which tap, and which of its addresses, a name under this installation's prefix belongs to. */

@@ -1,17 +1,19 @@
 import type { DivertRoutingType } from '../../../model/divert.ts';
 import type { Grant } from '../../../model/grant.ts';
-import { artemisSource, type Bounds, type TapSpec } from '../../../model/tap.ts';
+import { artemisSource, type TapSpec } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../port.ts';
-import { MAX_CREDIT } from '../drain/credit.ts';
+import { ignoredKeys } from '../address-settings.ts';
 import { checkFilter } from '../filter.ts';
 import { divertPayload, grantsPayload } from '../payloads.ts';
 import type { TapNames } from './names.ts';
+import { bufferSettings, COUNTER_SETTINGS, type TapSettings } from './settings.ts';
 
 /** The buffer is made, and read back, before any divert feeds it. */
 export const BUFFER_STAGE = 0;
 export const DIVERT_STAGE = 1;
 
 export interface Surroundings {
+  version: string;
   tapRole: string;
   /** The roles that may send to the source. */
   senders: string[];
@@ -19,124 +21,104 @@ export interface Surroundings {
   journalRecordLimit: number | null;
 }
 
-/** Sets every key that could undo the tap's bounds if it were inherited from the operator's wider matches. */
-function addressSettings({ maxMessages, maxBytes, maxAgeMs }: Bounds): Record<string, unknown> {
-  return {
-    // Full, the address drops copies; it never blocks, fails or pages on a producer's behalf.
-    addressFullMessagePolicy: 'DROP',
-    diskFullMessagePolicy: 'DROP',
-    maxSizeBytes: maxBytes,
-    pageSizeBytes: Math.min(maxBytes, 1024 * 1024),
-    // Scheduled copies and those in delivery are outside the ring. This bounds them, and leaves the ring to act first.
-    maxSizeMessages: maxMessages + MAX_CREDIT + 1000,
-    expiryAddress: '',
-    deadLetterAddress: '',
-    autoCreateExpiryResources: false,
-    autoCreateDeadLetterResources: false,
-    // Equal limits give every copy one age, whatever its own time to live.
-    noExpiry: false,
-    expiryDelay: -1,
-    minExpiryDelay: maxAgeMs,
-    maxExpiryDelay: maxAgeMs,
-    // With a duplicate-id cache, a producer's retry would be refused on account of its copy.
-    idCacheSize: 0,
-    maxDeliveryAttempts: -1,
-    redeliveryDelay: 0,
-    redistributionDelay: -1,
-    sendToDLAOnNoRoute: false,
-    configDeleteAddresses: 'OFF',
-    configDeleteQueues: 'OFF',
-    // If the queue is deleted by hand, a send that needs it makes it again, ring included, and does not fail.
-    autoCreateAddresses: true,
-    autoCreateQueues: true,
-    defaultRingSize: maxMessages,
-    autoDeleteAddresses: false,
-    autoDeleteQueues: false,
-    autoDeleteCreatedQueues: false,
-    defaultLastValueQueue: false,
-    defaultNonDestructive: false,
-    defaultPurgeOnNoConsumers: false,
-    defaultMaxConsumers: 1,
-    defaultConsumersBeforeDispatch: 0,
-    retroactiveMessageCount: 0,
-    slowConsumerThreshold: -1,
-  };
+export interface TapDiverts {
+  copying: BrokerObject[];
+  /** For the messages that those leave out for their size. There is none without a journal. */
+  counting: BrokerObject[];
 }
 
-/** Keys that older brokers do not know, and so leave out when read back. */
-export const NEWER_SETTINGS = ['diskFullMessagePolicy', 'noExpiry'];
-
-/**
- * The divert's markers can push a durable copy over the journal's record limit, and that fails the producer's send.
- * So a message this close to the limit is not copied. Larger ones are: the broker has made them large messages, whose
- * AMQSize leaves out the body. Measured, the markers take 574 bytes, or over AMQP 900 and three times the address.
- */
-function journalGuard(limit: number, source: string): string {
-  return `(AMQSize <= ${limit - 1024 - 3 * Buffer.byteLength(source)} OR AMQDurable = 'NON_DURABLE')`;
-}
-
-function userFilter(spec: TapSpec): string | null {
+function userFilter(spec: TapSpec): string[] {
   const { filter } = artemisSource(spec);
-  if (filter === null) return null;
+  if (filter === null) return [];
   const checked = checkFilter(filter);
   if ('problem' in checked) throw new Error(`A tap's filter was not validated: ${checked.problem}`);
-  return `(${checked.filter})`;
+  return [`(${checked.filter})`];
 }
 
 /**
  * No single divert is both complete and safe. STRIP misses Qpid JMS messages of the other routing type, and
  * MULTICAST fails CORE producers once the tap's address is gone. So each takes the messages that it is right for.
+ *
+ * A divert's markers can push a durable copy over the journal's record limit, and that fails the producer's send.
+ * So a message this close to the limit is only counted. Larger ones are copied: the broker has made them large
+ * messages, whose AMQSize leaves out the body. Measured, the markers take 574 bytes, or over AMQP 900 and three times
+ * the address.
  */
-export function tapDiverts(names: TapNames, spec: TapSpec, journalRecordLimit: number | null): BrokerObject[] {
+export function tapDiverts(names: TapNames, spec: TapSpec, journalRecordLimit: number | null): TapDiverts {
   const { address } = artemisSource(spec);
-  const shared = [journalRecordLimit && journalGuard(journalRecordLimit, address), userFilter(spec)].filter(Boolean);
-  const divert = (name: string, routingType: DivertRoutingType, condition: string): BrokerObject => {
+  const divert = (name: string, target: string, routingType: DivertRoutingType, conditions: string[]): BrokerObject => {
     const definition = {
       routingName: name,
       address,
-      forwardingAddress: names.target,
+      forwardingAddress: target,
       exclusive: false,
       routingType,
-      filter: [condition, ...shared].join(' AND '),
+      filter: [...conditions, ...userFilter(spec)].join(' AND '),
       transformer: null,
     };
     const payload = divertPayload({ name, ...definition });
     return { kind: 'DIVERT', name, stage: DIVERT_STAGE, spec: { ...definition, isBound: true }, payload };
   };
+  const largest = journalRecordLimit && journalRecordLimit - 1024 - 3 * Buffer.byteLength(address);
+  const guards = largest ? [`(AMQSize <= ${largest} OR AMQDurable = 'NON_DURABLE')`] : [];
+  return {
+    copying: [
+      divert(names.strippingDivert, names.target, 'STRIP', ['"m.x-opt-jms-dest" IS NULL', ...guards]),
+      divert(names.multicastDivert, names.target, 'MULTICAST', ['"m.x-opt-jms-dest" IS NOT NULL', ...guards]),
+    ],
+    counting: guards.map((guard) => divert(names.countingDivert, names.counterTarget, 'STRIP', [`NOT ${guard}`])),
+  };
+}
+
+function addressObjects(
+  name: string,
+  routingTypes: string,
+  settings: TapSettings,
+  consumers: string[],
+  { version, senders }: Surroundings,
+): BrokerObject[] {
+  const stage = BUFFER_STAGE;
+  const ignored = ignoredKeys(settings, version);
+  const known = Object.fromEntries(Object.entries(settings).filter(([key]) => !ignored.includes(key)));
+  const rights = { consume: consumers, browse: [], send: [], recreate: senders };
+  const grants: Grant[] = [
+    ...consumers.map((role): Grant => ({ role, permissions: ['CONSUME'] })),
+    ...senders.map((role): Grant => ({ role, permissions: ['CREATE_DURABLE_QUEUE', 'CREATE_ADDRESS'] })),
+  ];
   return [
-    divert(names.strippingDivert, 'STRIP', '"m.x-opt-jms-dest" IS NULL'),
-    divert(names.multicastDivert, 'MULTICAST', '"m.x-opt-jms-dest" IS NOT NULL'),
+    // The keys that it ignores are written too, so that they hold once the broker is upgraded.
+    { kind: 'ADDRESS_SETTING', name, stage, spec: known, payload: [JSON.stringify(settings)] },
+    { kind: 'SECURITY_SETTING', name, stage, spec: rights, payload: grantsPayload(grants) },
+    { kind: 'ADDRESS', name, stage, spec: {}, payload: [routingTypes] },
   ];
 }
 
 /** All that one tap is on one node, in the order of creation. */
 export function tapObjects(names: TapNames, spec: TapSpec, surroundings: Surroundings): BrokerObject[] {
-  const { address } = names;
-  const stage = BUFFER_STAGE;
-  const { tapRole, senders } = surroundings;
-  const settings = addressSettings(spec.buffer);
-  const rights = { consume: [tapRole], browse: [], send: [], recreate: senders };
-  const grants: Grant[] = [
-    { role: tapRole, permissions: ['CONSUME'] },
-    ...senders.map((role): Grant => ({ role, permissions: ['CREATE_DURABLE_QUEUE', 'CREATE_ADDRESS'] })),
-  ];
+  const { address, counter } = names;
+  const { copying, counting } = tapDiverts(names, spec, surroundings.journalRecordLimit);
   const queue = {
     address,
     routingType: 'MULTICAST',
     durable: true,
     lastValue: false,
+    lastValueKey: null,
     filter: null,
     ringSize: spec.buffer.maxMessages,
     maxConsumers: 1,
     purgeOnNoConsumers: false,
+    exclusive: false,
+    groupBuckets: 0,
+    groupRebalance: false,
     enabled: true,
     paused: false,
   };
   return [
-    { kind: 'ADDRESS_SETTING', name: address, stage, spec: settings, payload: [JSON.stringify(settings)] },
-    { kind: 'SECURITY_SETTING', name: address, stage, spec: rights, payload: grantsPayload(grants) },
-    { kind: 'ADDRESS', name: address, stage, spec: {} },
-    { kind: 'QUEUE', name: names.queue, stage, spec: queue },
-    ...tapDiverts(names, spec, surroundings.journalRecordLimit),
+    ...addressObjects(address, 'MULTICAST', bufferSettings(spec.buffer), [surroundings.tapRole], surroundings),
+    // A Qpid JMS message keeps its routing type through any divert, and is refused by an address without that type.
+    ...counting.flatMap(() => addressObjects(counter, 'ANYCAST,MULTICAST', COUNTER_SETTINGS, [], surroundings)),
+    { kind: 'QUEUE', name: names.queue, stage: BUFFER_STAGE, spec: queue },
+    ...counting,
+    ...copying,
   ];
 }

@@ -16,7 +16,7 @@ import {
 } from './found.ts';
 import { type BrokerTraits, tapHazards } from './hazards.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from './journal.ts';
-import { installationPrefix, ownerOf, tapNames } from './names.ts';
+import { counterOf, installationPrefix, ownerOf, tapNames } from './names.ts';
 import { tapObjects } from './recipe.ts';
 
 export interface Installation {
@@ -81,21 +81,22 @@ async function list(node: ArtemisNode, installationId: string): Promise<Listing>
   return { traits, journalRecordLimit: journalRecordLimit(facts, broker), diverts, holdings };
 }
 
-async function readSettings(node: ArtemisNode, held: Holdings): Promise<(wanted: object) => BrokerObject[]> {
+async function readSettings(node: ArtemisNode, held: Holdings): Promise<(wanted: BrokerObject[]) => BrokerObject[]> {
+  const matches = [...held.settingMatches].flatMap((address) => [address, counterOf(address)]);
   const pairs = await Promise.all(
-    [...held.settingMatches].map(async (address) => {
+    matches.map(async (address) => {
       const [own, sibling] = await Promise.all([readEffective(node, address), readEffective(node, `${address}_`)]);
       return { address, own, sibling };
     }),
   );
-  return (wanted) => pairs.flatMap(({ address, own, sibling }) => foundSettings(address, own, sibling, { ...wanted }));
+  return (wanted) => pairs.flatMap(({ address, own, sibling }) => foundSettings(address, own, sibling, wanted));
 }
 
 function listedObjects(held: Holdings, bindings?: DivertBindings): BrokerObject[] {
   return [
-    ...held.addresses.map(foundAddress),
+    ...held.addresses.toSorted().map(foundAddress),
     ...held.queues.map(foundQueue),
-    ...held.diverts.map((divert) => foundDivert(divert, bindings)),
+    ...held.diverts.map((divert) => foundDivert(divert, bindings)).sort((a, b) => (a.name < b.name ? -1 : 1)),
   ];
 }
 
@@ -116,14 +117,14 @@ async function footprint(
   ]);
   const bindings = new DivertBindings(answers, listing.diverts);
   const wanted = tapObjects(names, tap.spec, {
+    version: listing.traits.Version,
     tapRole: installation.tapRole,
     senders: rolesThatMay(source, 'send'),
     journalRecordLimit: listing.journalRecordLimit,
   });
-  const wantedSettings = wanted.find(({ kind }) => kind === 'ADDRESS_SETTING')?.spec ?? {};
   return {
     wanted,
-    found: [...settingsFound(wantedSettings), ...listedObjects(held, bindings)],
+    found: [...settingsFound(wanted), ...listedObjects(held, bindings)],
     hazards: tapHazards(tap.spec, listing.traits, {
       exists: bindings.addressExists,
       settings: source.settings,
@@ -136,7 +137,7 @@ function stray(node: ArtemisNode, resourceId: string, held: Holdings): Stray {
   return {
     resourceId,
     hasConsumer: held.queues.some((queue) => queue.ConsumerCount > 0),
-    objects: async () => [...(await readSettings(node, held))({}), ...listedObjects(held)],
+    objects: async () => [...(await readSettings(node, held))([]), ...listedObjects(held)],
   };
 }
 
