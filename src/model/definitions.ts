@@ -66,7 +66,7 @@ export interface RestoreRequest {
   prune: boolean;
   /** Pruning also deletes queues with messages or consumers. */
   force: boolean;
-  /** What Tapline owns on the target, which a restore never touches. */
+  /** What Tapline owns on the target, which a restore writes only as recorded. */
   owned: readonly Resource[];
 }
 

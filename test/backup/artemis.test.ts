@@ -260,3 +260,45 @@ it('backs up the union of several active nodes, and restores it onto each', asyn
   expect(writes).toContain('v40 restore queues "cluster.lone"');
   expect(await survey(first, 'cluster')).toEqual(await survey(second, 'cluster'));
 });
+
+it.each(ARTEMIS_VERSIONS)(
+  "brings Tapline's own diverts and settings back to Artemis %s, as they are recorded",
+  async (version) => {
+    const [server, broker, p] = [servers[version], nameOf(version), `lost${nameOf(version)}`];
+    const [hand, routing] = [byHand(server), routingOf(gateway)];
+    await hand.addSettings(`${p}.#`, { redeliveryDelay: 5 });
+    for (const name of ['in', 'out', 'a.deep']) await createQueue(server, `${p}.${name}`);
+    const divert = { broker, name: `${p}.audit`, address: `${p}.in`, forwardingAddress: `${p}.out` };
+    const setting = (match, maxDeliveryAttempts) =>
+      routing.installAddressSetting({ broker, match: `${p}.${match}`, values: { maxDeliveryAttempts } });
+    const grants = [{ role: 'app', permissions: ['SEND'] }];
+    const installed = [
+      await routing.installDivert(divert),
+      await setting('a.#', 3),
+      await setting('in', 4),
+      await routing.installSecuritySetting({ broker, match: `${p}.a.#`, grants, acceptHazards: ['LOCKS_OUT_ROLES'] }),
+    ];
+    const { backup } = await backUp({ broker });
+    installed.push(await routing.installDivert({ ...divert, filter: 'n = 1' }), await setting('a.#', 6));
+    expect(installed).toMatchObject(Array(6).fill(READY));
+    const before = await survey(server, p);
+
+    await hand.destroyDivert(divert.name);
+    for (const name of ['in', 'out', 'a.deep']) await hand.deleteAddress(`${p}.${name}`);
+    for (const match of ['#', 'a.#', 'in']) await hand.removeSettings(`${p}.${match}`);
+    await hand.removeRoles(`${p}.a.#`);
+
+    const { state, report } = await restore({ backup: backup.id, broker });
+    expect(state).toBe('SUCCEEDED');
+    expect(lines(report)).toEqual(
+      expect.arrayContaining(
+        [`diverts ${p}.audit`, `addressSettings ${p}.a.#`, `addressSettings ${p}.in`, `securitySettings ${p}.a.#`].map(
+          (object) => `RESTORED ${object}`,
+        ),
+      ),
+    );
+    expect(await survey(server, p)).toEqual(before);
+    expect(await setting('a.#', 9)).toMatchObject(READY);
+    expect(await hand.settings(`${p}.a.deep`)).toMatchObject({ maxDeliveryAttempts: 9, redeliveryDelay: 5 });
+  },
+);

@@ -27,7 +27,7 @@ function plan(file, live = BASE, { pruning = null, plugins = null } = {}) {
     isNewVhost: false,
   };
   const document = readDocument(file, null);
-  return { document, ...planRestore(document, target, new Set(), pruning) };
+  return { document, ...planRestore(document, target, new Map(), pruning) };
 }
 
 const codesOf = (...args) => plan(...args).hazards.map(({ severity, code }) => `${severity} ${code}`);

@@ -152,6 +152,42 @@ describe("restoring a RabbitMQ vhost's backup", () => {
     });
   });
 
+  it("brings Tapline's own policy and binding back, as they are recorded", async () => {
+    const vhost = await newVhost('orders');
+    const { installPolicy, installExchangeBinding, owned } = routingOf(gateway);
+    for (const name of ['from', 'to']) await hand.put(['exchanges', vhost, name], { type: 'fanout', durable: true });
+    const policy = (ttl) =>
+      installPolicy({ vhost, name: 'ours', pattern: '^none$', definition: { 'message-ttl': ttl } });
+    const acceptHazards = ['ROUTES_THE_UNROUTED'];
+    expect(await installExchangeBinding({ vhost, source: 'from', destination: 'to', acceptHazards })).toHaveProperty(
+      'resource',
+    );
+    await policy(1000);
+    const { id: backup } = await api.backUp({ vhost });
+    await policy(2000);
+    const states = async () =>
+      (await owned()).filter(({ name }) => name.includes(vhost.split('/')[1])).map(({ status }) => status.state);
+    await hand.delete(['vhosts', vhost]);
+    await expect.poll(states).not.toContain('READY');
+
+    expect(await api.restore({ backup, vhost })).toMatchObject({ state: 'SUCCEEDED' });
+    expect(await hand.get(['definitions', vhost])).toMatchObject({
+      policies: [{ name: 'ours', definition: { 'message-ttl': 2000 } }],
+      bindings: [{ source: 'from', destination: 'to' }],
+    });
+    await expect.poll(states).toEqual(['READY', 'READY']);
+  });
+
+  it('makes a queue that was exported with the type "undefined" a classic one, which clients can declare', async () => {
+    const vhost = await newVhost();
+    const queues = [queue('text', { 'x-queue-type': 'undefined' }), queue('null', { 'x-queue-type': null })];
+    const backup = await api.upload({ queues });
+    expect(await api.restore({ backup, vhost })).toMatchObject({ state: 'SUCCEEDED' });
+    const channel = await channelTo(broker, vhost);
+    for (const { name } of queues) expect(await channel.assertQueue(name)).toMatchObject({ queue: name });
+    expect((await api.plan({ backup, vhost })).actions).toEqual({});
+  });
+
   it.each(['classic', 'quorum'])('never prunes a %s queue that came into use after the plan', async (type) => {
     const vhost = await newVhost('kept');
     for (const name of ['filled', 'idle', 'used']) await addQueue(vhost, name, { 'x-queue-type': type });

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { matchesAddress } from '../../../model/address-pattern.ts';
 import type { SettingValues } from '../../../model/address-settings.ts';
 import type { Grant } from '../../../model/grant.ts';
-import type { Resource, Routing } from '../../../model/resource.ts';
+import type { OwnedAddressSetting, Resource, Routing } from '../../../model/resource.ts';
 import { ignoredKeys, settingsToJson } from '../address-settings.ts';
 import { neighbourAddresses, probeAddress } from '../effective.ts';
 import { withoutQuirks } from '../grant-quirks.ts';
@@ -10,6 +10,7 @@ import { grantsPayload } from '../payloads.ts';
 import { validateRouting } from '../routing/validate.ts';
 import { type Change, type Comparison, conflict, differingKeys, RESERVED, UNCHANGED, type Verdict } from './change.ts';
 import type { Backup } from './document.ts';
+import { recordOf, recordsOver } from './owned.ts';
 import { isReserved, type NodeState } from './state.ts';
 
 /** Artemis 2.40 shows these defaults, and later versions leave them out. */
@@ -33,22 +34,17 @@ export function whyNoEntry(name: string, isExact: boolean, grants: readonly Gran
   return validateRouting({ kind: 'SECURITY_SETTING', name, spec: { grants } } as Routing)[0]?.message ?? null;
 }
 
-/** Tapline's own entry that one for `match` would replace, or overrule in these keys. */
-function ownedVerdict(kind: Resource['kind'], match: string, keys: string[], { owned }: Comparison): Verdict | null {
-  const entry = owned.find(
-    (each) =>
-      each.kind === kind &&
-      matchesAddress(each.name, probeAddress(match)) &&
-      (each.kind !== 'ADDRESS_SETTING' || each.name === match || keys.some((key) => key in each.spec.values)),
-  );
-  const detail = `Tapline's own setting ${JSON.stringify(entry?.name)} decides here. Install it to change it.`;
-  return entry ? { action: 'SKIP', detail } : null;
+function decidedBy({ name }: Resource): Verdict {
+  return {
+    action: 'SKIP',
+    detail: `Tapline's own setting ${JSON.stringify(name)} decides here. Install it to change it.`,
+  };
 }
 
 function valuesVerdict(name: string, isExact: boolean, values: SettingValues, keys: string[], at: Comparison): Verdict {
   if (keys.length === 0) return UNCHANGED;
-  const owned = ownedVerdict('ADDRESS_SETTING', name, keys, at);
-  if (owned) return owned;
+  const own = recordOf('ADDRESS_SETTING', name, at);
+  if (own && (own.intent !== 'present' || differingKeys(own.spec.values, values).length > 0)) return decidedBy(own);
   const detail = `It differs in ${keys.join(', ')}.`;
   const obstacle = whyNoEntry(name, isExact);
   if (obstacle) return conflict(`${detail} ${obstacle}`);
@@ -59,9 +55,17 @@ function valuesVerdict(name: string, isExact: boolean, values: SettingValues, ke
   };
 }
 
+/** The narrowest of Tapline's own settings that gives the key a value under the match. */
+function decidersOf(match: string, at: Comparison): (key: string) => OwnedAddressSetting | undefined {
+  const records = recordsOver('ADDRESS_SETTING', match, at);
+  return (key) => records.findLast(({ spec }) => key in spec.values);
+}
+
 function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comparison): Verdict {
-  const owned = ownedVerdict('SECURITY_SETTING', name, [], at);
-  if (owned) return owned;
+  const record = recordsOver('SECURITY_SETTING', name, at).at(-1);
+  const agrees =
+    record?.intent === 'present' && isDeepStrictEqual(withoutQuirks(grants, record.spec.grants), record.spec.grants);
+  if (record && !agrees) return decidedBy(record);
   const obstacle = whyNoEntry(name, isExact, grants);
   if (obstacle) return conflict(`The grants differ. ${obstacle}`);
   const payload = grantsPayload(grants);
@@ -71,7 +75,9 @@ function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comp
 function matchValues({ name, values }: Backup['addressSettings'][number], at: Comparison): Verdict {
   if (isReserved(name)) return RESERVED;
   const wanted = known(values, at.state);
-  return valuesVerdict(name, false, wanted, differingKeys(wanted, shown(probeAddress(name), at.state)), at);
+  const keys = differingKeys(wanted, shown(probeAddress(name), at.state));
+  const overruled = keys.map(decidersOf(name, at)).find((record) => record && record.name !== name);
+  return overruled ? decidedBy(overruled) : valuesVerdict(name, false, wanted, keys, at);
 }
 
 function matchGrants({ name, grants }: Backup['securitySettings'][number], at: Comparison): Verdict {
@@ -96,19 +102,27 @@ function addressValues(name: string, values: SettingValues, coming: SettingValue
   const wanted = known({ ...IMPLIED, ...values }, at.state);
   const found = shown(name, at.state);
   const surplus = surplusKeys(name, values, at.state).sort();
-  const inherited = surplus.filter((key) =>
-    neighbourAddresses(name).some((neighbour) => at.state.settings.get(neighbour)?.[key] === found[key]),
+  const deciderOf = decidersOf(name, at);
+  const isOpen = (key: string): boolean => !deciderOf(key);
+  const inherited = surplus.filter(
+    (key) => isOpen(key) && neighbourAddresses(name).some((each) => at.state.settings.get(each)?.[key] === found[key]),
   );
+  const after = differingKeys(wanted, { ...found, ...coming });
   const keys = new Set([
     ...differingKeys(wanted, found),
-    ...differingKeys(wanted, { ...found, ...coming }),
+    ...after,
     ...surplus.filter((key) => !inherited.includes(key)),
   ]);
-  const verdict = valuesVerdict(name, true, wanted, [...keys], at);
-  if (inherited.length === 0) return verdict;
-  const detail = `It inherits ${inherited.join(', ')}, which the backup leaves unset. No entry can unset a value.`;
-  if (verdict !== UNCHANGED) return { ...verdict, detail: `${verdict.detail} ${detail}` };
-  return ownedVerdict('ADDRESS_SETTING', name, inherited, at) ?? conflict(detail);
+  // The entry leaves to Tapline's wider settings what they decide, or it would mask their next change.
+  const open = Object.fromEntries(Object.entries(wanted).filter(([key]) => isOpen(key)));
+  const entry = { ...open, ...recordOf('ADDRESS_SETTING', name, at)?.spec.values };
+  const verdict = valuesVerdict(name, true, entry, [...keys].filter(isOpen), at);
+  if (inherited.length > 0) {
+    const detail = `It inherits ${inherited.join(', ')}, which the backup leaves unset. No entry can unset a value.`;
+    return verdict === UNCHANGED ? conflict(detail) : { ...verdict, detail: `${verdict.detail} ${detail}` };
+  }
+  const decider = verdict === UNCHANGED && [...after, ...surplus].map(deciderOf).find(Boolean);
+  return decider ? decidedBy(decider) : verdict;
 }
 
 function addressGrants(name: string, grants: Grant[], coming: Grant[] | undefined, at: Comparison): Verdict {

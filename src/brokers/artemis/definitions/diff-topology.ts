@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { chosenRoutingName, type Divert } from '../../../model/divert.ts';
 import type { BrokerObject } from '../../port.ts';
 import { applyStep, fixedChanges } from '../apply.ts';
@@ -15,6 +16,7 @@ import {
   type Verdict,
 } from './change.ts';
 import type { Backup, SavedQueue } from './document.ts';
+import { recordedDivert, recordOf } from './owned.ts';
 import { isReserved, isReservedDivert, type NodeState } from './state.ts';
 
 const MISREAD = conflict('Management would split or change its name.');
@@ -87,14 +89,18 @@ async function replaceDivert(node: ArtemisNode, object: BrokerObject, found: Bro
   }
 }
 
-function divertVerdict(divert: Divert, { state, owned }: Comparison): Verdict {
+function divertVerdict(divert: Divert, at: Comparison): Verdict {
+  const { state } = at;
   const there = state.diverts.get(divert.name);
   if (isReservedDivert(divert) || there?.isSaved === false) return RESERVED;
   const object = divertObject(divert);
   const found = there && divertObject(there.divert);
   const keys = found ? differingKeys(object.spec, found.spec) : [];
   if (found && keys.length === 0) return UNCHANGED;
-  if (owned.some(({ kind, name }) => kind === 'DIVERT' && name === divert.name)) {
+  const record = recordOf('DIVERT', divert.name, at);
+  const isAsRecorded =
+    record?.intent === 'present' && isDeepStrictEqual(divertObject(recordedDivert(record)).spec, object.spec);
+  if (record && !isAsRecorded) {
     return { action: 'SKIP', detail: 'Tapline owns this divert here. Install it to change it.' };
   }
   if (isMisread(divert.name) || isMisread(divert.address)) return MISREAD;

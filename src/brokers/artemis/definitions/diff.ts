@@ -5,12 +5,16 @@ import type { Change, Comparison } from './change.ts';
 import { extraChanges } from './diff-extras.ts';
 import { neighboursToRead, settingChanges } from './diff-settings.ts';
 import { topologyChanges } from './diff-topology.ts';
-import { readEffective, readState } from './state.ts';
+import { type NodeState, readEffective, readState } from './state.ts';
 
-/** Reads all that `diff` needs of one node. */
-export async function compare(node: ArtemisNode, request: Omit<Comparison, 'state'>): Promise<Comparison> {
+/** Reads all that `diff` needs of one node, beyond what is `known`. */
+export async function compare(
+  node: ArtemisNode,
+  request: Omit<Comparison, 'state'>,
+  known?: NodeState,
+): Promise<Comparison> {
   const { backup } = request;
-  const state = await readState(node);
+  const state = known ?? (await readState(node));
   await readEffective(node, state, [
     ...backup.addresses.map(({ name }) => name),
     ...[...backup.addressSettings, ...backup.securitySettings].map(({ name }) => probeAddress(name)),

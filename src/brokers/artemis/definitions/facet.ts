@@ -9,6 +9,7 @@ import { contentsOf } from './contents.ts';
 import { compare, diff } from './diff.ts';
 import { readBackup, requireBackup } from './document.ts';
 import { restoreHazards } from './hazards.ts';
+import { withRecords } from './owned.ts';
 import { restoreNode } from './restore.ts';
 import { takeBackup } from './take.ts';
 import { someOf } from './wording.ts';
@@ -52,7 +53,8 @@ export function artemisDefinitions(named: (node: string) => ArtemisNode): Defini
       const backup = requireBackup(text);
       const plans = await Promise.all(
         nodes.map(named).map(async (node) => {
-          const comparison = await compare(node, { backup, prune, force, owned });
+          const found = await compare(node, { backup, prune, force, owned });
+          const comparison = await compare(node, { ...found, backup: withRecords(found) }, found.state);
           const changes = diff(comparison);
           const deadlock = changes.some(writesAddressSetting) ? await settingsDeadlock(node) : [];
           return { node, comparison, changes, hazards: [...restoreHazards(comparison, changes), ...deadlock] };

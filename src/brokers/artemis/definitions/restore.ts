@@ -97,7 +97,7 @@ function outcomeOf(before: Change, after: Change | undefined, wasTried: boolean,
   if (!after) return { outcome: 'DELETED', detail: null };
   const { action, detail } = after;
   if (action === 'UNCHANGED') return { outcome: before.write || wasTried ? 'RESTORED' : 'UNCHANGED', detail };
-  if (action === 'SKIP') return { outcome: 'SKIPPED', detail };
+  if (action === 'SKIP') return { outcome: wasTried && !error ? 'RESTORED' : 'SKIPPED', detail };
   if (action === 'CONFLICT' && !error) return { outcome: 'CONFLICT', detail };
   const cause = wasTried ? 'The broker took the write, and does not show it.' : 'It was not written.';
   return { outcome: 'FAILED', detail: [error ?? cause, detail].filter(Boolean).join(' ') };

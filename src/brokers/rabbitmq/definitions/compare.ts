@@ -14,8 +14,21 @@ export function defaultQueueType(vhost: Fields): string | null {
   return typeof type === 'string' && type !== 'undefined' ? type : null;
 }
 
+/** Some versions export a classic queue's type as "undefined". */
 export function declaredQueueType({ fields }: Entry): unknown {
-  return fieldsOf(fields.arguments)['x-queue-type'];
+  const type = fieldsOf(fields.arguments)['x-queue-type'];
+  return type === 'undefined' || type === null ? 'classic' : type;
+}
+
+/** The import would take "undefined" for a type, and no client could then declare the queue. The same entry if it has none. */
+export function withQueueTypes(entry: Entry): Entry {
+  const { list, fields } = entry;
+  const [table, metadata] = [fieldsOf(fields.arguments), fieldsOf(fields.metadata)];
+  if (list === 'queues' && table['x-queue-type'] !== declaredQueueType(entry))
+    return { ...entry, fields: { ...fields, arguments: { ...table, 'x-queue-type': 'classic' } } };
+  if (list !== 'vhosts' || metadata.default_queue_type !== 'undefined') return entry;
+  const { default_queue_type: _, ...known } = metadata;
+  return { ...entry, fields: { ...fields, metadata: known } };
 }
 
 /** The import takes a flag as text too. */

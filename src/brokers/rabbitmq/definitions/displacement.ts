@@ -2,6 +2,7 @@ import { matchingPolicies, type PolicyRow, type Subject } from '../routing/polic
 import { declaredQueueType } from './compare.ts';
 import type { Entry } from './entry.ts';
 import { concern, type Finding } from './findings.ts';
+import type { OwnedEntries } from './owned.ts';
 import type { Target } from './target.ts';
 
 function rowOf({ name, fields }: Entry): PolicyRow {
@@ -15,14 +16,18 @@ function rowOf({ name, fields }: Entry): PolicyRow {
   };
 }
 
-/** Written policies that would, or may, take the place of one of Tapline's. `owned` holds keys. */
-export function displacements(written: readonly Entry[], { live }: Target, owned: ReadonlySet<string>): Finding[] {
+/** Written policies that would, or may, take the place of one of Tapline's. */
+export function displacements(written: readonly Entry[], { live }: Target, owned: OwnedEntries): Finding[] {
   return live.document.entries
     .filter(({ list, key }) => list === 'policies' && owned.has(key))
     .flatMap((ours) => {
       const own = rowOf(ours);
       const rivals = written.filter(
-        (entry) => entry.list === 'policies' && entry.vhost === ours.vhost && rowOf(entry).priority >= own.priority,
+        (entry) =>
+          entry.list === 'policies' &&
+          !owned.has(entry.key) &&
+          entry.vhost === ours.vhost &&
+          rowOf(entry).priority >= own.priority,
       );
       if (rivals.length === 0) return [];
       const subjects = [...live.document.entries, ...written]

@@ -2,6 +2,7 @@ import { tagsOf } from './compare.ts';
 import type { Document } from './document.ts';
 import { accountOf, type Entry, isClusterIdentity, isServerNamed, isTapObject, keyOf } from './entry.ts';
 import { type Concern, concern } from './findings.ts';
+import type { OwnedEntries } from './owned.ts';
 import { hasPassword } from './passwords.ts';
 import type { Target } from './target.ts';
 
@@ -11,7 +12,11 @@ const SERVER_NAMED = concern(
   'SERVER_NAMED_QUEUES',
   'Server-named queues and their bindings are left out: only the broker may make an `amq.` queue.',
 );
-const OWNED = concern('NOTICE', 'OWNED_LEFT_OUT', 'What Tapline owns is left out: change it by installing it again.');
+const OWNED = concern(
+  'NOTICE',
+  'OWNED_LEFT_OUT',
+  'The file has another version of what Tapline owns. Change that by installing it again.',
+);
 const IDENTITY = concern(
   'NOTICE',
   'CLUSTER_IDENTITY_KEPT',
@@ -47,7 +52,7 @@ function keepsUsIn(entry: Entry, { live, account }: Target): boolean {
 }
 
 /** Why an object of the file must not be imported although the broker would take it, or null. */
-export function exclusionOf(entry: Entry, file: Document, target: Target, owned: ReadonlySet<string>): Concern | null {
+export function exclusionOf(entry: Entry, file: Document, target: Target, owned: OwnedEntries): Concern | null {
   if (isTapObject(entry)) return TAP;
   if (isServerNamed(entry)) return SERVER_NAMED;
   const isOurs = accountOf(entry) === target.account.username;

@@ -4,6 +4,7 @@ import { accountOf, type Entry, hasTapName, isBuiltIn, isServerNamed, isTapObjec
 import { concern, type Finding } from './findings.ts';
 import type { Step, Steps } from './merge.ts';
 import { neededBy } from './needs.ts';
+import type { OwnedEntries } from './owned.ts';
 import type { Target } from './target.ts';
 
 /** What pruning must know beyond the export. Every set holds keys. */
@@ -22,7 +23,7 @@ const BUSY = concern(
 );
 const FORCED = concern('NOTICE', 'QUEUE_IN_USE', 'Forced pruning deletes queues with whatever messages they hold.');
 
-function whyProtected(entry: Entry, file: Document, target: Target, owned: ReadonlySet<string>): string | null {
+function whyProtected(entry: Entry, file: Document, target: Target, owned: OwnedEntries): string | null {
   if (owned.has(entry.key)) return 'Tapline owns it.';
   if (hasTapName(entry)) return "Its name is under Tapline's prefix.";
   if (accountOf(entry) === target.account.username) return "It is part of Tapline's own account.";
@@ -35,7 +36,7 @@ function whyProtected(entry: Entry, file: Document, target: Target, owned: Reado
 }
 
 /** What only the broker has. Built-ins and tap objects are not listed. With no `pruning`, all of it stays. */
-export function planExtras(file: Document, target: Target, owned: ReadonlySet<string>, pruning: Pruning | null): Steps {
+export function planExtras(file: Document, target: Target, owned: OwnedEntries, pruning: Pruning | null): Steps {
   const inFile = new Set(file.entries.map(({ key }) => key));
   const onBroker = [...target.live.entries.values()];
   const extras = onBroker.filter((entry) => !inFile.has(entry.key) && !isBuiltIn(entry) && !isTapObject(entry));

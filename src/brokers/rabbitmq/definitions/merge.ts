@@ -1,11 +1,12 @@
 import type { PlannedObject } from '../../../model/definitions.ts';
 import { concernsOf, queueLimitFindings } from './checks.ts';
-import { differences, isImmutable } from './compare.ts';
+import { differences, isImmutable, withQueueTypes } from './compare.ts';
 import { displacements } from './displacement.ts';
 import type { Document } from './document.ts';
 import { type Entry, isBuiltIn, needsOf } from './entry.ts';
 import { exclusionOf } from './exclusions.ts';
 import { type Concern, concern, type Finding } from './findings.ts';
+import type { OwnedEntries } from './owned.ts';
 import { rejected, withoutMirroring } from './policy-keys.ts';
 import type { Target } from './target.ts';
 
@@ -49,8 +50,8 @@ function compared(entry: Entry, { live }: Target): Step {
   return { entry, action: 'OVERWRITE', detail: `Changes ${changes.join(', ')}.` };
 }
 
-/** What importing the file would do to each of its objects. `owned` holds keys. */
-export function planMerge(file: Document, target: Target, owned: ReadonlySet<string>): Steps {
+/** What importing the file would do to each of its objects. */
+export function planMerge(file: Document, target: Target, owned: OwnedEntries): Steps {
   const findings: Finding[] = [];
   const note = (entry: Entry, found: Concern): void => void findings.push({ ...found, entry });
   const skip = (entry: Entry, why: Concern): Step => {
@@ -58,7 +59,12 @@ export function planMerge(file: Document, target: Target, owned: ReadonlySet<str
     return { entry, action: 'SKIP', detail: why.text };
   };
 
-  function stepFor(entry: Entry): Step {
+  function stepFor(given: Entry): Step {
+    const entry = withQueueTypes(given);
+    // Tapline's record outranks the file: what the broker does not have as recorded is written as recorded.
+    const recorded = owned.get(entry.key);
+    if (recorded && target.live.differencesFrom(recorded)?.length !== 0)
+      return compared({ ...entry, fields: recorded.fields }, target);
     const exclusion = exclusionOf(entry, file, target, owned);
     if (exclusion) return skip(entry, exclusion);
     if (entry.list === 'exchanges' && isBuiltIn(entry)) {

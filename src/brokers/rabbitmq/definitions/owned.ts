@@ -3,11 +3,17 @@ import { type Entry, entryOf, keyOf, needsOf } from './entry.ts';
 import { type Fields, parseQuickly } from './json.ts';
 
 function entriesOf({ kind, spec }: Resource): Entry[] {
-  if (kind === 'POLICY') return [entryOf('policies', { name: spec.policy }, spec.vhost)];
+  if (kind === 'POLICY') {
+    const { vhost, policy: name, pattern, priority } = spec;
+    const definition = parseQuickly(JSON.stringify(spec.definition));
+    const fields = { vhost, name, pattern, 'apply-to': spec.applyTo.toLowerCase(), priority, definition };
+    return [entryOf('policies', fields, vhost)];
+  }
   if (kind !== 'EXCHANGE_BINDING') return [];
   const { source, destination, routingKey } = spec;
   const table = parseQuickly(JSON.stringify(spec.arguments));
   const fields: Fields = {
+    vhost: spec.vhost,
     source,
     destination,
     destination_type: 'exchange',
@@ -22,11 +28,13 @@ function sourceOf(resource: Resource): string[] {
   return source ? [keyOf('vhosts', null, source.vhost), keyOf('exchanges', source.vhost, source.exchange)] : [];
 }
 
-/** The keys of Tapline's policies and bindings, and of the exchanges and vhosts that those and its taps rest on. */
-export function ownedKeys(resources: readonly Resource[]): { objects: Set<string>; needed: string[] } {
-  const entries = resources.flatMap(entriesOf);
-  return {
-    objects: new Set(entries.map(({ key }) => key)),
-    needed: [...entries.flatMap(needsOf), ...resources.flatMap(sourceOf)],
-  };
+/** By key, Tapline's policies and bindings as recorded; null for one that is being removed. */
+export type OwnedEntries = ReadonlyMap<string, Entry | null>;
+
+/** `needed` has the keys of the exchanges and vhosts that those objects and the taps rest on. */
+export function ownedEntries(resources: readonly Resource[]): { objects: OwnedEntries; needed: string[] } {
+  const objects = new Map<string, Entry | null>();
+  for (const resource of resources)
+    for (const entry of entriesOf(resource)) objects.set(entry.key, resource.intent === 'present' ? entry : null);
+  return { objects, needed: [...resources.flatMap(entriesOf).flatMap(needsOf), ...resources.flatMap(sourceOf)] };
 }

@@ -4,6 +4,7 @@ import { LISTS } from './entry.ts';
 import { type Pruning, planExtras } from './extras.ts';
 import { hazardsOf } from './findings.ts';
 import { planMerge, type Step } from './merge.ts';
+import type { OwnedEntries } from './owned.ts';
 import type { Target } from './target.ts';
 
 export interface Plan {
@@ -40,8 +41,8 @@ function inOrder({ entry: one }: Step, { entry: other }: Step): number {
   return LIST_ORDER.indexOf(one.list) - LIST_ORDER.indexOf(other.list) || (one.key < other.key ? -1 : 1);
 }
 
-/** Pure. `owned` holds the keys of Tapline's policies and bindings. */
-export function planRestore(file: Document, target: Target, owned: ReadonlySet<string>, pruning: Pruning | null): Plan {
+/** Pure. */
+export function planRestore(file: Document, target: Target, owned: OwnedEntries, pruning: Pruning | null): Plan {
   const merge = planMerge(file, target, owned);
   const extras = planExtras(file, target, owned, pruning);
   return {

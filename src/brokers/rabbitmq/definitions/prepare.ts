@@ -6,7 +6,7 @@ import { isDefinitions, readDocument } from './document.ts';
 import type { Pruning } from './extras.ts';
 import { parseStrictly } from './json.ts';
 import { intoNewVhost } from './new-vhost.ts';
-import { ownedKeys } from './owned.ts';
+import { ownedEntries } from './owned.ts';
 import { planRestore, scopeHazard } from './plan.ts';
 import { surveyTarget } from './target.ts';
 import { surveyUsage } from './usage.ts';
@@ -23,7 +23,7 @@ export async function prepareRestore(node: RabbitNode, request: RestoreRequest):
   }
 
   const target = await surveyTarget(node, file, vhost);
-  const owned = ownedKeys(request.owned);
+  const owned = ownedEntries(request.owned);
   const usage = request.prune && !target.isNewVhost ? await surveyUsage(node, vhost) : null;
   const pruning: Pruning | null = usage && {
     force,
