@@ -1,3 +1,4 @@
+import type { MaskMatches } from '../model/mask-spec.ts';
 import type { Tap } from '../model/resource.ts';
 
 /** What the reconciler needs of capture, which reads the buffers that it puts in place. */
@@ -11,6 +12,8 @@ export interface Capture {
   /** Empties a buffer that is no longer fed. Resolves with why it has to stay for now, or null. */
   finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null>;
   unfollow(tap: Tap, node: string): Promise<void>;
+  /** What the tap's mask has matched on this gateway, for each node. */
+  maskMatches(tapId: string): MaskMatches[];
   /** Stops on every node, since the tap is no longer this gateway's. */
   drop(tapId: string): Promise<void>;
 }

@@ -3,12 +3,14 @@ import type { AuditTrail } from '../access/audit.ts';
 import { RECONCILER, type Site } from '../access/broker-writes.ts';
 import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
+import type { Health } from '../model/health.ts';
 import type { Logger } from '../model/logger.ts';
 import { isTap, type Resource, type Status } from '../model/resource.ts';
 import type { ResourceRecords } from '../store/resources.ts';
 import type { BrokerTurns } from './broker-turns.ts';
 import type { Capture } from './capture-port.ts';
 import { converge, type Outcome } from './converge.ts';
+import { withMaskMatches } from './mask-status.ts';
 import type { Placement } from './placement.ts';
 import { statusAfter, strandedStatus } from './status.ts';
 import { sweep } from './sweep.ts';
@@ -39,6 +41,7 @@ export interface Reconciled {
 export class Reconciler {
   readonly #parts: ReconcilerParts;
   readonly #warnings = new Map<string, string[]>();
+  readonly #health = new Map<string, Health>();
 
   constructor(parts: ReconcilerParts) {
     this.#parts = parts;
@@ -58,6 +61,7 @@ export class Reconciler {
   async runOnce(broker: Broker): Promise<Resource[]> {
     // Outside the turn, so that a broker that hangs holds nobody up.
     const inspection = await this.#parts.fleet.inspect(broker);
+    this.#logHealth(broker.name, inspection);
     return this.exclusively(broker.name, async () => {
       const records = await this.#parts.records.onBroker(broker.name);
       const unfinished = records.filter(({ intent, status }) => intent === 'erased' || status.state !== 'STOPPED');
@@ -135,7 +139,8 @@ export class Reconciler {
     const reconciled: Reconciled[] = [];
     for (const [index, resource] of resources.entries()) {
       const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));
-      const status = statusAfter(resource, inspection.nodes, outcomes);
+      const seen = statusAfter(resource, inspection.nodes, outcomes);
+      const status = isTap(resource) ? withMaskMatches(seen, resource, capture.maskMatches(resource.id)) : seen;
       for (const { node, isStandby } of status.nodes) {
         if (isTap(resource) && (isStandby || resource.intent === 'erased')) await capture.unfollow(resource, node);
       }
@@ -164,6 +169,12 @@ export class Reconciler {
     const recorded = { ...resource, status };
     this.#parts.onStatus(recorded, false);
     return recorded;
+  }
+
+  #logHealth(broker: string, { health }: Inspection): void {
+    if (isDeepStrictEqual(health, this.#health.get(broker))) return;
+    this.#health.set(broker, health);
+    this.#parts.logger[health.state === 'UP' ? 'info' : 'warn']({ broker, ...health }, 'broker health changed');
   }
 
   #warn(broker: string, warnings: string[]): void {

@@ -141,3 +141,18 @@ test('adding a mask is a notice, and dropping it needs consent, even once the ta
   await sendAmqp(artemis, address, [{ body: 'plain' }]);
   expect((await captured(name, 2))[1].body.text).toBe('plain');
 });
+
+test("what a mask has not matched shows in the tap's status, until it does", async () => {
+  const address = await newQueue(artemis);
+  const name = await install(address, { mask: { headers: ['pin'], jsonPaths: ['card.number', 'iban'] } });
+  const notices = async () => {
+    const { tap } = await gateway.data(`{ tap(name: "${name}") { status { hazards { code message } } } }`);
+    return tap.status.hazards.filter(({ code }) => code === 'MASK_UNMATCHED').map(({ message }) => message);
+  };
+  expect(await notices()).toEqual([]);
+  await sendAmqp(artemis, address, [{ body: `{"order":[{"Card":{"number":"${SECRET}"}}]}` }]);
+  await expect.poll(notices).toEqual([expect.stringContaining('has had the header "pin", the path iban. ')]);
+  await sendAmqp(artemis, address, [{ body: `{"iban":"${SECRET}"}`, application_properties: { pin: SECRET } }]);
+  await expect.poll(notices).toEqual([]);
+  await expectNoSecretStored();
+});
