@@ -1,7 +1,9 @@
-import { Failure } from '../model/failure.ts';
+import { continued, Failure } from '../model/failure.ts';
 import { type Hazard, hazard } from '../model/hazard.ts';
 import { counted } from '../model/plural.ts';
 import type { BrokerWrite, BulkOutcome } from '../model/queued.ts';
+
+export const PAST_THE_CAP = 'Raise it, choose fewer, or pass `partial: true` to take the first so many.';
 
 /** `matched` is null if it is only known to be over the cap. */
 export function overCap(matched: number | null, maxMessages: number, remedy: string): Hazard {
@@ -14,22 +16,22 @@ export function purgeHazards(queue: string, count: number): Hazard[] {
   return [hazard('HARMFUL', 'MESSAGES_LOST', message)];
 }
 
-/** A purge of a whole queue, which chooses no messages and so leaves none of them. `purge` gives how many it took. */
+/** A purge of a whole queue. `purge` tells of those that it takes, and gives how many of those counted it had to leave. */
 export async function purged(
   write: BrokerWrite,
   step: string,
-  purge: () => Promise<number>,
+  purge: (onTaken: (count: number) => void) => Promise<number>,
   count: () => Promise<bigint>,
 ): Promise<BulkOutcome> {
-  let done: number | null = null;
+  let [done, left] = [0, 0];
   try {
     await write(step, async () => {
-      done = await purge();
+      left = await purge((taken) => (done += taken));
     });
-    return { done: done ?? 0, left: 0, messageCount: await count() };
+    return { done, left, messageCount: await count() };
   } catch (error) {
-    if (!(error instanceof Failure) || (done === null && error.code !== 'BROKER_UNREACHABLE')) throw error;
-    const fate = done === null ? 'The queue may have been purged.' : `The purge had taken ${counted(done, 'message')}.`;
-    throw new Failure(error.code, `${error.message} ${fate}`, { cause: error });
+    if (!(error instanceof Failure)) throw error;
+    const doubt = error.code === 'BROKER_UNREACHABLE' ? ', and may have taken more' : '';
+    throw continued(error, `The purge had taken ${counted(done, 'message')}${doubt}.`);
   }
 }

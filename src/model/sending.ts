@@ -50,12 +50,16 @@ export interface Outlet {
   bulkHazards: Hazard[];
   /** Why this broker cannot carry the message as it is, or null. */
   obstacle(message: Message): string | null;
+  /** Whether a replay leaves a header out, since it would make the broker drop, delay or reroute the message. */
+  drops(header: string): boolean;
+  /** The queues of a tap's source that a replay to it does not reach, in words. */
+  unreached: string | null;
   open(): Promise<Sender>;
 }
 
 export interface SendingFacet {
   /** Null if the node lacks the destination. Changes nothing. */
   outlet(node: string, destination: Destination): Promise<Outlet | null>;
-  /** Whether a header steers the broker, so that in a replay it would drop, delay or reroute the message. */
+  /** Whether a header steers the broker, which could lead a message outside a grant. */
   steers(header: string): boolean;
 }

@@ -280,6 +280,60 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     });
   });
 
+  test('a purge of all takes what it counted, scheduled messages too, and nothing that a producer sends meanwhile', async () => {
+    const scheduled = { body: 'later', message_annotations: { 'x-opt-delivery-delay': 600_000 } };
+    const queue = await filled([scheduled, ...numbered(200)]);
+    let [sent, isSending] = [200, true];
+    const producing = (async () => {
+      // These overtake all that waits.
+      while (isSending && sent < 900) await sendAmqp(broker, queue, [{ body: String(++sent), priority: 9 }]);
+    })();
+    const { done, left, messages } = await api.run('purgeMessages', { queue, all: true, ...LOST });
+    isSending = false;
+    await producing;
+    expect([done, left, sent >= done]).toEqual([messages.count, 0, true]);
+    expect(await texts(queue)).toEqual(numbers(done, sent));
+    expect(await readQueue(broker, queue, queue, 'ScheduledCount')).toBe(0);
+  });
+
+  test('a filter that takes messages is refused if it matches them only for want of a header', async () => {
+    const { queue, dlq } = await deadLetters(numbered(3));
+    const slips = [
+      [
+        '_AMQ_ORIG_QUEUE <> "PAYMENTS"',
+        `Double quotes name a header, so "PAYMENTS" is not text. For text, use single quotes: 'PAYMENTS'.`,
+      ],
+      ['NOT (("a.b") = _AMQ_ORIG_QUEUE)', "single quotes: 'a.b'"],
+      [`_AMQ_ORIG_QUEUE = "${queue}"`, 'Double quotes'],
+      ['_AMQ_ORIG_QUEUE <> PAYMENTS', 'A bare word'],
+    ];
+    for (const [filter, words] of slips) {
+      for (const [name, more] of [
+        ['purgeMessages', LOST],
+        ['moveMessages', { to: queue }],
+        ['retryMessages', {}],
+      ]) {
+        expect(await api.run(name, { queue: dlq, filter, ...more })).toMatchObject({
+          code: 'INVALID_INPUT',
+          field: 'filter',
+          message: expect.stringContaining(words),
+        });
+      }
+    }
+    expect(await depth(dlq)).toBe(3);
+    for (const filter of [`"_AMQ_ORIG_QUEUE" <> 'x'`, '_AMQ_ORIG_QUEUE = "_AMQ_ORIG_ADDRESS"', 'n <> a AND a IS NULL'])
+      expect((await api.plan('purgeMessages', { queue: dlq, filter })).messages.count).toBe(3);
+
+    const divert = { broker: 'main', name: uniqueName('d'), address: queue, forwardingAddress: dlq, exclusive: true };
+    for (const filter of ['region <> "EU"', 'region <> EU']) {
+      const { installDivert } = await gateway.data(
+        'mutation ($input: InstallDivertInput!) { installDivert(input: $input) { ... on Failure { field message } } }',
+        { input: { ...divert, filter } },
+      );
+      expect(installDivert).toEqual({ field: 'filter', message: expect.stringContaining("single quotes: 'EU'") });
+    }
+  });
+
   test('paged messages are browsed, worked off from the head, and purged; reaching past others is a hazard', async () => {
     const [queue, to] = [uniqueName('paged'), await newQueue(broker)];
     await byHand(broker).addSettings(queue, { maxSizeMessages: 10, maxReadPageMessages: 20 });

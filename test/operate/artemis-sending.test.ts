@@ -94,6 +94,27 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     expect(await send(full, { body: { base64: '*' } })).toMatchObject({ field: 'message.body.base64' });
   });
 
+  test('a send whose duplicate id has been used fails, and one that every filter may refuse needs consent', async () => {
+    const queue = await newQueue(broker);
+    const send = (text, value, address = queue) =>
+      api.run('sendMessage', {
+        to: to(address),
+        message: { body: { text }, headers: [{ name: '_AMQ_DUPL_ID', value }] },
+      });
+    expect(await send('first', 'a')).toHaveProperty('messageId');
+    expect(await send('again', 'a')).toMatchObject({
+      code: 'REFUSED',
+      message: `The broker dropped a message to "${queue}": it has seen its _AMQ_DUPL_ID before.`,
+    });
+    expect(await send('second', 'b')).toHaveProperty('messageId');
+    expect(await texts(queue)).toEqual(['first', 'second']);
+
+    const name = uniqueName('filtered');
+    const filtered = { name, 'routing-type': 'ANYCAST', 'auto-create-address': true, 'filter-string': 'n = 1' };
+    await exec(broker, 'createQueue(java.lang.String)', JSON.stringify(filtered));
+    expect(await send('unmatched', 'c', name)).toMatchObject({ hazards: [hazard('HARMFUL', 'TARGET_MAY_DROP')] });
+  });
+
   test('a replay to the source is marked, keeps bodies and types, and is neither dropped as a duplicate nor fed by itself', async () => {
     const queue = await newQueue(broker);
     const tap = await gateway.installTap(queue);

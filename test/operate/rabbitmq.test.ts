@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
@@ -108,23 +107,48 @@ test('a purge is previewed and capped, and takes only a whole queue', async () =
   });
   expect(await api.run('retryMessages', input)).toMatchObject({
     code: 'UNSUPPORTED',
-    message: expect.stringContaining('shovel'),
+    message: expect.stringContaining('cannot retry'),
   });
   expect(await depth(queue)).toBe(5);
   expect(await api.run('purgeMessages', input)).toMatchObject({ done: 5, messageCount: '0' });
 });
 
-test("the manual's shovel retries dead letters", async () => {
-  const { queue, dlq } = await deadLetters(3);
-  const page = await readFile(new URL('../../docs/queues.md', import.meta.url), 'utf8');
-  const shovel = /set_parameter .*? shovel \S+ '(.*?)'/s
-    .exec(page)[1]
-    .replaceAll('amqp:///shop', `amqp:///${vhost}`)
-    .replace('"orders.dead"', `"${dlq}"`)
-    .replace('"orders"', `"${queue}"`);
-  await rabbitByHand(broker).put(['parameters', 'shovel', vhost, 'retry'], { value: JSON.parse(shovel) });
-  await expect.poll(async () => [await depth(queue), await depth(dlq)]).toEqual([3, 0]);
-  await expect.poll(() => rabbitByHand(broker).get(['parameters', 'shovel', vhost, 'retry'])).toBeNull();
+test.each(['classic', 'quorum'])(
+  'a purge of a %s queue takes only what it counted, while a producer sends',
+  async (type) => {
+    const queue = await filled(numbers(1, 300), { 'x-queue-type': type });
+    let [sent, isSending] = [300, true];
+    const producing = (async () => {
+      while (isSending && sent < 5000) await filled([String(++sent)], { 'x-queue-type': type }, queue);
+    })();
+    const input = { vhost, queue, all: true, maxMessages: 5000, acceptHazards: ['MESSAGES_LOST'] };
+    const { done, messages } = await api.run('purgeMessages', input);
+    isSending = false;
+    await producing;
+    expect([done, sent > done]).toEqual([messages.count, true]);
+    await expect.poll(() => depth(queue)).toBe(sent - done);
+    expect(String((await channel.get(queue, { noAck: true })).content)).toBe(String(done + 1));
+  },
+);
+
+test('a purge needs consent where newer messages can reach the head', async () => {
+  const [consumed, ranked] = [await filled(numbers(1, 3)), await filled(numbers(1, 3), { 'x-max-priority': 5 })];
+  const slow = await connection.createChannel();
+  await slow.prefetch(1);
+  await slow.consume(consumed, () => {});
+  for (const queue of [consumed, ranked]) {
+    expect(await api.run('purgeMessages', { vhost, queue, all: true, acceptHazards: ['MESSAGES_LOST'] })).toMatchObject(
+      {
+        code: 'CONFIRMATION_REQUIRED',
+        hazards: expect.arrayContaining([hazard('HARMFUL', 'TAKES_NEWER_MESSAGES')]),
+      },
+    );
+  }
+  const acceptHazards = ['MESSAGES_LOST', 'TAKES_NEWER_MESSAGES'];
+  expect(await api.run('purgeMessages', { vhost, queue: consumed, all: true, acceptHazards })).toMatchObject({
+    done: 2,
+  });
+  await slow.close();
 });
 
 test('a sent message keeps its types, and one that is unrouted, refused or unspeakable fails', async () => {
@@ -160,7 +184,7 @@ test('a sent message keeps its types, and one that is unrouted, refused or unspe
   }
 });
 
-test("a replay keeps each message's routing key and drops its CC, or goes to one queue", async () => {
+test("a replay keeps each message's routing key and CC, or goes to one queue", async () => {
   const [exchange, eu, us, other] = [uniqueName('orders'), await filled([]), await filled([]), await filled([])];
   await channel.assertExchange(exchange, 'direct');
   await channel.bindQueue(eu, exchange, 'eu');
@@ -175,14 +199,17 @@ test("a replay keeps each message's routing key and drops its CC, or goes to one
   const [inEu, inUs, inOther] = await Promise.all([eu, us, other].map(async (queue) => (await peek(queue)).messages));
   expect([inEu, inUs, inOther].map(textsOf)).toEqual([
     ['1', '1'],
-    ['1', '2', '2'],
+    ['1', '2', '1', '2'],
     ['1', '2'],
   ]);
   expect(inEu[1].headers.map(({ name, type }) => `${name} ${type}`)).toEqual([
+    'CC LIST',
     'n BYTE',
     'tapline_replay STRING',
     'tapline_replay_of STRING',
   ]);
+
+  expect(inOther[0].headers.map(({ name }) => name)).not.toContain('CC');
 
   const unrouted = await api.ended(await api.run('replayMessages', { tap, to: to('amq.direct') }));
   expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });

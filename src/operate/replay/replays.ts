@@ -40,8 +40,7 @@ interface Parts extends RunParts {
   peers: Pick<Peers, 'self'>;
 }
 
-const AGAIN =
-  'They go back to the tapped source, so each of its queues gets them again, not only one that missed them.';
+const AGAIN = 'They go back to the tapped source and are routed anew, so queues that had them get them again.';
 
 /** Sends captured messages again, in the background. */
 export class Replays {
@@ -135,7 +134,9 @@ export class Replays {
       broker === tap.broker &&
       nameOf(destination) === sourceAddress(tap.spec) &&
       destination.rabbitmq?.vhost === tap.spec.source.rabbitmq?.vhost;
-    const again = isSource ? [hazard('NOTICE', 'DELIVERED_AGAIN', AGAIN)] : [];
+    const again = isSource
+      ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.outlet.unreached ?? ''}`.trim())]
+      : [];
     return { ...found, hazards: [...found.hazards, ...again], order };
   }
 }

@@ -34,8 +34,8 @@ const LEFT_OUT = {
 type Verdict = keyof typeof LEFT_OUT | 'SEND';
 
 /** Marked as a replay, and without what would make the broker drop, delay or reroute it. */
-export function asReplay({ envelope, body }: Message, { steers }: Route, replay: string, cursor: string): Message {
-  const headers = envelope.headers.filter(({ name }) => !steers(name) && !MARKERS.includes(name));
+export function asReplay({ envelope, body }: Message, { outlet }: Route, replay: string, cursor: string): Message {
+  const headers = envelope.headers.filter(({ name }) => !outlet.drops(name) && !MARKERS.includes(name));
   headers.push({ name: REPLAY_HEADERS.replay, type: 'STRING', value: replay });
   headers.push({ name: REPLAY_HEADERS.original, type: 'STRING', value: cursor });
   return { envelope: { ...envelope, headers }, body };

@@ -3,15 +3,15 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BulkAction, PreparedBulk, Selection } from '../../../model/queued.ts';
-import { overCap, purgeHazards } from '../../bulk.ts';
+import { overCap, PAST_THE_CAP, purgeHazards } from '../../bulk.ts';
+import { explainSlip, suspectsIn } from '../filter-slips.ts';
 import { fullnessOf } from '../intake.ts';
 import type { ArtemisNode } from '../node.ts';
 import { Browser } from './browser.ts';
-import { carryOutEach, purgeAll } from './carry-out.ts';
+import { carryOutEach } from './carry-out.ts';
 import { type Choice, choose, MAX_CHOSEN } from './choose.ts';
+import { preparePurgeOfAll } from './purge-all.ts';
 import { routesOf } from './routes.ts';
-
-const PAST_THE_CAP = 'Raise it, choose fewer, or pass `partial: true` to take the first so many.';
 
 function choiceHazards({ isOverCap, matched, skipped, missingIds }: Choice, selection: Selection): Hazard[] {
   const notes = [
@@ -34,14 +34,16 @@ async function pagingHazards(node: ArtemisNode, { address }: QueueItem, isHead: 
   return [hazard('HARMFUL', 'PAGED_QUEUE', message)];
 }
 
-function preparePurgeOfAll(node: ArtemisNode, queue: QueueItem, count: number, maxMessages: number): PreparedBulk {
-  const excess = count > maxMessages ? [overCap(count, maxMessages, PAST_THE_CAP)] : [];
-  return {
-    tally: { count: Math.min(count, maxMessages), matched: count, skipped: 0, missingIds: [], targets: [] },
-    hazards: [...excess, ...purgeHazards(queue.name, count)],
-    reaches: [],
-    carryOut: (write) => purgeAll(node, queue, write),
-  };
+/** A filter that takes messages must not match them on account of a header that none has. */
+async function refuseSlips(node: ArtemisNode, queue: QueueItem, browser: Browser): Promise<void> {
+  const suspects = suspectsIn(browser.filter);
+  const matchesAny = suspects.length > 0 && (await browser.read(0, 1)).length > 0;
+  for (const suspect of suspects) {
+    if (!matchesAny && !suspect.isQuoted) continue;
+    if ((await new Browser(node, queue, `${suspect.name} IS NOT NULL`).read(0, 1)).length > 0) continue;
+    const message = `\`filter\` compares the header ${suspect.name}, which no waiting message has. ${explainSlip(suspect)}`;
+    throw new Failure('INVALID_INPUT', message, { field: 'filter' });
+  }
 }
 
 export async function prepareBulk(
@@ -61,6 +63,7 @@ export async function prepareBulk(
   }
 
   const browser = new Browser(node, queue, filter);
+  await refuseSlips(node, queue, browser);
   const routes = action.kind === 'purge' ? null : await routesOf(node, queue, action);
   const choice = await choose(browser, selection, (message) => !routes || routes.targetOf(message) !== undefined);
   const { chosen, matched, skipped, missingIds } = choice;

@@ -2,28 +2,30 @@ import { continued, Failure } from '../../../model/failure.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BrokerWrite, BulkAction, BulkOutcome } from '../../../model/queued.ts';
-import { purged } from '../../bulk.ts';
 import { isPaging } from '../intake.ts';
-import { type Answer, exec, type JolokiaRequest, read } from '../jolokia/protocol.ts';
+import { type JolokiaRequest, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { Browser } from './browser.ts';
 import type { Choice } from './choose.ts';
 
 /** One request and one audit event. */
-const IDS_PER_WRITE = 50;
+export const IDS_PER_WRITE = 50;
 /** Messages of a higher priority may have gone ahead of the chosen ones since. */
 const READ_BACK_SLACK = 200;
 
-export interface Job {
+interface Transfer {
   node: ArtemisNode;
   queue: QueueItem;
-  action: BulkAction;
-  browser: Browser;
-  choice: Choice;
   /** By id, where each goes; null for a purge. */
   targets: ReadonlyMap<string, QueueItem> | null;
   /** The addresses that lose a message when they are full. */
   bounded: readonly string[];
+}
+
+export interface Job extends Transfer {
+  action: BulkAction;
+  browser: Browser;
+  choice: Choice;
 }
 
 /**
@@ -36,12 +38,12 @@ function callFor(mbean: string, id: string, target: QueueItem | undefined): Jolo
     : { type: 'exec', mbean, operation: 'removeMessage(long)', arguments: [id] };
 }
 
-async function messageCountOf(node: ArtemisNode, queue: QueueItem): Promise<bigint> {
+export async function messageCountOf(node: ArtemisNode, queue: QueueItem): Promise<bigint> {
   const { answers } = await node.query((mbeans) => ({ count: read(mbeans.queue(queue), 'MessageCount') }));
   return BigInt(answers.count.value<number>());
 }
 
-async function requireRoom({ node, bounded }: Job): Promise<void> {
+async function requireRoom({ node, bounded }: Transfer): Promise<void> {
   const areFull = await Promise.all(bounded.map((address) => isPaging(node, address)));
   const full = bounded.find((_, index) => areFull[index]);
   if (full === undefined) return;
@@ -49,7 +51,7 @@ async function requireRoom({ node, bounded }: Job): Promise<void> {
 }
 
 /** The ids that the broker answers `true` for go into `accepted`. */
-async function apply(job: Job, ids: readonly string[], accepted: Set<string>): Promise<void> {
+export async function take(job: Transfer, ids: readonly string[], accepted: Set<string>): Promise<void> {
   const { node, queue, targets, bounded } = job;
   // A bulk goes on after a failure, so towards an address that can fill up they go one by one.
   for (const some of bounded.length > 0 ? ids.map((id) => [id]) : [ids]) {
@@ -77,7 +79,7 @@ export async function carryOutEach(job: Job, write: BrokerWrite): Promise<BulkOu
   try {
     for (let start = 0; start < ids.length; start += IDS_PER_WRITE) {
       const some = ids.slice(start, start + IDS_PER_WRITE);
-      await write(`${action.kind} messages of ${where}: ${some.join(', ')}`, () => apply(job, some, accepted));
+      await write(`${action.kind} messages of ${where}: ${some.join(', ')}`, () => take(job, some, accepted));
     }
     const waiting = new Set<string | null>();
     for await (const { id } of browser.scan(choice.depth + READ_BACK_SLACK)) waiting.add(id);
@@ -92,17 +94,4 @@ export async function carryOutEach(job: Job, write: BrokerWrite): Promise<BulkOu
     const progress = `The broker had taken ${accepted.size} of ${counted(ids.length, 'message')} off the queue${doubt}. Browse it to see what is left.`;
     throw continued(error, progress);
   }
-}
-
-/** One call, which also takes paged and scheduled messages. */
-export async function purgeAll(node: ArtemisNode, queue: QueueItem, write: BrokerWrite): Promise<BulkOutcome> {
-  return purged(
-    write,
-    `purge queue ${JSON.stringify(queue.name)}`,
-    async () => {
-      const [answer] = await node.writeEach((mbeans) => [exec(mbeans.queue(queue), 'removeAllMessages')]);
-      return (answer as Answer).value<number>();
-    },
-    () => messageCountOf(node, queue),
-  );
 }

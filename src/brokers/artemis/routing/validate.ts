@@ -4,6 +4,7 @@ import type { OwnedDivert, Routing } from '../../../model/resource.ts';
 import { addressProblem, type NameProblem } from '../address-names.ts';
 import { whyNotXmlName } from '../export/names.ts';
 import { checkFilter } from '../filter.ts';
+import { slipIn } from '../filter-slips.ts';
 import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
 
 // What is installed must work exactly, and must be able to move into broker.xml unchanged.
@@ -32,9 +33,9 @@ function targetProblem(address: string): NameProblem | null {
   );
 }
 
-function filterProblem(filter: string): NameProblem | null {
+function filterProblem(filter: string, isExclusive: boolean): NameProblem | null {
   const checked = checkFilter(filter);
-  const why = 'problem' in checked ? checked.problem : textProblem(filter)?.[1];
+  const why = 'problem' in checked ? checked.problem : (slipIn(filter, isExclusive) ?? textProblem(filter)?.[1]);
   return why ? ['INVALID_FILTER', why] : null;
 }
 
@@ -62,7 +63,7 @@ function* divertChecks({ name, spec }: OwnedDivert): Generator<Check> {
   yield ['name', name, (text) => unsafe(whyNotXmlName(text))];
   yield ['address', spec.address, (text) => addressProblem(text) ?? textProblem(text)];
   yield ['forwardingAddress', spec.forwardingAddress, targetProblem];
-  if (spec.filter !== null) yield ['filter', spec.filter, filterProblem];
+  if (spec.filter !== null) yield ['filter', spec.filter, (text) => filterProblem(text, spec.exclusive)];
   if (spec.routingName !== null) yield ['routingName', spec.routingName, wordProblem];
   if (spec.transformer) yield ['transformer.className', spec.transformer.className, wordProblem];
   for (const [key, value] of Object.entries(spec.transformer?.properties ?? {})) {

@@ -11,7 +11,7 @@ const SECTION = { header: 0x70, annotations: 0x72, properties: 0x73, application
 const KEPT_ANNOTATIONS = ['x-opt-jms-msg-type', 'x-opt-jms-reply-to'];
 const NULL: AmqpValue = { type: 'NULL', value: null };
 
-function section(kind: keyof typeof SECTION, content: Buffer): Buffer {
+export function section(kind: keyof typeof SECTION, content: Buffer): Buffer {
   return Buffer.concat([Buffer.of(CODE.DESCRIBED, CODE.SMALL_ULONG, SECTION[kind]), content]);
 }
 

@@ -17,8 +17,16 @@ function routingTypeOf({ routingTypes }: AddressItem, given: RoutingType | null)
   throw invalid('to.artemis.routingType', `must be one that the address has: ${routingTypes.join(' or ')}`);
 }
 
+/** Every MQTT subscription has this filter, which keeps only the broker's own messages out. */
+const MQTT_FILTER = 'NOT ((AMQAddress = ';
+
 function queueHazards(address: string, queues: readonly QueueItem[]): Hazard[] {
-  if (queues.some((queue) => !whyClosed(queue))) return queues.flatMap(displacementIn);
+  const open = queues.filter((queue) => !whyClosed(queue));
+  if (open.length > 0) {
+    const filtered = `Each queue of address ${JSON.stringify(address)} has a filter. The broker accepts a message that matches none, and drops it.`;
+    const takesAll = open.some(({ filter }) => !filter || filter.startsWith(MQTT_FILTER));
+    return [...(takesAll ? [] : [hazard('HARMFUL', 'TARGET_MAY_DROP', filtered)]), ...queues.flatMap(displacementIn)];
+  }
   const message = `No queue of address ${JSON.stringify(address)} takes messages now. Unless a divert or another node does, the broker drops them, or makes a queue for them.`;
   return [hazard('HARMFUL', 'TARGET_MAY_DROP', message)];
 }
@@ -62,6 +70,8 @@ export function artemisSending(named: (node: string) => ArtemisNode): SendingFac
         hazards: [...queueHazards(name, queues), ...lossHazards(fullness, 'send')],
         bulkHazards: crowdingHazards(fullness),
         obstacle: obstacleTo,
+        unreached: null,
+        drops: isBookkeeping,
         async open() {
           const sender = await openSender(node.amqp, name, routingType);
           return fullness.policy === 'DROP' ? doubtingWhenFull(sender, node, name) : sender;

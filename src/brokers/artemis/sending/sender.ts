@@ -1,13 +1,20 @@
-import type { AmqpError, Delivery, EventContext } from 'rhea';
+import type { AmqpError, Delivery, EventContext, Sender as Link } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import type { RoutingType } from '../../../model/inventory.ts';
+import type { Message } from '../../../model/message.ts';
 import { InDoubt, type Sender } from '../../../model/sending.ts';
 import type { AmqpEndpoint } from '../drain/endpoint.ts';
 import { encodeMessage } from './encode.ts';
+import { transactionOn } from './transaction.ts';
+
+const DUPLICATE_ID = '_AMQ_DUPL_ID';
 
 function refusal(address: string, error: AmqpError | undefined): Failure {
   const words = error?.description ?? 'it gave no reason';
   const to = `to ${JSON.stringify(address)}`;
+  // The broker's own words quote the message.
+  if (/duplicate message/i.test(words))
+    return new Failure('REFUSED', `The broker dropped a message ${to}: it has seen its ${DUPLICATE_ID} before.`);
   return error?.condition === 'amqp:unauthorized-access'
     ? new Failure('BROKER_UNAUTHORIZED', `Tapline's broker user may not send ${to}. Grant it SEND there.`)
     : new Failure('REFUSED', `The broker refused a message ${to}: ${words}`);
@@ -27,13 +34,16 @@ export async function openSender(endpoint: AmqpEndpoint, address: string, routin
     for (const settle of waiting.values()) settle(failure);
     return failure;
   });
-  for (const event of ['accepted', 'rejected', 'released']) {
-    link.on(event, ({ delivery }: EventContext) => {
-      const outcome = event === 'accepted' ? null : refusal(address, delivery?.remote_state?.error);
-      waiting.get(delivery as Delivery)?.(outcome);
-      waiting.delete(delivery as Delivery);
-    });
+  function hearOutcomes(from: Link): void {
+    for (const event of ['accepted', 'rejected', 'released']) {
+      from.on(event, ({ delivery }: EventContext) => {
+        const outcome = event === 'accepted' ? null : refusal(address, delivery?.remote_state?.error);
+        waiting.get(delivery as Delivery)?.(outcome);
+        waiting.delete(delivery as Delivery);
+      });
+    }
   }
+  hearOutcomes(link);
 
   // A refusal is an attach without a target, followed by a detach that says why.
   const attached = new Promise<null>((resolve) => link.on('sender_open', () => link.target?.address && resolve(null)));
@@ -58,22 +68,36 @@ export async function openSender(endpoint: AmqpEndpoint, address: string, routin
     return outcome && !isAnswered ? new InDoubt(outcome) : outcome;
   }
 
+  async function send(messages: readonly Message[]): Promise<(Failure | null)[]> {
+    const outcomes: (Failure | Promise<Failure | null>)[] = [];
+    let obstacle: Failure | null = null;
+    let credit = 0;
+    for (const message of messages) {
+      if (credit === 0 && !obstacle) {
+        // rhea counts its credit down only as it writes, on the next tick.
+        await new Promise(setImmediate);
+        obstacle = await withoutCredit();
+        credit = (link as unknown as { credit: number }).credit;
+      }
+      credit--;
+      outcomes.push(obstacle ?? outcomeOf(link.send(encodeMessage(message, address, routingType), undefined, 0)));
+    }
+    return Promise.all(outcomes);
+  }
+
+  /** Once for each sender. Only a single send can have a duplicate id: a replay drops it. */
+  async function sendInTransaction(message: Message): Promise<Failure | null> {
+    const { coordinator, declare, commit } = transactionOn(link);
+    hearOutcomes(coordinator);
+    const ask = (request: Buffer): Promise<Failure | null> => outcomeOf(coordinator.send(request, undefined, 0));
+    return (await ask(declare())) ?? (await send([message]))[0] ?? ask(commit());
+  }
+
   return {
     async send(messages) {
-      const outcomes: (Failure | Promise<Failure | null>)[] = [];
-      let obstacle: Failure | null = null;
-      let credit = 0;
-      for (const message of messages) {
-        if (credit === 0 && !obstacle) {
-          // rhea counts its credit down only as it writes, on the next tick.
-          await new Promise(setImmediate);
-          obstacle = await withoutCredit();
-          credit = (link as unknown as { credit: number }).credit;
-        }
-        credit--;
-        outcomes.push(obstacle ?? outcomeOf(link.send(encodeMessage(message, address, routingType), undefined, 0)));
-      }
-      return Promise.all(outcomes);
+      const [first] = messages;
+      const hasId = first?.envelope.headers.some(({ name }) => name === DUPLICATE_ID);
+      return first && hasId ? [await sendInTransaction(first)] : send(messages);
     },
     close: connection.close,
   };

@@ -1,37 +1,18 @@
 import { Failure } from '../../../model/failure.ts';
-import type { BulkAction, PreparedBulk, QueuesFacet, Selection } from '../../../model/queued.ts';
-import { overCap, purged, purgeHazards } from '../../bulk.ts';
+import type { BulkAction, QueuesFacet, Selection } from '../../../model/queued.ts';
 import type { CaptureOptions } from '../../port.ts';
 import type { RabbitNode } from '../node.ts';
 import { peek, peekHazards, type QueueDetails } from './peek.ts';
+import { preparePurge } from './purge.ts';
 
 function unsupported(field: string, problem: string): Failure {
   return new Failure('UNSUPPORTED', problem, { field });
 }
 
 function requireWholePurge({ kind }: BulkAction, { ids, filter, isPartial }: Selection): void {
-  if (kind !== 'purge') throw unsupported('broker', `RabbitMQ cannot ${kind} messages. Use a shovel.`);
+  if (kind !== 'purge') throw unsupported('broker', `Tapline cannot ${kind} messages on RabbitMQ.`);
   const field = ids ? 'messageIds' : filter !== null ? 'filter' : isPartial && 'partial';
   if (field) throw unsupported(field, 'RabbitMQ purges only a whole queue. Pass `all: true` alone.');
-}
-
-async function preparePurge(node: RabbitNode, vhost: string, name: string, cap: number): Promise<PreparedBulk> {
-  // Over AMQP, since the management API's counts lag.
-  const waiting = (): Promise<number> =>
-    node.dialer.using(vhost, async ({ channel }) => (await channel.checkQueue(name)).messageCount);
-  const count = await waiting();
-  return {
-    tally: { count: Math.min(count, cap), matched: count, skipped: 0, missingIds: [], targets: [] },
-    hazards: [...(count > cap ? [overCap(count, cap, 'Raise it.')] : []), ...purgeHazards(name, count)],
-    reaches: [],
-    carryOut: (write) =>
-      purged(
-        write,
-        `purge queue ${JSON.stringify(name)} of vhost ${JSON.stringify(vhost)}`,
-        async () => (await node.dialer.using(vhost, ({ channel }) => channel.purgeQueue(name))).messageCount,
-        async () => BigInt(await waiting()),
-      ),
-  };
 }
 
 export function rabbitQueues(named: (node: string) => RabbitNode, { maxBodyBytes }: CaptureOptions): QueuesFacet {
@@ -56,7 +37,7 @@ export function rabbitQueues(named: (node: string) => RabbitNode, { maxBodyBytes
         async prepare(action, selection) {
           requireWholePurge(action, selection);
           requireNoStream();
-          return preparePurge(node, vhost, name, selection.maxMessages);
+          return preparePurge(node, vhost, queue, selection.maxMessages);
         },
       };
     },

@@ -5,10 +5,12 @@ import type { RabbitNode } from '../node.ts';
 import { isLong, MAX_SHORT_TEXT, obstacleTo } from './encode.ts';
 import { openSender } from './sender.ts';
 
+/** They add routing keys; the last holds a message back on a delayed exchange. */
+const steers = (header: string): boolean => ['CC', 'BCC', 'x-delay'].includes(header);
+
 export function rabbitSending(named: (node: string) => RabbitNode): SendingFacet {
   return {
-    // They add routing keys; the last holds a message back on a delayed exchange.
-    steers: (header) => ['CC', 'BCC', 'x-delay'].includes(header),
+    steers,
     async outlet(nodeName, { rabbitmq }) {
       if (!rabbitmq) throw invalid('to', 'must be `rabbitmq` for this broker');
       const { vhost, exchange, routingKey } = rabbitmq;
@@ -20,7 +22,18 @@ export function rabbitSending(named: (node: string) => RabbitNode): SendingFacet
       const found = await node.management.get<{ internal: boolean }>(['exchanges', vhost, exchange || 'amq.default']);
       if (!found) return null;
       if (found.internal) throw invalid('to.rabbitmq.exchange', 'is internal, so only other exchanges publish to it');
-      return { hazards: [], bulkHazards: [], obstacle: obstacleTo, open: () => openSender(node, rabbitmq) };
+      return {
+        hazards: [],
+        bulkHazards: [],
+        obstacle: obstacleTo,
+        // A message that keeps its own key keeps its other keys too.
+        drops: (header) => steers(header) && (header !== 'CC' || routingKey !== null),
+        unreached:
+          routingKey === null
+            ? 'A queue that only a BCC key reached gets nothing, since the broker takes that header off each copy.'
+            : 'Only the queues that the given routing key reaches get them.',
+        open: () => openSender(node, rabbitmq),
+      };
     },
   };
 }
