@@ -166,7 +166,7 @@ export interface DrainRequest {
   /** Given while the consumer of an earlier writer may linger on the buffer. Each write to end it goes through this. */
   evict?: BrokerWrite | undefined;
   /** For a write that cannot wait for the reconciler. */
-  write?: BrokerWrite;
+  write: BrokerWrite;
   signal: AbortSignal;
 }
 

@@ -37,6 +37,10 @@ const RabbitMQTapSourceInput = builder.inputType('RabbitMQTapSourceInput', {
       description:
         "The keys to bind. With none, the tap follows production's bindings. One that production lacks is a hazard to accept.",
     }),
+    keepBuffer: t.boolean({
+      description:
+        'Keeps the buffer while no gateway runs, even if the exchange has an alternate exchange. That is a hazard to accept.',
+    }),
   }),
 });
 

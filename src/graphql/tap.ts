@@ -35,6 +35,10 @@ const RabbitMQTapSource = builder.objectRef<RabbitSource>('RabbitMQTapSource').i
       nullable: true,
       description: "The keys that were asked for; null if the tap follows production's bindings.",
     }),
+    keepBuffer: t.boolean({
+      description: 'Whether the buffer outlasts its gateway even if the exchange has an alternate exchange.',
+      resolve: ({ keepBuffer }) => keepBuffer ?? false,
+    }),
   }),
 });
 

@@ -16,6 +16,8 @@ export interface RabbitSource {
   exchange: string;
   /** Sorted. Null follows production's bindings. */
   bindingKeys: string[] | null;
+  /** The buffer outlasts its gateway, even on an exchange that has an alternate exchange. */
+  keepBuffer?: true;
 }
 
 export type TapSource = { artemis: ArtemisSource; rabbitmq?: never } | { rabbitmq: RabbitSource; artemis?: never };

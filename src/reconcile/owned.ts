@@ -55,7 +55,7 @@ export function driftNotice(resource: Resource): string {
     return `${subject} stays on the broker, over restarts, until it is removed or what it depends on is deleted. Unless your definitions file has it, a broker built from that file will lack it.`;
   }
   if (isTap(resource) && 'rabbitmq' in resource.spec.source) {
-    return `${subject} outlives broker restarts. The broker deletes its queue only after 7 days without Tapline; a running gateway puts it back, also on a broker built anew.`;
+    return `${subject} outlives broker restarts. The broker deletes its objects after 7 days without Tapline, and next to an alternate exchange its queue goes with the gateway. A running gateway puts it back, also on a broker built anew.`;
   }
   const isRepaired = isTap(resource) || resource.spec.onDrift === 'REPAIR';
   if (resource.status.hazards.some(({ code }) => code === 'NO_PERSISTENCE')) {

@@ -15,7 +15,12 @@ export interface InstallTapInput extends InstallInput {
   name: string;
   source: {
     artemis?: Maybe<{ address: string; filter?: Maybe<string> }>;
-    rabbitmq?: Maybe<{ vhost?: Maybe<string>; exchange: string; bindingKeys?: Maybe<readonly string[]> }>;
+    rabbitmq?: Maybe<{
+      vhost?: Maybe<string>;
+      exchange: string;
+      bindingKeys?: Maybe<readonly string[]>;
+      keepBuffer?: Maybe<boolean>;
+    }>;
   };
   buffer?: Maybe<BoundsInput>;
   retention?: Maybe<BoundsInput>;
@@ -60,7 +65,12 @@ function sourceFrom({ artemis, rabbitmq }: InstallTapInput['source']): TapSource
   checkText('source.rabbitmq.exchange', rabbitmq.exchange);
   for (const key of keys) checkText('source.rabbitmq.bindingKeys', key);
   return {
-    rabbitmq: { vhost: rabbitmq.vhost ?? '/', exchange: rabbitmq.exchange, bindingKeys: keys.length > 0 ? keys : null },
+    rabbitmq: {
+      vhost: rabbitmq.vhost ?? '/',
+      exchange: rabbitmq.exchange,
+      bindingKeys: keys.length > 0 ? keys : null,
+      ...(rabbitmq.keepBuffer && { keepBuffer: true }),
+    },
   };
 }
 

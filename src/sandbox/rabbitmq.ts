@@ -12,6 +12,8 @@ export type RabbitMqVersion = (typeof RABBITMQ_VERSIONS)[number];
 export interface RabbitMqOptions extends ServerOptions {
   /** By default what TAPLINE_RABBITMQ says, or else 4.2.5. */
   version?: RabbitMqVersion | undefined;
+  /** False switches the management plugin's statistics off. */
+  statistics?: boolean | undefined;
   /** For a node of a cluster, which has one administrator for all. */
   cluster?: (Membership & Pick<RabbitMqEndpoints, 'admin'>) | undefined;
 }
@@ -55,6 +57,7 @@ export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<Rabb
         `management.tcp.port = ${managementPort}`,
         `default_user = ${admin.username}`,
         `default_pass = ${admin.password}`,
+        `management_agent.disable_metrics_collector = ${options.statistics === false}`,
         '',
       ].join('\n'),
     probe: () => probe(endpoints, port),

@@ -1,6 +1,7 @@
 import { connect } from 'amqplib';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type RabbitMqCluster, startRabbitMqCluster } from '../../src/sandbox/rabbitmq-cluster.ts';
+import { queuesOf } from '../rabbitmq/tap-support.ts';
 import { gatewayForTest } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
 import { freshDatabase, uniqueName } from '../support/servers.ts';
@@ -59,7 +60,7 @@ async function production() {
 }
 
 async function queuesOfTap(gateway, tap) {
-  return (await gateway.tap(tap)).brokerObjects.filter(({ kind }) => kind === 'QUEUE').map(({ name }) => name);
+  return queuesOf(await gateway.tap(tap));
 }
 
 test('capture moves to another node, and to another gateway, with no gap while the queue stays up', async () => {
@@ -110,6 +111,20 @@ test('capture moves to another node, and to another gateway, with no gap while t
   expect(whole.gaps()).toEqual([]);
   expect(unflagged(whole)).toEqual([]);
   expect(traffic.failed).toEqual([]);
+});
+
+test('a firehose tap needs tracing on every node', async () => {
+  const vhost = await rabbitByHand(one).newVhost();
+  const gateway = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two)]);
+  const input = {
+    source: { rabbitmq: { vhost, exchange: 'amq.rabbitmq.trace', bindingKeys: ['publish.'] } },
+    acceptHazards: [...ACCEPTED.acceptHazards, 'UNROUTED_KEYS'],
+  };
+  const trace = (node) => rabbitByHand(node).put(['vhosts', vhost], { tracing: true });
+  await trace(one);
+  expect(await gateway.tryInstallTap('', input)).toMatchObject({ message: expect.stringContaining('tracing is off') });
+  await trace(two);
+  await gateway.removeTap(await gateway.installTap('', input));
 });
 
 test("when its queue's node dies, a tap frees the publishers and goes on elsewhere after a gap", async () => {

@@ -20,15 +20,15 @@ test.for(Object.keys(SETUPS))("on %s a dead installation's tap is found, and cle
   const { configure, source } = await SETUPS[vendor]();
   const dead = await gatewayForTest(await configure());
   const { brokerObjects } = await dead.tap(await dead.installTap('', { source }));
-  const queue = brokerObjects.find(({ kind }) => kind === 'QUEUE').name;
-  const installationId = queue.split('.')[1];
+  const own = brokerObjects.filter(({ kind }) => kind === 'QUEUE').map(({ name }) => ({ name }));
+  const installationId = own[0].name.split('.')[1];
   await dead.stop();
 
   const config = await configure();
   const stranger = await gatewayForTest(config);
   const queues = `... on ${vendor}Broker { queues(filter: { nameStartsWith: "tapline.${installationId}." }) { nodes { name } } }`;
   const left = async () => (await stranger.data(`{ broker(name: "main") { ${queues} } }`)).broker.queues.nodes;
-  await expect.poll(left).toEqual([{ name: queue }]);
+  await expect.poll(left).toEqual(own);
   await expect(startTestGateway({ ...config, store: { ...config.store, installationId } })).rejects.toThrow(
     /store\.installationId is .* but this store belongs to/,
   );

@@ -13,9 +13,9 @@ function gapsOver(readings, describe = ({ reason, missed, accuracy }) => `${reas
     const at = second * 1000;
     const reading = {
       ...{ startedAt: at, endedAt: at, birth: 'one', type: 'direct', bindingKeys: null, successors: [] },
-      ...{ ready: 0, peak: 0, peakBytes: 0, arrived: 0, wasSaturated: false, published: 0, fetched: 0 },
+      ...{ ready: 0, twice: 0, arrived: 0, wasSaturated: false, published: 0, fetched: 0 },
       ...{ wanted: [ROUTE], bound: [ROUTE], life: { process: 'p', uptimeMs: 1e6 + at, readAt: at } },
-      bounds: { maxMessages: 100, maxBytes: 1e6, maxAgeMs: 1e9 },
+      ...{ witness: 'first', dropped: null, traceMs: 1e9, wasFull: false, hasStatistics: true, isUntraced: false },
       ...rest,
     };
     if (checkpoint) checkpoint.counts.received += stored;
@@ -38,7 +38,7 @@ describe("a RabbitMQ tap's ledger", () => {
           total += stored;
           given = Math.max(given, total + waiting);
           published = Math.max(published, given - lag);
-          return { second: 2 + index * 2, stored, ready: given - total, peak: given - total, published, isOpening };
+          return { second: 2 + index * 2, stored, ready: given - total, published, isOpening };
         });
         expect(gapsOver([{ second: 0 }, ...readings])).toEqual([]);
       }),
@@ -49,18 +49,18 @@ describe("a RabbitMQ tap's ledger", () => {
   test('a loss under steady traffic is within a gap, even if the statistics lag by just as much', () => {
     const run = fc.record({
       lost: fc.integer({ min: 1, max: 3 }),
-      wasSeenFull: fc.boolean(),
+      wasWitnessed: fc.boolean(),
       extraLags: fc.array(fc.nat(1), { minLength: 10, maxLength: 30 }),
     });
-    const property = fc.property(run, ({ lost, wasSeenFull, extraLags }) => {
+    const property = fc.property(run, ({ lost, wasWitnessed, extraLags }) => {
       const steady = extraLags.map((extra, index) => {
-        const peak = index === 0 && wasSeenFull ? 100 : 0;
-        return { second: 2 + index * 2, stored: 20, peak, published: 20 * (index + 1) - extra };
+        const dropped = index === 0 && wasWitnessed ? 'OVERFLOW' : null;
+        return { second: 2 + index * 2, stored: 20, dropped, published: 20 * (index + 1) - extra };
       });
       const lull = [100, 101].map((second) => ({ second, published: 20 * steady.length + lost }));
       const isCovering = ({ from, to }) => from <= 1000 && to >= 2000;
       expect(gapsOver([{ second: 0 }, ...steady, ...lull], isCovering)).toContain(true);
-      if (wasSeenFull) expect(gapsOver([{ second: 0 }, ...steady], isCovering)).toContain(true);
+      if (wasWitnessed) expect(gapsOver([{ second: 0 }, ...steady], isCovering)).toContain(true);
     });
     fc.assert(property, { seed: 1 });
   });
@@ -74,7 +74,7 @@ describe("a RabbitMQ tap's ledger", () => {
     const readings = [
       { second: 0 },
       { second: 10 },
-      { second: 20, ready: 5, peak: 5, published: 5, successors: [two] },
+      { second: 20, ready: 5, published: 5, successors: [two] },
       { second: 30, stored: 5, published: 5 },
       { second: 40, published: 5, ...end },
     ];
@@ -85,19 +85,21 @@ describe("a RabbitMQ tap's ledger", () => {
     const readings = [
       { second: 0 },
       { second: 10 },
-      { second: 20, ready: 5, peak: 5, published: 5, successors: [two] },
+      { second: 20, ready: 5, published: 5, successors: [two] },
       { second: 30, stored: 5, published: 5, successors: [two] },
       { second: 40, birth: three.birth, isOpening: true },
     ];
     expect(gapsOver(readings, ({ reason, from }) => [reason, from].join())).toEqual(['TAP_ABSENT,10000']);
   });
 
-  const full = { second: 1, isOpening: true, peak: 100, stored: 100 };
+  const full = { second: 1, isOpening: true, wasFull: true, stored: 100 };
+  const overflowed = { ...full, dropped: 'OVERFLOW' };
+  const blind = { published: null, hasStatistics: false, life: 'hidden' };
   const born = (second) => ({ process: 'p', uptimeMs: 3000, readAt: second * 1000 });
   test.each([
     [
       'a full queue whose counter shows a loss',
-      [full, { second: 5, published: 130 }, { second: 6, published: 130 }],
+      [overflowed, { second: 5, published: 130 }, { second: 6, published: 130 }],
       ['OVERFLOW 30 ESTIMATE'],
     ],
     [
@@ -119,8 +121,39 @@ describe("a RabbitMQ tap's ledger", () => {
       [],
     ],
     ['a queue that was just full', [full, ...[20, 30, 40].map((second) => ({ second, published: 100 }))], []],
-    ['a full queue whose counter missed messages', [full, { second: 20, published: 7 }], ['OVERFLOW null UNKNOWN']],
-    ['a full queue without statistics', [full, { second: 20, published: null }], ['OVERFLOW null UNKNOWN']],
+    [
+      'a full queue whose counter missed messages',
+      [overflowed, { second: 20, published: 7 }],
+      ['OVERFLOW null UNKNOWN'],
+    ],
+    ['a drop without statistics, at once', [{ second: 1, dropped: 'EXPIRED', ...blind }], ['EXPIRED null UNKNOWN']],
+    [
+      'a purge without statistics, of copies that were seen waiting',
+      [
+        { second: 1, ready: 50, ...blind },
+        { second: 2, stored: 20, ...blind },
+        ...[3, 4].map((second) => ({ second, ...blind })),
+      ],
+      ['DROPPED 30 ESTIMATE'],
+    ],
+    [
+      'copies that were counted both as waiting and as come',
+      [{ second: 1, ready: 50, stored: 50, twice: 50, ...blind }, ...[2, 3].map((second) => ({ second, ...blind }))],
+      [],
+    ],
+    [
+      'a witness that was made anew',
+      [1, 20, 40].map((second) => ({ second, witness: 'second' })),
+      ['DROPPED null UNKNOWN'],
+    ],
+    [
+      "an absence that outlasts a policy's age limit",
+      [
+        { second: 9, isOpening: true, traceMs: 5000 },
+        { second: 30, traceMs: 5000 },
+      ],
+      ['EXPIRED null UNKNOWN'],
+    ],
     [
       'a copy that was only on its way',
       [
@@ -149,7 +182,7 @@ describe("a RabbitMQ tap's ledger", () => {
     ],
     [
       'a reconnection without the monitoring tag',
-      [{ second: 9, isOpening: true, life: 'forbidden' }],
+      [{ second: 9, isOpening: true, life: 'hidden' }],
       ['BROKER_RESTART null UNKNOWN'],
     ],
     [

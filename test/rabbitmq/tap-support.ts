@@ -27,7 +27,9 @@ export async function productionOn(broker: RabbitMqEndpoints) {
     vhost,
     channel,
     returned,
-    source: (exchange: string, bindingKeys?: string[]) => ({ source: { rabbitmq: { vhost, exchange, bindingKeys } } }),
+    source: (exchange: string, bindingKeys?: string[], keepBuffer?: boolean) => ({
+      source: { rabbitmq: { vhost, exchange, bindingKeys, keepBuffer } },
+    }),
 
     /** An exchange, and a queue of the same name that is bound with the keys. */
     async declare(name: string, type: string, keys: string[], options = {}) {
@@ -43,10 +45,49 @@ export async function productionOn(broker: RabbitMqEndpoints) {
       await channel.waitForConfirms();
     },
 
+    /** A user with the documented rights, who lasts as long as the test. */
+    async tapper(tags = 'monitoring') {
+      const user = { username: uniqueName('tapper'), password: uniqueName('password') };
+      await hand.put(['users', user.username], { password: user.password, tags });
+      onTestFinished(() => hand.delete(['users', user.username]));
+      const rights = {
+        configure: '^tapline\\.',
+        write: '^tapline\\.',
+        read: '^(tapline\\.|orders$|amq.rabbitmq.trace$)',
+      };
+      const admit = () => hand.put(['permissions', vhost, user.username], rights);
+      await admit();
+      return { user, admit, revoke: () => hand.delete(['permissions', vhost, user.username]) };
+    },
+
+    /** The keys by which taps are bound to the exchange. */
+    async tapKeys(exchange: string) {
+      const bindings = await hand.get(['exchanges', vhost, exchange, 'bindings', 'source']);
+      return bindings
+        .filter(({ destination }) => destination.startsWith('tapline.'))
+        .map(({ routing_key }) => routing_key)
+        .sort();
+    },
+
+    /** The names of Tapline's queues and exchanges. */
+    async tapObjects() {
+      const lists = await Promise.all(
+        ['queues', 'exchanges'].map((kind) => hand.get([kind, vhost], '?disable_stats=true')),
+      );
+      return lists
+        .flat()
+        .map(({ name }) => name)
+        .filter((name) => name.startsWith('tapline.'));
+    },
+
     depth: async (queue: string) => (await channel.checkQueue(queue)).messageCount,
   };
 }
 
-export function queuesOf(tap): string[] {
-  return tap.brokerObjects.filter(({ kind }) => kind === 'QUEUE').map(({ name }) => name);
-}
+const namesOfQueues = (tap): string[] =>
+  tap.brokerObjects.filter(({ kind }) => kind === 'QUEUE').map(({ name }) => name);
+
+/** Those that hold copies. */
+export const queuesOf = (tap) => namesOfQueues(tap).filter((name) => !name.includes('.witness.'));
+
+export const witnessOf = (tap) => namesOfQueues(tap).find((name) => name.includes('.witness.'));

@@ -1,10 +1,10 @@
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { gatewayForTest } from '../support/gateway.ts';
 import { rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
-import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
+import { sharedRabbitMq } from '../support/servers.ts';
 import { numbers } from '../support/traffic.ts';
-import { productionOn, queuesOf } from './tap-support.ts';
+import { productionOn, queuesOf, witnessOf } from './tap-support.ts';
 
 const COVERED = 'query ($name: String!) { tap(name: $name) { coveredKeys coveredHeaders } }';
 const DETAILED = `subscription ($tap: String!, $start: StreamStart) { capturedMessages(tap: $tap, start: $start) {
@@ -67,22 +67,31 @@ describe('taps on RabbitMQ', () => {
   });
 
   test('no drop is dead-lettered and no publisher nacked, whatever policies match', async () => {
-    const { hand, vhost, gateway, channel, declare, publish, depth, install } = await setUp();
+    const { hand, vhost, gateway, channel, declare, publish, depth, install, tapObjects } = await setUp();
     await declare('dead', 'fanout', ['']);
     await declare('orders', 'fanout', ['']);
     const definition = { 'dead-letter-exchange': 'dead', overflow: 'reject-publish' };
     await hand.put(['policies', vhost, 'all'], { pattern: '.*', 'apply-to': 'queues', priority: 99, definition });
+    const brief = { ...definition, 'message-ttl': 1000 };
+    await hand.put(['policies', vhost, 'brief'], { pattern: 'witness', priority: 100, definition: brief });
     const name = await install('orders', { buffer: { maxMessages: 5, maxAge: '1s' } });
-    const [queue] = queuesOf(await gateway.tap(name));
+    const tap = await gateway.tap(name);
+    const [[queue], witness] = [queuesOf(tap), witnessOf(tap)];
     await gateway.stop();
 
-    await publish('orders', 'dead', numbers(1, 30));
-    await expect.poll(() => depth(queue)).toBe(0);
+    await publish('orders', 'dead', numbers(1, 30), { CC: ['dead'] });
+    await expect.poll(async () => [await depth(queue), await depth(witness)]).toEqual([0, 0]);
     expect([await depth('orders'), await depth('dead')]).toEqual([30, 0]);
-    expect((await hand.get(['queues', vhost, queue])).arguments).toMatchObject({ 'x-expires': 604_800_000 });
+    for (const each of [queue, witness])
+      expect((await hand.get(['queues', vhost, each])).arguments).toMatchObject({ 'x-expires': 604_800_000 });
     // The policy does work on a queue that is not a tap's.
     channel.nack(await channel.get('orders'), false, false);
     await expect.poll(() => depth('dead')).toBe(1);
+
+    // When Tapline stays away, the queues' expiry leaves nothing else behind.
+    const expiring = { pattern: '^tapline', priority: 101, 'apply-to': 'queues', definition: { expires: 100 } };
+    await hand.put(['policies', vhost, 'expiring'], expiring);
+    await expect.poll(tapObjects).toEqual([]);
   });
 
   test("follows binds and unbinds, but not another tap's, and a binding found late is a gap", async () => {
@@ -119,8 +128,10 @@ describe('taps on RabbitMQ', () => {
     const id = long(2n ** 53n + 1n);
     await declare('orders', 'headers', []);
     await channel.bindQueue('orders', 'orders', '', { 'x-match': 'all', id });
-    await channel.bindQueue('orders', 'orders', '', { present: null });
     const name = await install('orders');
+    await channel.bindQueue('orders', 'orders', '', { present: null });
+    await expect.poll(() => gateway.stateOf(name)).toBe('DEGRADED');
+    await install('orders', { name, acceptHazards: ['UNFOLLOWED_BINDING'] });
     expect((await covered(name)).coveredHeaders).toEqual(['{"id":9007199254740993,"x-match":"all"}']);
     const watch = await gateway.watch(name, { query: DETAILED });
 
@@ -161,6 +172,7 @@ describe('taps on RabbitMQ', () => {
     });
     expect(new Set(message.headers)).toEqual(new Set(typed.map(([name, , type, value]) => ({ name, type, value }))));
     expect((await gateway.removeTap(name)).pending).toEqual([]);
+    await expect.poll(watch.gaps).toMatchObject([{ reason: 'TAP_ABSENT', detail: expect.stringContaining('present') }]);
   });
 
   test('changes its bounds under traffic with nothing lost, and flags every repeat', async () => {
@@ -221,6 +233,28 @@ describe('taps on RabbitMQ', () => {
     await expect.poll(async () => queuesOf(await gateway.tap(name))).toEqual([deleted.replace(/1$/, '2')]);
   });
 
+  test('a firehose tap is degraded while tracing is off, and has a gap for that time', async () => {
+    const { hand, vhost, gateway, declare, publish, install, attempt } = await setUp();
+    await declare('orders', 'fanout', ['']);
+    const trace = (tracing) => hand.put(['vhosts', vhost], { tracing });
+    const firehose = { keys: ['publish.orders'], acceptHazards: ['UNROUTED_KEYS'] };
+    await trace(true);
+    const name = await install('amq.rabbitmq.trace', firehose);
+    const watch = await gateway.watch(name);
+
+    await trace(false);
+    await expect.poll(() => gateway.stateOf(name)).toBe('DEGRADED');
+    await expect.poll(watch.gaps).toMatchObject([{ reason: 'TAP_ABSENT' }]);
+    expect(codes(await attempt('amq.rabbitmq.trace', firehose))).toContain('TRACING_OFF');
+    await publish('orders', '', ['unseen']);
+    const sentAt = Date.now();
+    await trace(true);
+    await expect.poll(() => gateway.stateOf(name)).toBe('READY');
+    await expect.poll(() => Date.parse(watch.gaps().at(-1).to)).toBeGreaterThan(sentAt);
+    await publish('orders', '', ['seen']);
+    await expect.poll(watch.texts).toEqual(['seen']);
+  });
+
   test('refuses what it cannot tap safely, and writes nothing then', async () => {
     const { hand, vhost, channel, declare, install, attempt } = await setUp();
     await declare('fleeting', 'topic', ['a'], { autoDelete: true });
@@ -252,21 +286,19 @@ describe('taps on RabbitMQ', () => {
   });
 
   test('names who else can read, sweeps an orphan, and works with the documented rights', async () => {
-    const { hand, vhost, gateway, channel, declare, publish, source, attempt } = await setUp();
+    const { gateway, channel, declare, publish, source, attempt, tapper, tapObjects } = await setUp();
     await declare('orders', 'topic', ['a']);
     await declare('secret', 'topic', ['a']);
-    const user = { username: uniqueName('tapper'), password: uniqueName('password') };
-    await hand.put(['users', user.username], { password: user.password, tags: 'monitoring' });
-    onTestFinished(() => hand.delete(['users', user.username]));
-    const rights = { configure: '^tapline\\.', write: '^tapline\\.', read: '^(tapline\\.|orders$)' };
-    await hand.put(['permissions', vhost, user.username], rights);
+    const { user } = await tapper();
 
     const result = await attempt('orders');
     expect(codes(result)).toEqual(['READABLE_BY_OTHERS', 'CONFIRMS_WAIT', 'FOLLOWS_BINDINGS']);
     expect(result.hazards[0].message).toContain(user.username);
-    const orphan = queuesOf(await gateway.tap(result.tap.name))[0].replace(/\w+\.1$/, 'orphan.1');
-    await channel.assertQueue(orphan);
-    await expect.poll(() => hand.get(['queues', vhost, orphan])).toBeNull();
+    const own = await tapObjects();
+    const orphan = queuesOf(await gateway.tap(result.tap.name))[0].replace(/\w+\.1$/, 'orphan');
+    await channel.assertExchange(`${orphan}.nowhere`, 'fanout');
+    for (const queue of ['1', 'witness.1']) await channel.assertQueue(`${orphan}.${queue}`);
+    await expect.poll(tapObjects).toEqual(own);
 
     const modest = await gatewayForTest(await rabbitConfigFor(broker, { brokers: [rabbitEntry(broker, user)] }));
     expect(await modest.tryInstallTap('secret', source('secret'))).toMatchObject({ code: 'BROKER_UNAUTHORIZED' });

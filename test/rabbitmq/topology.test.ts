@@ -208,14 +208,15 @@ it('names the tap, policy and binding that Tapline owns', async () => {
   ).toEqual({ installTap: {}, installPolicy: {}, installExchangeBinding: {} });
   const owners = 'nodes { ownership { kind } }';
   const { vhost } = await read(
-    `vhost(name: "${other}") { queues { ${owners} } policies { ${owners} } bindings { ${owners} } }`,
+    `vhost(name: "${other}") { exchanges { ${owners} } queues { ${owners} } policies { ${owners} } bindings { ${owners} } }`,
   );
   const kinds = ({ nodes }) => nodes.map(({ ownership }) => ownership?.kind ?? null);
   expect([vhost.queues, vhost.policies, vhost.bindings].map(kinds)).toEqual([
-    [null, null, 'TAP'],
+    [null, null, 'TAP', 'TAP'],
     ['POLICY'],
-    [null, null, 'TAP', 'EXCHANGE_BINDING', null, 'TAP'],
+    [null, null, 'TAP', 'TAP', 'EXCHANGE_BINDING', null, 'TAP', 'TAP'],
   ]);
+  expect(kinds(vhost.exchanges).filter(Boolean)).toEqual(['TAP']);
   expect(
     (await data('{ tap(name: "eu") { sourceAddress { name } sourceExchange { name taps { name } } } }')).tap,
   ).toEqual({

@@ -1,5 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import { type Hazard, hazard } from '../../model/hazard.ts';
+import { remember } from '../../model/memo.ts';
 import {
   type Declared,
   isRabbitRouting,
@@ -10,9 +11,10 @@ import {
 } from '../../model/resource.ts';
 import type { Footprint, ResourceFacet, Step } from '../port.ts';
 import { misplaced } from '../steps.ts';
-import { type Management, whyNotAddressable } from './management.ts';
+import { readExchange } from './exchange.ts';
+import { type Management, type Path, whyNotAddressable } from './management.ts';
 import type { RabbitNode } from './node.ts';
-import { bindingFootprint, type Read, rehearseBinding } from './routing/exchange-binding.ts';
+import { bindingFootprint, type Reader, rehearseBinding } from './routing/exchange-binding.ts';
 import { policyFootprint, rehearsePolicy } from './routing/policy.ts';
 import type { RabbitTaps } from './taps/facet.ts';
 import { clusterHazards } from './taps/stranded.ts';
@@ -42,19 +44,16 @@ function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
 }
 
 /** Reads each path once. */
-function readerOf(management: Management): Read {
-  const known = new Map<string, Promise<unknown>>();
-  return (path) => {
-    const key = JSON.stringify(path);
-    if (!known.has(key)) known.set(key, management.get(path));
-    return known.get(key) as never;
-  };
+function readerOf(management: Management): Reader {
+  const get = remember((path: string) => management.get(JSON.parse(path) as Path));
+  const exchange = remember((vhost: string) => remember((name: string) => readExchange(management, vhost, name)));
+  return { get: (path) => get(JSON.stringify(path)) as never, exchange: (vhost, name) => exchange(vhost)(name) };
 }
 
-async function footprintOf(read: Read, resource: Declared): Promise<Footprint> {
+async function footprintOf(read: Reader, resource: Declared): Promise<Footprint> {
   if (!isRabbitRouting(resource)) return { wanted: [], found: [], hazards: [misplaced(resource)] };
   if (resource.kind === 'EXCHANGE_BINDING') return bindingFootprint(read, resource);
-  return policyFootprint(resource, await read(['policies', resource.spec.vhost]));
+  return policyFootprint(resource, await read.get(['policies', resource.spec.vhost]));
 }
 
 /** A vhost or exchange that the broker will not show must not hide the others. */
@@ -80,7 +79,7 @@ export function rabbitResources(named: (node: string) => RabbitNode, taps: Rabbi
     if (resource.kind === 'POLICY') return rehearsePolicy(management, resource);
     if (!isTap(resource) || resource.intent !== 'present') return [];
     return (
-      await Promise.all([taps.rehearse(node, resource, previous as Tap | null), clusterHazards(named(node))])
+      await Promise.all([taps.rehearse(node, resource, previous as Tap | null), clusterHazards(management)])
     ).flat();
   }
 

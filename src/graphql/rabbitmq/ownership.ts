@@ -39,6 +39,7 @@ function recordNameOf(binding: BindingItem): ObjectName {
 }
 
 addOwnership(queues.type, ({ name }) => ({ kind: 'QUEUE', name }));
+addOwnership(exchanges.type, ({ name }) => ({ kind: 'EXCHANGE', name }));
 addOwnership(bindings.type, recordNameOf);
 addOwnership(policies.type, ({ vhost, name, isOperator }) =>
   isOperator ? null : { kind: 'POLICY', name: policyName(vhost, name) },

@@ -10,4 +10,8 @@ export const RABBITMQ_TAP_HAZARDS = {
   READABLE_BY_OTHERS: "Other broker users can read the tap's queue.",
   NOT_COVERED: 'Some messages are not copied, such as those that go to the alternate exchange.',
   ROUTED_ONWARD: 'A message bound for another exchange counts as routed once the tap takes it.',
+  GOES_WITH_GATEWAY: "The exchange has an alternate exchange, so the tap's queue goes with its gateway.",
+  STARVES_ALTERNATE: 'A buffer that outlasts its gateway can keep messages from the alternate exchange.',
+  UNFOLLOWED_BINDING: "The tap cannot copy one of production's bindings, and misses its messages.",
+  TRACING_OFF: "The source is the firehose, and the vhost's tracing is off.",
 } as const;

@@ -4,16 +4,14 @@ import type { OwnedExchangeBinding } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Footprint } from '../../port.ts';
 import type { BindingRow } from '../binding-row.ts';
+import type { Exchange } from '../exchange.ts';
 import type { Path } from '../management.ts';
 import { matchingPolicies, type PolicyRow } from './policy-matching.ts';
 
-/** A GET; null for 404. */
-export type Read = <Value>(path: Path) => Promise<Value | null>;
-
-interface ExchangeRow {
-  type: string;
-  auto_delete: boolean;
-  arguments: Record<string, unknown>;
+/** A GET, and one exchange; null for what does not exist. */
+export interface Reader {
+  get<Value>(path: Path): Promise<Value | null>;
+  exchange(vhost: string, name: string): Promise<Exchange | null>;
 }
 
 /** These give every binding that matches its own copy. */
@@ -29,10 +27,10 @@ function isItself(resource: OwnedExchangeBinding, row: BindingRow): boolean {
   );
 }
 
-export async function bindingFootprint(read: Read, resource: OwnedExchangeBinding): Promise<Footprint> {
+export async function bindingFootprint(read: Reader, resource: OwnedExchangeBinding): Promise<Footprint> {
   const { vhost, source, destination, routingKey, arguments: args } = resource.spec;
   const path = ['bindings', vhost, 'e', source, 'e', destination];
-  const row = (await read<BindingRow[]>(path))?.find((each) => isItself(resource, each));
+  const row = (await read.get<BindingRow[]>(path))?.find((each) => isItself(resource, each));
   const object = (last: string): BrokerObject => ({
     kind: 'EXCHANGE_BINDING',
     name: resource.name,
@@ -50,26 +48,26 @@ export async function bindingFootprint(read: Read, resource: OwnedExchangeBindin
   const hazards = await Promise.all(
     ends.map(async ([code, name]) => {
       const message = `The vhost ${JSON.stringify(vhost)} has no exchange ${JSON.stringify(name)}. Check the spelling, or create it.`;
-      return (await read(['exchanges', vhost, name])) ? [] : [hazard('BLOCKING', code, message)];
+      return (await read.exchange(vhost, name)) ? [] : [hazard('BLOCKING', code, message)];
     }),
   );
   return { wanted, found: [], hazards: hazards.flat() };
 }
 
 /** The exchange's own argument wins over its policy's. */
-function mayHaveAlternate(name: string, exchange: ExchangeRow, policies: readonly PolicyRow[]): boolean {
+function mayHaveAlternate(name: string, exchange: Exchange, policies: readonly PolicyRow[]): boolean {
   const candidates = matchingPolicies(policies, [{ name, queueType: null }])?.[0]?.slice(0, 1) ?? policies;
   return [exchange.arguments, ...candidates.map(({ definition }) => definition)].some(
     (keys) => 'alternate-exchange' in keys,
   );
 }
 
-export async function rehearseBinding(read: Read, resource: OwnedExchangeBinding): Promise<Hazard[]> {
+export async function rehearseBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Hazard[]> {
   const { vhost, source } = resource.spec;
   const [exchange, bindings, policies] = await Promise.all([
-    read<ExchangeRow>(['exchanges', vhost, source]),
-    read<BindingRow[]>(['exchanges', vhost, source, 'bindings', 'source']),
-    read<PolicyRow[]>(['policies', vhost]),
+    read.exchange(vhost, source),
+    read.get<BindingRow[]>(['exchanges', vhost, source, 'bindings', 'source']),
+    read.get<PolicyRow[]>(['policies', vhost]),
   ]);
   if (!exchange || !bindings) return [];
   const name = JSON.stringify(source);
@@ -78,7 +76,7 @@ export async function rehearseBinding(read: Read, resource: OwnedExchangeBinding
   if (exchange.auto_delete && others.length === 0) {
     hazards.push(
       hazard(
-        'NOTICE',
+        resource.intent === 'present' ? 'NOTICE' : 'HARMFUL',
         'AUTO_DELETE_SOURCE',
         `${name} is auto-delete, and this is its only binding: removing it deletes the exchange.`,
       ),

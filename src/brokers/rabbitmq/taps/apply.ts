@@ -5,11 +5,13 @@ import type { BrokerObject, Step } from '../../port.ts';
 import { type Call, type Management, refusalOf, whyNotAddressable } from '../management.ts';
 import type { Dialer } from './dialer.ts';
 import type { Notes } from './notes.ts';
+import { type BindingSpec, RENEW } from './objects.ts';
 import { BIRTH_ARGUMENT } from './queues.ts';
-import type { BindingSpec } from './survey.ts';
 
 export interface ApplyParts {
   management: Management;
+  /** Those of the other configured nodes. */
+  peers: readonly Management[];
   dialer: Dialer;
   notes: Notes;
 }
@@ -21,7 +23,7 @@ async function remove(management: Management, target: Omit<Call, 'method'>): Pro
 }
 
 async function applyToQueue({ management, notes }: ApplyParts, { action, object }: Step): Promise<void> {
-  const { vhost, durable, ...rest } = object.spec;
+  const { vhost, durable, auto_delete = false, ...rest } = object.spec;
   const path = ['queues', vhost as string, object.name];
   if (action === 'remove') {
     const [downNode] = object.payload ?? [];
@@ -33,20 +35,31 @@ async function applyToQueue({ management, notes }: ApplyParts, { action, object 
     await remove(management, { path, ...(object.sparesConsumers && { query: { 'if-unused': 'true' } }) });
     return notes.forgetBound(object.name);
   }
-  const body = JSON.stringify({ durable, auto_delete: false, arguments: { ...rest, [BIRTH_ARGUMENT]: randomUUID() } });
+  const body = JSON.stringify({ durable, auto_delete, arguments: { ...rest, [BIRTH_ARGUMENT]: randomUUID() } });
   await management.call({ method: 'PUT', path, body });
 }
 
-async function bind({ management, notes }: ApplyParts, object: BrokerObject): Promise<void> {
+async function applyToExchange({ management }: ApplyParts, { action, object }: Step): Promise<void> {
+  const { vhost, ...settings } = object.spec;
+  const path = ['exchanges', vhost as string, object.name];
+  if (action === 'remove') await remove(management, { path });
+  else await management.call({ method: 'PUT', path, body: JSON.stringify(settings) });
+}
+
+async function bind({ management, dialer, notes }: ApplyParts, object: BrokerObject): Promise<void> {
   const { vhost, exchange, queue, ...route } = object.spec as unknown as BindingSpec;
+  const post = (body: string): Promise<unknown> =>
+    management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body });
+  if (route.by === 'witness') return void (await post(JSON.stringify({ routing_key: randomUUID() })));
+  // Over AMQP, so that a queue which no drain could reach is not bound either.
+  if (object.payload?.includes(RENEW))
+    await notes.renewIfDue(queue, () => dialer.once(vhost, (channel) => channel.checkQueue(queue)));
   // The arguments are JSON already, with every number as the broker spelt it.
   const body =
     route.by === 'key'
       ? JSON.stringify({ routing_key: route.value, arguments: {} })
       : `{"routing_key":"","arguments":${route.value}}`;
-  await notes.noteBound(queue, describeRoute(route), () =>
-    management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body }),
-  );
+  await notes.noteBound(queue, describeRoute(route), () => post(body));
 }
 
 async function unbind({ management, dialer }: ApplyParts, object: BrokerObject): Promise<void> {
@@ -61,5 +74,6 @@ async function unbind({ management, dialer }: ApplyParts, object: BrokerObject):
 /** Nothing is ever updated: an object that differs has another name. */
 export function applyTapStep(parts: ApplyParts, step: Step): Promise<void> {
   if (step.object.kind === 'QUEUE') return applyToQueue(parts, step);
+  if (step.object.kind === 'EXCHANGE') return applyToExchange(parts, step);
   return step.action === 'remove' ? unbind(parts, step.object) : bind(parts, step.object);
 }

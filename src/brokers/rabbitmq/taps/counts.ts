@@ -1,10 +1,10 @@
 import type { Gap } from '../../../model/log.ts';
 import type { Reading } from './reading.ts';
+import type { DropReason } from './witness.ts';
 
 /**
- * The broker counts no drops. What a queue was given, less what came and what waits, is what it lost; and as the first
- * number lags, that is never too high. A queue seen at one of its bounds is in doubt until the counter has caught up.
- * If the counter then neither shows a loss nor adds up, the gap has no number.
+ * The witness says that copies were dropped, but not how many, and it misses purges. Both come from a sum: what a queue
+ * was given, less what came and what waits, is what it lost. As the first number lags, that is never too high.
  */
 export interface Counts {
   /** Copies stored, repeats included. */
@@ -15,6 +15,8 @@ export interface Counts {
   writtenOff: number;
   published: number;
   fetched: number;
+  /** What came and what waits add up to this at least, unless some were lost. It needs no statistics. */
+  floor?: number;
   /** A loss that one reading showed. It counts once the next shows it too. */
   hint: number;
   /** When the counter last added up. */
@@ -25,17 +27,22 @@ export interface Counts {
   emptiedThrough: number;
   /** What waited at `at` has left once `received` reaches `through`. */
   backlog: { at: number; through: number } | null;
-  doubt: { reason: Cause; from: number; raisedAt: number } | null;
-  /** The likeliest cause of a loss that shows now. */
-  cause: { reason: Cause; at: number } | null;
+  /** A gap that waits for its number. */
+  doubt: (Loss & { from: number; raisedAt: number }) | null;
+  /** The last drop that the witness saw. The statistics can show one in several parts. */
+  cause: { reason: DropReason; at: number } | null;
 }
 
-type Cause = 'OVERFLOW' | 'EXPIRED';
+export interface Loss {
+  reason: DropReason;
+  /** Set if the witness did not see it, so that perhaps nothing was lost. */
+  detail?: string;
+}
 
 export interface CountsContext {
   /** Copies that had come by the reading, and are not in `received`. Negative if later ones already are. */
   unstored: number;
-  isOpening: boolean;
+  loss: Loss | null;
   /** The queue is about to be left, so no doubt can wait. */
   isLeaving: boolean;
 }
@@ -45,13 +52,12 @@ const SETTLE_MS = 12_000;
 /** Far longer than statistics can lag. */
 const REBASE_MS = 10 * 60_000;
 
-const CAUSES = {
-  OVERFLOW: "The tap's queue filled up, and drops its oldest copies when it is full.",
-  EXPIRED: "Copies may have waited for longer than the buffer's age limit.",
+const CAUSES: Record<DropReason, string> = {
+  OVERFLOW: "The tap's queue dropped its oldest copies: it was full, or was given a body larger than the buffer.",
+  EXPIRED: "Copies waited for longer than the buffer's age limit, or their own expiration.",
   TAKEN: "Someone else fetched copies from the tap's queue.",
-  DROPPED:
-    "Copies left the tap's queue unread: by a purge, another consumer, a message's own expiration, or a body larger than the buffer.",
-} as const;
+  DROPPED: "Copies left the tap's queue unread, as by a purge or another consumer.",
+};
 
 export function newCounts(since: number): Counts {
   return {
@@ -69,13 +75,6 @@ export function newCounts(since: number): Counts {
   };
 }
 
-function boundReached(counts: Counts, reading: Reading, isOpening: boolean): Cause | null {
-  const { peak, peakBytes, bounds, wasSaturated, startedAt } = reading;
-  if (peak >= bounds.maxMessages || peakBytes > bounds.maxBytes) return 'OVERFLOW';
-  const couldWait = isOpening || wasSaturated;
-  return couldWait && startedAt - counts.emptiedThrough > bounds.maxAgeMs ? 'EXPIRED' : null;
-}
-
 function progress(counts: Counts, reading: Reading, received: number): Pick<Counts, 'emptiedThrough' | 'backlog'> {
   if (reading.ready === 0) return { emptiedThrough: reading.startedAt, backlog: null };
   const { backlog, emptiedThrough } = counts;
@@ -90,11 +89,9 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
   const { startedAt, endedAt: to, published } = reading;
   const received = last.received + context.unstored;
   const accounted = received + reading.ready;
-  const reached = boundReached(last, reading, context.isOpening);
-  const doubt = last.doubt ?? (reached && { reason: reached, from: last.emptiedThrough, raisedAt: to });
+  const doubt = last.doubt ?? (context.loss && { ...context.loss, from: last.emptiedThrough, raisedAt: to });
   const recent =
     last.cause && (to - last.cause.at < 2 * SETTLE_MS || last.balancedAt < last.cause.at) ? last.cause : null;
-  const likely = reached ?? recent?.reason ?? (reading.wasSaturated ? 'OVERFLOW' : null);
   const isStill = accounted === last.still.accounted && published === last.published;
   const counts: Counts = {
     ...last,
@@ -102,21 +99,22 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
     published: published ?? last.published,
     still: isStill ? last.still : { since: to, accounted },
     doubt,
-    cause: likely && (reached || reading.wasSaturated) ? { reason: likely, at: to } : recent,
+    cause: reading.dropped ? { reason: reading.dropped, at: to } : recent,
   };
 
   const shortfall = published === null ? null : published - accounted - last.writtenOff;
-  const seen = Math.max(shortfall ?? 0, 0);
+  const seen = Math.max(shortfall ?? 0, (last.floor ?? 0) - accounted, 0);
   const missed = context.isLeaving ? seen : Math.min(seen, last.hint);
   counts.hint = seen - missed;
   counts.writtenOff += missed;
+  counts.floor = Math.max((last.floor ?? 0) - missed, accounted - reading.twice);
   // Under traffic the counter's lag can be just as large as a loss, so only a sum that has stood still shows none.
   const hasStood = to - counts.still.since > SETTLE_MS / 2;
   if (shortfall === missed && (missed > 0 || hasStood)) counts.balancedAt = startedAt;
   // The counter misses what arrives by dead-lettering, and would hide as many losses for ever.
   if (shortfall !== null && shortfall < 0 && to - counts.still.since > REBASE_MS) counts.writtenOff += shortfall;
 
-  if (last.redelivered && shortfall !== null && shortfall <= 0 && to - counts.still.since > SETTLE_MS) {
+  if (last.redelivered && !doubt && seen === 0 && shortfall !== null && to - counts.still.since > SETTLE_MS) {
     const hidden = shortfall < 0 ? last.redelivered + shortfall : 0;
     const settled = { ...counts, redelivered: 0, writtenOff: last.writtenOff + shortfall, balancedAt: startedAt };
     const detail = 'Some copies came twice, so the statistics cannot say whether as many others were lost.';
@@ -131,17 +129,16 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
     return { counts: settled, gaps: hidden > 0 ? [gap] : [] };
   }
   if (missed > 0) {
-    const reason = doubt?.reason ?? (reading.fetched > last.fetched ? 'TAKEN' : (likely ?? 'DROPPED'));
+    const reason = doubt?.reason ?? (reading.fetched > last.fetched ? 'TAKEN' : (recent?.reason ?? 'DROPPED'));
     const from = Math.min(doubt?.from ?? to, last.balancedAt - SETTLE_MS);
-    const detail = `${CAUSES[reason]} The number comes from the broker's statistics, which lag and can miss messages.`;
+    const detail = `${CAUSES[reason]} The number comes from the broker's counts, which lag and can miss messages.`;
     const gap: Gap = { reason, missed, accuracy: 'ESTIMATE', from, to, detail };
     return { counts: { ...counts, doubt: null, fetched: reading.fetched }, gaps: [gap] };
   }
-  const isDue = doubt && (context.isLeaving || (to - doubt.raisedAt >= SETTLE_MS && counts.hint === 0));
+  const waitMs = reading.hasStatistics ? SETTLE_MS : 0;
+  const isDue = doubt && (context.isLeaving || (to - doubt.raisedAt >= waitMs && counts.hint === 0));
   if (!isDue) return { counts, gaps: [] };
-  const isCleared = shortfall === 0 && accounted > 0 && accounted === last.still.accounted && !context.isLeaving;
-  if (isCleared && !hasStood) return { counts, gaps: [] };
-  const detail = `${CAUSES[doubt.reason]} The broker's statistics cannot say whether any were lost.`;
+  const detail = doubt.detail ?? `${CAUSES[doubt.reason]} The broker does not say how many.`;
   const gap: Gap = { reason: doubt.reason, missed: null, accuracy: 'UNKNOWN', from: doubt.from, to, detail };
-  return { counts: { ...counts, doubt: null }, gaps: isCleared ? [] : [gap] };
+  return { counts: { ...counts, doubt: null }, gaps: [gap] };
 }

@@ -10,7 +10,7 @@ export interface Coverage {
   wholeAt: number;
   bound: Route[];
   bindingKeys: string[] | null;
-  absence: { routes: Route[]; since: number; isReported: boolean } | null;
+  absence: { routes: Route[]; since: number; isReported: boolean; wasUntraced?: boolean } | null;
 }
 
 export interface CoverageContext {
@@ -21,6 +21,8 @@ export interface CoverageContext {
 
 /** A repair takes less, and gives one gap. An absence that lasts is reported now, and again when it ends. */
 const REPORT_ABSENCE_AFTER_MS = 15_000;
+
+const UNTRACED = "For part of this time the vhost's tracing was off, so the firehose carried nothing.";
 
 export function newCoverage({ startedAt, bound, bindingKeys }: Reading): Coverage {
   return { wholeAt: startedAt, bound, bindingKeys, absence: null };
@@ -47,16 +49,20 @@ export function followCoverage(
   const { endedAt: to } = reading;
   const found = context.isRetiring ? [] : uncovered(last, reading, context);
   const routes = distinctRoutes([...(last.absence?.routes ?? []), ...found]);
-  const detail = `For part of this time the tap had no binding for ${listRoutes(routes)}: production's was found late, or the tap's was deleted.`;
+  const wasUntraced = reading.isUntraced || last.absence?.wasUntraced === true;
+  const unbound = `For part of this time the tap had no binding for ${listRoutes(routes)}: production's was found late, or the tap's was deleted.`;
+  const detail = [wasUntraced && UNTRACED, routes.length > 0 && unbound].filter(Boolean).join(' ');
   const gap: Gap = { reason: 'TAP_ABSENT', missed: null, accuracy: 'UNKNOWN', from: last.wholeAt, to, detail };
-  if (context.isRetiring || reading.wanted.every(coverage(reading.type, reading.bound)))
-    return { coverage: newCoverage(reading), gaps: routes.length > 0 ? [gap] : [] };
-  if (routes.length === 0) return { coverage: last, gaps: [] };
+  const isWhole = !reading.isUntraced && reading.wanted.every(coverage(reading.type, reading.bound));
+  if (context.isRetiring) return { coverage: newCoverage(reading), gaps: last.absence ? [gap] : [] };
+  if (isWhole) return { coverage: newCoverage(reading), gaps: detail ? [gap] : [] };
+  if (!detail) return { coverage: last, gaps: [] };
 
   const { since, isReported } = last.absence ?? { since: to, isReported: false };
-  const isDue = !isReported && to - since >= REPORT_ABSENCE_AFTER_MS;
+  // Tapline does not switch tracing on, so there is no repair to wait for.
+  const isDue = !isReported && (reading.isUntraced || to - since >= REPORT_ABSENCE_AFTER_MS);
   return {
-    coverage: { ...last, absence: { routes, since, isReported: isReported || isDue } },
+    coverage: { ...last, absence: { routes, since, isReported: isReported || isDue, wasUntraced } },
     gaps: isDue ? [gap] : [],
   };
 }

@@ -34,9 +34,10 @@ export class Dialer {
     this.#node = node;
   }
 
-  async open(vhost: string): Promise<Line> {
+  /** The broker gives up a silent connection after two to three heartbeats. */
+  async open(vhost: string, heartbeatSeconds = HEARTBEAT_SECONDS): Promise<Line> {
     const socket = new AbortController();
-    const model = await this.#connect(vhost, socket.signal);
+    const model = await this.#connect(vhost, heartbeatSeconds, socket.signal);
     let end: (error?: unknown) => void = () => {};
     const ended = new Promise<Failure>((resolve) => {
       end = (error) => resolve(this.failureOf(error ?? 'the connection was closed'));
@@ -92,7 +93,7 @@ export class Dialer {
     return new Failure('BROKER_UNREACHABLE', `Cannot read from ${amqpUrl}: ${why}.`, { cause });
   }
 
-  async #connect(vhost: string, signal: AbortSignal): Promise<ChannelModel> {
+  async #connect(vhost: string, heartbeat: number, signal: AbortSignal): Promise<ChannelModel> {
     const { amqpUrl, settings } = this.#node;
     const { username, password, tls, requestTimeoutMs } = settings;
     const url = new URL(amqpUrl);
@@ -104,7 +105,7 @@ export class Dialer {
       password,
       // amqplib decodes it.
       vhost: encodeURIComponent(vhost),
-      heartbeat: HEARTBEAT_SECONDS,
+      heartbeat,
     };
     const socket = { signal, timeout: requestTimeoutMs, noDelay: true, ...(tls.ca && { ca: tls.ca }) };
     this.#gate.pass();

@@ -1,23 +1,14 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import { describeRoute } from '../../../model/tap-bindings.ts';
 import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../port.ts';
 import type { ApplyParts } from './apply.ts';
-import type { Line } from './dialer.ts';
-import { Inbox } from './inbox.ts';
+import { type Attachment, attach } from './attachment.ts';
 import { audit, type Checkpoint, completeThrough, handedOver, latestCheckpoint } from './ledger.ts';
-import type { TapQueue } from './queues.ts';
-import { queuesOf, type Reading, takeReading } from './reading.ts';
+import { queuesOf, type Reading, type ReadingParts, takeReading } from './reading.ts';
+import { followUnbinds } from './unbinds.ts';
 
 type DrainParts = ApplyParts & CaptureOptions;
-
-interface Attachment {
-  line: Line;
-  inbox: Inbox;
-  queue: TapQueue;
-  checkpoint: Checkpoint | null;
-}
 
 const BUSY_AUDIT_MS = 2000;
 const URGENT_AUDIT_MS = 200;
@@ -25,32 +16,32 @@ const FAILURES_TO_REPORT = 3;
 
 /** Attaches to the tap's oldest queue that has not been emptied. */
 export async function openDrain(parts: DrainParts, request: DrainRequest): Promise<Drain> {
-  const queues = await queuesOf(parts.management, parts.installationId, request.tap());
+  const [queues, overview] = await Promise.all([
+    queuesOf(parts.management, parts.installationId, request.tap()),
+    parts.management.get<{ disable_stats?: boolean }>(['overview'], { columns: 'disable_stats' }),
+  ]);
   const [oldest] = queues;
   if (!oldest) throw new Failure('BROKER_UNREACHABLE', "The tap's queue is missing.");
-  const line = await parts.dialer.open(rabbitSource(request.tap().spec).vhost);
+  const first = await attach(parts, oldest);
+  let attachment: Attachment | undefined;
   try {
-    const inbox = new Inbox(line, parts.maxBodyBytes);
-    const consume = (queue: TapQueue): Promise<number> =>
-      inbox.consume(queue).catch((error) => Promise.reject(parts.dialer.failureOf(error)));
-    await consume(oldest);
     const checkpoint = latestCheckpoint((await request.resume()).checkpoints);
     const queue = queues.find(({ birth }) => !checkpoint?.emptied.includes(birth)) ?? oldest;
-    if (queue !== oldest) await consume(queue);
-    return new RabbitDrain(parts, request, { line, inbox, queue, checkpoint });
-  } catch (error) {
-    await line.close();
-    throw error;
+    attachment = queue === oldest ? first : await attach(parts, queue);
+    return new RabbitDrain({ ...parts, hasStatistics: !overview?.disable_stats }, request, attachment, checkpoint);
+  } finally {
+    if (attachment !== first) await first.line.close();
   }
 }
 
 /** Hands out whatever has arrived, and reads the counters and bindings beside it: often under traffic, rarely when idle. */
 class RabbitDrain implements Drain {
-  readonly #parts: DrainParts;
+  readonly #parts: DrainParts & ReadingParts;
   readonly #request: DrainRequest;
-  readonly #line: Line;
-  readonly #inbox: Inbox;
-  #queue: TapQueue;
+  readonly #closed = new AbortController();
+  #attachment: Attachment;
+  /** Kept until the handover from it is stored. */
+  #left: Attachment | null = null;
   #checkpoint: Checkpoint | null;
   /** The last reading that was accounted for; null until the first. */
   #last: Reading | null = null;
@@ -61,17 +52,25 @@ class RabbitDrain implements Drain {
   /** Of the latest readings, those that failed in a row. */
   #failed = { count: 0, cause: '' };
 
-  constructor(parts: DrainParts, request: DrainRequest, { line, inbox, queue, checkpoint }: Attachment) {
+  constructor(
+    parts: DrainParts & ReadingParts,
+    request: DrainRequest,
+    attachment: Attachment,
+    checkpoint: Checkpoint | null,
+  ) {
     this.#parts = parts;
     this.#request = request;
-    this.#line = line;
-    this.#inbox = inbox;
-    this.#queue = queue;
+    this.#attachment = attachment;
     this.#checkpoint = checkpoint;
+    void followUnbinds(parts, request, {
+      exchange: () => this.#last?.withAlternate ?? null,
+      onBehind: (failure) => this.#giveUp(failure),
+      signal: this.#closed.signal,
+    });
   }
 
   async next(): Promise<Intake> {
-    const inbox = this.#inbox;
+    const { inbox } = this.#attachment;
     if (!this.#last) return this.#account(await this.#read());
     for (;;) {
       this.#request.signal.throwIfAborted();
@@ -93,17 +92,26 @@ class RabbitDrain implements Drain {
 
   audit(): void {
     this.#isAuditWanted = true;
-    this.#inbox.alarm.ring();
+    this.#attachment.inbox.alarm.ring();
   }
 
-  close(): Promise<void> {
-    return this.#line.close();
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await Promise.all([this.#attachment.line.close(), this.#left?.line.close()]);
+  }
+
+  /** The broker deletes an auto-delete queue with its consumer, whatever else is out of order. */
+  #giveUp(failure: Failure): void {
+    const { queue, inbox, line } = this.#attachment;
+    if (!queue.settings.auto_delete || inbox.failure) return;
+    inbox.fail(failure);
+    void line.close();
   }
 
   async #read(): Promise<Reading> {
     this.#readAt = Date.now();
     try {
-      const reading = await takeReading({ ...this.#parts, inbox: this.#inbox }, this.#request.tap(), this.#queue);
+      const reading = await takeReading(this.#parts, this.#request.tap(), this.#attachment);
       this.#failed = { count: 0, cause: '' };
       return reading;
     } catch (error) {
@@ -117,7 +125,7 @@ class RabbitDrain implements Drain {
     const { arrived, ready, successors } = this.#last as Reading;
     const { idleAuditMs } = this.#parts;
     if (this.#failed.count === 0 && (counts.hint > 0 || successors.length > 0)) return URGENT_AUDIT_MS;
-    const isBusy = this.#inbox.arrived !== arrived || ready > 0 || counts.doubt || coverage.absence;
+    const isBusy = this.#attachment.inbox.arrived !== arrived || ready > 0 || counts.doubt || coverage.absence;
     return isBusy ? Math.min(BUSY_AUDIT_MS, idleAuditMs) : idleAuditMs;
   }
 
@@ -125,7 +133,7 @@ class RabbitDrain implements Drain {
   #readIfDue(): number {
     const periodMs = this.#periodMs();
     const waitMs = this.#readAt + periodMs - Date.now();
-    if (this.#isReading || this.#inbox.failure) return periodMs;
+    if (this.#isReading || this.#attachment.inbox.failure) return periodMs;
     if (waitMs > 0 && waitMs <= periodMs && !this.#isAuditWanted) return waitMs;
     this.#isAuditWanted = false;
     this.#isReading = true;
@@ -135,16 +143,16 @@ class RabbitDrain implements Drain {
       .then((reading) => {
         this.#landed = reading;
         this.#isReading = false;
-        this.#inbox.alarm.ring();
+        this.#attachment.inbox.alarm.ring();
       });
     return periodMs;
   }
 
   async #account(reading: Reading): Promise<Intake> {
-    const { notes, dialer } = this.#parts;
-    const inbox = this.#inbox;
+    const { notes } = this.#parts;
+    const { inbox, witness, queue } = this.#attachment;
     const tap = this.#request.tap();
-    const { name } = this.#queue;
+    const { name } = queue;
     const successor = reading.ready === 0 && inbox.isEmpty ? reading.successors[0] : undefined;
     const rebound = notes.bound(name);
     // A reading that began before a repair ended may show the binding from before its deletion, and end the gap early.
@@ -161,10 +169,10 @@ class RabbitDrain implements Drain {
     this.#checkpoint = checkpoint;
     this.#last = reading;
     if (successor) {
-      const waiting = await inbox.consume(successor).catch((error) => Promise.reject(dialer.failureOf(error)));
+      const next = await attach(this.#parts, successor);
+      [this.#left, this.#attachment] = [this.#attachment, next];
       notes.forgetBound(successor.name);
-      this.#checkpoint = handedOver(checkpoint, successor.birth, waiting);
-      this.#queue = successor;
+      this.#checkpoint = handedOver(checkpoint, successor.birth, next.inbox.found);
     }
     const intake = this.#intake(gaps, {
       startedAt: reading.startedAt,
@@ -177,6 +185,9 @@ class RabbitDrain implements Drain {
       ...intake,
       acknowledge: () => {
         intake.acknowledge();
+        witness.acknowledge();
+        void this.#left?.line.close();
+        this.#left = null;
         notes.forgetBound(name, reading.startedAt);
         notes.noteEmptied(tap.id, emptied);
       },
@@ -184,7 +195,8 @@ class RabbitDrain implements Drain {
   }
 
   #intake(gaps: Gap[], audited: Audit | null): Intake {
-    const { messages, isFull, acknowledge } = this.#inbox.take();
+    const { inbox } = this.#attachment;
+    const { messages, isFull, acknowledge } = inbox.take();
     const last = this.#checkpoint as Checkpoint;
     const redelivered =
       (last.counts.redelivered ?? 0) + messages.filter(({ envelope }) => envelope.possibleDuplicate).length;
@@ -193,7 +205,7 @@ class RabbitDrain implements Drain {
     const counts = { ...last.counts, redelivered, received: last.counts.received + messages.length };
     const checkpoint = { ...last, counts, overlap: last.overlap - repeats.length };
     this.#checkpoint = checkpoint;
-    const audit = audited && { ...audited, held: audited.held + this.#inbox.arrived - this.#inbox.taken };
+    const audit = audited && { ...audited, held: audited.held + inbox.arrived - inbox.taken };
     return { gaps, messages, checkpoint, receipt: { scope: last.birth, ids: [] }, audit, isFull, acknowledge };
   }
 }

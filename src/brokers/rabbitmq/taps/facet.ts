@@ -48,8 +48,9 @@ export function rabbitTaps(named: (node: string) => RabbitNode, options: Capture
   const notes = new Notes();
 
   function on(name: string): ApplyParts & CaptureOptions {
-    const { management, dialer } = named(name);
-    return { ...options, management, dialer, notes };
+    const { management, dialer, settings } = named(name);
+    const peers = settings.nodes.flatMap((node) => (node.name === name ? [] : named(node.name).management));
+    return { ...options, management, peers, dialer, notes };
   }
 
   return {

@@ -1,9 +1,9 @@
 import { type Hazard, type HazardCode, hazard } from '../../../model/hazard.ts';
 import { type RabbitSource, RESERVED_PREFIX, type TapSpec } from '../../../model/tap.ts';
 import type { Route } from '../../../model/tap-bindings.ts';
-import { type Management, whyNotAddressable } from '../management.ts';
-import { coverage, distinctRoutes, listRoutes, TAPPABLE_TYPES } from './routes.ts';
-import type { Exchange, SourceView } from './source.ts';
+import { whyNotAddressable } from '../management.ts';
+import { coverage, listRoutes, type Routes, TAPPABLE_TYPES } from './routes.ts';
+import type { SourceView } from './source.ts';
 
 const MAX_NAME_BYTES = 255;
 const MAX_KEYS = 1000;
@@ -16,12 +16,17 @@ const CONFIRMS_WAIT = hazard(
 const FOLLOWS_BINDINGS = hazard(
   'NOTICE',
   'FOLLOWS_BINDINGS',
-  "The tap follows production's bindings once in each `reconcileInterval`, and only while a gateway runs. A binding found late is a gap. Until an unbind is followed, the tap still takes that key's messages, so they are neither returned as mandatory nor sent to an alternate exchange.",
+  "The tap follows production's bindings once in each `reconcileInterval`, and only while a gateway runs. A binding found late is a gap. Until an unbind is followed, the tap still takes that key's messages, so they are not returned to a mandatory publisher.",
 );
 const CHECKS_BINDINGS = hazard(
   'NOTICE',
   'FOLLOWS_BINDINGS',
-  "Production's bindings cover the tap's keys now. If it unbinds one, the tap still takes that key's messages, which are then neither returned nor sent to an alternate exchange, until a running gateway sees that, or for good if UNROUTED_KEYS was accepted.",
+  "Production's bindings cover the tap's keys now. If it unbinds one, the tap still takes that key's messages, which are then not returned to a mandatory publisher. That lasts until a running gateway sees it, or for good if UNROUTED_KEYS was accepted.",
+);
+export const TRACING_OFF = hazard(
+  'BLOCKING',
+  'TRACING_OFF',
+  "The vhost's tracing is off, as it is after each broker restart, so the firehose carries nothing. Switch it on with `rabbitmqctl trace_on`.",
 );
 
 export function validateTap({ source }: TapSpec): Hazard[] {
@@ -58,20 +63,6 @@ export function validateTap({ source }: TapSpec): Hazard[] {
   return [];
 }
 
-/** The exchange's alternate in words, from its argument or else its policy; null if it has none. */
-export async function alternateOf(management: Management, vhost: string, exchange: Exchange): Promise<string | null> {
-  const named = (name: unknown): string | null =>
-    name === undefined ? null : `the alternate exchange ${JSON.stringify(name)}`;
-  const own = named(exchange.arguments?.['alternate-exchange']);
-  if (own || !exchange.policy) return own;
-  const policy = await management
-    .get<{ definition: Record<string, unknown> }>(['policies', vhost, exchange.policy])
-    .catch(() => null);
-  return policy
-    ? named(policy.definition['alternate-exchange'])
-    : `any alternate exchange that the policy ${JSON.stringify(exchange.policy)} sets`;
-}
-
 function unroutedHazard(type: string, unrouted: readonly Route[], alternate: string | null): Hazard {
   const subject =
     type === 'fanout' || type === 'headers'
@@ -86,10 +77,19 @@ function unroutedHazard(type: string, unrouted: readonly Route[], alternate: str
   );
 }
 
+function bufferHazards({ keepBuffer }: RabbitSource, alternate: string | null): Hazard[] {
+  if (keepBuffer) {
+    const message = `With keepBuffer, the tap stays bound while no gateway runs. If production then unbinds a key, its messages go to the tap alone, and never reach ${alternate ?? 'any alternate exchange that this exchange is given'}. Production loses them.`;
+    return [hazard('HARMFUL', 'STARVES_ALTERNATE', message)];
+  }
+  const message = `The tap's queue goes with its gateway, so that it cannot keep messages from ${alternate}. What is sent while no gateway runs is a gap. To buffer it at that risk, set keepBuffer.`;
+  return alternate ? [hazard('NOTICE', 'GOES_WITH_GATEWAY', message)] : [];
+}
+
 export function sourceHazards(
   source: RabbitSource,
   { exchange, production }: SourceView,
-  unrouted: readonly Route[],
+  { unrouted, unfollowed }: Routes,
   alternate: string | null,
 ): Hazard[] {
   const subject = `The exchange ${JSON.stringify(source.exchange)} in vhost ${JSON.stringify(source.vhost)}`;
@@ -99,14 +99,14 @@ export function sourceHazards(
     const message = `${subject} has the type ${JSON.stringify(exchange.type)}, where a tap could take messages in place of production's queues. Tap an exchange that feeds it, or put a fanout exchange in front of it and tap that.`;
     return [hazard('BLOCKING', 'STEALS_TRAFFIC', message)];
   }
-  const hazards = [CONFIRMS_WAIT];
+  const hazards = [CONFIRMS_WAIT, ...bufferHazards(source, alternate)];
   const add = (...parts: Parameters<typeof hazard>): number => hazards.push(hazard(...parts));
   if (exchange.auto_delete) {
     const message = `${subject} is auto-delete. The tap's bindings keep it after production's last one has gone, and their removal then deletes it.`;
     add('HARMFUL', 'AUTO_DELETE_SOURCE', message);
   }
   if (unrouted.length > 0) hazards.push(unroutedHazard(exchange.type, unrouted, alternate));
-  else hazards.push(source.bindingKeys ? CHECKS_BINDINGS : FOLLOWS_BINDINGS);
+  else if (!alternate) hazards.push(source.bindingKeys ? CHECKS_BINDINGS : FOLLOWS_BINDINGS);
   if (alternate) {
     const message = `A message that no binding takes goes to ${alternate} and is not copied. To see those, tap that exchange too.`;
     add('NOTICE', 'NOT_COVERED', message);
@@ -120,10 +120,9 @@ export function sourceHazards(
     add('HARMFUL', 'ROUTED_ONWARD', message);
   }
   if (source.bindingKeys) return hazards;
-  const inexact = distinctRoutes(production.filter(({ isExact }) => !isExact).map(({ route }) => route));
-  if (inexact.length > 0) {
-    const message = `The tap does not follow ${listRoutes(inexact)}: the management API does not show binary or void values exactly.`;
-    add('NOTICE', 'NOT_COVERED', message);
+  if (unfollowed.length > 0) {
+    const message = `The tap cannot follow ${listRoutes(unfollowed)}, and misses those messages: the management API does not show binary or void values exactly.`;
+    add('HARMFUL', 'UNFOLLOWED_BINDING', message);
   }
   if (production.length === 0) add('NOTICE', 'NOT_COVERED', `${subject} has no binding, so nothing is copied yet.`);
   return hazards;

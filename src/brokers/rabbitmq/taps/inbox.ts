@@ -16,21 +16,21 @@ const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 export interface Level {
   /** Waiting in the queue. */
   ready: number;
-  /** The most that were seen waiting since the last level. */
-  peak: number;
-  /** About how many bytes of bodies that was, with room for one more. */
-  peakBytes: number;
+  /** How many came while `ready` was read, and so may be in both it and `arrived`. */
+  twice: number;
   /** The inbox's running total, with all that had left the queue when `ready` was read. */
   arrived: number;
   /** The broker had to hold deliveries back since the last level. */
   wasSaturated: boolean;
 }
 
-/** The only consumer of one tap queue at a time, and what has come from it but is not yet handed out. */
+/** The only consumer of one tap queue, and what has come from it but is not yet handed out. */
 export class Inbox {
   readonly alarm = new Alarm();
   arrived = 0;
   taken = 0;
+  /** How many copies were waiting when it began to consume. */
+  found = 0;
   failure: Failure | null = null;
 
   readonly #line: Line;
@@ -38,43 +38,41 @@ export class Inbox {
   readonly #prefetch: number;
   readonly #frames: WeakMap<object, Buffer>;
   readonly #waiting: { message: Message; tag: number }[] = [];
-  #consumerTag: string | null = null;
   #acknowledged = 0;
-  #recent = { peak: 0, wasSaturated: false, count: 0, bytes: 0, largest: 0 };
+  #wasSaturated = false;
 
   constructor(line: Line, maxBodyBytes: number) {
     this.#line = line;
     this.#maxBodyBytes = maxBodyBytes;
     this.#prefetch = Math.max(1, Math.min(MAX_PREFETCH, Math.floor(MAX_HELD_BYTES / maxBodyBytes)));
     this.#frames = keepHeaderFrames(line.model);
-    void line.ended.then((failure) => this.#fail(failure));
+    void line.ended.then((failure) => this.fail(failure));
   }
 
   get isEmpty(): boolean {
     return this.#waiting.length === 0;
   }
 
-  /** Leaves the last queue, which must be empty, for this one. Resolves with how many copies were waiting there. */
-  async consume({ name }: TapQueue): Promise<number> {
+  async consume({ name }: TapQueue): Promise<void> {
     const { channel } = this.#line;
-    if (this.#consumerTag) await channel.cancel(this.#consumerTag);
     await channel.prefetch(this.#prefetch);
-    const { messageCount } = await channel.checkQueue(name);
-    this.#recent.peak = messageCount;
-    const { consumerTag } = await channel.consume(name, (delivery) => this.#receive(delivery), { exclusive: true });
-    this.#consumerTag = consumerTag;
-    return messageCount;
+    this.found = (await channel.checkQueue(name)).messageCount;
+    await channel.consume(name, (delivery) => this.#receive(delivery), { exclusive: true });
   }
 
   async level({ name }: TapQueue): Promise<Level> {
+    const before = this.arrived;
     const { messageCount: ready } = await this.#line.channel.checkQueue(name);
     // The answer can overtake deliveries that left the queue before it; a second one cannot.
     await this.#line.channel.checkQueue(name);
-    const { wasSaturated, count, bytes, largest } = this.#recent;
-    const peak = Math.max(this.#recent.peak, ready);
-    this.#recent = { peak: 0, wasSaturated: false, count: 0, bytes: 0, largest: 0 };
-    const peakBytes = peak > 0 && count > 0 ? (peak * bytes) / count + largest : 0;
-    return { ready, peak, peakBytes, arrived: this.arrived, wasSaturated };
+    const wasSaturated = this.#wasSaturated;
+    this.#wasSaturated = false;
+    return { ready, twice: this.arrived - before, arrived: this.arrived, wasSaturated };
+  }
+
+  fail(failure: Failure): void {
+    this.failure ??= failure;
+    this.alarm.ring();
   }
 
   take(): { messages: Message[]; isFull: boolean; acknowledge(): void } {
@@ -101,23 +99,14 @@ export class Inbox {
 
   #receive(delivery: ConsumeMessage | null): void {
     if (!delivery) {
-      this.#fail(new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted, or its node went down."));
+      this.fail(new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted, or its node went down."));
       return;
     }
     const headers = headersIn(this.#frames.get(delivery.properties) as Buffer);
     const message = messageFrom(delivery, headers, this.#maxBodyBytes);
     this.#waiting.push({ message, tag: delivery.fields.deliveryTag });
     this.arrived++;
-    const recent = this.#recent;
-    recent.count++;
-    recent.bytes += delivery.content.length;
-    recent.largest = Math.max(recent.largest, delivery.content.length);
-    recent.wasSaturated ||= this.arrived - this.#acknowledged >= this.#prefetch;
-    this.alarm.ring();
-  }
-
-  #fail(failure: Failure): void {
-    this.failure ??= failure;
+    this.#wasSaturated ||= this.arrived - this.#acknowledged >= this.#prefetch;
     this.alarm.ring();
   }
 }

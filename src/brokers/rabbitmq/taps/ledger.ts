@@ -1,5 +1,5 @@
 import type { Gap } from '../../../model/log.ts';
-import { type Counts, type CountsContext, followCounts, newCounts } from './counts.ts';
+import { type Counts, type CountsContext, followCounts, type Loss, newCounts } from './counts.ts';
 import { type Coverage, type CoverageContext, followCoverage, newCoverage } from './coverage.ts';
 import type { Life, Reading } from './reading.ts';
 
@@ -17,6 +17,8 @@ export interface Checkpoint {
   readAt: number;
   /** `through` is how far the server is known not to have lost anything by a restart. */
   life: (Life & { through: number }) | null;
+  /** The birth of the last witness that was read. */
+  witness?: string | undefined;
   counts: Counts;
   coverage: Coverage;
   /** The births of the last queues that were left: emptied, or given up within a gap. */
@@ -27,7 +29,8 @@ export interface Checkpoint {
   awaited?: Awaited[];
 }
 
-export interface AuditContext extends CountsContext, CoverageContext {
+export interface AuditContext extends Omit<CountsContext, 'loss'>, CoverageContext {
+  isOpening: boolean;
   tapCreatedAt: number;
 }
 
@@ -38,11 +41,14 @@ const UPTIME_SLACK_MS = 120_000;
 
 const RESTART_LOSES = 'Persistent copies in the buffer are kept over a restart; any others are lost uncounted.';
 const RESTARTED = `The broker restarted. ${RESTART_LOSES}`;
-const MAY_HAVE_RESTARTED = `Capture was interrupted, and without the monitoring tag Tapline cannot tell whether the broker restarted. ${RESTART_LOSES}`;
+const MAY_HAVE_RESTARTED = `Capture was interrupted, and Tapline cannot tell whether the broker restarted: that takes the broker's statistics, and the monitoring tag. ${RESTART_LOSES}`;
+const UNWITNESSED = "The tap's witness queue was deleted or could not be read, so copies may have been dropped unseen.";
+const TRACELESS = "Copies may have waited for longer than the queue's age limit, and left no trace.";
+const FULL = "The tap's queue was full and had no witness, so it may have dropped its oldest copies.";
 const ABSENT =
-  "For part of this time the tap's queue was not there: removed, deleted by hand, expired, or on a node that was down.";
+  "For part of this time the tap's queue was not there: removed, deleted by hand, expired, gone with its gateway, or on a node that was down.";
 const SKIPPED =
-  "The tap's bounds changed, and the queue that took over was deleted, or its node went down, before it could be read.";
+  "The tap's queue was replaced, and the one that took over was deleted, or its node went down, before it could be read.";
 
 /** Every node of a cluster shows the same queues, so the newest counts, whichever node it came through. */
 export function latestCheckpoint(checkpoints: ReadonlyMap<string, unknown>): Checkpoint | null {
@@ -59,15 +65,25 @@ function leaving(last: Checkpoint, nextBirth: string): string[] {
 }
 
 function isAnotherLife(last: Life | null, now: Reading['life']): boolean {
-  if (!last || !now || now === 'forbidden') return false;
+  if (!last || !now || now === 'hidden') return false;
   const expectedMs = last.uptimeMs + now.readAt - last.readAt;
   return now.process !== last.process || now.uptimeMs < Math.max(last.uptimeMs, expectedMs - UPTIME_SLACK_MS);
 }
 
 function restartDetail(last: Checkpoint, reading: Reading, { isOpening }: AuditContext): string | null {
-  const hasNewCounter = isOpening && (reading.published ?? 0) < last.counts.published;
+  const hasNewCounter = isOpening && reading.hasStatistics && (reading.published ?? 0) < last.counts.published;
   if (hasNewCounter || isAnotherLife(last.life, reading.life)) return RESTARTED;
-  return isOpening && reading.life === 'forbidden' ? MAY_HAVE_RESTARTED : null;
+  return isOpening && reading.life === 'hidden' ? MAY_HAVE_RESTARTED : null;
+}
+
+/** What the witness saw, or else what it can have missed. */
+function lossOf(last: Checkpoint, reading: Reading, { isOpening, isRetiring }: AuditContext): Loss | null {
+  if (reading.dropped) return { reason: reading.dropped };
+  if (last.witness && last.witness !== reading.witness && !isRetiring)
+    return { reason: 'DROPPED', detail: UNWITNESSED };
+  if (isOpening && !last.witness && reading.wasFull) return { reason: 'OVERFLOW', detail: FULL };
+  const couldWait = isOpening || reading.wasSaturated;
+  return couldWait && reading.endedAt - last.readAt > reading.traceMs ? { reason: 'EXPIRED', detail: TRACELESS } : null;
 }
 
 /** The drain passes over a successor that is not there when its turn comes, and so over what that holds. */
@@ -115,16 +131,19 @@ export function audit(
     last = { ...last, life: null, counts: { ...newCounts(to), emptiedThrough: last.counts.emptiedThrough } };
   }
 
-  const counted = followCounts(last.counts, reading, context);
+  const counted = followCounts(last.counts, reading, { ...context, loss: lossOf(last, reading, context) });
   const covered = followCoverage(last.coverage, reading, context);
   const { awaited, skipped } = followSuccessors(last, reading, context, since);
   if (skipped.length > 0) uncounted('TAP_ABSENT', Math.min(...skipped.map(({ from }) => from)), SKIPPED);
   const emptied = [...last.emptied, ...skipped.map((each) => each.birth)];
-  const next = { ...last, readAt: to, counts: counted.counts, coverage: covered.coverage, awaited, emptied };
+  const witness = reading.witness ?? last.witness;
+  const next = { ...last, readAt: to, witness, counts: counted.counts, coverage: covered.coverage, awaited, emptied };
+  // The queues of a tap share one witness, so the drop may have been a successor's.
+  const drops = counted.gaps.map((gap) => ({ ...gap, from: Math.min(gap.from, ...awaited.map(({ from }) => from)) }));
   const { life } = reading;
   return {
-    checkpoint: life && life !== 'forbidden' ? { ...next, life: { ...life, through: completeThrough(next) } } : next,
-    gaps: [...gaps, ...counted.gaps, ...covered.gaps].map((gap) => ({
+    checkpoint: life && life !== 'hidden' ? { ...next, life: { ...life, through: completeThrough(next) } } : next,
+    gaps: [...gaps, ...drops, ...covered.gaps].map((gap) => ({
       ...gap,
       from: Math.max(gap.from, tapCreatedAt),
     })),

@@ -1,3 +1,5 @@
+const RENEW_EVERY_MS = 2000;
+
 /** What the reconciler's side and the drains tell each other, because the broker keeps no trace of it. */
 export class Notes {
   /** By queue name: the routes that were bound since its drain last stored an audit, and when each binding ended. */
@@ -6,6 +8,15 @@ export class Notes {
   readonly #emptied = new Map<string, readonly string[]>();
   /** By tap id: the highest queue number seen, which a status forgets once a pass has found that queue missing. */
   readonly #numbers = new Map<string, number>();
+  /** The queues whose expiry was put off just now. */
+  readonly #renewed = new Set<string>();
+
+  async renewIfDue(queue: string, renew: () => Promise<void>): Promise<void> {
+    if (this.#renewed.has(queue)) return;
+    await renew();
+    this.#renewed.add(queue);
+    setTimeout(() => this.#renewed.delete(queue), RENEW_EVERY_MS).unref();
+  }
 
   async noteBound(queue: string, route: string, bind: () => Promise<unknown>): Promise<void> {
     const note = (at: number): void =>

@@ -2,15 +2,18 @@ import { type Bounds, RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { Management } from '../management.ts';
 
 const EXPIRES_MS = 7 * 24 * 60 * 60 * 1000;
+/** The broker deletes an auto-delete queue only once it has had a consumer. This covers the time before. */
+const UNCONSUMED_MS = 15_000;
 /** Random for each declaration, so that a queue which was deleted and made again is known as another. */
 export const BIRTH_ARGUMENT = 'x-tapline-birth';
 
-/** A tap has one queue, and a second while its bounds change. */
+/** A tap has one queue of copies, a second while that is replaced, and a witness. */
 export interface TapQueue {
   tapId: string;
   vhost: string;
   name: string;
-  /** A later queue of the same tap has a higher one. */
+  isWitness: boolean;
+  /** A later queue of the same tap and sort has a higher one. */
   number: number;
   birth: string;
   /** As `queueSettings` gives them. */
@@ -26,33 +29,64 @@ interface QueueRow {
   vhost: string;
   name: string;
   durable: boolean;
+  auto_delete: boolean;
   arguments?: Record<string, unknown>;
   messages?: number;
   node?: string;
   state?: string;
 }
 
+export function tapPrefix(installationId: string, tapId: string): string {
+  return `${RESERVED_PREFIX}${installationId}.${tapId}.`;
+}
+
 export function queueName(installationId: string, tapId: string, number: number): string {
-  return `${RESERVED_PREFIX}${installationId}.${tapId}.${number}`;
+  return `${tapPrefix(installationId, tapId)}${number}`;
 }
 
-/** It never exists. Naming it keeps a policy from sending the tap's drops to production's dead-letter queue. */
-export function sinkName(installationId: string, tapId: string): string {
-  return `${RESERVED_PREFIX}${installationId}.${tapId}.nowhere`;
+export function witnessName(installationId: string, tapId: string, number: number): string {
+  return `${tapPrefix(installationId, tapId)}witness.${number}`;
 }
 
-export function queueSettings(installationId: string, tapId: string, buffer: Bounds): Record<string, unknown> {
+/** Leads to the witness alone. Queues on brokers have this name in their arguments, which cannot change. */
+export function dropsExchange(installationId: string, tapId: string): string {
+  return `${tapPrefix(installationId, tapId)}nowhere`;
+}
+
+/** It never exists. Naming it keeps a policy from sending drops on to production's dead-letter or alternate exchange. */
+export function voidName(installationId: string, tapId: string): string {
+  return `${tapPrefix(installationId, tapId)}void`;
+}
+
+function commonSettings(installationId: string): Record<string, unknown> {
+  // Only on a classic queue does `x-overflow` beat a policy's.
+  return { durable: true, 'x-queue-type': 'classic', 'x-expires': EXPIRES_MS, 'x-tapline-owner': installationId };
+}
+
+export function queueSettings(
+  installationId: string,
+  tapId: string,
+  buffer: Bounds,
+  isAutoDelete: boolean,
+): Record<string, unknown> {
   return {
-    durable: true,
-    // Only on a classic queue does `x-overflow` beat a `reject-publish` policy.
-    'x-queue-type': 'classic',
+    ...commonSettings(installationId),
     'x-overflow': 'drop-head',
     'x-max-length': buffer.maxMessages,
     'x-max-length-bytes': buffer.maxBytes,
     'x-message-ttl': buffer.maxAgeMs,
-    'x-expires': EXPIRES_MS,
-    'x-dead-letter-exchange': sinkName(installationId, tapId),
-    'x-tapline-owner': installationId,
+    'x-dead-letter-exchange': dropsExchange(installationId, tapId),
+    ...(isAutoDelete && { auto_delete: true, 'x-expires': UNCONSUMED_MS }),
+  };
+}
+
+export function witnessSettings(installationId: string, tapId: string): Record<string, unknown> {
+  return {
+    ...commonSettings(installationId),
+    // Dead-lettering asks for no confirm, so this nacks nobody.
+    'x-overflow': 'reject-publish',
+    'x-max-length': 1,
+    'x-dead-letter-exchange': voidName(installationId, tapId),
   };
 }
 
@@ -88,15 +122,17 @@ export async function readTapQueue(
 }
 
 function tapQueueOf(prefix: string, { vhost, name, durable, messages, node, state, ...row }: QueueRow): TapQueue[] {
-  const [, tapId, number] = (name.startsWith(prefix) && /^(\w+)\.(\d{1,9})$/.exec(name.slice(prefix.length))) || [];
+  const [, tapId, witness, number] =
+    (name.startsWith(prefix) && /^(\w+)\.(witness\.)?(\d{1,9})$/.exec(name.slice(prefix.length))) || [];
   if (!tapId) return [];
   const { [BIRTH_ARGUMENT]: birth, ...rest } = row.arguments ?? {};
-  const settings = { durable, ...rest };
+  const settings = { durable, ...(row.auto_delete && { auto_delete: true }), ...rest };
   return [
     {
       tapId,
       vhost,
       name,
+      isWitness: witness !== undefined,
       number: Number(number),
       birth: `${birth ?? name}`,
       settings,

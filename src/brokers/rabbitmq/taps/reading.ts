@@ -1,12 +1,15 @@
 import { Failure } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { type Bounds, rabbitSource } from '../../../model/tap.ts';
+import { rabbitSource } from '../../../model/tap.ts';
 import type { Route } from '../../../model/tap-bindings.ts';
+import type { Exchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
-import type { Inbox, Level } from './inbox.ts';
-import { BIRTH_ARGUMENT, listTapQueues, queueName, type TapQueue } from './queues.ts';
+import type { Attachment } from './attachment.ts';
+import type { Level } from './inbox.ts';
+import { BIRTH_ARGUMENT, listTapQueues, type TapQueue, tapPrefix } from './queues.ts';
 import { distinctRoutes, routesFor } from './routes.ts';
-import { readSource } from './source.ts';
+import { alternateOf, isUntraced, readSource } from './source.ts';
+import { type Testimony, witnessBindings } from './witness.ts';
 
 /** One run of the server that holds the queue. */
 export interface Life {
@@ -15,18 +18,25 @@ export interface Life {
   readAt: number;
 }
 
-export interface Reading extends Level {
+export interface Reading extends Level, Testimony {
   startedAt: number;
   endedAt: number;
   birth: string;
+  hasStatistics: boolean;
   /** How many copies the queue was given. It lags, and misses some, but is never too high. Null without statistics. */
   published: number | null;
   /** How many others took with `basic.get`, which an exclusive consumer does not prevent. */
   fetched: number;
-  /** The queue's own, or a policy's where that is lower. */
-  bounds: Bounds;
-  /** Null while the server has no statistics of itself. */
-  life: Life | 'forbidden' | null;
+  /** The queue held as many copies as it may when this drain attached. */
+  wasFull: boolean;
+  /** After so long a drop can have left no trace: a policy's age limit holds for the witness too. */
+  traceMs: number;
+  /** Null while the server has no statistics of itself yet; hidden if they are off, or not shown to this user. */
+  life: Life | 'hidden' | null;
+  /** The source, if it has an alternate exchange. */
+  withAlternate: Exchange | null;
+  /** The source is the firehose, and that is off. */
+  isUntraced: boolean;
   type: string | null;
   bindingKeys: string[] | null;
   wanted: Route[];
@@ -46,14 +56,15 @@ interface QueueDetails {
 
 export interface ReadingParts {
   management: Management;
+  peers: readonly Management[];
   installationId: string;
-  inbox: Inbox;
+  hasStatistics: boolean;
 }
 
-/** Those that can be read. */
+/** Its queues of copies that can be read. */
 export async function queuesOf(management: Management, installationId: string, tap: Tap): Promise<TapQueue[]> {
   const queues = await listTapQueues(management, installationId, rabbitSource(tap.spec).vhost);
-  return queues.filter(({ tapId, isDown }) => tapId === tap.id && !isDown);
+  return queues.filter(({ tapId, isDown, isWitness }) => tapId === tap.id && !isDown && !isWitness);
 }
 
 export async function lifeOf(management: Management, node: string | undefined): Promise<Reading['life']> {
@@ -64,52 +75,58 @@ export async function lifeOf(management: Management, node: string | undefined): 
     });
     return row?.uptime ? { process: `${node} ${row.os_pid}`, uptimeMs: row.uptime, readAt: Date.now() } : null;
   } catch (error) {
-    if (error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED') return 'forbidden';
+    if (error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED') return 'hidden';
     throw error;
   }
 }
 
-function boundsOf(details: QueueDetails): Bounds {
-  const lowest = (key: string): number =>
-    Math.min(
-      Number(details.arguments?.[`x-${key}`] ?? Number.POSITIVE_INFINITY),
-      Number(details.effective_policy_definition?.[key] ?? Number.POSITIVE_INFINITY),
-    );
-  return { maxMessages: lowest('max-length'), maxBytes: lowest('max-length-bytes'), maxAgeMs: lowest('message-ttl') };
-}
-
-/** The level is read last, so that it accounts for all that the lagging counter has seen. */
-export async function takeReading(parts: ReadingParts, tap: Tap, queue: TapQueue): Promise<Reading> {
-  const { management, installationId, inbox } = parts;
+/** The level is read after the lagging counter, so that it accounts for all that has seen; and the witness after both. */
+export async function takeReading(parts: ReadingParts, tap: Tap, attachment: Attachment): Promise<Reading> {
+  const { management, installationId, hasStatistics } = parts;
+  const { queue, inbox, witness } = attachment;
   const startedAt = Date.now();
   const source = rabbitSource(tap.spec);
-  const [details, view] = await Promise.all([
+  const [details, view, untraced, witnesses] = await Promise.all([
     management.get<QueueDetails>(['queues', queue.vhost, queue.name]),
     readSource(management, source),
+    isUntraced(parts, source),
+    witnessBindings(parts, queue.vhost, tap.id),
   ]);
   if (!details || `${details.arguments?.[BIRTH_ARGUMENT] ?? queue.name}` !== queue.birth)
     throw new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted.");
-  const prefix = queueName(installationId, tap.id, 0).slice(0, -1);
-  const ours = view.taps.filter(({ destination }) => destination.startsWith(prefix));
+  const ours = view.taps.filter(({ destination }) => destination.startsWith(tapPrefix(installationId, tap.id)));
   const isFed = ours.some(({ destination }) => destination === queue.name);
-  const [life, queues] = await Promise.all([
-    lifeOf(management, details.node),
+  const [life, queues, alternate] = await Promise.all([
+    hasStatistics ? lifeOf(management, details.node) : ('hidden' as const),
     isFed ? [] : queuesOf(management, installationId, tap),
+    alternateOf(management, source.vhost, view.exchange),
   ]);
-  const stats = details.message_stats;
+  const successors = queues.filter(({ number }) => number > queue.number);
+  for (const { name, settings } of successors) if (settings.auto_delete) await witness.renew(name);
+  const level = await inbox.level(queue);
+  const testimony = await witness.look(witnesses.at(-1));
+
+  const { message_stats: stats, arguments: own, effective_policy_definition: policy } = details;
+  const { wanted, unfollowed } = routesFor(tap, view);
+  const limit = (value: unknown): number => Number(value ?? Number.POSITIVE_INFINITY);
   return {
-    ...(await inbox.level(queue)),
+    ...level,
+    ...testimony,
     startedAt,
     endedAt: Date.now(),
     birth: queue.birth,
-    published: stats?.publish ?? (details.messages === undefined ? null : 0),
+    hasStatistics,
+    published: hasStatistics ? (stats?.publish ?? (details.messages === undefined ? null : 0)) : null,
     fetched: (stats?.get ?? 0) + (stats?.get_no_ack ?? 0),
-    bounds: boundsOf(details),
+    wasFull: inbox.found >= Math.min(limit(own?.['x-max-length']), limit(policy?.['max-length'])),
+    traceMs: Math.min(limit(policy?.['message-ttl']), limit(testimony.witness ? null : own?.['x-message-ttl'])),
     life,
+    withAlternate: alternate ? view.exchange : null,
+    isUntraced: untraced,
     type: view.exchange?.type ?? null,
     bindingKeys: source.bindingKeys,
-    wanted: routesFor(tap, view).wanted,
+    wanted: tap.acceptedHazards.includes('UNFOLLOWED_BINDING') ? wanted : [...wanted, ...unfollowed],
     bound: distinctRoutes(ours.map(({ route }) => route)),
-    successors: queues.filter(({ number }) => number > queue.number),
+    successors,
   };
 }

@@ -2,9 +2,11 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { rabbitSource } from '../../../model/tap.ts';
 import type { RabbitNode } from '../node.ts';
-import { queueName, sinkName } from './queues.ts';
+import { dropsExchange, queueName, voidName, witnessName } from './queues.ts';
 
-type Right = 'configure' | 'write' | 'read';
+const RIGHTS = ['configure', 'write', 'read'] as const;
+
+type Right = (typeof RIGHTS)[number];
 type Permission = Record<Right | 'user', string>;
 
 /** The broker does not anchor a pattern, and reads an empty one as nothing. One that only it can read may match. */
@@ -45,11 +47,10 @@ export async function rightsHazards(node: RabbitNode, installationId: string, ta
 
   // A user from LDAP or OAuth has no row; the broker's answer to the write decides then.
   const own = permissions.find(({ user }) => user === username);
+  const objects = [queue, witnessName(installationId, tap.id, 1), dropsExchange(installationId, tap.id)];
   const needed: [Right, string][] = [
-    ['configure', queue],
-    ['write', queue],
-    ['read', queue],
-    ['write', sinkName(installationId, tap.id)],
+    ...objects.flatMap((name) => RIGHTS.map((right): [Right, string] => [right, name])),
+    ['write', voidName(installationId, tap.id)],
     ['read', exchange],
   ];
   const lacking = needed.filter(([right, name]) => own && !mayMatch(own[right], name));

@@ -44,20 +44,26 @@ export interface Routes {
   wanted: Route[];
   /** Asked for, and wider than production's. They are wanted only once that hazard is accepted. */
   unrouted: Route[];
+  /** Production's, which the tap should have and cannot copy. */
+  unfollowed: Route[];
 }
 
 export function routesFor(tap: Tap, { exchange, production }: SourceView): Routes {
-  if (!exchange || !TAPPABLE_TYPES.includes(exchange.type)) return { wanted: [], unrouted: [] };
+  if (!exchange || !TAPPABLE_TYPES.includes(exchange.type)) return { wanted: [], unrouted: [], unfollowed: [] };
   const { type } = exchange;
   const { bindingKeys } = rabbitSource(tap.spec);
   const theirs = distinctRoutes(production.filter(({ isExact }) => isExact).map(({ route }) => route));
-  if (!bindingKeys) return { wanted: theirs, unrouted: [] };
+  const isRouted = coverage(type, theirs);
+  if (!bindingKeys) {
+    const unfollowed = distinctRoutes(production.map(({ route }) => route)).filter((route) => !isRouted(route));
+    return { wanted: theirs, unrouted: [], unfollowed };
+  }
 
   const routeOf = (key: string): Route =>
     type === 'headers' ? { by: 'headers', value: '{}' } : { by: 'key', value: type === 'fanout' ? '' : key };
   const asked = distinctRoutes(bindingKeys.map(routeOf));
-  const isRouted = coverage(type, theirs);
   return {
+    unfollowed: [],
     wanted: tap.acceptedHazards.includes('UNROUTED_KEYS') ? asked : asked.filter(isRouted),
     unrouted: asked.filter((route) => !isRouted(route)),
   };

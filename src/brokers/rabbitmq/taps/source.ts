@@ -1,16 +1,14 @@
 import { stringify } from 'lossless-json';
 import { type RabbitSource, RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { Route } from '../../../model/tap-bindings.ts';
+import { within } from '../../../model/waiting.ts';
 import type { BindingRow } from '../binding-row.ts';
+import { type Exchange, readExchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
+import type { PolicyRow } from '../routing/policy-matching.ts';
 
-export interface Exchange {
-  type: string;
-  auto_delete: boolean;
-  arguments?: Record<string, unknown>;
-  /** The name of the policy that applies. */
-  policy?: string;
-}
+const FIREHOSE = 'amq.rabbitmq.trace';
+const PEER_MS = 2000;
 
 export interface SourceBinding {
   route: Route;
@@ -40,11 +38,16 @@ function routeOf(type: string | undefined, row: BindingRow): Route {
   return { by: 'headers', value: stringify(Object.fromEntries(sorted)) as string };
 }
 
-export async function readSource(management: Management, { vhost, exchange: name }: RabbitSource): Promise<SourceView> {
-  const [exchange, rows] = await Promise.all([
-    management.get<Exchange>(['exchanges', vhost, name], { disable_stats: 'true' }),
-    management.getExact<BindingRow[]>(['exchanges', vhost, name, 'bindings', 'source']),
-  ]);
+export async function readSource(management: Management, source: RabbitSource): Promise<SourceView> {
+  return readBindings(management, source, await readExchange(management, source.vhost, source.exchange));
+}
+
+export async function readBindings(
+  management: Management,
+  { vhost, exchange: name }: RabbitSource,
+  exchange: Exchange | null,
+): Promise<SourceView> {
+  const rows = exchange && (await management.getExact<BindingRow[]>(['exchanges', vhost, name, 'bindings', 'source']));
   const bindings = (rows ?? []).map((row): SourceBinding => {
     const route = routeOf(exchange?.type, row);
     return {
@@ -58,4 +61,39 @@ export async function readSource(management: Management, { vhost, exchange: name
   const isTaps = ({ destination, isToQueue }: SourceBinding): boolean =>
     isToQueue && destination.startsWith(RESERVED_PREFIX);
   return { exchange, production: bindings.filter((each) => !isTaps(each)), taps: bindings.filter(isTaps) };
+}
+
+/** The exchange's alternate in words, from its argument or else its policy; null if it has none. */
+export async function alternateOf(
+  management: Management,
+  vhost: string,
+  exchange: Exchange | null,
+): Promise<string | null> {
+  let name = exchange?.arguments['alternate-exchange'];
+  if (name === undefined && exchange?.policy) {
+    // One policy by its name is shown only to a policymaker.
+    const policies = await management.get<PolicyRow[]>(['policies', vhost]);
+    name = policies?.find((policy) => policy.name === exchange.policy)?.definition['alternate-exchange'];
+  }
+  return name === undefined ? null : `the alternate exchange ${JSON.stringify(name)}`;
+}
+
+/** Whether the source is the firehose, and that is off. Each node has its own switch; a silent peer is passed over. */
+export async function isUntraced(
+  { management, peers }: { management: Management; peers: readonly Management[] },
+  { vhost, exchange }: RabbitSource,
+): Promise<boolean> {
+  if (exchange !== FIREHOSE) return false;
+  const isOff = async (node: Management): Promise<boolean> => {
+    // One vhost by its name is shown only to an administrator.
+    const vhosts = await node.get<{ name: string; tracing?: boolean }[]>(['vhosts'], { disable_stats: 'true' });
+    return vhosts?.find(({ name }) => name === vhost)?.tracing === false;
+  };
+  const others = peers.map((peer) =>
+    within(
+      PEER_MS,
+      isOff(peer).catch(() => false),
+    ),
+  );
+  return (await Promise.all([isOff(management), ...others])).includes(true);
 }

@@ -1,7 +1,5 @@
-import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { Management } from '../management.ts';
-import type { RabbitNode } from '../node.ts';
 import { listTapQueues, readTapQueue, type TapQueue } from './queues.ts';
 
 /*
@@ -46,19 +44,10 @@ export async function locateQueues(
   return { queues, stranded: stranded.map(({ name }) => name) };
 }
 
-async function isCluster({ management, settings }: RabbitNode): Promise<boolean> {
-  try {
-    return ((await management.get<unknown[]>(['nodes'], { columns: 'name' })) ?? []).length > 1;
-  } catch (error) {
-    // Without the monitoring tag, only the configuration can tell.
-    if (error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED') return settings.nodes.length > 1;
-    throw error;
-  }
-}
-
-/** For the preflight alone: as a standing hazard it would keep a tap that has not accepted it from moving. */
-export async function clusterHazards(node: RabbitNode): Promise<Hazard[]> {
-  if (!(await isCluster(node))) return [];
+export async function clusterHazards(management: Management): Promise<Hazard[]> {
+  // The list of nodes needs the monitoring tag, but a vhost names them to any user.
+  const vhosts = await management.get<{ cluster_state?: object }[]>(['vhosts'], { disable_stats: 'true' });
+  if (!vhosts?.some(({ cluster_state: nodes = {} }) => Object.keys(nodes).length > 1)) return [];
   const message =
     "The broker is a cluster, and the tap's queue lives on one node. When that node goes down, RabbitMQ nacks publishers of the tapped keys, although production's queues take their messages: on 3.10 until the node has gone, and on 4.2 all of them until a running gateway has unbound the queue. Configure several nodes so that it can, and remove the tap before planned maintenance.";
   return [hazard('HARMFUL', 'NACKS_WHEN_NODE_DOWN', message)];

@@ -1,153 +1,164 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../../model/failure.ts';
-import { hazard, unaccepted } from '../../../model/hazard.ts';
+import { type Hazard, hazard, unaccepted } from '../../../model/hazard.ts';
 import { placedObjects, type Tap } from '../../../model/resource.ts';
 import { rabbitSource } from '../../../model/tap.ts';
 import { type Route, tapBindingName } from '../../../model/tap-bindings.ts';
-import type { BrokerObject, Footprint, Stray, Survey } from '../../port.ts';
-import type { Management } from '../management.ts';
-import { alternateOf, sourceHazards, validateTap } from './hazards.ts';
-import type { Notes } from './notes.ts';
-import { listTapQueues, queueName, queueSettings, type TapQueue } from './queues.ts';
+import type { BrokerObject, CaptureOptions, Footprint, Stray, Survey } from '../../port.ts';
+import type { ApplyParts } from './apply.ts';
+import { sourceHazards, TRACING_OFF, validateTap } from './hazards.ts';
+import { bindingObject, foundBindings, foundQueue, queueObject, RENEW } from './objects.ts';
+import { listTapQueues, queueName, queueSettings, type TapQueue, tapPrefix } from './queues.ts';
 import { routesFor } from './routes.ts';
-import { readSource, type SourceBinding, type SourceView } from './source.ts';
-import { locateQueues } from './stranded.ts';
+import { alternateOf, isUntraced, readSource, type SourceBinding } from './source.ts';
+import { clusterHazards, locateQueues } from './stranded.ts';
+import { witnessBindings } from './witness.ts';
+import { foundExchange, witnessObjects } from './witness-objects.ts';
 
-export interface SurveyParts {
-  management: Management;
-  installationId: string;
-  notes: Notes;
-}
-
-export type BindingSpec = Route & { vhost: string; exchange: string; queue: string };
-
-function queueObject({ vhost, name, settings }: Pick<TapQueue, 'vhost' | 'name' | 'settings'>): BrokerObject {
-  return { kind: 'QUEUE', name, stage: 0, spec: { vhost, ...settings } };
-}
-
-function foundQueue(queue: TapQueue): BrokerObject {
-  // A count that is unknown must not pass for an empty queue.
-  return { ...queueObject(queue), messages: queue.messages ?? 1 };
-}
-
-/** The payload is the node that has to return before the queue can be deleted. */
-function strandedQueue(queue: TapQueue): BrokerObject {
-  return { ...foundQueue(queue), payload: [queue.node ?? 'unknown'] };
-}
+type SurveyParts = ApplyParts & CaptureOptions;
 
 /** The tap's queues that bindings lead to, or that the last pass saw. */
-function knownQueues(installationId: string, tap: Tap, view: SourceView): string[] {
-  const prefix = queueName(installationId, tap.id, 0).slice(0, -1);
+function knownQueues(installationId: string, tap: Tap, destinations: readonly string[]): string[] {
   const seen = placedObjects(tap.status).flatMap(({ kind, name }) => (kind === 'QUEUE' ? name : []));
-  return [...view.taps.map(({ destination }) => destination), ...seen].filter((name) => name.startsWith(prefix));
+  return [...destinations, ...seen].filter((name) => name.startsWith(tapPrefix(installationId, tap.id)));
 }
 
-function bindingObject(tap: Tap, queue: string, route: Route): BrokerObject {
-  const { vhost, exchange } = rabbitSource(tap.spec);
-  return { kind: 'BINDING', name: tapBindingName(queue, route), stage: 1, spec: { vhost, exchange, queue, ...route } };
-}
-
-/** Several bindings can be one route; the payload names each of them for a removal. */
-function foundBindings(tap: Tap, bindings: readonly SourceBinding[]): BrokerObject[] {
-  const objects = new Map<string, BrokerObject>();
-  for (const { destination, route, propertiesKey } of bindings) {
-    const object = bindingObject(tap, destination, route);
-    objects.set(object.name, { ...object, payload: [...(objects.get(object.name)?.payload ?? []), propertiesKey] });
-  }
-  return [...objects.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-}
+const routine = (object: BrokerObject): BrokerObject => ({ ...object, isRoutine: true });
+const outgoing = (object: BrokerObject): BrokerObject => ({ ...object, isOutgoing: true });
 
 /**
- * A queue's arguments cannot change, so new bounds take a new queue: it is bound, then the old one is unbound, and
+ * A queue's settings cannot change, so new ones take a new queue: it is bound, then the old one is unbound, and
  * goes once the drain has emptied it. The plan removes before it creates, so what must stay for now is still wanted.
  * A queue whose node is down is replaced too, but unbound first, since its bindings get publishers nacked.
  */
-async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], view: SourceView): Promise<Footprint> {
+async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], ofCluster: Hazard[]): Promise<Footprint> {
   const { management, installationId, notes } = parts;
   const source = rabbitSource(tap.spec);
-  const known = knownQueues(installationId, tap, view);
-  const { queues, stranded } = await locateQueues({ ...parts, vhost: source.vhost }, listed, known);
-  const isStranded = (name: unknown): boolean => stranded.includes(name as string);
-  const { wanted: routes, unrouted } = routesFor(tap, view);
-  const alternate = view.exchange && (await alternateOf(management, source.vhost, view.exchange));
-  const hazards = sourceHazards(source, view, unrouted, alternate);
+  const place = { ...parts, vhost: source.vhost, tapId: tap.id };
+  const [view, untraced, witnesses] = await Promise.all([
+    readSource(management, source),
+    isUntraced(parts, source),
+    witnessBindings(parts, source.vhost, tap.id),
+  ]);
+  const known = knownQueues(installationId, tap, [
+    ...view.taps.map(({ destination }) => destination),
+    ...witnesses.map(({ queue }) => queue),
+  ]);
+  const [located, alternate] = await Promise.all([
+    locateQueues(place, listed, known),
+    alternateOf(management, source.vhost, view.exchange),
+  ]);
+  const witness = await witnessObjects(place, located, witnesses);
+  const queues = located.queues.filter(({ isWitness }) => !isWitness);
+  const isStranded = (name: unknown): boolean => located.stranded.includes(name as string);
+  const routes = routesFor(tap, view);
+  const hazards = [...sourceHazards(source, view, routes, alternate), ...(untraced ? [TRACING_OFF] : [])];
   const isOurs = ({ destination }: SourceBinding): boolean => queues.some(({ name }) => name === destination);
   const bound = foundBindings(tap, view.taps.filter(isOurs));
 
-  const settings = queueSettings(installationId, tap.id, tap.spec.buffer);
+  const isAutoDelete = alternate !== null && !source.keepBuffer;
+  const settings = queueSettings(installationId, tap.id, tap.spec.buffer, isAutoDelete);
   const newest = queues.at(-1);
   const fits = newest !== undefined && !isStranded(newest.name) && isDeepStrictEqual(newest.settings, settings);
   // Under a deleted queue's name, the broker's statistics would carry on from that queue's count.
-  const used = [newest?.number ?? 0, ...known.map((each) => Number(each.split('.').at(-1)) || 0)];
+  const prefix = tapPrefix(installationId, tap.id);
+  const used = [newest?.number ?? 0, ...known.map((each) => Number(each.slice(prefix.length)) || 0)];
   const next = Math.max(tap.generation, notes.nextNumber(tap.id, used));
   const name = fits ? newest.name : queueName(installationId, tap.id, next);
   const kept = queues
     .filter((queue) => queue === newest || isStranded(queue.name) || !notes.isEmptied(tap.id, queue.birth))
-    .map(queueObject);
+    .map((queue) => (queue.name === name ? queueObject(queue) : outgoing(queueObject(queue))));
   const added = fits || !view.exchange ? [] : [queueObject({ vhost: source.vhost, name, settings })];
 
-  const bindings = routes.map((route) => bindingObject(tap, name, route));
+  const bindings = routes.wanted.map((route) => ({
+    ...bindingObject(tap, name, route),
+    payload: isAutoDelete ? [RENEW] : [],
+  }));
   const boundNames = new Set(bound.map((object) => object.name));
   const wantedNames = new Set(bindings.map((object) => object.name));
   const isIncomplete = bindings.some((object) => !boundNames.has(object.name));
-  const isNewSpec =
-    !tap.status.nodes.some(({ applied }) => applied === tap.generation) &&
-    unaccepted(hazards, tap.acceptedHazards).length === 0;
+  const canBind = unaccepted(hazards, tap.acceptedHazards).length === 0;
+  const isNewSpec = canBind && !tap.status.nodes.some(({ applied }) => applied === tap.generation);
   const bridging = bound.filter(
     (object) =>
       isIncomplete &&
+      // Next to an alternate exchange, a lasting queue does not wait for a replacement that cannot be bound.
+      (canBind || !isAutoDelete) &&
       !isStranded(object.spec.queue) &&
       !wantedNames.has(object.name) &&
-      (isNewSpec || wantedNames.has(tapBindingName(name, object.spec as unknown as BindingSpec))),
+      (isNewSpec || wantedNames.has(tapBindingName(name, object.spec as unknown as Route))),
   );
 
   // What changed on production's side is routine; what changed on ours since the last pass is drift.
   const seen = new Set(placedObjects(tap.status).map((object) => object.name));
   const routineIf = (wasSeen: boolean) => (object: BrokerObject) =>
-    seen.has(object.name) === wasSeen ? { ...object, isRoutine: true as const } : object;
+    seen.has(object.name) === wasSeen ? routine(object) : object;
+  const isExpected = isAutoDelete || newest?.settings.auto_delete === true;
   return {
-    wanted: [...kept, ...added, ...bridging, ...bindings.map(routineIf(false))],
-    found: [
-      ...queues.map((queue) => (isStranded(queue.name) ? strandedQueue(queue) : foundQueue(queue))),
-      ...bound,
-    ].map(routineIf(true)),
-    hazards,
+    wanted: [
+      ...kept,
+      ...(isExpected ? added.map(routine) : added),
+      ...(view.exchange ? witness.wanted.map(routineIf(false)) : witness.found),
+      ...bridging.map(outgoing),
+      ...bindings.map(routineIf(false)),
+    ],
+    found: [...queues.map((queue) => foundQueue(queue, isStranded(queue.name))), ...witness.found, ...bound].map(
+      routineIf(true),
+    ),
+    // It must not keep a tap from moving off a node that is down.
+    hazards: isIncomplete ? hazards : [...hazards, ...ofCluster],
   };
 }
 
-async function surveyTap(parts: SurveyParts, tap: Tap, queues: TapQueue[]): Promise<Footprint> {
-  const untouched = { wanted: queues.map(queueObject), found: queues.map(foundQueue) };
+async function surveyTap(parts: SurveyParts, tap: Tap, queues: TapQueue[], ofCluster: Hazard[]): Promise<Footprint> {
+  const untouched = { wanted: queues.map(queueObject), found: queues.map((queue) => foundQueue(queue)) };
   if (!tap.spec.source.rabbitmq) return { ...untouched, hazards: validateTap(tap.spec) };
   try {
-    return await footprintOf(parts, tap, queues, await readSource(parts.management, tap.spec.source.rabbitmq));
+    return await footprintOf(parts, tap, queues, ofCluster);
   } catch (error) {
     // One vhost that is closed to us, or one exchange that cannot be listed, must not stop the other taps.
     if (!(error instanceof Failure) || error.code === 'BROKER_UNREACHABLE') throw error;
-    const code = error.code === 'BROKER_UNAUTHORIZED' ? 'MISSING_RIGHTS' : 'NOT_COVERED';
-    return { ...untouched, hazards: [hazard('BLOCKING', code, error.message)] };
+    const isClosed = error.code === 'BROKER_UNAUTHORIZED';
+    const hazards = [hazard('BLOCKING', isClosed ? 'MISSING_RIGHTS' : 'NOT_COVERED', error.message)];
+    // The listing leaves out a closed vhost, so it says nothing of what the tap has there.
+    const isUnknown = isClosed && (tap.intent !== 'present' || placedObjects(tap.status).length > 0);
+    return { ...untouched, hazards, ...(isUnknown && { failure: error }) };
   }
 }
 
+/** Consumer counts lag, so the broker itself is asked to spare a queue in use. Its bindings go with it. */
+function strayOf(parts: SurveyParts, queues: readonly TapQueue[]): Stray {
+  const { tapId, vhost } = queues[0] as TapQueue;
+  // They are removed from the last, so a queue in use keeps its witness.
+  const ordered = queues.toSorted((a, b) => Number(b.isWitness) - Number(a.isWitness));
+  return {
+    resourceId: tapId,
+    hasConsumer: false,
+    objects: async () => [
+      ...(await foundExchange({ ...parts, vhost, tapId })),
+      ...ordered.map((queue): BrokerObject => ({ ...foundQueue(queue), sparesConsumers: true })),
+    ],
+  };
+}
+
 export async function surveyTaps(parts: SurveyParts, taps: readonly Tap[]): Promise<Survey> {
-  const queues = await listTapQueues(parts.management, parts.installationId);
+  const [queues, ofCluster] = await Promise.all([
+    listTapQueues(parts.management, parts.installationId),
+    taps.length > 0 ? clusterHazards(parts.management) : [],
+  ]);
   const isOf = (tap: Tap, queue: TapQueue): boolean =>
     queue.tapId === tap.id && queue.vhost === tap.spec.source.rabbitmq?.vhost;
   const footprints = await Promise.all(
     taps.map(async (tap): Promise<[string, Footprint]> => {
       const own = queues.filter((queue) => isOf(tap, queue));
       const isGone = tap.intent !== 'present' && own.length === 0 && tap.status.state === 'STOPPED';
-      return [tap.id, isGone ? { wanted: [], found: [], hazards: [] } : await surveyTap(parts, tap, own)];
+      return [tap.id, isGone ? { wanted: [], found: [], hazards: [] } : await surveyTap(parts, tap, own, ofCluster)];
     }),
   );
-  // Consumer counts lag, so the broker itself is asked to spare a queue in use. Its bindings go with it.
-  const strays = queues
-    .filter((queue) => !taps.some((tap) => isOf(tap, queue)))
-    .map(
-      (queue): Stray => ({
-        resourceId: queue.tapId,
-        hasConsumer: false,
-        objects: async () => [{ ...foundQueue(queue), sparesConsumers: true }],
-      }),
-    );
-  return { footprints: new Map(footprints), strays };
+  const others = new Map<string, TapQueue[]>();
+  for (const queue of queues.filter((each) => !taps.some((tap) => isOf(tap, each)))) {
+    const key = `${queue.tapId} ${queue.vhost}`;
+    others.set(key, [...(others.get(key) ?? []), queue]);
+  }
+  return { footprints: new Map(footprints), strays: [...others.values()].map((group) => strayOf(parts, group)) };
 }
