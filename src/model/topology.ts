@@ -137,4 +137,6 @@ export interface TopologyFacet {
   list<Kind extends TopologyKind>(node: string, kind: Kind, vhost: string | null): Promise<TopologyItems[Kind][]>;
   /** If not, a list of all vhosts silently lacks those on which Tapline's user has no permission. */
   seesEveryVhost(node: string): Promise<boolean>;
+  /** Those that such a list lacks. Rejects if the user is not even told their names. */
+  unreadVhosts(node: string): Promise<string[]>;
 }

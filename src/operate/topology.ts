@@ -54,7 +54,16 @@ export class Topology {
   }
 
   async find<Kind extends TopologyKind>(kind: Kind, where: Where<Kind>): Promise<TopologyRow<Kind> | null> {
-    return (await this.list(kind, where))[0] ?? null;
+    const [found] = await this.list(kind, where);
+    // The list of vhosts can lack one that exists. Asking within it is refused then.
+    if (!found && kind === 'vhosts') await this.list('policies', { vhost: (where as { name: string }).name });
+    return found ?? null;
+  }
+
+  /** The vhosts that a list of the whole broker leaves out. */
+  async unreadVhosts(): Promise<string[]> {
+    const unread = await this.#facet.unreadVhosts(await this.#node());
+    return unread.filter((vhost) => this.#scope.covers({ broker: this.#broker.name, vhost, names: [] }));
   }
 
   async #scopeFor(kind: TopologyKind, vhost: string | null): Promise<string | null> {

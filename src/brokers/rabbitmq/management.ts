@@ -7,6 +7,7 @@ import { explainConnectionError, Pacer } from '../connection.ts';
 import { LoginGate } from '../login-gate.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
+const IN_A_VHOST = ['exchanges', 'queues', 'bindings', 'policies', 'operator-policies', 'shovels', 'definitions'];
 
 /** The segments after `/api/`, not yet encoded. */
 export type Path = readonly string[];
@@ -35,6 +36,12 @@ export function whyNotAddressable(name: string): string | null {
   return /[\r\n\p{Cs}]/u.test(name)
     ? 'It holds a line break, which the broker strips, or half of a surrogate pair.'
     : null;
+}
+
+/** The vhost that a path is within, if any. */
+function vhostIn([kind, ...rest]: Path): string | undefined {
+  if (kind === 'parameters') return rest[1];
+  return IN_A_VHOST.includes(kind as string) ? rest[0] : undefined;
 }
 
 function pathOf({ path, query }: Call): string {
@@ -102,8 +109,41 @@ export class Management {
     });
   }
 
-  /** Any answer but a refused login. */
+  /** Any answer but a refused login. A 404 means that the object does not exist, never that it is hidden. */
   async send(call: Call): Promise<Reply> {
+    const reply = await this.#send(call);
+    const vhost = vhostIn(call.path);
+    if (reply.status === 404 && vhost !== undefined) await this.#requireVisible(vhost);
+    return reply;
+  }
+
+  /** The user's own tags. */
+  async tags(): Promise<string[]> {
+    const { tags = [] } = (await this.get<{ tags?: string | string[] }>(['whoami'])) ?? {};
+    return Array.isArray(tags) ? tags : tags.split(',');
+  }
+
+  /** Newer versions answer 404 within a vhost that the user may not enter, just as within one that does not exist. */
+  async #requireVisible(vhost: string): Promise<void> {
+    const probe: Call = { method: 'GET', path: ['policies', vhost], query: { columns: 'name' } };
+    const reply = await this.#send(probe);
+    if (reply.status === 200) return;
+    if (reply.status !== 404) throw refusalOf(probe, reply);
+    const [tags, vhosts] = await Promise.all([
+      this.tags(),
+      this.get<{ name: string }[]>(['vhosts'], { columns: 'name', disable_stats: 'true' }),
+    ]);
+    if (!vhosts) throw this.notManagement();
+    const seesAll = tags.includes('monitoring') || tags.includes('administrator');
+    if (seesAll && !vhosts.some(({ name }) => name === vhost)) return;
+    const doubt = seesAll ? '' : ', or it does not exist: only the tag monitoring could tell';
+    throw new Failure(
+      'BROKER_UNAUTHORIZED',
+      `Tapline's broker user may not enter vhost ${JSON.stringify(vhost)}${doubt}. Give it a permission there.`,
+    );
+  }
+
+  async #send(call: Call): Promise<Reply> {
     const path = this.#url.pathname.replace(/(?:\/api)?\/?$/, '') + pathOf(call);
     await this.#pacer.turn();
     this.#gate.pass();

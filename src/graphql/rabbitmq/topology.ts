@@ -1,6 +1,7 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { RabbitMQBroker } from '../broker.ts';
 import { builder, type Types } from '../builder.ts';
+import { following } from '../live.ts';
 import { permissions, topicPermissions, users } from './accounts.ts';
 import { bindings, exchanges, queues, vhosts } from './objects.ts';
 import { federationUpstreams, policies, shovels } from './parameters.ts';
@@ -32,6 +33,12 @@ builder.objectFields(RabbitMQBroker, (t) => {
   const given = (_: unknown, args: Record<string, string>): Record<string, string> => args;
   return {
     vhosts: vhosts.list(t, 'Its vhosts.'),
+    unreadVhosts: t.stringList({
+      nullable: true,
+      description:
+        "The vhosts that Tapline's broker user may not enter. The lists of the whole broker lack their objects. Null, with an error, if even their names are hidden.",
+      resolve: following((_broker, _args, { topology }) => topology.unreadVhosts()),
+    }),
     ...contents(t),
     users: users.list(t, 'Its users.'),
     vhost: vhosts.one(t, 'One vhost; null if there is none.', given, { args: { name } }),

@@ -2,7 +2,6 @@ import type { ClientItems, ClientKind, ClientsFacet } from '../../../model/clien
 import { Failure } from '../../../model/failure.ts';
 import type { Management } from '../management.ts';
 import type { RabbitNode } from '../node.ts';
-import { type Raw, userOf } from './items.ts';
 
 // All three come from the broker's statistics, which are some seconds behind, and lack fields for a new client.
 
@@ -39,7 +38,7 @@ async function rowsOf<Row>(management: Management, path: string): Promise<Row[]>
 
 /** Any other user is shown only its own connections, which would pass for all. */
 async function requireMonitoring(management: Management): Promise<void> {
-  const { tags } = userOf((await management.get<Raw>(['whoami'])) ?? {});
+  const tags = await management.tags();
   if (tags.includes('monitoring') || tags.includes('administrator')) return;
   throw new Failure(
     'BROKER_UNAUTHORIZED',

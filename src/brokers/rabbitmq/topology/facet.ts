@@ -70,9 +70,23 @@ export function rabbitTopology(named: (node: string) => RabbitNode): TopologyFac
       const { management } = named(node);
       return READERS[kind](readerOn(management, vhost), readerOn(management, null));
     },
-    async seesEveryVhost(node) {
-      const user = await named(node).management.get<items.Raw>(['whoami']);
-      return items.userOf(user ?? {}).tags.includes('administrator');
+    seesEveryVhost: async (node) => (await named(node).management.tags()).includes('administrator'),
+    async unreadVhosts(node) {
+      const { management } = named(node);
+      const tags = await management.tags();
+      if (tags.includes('administrator')) return [];
+      if (!tags.includes('monitoring')) {
+        const message = "To know which vhosts it may not enter, give Tapline's broker user the tag `monitoring`.";
+        throw new Failure('BROKER_UNAUTHORIZED', message);
+      }
+      const read = readerOn(management, null);
+      // Every vhost has built-in exchanges.
+      const [vhosts, exchanges] = await Promise.all([
+        read(['vhosts'], NO_STATISTICS),
+        read(['exchanges'], NO_STATISTICS),
+      ]);
+      const entered = new Set(exchanges.map(({ vhost }) => vhost));
+      return vhosts.flatMap(({ name }) => (entered.has(name) ? [] : String(name))).sort();
     },
   };
 }
