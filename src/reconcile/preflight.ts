@@ -2,9 +2,10 @@ import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker, Footprint, ResourceFacet } from '../brokers/port.ts';
 import { type Plan, plannedOn } from '../brokers/steps.ts';
 import { Failure } from '../model/failure.ts';
-import { hazard } from '../model/hazard.ts';
+import { type HazardCode, hazard, unaccepted } from '../model/hazard.ts';
 import { maskHazards } from '../model/mask-spec.ts';
 import { isTap, type Resource } from '../model/resource.ts';
+import { planSteps } from './plan.ts';
 import { appliedOn, hazardsOf, stepsFor } from './standing.ts';
 import { distinctHazards } from './status.ts';
 
@@ -35,12 +36,19 @@ export async function preflight(
 
   const plans = await Promise.all(
     activeNodes(broker, inspection).map(async (node) => {
-      const [{ footprints }, obstacles] = await Promise.all([
-        facet.survey(node, [resource]),
+      const survey = async (acceptedHazards: HazardCode[]): Promise<Footprint> => {
+        const { footprints } = await facet.survey(node, [{ ...resource, acceptedHazards }]);
+        const footprint = footprints.get(resource.id) as Footprint;
+        if (footprint.failure) throw footprint.failure;
+        return footprint;
+      };
+      const [asked, obstacles] = await Promise.all([
+        survey(resource.acceptedHazards),
         facet.rehearse(node, resource, previous),
       ]);
-      const footprint = footprints.get(resource.id) as Footprint;
-      if (footprint.failure) throw footprint.failure;
+      // What is wanted can depend on what is accepted, and the plan is of the change that accepting would run.
+      const open = unaccepted(asked.hazards, resource.acceptedHazards).map(({ code }) => code);
+      const footprint = open.length > 0 ? await survey([...resource.acceptedHazards, ...open]) : asked;
       const identity = inspection.nodes.find(({ name }) => name === node)?.identity ?? null;
       const standing = {
         resource,
@@ -49,7 +57,8 @@ export async function preflight(
         isAsked: true,
         isWritten: false,
       };
-      const steps = stepsFor(standing, footprint).map((step) => plannedOn(node, step));
+      const outgoing = footprint.wanted.filter(({ isOutgoing }) => isOutgoing && isInstall);
+      const steps = [...stepsFor(standing, footprint), ...planSteps([], outgoing)].map((step) => plannedOn(node, step));
       if (isInstall) return { steps, hazards: [...obstacles, ...hazardsOf(standing, footprint)] };
       return {
         steps,
