@@ -71,8 +71,8 @@ export class Routings {
   async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
     // Before the broker's turn is taken, which is not for a caller who has nothing on it.
     requireNameWithin(this.#scope, wanted);
-    // Only a policy's removal can cost messages. Like any other, it is recorded even if the broker cannot be asked.
-    if (wanted.kind === 'POLICY') {
+    // Only these removals can cost messages, or an exchange. Like any other, it is recorded even if the broker cannot be asked.
+    if (wanted.kind === 'POLICY' || wanted.kind === 'EXCHANGE_BINDING') {
       const plan = await this.planRemoval(wanted).catch((error: unknown) =>
         error instanceof Failure ? null : Promise.reject(error),
       );

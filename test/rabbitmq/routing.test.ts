@@ -216,3 +216,12 @@ test("somebody's policy is a conflict until it is adopted, and stays when that f
   await api.release({ kind: 'POLICY', name: resource.name });
   expect([await hand.get(['policies', vhost]), await api.owned(resource.name)]).toEqual([theirs, []]);
 });
+
+test('the removal of a binding that would take its auto-delete source with it has to be accepted', async () => {
+  await exchange('fleeting', { auto_delete: true });
+  const binding = { vhost, source: 'fleeting', destination: 'amq.fanout' };
+  expect(await api.installExchangeBinding(binding)).toMatchObject(READY);
+  expect(await api.removeExchangeBinding(binding)).toMatchObject({ code: 'CONFIRMATION_REQUIRED' });
+  await api.removeExchangeBinding({ ...binding, acceptHazards: ['AUTO_DELETE_SOURCE'] });
+  expect(await hand.get(['exchanges', vhost, 'fleeting'])).toBeNull();
+});
