@@ -7,6 +7,8 @@ import { TooFrequent } from './limits.ts';
 /** While a request is read, checked and given its variables, graphql-js's own errors are the caller's fault. */
 export type Phase = 'request' | 'execution';
 
+const KEPT_AT_EACH_END = 1000;
+
 /** The one place that decides what a caller learns of an error. What it hides, it logs. */
 export function toClientError(error: unknown, phase: Phase, logger: Logger): GraphQLError {
   const located = error instanceof GraphQLError ? error : undefined;
@@ -15,13 +17,13 @@ export function toClientError(error: unknown, phase: Phase, logger: Logger): Gra
 
   if (cause instanceof Failure) {
     // Around a scalar's Failure, graphql-js adds which value of which variable it was about.
-    const message = phase === 'request' && located ? located.message : cause.message;
+    const message = phase === 'request' && located ? shortened(located.message) : cause.message;
     const field = cause.field === null ? {} : { field: cause.field };
     const wait = cause instanceof TooFrequent ? { retryAfter: cause.retryAfterSeconds } : {};
     return new GraphQLError(message, { ...place, extensions: { code: cause.code, ...field, ...wait } });
   }
   if (located && cause instanceof GraphQLError && (phase === 'request' || isAboutArgument(cause))) {
-    return new GraphQLError(located.message, { ...place, extensions: { code: 'INVALID_INPUT' } });
+    return new GraphQLError(shortened(located.message), { ...place, extensions: { code: 'INVALID_INPUT' } });
   }
 
   const errorId = randomUUID();
@@ -30,6 +32,12 @@ export function toClientError(error: unknown, phase: Phase, logger: Logger): Gra
     ...place,
     extensions: { code: 'INTERNAL', errorId },
   });
+}
+
+/** graphql-js quotes the input whole, in each of many errors. The cause comes last. */
+function shortened(message: string): string {
+  if (message.length <= 2 * KEPT_AT_EACH_END) return message;
+  return `${message.slice(0, KEPT_AT_EACH_END)} … ${message.slice(-KEPT_AT_EACH_END)}`;
 }
 
 function causeOf(error: unknown): unknown {

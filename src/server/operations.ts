@@ -48,6 +48,9 @@ export interface Operations {
   idle(): Promise<void>;
 }
 
+/** Each error about a variable makes a copy of its value. */
+const EXECUTION = { maxCoercionErrors: 5 };
+
 interface OperationsOptions {
   schema: GraphQLSchema;
   limits: LimitSettings;
@@ -172,7 +175,7 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     // A body can take long to arrive.
     caller.confirm();
 
-    const args = { schema, document, operationName, variableValues: variables };
+    const args = { schema, document, operationName, variableValues: variables, options: EXECUTION };
     const result = await (type === 'subscription' ? open(args, request) : executeAs(caller.principal, args));
     if (result instanceof TooLarge) {
       const errors = mask([responseTooLarge(limits, result.mutations)], 'execution');

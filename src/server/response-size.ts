@@ -119,6 +119,8 @@ export async function executeWithin(
 ): Promise<ExecutionResult | TooLarge> {
   const meter = new Meter(limit);
   const result = await execute({ ...args, contextValue: Object.assign(args.contextValue, { [METER]: meter }) });
+  // Wrong variables: nothing ran, and what is said of them gets shortened.
+  if (!('data' in result)) return result;
   const mayBePast = result.errors !== undefined || (limit - meter.left) * MOST_GROWTH > limit;
   const shown = { ...result, ...(result.errors && { errors: result.errors.map((error) => error.toJSON()) }) };
   const isPast = meter.left < 0 || (mayBePast && sizeOf(shown, exactly, limit) > limit);

@@ -110,6 +110,7 @@ export function createWebSocketTransport(
         const stall = setTimeout(close, limits.maxStallMs, POLICY_VIOLATION, STALLED).unref();
         write((error) => {
           clearTimeout(stall);
+          if (socket.isPaused) socket.resume();
           resolve(error ? ended.abort() : undefined);
         });
       });
@@ -133,6 +134,8 @@ export function createWebSocketTransport(
         onMessage: (handle) =>
           socket.on('message', (data) => {
             if (ended.signal.aborted) return;
+            // Answers would pile up for a client that asks without reading. It is heard again once it has read one.
+            if (socket.bufferedAmount > limits.maxRequestBytes) socket.pause();
             handle(String(data)).catch((err) => {
               logger.debug({ err }, 'WebSocket message refused');
               close(CloseCode.BadRequest, 'Invalid message received');

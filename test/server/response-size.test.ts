@@ -54,6 +54,15 @@ describe('on a tap with twenty bodies of 200 KB', () => {
     expect((await ask(1)).data.tap.messages.nodes).toHaveLength(20);
   });
 
+  test('errors about wrong variables name the cause, and do not multiply what was sent', async () => {
+    const unknown = Object.fromEntries(numbers(1, 50).map((number) => [`unknown${number}`, 1]));
+    const filter = { bodyContains: 'x'.repeat(900_000), ...unknown };
+    const query = 'query ($filter: MessageFilter) { tap(name: "large") { messages(filter: $filter) { scanned } } }';
+    const { errors } = await request(gateway.url, query, { filter });
+    expect(JSON.stringify(errors).length).toBeLessThan(20_000);
+    expect(errors[0].message).toMatch(/^Variable "\$filter" .* "unknown1" is not defined/);
+  });
+
   test('a mutation whose response is too large says that it ran, and those after it do not run', async () => {
     const install = (
       name,

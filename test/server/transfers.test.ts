@@ -35,11 +35,11 @@ test('stalled uploads and downloads of backups hold up no other', async () => {
 });
 
 const LARGE = {
-  query: `query ($text: String!) { ${Array.from({ length: 50 }, (_, n) => `a${n}: echo(text: $text)`).join(' ')} }`,
+  query: `query ($text: String!) { ${Array.from({ length: 15 }, (_, n) => `a${n}: echo(text: $text)`).join(' ')} }`,
   variables: { text: 'x'.repeat(1_000_000) },
 };
 
-/** Each asks for 50 MB and reads none. What it gives reads on, and tells whether all of it came. */
+/** Each asks for 15 MB and reads none. What it gives reads on, and tells whether all of it came. */
 const overHttp = (accept) => async (url) => {
   const outgoing = open(url, { method: 'POST', headers: { accept, 'content-type': 'application/json' } });
   const [response] = await once(outgoing.end(JSON.stringify(LARGE)), 'response');
@@ -66,11 +66,42 @@ test("a caller's unread responses are bounded together, on any transport, and th
   onTestFinished(close);
   const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
   onTestFinished(() => clock.mockRestore());
-  const [overJson, overSse] = [overHttp('application/json'), overHttp('text/event-stream')];
   const readers = [];
-  for (const stall of [overWebSocket, overJson, overSse, ...Array(4).fill(overJson)]) readers.push(await stall(url));
+  for (const stall of [overWebSocket, overHttp('application/json'), overHttp('text/event-stream'), overWebSocket]) {
+    readers.push(await stall(url));
+  }
+  // A request counts twice. With the responses, these come to 264 MB, just within the bound.
+  for (let count = 0; count < 4; count++) {
+    const sending = open(url, { method: 'POST', headers: { 'content-type': 'application/json' } });
+    await new Promise((resolve) => sending.write(Buffer.alloc(25_500_000), resolve));
+  }
 
   clock.mockReturnValue(performance.now() + 2001);
-  expect((await request(url, LARGE.query, LARGE.variables)).data.a49).toHaveLength(1_000_000);
-  expect(await Promise.all(readers.map((read) => read()))).toEqual([false, false, false, true, true, true, true]);
+  const file = { xml: 'x'.repeat(23_000_000) };
+  expect((await request(url, 'query ($xml: String!) { compareBrokerXml(xml: $xml) }', file)).errors).toBeUndefined();
+  expect(await Promise.all(readers.map((read) => read()))).toEqual([false, false, false, true]);
+});
+
+test('a WebSocket that asks without reading is not heard until it reads', async () => {
+  const { url, close } = await startToy();
+  onTestFinished(close);
+  const socket = new WebSocket(url.replace('http', 'ws'), 'graphql-transport-ws');
+  onTestFinished(() => socket.terminate());
+  await once(socket, 'open');
+  socket.send('{"type":"connection_init"}');
+  await once(socket, 'message');
+  socket.pause();
+  const count = { sent: 0, answered: 0 };
+  socket.on('message', () => count.answered++);
+  const ping = JSON.stringify({ type: 'ping', payload: { text: 'x'.repeat(1_000_000) } });
+  const sendNext = () => count.sent < 100 && socket.send(ping, () => sendNext(count.sent++));
+  sendNext();
+  // Each of these requests gives the server several turns to read in.
+  for (let before = -1; before !== count.sent; ) {
+    before = count.sent;
+    for (let turn = 0; turn < 10; turn++) await request(url, '{ caller }');
+  }
+  expect(count.sent).toBeLessThan(100);
+  socket.resume();
+  await expect.poll(() => count.answered).toBe(100);
 });
