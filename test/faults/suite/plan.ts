@@ -1,10 +1,11 @@
 import { ARTEMIS_VERSIONS } from '../../../src/sandbox/artemis.ts';
+import { BLIND_SPOT_FAULTS } from './blind-spot-faults.ts';
 import { GATEWAY_FAULTS } from './gateway-faults.ts';
 import { NETWORK_FAULTS } from './network-faults.ts';
 import { randomFrom } from './random.ts';
 import { SERVER_FAULTS } from './server-faults.ts';
 
-export const FAULTS = { ...GATEWAY_FAULTS, ...SERVER_FAULTS, ...NETWORK_FAULTS };
+export const FAULTS = { ...GATEWAY_FAULTS, ...SERVER_FAULTS, ...NETWORK_FAULTS, ...BLIND_SPOT_FAULTS };
 
 /** The run that the environment asks for: each kind once, then as many more as it takes, by weight. */
 export function planFrom(env: NodeJS.ProcessEnv) {

@@ -130,8 +130,10 @@ export function objectsOfTap(vendor: 'artemis' | 'rabbitmq', brokerObjects: Brok
   if (vendor === 'rabbitmq') return ['QUEUE', 'BINDING'].map((kind) => ({ kind, name: named('QUEUE') }));
   const address = named('ADDRESS');
   return [
-    ...['ADDRESS', 'ADDRESS_SETTING', 'SECURITY_SETTING'].map((kind) => ({ kind, name: address })),
+    ...[address, `${address}.skipped`].flatMap((name) =>
+      ['ADDRESS', 'ADDRESS_SETTING', 'SECURITY_SETTING'].map((kind) => ({ kind, name })),
+    ),
     { kind: 'QUEUE', name: `${address}.q` },
-    ...['s', 'm'].map((suffix) => ({ kind: 'DIVERT', name: `${address}.${suffix}` })),
+    ...['s', 'm', 'c'].map((suffix) => ({ kind: 'DIVERT', name: `${address}.${suffix}` })),
   ];
 }
