@@ -1,5 +1,5 @@
 import { type Hazard, hazard } from '../../model/hazard.ts';
-import { type DivertRow, readDiverts } from './diverts.ts';
+import { listDiverts } from './diverts.ts';
 import { type ArtemisNode, isVersionBefore } from './node.ts';
 
 /**
@@ -7,8 +7,8 @@ import { type ArtemisNode, isVersionBefore } from './node.ts';
  * post office's. Deleting a queue takes the two the other way round. 2.57 no longer holds the first.
  */
 export async function settingsDeadlock(node: ArtemisNode): Promise<Hazard[]> {
-  const { facts, answers } = await node.query((mbeans) => ({ diverts: readDiverts(mbeans) }));
-  const retroactive = answers.diverts.matches<DivertRow>().find((row) => row.RetroactiveResource);
+  const [{ facts }, diverts] = await Promise.all([node.query(() => ({})), listDiverts(node)]);
+  const retroactive = diverts.find((row) => row.RetroactiveResource);
   if (!retroactive || !isVersionBefore(facts.Version, 2, 57)) return [];
   const message = `Node ${node.name} has a retroactive address, ${JSON.stringify(retroactive.Address)}. Artemis ${facts.Version} can then hang until it is restarted, if a queue is deleted just as an address setting is written or removed. Upgrade to 2.57 or later, or choose a time when no queues come and go.`;
   return [hazard('HARMFUL', 'MAY_DEADLOCK', message)];

@@ -1,10 +1,15 @@
 import { type Finding, failed, notChecked, passed, warning } from '../../model/diagnosis.ts';
-import { messageOf } from '../../model/failure.ts';
+import { Failure, messageOf } from '../../model/failure.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import { RESERVED_PREFIX } from '../../model/tap.ts';
+import { listDiverts } from './diverts.ts';
+import { addressesStarting } from './inventory/addresses.ts';
+import { listBridges } from './inventory/bridges.ts';
+import { readPattern } from './inventory/patterns.ts';
+import { listQueues } from './inventory/queues.ts';
 import { exec } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
-import { deniedAmong, PROBES, type Probes } from './rights.ts';
+import { lacking, PROBES, type Probes, UPGRADE, unusableAmong } from './rights.ts';
 
 /** No address, queue or connection has this name. */
 const NOTHING = `${RESERVED_PREFIX}doctor`;
@@ -27,20 +32,33 @@ const USEFUL: Probes = {
 export const GRANT_RIGHTS =
   'Give the user a role that etc/management.xml allows this for, `amq` on a stock broker, and see that no <deny> in etc/jolokia-access.xml covers it.';
 
+/** Each rejects if the user is shown less than the broker has. */
+async function readLists(node: ArtemisNode): Promise<void> {
+  await Promise.all([readPattern(node, addressesStarting('')), listQueues(node), listDiverts(node), listBridges(node)]);
+}
+
 export async function rightsFinding(node: ArtemisNode): Promise<Finding> {
   const probes = { ...NEEDED, ...USEFUL };
   try {
-    const denied = await deniedAmong(node, probes);
+    const { denied, missing } = await unusableAmong(node, probes);
+    if (missing.length > 0) return failed(lacking(missing), UPGRADE);
     const refusal = `The user may not call ${denied.join(', ')}.`;
     if (denied.some((name) => name in NEEDED)) return failed(refusal, GRANT_RIGHTS);
+    await readLists(node);
     if (denied.length === 0) {
-      return passed(`None of the ${Object.keys(probes).length} operations that taps and routing need is refused.`);
+      return passed(
+        `None of the ${Object.keys(probes).length} operations that taps and routing need is refused, and every list is whole.`,
+      );
     }
     const loss =
       'Taps work, but on a cluster they may stay DEGRADED, and Tapline may be slow to take over from a silent gateway.';
     return warning(`${refusal} ${loss}`, GRANT_RIGHTS);
   } catch (error) {
-    return failed(messageOf(error), 'See that the broker is running steadily, and try again.');
+    const isSteady = error instanceof Failure && error.code !== 'BROKER_UNREACHABLE';
+    return failed(
+      messageOf(error),
+      isSteady ? GRANT_RIGHTS : 'See that the broker is running steadily, and try again.',
+    );
   }
 }
 

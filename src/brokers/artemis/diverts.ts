@@ -1,7 +1,9 @@
 import { matchesAddress } from '../../model/address-pattern.ts';
 import type { Divert, DivertRoutingType } from '../../model/divert.ts';
+import { type Pattern, readPattern } from './inventory/patterns.ts';
 import type { MBeans } from './jolokia/mbeans.ts';
 import { type Answer, exec, type JolokiaRequest, read } from './jolokia/protocol.ts';
+import type { ArtemisNode } from './node.ts';
 
 export interface DivertRow {
   UniqueName: string;
@@ -30,8 +32,16 @@ const ATTRIBUTES: (keyof DivertRow)[] = [
   'RetroactiveResource',
 ];
 
-export function readDiverts(mbeans: MBeans): JolokiaRequest {
-  return read(mbeans.allDiverts, ATTRIBUTES);
+export const DIVERTS: Pattern = {
+  what: 'diverts',
+  rows: ({ allDiverts }) => read(allDiverts, ATTRIBUTES),
+  key: 'UniqueName',
+  names: 'DivertNames',
+};
+export const readDiverts = DIVERTS;
+
+export function listDiverts(node: ArtemisNode): Promise<DivertRow[]> {
+  return readPattern(node, DIVERTS);
 }
 
 export function divertFrom(row: DivertRow): Divert {

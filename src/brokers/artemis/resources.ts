@@ -13,11 +13,11 @@ import { misplaced } from '../steps.ts';
 import { applyStep } from './apply.ts';
 import { type Identities, readCluster, unlistedNodes } from './cluster.ts';
 import { settingsDeadlock } from './deadlock.ts';
-import { type DivertRow, divertFrom } from './diverts.ts';
+import { type DivertRow, divertFrom, listDiverts } from './diverts.ts';
 import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
 import { addressSettingFootprint, rehearseAddressSetting } from './routing/address-setting.ts';
-import { divertFootprint, listDiverts, rehearseDivert } from './routing/divert.ts';
+import { divertFootprint, rehearseDivert } from './routing/divert.ts';
 import {
   rehearseSecurityRemoval,
   rehearseSecuritySetting,

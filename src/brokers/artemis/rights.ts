@@ -1,5 +1,5 @@
 import type { Routing, Tap } from '../../model/resource.ts';
-import { exec, isDenied } from './jolokia/protocol.ts';
+import { exec, isDenied, type JolokiaReply } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 
 /** Arguments, by operation. */
@@ -28,17 +28,37 @@ const NEEDED: Record<(Tap | Routing)['kind'], string[]> = {
   SECURITY_SETTING: ['addSecuritySettings', 'removeSecuritySettings'],
 };
 
+export const UPGRADE = 'Upgrade the broker to 2.40.0 or later.';
+
+/** Jolokia's answer when this version has no such operation, or none with these arguments. */
+function isMissingOperation(reply: JolokiaReply): boolean {
+  return reply.status === 400 && /^(?:[\w.]+ : )?No operation /.test(reply.error ?? '');
+}
+
+export interface Unusable {
+  denied: string[];
+  /** This version does not have them. */
+  missing: string[];
+}
+
 /** No guard of Artemis can be asked in a portable way, but each refuses a call before it looks at the arguments. */
-export async function deniedAmong(node: ArtemisNode, probes: Probes, names = Object.keys(probes)): Promise<string[]> {
+export async function unusableAmong(node: ArtemisNode, probes: Probes, names = Object.keys(probes)): Promise<Unusable> {
   const { answers } = await node.query(({ broker }) =>
     Object.fromEntries(names.map((name) => [name, exec(broker, name, ...(probes[name] ?? []))])),
   );
-  return names.filter((name) => answers[name] && isDenied(answers[name].reply));
+  const those = (test: (reply: JolokiaReply) => boolean): string[] =>
+    names.filter((name) => answers[name] && test(answers[name].reply));
+  return { denied: those(isDenied), missing: those(isMissingOperation) };
+}
+
+export function lacking(missing: readonly string[]): string {
+  return `This version of Artemis lacks ${missing.join(', ')} in the form that Tapline calls.`;
 }
 
 /** Why this user cannot install and remove resources of the kind, or null. */
 export async function missingRights(node: ArtemisNode, kind: keyof typeof NEEDED): Promise<string | null> {
-  const denied = await deniedAmong(node, PROBES, NEEDED[kind]);
+  const { denied, missing } = await unusableAmong(node, PROBES, NEEDED[kind]);
+  if (missing.length > 0) return `Node ${node.name}: ${lacking(missing)} ${UPGRADE}`;
   if (denied.length === 0) return null;
   const isExposed = kind === 'TAP' && denied.includes('addSecuritySettings');
   const exposure = isExposed ? " Without it, the tap's queue could not be restricted." : '';

@@ -1,15 +1,13 @@
 import type { Divert } from '../../../model/divert.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import { type DivertRow, divertFrom, readDiverts } from '../diverts.ts';
+import { divertFrom, listDiverts } from '../diverts.ts';
 import type { ArtemisNode } from '../node.ts';
 
 /** Keeps one bulk request short, so that a large file does not hold up the reconciler's. */
 const PROBES_AT_ONCE = 500;
 
 export async function readOperatorsDiverts(node: ArtemisNode): Promise<Divert[]> {
-  const { answers } = await node.query((mbeans) => ({ diverts: readDiverts(mbeans) }));
-  return answers.diverts
-    .matches<DivertRow>()
+  return (await listDiverts(node))
     .filter((row) => !row.RetroactiveResource && !row.UniqueName.startsWith(RESERVED_PREFIX))
     .map(divertFrom);
 }

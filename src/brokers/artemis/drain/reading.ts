@@ -4,7 +4,7 @@ import type { Tap } from '../../../model/resource.ts';
 import { sourceAddress } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../port.ts';
 import { type Identities, readCluster, untappedMembers } from '../cluster.ts';
-import { DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings, readDiverts } from '../diverts.ts';
+import { DIVERTS, DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings } from '../diverts.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { foundDivert, type QueueRow } from '../taps/found.ts';
@@ -95,7 +95,7 @@ export async function takeReading(
       ...readCluster(mbeans),
       journal: read(mbeans.broker, JOURNAL_ATTRIBUTES),
       ...readBindings(mbeans, sourceAddress(tap.spec)),
-      diverts: readDiverts(mbeans),
+      diverts: DIVERTS.rows(mbeans),
     };
   });
   const queueId = answers.queueId.optional<number | bigint>();

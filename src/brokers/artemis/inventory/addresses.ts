@@ -1,7 +1,7 @@
 import type { AddressItem, RoutingType } from '../../../model/inventory.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
-import { readPattern } from './patterns.ts';
+import { type Pattern, readPattern } from './patterns.ts';
 
 const FLAGS = ['Temporary', 'Internal', 'Paused', 'Paging'] as const;
 const COUNTS = ['MessageCount', 'AddressSize', 'RoutedMessageCount', 'UnRoutedMessageCount', 'NumberOfPages'] as const;
@@ -27,10 +27,18 @@ function addressFrom(row: AddressRow): AddressItem {
   };
 }
 
+export function addressesStarting(prefix: string, attributes: readonly string[] = []): Pattern {
+  return {
+    what: 'addresses',
+    rows: (mbeans) => read(mbeans.addressesStarting(prefix), ['Address', ...attributes]),
+    key: 'Address',
+    names: 'AddressNames',
+    covers: (name) => name.startsWith(prefix),
+  };
+}
+
 /** From the MBeans, since `listAddresses` has no counters on 2.40. */
-export async function listAddresses(node: ArtemisNode, name?: string): Promise<AddressItem[]> {
-  const rows = await readPattern<AddressRow>(node, (mbeans) =>
-    read(mbeans.addressesStarting(name ?? ''), ['Address', 'RoutingTypes', ...FLAGS, ...COUNTS]),
-  );
+export async function listAddresses(node: ArtemisNode, name = ''): Promise<AddressItem[]> {
+  const rows = await readPattern<AddressRow>(node, addressesStarting(name, ['RoutingTypes', ...FLAGS, ...COUNTS]));
   return rows.map(addressFrom);
 }

@@ -74,5 +74,11 @@ function bridgeFrom(row: BridgeRow): BridgeItem {
 }
 
 export async function listBridges(node: ArtemisNode): Promise<BridgeItem[]> {
-  return (await readPattern<BridgeRow>(node, ({ allBridges }) => read(allBridges, ATTRIBUTES))).map(bridgeFrom);
+  const rows = await readPattern<BridgeRow>(node, {
+    what: 'bridges',
+    rows: ({ allBridges }) => read(allBridges, ATTRIBUTES),
+    key: 'Name',
+    names: 'BridgeNames',
+  });
+  return rows.map(bridgeFrom);
 }

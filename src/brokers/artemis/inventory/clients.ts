@@ -1,6 +1,7 @@
 import type { ClientItems, ClientKind, ClientsFacet } from '../../../model/clients.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import { readView, readWhole, type View } from './patterns.ts';
 
 type Count = number | bigint;
 
@@ -27,29 +28,36 @@ interface ProducerRow {
 
 type ViewRow = Record<'id' | 'address' | 'connectionID' | 'protocol' | 'users' | 'clientID', string>;
 
-const EVERY_ROW = [JSON.stringify({ field: '', operation: '', value: '' }), -1, -1];
+const SOURCES = {
+  connections: { list: 'listConnectionsAsJSON', view: 'listConnections', key: 'connectionID' },
+  consumers: { list: 'listAllConsumersAsJSON', view: 'listConsumers', key: 'id' },
+} as const;
 /** The broker's word for a producer whose messages each name their address. */
 const ANONYMOUS = 'ANONYMOUS';
 
 /** The JSON lists have ids and exact times; only the console's views have users, protocols and addresses. */
-async function withView<Row>(
+function withView<Row>(
   node: ArtemisNode,
-  list: string,
-  view: string,
-  key: keyof ViewRow,
+  what: 'connections' | 'consumers',
+  idOf: (row: Row) => string,
 ): Promise<{ rows: Row[]; views: Map<string, ViewRow> }> {
-  const { answers } = await node.query(({ broker }) => ({
-    list: exec(broker, list),
-    view: exec(broker, view, ...EVERY_ROW),
-  }));
-  const { data } = answers.view.json<{ data: ViewRow[] }>();
-  return { rows: answers.list.json<Row[]>(), views: new Map(data.map((row) => [row[key], row])) };
+  const { list, view, key } = SOURCES[what];
+  return readWhole(node, what, async () => {
+    const { answers } = await node.query((mbeans) => ({
+      list: exec(mbeans.broker, list),
+      view: readView(mbeans, view),
+    }));
+    const { data, count } = answers.view.json<View<ViewRow>>();
+    const [rows, views] = [answers.list.json<Row[]>(), new Map(data.map((row) => [row[key], row]))];
+    const missing = data.length < count ? rows.map(idOf).filter((id) => !views.has(id)) : [];
+    return { value: { rows, views }, missing };
+  });
 }
 
 const LISTS: { [Kind in ClientKind]: (node: ArtemisNode) => Promise<ClientItems[Kind][]> } = {
   async connections(node) {
     type Row = { connectionID: string; clientAddress: string; creationTime: number };
-    const { rows, views } = await withView<Row>(node, 'listConnectionsAsJSON', 'listConnections', 'connectionID');
+    const { rows, views } = await withView<Row>(node, 'connections', (row) => row.connectionID);
     return rows.map(({ connectionID: key, clientAddress, creationTime }) => ({
       ...{ key, name: key, vhost: null, counters: {}, remoteAddress: clientAddress || null, connectedAt: creationTime },
       protocol: views.get(key)?.protocol || null,
@@ -58,7 +66,7 @@ const LISTS: { [Kind in ClientKind]: (node: ArtemisNode) => Promise<ClientItems[
     }));
   },
   async consumers(node) {
-    const { rows, views } = await withView<ConsumerRow>(node, 'listAllConsumersAsJSON', 'listConsumers', 'id');
+    const { rows, views } = await withView<ConsumerRow>(node, 'consumers', (row) => String(row.sequentialId));
     return rows.map((row) => ({
       key: String(row.sequentialId),
       name: String(row.sequentialId),

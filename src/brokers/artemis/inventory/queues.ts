@@ -1,8 +1,8 @@
 import { Failure } from '../../../model/failure.ts';
 import type { QueueItem, RoutingType } from '../../../model/inventory.ts';
-import { exec, read } from '../jolokia/protocol.ts';
+import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
-import { readPattern } from './patterns.ts';
+import { type Pattern, readPattern, readView, shortList, type View } from './patterns.ts';
 
 /** The keys of `listQueues`, and the attributes of a queue's MBean that say the same. */
 const ATTRIBUTES = {
@@ -49,7 +49,6 @@ interface Only {
   value: string;
 }
 
-const ALL = -1;
 const UNLIMITED = '-1';
 /** The broker always sorts. By a field that nearly all queues share, the call takes a tenth less time. */
 const CHEAPEST_SORT = { sortField: 'temporary', sortOrder: 'asc' };
@@ -84,17 +83,27 @@ export function queueFrom(row: QueueRow): QueueItem {
   };
 }
 
-/** In one page: the broker sorts afresh for each, so several would be no snapshot. */
 async function rowsFromList(node: ArtemisNode, only: Only | null): Promise<QueueRow[]> {
-  const filter = only ? { ...only, operation: 'EQUALS' } : { field: '', operation: '', value: '' };
-  const options = JSON.stringify({ ...filter, ...CHEAPEST_SORT });
-  const { answers } = await node.query(({ broker }) => ({ list: exec(broker, 'listQueues', options, ALL, ALL) }));
-  return answers.list.json<{ data: QueueRow[] }>().data;
+  const options = { ...(only && { ...only, operation: 'EQUALS' }), ...CHEAPEST_SORT };
+  const { answers } = await node.query((mbeans) => ({ list: readView(mbeans, 'listQueues', options) }));
+  const { data, count } = answers.list.json<View<QueueRow>>();
+  if (data.length < count) throw shortList(node, 'queues', count - data.length);
+  return data;
+}
+
+export function queuesOfAddressesStarting(prefix: string, attributes: readonly string[]): Pattern {
+  return {
+    what: 'queues',
+    rows: (mbeans) => read(mbeans.queuesOfAddressesStarting(prefix), attributes),
+    key: 'Name',
+    names: 'QueueNames',
+  };
 }
 
 async function rowsFromMBeans(node: ArtemisNode): Promise<QueueRow[]> {
-  const found = await readPattern<Record<string, unknown>>(node, (mbeans) =>
-    read(mbeans.queuesOfAddressesStarting(''), Object.values(ATTRIBUTES)),
+  const found = await readPattern<Record<string, unknown>>(
+    node,
+    queuesOfAddressesStarting('', Object.values(ATTRIBUTES)),
   );
   const pairs = Object.entries(ATTRIBUTES);
   return found.map(
@@ -102,7 +111,7 @@ async function rowsFromMBeans(node: ArtemisNode): Promise<QueueRow[]> {
   );
 }
 
-/** On 2.40 the list fails if any queue is deleted meanwhile. The MBeans are many times slower, but allow for that. */
+/** The list may be short, and on 2.40 it fails if a queue is deleted meanwhile. The MBeans are slower, but allow for that. */
 export function queueRows(node: ArtemisNode, only: Only | null): Promise<QueueRow[]> {
   return rowsFromList(node, only).catch((error) => {
     if (error instanceof Failure && error.code === 'REFUSED') return rowsFromMBeans(node);

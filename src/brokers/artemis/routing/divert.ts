@@ -4,18 +4,13 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { OwnedDivert } from '../../../model/resource.ts';
 import type { BrokerObject, Footprint } from '../../port.ts';
 import { fixedChanges } from '../apply.ts';
-import { DivertBindings, type DivertRow, divertFrom, readBindings, readDiverts } from '../diverts.ts';
+import { DivertBindings, type DivertRow, divertFrom, listDiverts, readBindings } from '../diverts.ts';
 import { effectiveSettings } from '../effective.ts';
 import { exec, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { divertPayload } from '../payloads.ts';
 import { DIVERT_STAGE } from '../taps/recipe.ts';
 import { type DivertSurroundings, divertHazards, starvedTaps } from './divert-hazards.ts';
-
-export async function listDiverts(node: ArtemisNode): Promise<DivertRow[]> {
-  const { answers } = await node.query((mbeans) => ({ diverts: readDiverts(mbeans) }));
-  return answers.diverts.matches<DivertRow>();
-}
 
 /** A spec is shown in plans, logs and drift, and a transformer's properties may be secrets: it only says if they agree. */
 function asObject(divert: Divert, wanted: Divert, isBound: boolean): BrokerObject {

@@ -1,7 +1,10 @@
 import type { Tap } from '../../../model/resource.ts';
 import { sourceAddress } from '../../../model/tap.ts';
 import type { BrokerObject, Footprint, Stray, Survey } from '../../port.ts';
-import { DivertBindings, type DivertRow, readBindings, readDiverts } from '../diverts.ts';
+import { DivertBindings, type DivertRow, listDiverts, readBindings } from '../diverts.ts';
+import { addressesStarting } from '../inventory/addresses.ts';
+import { readPattern } from '../inventory/patterns.ts';
+import { queuesOfAddressesStarting } from '../inventory/queues.ts';
 import { exec, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import {
@@ -48,13 +51,18 @@ function noHoldings(): Holdings {
 
 async function list(node: ArtemisNode, installationId: string): Promise<Listing> {
   const prefix = installationPrefix(installationId);
-  const { facts, answers } = await node.query((mbeans) => ({
-    broker: read(mbeans.broker, ['SecurityEnabled', 'GlobalMaxSize', ...JOURNAL_ATTRIBUTES]),
-    mirrors: exec(mbeans.broker, 'listQueues', MIRROR_QUEUES, 1, 1),
-    diverts: readDiverts(mbeans),
-    addresses: read(mbeans.addressesStarting(prefix), ['Address']),
-    queues: read(mbeans.queuesOfAddressesStarting(prefix), QUEUE_ATTRIBUTES),
-  }));
+  // The broker's names do not say which address a queue is on, but a buffer's own name does.
+  const isBuffer = (name: string): boolean =>
+    name === `${ownerOf(installationId, name)?.address}.q` && name.startsWith(prefix);
+  const [{ facts, answers }, diverts, addresses, queues] = await Promise.all([
+    node.query(({ broker }) => ({
+      broker: read(broker, ['SecurityEnabled', 'GlobalMaxSize', ...JOURNAL_ATTRIBUTES]),
+      mirrors: exec(broker, 'listQueues', MIRROR_QUEUES, 1, 1),
+    })),
+    listDiverts(node),
+    readPattern<{ Address: string }>(node, addressesStarting(prefix)),
+    readPattern<QueueRow>(node, { ...queuesOfAddressesStarting(prefix, QUEUE_ATTRIBUTES), covers: isBuffer }),
+  ]);
   const holdings = new Map<string, Holdings>();
   const holdingsFor = (name: string): Holdings | undefined => {
     const owner = ownerOf(installationId, name);
@@ -64,11 +72,8 @@ async function list(node: ArtemisNode, installationId: string): Promise<Listing>
     held.settingMatches.add(owner.address);
     return held;
   };
-  const diverts = answers.diverts.matches<DivertRow>();
-  for (const { Address } of answers.addresses.matches<{ Address: string }>()) {
-    holdingsFor(Address)?.addresses.push(Address);
-  }
-  for (const queue of answers.queues.matches<QueueRow>()) holdingsFor(queue.Address)?.queues.push(queue);
+  for (const { Address } of addresses) holdingsFor(Address)?.addresses.push(Address);
+  for (const queue of queues) holdingsFor(queue.Address)?.queues.push(queue);
   for (const divert of diverts) holdingsFor(divert.UniqueName)?.diverts.push(divert);
 
   const broker = answers.broker.value<JournalFacts & { SecurityEnabled: boolean; GlobalMaxSize: number }>();
