@@ -104,9 +104,11 @@ export class StatusMirror {
     try {
       const { self } = this.#peers;
       const isAlone = (await this.#peers.living()).every((id) => id === self);
-      if (isAlone && this.#aloneAs === self) return;
+      // An outage changes what the records show, and nobody announces it.
+      const isOutage = this.#records.outage() !== null;
+      if (isAlone && this.#aloneAs === self && !isOutage) return;
       const isSettled = await this.#lookAtAll();
-      this.#aloneAs = isAlone && isSettled ? self : null;
+      this.#aloneAs = isAlone && isSettled && !isOutage ? self : null;
     } catch {
       // The store is away, which others report; anything may happen meanwhile.
       this.#aloneAs = null;

@@ -11,16 +11,23 @@ export interface PostgresServer extends Server {
   createDatabase(): Promise<string>;
 }
 
+export interface PostgresOptions extends ServerOptions {
+  /** Makes it a hot standby of this native server. */
+  standbyOf?: PostgresServer;
+}
+
 /** Starts a private PostgreSQL, with default durability, on a free loopback port. */
-export async function startPostgres(options: ServerOptions = {}): Promise<PostgresServer> {
-  const createInstance = runtimeOf(options) === 'docker' ? dockerPostgres : nativePostgres;
+export async function startPostgres(options: PostgresOptions = {}): Promise<PostgresServer> {
+  const primary = options.standbyOf?.url;
+  const createInstance = !primary && runtimeOf(options) === 'docker' ? dockerPostgres : nativePostgres;
   const port = await freePort();
-  const password = newPassword();
+  const password = primary ? new URL(primary).password : newPassword();
   const urlOf = (database: string): string => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
   const url = urlOf('postgres');
   const plan: PostgresPlan = {
     port,
     password,
+    primary,
     // Many gateways, each with a pool, share one server in the tests.
     settings: ['-c', 'max_connections=300'],
     probe: () => execute(url, 'select 1'),

@@ -11,8 +11,8 @@ export class FencedResources extends ResourceRecords {
   readonly #gatewayOn: (broker: string) => string;
 
   /** `gatewayOn` gives the id under which this gateway took the broker's turn. */
-  constructor(engine: Engine, gatewayOn: (broker: string) => string) {
-    super(engine);
+  constructor(engine: Engine, gatewayOn: (broker: string) => string, outage: () => string | null) {
+    super(engine, outage);
     this.#engine = engine;
     this.#gatewayOn = gatewayOn;
   }

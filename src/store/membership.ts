@@ -43,6 +43,7 @@ export class Membership implements Peers {
   #renewedAt = performance.now();
   /** After a break of its own, a gateway gives the others a lease's time: they may have had the same. */
   #judgesFrom = 0;
+  #isFailing = false;
   #beating: Promise<void> | undefined;
   #left: Promise<void> | undefined;
 
@@ -69,6 +70,11 @@ export class Membership implements Peers {
   /** As of the last heartbeat. */
   get hasCompany(): boolean {
     return this.#known.length > 1;
+  }
+
+  /** Whether the last heartbeat failed, which is a write like any other. */
+  get isFailing(): boolean {
+    return this.#isFailing;
   }
 
   async join(): Promise<void> {
@@ -141,16 +147,16 @@ export class Membership implements Peers {
 
   async #keepBeating(): Promise<void> {
     const { signal } = this.#stop;
-    for (let isFailing = false; ; ) {
+    for (;;) {
       await this.#alarm.wait(this.leaseTimeMs / BEATS_PER_LEASE, signal);
       if (signal.aborted) return;
       try {
         await this.#renew();
         await this.#look();
-        isFailing = false;
+        this.#isFailing = false;
       } catch (err) {
-        if (!isFailing && !signal.aborted) this.#logger.warn({ err }, 'heartbeat failed');
-        isFailing = true;
+        if (!this.#isFailing && !signal.aborted) this.#logger.warn({ err }, 'heartbeat failed');
+        this.#isFailing = true;
       }
     }
   }

@@ -41,12 +41,23 @@ function ownedWhere({ broker, kind, name }: OwnedFilter): SQL | undefined {
   );
 }
 
+/** A store that takes no writes cannot record that capture has stopped, so that is added on reading. */
+function during(outage: string, resource: Resource): Resource {
+  if (resource.kind !== 'TAP') return resource;
+  const degraded = <Part extends Pick<Status, 'state' | 'detail'>>(part: Part): Part =>
+    part.state === 'READY' ? { ...part, state: 'DEGRADED', detail: `Nothing is captured. ${outage}` } : part;
+  return { ...resource, status: { ...degraded(resource.status), nodes: resource.status.nodes.map(degraded) } };
+}
+
 /** The ownership records. */
 export class ResourceRecords {
+  /** Why nothing can be written to the store; null while it can. */
+  readonly outage: () => string | null;
   readonly #engine: Engine;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, outage: () => string | null = () => null) {
     this.#engine = engine;
+    this.outage = outage;
   }
 
   all(): Promise<Resource[]> {
@@ -85,7 +96,7 @@ export class ResourceRecords {
       .select()
       .from(resources)
       .where(and(ownedWhere(filter), follows));
-    return (await query.orderBy(broker, kind, name).limit(limit)) as Resource[];
+    return this.#shown(await query.orderBy(broker, kind, name).limit(limit));
   }
 
   async countOwned(filter: OwnedFilter): Promise<number> {
@@ -143,6 +154,11 @@ export class ResourceRecords {
 
   async #select(where: SQL | undefined, limit?: number): Promise<Resource[]> {
     const query = this.#engine.db.select().from(resources).where(where).orderBy(asc(resources.name));
-    return (await (limit === undefined ? query : query.limit(limit))) as Resource[];
+    return this.#shown(await (limit === undefined ? query : query.limit(limit)));
+  }
+
+  #shown(rows: (typeof resources.$inferSelect)[]): Resource[] {
+    const outage = this.outage();
+    return (rows as Resource[]).map((resource) => (outage ? during(outage, resource) : resource));
   }
 }

@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm';
 import { StartupError } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { randomId } from '../model/random-id.ts';
@@ -46,7 +47,9 @@ export interface Store {
   join(joining: Joining): Promise<Membership>;
   /** Makes dead space reusable, if enough has come about since the last time. */
   reclaimIfDue(): Promise<void>;
-  figures(): Promise<StoreFigures>;
+  /** Null while it takes no writes, since the states in it are stale then. */
+  figures(): Promise<StoreFigures | null>;
+  /** Whether it takes writes. */
   isUsable(): Promise<boolean>;
   close(): Promise<void>;
 }
@@ -83,10 +86,14 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
   // New entries leave nothing dead, but they fill the write-ahead log, which only PostgreSQL recycles by itself.
   const onAppend = (bytes: number): void => onChurn(isEmbedded ? bytes : 0);
   const memberships: Membership[] = [];
+  const outage = (): string | null => {
+    if (engine.sharing?.isReadOnly()) return 'The store is read-only.';
+    return memberships.at(-1)?.isFailing ? "The store does not take writes; the gateway's log has the cause." : null;
+  };
   return {
     installationId,
-    resources: new ResourceRecords(engine),
-    fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn),
+    resources: new ResourceRecords(engine, outage),
+    fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn, outage),
     leases: new LeaseRecords(engine.db),
     turns: new TurnRecords(engine.db),
     writer: new LogWriter(engine, onAppend),
@@ -111,15 +118,13 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
       churnBytes = 0;
       await engine.reclaim();
     },
-    figures: () => readFigures(engine.db),
+    figures: async () => (outage() ? null : readFigures(engine.db)),
+    // It changes no row, so a probe costs no sync; the heartbeat shows that commits go through.
     isUsable: () =>
-      engine.db
-        .select()
-        .from(installation)
-        .then(
-          () => true,
-          () => false,
-        ),
+      engine.db.execute(sql`delete from ${installation} where false`).then(
+        () => outage() === null,
+        () => false,
+      ),
     close: async () => {
       await Promise.all(memberships.map((membership) => membership.leave()));
       await engine.close();

@@ -97,16 +97,20 @@ test('a role without rights is told so, and needs no more than a schema of its o
   expect(await (await open(asRole)).db.$count(entries)).toBe(0);
 });
 
-test("commits are durable and times are read right, whatever the database's defaults", async () => {
+test("commits are durable and times are read right, whatever the database's defaults and the URL say", async () => {
   const url = await freshDatabase();
   const administrator = await openDriver(url);
   for (const setting of ['synchronous_commit = off', `datestyle = 'SQL, DMY'`]) {
     await administrator.query(`alter database ${new URL(url).pathname.slice(1)} set ${setting}`);
   }
-  const engine = await open(url);
+  const options = encodeURIComponent('-c synchronous_commit=off');
+  const engine = await open(
+    `${url}?synchronous_commit=off&Synchronous_Commit=off&options=${options}&application_name=a`,
+  );
   await engine.transaction((transaction) => copyEntries(transaction, 1, BODY));
-  const columns = { mode: sql`current_setting('synchronous_commit')`, at: entries.capturedAt };
-  const expected = [{ mode: 'on', at: new Date('2000-01-01T00:00:00Z') }];
+  const [mode, session] = [sql`current_setting('synchronous_commit')`, sql`current_setting('application_name')`];
+  const columns = { mode, session, at: entries.capturedAt };
+  const expected = [{ mode: 'on', session: engine.sharing.session, at: new Date('2000-01-01T00:00:00Z') }];
   expect(await engine.db.select(columns).from(entries)).toEqual(expected);
   expect(await engine.transaction(({ db }) => db.select(columns).from(entries))).toEqual(expected);
 });

@@ -1,5 +1,5 @@
-import { chown, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { chown, realpath, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { nativeInstance } from '../native.ts';
 import type { Instance, Progress } from '../server.ts';
 import { createWorkspace, prepare } from '../workspace.ts';
@@ -10,6 +10,8 @@ export interface PostgresPlan {
   password: string;
   /** Settings as `-c name=value` arguments. */
   settings: readonly string[];
+  /** The URL of the server that it is a standby of. */
+  primary?: string | undefined;
   probe(): Promise<void>;
 }
 
@@ -26,8 +28,13 @@ export async function nativePostgres(plan: PostgresPlan, progress: Progress): Pr
     }
     const env = { LC_ALL: 'C' };
     const access = ['--username=postgres', `--pwfile=${passwordFile}`, '--auth=scram-sha-256'];
-    const args = ['-D', data, ...access, '--encoding=UTF8', '--locale=C', '--no-sync'];
-    await workspace.run({ program: join(binaries, 'initdb'), args, env, account }, progress.signal);
+    const [program, ...args] = plan.primary
+      ? ['pg_basebackup', `--dbname=${plan.primary}`, '--write-recovery-conf', '--checkpoint=fast']
+      : ['initdb', ...access, '--encoding=UTF8', '--locale=C'];
+    // PATH may have links to only a few of an installation's programs.
+    const installed = dirname(await realpath(join(binaries, 'initdb')));
+    const command = { program: join(installed, program), args: ['-D', data, ...args, '--no-sync'], env, account };
+    await workspace.run(command, progress.signal);
     return nativeInstance(workspace, {
       label: 'PostgreSQL',
       command: {

@@ -24,6 +24,8 @@ export interface SideLine extends Connection {
 export interface Sharing {
   /** The `application_name` of this driver's connections, and of no other's. */
   session: string;
+  /** From a write that was refused for that reason, until a server takes writes. */
+  isReadOnly(): boolean;
   openSideLine(silenceMs: number): SideLine;
 }
 

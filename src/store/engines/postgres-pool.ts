@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import postgres, { type Sql } from 'postgres';
 import type { Logger } from '../../model/logger.ts';
 import { TIME_TYPES } from './driver.ts';
@@ -27,9 +27,26 @@ const TYPES = {
   },
 };
 
-export function createPool(url: string, limits: PoolLimits, logger: Logger, session: string): Sql {
+/** What Tapline relies on, whatever the server's defaults and the URL say. */
+const REQUIRED = {
+  synchronous_commit: 'on',
+  default_transaction_isolation: 'read committed',
+  DateStyle: 'ISO',
+  TimeZone: 'UTC',
+  bytea_output: 'hex',
+};
+
+export function createPool(
+  url: string,
+  limits: PoolLimits,
+  logger: Logger,
+  session: string,
+  onSocket: (socket: Socket) => void,
+): Sql {
   const silenceSeconds = limits.silenceMs / 1000;
-  return postgres(url, {
+  const pool = postgres(url, {
+    // The driver's `read-write` accepts a standby.
+    target_session_attrs: 'primary',
     max: limits.connections,
     // No query waits behind a blocked one, and new ones do not keep a silent socket looking busy.
     max_pipeline: 1,
@@ -39,17 +56,10 @@ export function createPool(url: string, limits: PoolLimits, logger: Logger, sess
     backoff: (failures) => Math.min(failures / 10, 1),
     fetch_types: false,
     types: TYPES,
-    socket: ({ path }, host, port) => openSocket(path ? { path } : { host, port }, limits),
+    socket: ({ path }, host, port) => openSocket(path ? { path } : { host, port }, limits, onSocket),
     onnotice: ({ severity, message }) =>
       (severity === 'WARNING' ? logger.warn : logger.debug).call(logger, { notice: message }, 'PostgreSQL notice'),
-    // What Tapline relies on, whatever the server's defaults are.
     connection: {
-      application_name: session,
-      synchronous_commit: 'on',
-      default_transaction_isolation: 'read committed',
-      DateStyle: 'ISO',
-      TimeZone: 'UTC',
-      bytea_output: 'hex',
       // A plan kept from when a table was empty would scan all of it once it is full.
       plan_cache_mode: 'force_custom_plan',
       // These free the locks of a gateway that vanished in mid-transaction.
@@ -61,14 +71,23 @@ export function createPool(url: string, limits: PoolLimits, logger: Logger, sess
       tcp_keepalives_count: 3,
     },
   }) as unknown as Sql;
+  // The driver lets the URL's parameters win. The server takes the last of a name, in any case.
+  const { connection } = pool.options;
+  for (const [name, value] of Object.entries({ ...REQUIRED, application_name: session })) {
+    delete connection[name];
+    connection[name] = value;
+  }
+  return pool;
 }
 
 /** The driver's `query_timeout` does not cover COPY; a timeout on the socket covers everything. */
 async function openSocket(
   target: { path: string } | { host: string; port: number },
   limits: PoolLimits,
+  onSocket: (socket: Socket) => void,
 ): Promise<postgres.SocketLike> {
   const socket = connect({ ...target, noDelay: true, timeout: limits.connectMs });
+  onSocket(socket);
   socket.on('timeout', () => {
     const silence = new Error(`no answer for ${(socket.timeout ?? 0) / 1000} s`);
     socket.destroy(Object.assign(silence, { code: 'ETIMEDOUT' }));

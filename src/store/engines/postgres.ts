@@ -4,11 +4,11 @@ import { PgTable } from 'drizzle-orm/pg-core';
 import type { Sql, TransactionSql } from 'postgres';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
-import { randomId } from '../../model/random-id.ts';
 import * as tables from '../tables.ts';
 import type { Connection, Driver, SideLine, Transactional, TransactionConnection } from './driver.ts';
 import { toStoreError } from './errors.ts';
-import { createPool, type PoolLimits } from './postgres-pool.ts';
+import type { PoolLimits } from './postgres-pool.ts';
+import { Sessions } from './postgres-sessions.ts';
 
 const LIMITS: PoolLimits = { connections: 8, connectMs: 10_000, silenceMs: 30_000 };
 const MAINTENANCE_SILENCE_MS = 30 * 60_000;
@@ -20,35 +20,47 @@ const VACUUM = `vacuum (truncate false, skip_locked) ${Object.values(tables)
   .join(', ')}`;
 
 export async function openPostgres(url: string, logger: Logger, limits = LIMITS): Promise<Driver> {
-  const session = `tapline ${randomId(10)}`;
-  const open = (changes: Partial<PoolLimits>): Sql => createPool(url, { ...limits, ...changes }, logger, session);
-  const { pool, maintenance } = createPools(url, open);
+  const sessions = createSessions(url, limits, logger);
+  const maintenance = sessions.open({ connections: 1, silenceMs: MAINTENANCE_SILENCE_MS });
   const driver: Driver = {
-    description: describe(pool),
-    ...connectionOn(pool),
-    ...transactionsOn(pool),
-    maintenance: transactionsOn(maintenance),
+    description: `PostgreSQL at ${sessions.address}`,
+    ...connectionOn(sessions, sessions.main),
+    ...transactionsOn(sessions, sessions.main),
+    maintenance: transactionsOn(sessions, maintenance),
     sharing: {
-      session,
-      openSideLine: (silenceMs) => sideLineOn(open({ connections: 1, connectMs: silenceMs, silenceMs })),
+      session: sessions.name,
+      isReadOnly: () => sessions.isReadOnly,
+      openSideLine: (silenceMs) =>
+        sideLineOn(sessions, sessions.open({ connections: 1, connectMs: silenceMs, silenceMs })),
     },
     async reclaim() {
-      await connectionOn(maintenance).query(VACUUM);
+      await connectionOn(sessions, maintenance).query(VACUUM);
     },
-    async close() {
-      await Promise.all([pool.end({ timeout: CLOSE_SECONDS }), maintenance.end({ timeout: CLOSE_SECONDS })]);
-    },
+    close: () => sessions.close(CLOSE_SECONDS),
   };
   try {
-    await driver.query('select 1');
+    await checkServer(driver, sessions, logger);
   } catch (error) {
     await driver.close();
-    throw new StartupError(`Cannot connect to ${driver.description}: ${messageOf(error)}`);
+    // That is all that the driver says of a standby.
+    const isStandby = toStoreError(error).code === 'CONNECTION_DESTROYED';
+    const cause = isStandby ? 'only a standby answers, and Tapline needs the primary' : messageOf(error);
+    throw new StartupError(`Cannot connect to ${driver.description}: ${cause}`);
   }
   return driver;
 }
 
-function createPools(url: string, open: (changes: Partial<PoolLimits>) => Sql): { pool: Sql; maintenance: Sql } {
+async function checkServer(driver: Driver, sessions: Sessions, logger: Logger): Promise<void> {
+  const isOn = async (setting: string): Promise<boolean> =>
+    (await driver.query(`select from pg_settings where name = $1 and setting = 'on'`, [setting])).length > 0;
+  if ((await isOn('transaction_read_only')) && !(await sessions.moveToWritable())) {
+    throw new Error('it is read-only. Turn default_transaction_read_only off, or name a server that takes writes');
+  }
+  // No session can turn it on.
+  if (!(await isOn('fsync'))) logger.warn({}, 'PostgreSQL has fsync off, so a loss of power there loses messages');
+}
+
+function createSessions(url: string, limits: PoolLimits, logger: Logger): Sessions {
   if (!isWellFormed(url)) {
     throw new StartupError(
       "The store's URL must look like postgres://user:password@host:5432/database, with any / ? or @ in the " +
@@ -56,10 +68,7 @@ function createPools(url: string, open: (changes: Partial<PoolLimits>) => Sql): 
     );
   }
   try {
-    return {
-      pool: open({}),
-      maintenance: open({ connections: 1, silenceMs: MAINTENANCE_SILENCE_MS }),
-    };
+    return new Sessions(url, limits, logger);
   } catch (error) {
     throw new StartupError(`The store's URL cannot be used: ${messageOf(error)}`);
   }
@@ -70,12 +79,7 @@ function isWellFormed(url: string): boolean {
   return /^postgres(ql)?:\/\/[^/?]*([/?][^@]*)?$/i.test(url);
 }
 
-function describe({ options: { path, host, port, database } }: Sql): string {
-  const address = path || host.map((name, index) => `${name}:${port[index] ?? port[0]}`).join(',');
-  return `PostgreSQL at ${address}/${database}`;
-}
-
-function connectionOn(sql: Sql | TransactionSql): Connection {
+function connectionOn(sessions: Sessions, sql: Sql | TransactionSql): Connection {
   return {
     async query(text, parameters = [], rowMode = 'object') {
       try {
@@ -83,15 +87,15 @@ function connectionOn(sql: Sql | TransactionSql): Connection {
         const query = sql.unsafe(text, parameters as never[], { prepare: true });
         return await (rowMode === 'array' ? query.values() : query);
       } catch (error) {
-        throw toStoreError(error, text);
+        throw sessions.failed(error, text);
       }
     },
   };
 }
 
-function sideLineOn(pool: Sql): SideLine {
+function sideLineOn(sessions: Sessions, pool: Sql): SideLine {
   return {
-    ...connectionOn(pool),
+    ...connectionOn(sessions, pool),
     async listen(channel, listener) {
       await pool.listen(channel, listener).catch((error: unknown) => Promise.reject(toStoreError(error)));
     },
@@ -99,7 +103,7 @@ function sideLineOn(pool: Sql): SideLine {
   };
 }
 
-function transactionsOn(pool: Sql): Transactional {
+function transactionsOn(sessions: Sessions, pool: Sql): Transactional {
   return {
     async transaction<Result>(work: (connection: TransactionConnection) => Promise<Result>): Promise<Result> {
       let thrownByWork: unknown;
@@ -107,7 +111,8 @@ function transactionsOn(pool: Sql): Transactional {
         // Boxed, because the driver takes a returned array for a list of queries.
         const { result } = await pool.begin(async (sql) => {
           try {
-            return { result: await work({ ...connectionOn(sql), copy: (target, data) => copy(sql, target, data) }) };
+            const connection = connectionOn(sessions, sql);
+            return { result: await work({ ...connection, copy: (target, data) => copy(sql, target, data) }) };
           } catch (error) {
             thrownByWork = error;
             throw error;

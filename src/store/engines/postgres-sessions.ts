@@ -1,0 +1,129 @@
+// The driver opens sessions only on a primary, but a primary may be read-only too. A session keeps the default that it
+// began under, and the driver keeps the session. So after a refused write, each host is asked until one takes writes,
+// and then all sessions start again there. Meanwhile they stay, and can read.
+import type { Socket } from 'node:net';
+import type { Sql } from 'postgres';
+import type { Logger } from '../../model/logger.ts';
+import { randomId } from '../../model/random-id.ts';
+import { pause } from '../../model/waiting.ts';
+import { type StoreError, toStoreError } from './errors.ts';
+import { createPool, type PoolLimits } from './postgres-pool.ts';
+
+const READ_ONLY_TRANSACTION = '25006';
+const LOOK_EVERY_MS = 1000;
+
+interface Host {
+  host: string;
+  port: number;
+}
+
+function hostsOf({ options: { host, port } }: Sql): Host[] {
+  return host.map((name, index) => ({ host: name, port: (port[index] ?? port[0]) as number }));
+}
+
+/** In place, since a pool's listening connection shares these arrays. */
+function setHosts({ options }: Sql, hosts: readonly Host[]): void {
+  options.host.splice(0, Number.POSITIVE_INFINITY, ...hosts.map(({ host }) => host));
+  options.port.splice(0, Number.POSITIVE_INFINITY, ...hosts.map(({ port }) => port));
+}
+
+/** With an error, so that a socket which is still connecting fails too. */
+function cut(socket: Socket): Promise<unknown> {
+  socket
+    .on('error', () => {})
+    .destroy(new Error('The session was ended, to start again on a server that takes writes'));
+  return new Promise((resolve) => socket.once('close', resolve));
+}
+
+/** All of one gateway's connections to PostgreSQL. It keeps them on a server that takes writes. */
+export class Sessions {
+  /** Their `application_name`. */
+  readonly name = `tapline ${randomId(10)}`;
+  readonly main: Sql;
+
+  readonly #url: string;
+  readonly #limits: PoolLimits;
+  readonly #logger: Logger;
+  readonly #pools = new Set<Sql>();
+  readonly #sockets = new Set<Socket>();
+  readonly #closed = new AbortController();
+  #search: Promise<void> | null = null;
+
+  constructor(url: string, limits: PoolLimits, logger: Logger) {
+    this.#url = url;
+    this.#limits = limits;
+    this.#logger = logger;
+    this.main = this.#create({});
+    this.#pools.add(this.main);
+  }
+
+  get isReadOnly(): boolean {
+    return this.#search !== null;
+  }
+
+  /** Without the password. */
+  get address(): string {
+    const { path, database } = this.main.options;
+    return `${path || hostsOf(this.main).map(({ host, port }) => `${host}:${port}`)}/${database}`;
+  }
+
+  /** A further pool, which connects at its first use. */
+  open(changes: Partial<PoolLimits>): Sql {
+    const pool = this.#create(changes);
+    setHosts(pool, hostsOf(this.main));
+    this.#pools.add(pool);
+    return pool;
+  }
+
+  /** Every failure of a statement passes through here. */
+  failed(cause: unknown, statement?: string): StoreError {
+    const error = toStoreError(cause, statement);
+    if (error.code === READ_ONLY_TRANSACTION) this.#search ??= this.#keepLooking();
+    return error;
+  }
+
+  /** False, with nothing changed, if no host takes writes. */
+  async moveToWritable(): Promise<boolean> {
+    const hosts = hostsOf(this.main);
+    for (const host of hosts) {
+      if (this.#closed.signal.aborted || !(await this.#isWritable(host))) continue;
+      for (const pool of this.#pools) setHosts(pool, [host, ...hosts.filter((other) => other !== host)]);
+      await Promise.all([...this.#sockets].map(cut));
+      return true;
+    }
+    return false;
+  }
+
+  async close(timeoutSeconds: number): Promise<void> {
+    this.#closed.abort();
+    await Promise.all([...this.#pools].map((pool) => pool.end({ timeout: timeoutSeconds })));
+  }
+
+  #create(changes: Partial<PoolLimits>): Sql {
+    return createPool(this.#url, { ...this.#limits, ...changes }, this.#logger, this.name, (socket) => {
+      this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
+    });
+  }
+
+  async #keepLooking(): Promise<void> {
+    const { signal } = this.#closed;
+    this.#logger.warn({ store: this.address }, 'the store is read-only; looking for a server that takes writes');
+    while (!signal.aborted && !(await this.moveToWritable())) await pause(LOOK_EVERY_MS, signal);
+    if (!signal.aborted) this.#logger.info({ store: this.address }, 'the store takes writes again');
+    this.#search = null;
+  }
+
+  async #isWritable(host: Host): Promise<boolean> {
+    const probe = this.open({ connections: 1 });
+    setHosts(probe, [host]);
+    try {
+      const [row] = await probe`show transaction_read_only`;
+      return row?.transaction_read_only === 'off';
+    } catch {
+      return false;
+    } finally {
+      this.#pools.delete(probe);
+      await probe.end({ timeout: 0 });
+    }
+  }
+}
