@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+import { untilSaved } from '../model/attempts.ts';
 import type { Attempt, AuditEnding } from '../model/audit.ts';
 import { type ErrorCode, Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
@@ -10,7 +12,7 @@ export interface AuditParts {
   logger: Logger;
 }
 
-/** Saves an attempt's outcome. It never rejects: what was done stays done, and its event stays unknown. */
+/** Saves an attempt's outcome. It never rejects: what was done stays done, and a failed save is repeated later. */
 export type Finish = (ending: AuditEnding) => Promise<void>;
 
 /** The actor of whatever no caller asked for: repairs, sweeps and timed removals. */
@@ -36,10 +38,13 @@ export function endingOfError(error: unknown): AuditEnding {
 export class AuditTrail {
   readonly events: Pick<AuditRecords, 'list' | 'count'>;
   readonly #parts: AuditParts;
+  readonly #stopped = new AbortController();
+  readonly #unsaved = new Set<Promise<void>>();
 
   constructor(parts: AuditParts) {
     this.events = parts.records;
     this.#parts = parts;
+    setMaxListeners(0, this.#stopped.signal);
   }
 
   /** If this rejects, the deed must not be done. */
@@ -47,11 +52,16 @@ export class AuditTrail {
     const { records, logger } = this.#parts;
     const sequence = await records.add(attempt);
     return async (ending) => {
-      try {
-        if (attempt.actor === RECONCILER) await records.finishRepeated(sequence, attempt, ending, REPEATS_MS);
-        else await records.finish(sequence, ending);
-      } catch (err) {
+      const save = (): Promise<void> => records.finish(sequence, ending);
+      const complain = (err: unknown): void =>
         logger.error({ err, event: sequence, outcome: ending.outcome }, "saving an audit event's outcome failed");
+      try {
+        await (attempt.actor === RECONCILER ? records.finishRepeated(sequence, attempt, ending, REPEATS_MS) : save());
+      } catch (err) {
+        complain(err);
+        // In the background, and in the form that can be repeated without counting twice.
+        const saving = untilSaved(save, complain, this.#stopped.signal).finally(() => this.#unsaved.delete(saving));
+        this.#unsaved.add(saving);
       }
     };
   }
@@ -67,6 +77,8 @@ export class AuditTrail {
       await this.runOnce(signal).catch((err: unknown) => logger.warn({ err }, 'audit retention failed'));
       await pause(Math.min(TRIM_EVERY_MS, retentionMs), signal);
     }
+    this.#stopped.abort();
+    await Promise.all(this.#unsaved);
   }
 
   async runOnce(signal?: AbortSignal): Promise<void> {

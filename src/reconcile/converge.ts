@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { applySteps, RECONCILER, type Site } from '../access/broker-writes.ts';
 import type { Footprint, Step, Stray } from '../brokers/port.ts';
 import { describeStep } from '../brokers/steps.ts';
-import { Failure } from '../model/failure.ts';
+import { ERROR_CODES, Failure } from '../model/failure.ts';
 import { unaccepted } from '../model/hazard.ts';
 import { type Drift, isTap, type Resource, type Tap, WRITTEN } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
@@ -37,9 +37,12 @@ function hasBuffer({ found }: Footprint): boolean {
   return found.some(({ kind }) => kind === 'QUEUE');
 }
 
-function asFailure(error: unknown): Failure {
-  if (error instanceof Failure) return error;
-  throw error;
+/** Whatever goes wrong for one resource is its outcome, so that it holds up no other. */
+function asFailure({ logger, node, signal }: Site, err: unknown): Failure {
+  if (err instanceof Failure) return err;
+  if (signal?.aborted) throw err;
+  logger.error({ err, node }, 'reconciling failed');
+  return new Failure('INTERNAL', ERROR_CODES.INTERNAL);
 }
 
 /** A removed tap's buffer is emptied between the removal of what feeds it and its own. False while that goes on. */
@@ -116,7 +119,7 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
     outcome.isWritten = true;
     if (outcome.applied !== resource.generation) outcome.applied = WRITTEN;
   } catch (error) {
-    outcome.failure = asFailure(error);
+    outcome.failure = asFailure(site, error);
   }
   return true;
 }
@@ -157,11 +160,19 @@ export async function converge(
       );
       if (round === 0) strays = survey.strays;
       const goesOn = await Promise.all(
-        open.map((outcome) => advance(site, capture, outcome, survey.footprints.get(outcome.resource.id) as Footprint)),
+        open.map((outcome) =>
+          advance(site, capture, outcome, survey.footprints.get(outcome.resource.id) as Footprint).catch(
+            (error: unknown) => {
+              outcome.failure ??= asFailure(site, error);
+              return false;
+            },
+          ),
+        ),
       );
       open = open.filter((_, index) => goesOn[index]);
     } catch (error) {
-      for (const outcome of open) outcome.failure ??= asFailure(error);
+      const failure = asFailure(site, error);
+      for (const outcome of open) outcome.failure ??= failure;
       break;
     }
   }

@@ -1,5 +1,6 @@
 import type { Fleet } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
+import { attemptEach } from '../model/attempts.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Meters } from '../model/meters.ts';
 import type { Resource } from '../model/resource.ts';
@@ -50,13 +51,13 @@ export class ReconcileLoop {
   async markStranded(): Promise<void> {
     const { fleet, records, reconciler, placement } = this.#parts;
     const configured = await placement.configured();
-    for (const broker of new Set((await records.all()).map((resource) => resource.broker))) {
-      if (fleet.find(broker) || configured.has(broker)) continue;
+    await attemptEach(new Set((await records.all()).map((resource) => resource.broker)), async (broker) => {
+      if (fleet.find(broker) || configured.has(broker)) return;
       await reconciler.exclusively(broker, async () => {
         if ((await placement.configured()).has(broker)) return;
-        for (const resource of await records.onBroker(broker)) await reconciler.strand(resource);
+        await attemptEach(await records.onBroker(broker), (resource) => reconciler.strand(resource));
       });
-    }
+    });
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -83,7 +84,9 @@ export class ReconcileLoop {
       const startedAt = performance.now();
       const seconds = (): number => (performance.now() - startedAt) / 1000;
       try {
-        await this.#recordDueRemovals(broker.name);
+        await this.#recordDueRemovals(broker.name).catch((err: unknown) => {
+          if (!signal.aborted) logger.warn({ err, broker: broker.name }, 'a timed removal was not recorded');
+        });
         const resources = await reconciler.runOnce(broker);
         const isSettled = resources.every(({ status }) => status.state === 'READY' || status.state === 'STOPPED');
         meters.reconciled(broker.name, isSettled ? 'converged' : 'unsettled', seconds());
@@ -104,7 +107,7 @@ export class ReconcileLoop {
       (await records.onBroker(broker)).filter((resource) => removalTime(resource) <= Date.now());
     if ((await due()).length === 0) return;
     await reconciler.exclusively(broker, async () => {
-      for (const resource of await due()) await records.replace(asRemoved(resource, 'removed'));
+      await attemptEach(await due(), (resource) => records.replace(asRemoved(resource, 'removed')));
     });
   }
 }

@@ -112,7 +112,8 @@ export class IdIndex {
 
   /** Gives keys to one batch of those, newest first; false if none was left. Repeating a batch does no harm. */
   async keyOlder(): Promise<boolean> {
-    const [log] = await this.#db.select().from(logs).where(lacksKeys).limit(1);
+    // At random, so that one which keeps failing holds up no other.
+    const [log] = await this.#db.select().from(logs).where(lacksKeys).orderBy(sql`random()`).limit(1);
     if (!log) return false;
     const inLog = eq(entries.log, log.key);
     const after = Math.max(log.trimmedSequence, log.unkeyedSequence - KEYING.entries);

@@ -89,7 +89,7 @@ export class ReplayRecords {
     return this.#db.select().from(replays).where(eq(replays.tapId, tapId)).orderBy(desc(replays.sequence));
   }
 
-  /** The silence covers a gateway that lives, and could not save the end. */
+  /** The silence covers one that was stored although its gateway never heard so. */
   async #closeAbandoned(): Promise<void> {
     const itsGateway = this.#db.select().from(gateways).where(eq(gateways.id, replays.gateway));
     const isSilent = lt(replays.heardAt, sql`now() - interval '2 minutes'`);

@@ -1,5 +1,6 @@
 import { and, eq, gte, lt, type SQL, sql } from 'drizzle-orm';
 import type { AnyPgColumn } from 'drizzle-orm/pg-core';
+import { attemptEach } from '../model/attempts.ts';
 import { coarseBefore, floorTo, HOUR_MS, keptFrom, SLOT_MS, type Tally } from '../model/rates.ts';
 import type { Database } from './engine.ts';
 import { logs, tallies } from './tables.ts';
@@ -49,10 +50,10 @@ export class Tallies {
     const before = coarseBefore(now.getTime());
     if (before === this.#rolledBefore) return;
     const oldest = new Date(keptFrom(now.getTime()));
-    for (const { key } of await this.#db.select({ key: logs.key }).from(logs)) {
+    await attemptEach(await this.#db.select({ key: logs.key }).from(logs), async ({ key }) => {
       await this.#db.delete(tallies).where(and(eq(tallies.log, key), lt(tallies.startsAt, oldest)));
       await this.#rollUp(key, before);
-    }
+    });
     this.#rolledBefore = before;
   }
 

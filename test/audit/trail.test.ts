@@ -57,12 +57,14 @@ describe.each(ENGINES)('the audit trail on %s', (engine) => {
     expect(await events()).toMatchObject([{ outcome: 'NOT_SENT' }]);
   });
 
-  test('a write whose outcome cannot be saved stands, and stays unknown', async () => {
-    const finish = vi.spyOn(store.audit, 'finish').mockRejectedValueOnce(new Error('The store is away.'));
+  test('a write whose outcome cannot be saved at once stands, and gets it later', async () => {
+    const finish = vi.spyOn(store.audit, 'finish').mockRejectedValue(new Error('The store is away.'));
     onTestFinished(() => finish.mockRestore());
     const { write, events } = setUp();
     await write(accept);
     expect(await events()).toMatchObject([{ outcome: 'UNKNOWN', finishedAt: null }]);
+    finish.mockRestore();
+    await expect.poll(events).toMatchObject([{ outcome: 'ACCEPTED' }]);
   });
 
   test("the reconciler's repeats share an event for each write and outcome, and a caller's do not", async () => {

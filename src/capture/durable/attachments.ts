@@ -1,3 +1,4 @@
+import { attemptEach } from '../../model/attempts.ts';
 import type { Position } from '../../model/log.ts';
 import { randomId } from '../../model/random-id.ts';
 import type { Tap } from '../../model/resource.ts';
@@ -88,8 +89,8 @@ export class Attachments {
   async poll(): Promise<void> {
     try {
       await this.turns.take(() => this.#review());
-      for (const reader of [...this.#readers.values()]) await this.#save(reader);
-      await reclaimIdle(this.#parts);
+      const saves = [...this.#readers.values()].map((reader) => () => this.#save(reader));
+      await attemptEach([...saves, () => reclaimIdle(this.#parts)], (step) => step());
     } catch (error) {
       // Nobody could have attached here meanwhile.
       this.#parts.uptime.discard();
@@ -102,11 +103,11 @@ export class Attachments {
     const readers = new Map(this.#readers);
     const stored = new Map((await records.readOn(peers.self, [...readers.keys()])).map((each) => [each.id, each]));
     for (const [id, reader] of readers) reader.update(stored.get(id) ?? null);
-    for (const { id, reader, gateway } of stored.values()) {
+    await attemptEach(stored.values(), async ({ id, reader, gateway }) => {
       // The store missed its leaving, or we missed the answer to its attaching.
       const isStray = gateway === peers.self && reader !== null && reader !== readers.get(id)?.token;
       if (isStray) await records.detach(id, reader, uptime.now());
-    }
+    });
   }
 
   async #refresh(reader: Reader): Promise<void> {

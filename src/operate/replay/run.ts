@@ -1,3 +1,4 @@
+import { untilSaved } from '../../model/attempts.ts';
 import { encodeCursor } from '../../model/cursor.ts';
 import { continued, Failure } from '../../model/failure.ts';
 import type { LoggedMessage } from '../../model/log.ts';
@@ -62,9 +63,11 @@ export class Run {
         ending = { state: 'FAILED', detail: "Nothing after `cursor` was sent. The gateway's log has the cause." };
       }
     }
-    await records
-      .finish(id, this.#progress, ending)
-      .catch((err: unknown) => logger.error({ err, replay: id, ...this.#progress }, "saving a replay's end failed"));
+    await untilSaved(
+      () => records.finish(id, this.#progress, ending),
+      (err) => logger.error({ err, replay: id, ...this.#progress }, "saving a replay's end failed"),
+      signal,
+    );
   }
 
   async #sendAll(sender: Sender): Promise<ReplayEnding> {
