@@ -41,7 +41,7 @@ export async function filledGateway(
       const length = Math.min(APPENDED_AT_ONCE, count - first);
       const messages = Array.from({ length }, (_, index) => messageOf(first + index));
       await store.writer.append(claim, { node: 'primary', gaps: [], messages });
-      await store.reclaimIfDue();
+      await store.space.reclaimIfDue();
     }
     return id;
   });

@@ -97,6 +97,8 @@ export class Lane {
   async #ingest(signal: AbortSignal): Promise<void> {
     const { facet, log } = this.#parts;
     const node = this.#node;
+    // Before attaching, so that copies wait on the broker undelivered.
+    log.requireRoom();
     const drain = await facet.drain({
       node,
       signal,

@@ -1,7 +1,8 @@
 import { RECEIPTS_KEPT } from '../brokers/port.ts';
+import { attemptEach } from '../model/attempts.ts';
 import type { Logger } from '../model/logger.ts';
 import { pause } from '../model/waiting.ts';
-import type { RetainedLog } from '../store/log-trimmer.ts';
+import type { LogRow, RetainedLog } from '../store/log-trimmer.ts';
 import type { Store } from '../store/store.ts';
 
 function isOver({ log, bounds, oldestAt, heldAfter }: RetainedLog, now: Date): boolean {
@@ -18,7 +19,7 @@ function isOver({ log, bounds, oldestAt, heldAfter }: RetainedLog, now: Date): b
 export class Retention {
   readonly #store: Store;
   /** Each log's head when its receipts were last pruned. */
-  #prunedAt = new Map<number, number>();
+  readonly #prunedAt = new Map<number, number>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -32,25 +33,45 @@ export class Retention {
   }
 
   async runOnce(now: Date, signal?: AbortSignal): Promise<void> {
-    const { trimmer } = this.#store;
+    const { trimmer, tallies, space } = this.#store;
     const retained = await trimmer.logs();
-    const prunedAt = new Map<number, number>();
-    for (const each of retained) {
+    let storedBytes = 0;
+    const enforce = async (each: RetainedLog): Promise<void> => {
       let { log } = each;
-      for (let before = -1; isOver({ ...each, log }, now) && log.trimmedSequence > before && !signal?.aborted; ) {
-        before = log.trimmedSequence;
-        log = await trimmer.trim({ ...each, log }, now);
+      try {
+        log = await this.#enforce(each, now, signal);
+      } finally {
+        storedBytes += log.headBytes - log.trimmedBytes;
       }
-      while (log.deletedSequence < log.trimmedSequence && !signal?.aborted) log = await trimmer.deleteTrimmed(log);
-      if (log.tapId === null) await trimmer.dropIfEmpty(log);
+    };
+    const steps = [
+      ...retained.map((each) => () => enforce(each)),
+      () => tallies.prune(now),
+      () => space.reclaimIfDue(),
+      () => space.shrinkIfDue(storedBytes),
+    ];
+    await attemptEach(steps, async (step) => signal?.aborted || step());
+  }
 
-      const lastPruned = this.#prunedAt.get(log.key) ?? 0;
-      const isPruneDue = log.headSequence - lastPruned > RECEIPTS_KEPT / 4;
-      if (isPruneDue) await trimmer.pruneReceipts(log, RECEIPTS_KEPT);
-      prunedAt.set(log.key, isPruneDue ? log.headSequence : lastPruned);
+  async #enforce(retained: RetainedLog, now: Date, signal: AbortSignal | undefined): Promise<LogRow> {
+    const { trimmer, space } = this.#store;
+    let { log } = retained;
+    for (let before = -1; isOver({ ...retained, log }, now) && log.trimmedSequence > before && !signal?.aborted; ) {
+      before = log.trimmedSequence;
+      log = await trimmer.trim({ ...retained, log }, now);
     }
-    this.#prunedAt = prunedAt;
-    await this.#store.tallies.prune(now);
-    if (!signal?.aborted) await this.#store.reclaimIfDue();
+    while (log.deletedSequence < log.trimmedSequence && !signal?.aborted) {
+      log = await trimmer.deleteTrimmed(log);
+      // Nothing else bounds the embedded engine's write-ahead log.
+      if (space.isOnOwnDisk) await space.reclaimIfDue();
+    }
+    if (log.tapId === null) {
+      await trimmer.dropIfEmpty(log);
+      this.#prunedAt.delete(log.key);
+    } else if (log.headSequence - (this.#prunedAt.get(log.key) ?? 0) > RECEIPTS_KEPT / 4) {
+      await trimmer.pruneReceipts(log, RECEIPTS_KEPT);
+      this.#prunedAt.set(log.key, log.headSequence);
+    }
+    return log;
   }
 }

@@ -20,6 +20,10 @@ export class TapLog {
     this.#onAppend = onAppend;
   }
 
+  requireRoom(): void {
+    this.#writer.requireRoom();
+  }
+
   /** Claims anew each time, which also voids a commit of our own whose outcome we never heard. */
   resume(): Promise<Resume> {
     return this.#turns.take(async () => {

@@ -3,6 +3,7 @@ import type { Backup, Download, Newest } from '../model/backup.ts';
 import type { Contents } from '../model/definitions.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Engine } from './engine.ts';
+import type { Space } from './space.ts';
 import { backupDownloads, backupParts, backups } from './tables.ts';
 import { matches } from './text.ts';
 
@@ -26,16 +27,17 @@ function matching({ broker, vhost, source }: BackupQuery): SQL | undefined {
 /** Backups, which arrive here sealed, and the record of their downloads. */
 export class BackupRecords {
   readonly #engine: Engine;
-  readonly #onChurn: (bytes: number) => void;
+  readonly #space: Space;
 
-  constructor(engine: Engine, onChurn: (bytes: number) => void) {
+  constructor(engine: Engine, space: Space) {
     this.#engine = engine;
-    this.#onChurn = onChurn;
+    this.#space = space;
   }
 
-  create(backup: Omit<Backup, 'sequence'>, sections: Contents['sections'], sealed: Buffer): Promise<Backup> {
+  async create(backup: Omit<Backup, 'sequence'>, sections: Contents['sections'], sealed: Buffer): Promise<Backup> {
     const names = JSON.stringify(sections);
-    this.#onChurn(sealed.length + names.length);
+    this.#space.requireRoom(sealed.length);
+    this.#space.onChurn(sealed.length + names.length);
     return this.#engine.transaction(async ({ db }) => {
       const [row] = await db
         .insert(backups)
@@ -93,7 +95,7 @@ export class BackupRecords {
   }
 
   async remove({ id, size }: Backup): Promise<void> {
-    this.#onChurn(size);
+    this.#space.onChurn(size);
     await this.#engine.db.delete(backups).where(eq(backups.id, id));
   }
 

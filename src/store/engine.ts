@@ -1,4 +1,5 @@
 import type { PgDatabase, PgQueryResultHKT } from 'drizzle-orm/pg-core';
+import type { Disk } from './engines/disk.ts';
 import type { Sharing } from './engines/driver.ts';
 
 /** Do not call `transaction` on it, nor use it inside `Engine.transaction`: the embedded engine has one session. */
@@ -14,9 +15,13 @@ export interface Transaction {
 export interface Engine {
   kind: 'postgres' | 'embedded';
   sharing: Sharing | undefined;
+  /** Only the embedded engine can see its own. */
+  disk: Pick<Disk, 'space'> | undefined;
   db: Database;
   transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
   /** Makes the space of deleted rows reusable and, where the engine does not by itself, recycles its write-ahead log. */
   reclaim(): Promise<void>;
+  /** Gives a table's unused space back to the disk. Nobody can use the table meanwhile. */
+  rewrite(table: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { count, eq, sql } from 'drizzle-orm';
 import type { Database } from './engine.ts';
-import { installation, logs, resources, subscriptions } from './tables.ts';
+import { entries, installation, logs, resources, subscriptions } from './tables.ts';
 
 export interface TapFigures {
   broker: string;
@@ -19,6 +19,22 @@ export interface StoreFigures {
   taps: TapFigures[];
   resources: { broker: string; kind: string; state: string; count: number }[];
   sizeBytes: number;
+}
+
+/** A row's header, fixed columns and index entries. */
+const ROW_BYTES = 300;
+/** For pages that are not full, and the error of the sample. */
+const MARGIN = 1.25;
+const SAMPLED_BYTES = 16 * 2 ** 20;
+
+/** What the entries take on disk, and a high estimate of what they would without the space of deleted ones. */
+export async function readEntriesSize(db: Database): Promise<{ fileBytes: number; liveBytes: number }> {
+  const share = sql`least(1, ${SAMPLED_BYTES}::real / (pg_relation_size('tapline.entries') + 1))`;
+  const rowBytes = sql`pg_column_size(${entries.envelope}) + pg_column_size(${entries.body}) + ${ROW_BYTES}`;
+  const [size] = (await db.execute(sql`
+    select pg_total_relation_size('tapline.entries') as file, sum(${rowBytes}) / ${share} as live
+    from ${entries} tablesample system (100 * ${share})`)) as Record<'file' | 'live', unknown>[];
+  return { fileBytes: Number(size?.file), liveBytes: Number(size?.live) * MARGIN };
 }
 
 /** The store's side of the metrics. It reads running totals only, so its cost does not grow with the logs. */

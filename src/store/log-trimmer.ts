@@ -1,4 +1,4 @@
-import { and, asc, between, eq, gt, gte, lt, lte, min, notInArray, or, sql } from 'drizzle-orm';
+import { and, asc, between, eq, gt, gte, lt, lte, max, min, notInArray, or, type SQL, sql, sum } from 'drizzle-orm';
 import type { Intent } from '../model/resource.ts';
 import type { Bounds, TapSpec } from '../model/tap.ts';
 import type { Database } from './engine.ts';
@@ -17,7 +17,9 @@ export interface RetainedLog {
 
 /** Each statement looks at no more entries than these, so that none holds up capture. */
 const TRIM_WINDOW = 50_000;
-const DELETE_BATCH = 2000;
+/** Deleting writes as much to the write-ahead log as it deletes, which a nearly full disk must have room for. */
+const DELETE_BATCH = { entries: 2000, bytes: 4 * 2 ** 20 };
+const ENTRY_BYTES = sql`(octet_length(${entries.envelope}) + octet_length(${entries.body}))`;
 
 /** The statements behind retention. Trimming hides entries at once; deleting follows. Gateways may run them at once. */
 export class LogTrimmer {
@@ -75,16 +77,22 @@ export class LogTrimmer {
       .update(logs)
       .set(trimmed)
       .where(and(eq(logs.key, log.key), lte(logs.trimmedSequence, through)));
-    this.#onChurn(last.bytes - log.trimmedBytes);
     return { ...log, ...trimmed };
   }
 
   /** Deletes one batch of trimmed entries. */
   async deleteTrimmed(log: LogRow): Promise<LogRow> {
-    const deletedSequence = Math.min(log.trimmedSequence, log.deletedSequence + DELETE_BATCH);
-    await this.#db
-      .delete(entries)
-      .where(and(eq(entries.log, log.key), between(entries.sequence, log.deletedSequence + 1, deletedSequence)));
+    const end = Math.min(log.trimmedSequence, log.deletedSequence + DELETE_BATCH.entries);
+    const upTo = (last: number): SQL | undefined =>
+      and(eq(entries.log, log.key), between(entries.sequence, log.deletedSequence + 1, last));
+    const first = this.#db.select({ bytes: entries.bytes }).from(entries).where(upTo(end)).orderBy(entries.sequence);
+    const [batch] = await this.#db
+      .select({ last: max(entries.sequence), bytes: sum(ENTRY_BYTES) })
+      .from(entries)
+      .where(and(upTo(end), lte(entries.bytes, sql`(${first.limit(1)}) + ${DELETE_BATCH.bytes}`)));
+    const deletedSequence = batch?.last ?? end;
+    await this.#db.delete(entries).where(upTo(deletedSequence));
+    this.#onChurn(Number(batch?.bytes ?? 0));
     await this.#db
       .update(logs)
       .set({ deletedSequence })
@@ -118,7 +126,7 @@ export class LogTrimmer {
     windowEnd: number,
   ): Promise<number | null> {
     const surplus = log.headMessages - bounds.maxMessages;
-    const startByte = sql`${entries.bytes} - octet_length(${entries.envelope}) - octet_length(${entries.body})`;
+    const startByte = sql`${entries.bytes} - ${ENTRY_BYTES}`;
     const [first] = await this.#db
       .select({ sequence: entries.sequence })
       .from(entries)

@@ -5,6 +5,7 @@ import type { Mask } from '../model/tap.ts';
 import type { Database, Engine } from './engine.ts';
 import { asStored, COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
 import { appendStatement, fromStorable, isLeasedTo } from './log-append.ts';
+import type { Space } from './space.ts';
 import { checkpoints, logs, receipts } from './tables.ts';
 
 /** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
@@ -43,11 +44,16 @@ async function headAfter(db: Database, statement: SQL): Promise<Totals> {
 /** The writing side of taps' logs. */
 export class LogWriter {
   readonly #engine: Engine;
-  readonly #onChurn: (bytes: number) => void;
+  readonly #space: Space;
 
-  constructor(engine: Engine, onChurn: (bytes: number) => void) {
+  constructor(engine: Engine, space: Space) {
     this.#engine = engine;
-    this.#onChurn = onChurn;
+    this.#space = space;
+  }
+
+  /** Throws a `Failure` while the disk is too full for capture. */
+  requireRoom(): void {
+    this.#space.requireRoom();
   }
 
   /** Waits for an earlier writer's open transaction, so that what is read afterwards is all that it ever stored. */
@@ -85,16 +91,20 @@ export class LogWriter {
     const capturedAt = new Date();
     const isInline = encoded.size.bytes <= INLINE_BYTES;
     const statement = appendStatement(claim, appendix, encoded, capturedAt, isInline);
+    // A gap alone is let through, so that a tap can be removed.
+    if (isInline && (appendix.progress || appendix.messages.length > 0)) this.requireRoom();
     const head = isInline
       ? await headAfter(this.#engine.db, statement)
       : await this.#engine.transaction(async ({ db, copy }) => {
+          // In its turn, so that it sees what the appends before it took.
+          this.#space.requireRoom(encoded.size.bytes);
           const advanced = await headAfter(db, statement);
           const rows = encoded.toCopy(claim.log, appendix.node, capturedAt, advanced);
           onCopy?.();
           await copy(COPY_TARGET, rows);
           return advanced;
         });
-    this.#onChurn(encoded.size.bytes);
+    this.#space.onAppend(encoded.size.bytes);
     return asStored(appendix, capturedAt, head);
   }
 }

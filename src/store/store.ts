@@ -18,6 +18,7 @@ import { type Joining, Membership } from './membership.ts';
 import { ReplayRecords } from './replays.ts';
 import { ResourceRecords } from './resources.ts';
 import { RestoreRecords } from './restores.ts';
+import { Space } from './space.ts';
 import { SubscriptionRecords } from './subscriptions.ts';
 import { installation } from './tables.ts';
 import { Tallies } from './tallies.ts';
@@ -36,6 +37,7 @@ export interface Store {
   reader: LogReader;
   search: LogSearch;
   trimmer: LogTrimmer;
+  space: Space;
   tallies: Tallies;
   unattended: UnattendedRecords;
   subscriptions: SubscriptionRecords;
@@ -45,18 +47,12 @@ export interface Store {
   replays: ReplayRecords;
   /** Enters a gateway among those that share the store. Closing the store leaves again. */
   join(joining: Joining): Promise<Membership>;
-  /** Makes dead space reusable, if enough has come about since the last time. */
-  reclaimIfDue(): Promise<void>;
   /** Null while it takes no writes, since the states in it are stale then. */
   figures(): Promise<StoreFigures | null>;
   /** Whether it takes writes. */
   isUsable(): Promise<boolean>;
   close(): Promise<void>;
 }
-
-const RECLAIM_AFTER_BYTES = 32 * 1024 * 1024;
-/** What a commit leaves in dead rows and write-ahead log, whatever it carries. */
-const COMMIT_BYTES = 4096;
 
 async function readInstallationId({ db }: Engine, wanted: string | undefined): Promise<string> {
   await db
@@ -77,14 +73,8 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     await engine.close();
     throw error;
   });
-  const isEmbedded = engine.kind === 'embedded';
-  // An earlier process may have left dead space of its own, which on PostgreSQL autovacuum finds.
-  let churnBytes = isEmbedded ? RECLAIM_AFTER_BYTES - COMMIT_BYTES : 0;
-  const onChurn = (bytes: number): void => {
-    churnBytes += bytes + COMMIT_BYTES;
-  };
-  // New entries leave nothing dead, but they fill the write-ahead log, which only PostgreSQL recycles by itself.
-  const onAppend = (bytes: number): void => onChurn(isEmbedded ? bytes : 0);
+  const space = new Space(engine);
+  const { onChurn } = space;
   const memberships: Membership[] = [];
   const outage = (): string | null => {
     if (engine.sharing?.isReadOnly()) return 'The store is read-only.';
@@ -96,14 +86,15 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn, outage),
     leases: new LeaseRecords(engine.db),
     turns: new TurnRecords(engine.db),
-    writer: new LogWriter(engine, onAppend),
+    writer: new LogWriter(engine, space),
     reader: new LogReader(engine.db),
     search: new LogSearch(engine.db, onChurn),
+    space,
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),
     subscriptions: new SubscriptionRecords(engine.db, onChurn),
     audit: new AuditRecords(engine, onChurn),
-    backups: new BackupRecords(engine, onChurn),
+    backups: new BackupRecords(engine, space),
     restores: new RestoreRecords(engine),
     replays: new ReplayRecords(engine.db),
     trimmer: new LogTrimmer(engine.db, onChurn),
@@ -112,11 +103,6 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
       memberships.push(membership);
       await membership.join();
       return membership;
-    },
-    reclaimIfDue: async () => {
-      if (churnBytes < RECLAIM_AFTER_BYTES) return;
-      churnBytes = 0;
-      await engine.reclaim();
     },
     figures: async () => (outage() ? null : readFigures(engine.db)),
     // It changes no row, so a probe costs no sync; the heartbeat shows that commits go through.

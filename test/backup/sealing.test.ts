@@ -11,6 +11,7 @@ import type { Engine } from '../../src/store/engine.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { RestoreRecords } from '../../src/store/restores.ts';
 import { ownSecretKey } from '../../src/store/secret-key.ts';
+import { Space } from '../../src/store/space.ts';
 import { ENGINES, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
 import { uniqueName } from '../support/servers.ts';
 
@@ -54,7 +55,7 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
   let vault: Vault;
   beforeAll(async () => {
     engine = await openEngine(await freshStoreSettings(kind), silentLogger);
-    records = new BackupRecords(engine, () => undefined);
+    records = new BackupRecords(engine, new Space(engine));
     restores = new RestoreRecords(engine);
     vault = new Vault(records, KEY, silentLogger);
   });

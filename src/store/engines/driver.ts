@@ -1,3 +1,5 @@
+import type { Disk } from './disk.ts';
+
 export interface Connection {
   /** Gives each row as an array or as an object. Both drivers give 64-bit integers and times as text. */
   query(text: string, parameters?: unknown[], rowMode?: RowMode): Promise<unknown[]>;
@@ -36,7 +38,9 @@ export interface Driver extends Connection, Transactional {
   /** For migrations, which may take far longer than a query is allowed to. */
   maintenance: Transactional;
   sharing?: Sharing;
+  disk?: Disk;
   reclaim(): Promise<void>;
+  rewrite(table: string): Promise<void>;
   close(): Promise<void>;
 }
 

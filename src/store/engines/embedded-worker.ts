@@ -28,6 +28,13 @@ const SETTINGS = [
   'fsync=on',
   // Emscripten drops the default, fdatasync, before it reaches any file.
   'wal_sync_method=fsync',
+  // Otherwise files grow by holes, and a full disk is met only at a checkpoint, which is fatal.
+  'file_extend_method=write_zeros',
+  // A rewritten table is synced, in place of being logged as well.
+  'wal_level=minimal',
+  'max_wal_senders=0',
+  // A vacuum then logs only pages that changed since the last one.
+  'vacuum_max_eager_freeze_failure_rate=0',
   // These bound how many log segments a checkpoint keeps for reuse.
   'min_wal_size=32MB',
   'max_wal_size=64MB',

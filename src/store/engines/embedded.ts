@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import { type DirectoryLock, lockDirectory } from './directory-lock.ts';
+import { Disk } from './disk.ts';
 import type { Driver, Transactional, TransactionConnection } from './driver.ts';
 import { startThread, type Thread } from './embedded-thread.ts';
 import type { Query } from './embedded-worker.ts';
@@ -16,11 +17,13 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
   const directory = resolve(path);
   const description = `the embedded store at ${directory}`;
   const start = (): Promise<Thread> => startThread(join(directory, DATA_DIRECTORY));
+  const disk = new Disk(directory);
   let lock: DirectoryLock | undefined;
   let thread: Thread;
   try {
     makeDirectory(directory);
     lock = await lockDirectory(directory);
+    disk.releaseSpareIfNeeded();
     thread = await start();
   } catch (error) {
     await lock?.release();
@@ -34,6 +37,7 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
   function inTurn<Result>(use: (thread: Thread) => Promise<Result>): Promise<Result> {
     if (closing) return Promise.reject(new StoreError({ message: 'The store is closed', code: 'CONNECTION_ENDED' }));
     const result = queue.then(async () => {
+      disk.releaseSpareIfNeeded();
       if (thread.hasEnded()) {
         logger.error({ store: description }, 'The embedded database stopped; starting it again');
         thread = await start();
@@ -44,6 +48,15 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     return result;
   }
 
+  /** The checkpoint lets go of the log, and of the files that a rewrite replaced. */
+  async function vacuum(text: string): Promise<void> {
+    try {
+      await inTurn((thread) => thread.ask({ text }));
+    } finally {
+      await inTurn((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.keepSpareIfAffordable()));
+    }
+  }
+
   const transactions: Transactional = { transaction: (work) => inTurn((thread) => transact(thread, work, idleMs)) };
   return {
     description,
@@ -51,11 +64,10 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
       inTurn(async (thread) => (await thread.ask({ text, parameters, rowMode })).rows),
     ...transactions,
     maintenance: transactions,
-    async reclaim() {
-      // The catalogs too: nothing else freezes them, and transaction ids would run out.
-      await inTurn((thread) => thread.ask({ text: 'vacuum' }));
-      await inTurn((thread) => thread.ask({ text: 'checkpoint' }));
-    },
+    disk,
+    // The catalogs too: nothing else freezes them, and transaction ids would run out.
+    reclaim: () => vacuum('vacuum'),
+    rewrite: (table) => vacuum(`vacuum full tapline."${table}"`),
     close() {
       closing ??= queue.then(() => thread.close()).finally(lock.release);
       return closing;

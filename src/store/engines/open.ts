@@ -22,10 +22,12 @@ export async function openEngine(settings: StoreSettings, logger: Logger): Promi
   return {
     kind: 'url' in settings ? 'postgres' : 'embedded',
     sharing: driver.sharing,
+    disk: driver.disk,
     db: databaseOn(driver),
     transaction: (work) =>
       driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })),
     reclaim: driver.reclaim,
+    rewrite: driver.rewrite,
     close: driver.close,
   };
 }

@@ -12,6 +12,8 @@ import { Sessions } from './postgres-sessions.ts';
 
 const LIMITS: PoolLimits = { connections: 8, connectMs: 10_000, silenceMs: 30_000 };
 const MAINTENANCE_SILENCE_MS = 30 * 60_000;
+/** A rewrite, or its wait for the lock, holds up every gateway's capture. After this the server gives it up. */
+const REWRITE_MS = 2000;
 const CLOSE_SECONDS = 5;
 
 /** Truncating takes an exclusive lock, which would stall ingest. A locked table is already being vacuumed. */
@@ -22,6 +24,7 @@ const VACUUM = `vacuum (truncate false, skip_locked) ${Object.values(tables)
 export async function openPostgres(url: string, logger: Logger, limits = LIMITS): Promise<Driver> {
   const sessions = createSessions(url, limits, logger);
   const maintenance = sessions.open({ connections: 1, silenceMs: MAINTENANCE_SILENCE_MS });
+  const rewriting = sessions.open({ connections: 1, silenceMs: REWRITE_MS });
   const driver: Driver = {
     description: `PostgreSQL at ${sessions.address}`,
     ...connectionOn(sessions, sessions.main),
@@ -35,6 +38,9 @@ export async function openPostgres(url: string, logger: Logger, limits = LIMITS)
     },
     async reclaim() {
       await connectionOn(sessions, maintenance).query(VACUUM);
+    },
+    async rewrite(table) {
+      await connectionOn(sessions, rewriting).query(`vacuum full tapline."${table}"`);
     },
     close: () => sessions.close(CLOSE_SECONDS),
   };

@@ -1,0 +1,47 @@
+import { randomBytes } from 'node:crypto';
+import { expect, onTestFinished, test } from 'vitest';
+import { Retention } from '../../src/capture/retention.ts';
+import { openStore } from '../../src/store/store.ts';
+import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
+import { storedTap, textMessage } from '../support/logs.ts';
+import { refuse } from '../support/store-faults.ts';
+
+async function open(settings) {
+  const store = await openStore(settings, silentLogger);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+test.each(ENGINES)(
+  "a deleted tap's space goes back to the disk from between another's messages, on %s",
+  async (kind) => {
+    const store = await open(await freshStoreSettings(kind));
+    const retention = new Retention(store);
+    const [deleted, kept] = [await storedTap(store), await storedTap(store)];
+    const large = textMessage(randomBytes(30_000).toString('base64'));
+    for (let round = 0; round < 4; round++) {
+      await deleted.append(Array(100).fill(large));
+      await kept.append([large]);
+    }
+    await retention.runOnce(new Date());
+    expect((await store.figures()).sizeBytes).toBeGreaterThan(16e6);
+
+    await store.resources.forget(deleted.tap);
+    await retention.runOnce(new Date());
+    expect((await store.figures()).sizeBytes).toBeLessThan(2e6);
+    const left = await store.reader.after(kept.claim.log, 0, { entries: 10, bytes: 1e6 });
+    expect(left.map(({ body }) => body.equals(large.body))).toEqual([true, true, true, true]);
+  },
+);
+
+test("one log's failed retention is reported, and skips no other", async () => {
+  const settings = await freshStoreSettings('postgres');
+  const store = await open(settings);
+  const logs = [];
+  for (let count = 0; count < 3; count++) logs.push(await storedTap(store, { maxMessages: 1 }));
+  for (const log of logs) await log.append([textMessage('1'), textMessage('2')]);
+  await refuse(settings.url, 'update', 'logs', `new.key = ${logs[1].claim.log}`);
+
+  await expect(new Retention(store).runOnce(new Date())).rejects.toThrow('refused');
+  expect(await Promise.all(logs.map(async (log) => (await log.state()).trimmed.messages))).toEqual([1, 0, 1]);
+});
