@@ -39,6 +39,12 @@ function placeBefore({ position, isGap }: Spot): Position {
   return { sequence: position.sequence - 1, messages: position.messages - (isGap ? 0 : 1) };
 }
 
+/** Whether it asks for a range of time from which retention has taken something. */
+function reachesTrimmed({ capturedFrom, capturedBefore }: MessageFilter, { trimmedThrough }: LogState): boolean {
+  if (capturedFrom === undefined) return capturedBefore !== undefined;
+  return trimmedThrough !== null && capturedFrom <= trimmedThrough.getTime();
+}
+
 /**
  * One page's walk over a log. What is left lies between `#low` and `#high`, and each step moves one of them. A step
  * counts only if retention has not reached it by the time that it was read, so nothing is passed over unseen.
@@ -75,7 +81,7 @@ export class Search {
     const room = filter === 'GAPS' ? { messages: 0, gaps: size } : { messages: size, gaps: MAX_GAPS };
     this.#findings = new Findings(this.#filter, room, budget);
     this.#fetchSize = size + 1;
-    this.#low = after ?? state.trimmed;
+    this.#low = after ?? (reachesTrimmed(this.#filter, state) ? ORIGIN : state.trimmed);
     this.#high = state.head;
   }
 

@@ -98,7 +98,10 @@ class Tail {
 
   /** False when nothing more is wanted. */
   async #print({ gaps, messages, unsearched, cursor }: BatchRow): Promise<boolean> {
-    if (unsearched > 0) printError(`Skipped ${counted(unsearched, 'message')} cut too short for the filter to decide.`);
+    if (unsearched > 0)
+      printError(
+        `Skipped ${counted(unsearched, 'message')} that the filter could not search: cut, withheld or compressed.`,
+      );
     for (const gap of gaps) {
       if (!(await printAndWait(this.#format.gap(gap), this.#stop))) return false;
       this.#source.done(gap.cursor);

@@ -3,7 +3,7 @@ import { ANY_ELEMENT, type Step, unquote } from './json-path.ts';
 import { valuesAt } from './json-scan.ts';
 import type { Message } from './message.ts';
 
-/** UNSURE: nothing speaks against it, but what would decide lies in the part of the body that was cut. */
+/** UNSURE: nothing speaks against it, but what would decide was cut off or is compressed. */
 export type Verdict = 'MATCH' | 'NO_MATCH' | 'UNSURE';
 
 export interface PathCondition {
@@ -13,6 +13,14 @@ export interface PathCondition {
 
 function isEncoded({ envelope }: Message): boolean {
   return envelope.bodyKind === 'MAP' || envelope.bodyKind === 'LIST';
+}
+
+/** Some clients put a charset in `contentEncoding`. With these, the bytes are the text. */
+const PLAIN_ENCODINGS = /^(?:|identity|binary|[78]bit|utf-?8|(?:us-)?ascii)$/i;
+
+/** That the stored bytes lack something says nothing of a body that is compressed. */
+export function ofContent({ envelope }: Message, verdict: Verdict): Verdict {
+  return verdict === 'NO_MATCH' && !PLAIN_ENCODINGS.test(envelope.contentEncoding ?? '') ? 'UNSURE' : verdict;
 }
 
 function holdsText(value: unknown, text: string): boolean {

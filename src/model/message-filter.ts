@@ -2,7 +2,7 @@ import { Failure } from './failure.ts';
 import { parsePath, spellPath } from './json-path.ts';
 import type { LoggedMessage } from './log.ts';
 import type { Envelope, Header } from './message.ts';
-import { jsonVerdict, textVerdict, type Verdict } from './message-filter-body.ts';
+import { jsonVerdict, ofContent, textVerdict, type Verdict } from './message-filter-body.ts';
 
 export type { Verdict };
 
@@ -121,9 +121,9 @@ export function matcherOf(filter: MessageFilter): (message: LoggedMessage) => Ve
       (correlationId === undefined || envelope.correlationId === correlationId) &&
       headers.every((condition) => hasHeader(envelope, condition));
     if (!fitsEnvelope) return 'NO_MATCH';
-    const byText = bodyContains ? textVerdict(message, bodyContains, bytes) : 'MATCH';
+    const byText = bodyContains ? ofContent(message, textVerdict(message, bodyContains, bytes)) : 'MATCH';
     if (byText === 'NO_MATCH' || paths.length === 0) return byText;
-    const byJson = jsonVerdict(message, paths);
+    const byJson = ofContent(message, jsonVerdict(message, paths));
     return byJson === 'MATCH' ? byText : byJson;
   };
 }

@@ -10,8 +10,10 @@ function holds(column: typeof entries.body | typeof entries.envelope, text: stri
   return sql`position(decode(${Buffer.from(text).toString('hex')}, 'hex') in ${column}) > 0`;
 }
 
-/** Cut bodies have to be counted, and maps and lists decoded. These start with rare letters, which is faster. */
-const IS_OPAQUE = or(...['uncated":true', 'Kind":"MAP"', 'Kind":"LIST"'].map((text) => holds(entries.envelope, text)));
+/** Cut and compressed bodies have to be counted, and maps and lists decoded. These start with rare letters, which is faster. */
+const IS_OPAQUE = or(
+  ...['uncated":true', 'Encoding":"', 'Kind":"MAP"', 'Kind":"LIST"'].map((text) => holds(entries.envelope, text)),
+);
 
 function jsonTest({ path, equals }: JsonCondition): SQL | undefined {
   // A step of digits may be an index, which the text does not spell.

@@ -1,4 +1,4 @@
-import { and, asc, eq, type SQL, sql } from 'drizzle-orm';
+import { and, asc, desc, eq, type SQL, sql } from 'drizzle-orm';
 import type { Gap, LogEntry } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { Mask } from '../model/tap.ts';
@@ -6,7 +6,7 @@ import type { Database, Engine } from './engine.ts';
 import { asStored, COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
 import { appendStatement, fromStorable, isLeasedTo } from './log-append.ts';
 import type { Space } from './space.ts';
-import { checkpoints, logs, receipts } from './tables.ts';
+import { checkpoints, entries, logs, receipts } from './tables.ts';
 
 /** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
 export interface Claim {
@@ -15,6 +15,8 @@ export interface Claim {
   epoch: number;
   /** The gateway with the tap's lease; null for a log that no gateway has. */
   holder: string | null;
+  /** When the log's newest entry was captured. Each append raises it. */
+  capturedAt: number;
 }
 
 export interface Appendix {
@@ -34,6 +36,15 @@ export class LostClaimError extends Error {
 
 /** Up to this size the entries go inside the statement: one round trip, where a COPY and its transaction take five. */
 const INLINE_BYTES = 32 * 1024;
+
+/** A time further ahead than this came from a wrong clock, and following it would stop the log's time for as long. */
+const MAX_SKEW_MS = 10 * 60_000;
+
+/** Searches by time need it never to fall along a log, though a clock is set back or the next writer's is slower. */
+function timeAfter(previous: number): number {
+  const now = Date.now();
+  return previous - now > MAX_SKEW_MS ? now : Math.max(previous, now);
+}
 
 async function headAfter(db: Database, statement: SQL): Promise<Totals> {
   const [head] = (await db.execute(statement)) as Record<keyof Totals, string>[];
@@ -65,7 +76,13 @@ export class LogWriter {
       .where(and(eq(logs.tapId, tapId), isLeasedTo(holder, true)))
       .returning({ log: logs.key, epoch: logs.epoch });
     if (!claim) throw new LostClaimError();
-    return { ...claim, holder };
+    const [newest] = await db
+      .select({ at: entries.capturedAt })
+      .from(entries)
+      .where(eq(entries.log, claim.log))
+      .orderBy(desc(entries.sequence))
+      .limit(1);
+    return { ...claim, holder, capturedAt: newest?.at.getTime() ?? 0 };
   }
 
   async checkpoints({ log }: Claim): Promise<Map<string, unknown>> {
@@ -88,7 +105,8 @@ export class LogWriter {
    */
   async append(claim: Claim, appendix: Appendix, onCopy?: () => void): Promise<LogEntry[]> {
     const encoded = new EncodedEntries(appendix.gaps, appendix.messages);
-    const capturedAt = new Date();
+    claim.capturedAt = timeAfter(claim.capturedAt);
+    const capturedAt = new Date(claim.capturedAt);
     const isInline = encoded.size.bytes <= INLINE_BYTES;
     const statement = appendStatement(claim, appendix, encoded, capturedAt, isInline);
     // A gap alone is let through, so that a tap can be removed.

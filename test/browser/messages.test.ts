@@ -60,7 +60,7 @@ it('marks a cut body, and says when a filter could not search it', async () => {
   await textOf(tail.message).toContain('Cut: this is only the start of a body of 2 KiB.');
   await page.getByLabel('Filter', { exact: true }).fill('needle');
   await page.keyboard.press('Enter');
-  await tail.says('The filter could not search 1 cut or withheld message.');
+  await tail.says('The filter could not search 1 cut, withheld or compressed message.');
 });
 
 it('marks a masked body and a withheld one, and keeps the mask when the tap is installed again', async () => {

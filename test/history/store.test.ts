@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../src/capture/history.ts';
@@ -220,6 +221,42 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
 
     const page = await log.page({ isBackward });
     expect([textsOf(page), page.gaps]).toMatchObject([numbers(8, 10), [{ reason: 'RETENTION', missed: 7 }]]);
+  });
+
+  test('a range of time that retention has reached has a gap, and a later one has none', async () => {
+    const log = await newLog({ maxMessages: 1 });
+    const start = Date.now();
+    for (const number of [0, 1, 2]) await log.appendAt(start + number, numbered(number, number));
+    await retain();
+    for (const isBackward of [false, true]) {
+      const gapsOf = async (filter) => (await log.page({ filter, isBackward })).gaps;
+      const lost = [{ reason: 'RETENTION', missed: 2, accuracy: 'AT_MOST' }];
+      expect(await gapsOf({ capturedFrom: start + 1 })).toMatchObject(lost);
+      expect(await gapsOf({ capturedBefore: start + 1 })).toMatchObject(lost);
+      expect(await gapsOf({ capturedFrom: start + 2 })).toEqual([]);
+    }
+  });
+
+  test('a search by time finds all that a writer with a slower clock stored', async () => {
+    const log = await newLog();
+    const start = Date.now();
+    await log.appendAt(start, numbered(1, 1));
+    const claim = await store.writer.claim(log.tap.id);
+    vi.setSystemTime(start - 5000);
+    await store.writer
+      .append(claim, { node: 'a', gaps: [], messages: numbered(2, 8) })
+      .finally(() => vi.useRealTimers());
+    expect(textsOf(await log.page({ filter: { capturedFrom: start } }))).toContain('1');
+  });
+
+  test('a compressed body is counted as unsearched', async () => {
+    const log = await newLog();
+    const text = JSON.stringify({ id: 'needle'.repeat(20) });
+    const packed = { ...textMessage('', { bodyKind: 'BYTES', contentEncoding: 'gzip' }), body: gzipSync(text) };
+    await log.append([packed, textMessage('{}', { contentEncoding: 'UTF-8' })]);
+    for (const filter of [{ bodyContains: 'needleneedle' }, { json: [{ path: 'id' }] }]) {
+      expect(await log.page({ filter })).toMatchObject({ messages: [], unsearched: 1 });
+    }
   });
 
   test('gaps are listed alone', async () => {

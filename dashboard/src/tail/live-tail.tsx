@@ -109,6 +109,6 @@ function caveatsOf({ state, dropped, unsearched, hasEarlier }: TailView): string
     state === 'ended' && 'The tap was removed, and the stream has ended.',
     hasDropped && `This page keeps ${count(MAX_ROWS)} rows, and dropped the oldest: ${lost.join(' and ')}.`,
     hasEarlier && !hasDropped && 'Earlier messages are stored, and not shown.',
-    unsearched > 0 && `The filter could not search ${plural(unsearched, 'cut or withheld message')}.`,
+    unsearched > 0 && `The filter could not search ${plural(unsearched, 'cut, withheld or compressed message')}.`,
   );
 }
