@@ -87,7 +87,7 @@ builder.objectFields(MessageConnection, (t) => ({
     description: 'How many messages were looked at. Those that a time range or an id ruled out are not counted.',
   }),
   unsearched: t.exposeInt('unsearched', {
-    description: 'How many were left out because their bodies are cut, and the part that was not stored might match.',
+    description: 'How many were left out because their bodies are cut or compressed, and might match.',
   }),
   timedOut: t.exposeBoolean('timedOut', {
     description: `Whether the search stopped because the request's ${SEARCH_MS / 1000} seconds were up.`,

@@ -26,7 +26,8 @@ export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
       resolve: ({ tap, to }) => encodeCursor(tap.id, to),
     }),
     unsearched: t.exposeInt('unsearched', {
-      description: 'How many messages the filter passed over without knowing, because their bodies were cut.',
+      description:
+        'How many messages the filter passed over without knowing, because their bodies were cut or compressed.',
     }),
     gaps: t.field({
       type: [GapType],
