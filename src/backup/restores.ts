@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { attemptEach } from '../model/attempts.ts';
 import type { Restore } from '../model/backup.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
@@ -82,14 +83,14 @@ export class Restores {
     if (others.length === 0) return;
     // Asked second, so that a gateway which has only just joined is not taken for dead.
     const living = await peers.living();
-    for (const running of others) {
+    await attemptEach(others, async (running) => {
       const { id, broker, gateway } = running;
       // One of our own that we do not run was stored without our hearing of it.
       const isRun = gateway !== null && gateway !== peers.self && living.includes(gateway);
-      if (isRun || !(await store.restores.abandon(running, INTERRUPTED))) continue;
+      if (isRun || !(await store.restores.abandon(running, INTERRUPTED))) return;
       logger.warn({ restore: id, broker }, 'a restore was interrupted');
       this.#announce(id);
-    }
+    });
   }
 
   /** Keeps up with the other gateways until this one stops. */

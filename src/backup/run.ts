@@ -1,4 +1,5 @@
 import { writeToBroker } from '../access/broker-writes.ts';
+import { untilSaved } from '../model/attempts.ts';
 import type { Ending, Progress, Restore } from '../model/backup.ts';
 import type { ReportedObject } from '../model/definitions.ts';
 import { Failure } from '../model/failure.ts';
@@ -12,7 +13,6 @@ import { exportFrom } from './target.ts';
 
 export const FIRST_PROGRESS: Progress = { phase: 'taking a safety backup', done: 0, total: 1 };
 const SAVE_EVERY_MS = 200;
-const RETRY_MS = 1000;
 
 /** One restore, from its safety backup to its stored report. */
 export class Run {
@@ -124,15 +124,11 @@ export class Run {
     const { store, signal } = this.#parts;
     const { state, summary, detail } = ending;
     this.#logger[state === 'SUCCEEDED' ? 'info' : 'warn']({ state, summary, detail }, 'restore ended');
-    do {
-      try {
-        await store.restores.finish(this.#restore.id, ending, this.#progress, report);
-        return this.#onChange();
-      } catch (err) {
-        this.#logger.error({ err }, "saving a restore's report failed");
-        await pause(RETRY_MS, signal);
-      }
-    } while (!signal.aborted);
+    await untilSaved(
+      () => store.restores.finish(this.#restore.id, ending, this.#progress, report).then(this.#onChange),
+      (err) => this.#logger.error({ err }, "saving a restore's report failed"),
+      signal,
+    );
   }
 
   #causeOf(error: unknown): string {

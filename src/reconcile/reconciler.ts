@@ -3,6 +3,7 @@ import type { AuditTrail } from '../access/audit.ts';
 import { RECONCILER, type Site } from '../access/broker-writes.ts';
 import type { Fleet, Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
+import { attemptEach } from '../model/attempts.ts';
 import type { Health } from '../model/health.ts';
 import type { Logger } from '../model/logger.ts';
 import { isTap, type Resource, type Status } from '../model/resource.ts';
@@ -137,7 +138,7 @@ export class Reconciler {
     // What failed because the gateway is stopping says nothing about the broker.
     signal.throwIfAborted();
     const reconciled: Reconciled[] = [];
-    for (const [index, resource] of resources.entries()) {
+    await attemptEach(resources.entries(), async ([index, resource]) => {
       const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));
       const seen = statusAfter(resource, inspection.nodes, outcomes);
       const status = isTap(resource) ? withMaskMatches(seen, resource, capture.maskMatches(resource.id)) : seen;
@@ -149,7 +150,7 @@ export class Reconciler {
         resource: await (isGone ? this.forget({ ...resource, status }) : this.#record(resource, status)),
         outcomes,
       });
-    }
+    });
 
     const finished = reconciled.map(({ resource }) => resource).filter(({ status }) => status.state === 'STOPPED');
     await placement.release(finished.filter(isTap));

@@ -4,10 +4,9 @@ import type { Grant } from '../../../model/grant.ts';
 import { type AddressItem, type RoutingType, targetsOf } from '../../../model/inventory.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import { addressProblem } from '../address-names.ts';
-import { type DivertRow, divertFrom, readDiverts } from '../diverts.ts';
+import { divertFrom, listDiverts } from '../diverts.ts';
 import { effectiveGrants, effectiveSettings } from '../effective.ts';
 import { listAddresses } from '../inventory/addresses.ts';
-import { readPattern } from '../inventory/patterns.ts';
 import { pooling } from '../inventory/pooling.ts';
 import { type QueueRow, queueRows } from '../inventory/queues.ts';
 import type { ArtemisNode, NodeFacts } from '../node.ts';
@@ -82,7 +81,7 @@ export async function readState(node: ArtemisNode): Promise<NodeState> {
     node.query(() => ({})),
     listAddresses(node),
     queueRows(node, null),
-    readPattern<DivertRow>(node, readDiverts),
+    listDiverts(node),
   ]);
   const addresses = byName(
     addressItems.map(({ name, routingTypes, temporary, internal }) => [

@@ -1,4 +1,5 @@
 import { Failure } from '../../../model/failure.ts';
+import { readExchange } from '../exchange.ts';
 import type { RabbitNode } from '../node.ts';
 import { defaultQueueType, differences } from './compare.ts';
 import type { Document } from './document.ts';
@@ -71,7 +72,7 @@ async function builtInExchanges({ management }: RabbitNode, file: Document): Pro
       const key = keyOf('exchanges', vhost, name);
       if (asked.has(key)) continue;
       asked.add(key);
-      if (STOCK_EXCHANGES.includes(name) || (await management.get(['exchanges', vhost, name]))) found.push(key);
+      if (STOCK_EXCHANGES.includes(name) || (await readExchange(management, vhost, name))) found.push(key);
     }
   }
   return found;

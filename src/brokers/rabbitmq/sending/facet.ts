@@ -1,6 +1,7 @@
 import { invalid } from '../../../model/input.ts';
 import type { SendingFacet } from '../../../model/sending.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import { readExchange } from '../exchange.ts';
 import type { RabbitNode } from '../node.ts';
 import { isLong, MAX_SHORT_TEXT, obstacleTo } from './encode.ts';
 import { openSender } from './sender.ts';
@@ -19,7 +20,7 @@ export function rabbitSending(named: (node: string) => RabbitNode): SendingFacet
       if (exchange === '' && !routingKey) throw invalid(key, "must be a queue's name, for the default exchange");
       if ((exchange || routingKey)?.startsWith(RESERVED_PREFIX)) throw invalid('to.rabbitmq', "is Tapline's own");
       const node = named(nodeName);
-      const found = await node.management.get<{ internal: boolean }>(['exchanges', vhost, exchange || 'amq.default']);
+      const found = await readExchange(node.management, vhost, exchange);
       if (!found) return null;
       if (found.internal) throw invalid('to.rabbitmq.exchange', 'is internal, so only other exchanges publish to it');
       return {
