@@ -51,6 +51,8 @@ export interface BrokerObject extends ObjectName {
   isRoutine?: true;
   /** It is wanted only until its replacement has taken over, and is then removed. */
   isOutgoing?: true;
+  /** It is made only once capture consumes from the tap's buffer. */
+  needsConsumer?: true;
   /** Where this differs, another object may have taken the name. */
   anchor?: string;
   /** The broker shows only merged values, so it is always found, whether or not it exists. */
