@@ -127,7 +127,14 @@ export async function rabbitSite() {
 /** All that a whole tap has on its broker, as `objects` lists it. */
 export function objectsOfTap(vendor: 'artemis' | 'rabbitmq', brokerObjects: BrokerObject[]): BrokerObject[] {
   const named = (kind: string) => brokerObjects.find((object) => object.kind === kind).name;
-  if (vendor === 'rabbitmq') return ['QUEUE', 'BINDING'].map((kind) => ({ kind, name: named('QUEUE') }));
+  if (vendor === 'rabbitmq') {
+    const witness = named('QUEUE').replace(/\d+$/, 'witness.');
+    const witnesses = brokerObjects.filter(({ kind, name }) => kind === 'QUEUE' && name.startsWith(witness));
+    return [
+      ...['QUEUE', 'BINDING'].map((kind) => ({ kind, name: named('QUEUE') })),
+      { kind: 'QUEUE', name: witnesses[0]?.name },
+    ];
+  }
   const address = named('ADDRESS');
   return [
     ...[address, `${address}.skipped`].flatMap((name) =>
