@@ -4,7 +4,7 @@ export const GAP_REASONS = {
   OVERFLOW: "The tap's buffer on the broker was full.",
   EXPIRED: "Copies waited on the broker for longer than the buffer's age limit.",
   UNREADABLE: 'The broker could not hand the copies over.',
-  SKIPPED: 'The broker counted the messages, but made no copy.',
+  SKIPPED: 'The broker took the messages, but made no copy.',
   BROKER_RESTART: 'The broker restarted or failed over, which loses non-durable copies and resets its counters.',
   TAP_ABSENT:
     'The tap was not in place: not on every node, removed, deleted by hand, starved, not yet bound to a new key, or being rebuilt by a reload.',

@@ -35,7 +35,16 @@ class Model {
     const unadded = this.routed - this.added;
     return {
       ...{ startedAt: ++this.now, endedAt: this.now, identity: 'node', uptimeMs: this.now, queueId: '7' },
-      ...{ added: this.added, held, acknowledged: this.acknowledged, expired: 0, killed: 0, skipped: 0, untapped: [] },
+      ...{
+        added: this.added,
+        held,
+        acknowledged: this.acknowledged,
+        expired: 0,
+        killed: 0,
+        skipped: 0,
+        untapped: [],
+        sourceLead: null,
+      },
       ...{ evicted: { low: evicted, high: evicted }, unadded: { low: unadded, high: unadded } },
       ...{
         filters: ['s', 'm'],
@@ -48,7 +57,7 @@ class Model {
   }
 
   audit(context = {}, reading = {}) {
-    const facts = { before: { killed: 0 }, opening: null, isQuiet: false, tapCreatedAt: 0, untappedSpacingMs: 60_000 };
+    const facts = { before: { killed: 0 }, opening: null, isQuiet: false, tapCreatedAt: 0, gapSpacingMs: 60_000 };
     const { checkpoint, gaps } = audit(this.checkpoint, this.reading(reading), { ...facts, ...context });
     this.checkpoint = checkpoint;
     this.gaps.push(...gaps);
@@ -160,6 +169,25 @@ test('a tap that gains its counting divert has no gap, and one that loses it aga
     { reason: 'TAP_ABSENT' },
     { reason: 'SKIPPED', missed: 1 },
   ]);
+});
+
+test('a message that is being routed is not taken for one that passed no divert, and those that did are merged', () => {
+  const model = new Model();
+  model.now = 100_000;
+  model.take();
+  model.gaps = [];
+  const lead = (low, high = low, tapped = 9) => model.audit({}, { sourceLead: { low, high, tapped } });
+  // The true lead is 10. It is pinned down once the tap's count has stood still.
+  for (const range of [[9, 9, 1], [8, 8, 2], [10, 10, 3], [8, 15, 4], [10], [10], [10]]) {
+    lead(...range);
+    model.now += 2000;
+  }
+  expect(model.gaps).toEqual([]);
+
+  expect(lead(12)).toMatchObject([{ reason: 'SKIPPED', missed: 2 }]);
+  const from = model.now;
+  expect([lead(13), lead(15)]).toEqual([[], []]);
+  expect(model.audit({ isRetiring: true }, { filters: null, sourceLead: null })).toMatchObject([{ missed: 3, from }]);
 });
 
 test('gaps cover all the time in which the cluster may have had an untapped member, and are spaced', () => {

@@ -115,6 +115,20 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     await expect.poll(watch.gaps).toMatchObject([{ reason: 'OVERFLOW' }]);
   });
 
+  test('messages that pass no divert are a gap: those moved in, and on 2.40 those sent straight to a queue', async () => {
+    const from = await newQueue(broker);
+    await sendNumbers(broker, from, 1, 4);
+    const watch = await afterAbsence({}, async ({ source }) => {
+      await sendNumbers(broker, source, 5, 6);
+      await execOnQueue(broker, from, 'moveMessages(java.lang.String,java.lang.String)', '', source);
+      await sendNumbers(broker, `${source}::${source}`, 7, 9);
+    });
+
+    const isCopied = version !== '2.40.0';
+    expect(watch.texts()).toEqual(numbers(5, isCopied ? 9 : 6));
+    expect(watch.gaps()).toMatchObject([{ reason: 'SKIPPED', missed: isCopied ? '4' : '7' }]);
+  });
+
   test('a buffer that cannot be read is not removed with its copies', async () => {
     const config = await configFor(broker);
     const first = await gatewayForTest(config);

@@ -55,7 +55,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
     expectRefusal(address, {}, 'INVALID_INPUT', hazard, words),
   );
 
-  test.each(["region = 'EU", 'region =', '1=1) OR (1=1'])('the filter %j is refused', (filter) =>
+  test.each(["region = 'EU", 'region =', 'region = "EU"', '1=1) OR (1=1'])('the filter %j is refused', (filter) =>
     expectRefusal('orders', { filter }, 'INVALID_INPUT', 'INVALID_FILTER', /filter is not valid/),
   );
 

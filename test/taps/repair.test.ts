@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { consumeAmqp } from '../support/clients/amqp.ts';
+import { consumeAmqp, sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { exec, read, readQueue } from '../support/clients/management.ts';
 import { CONTRACT } from '../support/contract.ts';
@@ -138,6 +138,23 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
     await expect.poll(async () => namesOf(await gateway.tap(tap.name)).diverts).toEqual([]);
     await hand.destroyDivert(taker.name);
     await repaired(tap);
+  });
+
+  test.runIf(version === '2.40.0')('a tap stands back while its source dead-letters what has no route', async () => {
+    const [source, dead] = [uniqueName('topic'), await newQueue(broker)];
+    await exec(broker, 'createAddress(java.lang.String,java.lang.String)', source, 'MULTICAST');
+    const name = await gateway.installTap(source);
+    const watch = await gateway.watch(name);
+
+    await hand.addSettings(source, { sendToDLAOnNoRoute: true, deadLetterAddress: dead });
+    await expect.poll(() => gateway.stateOf(name)).toBe('DEGRADED');
+    await sendAmqp(broker, source, [{ body: 'unrouted' }], { routing: 'multicast' });
+    await expect.poll(() => readQueue(broker, dead, dead, 'MessageCount')).toBe(1);
+
+    await hand.removeSettings(source);
+    await repaired({ source, name });
+    await expect.poll(watch.gaps).toContainEqual(expect.objectContaining({ reason: 'TAP_ABSENT' }));
+    await gateway.removeTap(name);
   });
 
   test('other diverts and taps coming and going on the source leave no gap', async () => {

@@ -6,7 +6,6 @@ import type { Layers } from './layers.ts';
 import { settingOfUnknownOrigin } from './outlook.ts';
 import { readAt } from './reading.ts';
 
-const MAX_ADDRESSES = 5000;
 /** The broker gives its own addresses settings that no file has. */
 const NOT_OPERATORS = [RESERVED_PREFIX, '$', 'activemq.'];
 
@@ -24,7 +23,6 @@ export async function unnamedMatches(
   const pairs = existing
     .filter((address) => !NOT_OPERATORS.some((prefix) => address.startsWith(prefix)) && !/[*#]/.test(address))
     .sort()
-    .slice(0, MAX_ADDRESSES)
     .flatMap((address) => {
       const chain = layers.over(address);
       const probe = layers.compared.get(chain[0]?.match ?? '#')?.address;

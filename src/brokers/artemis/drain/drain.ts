@@ -28,8 +28,8 @@ interface Sample {
 const BUSY_AUDIT_MS = 2000;
 const READINGS_TO_CONFIRM = 4;
 const FAILURES_TO_REPORT = 3;
-/** A minute, by default. */
-const IDLE_AUDITS_PER_UNTAPPED_GAP = 6;
+/** A loss that goes on gives one gap in this many: a minute, by default. */
+const IDLE_AUDITS_PER_GAP = 6;
 
 /** The last pass put the tap on other nodes, and not on this one. */
 function hasJoinedLate({ status }: Tap, node: string): boolean {
@@ -162,7 +162,7 @@ export class ArtemisDrain implements Drain {
       isRetiring: this.#request.isRetiring(),
       tapCreatedAt: tap.createdAt.getTime(),
       hasJoinedLate: hasJoinedLate(tap, reading.node),
-      untappedSpacingMs: IDLE_AUDITS_PER_UNTAPPED_GAP * this.#idleAuditMs,
+      gapSpacingMs: IDLE_AUDITS_PER_GAP * this.#idleAuditMs,
     });
   }
 

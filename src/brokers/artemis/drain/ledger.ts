@@ -1,12 +1,13 @@
 import type { Gap } from '../../../model/log.ts';
+import { type Bypass, followBypass } from './bypass.ts';
 import { type Continuity, followContinuity } from './continuity.ts';
 import { type Counts, countLosses, type DrainFacts, freshCounts, heldCopies } from './counts.ts';
 import type { Reading } from './reading.ts';
 import { followUntapped, type Untapped } from './untapped.ts';
 
 /**
- * Turns readings into gaps. Three things can lose a message: the tap was not there (continuity.ts), its buffer never
- * got a copy or let it go (counts.ts), or the message went to a cluster member without the tap (untapped.ts).
+ * Turns readings into gaps. A message is lost if the tap was not there (continuity.ts), its buffer never got a copy or
+ * let it go (counts.ts), it passed no divert (bypass.ts), or it went to a cluster member without the tap (untapped.ts).
  * A checkpoint says what has been reported so far; it is stored with the gaps and messages that it accounts for, so
  * that each loss is reported once, whenever the gateway dies.
  */
@@ -14,7 +15,8 @@ export interface Checkpoint {
   version: 1;
   continuity: Continuity;
   counts: Counts;
-  /** Older checkpoints lack it. */
+  /** Older checkpoints lack these two. */
+  bypass?: Bypass | null;
   untapped?: Untapped | null;
   /** All that was sent to this node before this time is stored or covered by a gap, so the next gap starts here. */
   completeThrough: number;
@@ -25,7 +27,7 @@ export interface Checkpoint {
 export interface AuditContext extends DrainFacts {
   tapCreatedAt: number;
   hasJoinedLate?: boolean;
-  untappedSpacingMs: number;
+  gapSpacingMs: number;
 }
 
 export interface Audited {
@@ -49,17 +51,30 @@ export function audit(previous: Checkpoint | null, reading: Reading, context: Au
   const { continuity, loss, hasNewCounters } = followContinuity(previous?.continuity ?? null, reading, context);
   const before = previous && !hasNewCounters ? previous.counts : freshCounts(previous?.counts ?? null, reading);
   const { counts, losses } = countLosses(before, reading, context);
+  const isBroken = hasNewCounters || loss !== null || continuity.absence !== null;
+  const { bypass, losses: bypassed } = followBypass(previous?.bypass ?? null, reading, { ...context, isBroken });
 
   const from = previous?.completeThrough ?? context.tapCreatedAt;
-  const gaps = [...(loss ? [loss] : []), ...losses].map((each) => ({ ...each, from, to: reading.endedAt }));
+  const gaps = [...(loss ? [loss] : []), ...losses, ...bypassed].map((each) => ({
+    ...each,
+    from,
+    to: reading.endedAt,
+  }));
   const { untapped, gaps: elsewhere } = followUntapped(previous?.untapped ?? null, reading, from, context);
   // While a loss may be under way and not yet reported, its gap still has to start from here.
-  const isInDoubt = continuity.absence !== null || counts.doubtedSince !== null || reading.filters === null;
+  const isInDoubt =
+    continuity.absence !== null ||
+    counts.doubtedSince !== null ||
+    reading.filters === null ||
+    Boolean(bypass?.unreported);
   const mark = hasNewCounters ? null : (previous?.mark ?? null);
   const progress = isInDoubt
     ? { completeThrough: from, mark }
     : advance(from, mark, { ...reading, held: heldCopies(counts, reading) });
-  return { checkpoint: { version: 1, continuity, counts, untapped, ...progress }, gaps: [...gaps, ...elsewhere] };
+  return {
+    checkpoint: { version: 1, continuity, counts, bypass, untapped, ...progress },
+    gaps: [...gaps, ...elsewhere],
+  };
 }
 
 /** The checkpoint to store with copies that are about to be acknowledged. */

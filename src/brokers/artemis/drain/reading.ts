@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { sourceAddress } from '../../../model/tap.ts';
+import { artemisSource, sourceAddress } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../port.ts';
 import { type Identities, readCluster, untappedMembers } from '../cluster.ts';
 import { DIVERTS, DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings } from '../diverts.ts';
-import { read } from '../jolokia/protocol.ts';
+import { type Answer, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { foundDivert, type QueueRow } from '../taps/found.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
@@ -38,6 +38,11 @@ export interface Reading {
   fill: 'empty' | 'partial' | 'full';
   /** Sends that were too close to the journal's record limit to be copied. */
   skipped: number;
+  /**
+   * How many more messages the source has counted than the tap's `tapped`; the truth lies in this range. Null unless
+   * the tap should get all: a filter leaves some out, and in a cluster the source also counts what other nodes pass on.
+   */
+  sourceLead: { low: number; high: number; tapped: number } | null;
   /** Why other members of the cluster may be taking messages that no tap sees. */
   untapped: string[];
   /**
@@ -53,11 +58,16 @@ export interface Reading {
 type Settled = Record<'MessagesAcknowledged' | 'MessagesExpired' | 'MessagesKilled', number>;
 const SETTLED: (keyof Settled)[] = ['MessagesAcknowledged', 'MessagesExpired', 'MessagesKilled'];
 
+type Arrivals = Record<'RoutedMessageCount' | 'UnRoutedMessageCount', number>;
 /** Which of the two counts a message that reaches no queue depends on the version, and on wildcard subscribers. */
-const ARRIVALS = ['RoutedMessageCount', 'UnRoutedMessageCount'];
+const ARRIVALS: (keyof Arrivals)[] = ['RoutedMessageCount', 'UnRoutedMessageCount'];
 
 function total(counters: Record<string, number> | null): number {
   return Object.values(counters ?? {}).reduce((sum, count) => sum + count, 0);
+}
+
+function arrivals(...addresses: Answer[]): number {
+  return addresses.reduce((sum, address) => sum + total(address.optional<Arrivals>()), 0);
 }
 
 function isStarved(tap: Tap, diverts: readonly DivertRow[]): boolean {
@@ -79,9 +89,12 @@ export async function takeReading(
   const startedAt = Date.now();
   const { facts, answers } = await node.query((mbeans) => {
     const queue = mbeans.multicastQueue(names.address, names.queue);
+    const source = mbeans.address(sourceAddress(tap.spec));
     return {
       queueId: read(queue, 'ID'),
-      routedBefore: read(mbeans.address(names.address), 'RoutedMessageCount'),
+      sourceBefore: read(source, ARRIVALS),
+      skippedBefore: read(mbeans.address(names.counter), ARRIVALS),
+      routedBefore: read(mbeans.address(names.address), ARRIVALS),
       addressSize: read(mbeans.address(names.address), 'AddressSize'),
       addedBefore: read(queue, 'MessagesAdded'),
       settledBefore: read(queue, SETTLED),
@@ -90,12 +103,13 @@ export async function takeReading(
       addedAfter: read(queue, 'MessagesAdded'),
       delivering: read(queue, 'DeliveringCount'),
       intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers']),
-      routedAfter: read(mbeans.address(names.address), 'RoutedMessageCount'),
+      routedAfter: read(mbeans.address(names.address), ARRIVALS),
       skipped: read(mbeans.address(names.counter), ARRIVALS),
       ...readCluster(mbeans),
       journal: read(mbeans.broker, JOURNAL_ATTRIBUTES),
       ...readBindings(mbeans, sourceAddress(tap.spec)),
       diverts: DIVERTS.rows(mbeans),
+      sourceAfter: read(source, ARRIVALS),
     };
   });
   const queueId = answers.queueId.optional<number | bigint>();
@@ -117,8 +131,18 @@ export async function takeReading(
   const { Filter, Enabled, PurgeOnNoConsumers } = answers.intake.value<QueueRow>();
   const takesAll = !Filter && Enabled && !PurgeOnNoConsumers;
   const isWorking = takesAll && copying.every(isIntact) && !isStarved(tap, diverts);
-  const skipped = answers.skipped.optional<Record<string, number>>();
+  const skipped = answers.skipped.optional<Arrivals>();
   const working = [...copying, ...counting.filter((divert) => skipped && isIntact(divert))];
+  const filters = isWorking ? working.map((divert) => rowOf(divert)?.Filter ?? '') : null;
+  const wantedFilters = [...copying, ...counting].map(({ spec }) => String(spec.filter));
+
+  const getsAll = artemisSource(tap.spec).filter === null && new Set(identities()).size === 1;
+  const tapped = arrivals(answers.routedAfter, answers.skipped);
+  const sourceLead = {
+    low: arrivals(answers.sourceBefore) - tapped,
+    high: arrivals(answers.sourceAfter) - arrivals(answers.routedBefore, answers.skippedBefore),
+    tapped,
+  };
 
   return {
     startedAt,
@@ -138,14 +162,15 @@ export async function takeReading(
       high: addedAfter - held - total(answers.settledBefore.value<Settled>()),
     },
     unadded: {
-      low: answers.routedBefore.value<number>() - addedAfter,
-      high: answers.routedAfter.value<number>() - added,
+      low: answers.routedBefore.value<Arrivals>().RoutedMessageCount - addedAfter,
+      high: answers.routedAfter.value<Arrivals>().RoutedMessageCount - added,
     },
     fill: fillOf(answers.addressSize.value<number>(), tap.spec.buffer.maxBytes),
     skipped: total(skipped),
     untapped: untappedMembers(answers, identities()),
-    filters: isWorking ? working.map((divert) => rowOf(divert)?.Filter ?? '') : null,
-    wantedFilters: [...copying, ...counting].map(({ spec }) => String(spec.filter)),
+    sourceLead: getsAll && isDeepStrictEqual(filters, wantedFilters) ? sourceLead : null,
+    filters,
+    wantedFilters,
     bindingIds: bindings.idsOf(working.map(({ name }) => name)),
   };
 }

@@ -12,7 +12,7 @@ export interface Untapped {
 interface Context {
   isRetiring: boolean;
   /** How long one gap may grow before it is reported. */
-  untappedSpacingMs: number;
+  gapSpacingMs: number;
 }
 
 /**
@@ -27,7 +27,7 @@ export function followUntapped(
 ): { untapped: Untapped | null; gaps: Gap[] } {
   const now = context.isRetiring ? '' : reading.untapped.join(' ');
   const cause = now || previous?.cause;
-  const isEarly = now && previous && reading.endedAt - previous.reportedThrough < context.untappedSpacingMs;
+  const isEarly = now && previous && reading.endedAt - previous.reportedThrough < context.gapSpacingMs;
   if (!cause || isEarly) return { untapped: previous, gaps: [] };
   const gap = {
     ...uncounted('TAP_ABSENT', cause),

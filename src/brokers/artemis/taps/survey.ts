@@ -127,14 +127,17 @@ async function footprint(
     senders: rolesThatMay(source, 'send'),
     journalRecordLimit: listing.journalRecordLimit,
   });
+  const hazards = tapHazards(tap.spec, listing.traits, {
+    exists: bindings.addressExists,
+    settings: source.settings,
+    diverts: listing.diverts,
+  });
+  // The diverts themselves do this harm, so if the setting comes after them, they go for as long as it holds.
+  const harmsProduction = hazards.some(({ code }) => code === 'DISABLES_NO_ROUTE_DEAD_LETTERS');
   return {
-    wanted,
+    wanted: harmsProduction ? wanted.filter(({ kind }) => kind !== 'DIVERT') : wanted,
     found: [...settingsFound(wanted), ...listedObjects(held, bindings)],
-    hazards: tapHazards(tap.spec, listing.traits, {
-      exists: bindings.addressExists,
-      settings: source.settings,
-      diverts: listing.diverts,
-    }),
+    hazards,
   };
 }
 

@@ -2,6 +2,7 @@ import type { Hazard } from '../../../model/hazard.ts';
 import type { TapSpec } from '../../../model/tap.ts';
 import { addressProblem } from '../address-names.ts';
 import { checkFilter } from '../filter.ts';
+import { slipIn } from '../filter-slips.ts';
 
 export function validateTap(spec: TapSpec): Hazard[] {
   if (!spec.source.artemis) {
@@ -16,8 +17,9 @@ export function validateTap(spec: TapSpec): Hazard[] {
     hazards.push({ code, severity: 'BLOCKING', message, field: 'source.artemis.address' });
   }
   const checked = filter === null ? null : checkFilter(filter);
-  if (checked && 'problem' in checked) {
-    const message = `The filter is not valid. ${checked.problem}`;
+  const problem = checked && ('problem' in checked ? checked.problem : slipIn(checked.filter, false));
+  if (problem) {
+    const message = `The filter is not valid. ${problem}`;
     hazards.push({ code: 'INVALID_FILTER', severity: 'BLOCKING', message, field: 'source.artemis.filter' });
   }
   return hazards;
