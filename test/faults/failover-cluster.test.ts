@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type ArtemisCluster, startArtemisCluster } from '../../src/sandbox/artemis-topologies.ts';
+import { countingProxy } from '../inventory/support.ts';
 import { consumeAmqp, sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { jolokia, read, readQueue } from '../support/clients/management.ts';
@@ -164,6 +165,18 @@ test('a member that the configuration lacks degrades the tap, and leaves gaps un
   await expect.poll(() => watch.stream.isDone).toBe(true);
   expect(unaccounted(traffic.accepted, watch)).toEqual([]);
   expect(watch.gaps().filter(({ to }) => Date.parse(to) > readyAt)).toEqual([]);
+});
+
+test('a cluster that does not list its members is not taken for a whole one', async () => {
+  const proxy = await countingProxy(one);
+  onTestFinished(proxy.close);
+  proxy.rewrite = (body) => body.replaceAll('listNetworkTopology', 'absent');
+  const gateway = await gatewayOn([nodeEntry('one', one, { management: proxy.managementUrl })]);
+  const { tap } = await gateway.tryInstallTap(await queueOnBoth());
+  expect(tap.status).toEqual({ state: 'DEGRADED', detail: expect.stringContaining('listNetworkTopology') });
+  await expect
+    .poll((await gateway.watch(tap.name)).gaps)
+    .toContainEqual(expect.objectContaining({ reason: 'TAP_ABSENT' }));
 });
 
 test('a listed node that is silent when the gateway starts is not taken for an unlisted one', async () => {

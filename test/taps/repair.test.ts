@@ -5,7 +5,7 @@ import { exec, read, readQueue } from '../support/clients/management.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
-import { byHand, namesOf, newQueue, sendNumbers } from '../support/traffic.ts';
+import { byHand, namesOf, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 
 describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version) => {
   let broker: ArtemisEndpoints;
@@ -93,6 +93,25 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
     expect(await readQueue(broker, tap.address, tap.queue, 'RingSize')).toBe(10_000);
     await expect.poll(watch.gaps).toMatchObject([{ reason: 'TAP_ABSENT' }]);
     await gateway.removeTap(tap.name);
+  });
+
+  test('a buffer that is a last-value queue is emptied, and then made anew', async () => {
+    const config = await configFor(broker);
+    const away = await gatewayForTest(config);
+    const tap = await tapped(away);
+    await away.stop();
+    await hand.destroyQueue(tap.queue);
+    const queue = { name: tap.queue, address: tap.address, 'last-value-key': 'key' };
+    await exec(broker, 'createQueue(java.lang.String)', JSON.stringify(queue));
+    await sendNumbers(broker, tap.source, 1, 500);
+
+    const back = await gatewayForTest(config);
+    const watch = await back.watch(tap.name);
+    await expect.poll(() => readQueue(broker, tap.address, tap.queue, 'LastValueKey')).toBeFalsy();
+    await sendNumbers(broker, tap.source, 501, 505, { application_properties: { key: 'same' } });
+
+    await expect.poll(watch.texts).toEqual(numbers(1, 505));
+    await back.removeTap(tap.name);
   });
 
   test('a source that is deleted by force and made again is copied again', async () => {

@@ -38,7 +38,6 @@ export const DIVERTS: Pattern = {
   key: 'UniqueName',
   names: 'DivertNames',
 };
-export const readDiverts = DIVERTS;
 
 export function listDiverts(node: ArtemisNode): Promise<DivertRow[]> {
   return readPattern(node, DIVERTS);
