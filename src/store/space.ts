@@ -26,7 +26,7 @@ export class Space {
   /** The size of all logs, by their running totals. */
   #storedBytes = 0;
   /** Its highest since the table was last measured. */
-  #peakBytes = Number.POSITIVE_INFINITY;
+  #peakBytes: number | null = null;
   /** Up to this, the logs fit in the table's file as it is. */
   #fittingBytes = 0;
   /** The size of the last refused write, until there is room for it. */
@@ -68,21 +68,27 @@ export class Space {
 
   /** Call it after retention, with what the logs hold then. It acts when that has fallen, so not in steady traffic. */
   async shrinkIfDue(storedBytes: number): Promise<void> {
+    const isPaused = this.#wantedBytes > 0;
+    const isFirst = this.#peakBytes === null;
+    const peakBytes = Math.max(this.#peakBytes ?? 0, storedBytes);
+    const isDue = isFirst || peakBytes - storedBytes >= Math.max(NOTABLE_BYTES, isPaused ? 0 : peakBytes / 10);
     this.#storedBytes = storedBytes;
-    this.#peakBytes = Math.max(this.#peakBytes, storedBytes);
-    if (storedBytes > Math.min(this.#peakBytes * 0.9, this.#peakBytes - NOTABLE_BYTES)) return;
-    this.#peakBytes = storedBytes;
+    this.#peakBytes = isDue ? storedBytes : peakBytes;
+    if (!isDue) return;
+
     const { fileBytes, liveBytes } = await readEntriesSize(this.#engine.db);
-    if (fileBytes - liveBytes < NOTABLE_BYTES) return;
+    const isSparse = fileBytes > liveBytes * 1.25 + NOTABLE_BYTES;
+    if (!isSparse && !isPaused) return;
     await this.#reclaim();
     // While capture is paused, a long rewrite holds none up.
-    const isBrief = liveBytes <= LARGEST_REWRITE_BYTES || this.#wantedBytes > 0;
-    if (isBrief && fileBytes > liveBytes * 1.25 && liveBytes < this.#freeBytes() / 2) {
-      await this.#engine.rewrite(getTableName(entries));
+    if (isSparse && (isPaused || liveBytes <= LARGEST_REWRITE_BYTES) && liveBytes < this.#freeBytes() / 2) {
+      this.#fittingBytes = 0;
+      return this.#engine.rewrite(getTableName(entries));
     }
+    // What the file has held, it can hold again. Rows take up more than their logs count, hence the discounts.
     const left = await readEntriesSize(this.#engine.db);
-    // Rows take up more than their logs count, so only a part of the unused space is relied on.
-    this.#fittingBytes = storedBytes + (left.fileBytes - left.liveBytes) / 2;
+    const deletedBytes = Math.max(peakBytes, this.#fittingBytes) - storedBytes - (fileBytes - left.fileBytes);
+    this.#fittingBytes = storedBytes + Math.max(deletedBytes * 0.75, (left.fileBytes - left.liveBytes) / 2);
   }
 
   #freeBytes(): number {

@@ -83,7 +83,7 @@ test('capture goes on in the space of deleted messages when what is left is too 
   const stored = await appendUntilRefused(log, retain);
   const { sizeBytes } = await store.figures();
 
-  await limit(store, log, stored / 2);
+  await limit(store, log, stored * 0.8);
   await retain();
   expect((await store.figures()).sizeBytes).toBeGreaterThan(sizeBytes * 0.9);
   await limit(store, log, 1_000_000);

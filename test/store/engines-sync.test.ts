@@ -69,8 +69,8 @@ test('each commit has its write-ahead log synced before it resolves', () => {
 test('a checkpoint syncs the tables that it writes, their directories and the control file', () => {
   const checkpoint = steps[11];
   expect(pathsOf(checkpoint, 'write')).toContainEqual(expect.stringMatching(/base\/\d+\/\d+$/));
-  // PostgreSQL starts pg_subtrans afresh after a crash.
-  expect(unsynced(checkpoint).filter((path) => !path.includes('pg_subtrans'))).toEqual([]);
+  // PostgreSQL starts pg_subtrans afresh after a crash, and the spare file only takes up space.
+  expect(unsynced(checkpoint).filter((path) => !/pg_subtrans|spare/.test(path))).toEqual([]);
   const data = 'new/store/tapline.pgdata';
   expect(pathsOf(checkpoint, 'sync')).toEqual(expect.arrayContaining([`${data}/global/pg_control`, `${data}/pg_xact`]));
 });

@@ -22,8 +22,9 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
   let thread: Thread;
   try {
     makeDirectory(directory);
-    lock = await lockDirectory(directory);
+    // First, since even the lock takes space.
     disk.releaseSpareIfNeeded();
+    lock = await lockDirectory(directory);
     thread = await start();
   } catch (error) {
     await lock?.release();
