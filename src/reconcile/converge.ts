@@ -111,6 +111,9 @@ async function advance(site: Site, capture: Capture, outcome: Outcome, footprint
   if (isTap(resource) && hasBuffer(footprint) && hidesLoss) {
     await capture.follow(resource, site.node, true);
   }
+  // The steps wait for the consumer and capture waits for the steps, so they run together. A later call reports any failure.
+  if (isTap(resource) && steps.some(({ object }) => object.needsConsumer))
+    void capture.follow(resource, site.node, true).catch(() => {});
   outcome.taken = steps;
   // From here on, what was last read may no longer be true.
   outcome.isReadBack = false;
