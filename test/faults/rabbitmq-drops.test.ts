@@ -4,6 +4,7 @@ import { productionOn, queuesOf, witnessOf } from '../rabbitmq/tap-support.ts';
 import { gatewayForTest, spawnGateway } from '../support/gateway.ts';
 import { rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
 import { numbers } from '../support/traffic.ts';
+import { wireTo } from './suite/wire.ts';
 
 const reasons = (watch) => [...new Set(watch.gaps().map(({ reason }) => reason))];
 
@@ -22,7 +23,9 @@ describe.each([
     const production = await productionOn(broker);
     await production.declare('orders', 'fanout', ['']);
     const { user } = await production.tapper();
-    return { ...production, config: await rabbitConfigFor(broker, { brokers: [rabbitEntry(broker, user)] }) };
+    const management = await wireTo(broker.managementUrl);
+    const brokers = [rabbitEntry({ ...broker, managementUrl: management.url }, user)];
+    return { ...production, management, config: await rabbitConfigFor(broker, { brokers }) };
   }
 
   /** A removal waits for every gap that is due. */
@@ -34,11 +37,16 @@ describe.each([
   }
 
   test('has a gap for a burst that overflows its buffer, and none if its buffer takes it all', async () => {
-    const { config, source, publish } = await setUp();
+    const { config, management, source, publish } = await setUp();
     const gateway = await gatewayForTest(config);
     const small = await gateway.installTap('orders', { ...source('orders'), buffer: { maxMessages: 100 } });
     const large = await gateway.installTap('orders', source('orders'));
+    const watch = await gateway.watch(small);
+    // So that no reading happens to find the queue full.
+    management.silence();
     await publish('orders', '', numbers(1, 10_000));
+    await expect.poll(() => watch.texts().at(-1)).toBe('10000');
+    management.mend();
 
     const [lossy, whole] = [await removed(gateway, small), await removed(gateway, large)];
     expect(lossy.texts().length).toBeLessThan(10_000);

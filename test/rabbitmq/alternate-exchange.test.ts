@@ -1,9 +1,10 @@
-import { expect, test } from 'vitest';
+import postgres from 'postgres';
+import { expect, onTestFinished, test } from 'vitest';
 import { gatewayForTest, spawnGateway } from '../support/gateway.ts';
 import { rabbitConfigFor } from '../support/rabbitmq.ts';
 import { sharedRabbitMq } from '../support/servers.ts';
 import { numbers } from '../support/traffic.ts';
-import { productionOn, queuesOf } from './tap-support.ts';
+import { productionOn, queuesOf, witnessOf } from './tap-support.ts';
 
 const codes = ({ hazards }) => hazards.map(({ code }) => code);
 
@@ -44,15 +45,15 @@ test('a tap next to an alternate exchange goes with a gateway that is killed, an
   const watch = await next.watch(tap.name);
   await publish('orders', 'eu', ['back']);
   await expect.poll(watch.texts).toEqual(['back']);
+  expect(watch.gaps()).toMatchObject([{ reason: 'TAP_ABSENT' }]);
   const [gap] = watch.gaps();
-  expect(gap.reason).toBe('TAP_ABSENT');
   expect(Date.parse(gap.from)).toBeLessThan(sentAt);
   expect(Date.parse(gap.to)).toBeGreaterThan(sentAt);
 });
 
-test('it does so after a policy has brought the alternate exchange, and with a gateway that is frozen', async () => {
-  const { config, source, publish, setPolicy, unbind, spared, tapKeys } = await setUp({ by: 'policy' });
-  const gateway = await spawnGateway(config);
+test('when a policy brings an alternate exchange, the queue is replaced with no gap by one that goes', async () => {
+  const { config, source, publish, setPolicy, tapKeys } = await setUp({ by: 'policy' });
+  const gateway = await gatewayForTest(config);
   const name = await gateway.installTap('orders', source('orders'));
   const [lasting] = queuesOf(await gateway.tap(name));
   const watch = await gateway.watch(name);
@@ -62,16 +63,37 @@ test('it does so after a policy has brought the alternate exchange, and with a g
   await publish('orders', 'eu', ['after']);
   await expect.poll(watch.texts).toEqual(['before', 'after']);
   expect(watch.gaps()).toEqual([]);
+  await gateway.stop();
+  await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual([]);
+});
 
-  gateway.freeze();
-  // More than the socket takes, so that the broker is stuck writing to it.
-  await publish('orders', 'eu', Array(300).fill('x'.repeat(100_000)), { persistent: false });
-  await expect.poll(() => tapKeys('orders'), { timeout: 20_000 }).toEqual([]);
-  await unbind();
-  expect(await spared(10)).toBe(10);
-  gateway.thaw();
-  await expect.poll(() => tapKeys('orders')).toEqual(['eu']);
-  await expect.poll(watch.gaps).toContainEqual(expect.objectContaining({ reason: 'TAP_ABSENT' }));
+test('a tap from before there were witnesses is taken over, with its buffer and no gap', async () => {
+  const { config, hand, vhost, source, channel, publish, setPolicy, tapKeys } = await setUp({ by: 'policy' });
+  const gateway = await gatewayForTest(config);
+  const name = await gateway.installTap('orders', source('orders'));
+  const tap = await gateway.tap(name);
+  const [queue] = queuesOf(tap);
+  await gateway.stop();
+  expect((await hand.get(['queues', vhost, queue])).arguments).toEqual({
+    ...{ 'x-queue-type': 'classic', 'x-overflow': 'drop-head', 'x-expires': 604_800_000 },
+    ...{ 'x-max-length': 10_000, 'x-max-length-bytes': 67_108_864, 'x-message-ttl': 86_400_000 },
+    'x-dead-letter-exchange': queue.replace(/1$/, 'nowhere'),
+    'x-tapline-owner': queue.split('.')[1],
+    'x-tapline-birth': expect.any(String),
+  });
+  await channel.deleteQueue(witnessOf(tap));
+  const sql = postgres(config.store.url, { max: 1 });
+  await sql`update tapline.checkpoints set state = state - 'witness' #- '{counts,floor}'`.finally(() => sql.end());
+  await setPolicy();
+  await publish('orders', 'eu', numbers(1, 20));
+
+  const next = await gatewayForTest(config);
+  const watch = await next.watch(name);
+  await expect.poll(async () => queuesOf(await next.tap(name))).not.toContain(queue);
+  expect([witnessOf(await next.tap(name)), await tapKeys('orders')]).toEqual([witnessOf(tap), ['eu', 'us']]);
+  await next.removeTap(name);
+  await expect.poll(() => watch.stream.isDone).toBe(true);
+  expect([watch.texts(), watch.gaps()]).toEqual([numbers(1, 20), []]);
 });
 
 test('an unbind there is followed without a reconcile pass, and without a gap', async () => {
@@ -103,4 +125,17 @@ test('keeping a buffer there has to be accepted', async () => {
   const watch = await (await gatewayForTest(config)).watch(name);
   await expect.poll(watch.texts).toEqual(['kept']);
   expect(watch.gaps()).toEqual([]);
+});
+
+test('a queue there is not bound while capture cannot read it', async () => {
+  const { config, source, tapKeys } = await setUp();
+  const gateway = await gatewayForTest(config);
+  const sql = postgres(config.store.url, { max: 1 });
+  onTestFinished(() => sql.end());
+  await sql`alter table tapline.checkpoints rename to misplaced`;
+  const { tap } = await gateway.tryInstallTap('orders', source('orders'));
+  expect([tap.status.state, await tapKeys('orders')]).toEqual([expect.not.stringMatching('READY'), []]);
+  await sql`alter table tapline.misplaced rename to checkpoints`;
+  await expect.poll(() => gateway.stateOf(tap.name)).toBe('READY');
+  expect(await tapKeys('orders')).toEqual(['eu', 'us']);
 });

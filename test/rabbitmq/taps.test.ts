@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { restoresOf, SECRET_KEY } from '../backup/rabbitmq-support.ts';
 import { gatewayForTest } from '../support/gateway.ts';
 import { rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
 import { sharedRabbitMq } from '../support/servers.ts';
@@ -231,6 +232,13 @@ describe('taps on RabbitMQ', () => {
     const [deleted] = queuesOf(await gateway.tap(name));
     await hand.delete(['queues', vhost, deleted]);
     await expect.poll(async () => queuesOf(await gateway.tap(name))).toEqual([deleted.replace(/1$/, '2')]);
+  });
+
+  test("a backup leaves out all of a tap's objects", async () => {
+    const { vhost, gateway, declare, install } = await setUp({ secretKey: SECRET_KEY });
+    await declare('orders', 'fanout', ['']);
+    await install('orders');
+    expect((await restoresOf(gateway).backUp({ vhost })).summary).toContain('queues=1 exchanges=1 bindings=1');
   });
 
   test('a firehose tap is degraded while tracing is off, and has a gap for that time', async () => {

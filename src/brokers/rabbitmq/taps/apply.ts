@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Failure } from '../../../model/failure.ts';
 import { describeRoute } from '../../../model/tap-bindings.ts';
+import { pause } from '../../../model/waiting.ts';
 import type { BrokerObject, Step } from '../../port.ts';
 import { type Call, type Management, refusalOf, whyNotAddressable } from '../management.ts';
 import type { Dialer } from './dialer.ts';
 import type { Notes } from './notes.ts';
-import { type BindingSpec, RENEW } from './objects.ts';
+import type { BindingSpec } from './objects.ts';
 import { BIRTH_ARGUMENT } from './queues.ts';
+
+const CONSUMER_MS = 5000;
+const CONSUMER_POLL_MS = 25;
 
 export interface ApplyParts {
   management: Management;
@@ -46,20 +50,38 @@ async function applyToExchange({ management }: ApplyParts, { action, object }: S
   else await management.call({ method: 'PUT', path, body: JSON.stringify(settings) });
 }
 
+/** An auto-delete queue goes with the gateway only if that reads it, or the one before it. Asking puts off its expiry. */
+function requireConsumer(dialer: Dialer, vhost: string, queues: readonly string[]): Promise<void> {
+  return dialer.once(vhost, async (channel) => {
+    for (const deadline = Date.now() + CONSUMER_MS; Date.now() < deadline; await pause(CONSUMER_POLL_MS)) {
+      const states = await Promise.all(queues.map((queue) => channel.checkQueue(queue)));
+      if (states.some(({ consumerCount }) => consumerCount > 0)) return;
+    }
+    const message =
+      'Next to an alternate exchange, the queue is not bound until capture reads it, and capture has not begun.';
+    throw new Failure('BROKER_UNREACHABLE', message);
+  });
+}
+
 async function bind({ management, dialer, notes }: ApplyParts, object: BrokerObject): Promise<void> {
   const { vhost, exchange, queue, ...route } = object.spec as unknown as BindingSpec;
   const post = (body: string): Promise<unknown> =>
     management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body });
   if (route.by === 'witness') return void (await post(JSON.stringify({ routing_key: randomUUID() })));
-  // Over AMQP, so that a queue which no drain could reach is not bound either.
-  if (object.payload?.includes(RENEW))
-    await notes.renewIfDue(queue, () => dialer.once(vhost, (channel) => channel.checkQueue(queue)));
+  const check = (): Promise<void> => requireConsumer(dialer, vhost, object.payload ?? []);
+  if (object.needsConsumer) await notes.checkIfDue(queue, check);
   // The arguments are JSON already, with every number as the broker spelt it.
   const body =
     route.by === 'key'
       ? JSON.stringify({ routing_key: route.value, arguments: {} })
       : `{"routing_key":"","arguments":${route.value}}`;
-  await notes.noteBound(queue, describeRoute(route), () => post(body));
+  try {
+    await notes.noteBound(queue, describeRoute(route), () => post(body));
+  } catch (error) {
+    // A queue that has just gone with its consumer is no refusal.
+    if (object.needsConsumer) await check();
+    throw error;
+  }
 }
 
 async function unbind({ management, dialer }: ApplyParts, object: BrokerObject): Promise<void> {

@@ -28,6 +28,10 @@ export function newCoverage({ startedAt, bound, bindingKeys }: Reading): Coverag
   return { wholeAt: startedAt, bound, bindingKeys, absence: null };
 }
 
+export function isWhole({ isUntraced, type, wanted, bound }: Reading): boolean {
+  return !isUntraced && wanted.every(coverage(type, bound));
+}
+
 /** The routes whose messages may have passed the tap by since the last reading. */
 function uncovered(last: Coverage, reading: Reading, { rebound }: CoverageContext): Route[] {
   const { type, bound, wanted } = reading;
@@ -53,9 +57,8 @@ export function followCoverage(
   const unbound = `For part of this time the tap had no binding for ${listRoutes(routes)}: production's was found late, or the tap's was deleted.`;
   const detail = [wasUntraced && UNTRACED, routes.length > 0 && unbound].filter(Boolean).join(' ');
   const gap: Gap = { reason: 'TAP_ABSENT', missed: null, accuracy: 'UNKNOWN', from: last.wholeAt, to, detail };
-  const isWhole = !reading.isUntraced && reading.wanted.every(coverage(reading.type, reading.bound));
   if (context.isRetiring) return { coverage: newCoverage(reading), gaps: last.absence ? [gap] : [] };
-  if (isWhole) return { coverage: newCoverage(reading), gaps: detail ? [gap] : [] };
+  if (isWhole(reading)) return { coverage: newCoverage(reading), gaps: detail ? [gap] : [] };
   if (!detail) return { coverage: last, gaps: [] };
 
   const { since, isReported } = last.absence ?? { since: to, isReported: false };

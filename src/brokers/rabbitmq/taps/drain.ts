@@ -4,6 +4,7 @@ import { describeRoute } from '../../../model/tap-bindings.ts';
 import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../port.ts';
 import type { ApplyParts } from './apply.ts';
 import { type Attachment, attach } from './attachment.ts';
+import { isWhole } from './coverage.ts';
 import { audit, type Checkpoint, completeThrough, handedOver, latestCheckpoint } from './ledger.ts';
 import { queuesOf, type Reading, type ReadingParts, takeReading } from './reading.ts';
 import { followUnbinds } from './unbinds.ts';
@@ -12,6 +13,7 @@ type DrainParts = ApplyParts & CaptureOptions;
 
 const BUSY_AUDIT_MS = 2000;
 const URGENT_AUDIT_MS = 200;
+const BINDING_MS = 15_000;
 const FAILURES_TO_REPORT = 3;
 
 /** Attaches to the tap's oldest queue that has not been emptied. */
@@ -46,6 +48,7 @@ class RabbitDrain implements Drain {
   /** The last reading that was accounted for; null until the first. */
   #last: Reading | null = null;
   #landed: Reading | null = null;
+  #withAlternate: Reading['withAlternate'] = null;
   #isReading = false;
   #isAuditWanted = false;
   #readAt = 0;
@@ -63,7 +66,7 @@ class RabbitDrain implements Drain {
     this.#attachment = attachment;
     this.#checkpoint = checkpoint;
     void followUnbinds(parts, request, {
-      exchange: () => this.#last?.withAlternate ?? null,
+      exchange: () => this.#withAlternate,
       onBehind: (failure) => this.#giveUp(failure),
       signal: this.#closed.signal,
     });
@@ -71,7 +74,7 @@ class RabbitDrain implements Drain {
 
   async next(): Promise<Intake> {
     const { inbox } = this.#attachment;
-    if (!this.#last) return this.#account(await this.#read());
+    if (!this.#last) return this.#account(await this.#firstReading());
     for (;;) {
       this.#request.signal.throwIfAborted();
       const landed = this.#landed;
@@ -108,11 +111,26 @@ class RabbitDrain implements Drain {
     void line.close();
   }
 
+  /** A new auto-delete queue is bound only now that it has a consumer, and that moment is no second gap. */
+  async #firstReading(): Promise<Reading> {
+    const { queue, inbox } = this.#attachment;
+    const { signal, isRetiring } = this.#request;
+    const deadline = Date.now() + (queue.settings.auto_delete ? BINDING_MS : 0);
+    for (;;) {
+      const reading = await this.#read();
+      const isBound = isWhole(reading) && this.#parts.notes.bound(queue.name, reading.startedAt).length === 0;
+      if (isBound || isRetiring() || Date.now() >= deadline) return reading;
+      await inbox.alarm.wait(URGENT_AUDIT_MS, signal);
+      signal.throwIfAborted();
+    }
+  }
+
   async #read(): Promise<Reading> {
     this.#readAt = Date.now();
     try {
       const reading = await takeReading(this.#parts, this.#request.tap(), this.#attachment);
       this.#failed = { count: 0, cause: '' };
+      this.#withAlternate = reading.withAlternate;
       return reading;
     } catch (error) {
       this.#failed = { count: this.#failed.count + 1, cause: messageOf(error) };

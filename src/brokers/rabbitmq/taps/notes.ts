@@ -1,4 +1,4 @@
-const RENEW_EVERY_MS = 2000;
+const CHECK_EVERY_MS = 2000;
 
 /** What the reconciler's side and the drains tell each other, because the broker keeps no trace of it. */
 export class Notes {
@@ -8,14 +8,14 @@ export class Notes {
   readonly #emptied = new Map<string, readonly string[]>();
   /** By tap id: the highest queue number seen, which a status forgets once a pass has found that queue missing. */
   readonly #numbers = new Map<string, number>();
-  /** The queues whose expiry was put off just now. */
-  readonly #renewed = new Set<string>();
+  /** The queues that passed their check just now. */
+  readonly #checked = new Set<string>();
 
-  async renewIfDue(queue: string, renew: () => Promise<void>): Promise<void> {
-    if (this.#renewed.has(queue)) return;
-    await renew();
-    this.#renewed.add(queue);
-    setTimeout(() => this.#renewed.delete(queue), RENEW_EVERY_MS).unref();
+  async checkIfDue(queue: string, check: () => Promise<void>): Promise<void> {
+    if (this.#checked.has(queue)) return;
+    await check();
+    this.#checked.add(queue);
+    setTimeout(() => this.#checked.delete(queue), CHECK_EVERY_MS).unref();
   }
 
   async noteBound(queue: string, route: string, bind: () => Promise<unknown>): Promise<void> {

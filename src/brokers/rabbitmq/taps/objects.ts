@@ -9,9 +9,6 @@ import type { SourceBinding } from './source.ts';
 
 export type BindingSpec = (Route | { by: 'witness' }) & { vhost: string; exchange: string; queue: string };
 
-/** In the payload of a binding that is to be made: its queue soon expires unless it is used. */
-export const RENEW = 'renew';
-
 export function queueObject({ vhost, name, settings }: Pick<TapQueue, 'vhost' | 'name' | 'settings'>): BrokerObject {
   return { kind: 'QUEUE', name, stage: 0, spec: { vhost, ...settings } };
 }

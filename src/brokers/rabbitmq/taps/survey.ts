@@ -7,7 +7,7 @@ import { type Route, tapBindingName } from '../../../model/tap-bindings.ts';
 import type { BrokerObject, CaptureOptions, Footprint, Stray, Survey } from '../../port.ts';
 import type { ApplyParts } from './apply.ts';
 import { sourceHazards, TRACING_OFF, validateTap } from './hazards.ts';
-import { bindingObject, foundBindings, foundQueue, queueObject, RENEW } from './objects.ts';
+import { bindingObject, foundBindings, foundQueue, queueObject } from './objects.ts';
 import { listTapQueues, queueName, queueSettings, type TapQueue, tapPrefix } from './queues.ts';
 import { routesFor } from './routes.ts';
 import { alternateOf, isUntraced, readSource, type SourceBinding } from './source.ts';
@@ -70,10 +70,13 @@ async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], ofC
     .map((queue) => (queue.name === name ? queueObject(queue) : outgoing(queueObject(queue))));
   const added = fits || !view.exchange ? [] : [queueObject({ vhost: source.vhost, name, settings })];
 
-  const bindings = routes.wanted.map((route) => ({
-    ...bindingObject(tap, name, route),
-    payload: isAutoDelete ? [RENEW] : [],
-  }));
+  const readable = new Set([...queues.map((queue) => queue.name).filter((each) => !isStranded(each)), name]);
+  const bindings = routes.wanted.map(
+    (route): BrokerObject => ({
+      ...bindingObject(tap, name, route),
+      ...(isAutoDelete && { needsConsumer: true, payload: [...readable] }),
+    }),
+  );
   const boundNames = new Set(bound.map((object) => object.name));
   const wantedNames = new Set(bindings.map((object) => object.name));
   const isIncomplete = bindings.some((object) => !boundNames.has(object.name));
