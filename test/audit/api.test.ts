@@ -48,7 +48,7 @@ const events = async (filter) => (await page({ filter })).nodes;
 test('an install is on record with each of its writes, and without its filter', async () => {
   const all = await events({ actor: 'token:operator' });
   const write = { action: 'BROKER_WRITE', broker: 'main', node: 'primary', outcome: 'ACCEPTED' };
-  expect(all).toMatchObject([...Array(6).fill(write), { action: 'MUTATION', broker: 'main', outcome: 'SUCCEEDED' }]);
+  expect(all).toMatchObject([...Array(10).fill(write), { action: 'MUTATION', broker: 'main', outcome: 'SUCCEEDED' }]);
   expect(JSON.parse(all.at(-1).description.replace('installTap ', ''))).toMatchObject({
     name: tap,
     reason: 'an incident',
@@ -135,7 +135,7 @@ test('events page from the newest, and filter by time and broker', async () => {
   const first = await page({ filter, first: 4 });
   const rest = await page({ filter, after: first.pageInfo.endCursor });
   expect([...first.nodes, ...rest.nodes]).toEqual(all);
-  expect([first.totalCount, first.pageInfo.hasNextPage, rest.pageInfo.hasNextPage]).toEqual([7, true, false]);
+  expect([first.totalCount, first.pageInfo.hasNextPage, rest.pageInfo.hasNextPage]).toEqual([11, true, false]);
   expect(await events({ ...filter, from: all.at(-1).at, before: '9999-12-31T23:59:59-12:00' })).toEqual(all);
   expect(await events({ ...filter, from: '0000-01-01T00:00:00Z', before: all.at(-1).at })).toEqual([]);
   expect(await events({ broker: 'other\0' })).toEqual([]);

@@ -93,7 +93,7 @@ it('installs a tap once its hazard is accepted, removes it, resumes it and delet
   await button(page, 'Install a tap').click();
   await dialog.getByLabel('Tap name').fill(name);
   await button(dialog, 'Run preflight').click();
-  await textOf(dialog).toMatch(/harmful .* Accept PARTLY_DIVERTED.* 6 steps on the broker Create address setting/);
+  await textOf(dialog).toMatch(/harmful .* Accept PARTLY_DIVERTED.* 10 steps on the broker Create address setting/);
   expect(await button(dialog, 'Install').isDisabled()).toBe(true);
   expect(await gateway.tap(name)).toBeNull();
   await dialog.getByLabel('Accept PARTLY_DIVERTED').check();

@@ -162,13 +162,14 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
       divertsOut { nodes { name ${owner} targets { nodes { ${owner} queues { nodes { ${owner} } } } } } }
     } } }`);
     const ours = { ownership: { name } };
-    const targets = { nodes: [{ ...ours, queues: { nodes: [ours] } }] };
+    // The counting divert's target has no queue.
+    const targetsOf = (divert) => ({ nodes: [{ ...ours, queues: { nodes: divert.endsWith('.c') ? [] : [ours] } }] });
     const diverts = namesOf(await gateway.tap(name)).diverts.sort();
     expect(tap.sourceAddress).toEqual({
       name: address,
       ownership: null,
       taps: [{ name }],
-      divertsOut: { nodes: diverts.map((name) => ({ name, ...ours, targets })) },
+      divertsOut: { nodes: diverts.map((name) => ({ name, ...ours, targets: targetsOf(name) })) },
     });
   });
 
