@@ -133,6 +133,17 @@ test('reclaim does not truncate, which would lock out ingest', async () => {
   expect(await size()).toBe(full);
 });
 
+test('a rewrite gives up behind a long reader, and lets ingest go on', async () => {
+  const engine = await open(await freshDatabase());
+  await engine.transaction(async ({ db }) => {
+    await db.$count(entries);
+    await expect(engine.rewrite('entries')).rejects.toThrow(/statement timeout|no answer for 2 s/);
+    await engine.transaction((transaction) => copyEntries(transaction, 1, BODY));
+  });
+  await engine.rewrite('entries');
+  expect(await engine.db.$count(entries)).toBe(1);
+});
+
 test.each([
   ['a query', (connection) => connection.query('select 1')],
   ['a COPY', (connection) => copyEntries(connection, 2, BODY)],
