@@ -1,4 +1,5 @@
 import { connect } from 'amqplib';
+import postgres from 'postgres';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type RabbitMqCluster, startRabbitMqCluster } from '../../src/sandbox/rabbitmq-cluster.ts';
 import { queuesOf } from '../rabbitmq/tap-support.ts';
@@ -111,6 +112,19 @@ test('capture moves to another node, and to another gateway, with no gap while t
   expect(whole.gaps()).toEqual([]);
   expect(unflagged(whole)).toEqual([]);
   expect(traffic.failed).toEqual([]);
+});
+
+test('a tap that was installed before the broker became a cluster is degraded until that is accepted', async () => {
+  const { source } = await production();
+  const store = { url: await freshDatabase() };
+  const gateway = await gatewayOn([nodeEntry('one', one)], { store });
+  const name = await gateway.installTap('', { ...source, ...ACCEPTED });
+  const sql = postgres(store.url, { max: 1 });
+  await sql`update tapline.resources set accepted_hazards = '[]'`.finally(() => sql.end());
+  await expect
+    .poll(() => statusOf(gateway, name))
+    .toMatchObject({ state: 'DEGRADED', detail: expect.stringContaining('nacks publishers') });
+  await gateway.removeTap(await gateway.installTap('', { name, ...source, ...ACCEPTED }));
 });
 
 test('a firehose tap needs tracing on every node', async () => {
