@@ -48,12 +48,12 @@ export function deleted(tap: Tap): Failure {
 }
 
 /** Repeats work on the store until that is back. */
-export async function patiently<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+export async function patiently<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
   for (let retries = 0; ; retries++) {
     try {
       return await work();
     } catch (error) {
-      if (error instanceof Failure || retries === STORE_RETRIES || signal.aborted) throw error;
+      if (error instanceof Failure || retries === STORE_RETRIES || signal?.aborted) throw error;
       await pause(1000, signal);
     }
   }

@@ -1,6 +1,6 @@
 import type { ArgBuilder } from '@pothos/core';
 import { requireRole } from '../access/roles.ts';
-import { deleted } from '../capture/feed.ts';
+import { deleted, patiently } from '../capture/feed.ts';
 import type { HistoryRequest, IdField } from '../capture/history.ts';
 import { Budget, SEARCH_MS } from '../capture/history-budget.ts';
 import type { HistoryPage } from '../capture/history-search.ts';
@@ -129,7 +129,7 @@ builder.objectFields(TapType, (t) => ({
   }),
 }));
 
-const tapNamed = oncePerRequest((name: string, { taps }) => taps.find(name));
+const tapNamed = oncePerRequest((name: string, { taps }) => patiently(() => taps.find(name)));
 
 builder.objectField(CapturedMessage, 'tap', (t) =>
   t.field({

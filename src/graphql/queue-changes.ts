@@ -73,7 +73,13 @@ export const MoveInput = builder.inputType('MoveMessagesInput', {
 });
 export const PurgeInput = builder.inputType('PurgeMessagesInput', {
   description: 'Which messages to delete.',
-  fields: selectionFields,
+  fields: (t) => ({
+    ...selectionFields(t),
+    atOnce: t.boolean({
+      description:
+        "With `all`, and no `maxMessages`: the broker's own purge. It is quick, and also takes what arrives until it runs.",
+    }),
+  }),
 });
 
 function addMutation<Input extends BulkInput>(

@@ -1,10 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { readValue } from './amqp/reader.ts';
 import { toText } from './amqp/spelling.ts';
 import { type AmqpEntry, type AmqpValue, MalformedAmqp } from './amqp/value.ts';
 import { writeValue } from './amqp/writer.ts';
 import { bodyText } from './body.ts';
-import { isJsonDocument, maskedJson, maskedText } from './mask-json.ts';
+import { isJsonDocument, maskedBytes, maskedJson, maskedText } from './mask-json.ts';
 import type { MaskPaths, Rest } from './mask-paths.ts';
 import { MASKED, type Message } from './message.ts';
 
@@ -12,7 +11,7 @@ const HIDDEN: AmqpValue = { type: 'STRING', value: MASKED };
 
 /** The same object if no path has a value in it. */
 function maskedValue(item: AmqpValue, rests: readonly Rest[], paths: MaskPaths): AmqpValue {
-  const under = (key: string, child: AmqpValue): AmqpValue =>
+  const under = (key: string | number, child: AmqpValue): AmqpValue =>
     maskedValue(child, paths.descend(rests, key, child.type === 'LIST'), paths);
   if (paths.hides(rests)) return HIDDEN;
   switch (item.type) {
@@ -22,15 +21,13 @@ function maskedValue(item: AmqpValue, rests: readonly Rest[], paths: MaskPaths):
       return value === item.value ? item : { type: 'STRING', value };
     }
     case 'BINARY': {
-      if (paths.leadsInto(rests)) return HIDDEN;
-      const text = item.value.toString();
-      const kept = maskedText(text, rests, { paths });
-      return kept === text ? item : isUtf8(item.value) ? { type: 'BINARY', value: Buffer.from(kept) } : HIDDEN;
+      const value = maskedBytes(item.value, rests, paths);
+      return value === item.value ? item : value ? { type: 'BINARY', value } : HIDDEN;
     }
     case 'DESCRIBED':
       return paths.leadsInto(rests) || maskedValue(item.value, rests, paths) !== item.value ? HIDDEN : item;
     case 'LIST': {
-      const value = item.value.map((each, index) => under(String(index), each));
+      const value = item.value.map((each, index) => under(index, each));
       return value.some((each, index) => each !== item.value[index]) ? { type: 'LIST', value } : item;
     }
     case 'MAP': {

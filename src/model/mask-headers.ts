@@ -1,4 +1,4 @@
-import { maskedJson, maskedText } from './mask-json.ts';
+import { maskedBytes, maskedJson, maskedText } from './mask-json.ts';
 import type { MaskPaths } from './mask-paths.ts';
 import { type Envelope, type Header, MASKED } from './message.ts';
 
@@ -30,6 +30,12 @@ function maskedHeader(header: Header, paths: MaskPaths): Header {
   const rests = paths.descend([], name, type === 'LIST');
   if (paths.hides(rests)) return { name, type: 'STRING', value: MASKED };
   if (value === null) return header;
+  if (type === 'BINARY') {
+    const sent = Buffer.from(value, 'base64');
+    const bytes = maskedBytes(sent, rests, paths);
+    if (bytes === sent) return header;
+    return bytes ? { name, type, value: bytes.toString('base64') } : { name, type: 'STRING', value: MASKED };
+  }
   const kept = isTable
     ? maskedJson(value, rests, { paths, tableDepth: MAX_DEPTH })
     : maskedText(value, rests, { paths });

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { unquote } from './json-path.ts';
 import { endOfValue, skipSpace } from './json-scan.ts';
 import type { MaskPaths, Rest } from './mask-paths.ts';
@@ -46,6 +47,14 @@ export function maskedText(text: string, rests: readonly Rest[], { paths, level 
   return isHidden ? MASKED : text;
 }
 
+/** The same buffer if no path has a value in it; null if it is to be masked whole. */
+export function maskedBytes(bytes: Buffer, rests: readonly Rest[], paths: MaskPaths): Buffer | null {
+  if (paths.leadsInto(rests)) return null;
+  const text = bytes.toString();
+  const kept = maskedText(text, rests, { paths });
+  return kept === text ? bytes : isUtf8(bytes) ? Buffer.from(kept) : null;
+}
+
 /** Valid JSON with the paths' values replaced. Every other byte stays, so numbers keep their digits. */
 export function maskedJson(text: string, top: readonly Rest[], walk: Walk): string {
   const { paths, tableDepth } = walk;
@@ -59,7 +68,7 @@ export function maskedJson(text: string, top: readonly Rest[], walk: Walk): stri
     const parent = open.at(-1);
     let rests = top;
     if (parent) {
-      let key = String(parent.length++);
+      let key: string | number = parent.length++;
       if (!parent.isArray) {
         const end = endOfValue(text, at);
         key = unquote(text.slice(at, end)) as string;

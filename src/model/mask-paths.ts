@@ -17,6 +17,8 @@ export interface Rest {
   /** Undefined at the end. */
   step: Step | undefined;
   next?: Rest;
+  /** What is left inside an array that the path does not mention. A number there names a member, not an element. */
+  asMember?: Rest;
 }
 
 const INDEX = /^\d+$/;
@@ -53,6 +55,13 @@ function keysOf(rest: Rest | undefined): string[] {
   return rest ? [...(isKey(rest.step) ? [rest.step] : []), ...keysOf(rest.next)] : [];
 }
 
+function restAt(entry: string, step: Step, next: Rest): Rest {
+  const rest: Rest = { entry, step, next };
+  if (step === ANY_ELEMENT) return rest;
+  rest.asMember = rest;
+  return isKey(step) ? rest : { ...rest };
+}
+
 export class MaskPaths {
   readonly atTop: Rest[] = [];
   readonly #anywhere: Rest[] = [];
@@ -62,22 +71,24 @@ export class MaskPaths {
     this.#onMatch = onMatch;
     for (const { entry, steps, isAtTop } of paths) {
       const end: Rest = { entry, step: undefined };
-      const whole = steps.reduceRight<Rest>((next, step) => ({ entry, step, next }), end);
+      const whole = steps.reduceRight<Rest>((next, step) => restAt(entry, step, next), end);
       (isAtTop ? this.atTop : this.#anywhere).push(whole);
     }
   }
 
-  /** What is left of the paths at a member or an element. */
-  descend(above: readonly Rest[], key: string, isArray: boolean): Rest[] {
-    const parts = partsOf(key);
-    let rests = above;
-    for (const part of parts) rests = this.#past(rests, part);
+  /** What is left of the paths at a member, or at an element by its number. */
+  descend(above: readonly Rest[], key: string | number, isArray: boolean): Rest[] {
+    const parts = partsOf(String(key));
+    const rests = parts.reduce((before, part, at) => {
+      const after = this.#past(before, part, typeof key === 'number');
+      const isBeforeArray = at + 1 < parts.length ? !isKey(parts[at + 1]) : isArray;
+      // Producers often send one value in place of an array of one.
+      if (isKey(part) && !isBeforeArray)
+        for (const { step, next } of after) if (next && (step === ANY_ELEMENT || step === '0')) after.add(next);
+      return [...after];
+    }, above);
     // `[*]` also takes a dotted key as one.
-    const all = new Set([...rests, ...above.flatMap(({ step, next }) => (step === ANY_ELEMENT && next) || [])]);
-    if (isArray || !parts.some(isKey)) return [...all];
-    // Producers often send one value in place of an array of one.
-    for (const { step, next } of all) if (next && (step === ANY_ELEMENT || step === '0')) all.add(next);
-    return [...all];
+    return [...new Set([...rests, ...above.flatMap(({ step, next }) => (step === ANY_ELEMENT && next) || [])])];
   }
 
   /** Whether a path ends here. */
@@ -97,12 +108,17 @@ export class MaskPaths {
     return this.#matched([...rests, ...this.#anywhere].filter(isNamed));
   }
 
-  #past(above: readonly Rest[], part: string): Rest[] {
-    const isIndex = INDEX.test(part);
-    const rests = new Set(above.filter(({ step }) => step === undefined || (isIndex && isKey(step))));
-    for (const { step, next } of above) if (next && (step === part || step === ANY_ELEMENT)) rests.add(next);
+  #past(above: readonly Rest[], part: string, isElement: boolean): Set<Rest> {
+    const rests = new Set<Rest>();
+    for (const rest of above) {
+      const { step, next, asMember } = rest;
+      if (step === undefined) rests.add(rest);
+      else if (asMember && INDEX.test(part)) rests.add(asMember);
+      const isTaken = step === ANY_ELEMENT || (step === part && !(isElement && rest === asMember));
+      if (next && isTaken) rests.add(next);
+    }
     for (const { step, next } of this.#anywhere) if (next && step === part) rests.add(next);
-    return [...rests];
+    return rests;
   }
 
   #matched(rests: readonly Rest[]): boolean {

@@ -47,6 +47,8 @@ export interface Selection {
   maxMessages: number;
   /** Takes the first `maxMessages`, where it would otherwise refuse. */
   isPartial: boolean;
+  /** For a purge of all: the broker's own, which takes whatever is there by then. It has no cap. */
+  isAtOnce: boolean;
 }
 
 /** How many messages a change is about. */

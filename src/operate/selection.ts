@@ -11,6 +11,7 @@ export interface SelectionInput {
   all?: Maybe<boolean>;
   maxMessages?: Maybe<number>;
   partial?: Maybe<boolean>;
+  atOnce?: Maybe<boolean>;
 }
 
 function idsFrom(given: readonly string[]): string[] {
@@ -29,11 +30,20 @@ export function capFrom(maxMessages: Maybe<number>): number {
 }
 
 /** Everything has to be asked for by name, so that a variable which was left unset takes nothing. */
-export function selectionFrom({ messageIds, filter = null, all, maxMessages, partial }: SelectionInput): Selection {
+export function selectionFrom({
+  messageIds,
+  filter = null,
+  all,
+  maxMessages,
+  partial,
+  atOnce,
+}: SelectionInput): Selection {
   const isNarrowed = Boolean(messageIds) || filter !== null;
   if (all && isNarrowed) throw invalid('all', 'cannot go with `messageIds` or `filter`');
   if (!all && !isNarrowed) throw invalid('all', 'must be true, unless you give `messageIds` or `filter`');
   if (filter?.trim() === '') throw invalid('filter', 'must not be empty. To take every message, pass `all: true`');
+  if (atOnce && (!all || partial || typeof maxMessages === 'number'))
+    throw invalid('atOnce', 'goes with `all` alone: it can keep to no `maxMessages`');
   const ids = messageIds ? idsFrom(messageIds) : null;
-  return { ids, filter, maxMessages: capFrom(maxMessages), isPartial: partial === true };
+  return { ids, filter, maxMessages: capFrom(maxMessages), isPartial: partial === true, isAtOnce: atOnce === true };
 }

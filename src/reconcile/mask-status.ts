@@ -12,7 +12,7 @@ export function withMaskMatches(status: Status, tap: Tap, seen: readonly MaskMat
   const unmatched = Object.keys(maskMatches).filter((entry) => !maskMatches[entry]);
   const hazards = status.hazards.filter(({ code }) => code !== 'MASK_UNMATCHED');
   if (unmatched.length > 0 && tap.intent === 'present') {
-    const message = `No message so far has had ${unmatched.join(', ')}. If the value has another name, it is being stored in clear: compare the mask with a captured message.`;
+    const message = `No message so far has had ${unmatched.join(', ')}. A value under another name is not hidden, so compare the mask with a captured message.`;
     hazards.push(hazard('NOTICE', 'MASK_UNMATCHED', message));
   }
   return { ...status, hazards, ...(Object.keys(maskMatches).length > 0 && { maskMatches }) };

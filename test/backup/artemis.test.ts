@@ -280,12 +280,13 @@ it.each(ARTEMIS_VERSIONS)(
     ];
     const { backup } = await backUp({ broker });
     installed.push(await routing.installDivert({ ...divert, filter: 'n = 1' }), await setting('a.#', 6));
-    expect(installed).toMatchObject(Array(6).fill(READY));
+    installed.push(await routing.installDivert({ ...divert, name: `${p}.newer` }), await setting('out', 2));
+    expect(installed).toMatchObject(Array(8).fill(READY));
     const before = await survey(server, p);
 
-    await hand.destroyDivert(divert.name);
+    for (const name of ['audit', 'newer']) await hand.destroyDivert(`${p}.${name}`);
     for (const name of ['in', 'out', 'a.deep']) await hand.deleteAddress(`${p}.${name}`);
-    for (const match of ['#', 'a.#', 'in']) await hand.removeSettings(`${p}.${match}`);
+    for (const match of ['#', 'a.#', 'in', 'out']) await hand.removeSettings(`${p}.${match}`);
     await hand.removeRoles(`${p}.a.#`);
 
     const { state, report } = await restore({ backup: backup.id, broker });

@@ -158,13 +158,13 @@ describe("restoring a RabbitMQ vhost's backup", () => {
     for (const name of ['from', 'to']) await hand.put(['exchanges', vhost, name], { type: 'fanout', durable: true });
     const policy = (ttl) =>
       installPolicy({ vhost, name: 'ours', pattern: '^none$', definition: { 'message-ttl': ttl } });
+    await policy(1000);
+    const { id: backup } = await api.backUp({ vhost });
+    await policy(2000);
     const acceptHazards = ['ROUTES_THE_UNROUTED'];
     expect(await installExchangeBinding({ vhost, source: 'from', destination: 'to', acceptHazards })).toHaveProperty(
       'resource',
     );
-    await policy(1000);
-    const { id: backup } = await api.backUp({ vhost });
-    await policy(2000);
     const states = async () =>
       (await owned()).filter(({ name }) => name.includes(vhost.split('/')[1])).map(({ status }) => status.state);
     await hand.delete(['vhosts', vhost]);

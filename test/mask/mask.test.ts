@@ -120,6 +120,9 @@ test.each([
   [['[*].card'], '{"card":1}', '{"card":"***"}'],
   [['items[*].pin'], '{"items":{"pin":1,"a.b":{"pin":2}}}', '{"items":{"pin":"***","a.b":{"pin":"***"}}}'],
   [['items[0].pin'], '{"items":[{"pin":1},{"pin":2}]}', '{"items":[{"pin":"***"},{"pin":2}]}'],
+  [['cards[*].number'], '{"cards.number":1}', '{"cards.number":"***"}'],
+  [['cards[0].pin'], '{"cards.pin":1,"cards.1.pin":2}', '{"cards.pin":"***","cards.1.pin":2}'],
+  [['byId.42'], '{"byId":[{"42":1}]}', '{"byId":[{"42":"***"}]}'],
   [['[1]'], '[[0,1],2]', '[[0,1],"***"]'],
   [['straße'], '{"STRASSE":1}', '{"STRASSE":"***"}'],
   [['a.pin'], '{"a":"text","pin":1}', '{"a":"text","pin":1}'],
@@ -161,6 +164,9 @@ test('a path hides its value however a producer nests and spells its keys', () =
       messageOf(asAmqp(JSON.parse(text)), { bodyKind: 'MAP' }),
       messageOf('', { headers: [{ name: 'copy', type: 'STRING', value: text }] }),
     ];
+    const [bytes] = through(mask, messageOf('', { headers: [{ name: 'copy', type: 'BINARY', value: btoa(text) }] }))
+      .envelope.headers;
+    expect([atob(bytes.value).includes(SECRET), atob(bytes.value).includes('visible')]).toEqual([false, true]);
     for (const message of messages) {
       const stored = storedBytes(through(mask, message));
       expect([stored.includes(SECRET), stored.includes('visible')]).toEqual([false, true]);

@@ -278,6 +278,11 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       done: 20,
       messageCount: '0',
     });
+    await sendAmqp(broker, queue, numbered(3));
+    expect(await api.run('purgeMessages', { queue, all: true, atOnce: true, ...LOST })).toMatchObject({
+      done: 3,
+      hazards: [hazard('NOTICE', 'TAKES_NEWER_MESSAGES'), hazard('HARMFUL', 'MESSAGES_LOST')],
+    });
   });
 
   test('a purge of all takes what it counted, scheduled messages too, and nothing that a producer sends meanwhile', async () => {
@@ -305,6 +310,7 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       ],
       ['NOT (("a.b") = _AMQ_ORIG_QUEUE)', "single quotes: 'a.b'"],
       [`_AMQ_ORIG_QUEUE = "${queue}"`, 'Double quotes'],
+      ['_AMQ_ORIG_QUEUE IS NOT NULL AND _AMQ_ORIG_QUEUE <> "PAYMENTS"', 'Double quotes'],
       ['_AMQ_ORIG_QUEUE <> PAYMENTS', 'A bare word'],
     ];
     for (const [filter, words] of slips) {

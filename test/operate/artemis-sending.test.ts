@@ -108,6 +108,10 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     });
     expect(await send('second', 'b')).toHaveProperty('messageId');
     expect(await texts(queue)).toEqual(['first', 'second']);
+    const ofManyFrames = 'x'.repeat(400_000);
+    expect(await send(ofManyFrames, 'large')).toHaveProperty('messageId');
+    expect(await send(ofManyFrames, 'large')).toMatchObject({ code: 'REFUSED' });
+    expect(await readQueue(broker, queue, queue, 'MessageCount')).toBe(3);
 
     const name = uniqueName('filtered');
     const filtered = { name, 'routing-type': 'ANYCAST', 'auto-create-address': true, 'filter-string': 'n = 1' };

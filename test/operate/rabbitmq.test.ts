@@ -136,7 +136,7 @@ test('a purge needs consent where newer messages can reach the head', async () =
   const slow = await connection.createChannel();
   await slow.prefetch(1);
   await slow.consume(consumed, () => {});
-  for (const queue of [consumed, ranked]) {
+  for (const queue of [consumed, ranked, await filled(['1'], { 'x-max-length': 1 })]) {
     expect(await api.run('purgeMessages', { vhost, queue, all: true, acceptHazards: ['MESSAGES_LOST'] })).toMatchObject(
       {
         code: 'CONFIRMATION_REQUIRED',
@@ -149,6 +149,30 @@ test('a purge needs consent where newer messages can reach the head', async () =
     done: 2,
   });
   await slow.close();
+});
+
+test('a purge of a quorum queue takes no message that has overtaken those counted', async () => {
+  const queue = await filled(numbers(1, 500), { 'x-queue-type': 'quorum' });
+  const purging = api.run('purgeMessages', { vhost, queue, all: true, acceptHazards: ['MESSAGES_LOST'] });
+  await expect.poll(() => depth(queue), { interval: 1 }).toBeLessThan(500);
+  channel.sendToQueue(queue, Buffer.from('urgent'), { priority: 9 });
+  // Before 4.0 it waits its turn.
+  expect(await purging).toMatchObject(broker.version < '4' ? { done: 500 } : { code: 'CONFLICT' });
+  await expect
+    .poll(async () => String((await channel.get(queue, { noAck: true })).content), { interval: 1 })
+    .toBe('urgent');
+});
+
+test("a queue that gives up no message singly takes the broker's own purge, which has no cap", async () => {
+  const queue = await filled(numbers(1, 1200), { 'x-queue-type': 'quorum', 'x-single-active-consumer': true });
+  const purge = (more) =>
+    api.run('purgeMessages', { vhost, queue, all: true, acceptHazards: ['MESSAGES_LOST'], ...more });
+  expect(await purge({ maxMessages: 2000 })).toMatchObject({
+    code: 'REFUSED',
+    message: expect.stringContaining('atOnce'),
+  });
+  expect(await purge({ maxMessages: 2000, atOnce: true })).toMatchObject({ code: 'INVALID_INPUT', field: 'atOnce' });
+  expect(await purge({ atOnce: true })).toMatchObject({ done: 1200, messageCount: '0' });
 });
 
 test('a sent message keeps its types, and one that is unrouted, refused or unspeakable fails', async () => {

@@ -2,6 +2,7 @@ import { createClient } from 'graphql-ws';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
 import { schema } from '../../src/graphql/schema.ts';
+import { ResourceRecords } from '../../src/store/resources.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { subscribeSse, subscribeWs } from '../support/graphql.ts';
 import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
@@ -156,4 +157,14 @@ test("a stream's tap is current in each batch, shared or not", async () => {
   await as('root').installTap(address, { name: 'orders', retention: { maxMessages: 777 } });
   streams.push(await open('ben', captured(selection)));
   expect(await tapsOf()).toEqual(Array(3).fill({ generation: 2, spec: { retention: { maxMessages: 777 } } }));
+});
+
+test('a stream that selects its tap outlasts a failed read of it', async () => {
+  const streams = [await open('ann', captured('messages { tap { name } }'))];
+  const read = vi.spyOn(ResourceRecords.prototype, 'tap').mockRejectedValueOnce(new Error('The connection closed.'));
+  onTestFinished(() => read.mockRestore());
+  expect(await nextOf(streams)).toMatchObject([
+    { data: { capturedMessages: { messages: [{ tap: { name: 'orders' } }] } } },
+  ]);
+  expect(read.mock.calls.length).toBeGreaterThan(1);
 });

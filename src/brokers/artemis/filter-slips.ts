@@ -19,8 +19,8 @@ export function suspectsIn(filter: string): Suspect[] {
   const suspects = tokens.flatMap(({ kind }, at): Suspect[] => {
     const names = [tokens[at + 1], tokens[at - 1]].filter((side): side is Token => side?.kind === 'name');
     if ((kind !== '<>' && kind !== '=') || names.length < 2) return [];
-    if (names.some((name) => tested.has(bare(name)))) return [];
-    return names.map(({ text }) => ({ name: text, isQuoted: text.startsWith('"') }));
+    const untested = names.filter((name) => !tested.has(bare(name)));
+    return untested.map(({ text }) => ({ name: text, isQuoted: text.startsWith('"') }));
   });
   const distinct = [...new Map(suspects.map((suspect) => [suspect.name, suspect])).values()];
   return distinct.sort((a, b) => Number(b.isQuoted) - Number(a.isQuoted));

@@ -3,7 +3,7 @@ export const MESSAGE_HAZARDS = {
   OVER_CAP: 'More messages match than `maxMessages` allows.',
   MESSAGES_SKIPPED: 'Some of the chosen messages are left out.',
   TARGET_MAY_DROP: 'The target can drop the messages, or others in their place, without telling.',
-  TAKES_NEWER_MESSAGES: 'A purge can delete messages that arrive meanwhile, in place of those that were counted.',
+  TAKES_NEWER_MESSAGES: 'A purge can delete messages that arrive meanwhile, which it did not count.',
   PAGED_QUEUE: "The queue's address is paging, so some of its messages are on disk only.",
   DELIVERED_AGAIN: 'Consumers that have had the messages get them again.',
   MARKS_REDELIVERED: 'Looking at the messages takes them for a moment, and marks them as redelivered.',

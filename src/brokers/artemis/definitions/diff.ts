@@ -18,6 +18,7 @@ export async function compare(
   await readEffective(node, state, [
     ...backup.addresses.map(({ name }) => name),
     ...[...backup.addressSettings, ...backup.securitySettings].map(({ name }) => probeAddress(name)),
+    ...request.owned.flatMap(({ kind, name }) => (kind.endsWith('_SETTING') ? probeAddress(name) : [])),
     ...backup.diverts.flatMap((divert) => [sourceOf(divert), ...targetsOf(divert)]),
   ]);
   await readEffective(node, state, neighboursToRead(backup, state));

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { matchesAddress } from '../../../model/address-pattern.ts';
-import type { SettingValues } from '../../../model/address-settings.ts';
 import type { Divert } from '../../../model/divert.ts';
 import type { OwnedDivert, Resource } from '../../../model/resource.ts';
 import { probeAddress } from '../effective.ts';
@@ -33,28 +32,26 @@ export function recordsOver<Kind extends Resource['kind']>(kind: Kind, match: st
   return own ? [...wider, own] : wider;
 }
 
-/** The backup, with the records' specs for those of Tapline's objects that the broker does not have as recorded. */
-export function withRecords(at: Comparison): Backup {
-  const { backup, state } = at;
-  const present = <Kind extends Resource['kind']>(kind: Kind, name: string): Owned<Kind> | undefined => {
-    const record = recordOf(kind, name, at);
-    return record?.intent === 'present' ? record : undefined;
-  };
+/** The backup, with those of Tapline's objects that the broker has lost as they are recorded, newer ones too. */
+export function withRecords({ backup, state, owned }: Comparison): Backup {
+  const present = owned.filter(({ intent }) => intent === 'present');
+  const merged = <One extends { name: string }>(saved: readonly One[], lost: readonly One[]): One[] => [
+    ...new Map([...saved, ...lost].map((each) => [each.name, each])).values(),
+  ];
+  const diverts = recordsOf('DIVERT', present).filter(({ name }) => !state.diverts.has(name));
+  const values = recordsOf('ADDRESS_SETTING', present)
+    .map(({ name, spec }) => ({ name, values: spec.values }))
+    .filter(({ name, values }) => differingKeys(values, state.settings.get(probeAddress(name)) ?? {}).length > 0);
+  const rights = recordsOf('SECURITY_SETTING', present)
+    .map(({ name, spec }) => ({ name, grants: spec.grants }))
+    .filter(
+      ({ name, grants }) =>
+        !isDeepStrictEqual(withoutQuirks(state.grants.get(probeAddress(name)) ?? [], grants), grants),
+    );
   return {
     ...backup,
-    diverts: backup.diverts.map((divert) => {
-      const record = present('DIVERT', divert.name);
-      return record && !state.diverts.has(divert.name) ? recordedDivert(record) : divert;
-    }),
-    addressSettings: backup.addressSettings.map(({ name, values }) => {
-      const recorded: SettingValues = present('ADDRESS_SETTING', name)?.spec.values ?? values;
-      const isThere = differingKeys(recorded, state.settings.get(probeAddress(name)) ?? {}).length === 0;
-      return { name, values: isThere ? values : recorded };
-    }),
-    securitySettings: backup.securitySettings.map(({ name, grants }) => {
-      const recorded = present('SECURITY_SETTING', name)?.spec.grants ?? grants;
-      const found = withoutQuirks(state.grants.get(probeAddress(name)) ?? [], recorded);
-      return { name, grants: isDeepStrictEqual(found, recorded) ? grants : recorded };
-    }),
+    diverts: merged(backup.diverts, diverts.map(recordedDivert)),
+    addressSettings: merged(backup.addressSettings, values),
+    securitySettings: merged(backup.securitySettings, rights),
   };
 }

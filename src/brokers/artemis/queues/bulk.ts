@@ -3,7 +3,7 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { QueueItem } from '../../../model/inventory.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BulkAction, PreparedBulk, Selection } from '../../../model/queued.ts';
-import { overCap, PAST_THE_CAP, purgeHazards } from '../../bulk.ts';
+import { overCap, purgeHazards } from '../../bulk.ts';
 import { explainSlip, suspectsIn } from '../filter-slips.ts';
 import { fullnessOf } from '../intake.ts';
 import type { ArtemisNode } from '../node.ts';
@@ -12,6 +12,8 @@ import { carryOutEach } from './carry-out.ts';
 import { type Choice, choose, MAX_CHOSEN } from './choose.ts';
 import { preparePurgeOfAll } from './purge-all.ts';
 import { routesOf } from './routes.ts';
+
+const PAST_THE_CAP = 'Raise it, choose fewer, or pass `partial: true` to take the first so many.';
 
 function choiceHazards({ isOverCap, matched, skipped, missingIds }: Choice, selection: Selection): Hazard[] {
   const notes = [
@@ -55,7 +57,7 @@ export async function prepareBulk(
   const { ids, filter, maxMessages, isPartial } = selection;
   const undelivered = Math.max(0, Number(queue.counters.messageCount - queue.counters.deliveringCount));
   if (action.kind === 'purge' && !ids && filter === null && !(isPartial && undelivered > maxMessages)) {
-    return preparePurgeOfAll(node, queue, undelivered, maxMessages);
+    return preparePurgeOfAll(node, queue, undelivered, selection);
   }
   if (maxMessages > MAX_CHOSEN) {
     const message = `\`maxMessages\` may be ${MAX_CHOSEN} at most, except to purge a whole queue. Go in rounds with \`partial: true\`.`;

@@ -1,15 +1,14 @@
 import type { QueueItem } from '../../../model/inventory.ts';
-import type { PreparedBulk } from '../../../model/queued.ts';
+import type { PreparedBulk, Selection } from '../../../model/queued.ts';
 import { pause } from '../../../model/waiting.ts';
-import { overCap, PAST_THE_CAP, purged, purgeHazards } from '../../bulk.ts';
-import { exec } from '../jolokia/protocol.ts';
+import { MAX_PURGED, preparedPurge, type WholePurge } from '../../bulk.ts';
+import { type Answer, exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { Browser } from './browser.ts';
 import { IDS_PER_WRITE, messageCountOf, take } from './carry-out.ts';
-import { MAX_CHOSEN, MAX_SCANNED } from './choose.ts';
 
-// The broker's own purge also takes what has arrived since the count, so this one goes by id, in rounds from the head.
-// The broker's ids rise, so a message is one of those counted if its id is no higher than the highest seen then.
+// The broker's own purge also takes what has arrived since the count. So this one lists the ids, and removes those in
+// rounds from the head.
 
 const ROUND = 1000;
 /** Artemis 2.40 removes only what is in memory, and reads the next page a moment after it has made room. */
@@ -22,72 +21,65 @@ async function scheduledIn(node: ArtemisNode, queue: QueueItem): Promise<string[
   return answers.list.value<{ messageID: unknown }[]>().map(({ messageID }) => String(messageID));
 }
 
-async function firstIds(browser: Browser, most: number, highest?: bigint): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const { id } of browser.scan(MAX_SCANNED)) {
-    if (highest !== undefined && BigInt(id as string) > highest) continue;
-    if (ids.push(id as string) >= most) break;
+/** Of the scheduled and waiting messages, the first `most` that are wanted. */
+async function idsIn(
+  node: ArtemisNode,
+  queue: QueueItem,
+  most: number,
+  wanted?: ReadonlySet<string>,
+): Promise<string[]> {
+  const ids = new Set((await scheduledIn(node, queue)).filter((id) => wanted?.has(id) ?? true));
+  for await (const { id } of new Browser(node, queue, null).scan(2 * MAX_PURGED)) {
+    if ((wanted?.has(id as string) ?? true) && ids.add(id as string).size >= most) break;
   }
-  return ids;
+  return [...ids];
 }
 
-/** Each page walks the queue from its head, so of a long one only the two ends are listed. */
-async function count(node: ArtemisNode, queue: QueueItem, browser: Browser) {
-  const scheduled = await scheduledIn(node, queue);
-  const head = await firstIds(browser, MAX_CHOSEN);
-  const waiting = head.length < MAX_CHOSEN ? head.length : ((await browser.count(head.length)) as number);
-  const tail = waiting > head.length ? (await browser.read(waiting - ROUND, ROUND)).map(({ id }) => id as string) : [];
-  const highest = [...head, ...tail].reduce((most, id) => (BigInt(id) > most ? BigInt(id) : most), 0n);
-  // One that has fallen due meanwhile is in both lists.
-  const due = new Set(head);
-  return { scheduled: scheduled.filter((id) => !due.has(id)), waiting, highest };
+function byIds(node: ArtemisNode, queue: QueueItem, counted: readonly string[]): WholePurge['purge'] {
+  return async (onTaken) => {
+    const left = new Set(counted);
+    for (let idleRounds = 0; left.size > 0 && idleRounds <= MAX_IDLE_ROUNDS; ) {
+      const ids = await idsIn(node, queue, Math.min(ROUND, left.size), left);
+      // Consumers have had the rest.
+      if (ids.length === 0) return 0;
+      const taken = new Set<string>();
+      try {
+        for (let start = 0; start < ids.length; start += IDS_PER_WRITE)
+          await take({ node, queue, targets: null, bounded: [] }, ids.slice(start, start + IDS_PER_WRITE), taken);
+      } finally {
+        onTaken(taken.size);
+      }
+      for (const id of taken) left.delete(id);
+      idleRounds = taken.size > 0 ? 0 : idleRounds + 1;
+      if (idleRounds > 0) await pause(PAGE_WAIT_MS);
+    }
+    return left.size;
+  };
+}
+
+function atOnce(node: ArtemisNode, queue: QueueItem): WholePurge['purge'] {
+  return async (onTaken) => {
+    const [answer] = await node.writeEach((mbeans) => [exec(mbeans.queue(queue), 'removeAllMessages')]);
+    onTaken((answer as Answer).value<number>());
+    return 0;
+  };
 }
 
 export async function preparePurgeOfAll(
   node: ArtemisNode,
   queue: QueueItem,
   undelivered: number,
-  maxMessages: number,
+  selection: Selection,
 ): Promise<PreparedBulk> {
-  const browser = new Browser(node, queue, null);
-  const { scheduled, waiting, highest } =
-    undelivered > maxMessages
-      ? { scheduled: [], waiting: undelivered, highest: 0n }
-      : await count(node, queue, browser);
-  const matched = scheduled.length + waiting;
-
-  async function purge(onTaken: (count: number) => void): Promise<number> {
-    async function remove(ids: readonly string[]): Promise<number> {
-      const accepted = new Set<string>();
-      try {
-        for (let start = 0; start < ids.length; start += IDS_PER_WRITE)
-          await take({ node, queue, targets: null, bounded: [] }, ids.slice(start, start + IDS_PER_WRITE), accepted);
-      } finally {
-        onTaken(accepted.size);
-      }
-      return accepted.size;
-    }
-    await remove(scheduled);
-    for (let left = waiting, idleRounds = 0; left > 0; ) {
-      const ids = await firstIds(browser, Math.min(ROUND, left), highest);
-      if (ids.length === 0) break;
-      const taken = await remove(ids);
-      left -= taken;
-      idleRounds = taken > 0 ? 0 : idleRounds + 1;
-      if (idleRounds > MAX_IDLE_ROUNDS) return left;
-      if (taken === 0) await pause(PAGE_WAIT_MS);
-    }
-    return 0;
-  }
-
-  return {
-    tally: { count: Math.min(matched, maxMessages), matched, skipped: 0, missingIds: [], targets: [] },
-    hazards: [
-      ...(matched > maxMessages ? [overCap(matched, maxMessages, PAST_THE_CAP)] : []),
-      ...purgeHazards(queue.name, matched),
-    ],
-    reaches: [],
-    carryOut: (write) =>
-      purged(write, `purge queue ${JSON.stringify(queue.name)}`, purge, () => messageCountOf(node, queue)),
+  const cap = Math.min(selection.maxMessages, MAX_PURGED);
+  // One that is over its cap is refused, and needs no list.
+  const ids = selection.isAtOnce || undelivered > cap ? null : await idsIn(node, queue, cap + 1);
+  const purge = {
+    step: `purge queue ${JSON.stringify(queue.name)}`,
+    queue: queue.name,
+    count: ids?.length ?? undelivered,
+    purge: selection.isAtOnce ? atOnce(node, queue) : byIds(node, queue, ids ?? []),
+    countAfter: () => messageCountOf(node, queue),
   };
+  return preparedPurge(purge, selection);
 }

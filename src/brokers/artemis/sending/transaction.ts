@@ -11,7 +11,11 @@ const CODE = { accepted: 0x24, coordinator: 0x30, declare: 0x31, discharge: 0x32
 /** Of a transfer frame. rhea has no setter for it. */
 const STATE_FIELD = 7;
 
+/** More than the state takes in a frame. */
+const STATE_BYTES = 64;
+
 interface Frames {
+  outgoing: { compute_max_payload(tag: Buffer): number | undefined };
   output(frame: { handle?: number; delivery_tag?: Buffer; value: unknown[] }, payload?: Buffer): void;
   on_attach(frame: { performative: { name: string; target: Typed | null } }): void;
   on_disposition(frame: { performative: { state?: Typed } }): void;
@@ -34,6 +38,12 @@ export function transactionOn(link: Link): { coordinator: Link; declare(): Buffe
   localOf(coordinator).attach.target = described(CODE.coordinator, []);
   const session = link.session as unknown as Frames;
   const { output, on_attach, on_disposition } = session;
+  const { outgoing } = session;
+  const { compute_max_payload } = outgoing;
+  outgoing.compute_max_payload = (tag) => {
+    const bytes = compute_max_payload.call(outgoing, tag);
+    return bytes && bytes - STATE_BYTES;
+  };
   let id: Typed;
   session.on_attach = (frame) => {
     if (frame.performative.name === coordinator.name) frame.performative.target = null;

@@ -3,7 +3,7 @@ import { concernsOf, queueLimitFindings } from './checks.ts';
 import { differences, isImmutable, withQueueTypes } from './compare.ts';
 import { displacements } from './displacement.ts';
 import type { Document } from './document.ts';
-import { type Entry, isBuiltIn, needsOf } from './entry.ts';
+import { type Entry, isBuiltIn, keyOf, needsOf } from './entry.ts';
 import { exclusionOf } from './exclusions.ts';
 import { type Concern, concern, type Finding } from './findings.ts';
 import type { OwnedEntries } from './owned.ts';
@@ -89,6 +89,13 @@ export function planMerge(file: Document, target: Target, owned: OwnedEntries): 
   const created = new Set(candidates.filter(isWrite).map(({ entry }) => entry.key));
   const willExist = (key: string): boolean =>
     created.has(key) || target.live.entries.has(key) || target.unlisted.has(key);
+
+  // Those that were installed after the backup come back too, if what they rest on does.
+  for (const entry of owned.values()) {
+    if (!entry || unique.has(entry.key) || target.live.entries.has(entry.key)) continue;
+    const isInScope = !file.isVhost || target.unlisted.has(keyOf('vhosts', null, entry.vhost));
+    if (isInScope && needsOf(entry).every(willExist)) candidates.push(compared(entry, target));
+  }
 
   const steps = candidates.map((step) => {
     if (!isWrite(step)) return step;

@@ -39,12 +39,15 @@ export function bodyOf(file: Document, steps: readonly Step[], request: RestoreR
     (step) => isWrite(step) || (step.action === 'UNCHANGED' && !harmsWhenRepeated(step.entry)),
   );
   const asPlanned = new Set(importable.map(({ entry }) => entry));
-  if (file.entries.every((entry) => asPlanned.has(entry) && !lacksDefaults(entry))) {
+  if (
+    asPlanned.size <= file.entries.length &&
+    file.entries.every((entry) => asPlanned.has(entry) && !lacksDefaults(entry))
+  ) {
     const isUtf8 = request.bytes.toString().replace(/^\uFEFF/, '') === request.text;
     return isUtf8 ? request.bytes : Buffer.from(request.text);
   }
   const lists = Object.keys(LISTS)
-    .filter((list) => list in file.root)
+    .filter((list) => list in file.root || written.some((entry) => entry.list === list))
     .map((list) => [
       list,
       written.filter((entry) => entry.list === list).map((entry) => ({ ...DEFAULTS[entry.list], ...entry.fields })),

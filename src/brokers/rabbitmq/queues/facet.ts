@@ -37,7 +37,7 @@ export function rabbitQueues(named: (node: string) => RabbitNode, { maxBodyBytes
         async prepare(action, selection) {
           requireWholePurge(action, selection);
           requireNoStream();
-          return preparePurge(node, vhost, queue, selection.maxMessages);
+          return preparePurge(node, vhost, queue, selection);
         },
       };
     },
