@@ -13,7 +13,7 @@ import { connectionOf, DEFAULT_PAGE_SIZE, type Page, page } from './paging.ts';
 const MAX_LISTING_SIZE = 10_000;
 
 export const UNREAD_NODES =
-  'Nodes that may be active and could not be read. Unless it is empty, objects may be missing and counters too low.';
+  'Nodes that may be active and could not be read in full. Unless it is empty, objects may be missing and counters too low.';
 
 const SortDirection = describedEnum('SortDirection', 'Which way a list is sorted.', {
   ASC: 'The least first.',

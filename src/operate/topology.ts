@@ -3,7 +3,7 @@ import { placeInTopology } from '../access/places.ts';
 import { activeNodes, type Inspection } from '../brokers/fleet.ts';
 import type { Broker } from '../brokers/port.ts';
 import { Failure } from '../model/failure.ts';
-import type { Item } from '../model/inventory.ts';
+import type { Item, Listing } from '../model/inventory.ts';
 import { remember } from '../model/memo.ts';
 import type { TopologyFacet, TopologyItems, TopologyKind } from '../model/topology.ts';
 import { indexBy } from './address-index.ts';
@@ -31,6 +31,7 @@ export class Topology {
   readonly #lists = remember((kind: TopologyKind) => remember((vhost: string | null) => this.#read(kind, vhost)));
   readonly #firstScopes = new Map<TopologyKind, string | null>();
   readonly #seesEveryVhost = remember(async (_: null) => this.#facet.seesEveryVhost(await this.#node()));
+  readonly #unreadVhosts = remember(async (_: null) => this.#facet.unreadVhosts(await this.#node()));
   readonly #indexes = remember((rows: Rows) =>
     remember((fields: string) =>
       indexBy(rows, (row) => [JSON.stringify(fields.split(',').map((field) => row[field]))]),
@@ -53,6 +54,13 @@ export class Topology {
     return rows as unknown as TopologyRow<Kind>[];
   }
 
+  /** As `list`, with the node counted as unread if a vhost may be missing. */
+  async listing<Kind extends TopologyKind>(kind: Kind, where: Where<Kind>): Promise<Listing<TopologyRow<Kind>>> {
+    const rows = await this.list(kind, where);
+    const isWhole = 'vhost' in where || (await this.#spansEveryVhost(kind));
+    return { rows, unreadNodes: isWhole ? [] : [await this.#node()] };
+  }
+
   async find<Kind extends TopologyKind>(kind: Kind, where: Where<Kind>): Promise<TopologyRow<Kind> | null> {
     const [found] = await this.list(kind, where);
     // The list of vhosts can lack one that exists. Asking within it is refused then.
@@ -62,8 +70,19 @@ export class Topology {
 
   /** The vhosts that a list of the whole broker leaves out. */
   async unreadVhosts(): Promise<string[]> {
-    const unread = await this.#facet.unreadVhosts(await this.#node());
+    const unread = await this.#unreadVhosts(null);
     return unread.filter((vhost) => this.#scope.covers({ broker: this.#broker.name, vhost, names: [] }));
+  }
+
+  async #spansEveryVhost(kind: TopologyKind): Promise<boolean> {
+    try {
+      // A user who is told the other vhosts' names also gets the lists that come in one piece whole.
+      return (await this.unreadVhosts()).length === 0 || UNSCOPED.includes(kind);
+    } catch (error) {
+      // Even the vhosts' names are hidden, or could not be read.
+      if (error instanceof Failure) return false;
+      throw error;
+    }
   }
 
   async #scopeFor(kind: TopologyKind, vhost: string | null): Promise<string | null> {

@@ -78,6 +78,20 @@ test.each([
   expect([await tapObjects(), await hand.get(['policies', vhost])]).toEqual([[], []]);
 });
 
+test.each([
+  ['administrator', [], []],
+  ['monitoring', ['one'], []],
+  ['management', ['one'], ['one']],
+])('with the tag %s, a list says whether it may lack a vhost', async (tag, ofQueues, ofVhosts) => {
+  const { revoke, ask, quoted } = await setUp((broker) => broker, tag);
+  const { data: within } = await ask(`queues(filter: { vhost: ${quoted} }) { totalCount unreadNodes }`);
+  expect(within.broker.queues).toEqual({ totalCount: 1, unreadNodes: [] });
+  await revoke();
+  expect(await ask('queues { unreadNodes } vhosts { unreadNodes }')).toEqual({
+    data: { broker: { queues: { unreadNodes: ofQueues }, vhosts: { unreadNodes: ofVhosts } } },
+  });
+});
+
 test('only with the monitoring tag is a vhost known not to exist', async () => {
   const told = await setUp(concealing, 'monitoring');
   expect(await told.ask('vhost(name: "absent") { name }')).toEqual({ data: { broker: { vhost: null } } });

@@ -34,7 +34,9 @@ export function Unknown({ what, why }: { what: string; why?: string }): JSX.Elem
 
 export function UnreadNodes({ nodes }: { nodes: readonly string[] }): JSX.Element | null {
   if (nodes.length === 0) return null;
-  return <Notice tone="warn">Could not read {nodes.join(', ')}. Objects may be missing, and counts too low.</Notice>;
+  return (
+    <Notice tone="warn">Could not read {nodes.join(', ')} in full. Objects may be missing, and counts too low.</Notice>
+  );
 }
 
 interface LoadedProps<Data, Part> {

@@ -76,7 +76,7 @@ export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): N
         if (role) requireRole(principal, role);
         const narrowed = typeof filter?.vhost === 'string' ? { vhost: filter.vhost } : {};
         const wanted = where ? where(from) : (narrowed as Where<Kind>);
-        return { rows: wanted ? await topology.list(kind, wanted) : [], unreadNodes: [] };
+        return wanted ? topology.listing(kind, wanted) : { rows: [], unreadNodes: [] };
       }),
     one: (t, description, where, { args = {}, kind = options.kind } = {}) =>
       t.field({

@@ -83,7 +83,7 @@ export function rabbitTopology(named: (node: string) => RabbitNode): TopologyFac
       // Every vhost has built-in exchanges.
       const [vhosts, exchanges] = await Promise.all([
         read(['vhosts'], NO_STATISTICS),
-        read(['exchanges'], NO_STATISTICS),
+        read(['exchanges'], { ...NO_STATISTICS, columns: 'vhost' }),
       ]);
       const entered = new Set(exchanges.map(({ vhost }) => vhost));
       return vhosts.flatMap(({ name }) => (entered.has(name) ? [] : String(name))).sort();
