@@ -110,6 +110,21 @@ test('an unbind there is followed without a reconcile pass, and without a gap', 
   expect([watch.texts(), watch.gaps()]).toEqual([['still'], []]);
 });
 
+test('queries that wait for the management API do not hold up an unbind there', async () => {
+  const { config, vhost, source, unbind, tapKeys } = await setUp({ reconcileInterval: '1h' });
+  config.brokers[0].maxRequestsPerSecond = 40;
+  const gateway = await gatewayForTest(config);
+  await gateway.installTap('orders', source('orders'));
+  const policies = `vhost(name: ${JSON.stringify(vhost)}) { policies { totalCount } }`;
+  const query = `{ broker(name: "main") { ... on RabbitMQBroker { ${policies} } } }`;
+  const queries = numbers(1, 80).map(() => gateway.data(query));
+  await Promise.race(queries);
+  await unbind();
+  await expect.poll(() => tapKeys('orders'), { interval: 20 }).not.toContain('us');
+  expect(await tapKeys('orders')).toEqual(['eu']);
+  await Promise.all(queries);
+});
+
 test('keeping a buffer there has to be accepted', async () => {
   const { config, source, publish } = await setUp();
   const gateway = await gatewayForTest(config);

@@ -58,7 +58,7 @@ export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions
     sending: rabbitSending(named),
     definitions: rabbitDefinitions(named),
     close: async () => {
-      await Promise.all([taps.close(), ...nodes.map((node) => node.management.close())]);
+      await Promise.all([taps.close(), ...nodes.flatMap((node) => [node.management.close(), node.urgent.close()])]);
     },
   };
 }

@@ -12,6 +12,8 @@ export class RabbitNode {
   readonly amqpUrl: string;
   readonly settings: RabbitMqSettings;
   readonly management: Management;
+  /** With its own rate limit and connections, so that following an unbind waits behind no query or restore. */
+  readonly urgent: Management;
   readonly dialer: Dialer = new Dialer(this);
 
   constructor(node: NodeSettings, settings: RabbitMqSettings, meter?: CallMeter) {
@@ -19,6 +21,7 @@ export class RabbitNode {
     this.amqpUrl = node.amqp;
     this.settings = settings;
     this.management = new Management(node.management, settings, meter);
+    this.urgent = new Management(node.management, settings, meter);
   }
 
   async overview(): Promise<{ rabbitmq_version: string; cluster_name: string; node?: string }> {

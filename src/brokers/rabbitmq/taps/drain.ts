@@ -2,6 +2,7 @@ import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
 import { describeRoute } from '../../../model/tap-bindings.ts';
 import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../port.ts';
+import type { Management } from '../management.ts';
 import type { ApplyParts } from './apply.ts';
 import { type Attachment, attach } from './attachment.ts';
 import { isWhole } from './coverage.ts';
@@ -9,7 +10,7 @@ import { audit, type Checkpoint, completeThrough, handedOver, latestCheckpoint }
 import { queuesOf, type Reading, type ReadingParts, takeReading } from './reading.ts';
 import { followUnbinds } from './unbinds.ts';
 
-type DrainParts = ApplyParts & CaptureOptions;
+type DrainParts = ApplyParts & CaptureOptions & { urgent: Management };
 
 const BUSY_AUDIT_MS = 2000;
 const URGENT_AUDIT_MS = 200;
@@ -49,6 +50,8 @@ class RabbitDrain implements Drain {
   #last: Reading | null = null;
   #landed: Reading | null = null;
   #withAlternate: Reading['withAlternate'] = null;
+  /** Begins with the first reading that shows an alternate exchange. */
+  #unbinds: Promise<void> | null = null;
   #isReading = false;
   #isAuditWanted = false;
   #readAt = 0;
@@ -65,11 +68,6 @@ class RabbitDrain implements Drain {
     this.#request = request;
     this.#attachment = attachment;
     this.#checkpoint = checkpoint;
-    void followUnbinds(parts, request, {
-      exchange: () => this.#withAlternate,
-      onBehind: (failure) => this.#giveUp(failure),
-      signal: this.#closed.signal,
-    });
   }
 
   async next(): Promise<Intake> {
@@ -103,6 +101,14 @@ class RabbitDrain implements Drain {
     await Promise.all([this.#attachment.line.close(), this.#left?.line.close()]);
   }
 
+  #followUnbinds(): void {
+    this.#unbinds ??= followUnbinds({ ...this.#parts, management: this.#parts.urgent }, this.#request, {
+      exchange: () => this.#withAlternate,
+      onBehind: (failure) => this.#giveUp(failure),
+      signal: this.#closed.signal,
+    });
+  }
+
   /** The broker deletes an auto-delete queue with its consumer, whatever else is out of order. */
   #giveUp(failure: Failure): void {
     const { queue, inbox, line } = this.#attachment;
@@ -131,6 +137,7 @@ class RabbitDrain implements Drain {
       const reading = await takeReading(this.#parts, this.#request.tap(), this.#attachment);
       this.#failed = { count: 0, cause: '' };
       this.#withAlternate = reading.withAlternate;
+      if (reading.withAlternate) this.#followUnbinds();
       return reading;
     } catch (error) {
       this.#failed = { count: this.#failed.count + 1, cause: messageOf(error) };

@@ -61,7 +61,7 @@ export function rabbitTaps(named: (node: string) => RabbitNode, options: Capture
     apply: (node, step) => applyTapStep(on(node), step),
     drain: (request) =>
       openPastStaleConsumer(request, {
-        open: () => openDrain(on(request.node), request),
+        open: () => openDrain({ ...on(request.node), urgent: named(request.node).urgent }, request),
         isOccupied,
         evict: (write) => evictGateway(on(request.node), request.tap(), write),
       }),
