@@ -138,7 +138,10 @@ test('a firehose tap needs tracing on every node', async () => {
   await trace(one);
   expect(await gateway.tryInstallTap('', input)).toMatchObject({ message: expect.stringContaining('tracing is off') });
   await trace(two);
-  await gateway.removeTap(await gateway.installTap('', input));
+  expect(await gateway.tryInstallTap('', input)).toMatchObject({ message: expect.stringContaining('List every node') });
+  await trace(three);
+  const whole = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two), nodeEntry('three', three)]);
+  await whole.removeTap(await whole.installTap('', input));
 });
 
 test("when its queue's node dies, a tap frees the publishers and goes on elsewhere after a gap", async () => {

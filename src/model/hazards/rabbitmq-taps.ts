@@ -13,5 +13,5 @@ export const RABBITMQ_TAP_HAZARDS = {
   GOES_WITH_GATEWAY: "The exchange has an alternate exchange, so the tap's queue goes with its gateway.",
   STARVES_ALTERNATE: 'A buffer that outlasts its gateway can keep messages from the alternate exchange.',
   UNFOLLOWED_BINDING: "The tap cannot copy one of production's bindings, and misses its messages.",
-  TRACING_OFF: "The source is the firehose, and the vhost's tracing is off.",
+  TRACING_OFF: "The source is the firehose, and the vhost's tracing is off on a node, or cannot be checked there.",
 } as const;

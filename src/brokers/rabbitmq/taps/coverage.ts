@@ -22,7 +22,8 @@ export interface CoverageContext {
 /** A repair takes less, and gives one gap. An absence that lasts is reported now, and again when it ends. */
 const REPORT_ABSENCE_AFTER_MS = 15_000;
 
-const UNTRACED = "For part of this time the vhost's tracing was off, so the firehose carried nothing.";
+const UNTRACED =
+  "For part of this time the vhost's tracing was off on a node, or could not be checked there, so the firehose may have carried nothing.";
 
 export function newCoverage({ startedAt, bound, bindingKeys }: Reading): Coverage {
   return { wholeAt: startedAt, bound, bindingKeys, absence: null };

@@ -23,11 +23,6 @@ const CHECKS_BINDINGS = hazard(
   'FOLLOWS_BINDINGS',
   "Production's bindings cover the tap's keys now. If it unbinds one, the tap still takes that key's messages, which are then not returned to a mandatory publisher. That lasts until a running gateway sees it, or for good if UNROUTED_KEYS was accepted.",
 );
-export const TRACING_OFF = hazard(
-  'BLOCKING',
-  'TRACING_OFF',
-  "The vhost's tracing is off, as it is after each broker restart, so the firehose carries nothing. Switch it on with `rabbitmqctl trace_on`.",
-);
 
 export function validateTap({ source }: TapSpec): Hazard[] {
   const blocking = (code: HazardCode, field: string, message: string): Hazard[] => [

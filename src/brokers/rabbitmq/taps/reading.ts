@@ -8,7 +8,8 @@ import type { Attachment } from './attachment.ts';
 import type { Level } from './inbox.ts';
 import { BIRTH_ARGUMENT, listTapQueues, type TapQueue, tapPrefix } from './queues.ts';
 import { distinctRoutes, routesFor } from './routes.ts';
-import { alternateOf, isUntraced, readSource } from './source.ts';
+import { alternateOf, readSource } from './source.ts';
+import { tracingHazards } from './tracing.ts';
 import { type Testimony, witnessBindings } from './witness.ts';
 
 /** One run of the server that holds the queue. */
@@ -35,7 +36,7 @@ export interface Reading extends Level, Testimony {
   life: Life | 'hidden' | null;
   /** The source, if it has an alternate exchange. */
   withAlternate: Exchange | null;
-  /** The source is the firehose, and that is off. */
+  /** The source is the firehose, and that is or may be off on some node. */
   isUntraced: boolean;
   type: string | null;
   bindingKeys: string[] | null;
@@ -86,10 +87,10 @@ export async function takeReading(parts: ReadingParts, tap: Tap, attachment: Att
   const { queue, inbox, witness } = attachment;
   const startedAt = Date.now();
   const source = rabbitSource(tap.spec);
-  const [details, view, untraced, witnesses] = await Promise.all([
+  const [details, view, ofTracing, witnesses] = await Promise.all([
     management.get<QueueDetails>(['queues', queue.vhost, queue.name]),
     readSource(management, source),
-    isUntraced(parts, source),
+    tracingHazards(parts, source),
     witnessBindings(parts, queue.vhost, tap.id),
   ]);
   if (!details || `${details.arguments?.[BIRTH_ARGUMENT] ?? queue.name}` !== queue.birth)
@@ -122,7 +123,7 @@ export async function takeReading(parts: ReadingParts, tap: Tap, attachment: Att
     traceMs: Math.min(limit(policy?.['message-ttl']), limit(testimony.witness ? null : own?.['x-message-ttl'])),
     life,
     withAlternate: alternate ? view.exchange : null,
-    isUntraced: untraced,
+    isUntraced: ofTracing.length > 0,
     type: view.exchange?.type ?? null,
     bindingKeys: source.bindingKeys,
     wanted: tap.acceptedHazards.includes('UNFOLLOWED_BINDING') ? wanted : [...wanted, ...unfollowed],

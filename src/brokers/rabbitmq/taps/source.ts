@@ -1,14 +1,10 @@
 import { stringify } from 'lossless-json';
 import { type RabbitSource, RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { Route } from '../../../model/tap-bindings.ts';
-import { within } from '../../../model/waiting.ts';
 import type { BindingRow } from '../binding-row.ts';
 import { type Exchange, readExchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
 import type { PolicyRow } from '../routing/policy-matching.ts';
-
-const FIREHOSE = 'amq.rabbitmq.trace';
-const PEER_MS = 2000;
 
 export interface SourceBinding {
   route: Route;
@@ -76,24 +72,4 @@ export async function alternateOf(
     name = policies?.find((policy) => policy.name === exchange.policy)?.definition['alternate-exchange'];
   }
   return name === undefined ? null : `the alternate exchange ${JSON.stringify(name)}`;
-}
-
-/** Whether the source is the firehose, and that is off. Each node has its own switch; a silent peer is passed over. */
-export async function isUntraced(
-  { management, peers }: { management: Management; peers: readonly Management[] },
-  { vhost, exchange }: RabbitSource,
-): Promise<boolean> {
-  if (exchange !== FIREHOSE) return false;
-  const isOff = async (node: Management): Promise<boolean> => {
-    // One vhost by its name is shown only to an administrator.
-    const vhosts = await node.get<{ name: string; tracing?: boolean }[]>(['vhosts'], { disable_stats: 'true' });
-    return vhosts?.find(({ name }) => name === vhost)?.tracing === false;
-  };
-  const others = peers.map((peer) =>
-    within(
-      PEER_MS,
-      isOff(peer).catch(() => false),
-    ),
-  );
-  return (await Promise.all([isOff(management), ...others])).includes(true);
 }

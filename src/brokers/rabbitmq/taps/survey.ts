@@ -6,12 +6,13 @@ import { rabbitSource } from '../../../model/tap.ts';
 import { type Route, tapBindingName } from '../../../model/tap-bindings.ts';
 import type { BrokerObject, CaptureOptions, Footprint, Stray, Survey } from '../../port.ts';
 import type { ApplyParts } from './apply.ts';
-import { sourceHazards, TRACING_OFF, validateTap } from './hazards.ts';
+import { sourceHazards, validateTap } from './hazards.ts';
 import { bindingObject, foundBindings, foundQueue, queueObject } from './objects.ts';
 import { listTapQueues, queueName, queueSettings, type TapQueue, tapPrefix } from './queues.ts';
 import { routesFor } from './routes.ts';
-import { alternateOf, isUntraced, readSource, type SourceBinding } from './source.ts';
+import { alternateOf, readSource, type SourceBinding } from './source.ts';
 import { clusterHazards, locateQueues } from './stranded.ts';
+import { tracingHazards } from './tracing.ts';
 import { witnessBindings } from './witness.ts';
 import { foundExchange, witnessObjects } from './witness-objects.ts';
 
@@ -35,9 +36,9 @@ async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], ofC
   const { management, installationId, notes } = parts;
   const source = rabbitSource(tap.spec);
   const place = { ...parts, vhost: source.vhost, tapId: tap.id };
-  const [view, untraced, witnesses] = await Promise.all([
+  const [view, ofTracing, witnesses] = await Promise.all([
     readSource(management, source),
-    isUntraced(parts, source),
+    tracingHazards(parts, source),
     witnessBindings(parts, source.vhost, tap.id),
   ]);
   const known = knownQueues(installationId, tap, [
@@ -52,7 +53,7 @@ async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], ofC
   const queues = located.queues.filter(({ isWitness }) => !isWitness);
   const isStranded = (name: unknown): boolean => located.stranded.includes(name as string);
   const routes = routesFor(tap, view);
-  const hazards = [...sourceHazards(source, view, routes, alternate), ...(untraced ? [TRACING_OFF] : [])];
+  const hazards = [...sourceHazards(source, view, routes, alternate), ...ofTracing];
   const isOurs = ({ destination }: SourceBinding): boolean => queues.some(({ name }) => name === destination);
   const bound = foundBindings(tap, view.taps.filter(isOurs));
 
