@@ -1,5 +1,7 @@
+import fc from 'fast-check';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { diagnoseArtemis } from '../../src/brokers/artemis/diagnosis.ts';
+import { readWhole } from '../../src/brokers/artemis/inventory/patterns.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { consumeAmqp } from '../support/clients/amqp.ts';
 import { read } from '../support/clients/management.ts';
@@ -11,6 +13,16 @@ import { ask, countingProxy, namesIn, S, see } from './support.ts';
 // The proxy changes what is asked, so that a real broker gives the answers of an older or a guarded one.
 const emptyPages = (body: string) => body.replaceAll(',1,2147483647]', ',2,1000000]');
 const hiding = (ending: string) => (body: string) => body.replaceAll(`${ending}=*"`, `${ending}=hidden*"`);
+
+test('objects that keep coming and going under the same names are not taken for hidden', async () => {
+  // Each of 100 is there half of the time, so one reading in four names it and then finds it gone.
+  const draws = fc.sample(fc.array(fc.noBias(fc.nat(3)), { minLength: 100, maxLength: 100 }), {
+    seed: 1,
+    numRuns: 1000,
+  });
+  const attempt = async () => ({ value: 'rows', missing: draws.pop().flatMap((n, name) => (n ? [] : [`${name}`])) });
+  for (let listing = 0; listing < 50; listing++) expect(await readWhole({}, 'queues', attempt)).toBe('rows');
+});
 
 describe.each(ARTEMIS_VERSIONS)('short lists on Artemis %s', (version) => {
   let broker: ArtemisEndpoints;

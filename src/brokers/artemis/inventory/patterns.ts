@@ -7,6 +7,8 @@ import type { ArtemisNode } from '../node.ts';
 // answers. So every list is checked against what the broker itself says it has.
 
 const TRIES = 3;
+/** Where clients keep making and deleting the same queue, as many as one reading in four names it and finds it gone. */
+const TRIES_TO_FIND = 12;
 /** Before 2.38, the page -1 that stands for all rows gives none. */
 const LARGEST_PAGE = 2 ** 31 - 1;
 
@@ -50,7 +52,7 @@ export async function readWhole<Value>(
 ): Promise<Value> {
   let { value, missing } = await attempt();
   for (let tries = 1; missing.length > 0; tries++) {
-    if (tries === TRIES) throw shortList(node, what, missing.length);
+    if (tries === TRIES_TO_FIND) throw shortList(node, what, missing.length);
     const before = new Set(missing);
     ({ value, missing } = await attempt());
     missing = missing.filter((name) => before.has(name));
