@@ -190,6 +190,22 @@ test('a message that is being routed is not taken for one that passed no divert,
   expect(model.audit({ isRetiring: true }, { filters: null, sourceLead: null })).toMatchObject([{ missed: 3, from }]);
 });
 
+test('a source that is deleted in mid-reading gives no gap for all that it ever counted', () => {
+  const model = new Model();
+  model.now = 100_000;
+  model.take();
+  model.audit({}, { sourceLead: { low: 0, high: 0, tapped: 5000 } });
+  expect(model.audit({}, { sourceLead: { low: 0, high: -5000, tapped: 5000 } })).toEqual([]);
+});
+
+test('skipped messages are reported once when the buffer is made anew, and counted afresh after a restart', () => {
+  const model = new Model();
+  model.take();
+  model.audit({}, { skipped: 3 });
+  expect(model.audit({}, { skipped: 4, queueId: '8' })).toMatchObject([{ reason: 'TAP_ABSENT' }, { missed: 1 }]);
+  expect(model.audit({}, { skipped: 6, identity: 'new' })).toMatchObject([{ reason: 'BROKER_RESTART' }, { missed: 6 }]);
+});
+
 test('gaps cover all the time in which the cluster may have had an untapped member, and are spaced', () => {
   const readings = fc.array(fc.tuple(fc.boolean(), fc.nat(40_000)), { maxLength: 30 });
   fc.assert(

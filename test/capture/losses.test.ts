@@ -1,4 +1,5 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { countingProxy } from '../inventory/support.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { readQueue } from '../support/clients/management.ts';
@@ -127,6 +128,23 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     const isCopied = version !== '2.40.0';
     expect(watch.texts()).toEqual(numbers(5, isCopied ? 9 : 6));
     expect(watch.gaps()).toMatchObject([{ reason: 'SKIPPED', missed: isCopied ? '4' : '7' }]);
+  });
+
+  test('they are a gap too while another configured node has never answered', async () => {
+    const silent = await countingProxy(broker);
+    silent.drops = () => true;
+    onTestFinished(silent.close);
+    const entry = brokerEntry(broker);
+    entry.nodes.push({ ...entry.nodes[0], name: 'backup', management: silent.managementUrl });
+    const gateway = await gatewayForTest(await configFor(broker, { brokers: [entry] }));
+    const [from, source] = [await newQueue(broker), await newQueue(broker)];
+    const { name } = (await gateway.tryInstallTap(source)).tap;
+    const watch = await gateway.watch(name);
+
+    await sendNumbers(broker, from, 1, 4);
+    await execOnQueue(broker, from, 'moveMessages(java.lang.String,java.lang.String)', '', source);
+    await gateway.removeTap(name);
+    await expect.poll(watch.gaps).toMatchObject([{ reason: 'SKIPPED', missed: '4' }]);
   });
 
   test('a buffer that cannot be read is not removed with its copies', async () => {

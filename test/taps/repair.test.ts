@@ -112,6 +112,8 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
 
     await expect.poll(watch.texts).toEqual(numbers(1, 505));
     await back.removeTap(tap.name);
+    await expect.poll(() => watch.stream.isDone).toBe(true);
+    expect(new Set(watch.gaps().map(({ reason }) => reason))).toEqual(new Set(['TAP_ABSENT']));
   });
 
   test('a source that is deleted by force and made again is copied again', async () => {

@@ -43,7 +43,8 @@ export function followBypass(
   const stillSince = previous?.tapped === tapped ? previous.stillSince : endedAt;
   const most = lead.high + (tapped === 0 || startedAt - stillSince >= ROUTING_MS ? 0 : MAX_BEING_ROUTED);
   const known = Math.min(previous?.accounted ?? most, most);
-  const accounted = Math.max(known, lead.low);
+  // The range is upside down if the source was deleted, with its count, in mid-reading.
+  const accounted = Math.max(known, Math.min(lead.low, most));
   const unreported = (last?.unreported ?? 0) + accounted - known;
   const bypass = { accounted, tapped, stillSince, unreported, reportedAt: last?.reportedAt ?? 0 };
   if (unreported === 0 || endedAt - bypass.reportedAt < context.gapSpacingMs) return { bypass, losses: [] };

@@ -39,7 +39,7 @@ const RESTARTED = uncounted(
 );
 const ABSENT = uncounted(
   'TAP_ABSENT',
-  'For part of this time the tap was not on this node: not yet installed, removed, changed by hand, starved by an exclusive divert, or being rebuilt by a reload.',
+  'For part of this time the tap was not on this node: not yet installed, removed, changed by hand, starved by an exclusive divert, keeping only last values, or being rebuilt by a reload.',
 );
 
 function startsLate(reading: Reading, { tapCreatedAt, hasJoinedLate }: Context): Loss | null {

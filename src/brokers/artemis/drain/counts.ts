@@ -59,7 +59,8 @@ export function freshCounts(previous: Counts | null, reading: Reading): Counts {
     killed: 0,
     rekilled: 0,
     unadded: previous ? reading.unadded.high : 0,
-    skipped: 0,
+    // The counting address outlives the queue.
+    skipped: previous?.skipped,
     accepted: 0,
     last: { added: 0, acknowledged: 0, expired: 0, killed: 0 },
     doubtedSince: null,
@@ -114,7 +115,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
     const { evicted, expired, killed, acknowledged: accepted } = reading;
     const rebased = { last, evicted: evicted.high, expired, killed: killed - counts.rekilled, accepted };
     return {
-      counts: { ...freshCounts(counts, reading), ...rebased, rekilled: counts.rekilled, skipped: counts.skipped },
+      counts: { ...freshCounts(counts, reading), ...rebased, rekilled: counts.rekilled },
       losses: [COUNTERS_RESET],
     };
   }

@@ -49,7 +49,8 @@ function advance(
 
 export function audit(previous: Checkpoint | null, reading: Reading, context: AuditContext): Audited {
   const { continuity, loss, hasNewCounters } = followContinuity(previous?.continuity ?? null, reading, context);
-  const before = previous && !hasNewCounters ? previous.counts : freshCounts(previous?.counts ?? null, reading);
+  const kept = previous && !hasNewCounters ? previous.counts : freshCounts(previous?.counts ?? null, reading);
+  const before = loss?.reason === 'BROKER_RESTART' ? { ...kept, skipped: 0 } : kept;
   const { counts, losses } = countLosses(before, reading, context);
   const isBroken = hasNewCounters || loss !== null || continuity.absence !== null;
   const { bypass, losses: bypassed } = followBypass(previous?.bypass ?? null, reading, { ...context, isBroken });

@@ -102,7 +102,7 @@ export async function takeReading(
       settledAfter: read(queue, SETTLED),
       addedAfter: read(queue, 'MessagesAdded'),
       delivering: read(queue, 'DeliveringCount'),
-      intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers']),
+      intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers', 'LastValue', 'LastValueKey']),
       routedAfter: read(mbeans.address(names.address), ARRIVALS),
       skipped: read(mbeans.address(names.counter), ARRIVALS),
       ...readCluster(mbeans),
@@ -118,6 +118,10 @@ export async function takeReading(
   const [added, addedAfter] = [answers.addedBefore.value<number>(), answers.addedAfter.value<number>()];
   const held = answers.held.value<number>();
   const settled = answers.settledAfter.value<Settled>();
+  const evicted = {
+    low: added - held - total(settled),
+    high: addedAfter - held - total(answers.settledBefore.value<Settled>()),
+  };
 
   const diverts = answers.diverts.matches<DivertRow>();
   const bindings = new DivertBindings(answers, diverts);
@@ -128,15 +132,18 @@ export async function takeReading(
     const row = rowOf(divert);
     return isDeepStrictEqual({ ...(row && foundDivert(row, bindings).spec), filter: divert.spec.filter }, divert.spec);
   };
-  const { Filter, Enabled, PurgeOnNoConsumers } = answers.intake.value<QueueRow>();
-  const takesAll = !Filter && Enabled && !PurgeOnNoConsumers;
+  const { Filter, Enabled, PurgeOnNoConsumers, LastValue, LastValueKey } = answers.intake.value<QueueRow>();
+  const isLastValue = LastValue || Boolean(LastValueKey);
+  const takesAll = !Filter && Enabled && !PurgeOnNoConsumers && !isLastValue;
   const isWorking = takesAll && copying.every(isIntact) && !isStarved(tap, diverts);
   const skipped = answers.skipped.optional<Arrivals>();
   const working = [...copying, ...counting.filter((divert) => skipped && isIntact(divert))];
   const filters = isWorking ? working.map((divert) => rowOf(divert)?.Filter ?? '') : null;
   const wantedFilters = [...copying, ...counting].map(({ spec }) => String(spec.filter));
 
-  const getsAll = artemisSource(tap.spec).filter === null && new Set(identities()).size === 1;
+  // A replicating pair is a cluster of one.
+  const isAlone = !answers.isClustered.value<boolean>() || new Set(identities().filter(Boolean)).size === 1;
+  const getsAll = artemisSource(tap.spec).filter === null && isAlone;
   const tapped = arrivals(answers.routedAfter, answers.skipped);
   const sourceLead = {
     low: arrivals(answers.sourceBefore) - tapped,
@@ -157,10 +164,8 @@ export async function takeReading(
     acknowledged: settled.MessagesAcknowledged,
     expired: settled.MessagesExpired,
     killed: settled.MessagesKilled,
-    evicted: {
-      low: added - held - total(settled),
-      high: addedAfter - held - total(answers.settledBefore.value<Settled>()),
-    },
+    // A last-value queue's count leaves out the copies that it replaced or is delivering. Its time is an absence.
+    evicted: isLastValue ? { low: 0, high: 0 } : evicted,
     unadded: {
       low: answers.routedBefore.value<Arrivals>().RoutedMessageCount - addedAfter,
       high: answers.routedAfter.value<Arrivals>().RoutedMessageCount - added,

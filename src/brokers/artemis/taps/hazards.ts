@@ -29,7 +29,7 @@ function starvation(divert: DivertRow, source: string): Hazard {
   return hazard(
     'HARMFUL',
     'PARTLY_DIVERTED',
-    `${taker} takes the messages of ${source} that match ${JSON.stringify(divert.Filter)} before a tap sees them, and nothing counts them. ${remedy}`,
+    `${taker} takes the messages of ${source} that match ${JSON.stringify(divert.Filter)} before a tap sees them. ${remedy}`,
   );
 }
 
