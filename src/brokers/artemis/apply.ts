@@ -20,6 +20,7 @@ function queueJson({ name, spec }: BrokerObject): string {
     'max-consumers': spec.maxConsumers,
     'purge-on-no-consumers': spec.purgeOnNoConsumers,
     'last-value': spec.lastValue,
+    'last-value-key': '',
     exclusive: spec.exclusive,
     'group-buckets': spec.groupBuckets,
     'group-rebalance': spec.groupRebalance,

@@ -72,7 +72,7 @@ async function rehearseKind(
   switch (resource.kind) {
     case 'TAP':
       await node.amqp.probe();
-      return [...(await unreadableBuffer(node, installation.id, resource)), ...(await settingsDeadlock(node))];
+      return unreadableBuffer(node, installation.id, resource);
     case 'DIVERT':
       return rehearseDivert(node, resource, isReplacement);
     case 'ADDRESS_SETTING':

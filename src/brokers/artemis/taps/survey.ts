@@ -1,6 +1,8 @@
+import { unaccepted } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { sourceAddress } from '../../../model/tap.ts';
 import type { BrokerObject, Footprint, Stray, Survey } from '../../port.ts';
+import { deadlockHazards } from '../deadlock.ts';
 import { DivertBindings, type DivertRow, listDiverts, readBindings } from '../diverts.ts';
 import { addressesStarting } from '../inventory/addresses.ts';
 import { readPattern } from '../inventory/patterns.ts';
@@ -21,6 +23,7 @@ import { type BrokerTraits, tapHazards } from './hazards.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from './journal.ts';
 import { counterOf, installationPrefix, ownerOf, tapNames } from './names.ts';
 import { tapObjects } from './recipe.ts';
+import { needsSettingWrite, withoutSettingWrites } from './waiting.ts';
 
 export interface Installation {
   id: string;
@@ -121,12 +124,18 @@ async function footprint(
     readSettings(node, held),
   ]);
   const bindings = new DivertBindings(answers, listing.diverts);
-  const wanted = tapObjects(names, tap.spec, {
+  const whole = tapObjects(names, tap.spec, {
     version: listing.traits.Version,
     tapRole: installation.tapRole,
     senders: rolesThatMay(source, 'send'),
     journalRecordLimit: listing.journalRecordLimit,
   });
+  const found = [...settingsFound(whole), ...listedObjects(held, bindings)];
+  const deadlock = needsSettingWrite(whole, found)
+    ? deadlockHazards(node, listing.traits.Version, listing.diverts)
+    : [];
+  const mustWait = unaccepted(deadlock, tap.acceptedHazards).length > 0;
+  const wanted = mustWait ? withoutSettingWrites(names, whole, found) : whole;
   const hazards = tapHazards(tap.spec, listing.traits, {
     exists: bindings.addressExists,
     settings: source.settings,
@@ -136,8 +145,8 @@ async function footprint(
   const harmsProduction = hazards.some(({ code }) => code === 'DISABLES_NO_ROUTE_DEAD_LETTERS');
   return {
     wanted: harmsProduction ? wanted.filter(({ kind }) => kind !== 'DIVERT') : wanted,
-    found: [...settingsFound(wanted), ...listedObjects(held, bindings)],
-    hazards,
+    found,
+    hazards: [...hazards, ...deadlock],
   };
 }
 
