@@ -50,7 +50,7 @@ export async function followUnbinds(
   watch: UnbindWatch,
 ): Promise<void> {
   const unbind = async (steps: readonly Step[]): Promise<boolean> => {
-    for (const step of steps) await request.write(describeStep(step), () => applyTapStep(parts, step));
+    await Promise.all(steps.map((step) => request.write(describeStep(step), () => applyTapStep(parts, step))));
     return true;
   };
   const behind = (what: string): void =>
