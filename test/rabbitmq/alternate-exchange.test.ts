@@ -125,6 +125,30 @@ test('queries that wait for the management API do not hold up an unbind there', 
   await Promise.all(queries);
 });
 
+test('a binding that outlived its queue is removed', async ({ skip }) => {
+  const { config, hand, vhost, channel, source, tapKeys } = await setUp();
+  const gateway = await gatewayForTest(config);
+  const name = await gateway.installTap('orders', source('orders'));
+  const [queue] = queuesOf(await gateway.tap(name));
+  await gateway.stop();
+  await expect.poll(() => tapKeys('orders')).toEqual([]);
+  const bindUntilGone = async (worker) => {
+    const path = ['bindings', vhost, 'e', 'orders', 'q', queue];
+    for (const key of numbers(1, 20))
+      if ((await hand.raw('POST', path, { routing_key: `${worker}.${key}` })).status !== 201) return;
+  };
+  for (let tries = 0; (await tapKeys('orders')).length === 0; tries++) {
+    if (tries === 40) skip('This version leaves no such binding.');
+    await channel.assertQueue(queue);
+    const binds = numbers(1, 4).map(bindUntilGone);
+    await tapKeys('orders');
+    await Promise.all([...binds, channel.deleteQueue(queue)]);
+  }
+
+  await gatewayForTest(config);
+  await expect.poll(() => tapKeys('orders'), { timeout: 20_000 }).toEqual(['eu', 'us']);
+});
+
 test('keeping a buffer there has to be accepted', async () => {
   const { config, source, publish } = await setUp();
   const gateway = await gatewayForTest(config);
@@ -149,7 +173,9 @@ test('a queue there is not bound while capture cannot read it', async () => {
   onTestFinished(() => sql.end());
   await sql`alter table tapline.checkpoints rename to misplaced`;
   const { tap } = await gateway.tryInstallTap('orders', source('orders'));
-  expect([tap.status.state, await tapKeys('orders')]).toEqual([expect.not.stringMatching('READY'), []]);
+  expect(tap.status.state).not.toBe('READY');
+  // Each try at capture is a consumer for a moment.
+  await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual([]);
   await sql`alter table tapline.misplaced rename to checkpoints`;
   await expect.poll(() => gateway.stateOf(tap.name)).toBe('READY');
   expect(await tapKeys('orders')).toEqual(['eu', 'us']);

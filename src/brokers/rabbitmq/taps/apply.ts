@@ -6,7 +6,7 @@ import type { BrokerObject, Step } from '../../port.ts';
 import { type Call, type Management, refusalOf, whyNotAddressable } from '../management.ts';
 import type { Dialer } from './dialer.ts';
 import type { Notes } from './notes.ts';
-import type { BindingSpec } from './objects.ts';
+import { type BindingSpec, queueObject } from './objects.ts';
 import { BIRTH_ARGUMENT } from './queues.ts';
 
 const CONSUMER_MS = 5000;
@@ -84,8 +84,15 @@ async function bind({ management, dialer, notes }: ApplyParts, object: BrokerObj
   }
 }
 
-async function unbind({ management, dialer }: ApplyParts, object: BrokerObject): Promise<void> {
-  const { vhost, exchange, queue } = object.spec as unknown as BindingSpec;
+async function unbind(parts: ApplyParts, object: BrokerObject): Promise<void> {
+  const { management, dialer } = parts;
+  const { vhost, exchange, queue, lostQueue } = object.spec as unknown as BindingSpec;
+  if (lostQueue) {
+    // No unbind reaches such a binding, but the deletion of a queue of that name does.
+    const standIn = queueObject({ vhost, name: queue, settings: lostQueue });
+    await applyToQueue(parts, { action: 'create', object: standIn });
+    return applyToQueue(parts, { action: 'remove', object: standIn });
+  }
   for (const key of object.payload ?? []) {
     // No URL can name the keys `.` and `..`.
     if (whyNotAddressable(key)) await dialer.once(vhost, (channel) => channel.unbindQueue(queue, exchange, key));

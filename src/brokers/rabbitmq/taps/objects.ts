@@ -7,7 +7,13 @@ import type { SourceBinding } from './source.ts';
 
 // A tap's queues and bindings, as the reconciler sees them.
 
-export type BindingSpec = (Route | { by: 'witness' }) & { vhost: string; exchange: string; queue: string };
+export type BindingSpec = (Route | { by: 'witness' }) & {
+  vhost: string;
+  exchange: string;
+  queue: string;
+  /** Set if the binding has outlived its queue: the settings to declare that with, for a moment. */
+  lostQueue?: TapQueue['settings'];
+};
 
 export function queueObject({ vhost, name, settings }: Pick<TapQueue, 'vhost' | 'name' | 'settings'>): BrokerObject {
   return { kind: 'QUEUE', name, stage: 0, spec: { vhost, ...settings } };

@@ -56,6 +56,14 @@ async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], ofC
   const hazards = [...sourceHazards(source, view, routes, alternate), ...ofTracing];
   const isOurs = ({ destination }: SourceBinding): boolean => queues.some(({ name }) => name === destination);
   const bound = foundBindings(tap, view.taps.filter(isOurs));
+  // 4.2 can keep a binding that was made while its queue was being deleted, and what that matches counts as routed.
+  const lostQueue = queueSettings(installationId, tap.id, tap.spec.buffer, true);
+  const dangling = foundBindings(
+    tap,
+    view.taps.filter(
+      ({ destination }) => known.includes(destination) && !located.queues.some(({ name }) => name === destination),
+    ),
+  ).map((object) => routine({ ...object, spec: { ...object.spec, lostQueue } }));
 
   const isAutoDelete = alternate !== null && !source.keepBuffer;
   const settings = queueSettings(installationId, tap.id, tap.spec.buffer, isAutoDelete);
@@ -106,9 +114,12 @@ async function footprintOf(parts: SurveyParts, tap: Tap, listed: TapQueue[], ofC
       ...bridging.map(outgoing),
       ...bindings.map(routineIf(false)),
     ],
-    found: [...queues.map((queue) => foundQueue(queue, isStranded(queue.name))), ...witness.found, ...bound].map(
-      routineIf(true),
-    ),
+    found: [
+      ...queues.map((queue) => foundQueue(queue, isStranded(queue.name))),
+      ...witness.found,
+      ...bound,
+      ...dangling,
+    ].map(routineIf(true)),
     // It must not keep a tap from moving off a node that is down.
     hazards: isIncomplete ? hazards : [...hazards, ...ofCluster],
   };
