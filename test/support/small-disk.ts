@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { freshStoreSettings, temporaryDirectory } from './engines.ts';
 
 const SIZE = 256 * 2 ** 20;
@@ -13,6 +13,8 @@ function usedIn(directory: string): number {
 
 /** Has the system report the directory as a disk of its own, and fails the test if it ever holds too much. */
 function simulateDisk(root: string): void {
+  vi.stubEnv('TAPLINE_TEST_SIMULATED_DISK', JSON.stringify({ root, size: SIZE }));
+  vi.stubEnv('NODE_OPTIONS', `--require "${join(import.meta.dirname, 'refuse-when-full.cjs')}"`);
   const { statfsSync } = fs;
   let mostUsed = 0;
   fs.statfsSync = () => {
@@ -40,7 +42,7 @@ export async function storeOnSmallDisk() {
     const { bavail, bsize } = fs.statfsSync(root);
     return bavail * bsize;
   };
-  /** As another program would. */
-  const fill = () => fs.writeFileSync(join(root, 'filler'), Buffer.alloc(freeBytes()));
+  /** To the last byte, as another program would. */
+  const fill = () => fs.appendFileSync(join(root, 'filler'), Buffer.alloc(freeBytes()));
   return { settings, freeBytes, fill };
 }

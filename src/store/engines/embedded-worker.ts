@@ -5,7 +5,7 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { PGlite, types } from '@electric-sql/pglite';
 import { messageOf } from '../../model/failure.ts';
 import { type RowMode, TIME_TYPES } from './driver.ts';
-import { SyncedFiles } from './embedded-files.ts';
+import { EmbeddedFiles } from './embedded-files.ts';
 import type { ErrorFacts } from './errors.ts';
 import { moveIntoPlace } from './sync.ts';
 
@@ -45,7 +45,7 @@ let lastComplaint: string | undefined;
 
 function start(dataDir: string): Promise<PGlite> {
   return PGlite.create({
-    fs: new SyncedFiles(dataDir),
+    fs: new EmbeddedFiles(dataDir),
     startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])],
     // PGlite's own bytea codec reads seven times slower.
     parsers: {

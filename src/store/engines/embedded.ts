@@ -18,13 +18,14 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
   const description = `the embedded store at ${directory}`;
   const start = (): Promise<Thread> => startThread(join(directory, DATA_DIRECTORY));
   const disk = new Disk(directory);
+  // Even the lock takes space.
+  const takeLock = (): Promise<DirectoryLock> =>
+    lockDirectory(directory).catch((error) => (disk.makeRoomAfter(error) ? takeLock() : Promise.reject(error)));
   let lock: DirectoryLock | undefined;
   let thread: Thread;
   try {
     makeDirectory(directory);
-    // First, since even the lock takes space.
-    disk.releaseSpareIfNeeded();
-    lock = await lockDirectory(directory);
+    lock = await takeLock();
     thread = await start();
   } catch (error) {
     await lock?.release();
@@ -38,7 +39,6 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
   function inTurn<Result>(use: (thread: Thread) => Promise<Result>): Promise<Result> {
     if (closing) return Promise.reject(new StoreError({ message: 'The store is closed', code: 'CONNECTION_ENDED' }));
     const result = queue.then(async () => {
-      disk.releaseSpareIfNeeded();
       if (thread.hasEnded()) {
         logger.error({ store: description }, 'The embedded database stopped; starting it again');
         thread = await start();
@@ -54,7 +54,7 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     try {
       await inTurn((thread) => thread.ask({ text }));
     } finally {
-      await inTurn((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.keepSpareIfAffordable()));
+      await inTurn((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.refillSpare()));
     }
   }
 
