@@ -48,7 +48,7 @@ export class Retention {
       ...retained.map((each) => () => enforce(each)),
       () => tallies.prune(now),
       () => space.reclaimIfDue(),
-      () => space.shrinkIfDue(storedBytes),
+      () => space.shrinkIfDue(storedBytes, now),
     ];
     await attemptEach(steps, async (step) => signal?.aborted || step());
   }

@@ -1,7 +1,9 @@
 // A deleted row takes up space until a vacuum, which only lets new rows reuse it. The disk gets it back when the table
 // is rewritten. That holds up capture, and needs room for a copy of what is left, so it is done only when that is small.
+// Otherwise the embedded store is compacted.
 import { getTableName } from 'drizzle-orm';
 import { Failure } from '../model/failure.ts';
+import { compact } from './compaction.ts';
 import type { Engine } from './engine.ts';
 import { readEntriesSize } from './figures.ts';
 import { entries } from './tables.ts';
@@ -14,21 +16,28 @@ const LOG_AMPLIFICATION = 32;
 const COMMIT_BYTES = 4096;
 /** Less than this is not worth a look, a rewrite or a restart of capture. */
 const NOTABLE_BYTES = 4 * MIB;
+const LARGE_FALL_BYTES = 64 * MIB;
 const LARGEST_REWRITE_BYTES = 64 * MIB;
+/** Shrinking goes on after the next pass of retention, once it has taken this long. */
+const SHRINK_MS = 3000;
+/** Seldom, since a rewrite that waits in vain for a long reader holds up capture. */
+const RETRY_MS = 10 * 60_000;
 
 const FULL =
   "The store's disk is nearly full, so nothing more is stored. Lower a tap's retention, remove a tap with deleteMessages, or free space on that disk.";
+
+function isSparse({ fileBytes, liveBytes }: { fileBytes: number; liveBytes: number }): boolean {
+  return fileBytes > liveBytes * 1.25 + NOTABLE_BYTES;
+}
 
 /** Keeps the store from filling its disk, and gives back the space of what is deleted. */
 export class Space {
   readonly #engine: Engine;
   #churnBytes: number;
-  /** The size of all logs, by their running totals. */
-  #storedBytes = 0;
-  /** Its highest since the table was last measured. */
+  /** The most that the logs have held since the table was last measured. */
   #peakBytes: number | null = null;
-  /** Up to this, the logs fit in the table's file as it is. */
-  #fittingBytes = 0;
+  #shrinking: AsyncGenerator | null = null;
+  #retryAt = Number.POSITIVE_INFINITY;
   /** The size of the last refused write, until there is room for it. */
   #wantedBytes = 0;
 
@@ -48,7 +57,6 @@ export class Space {
 
   /** New entries leave nothing dead, but they fill the write-ahead log, which only PostgreSQL recycles by itself. */
   onAppend(bytes: number): void {
-    this.#storedBytes += bytes;
     this.onChurn(this.isOnOwnDisk ? bytes : 0);
   }
 
@@ -67,28 +75,44 @@ export class Space {
   }
 
   /** Call it after retention, with what the logs hold then. It acts when that has fallen, so not in steady traffic. */
-  async shrinkIfDue(storedBytes: number): Promise<void> {
+  async shrinkIfDue(storedBytes: number, now: Date): Promise<void> {
     const isPaused = this.#wantedBytes > 0;
-    const isFirst = this.#peakBytes === null;
     const peakBytes = Math.max(this.#peakBytes ?? 0, storedBytes);
-    const isDue = isFirst || peakBytes - storedBytes >= Math.max(NOTABLE_BYTES, isPaused ? 0 : peakBytes / 10);
-    this.#storedBytes = storedBytes;
+    const notableFall = isPaused ? 0 : Math.min(peakBytes / 10, LARGE_FALL_BYTES);
+    const hasFallen = peakBytes - storedBytes >= Math.max(NOTABLE_BYTES, notableFall);
+    const isDue = this.#peakBytes === null || hasFallen || now.getTime() >= this.#retryAt;
     this.#peakBytes = isDue ? storedBytes : peakBytes;
-    if (!isDue) return;
-
-    const { fileBytes, liveBytes } = await readEntriesSize(this.#engine.db);
-    const isSparse = fileBytes > liveBytes * 1.25 + NOTABLE_BYTES;
-    if (!isSparse && !isPaused) return;
-    await this.#reclaim();
-    // While capture is paused, a long rewrite holds none up.
-    if (isSparse && (isPaused || liveBytes <= LARGEST_REWRITE_BYTES) && liveBytes < this.#freeBytes() / 2) {
-      this.#fittingBytes = 0;
-      return this.#engine.rewrite(getTableName(entries));
+    if (isDue) {
+      this.#shrinking = this.#shrink(hasFallen || isPaused);
+      this.#retryAt = Number.POSITIVE_INFINITY;
     }
-    // What the file has held, it can hold again. Rows take up more than their logs count, hence the discounts.
-    const left = await readEntriesSize(this.#engine.db);
-    const deletedBytes = Math.max(peakBytes, this.#fittingBytes) - storedBytes - (fileBytes - left.fileBytes);
-    this.#fittingBytes = storedBytes + Math.max(deletedBytes * 0.75, (left.fileBytes - left.liveBytes) / 2);
+    try {
+      for (const until = performance.now() + SHRINK_MS; this.#shrinking && performance.now() < until; ) {
+        if ((await this.#shrinking.next()).done) this.#shrinking = null;
+      }
+    } catch (error) {
+      this.#retryAt = now.getTime() + RETRY_MS;
+      throw error;
+    }
+  }
+
+  /** The estimate of the live rows is high, so it misses a small deletion; `isWanted` compacts in spite of it. */
+  async *#shrink(isWanted: boolean): AsyncGenerator {
+    const size = await readEntriesSize(this.#engine.db);
+    if (!isSparse(size) && !(isWanted && this.isOnOwnDisk)) return;
+    await this.#reclaim();
+    if ((await this.#rewriteIfQuick()) || !this.isOnOwnDisk) return;
+    const stepBytes = (): number => Math.min(Math.max(this.#freeBytes() / 16, 2 * MIB), 16 * MIB);
+    yield* compact(this.#engine, stepBytes, () => this.#reclaim());
+    // Only this shrinks the indexes, and there may be room for it by now.
+    await this.#rewriteIfQuick();
+  }
+
+  async #rewriteIfQuick(): Promise<boolean> {
+    const size = await readEntriesSize(this.#engine.db);
+    const isQuick = isSparse(size) && size.liveBytes <= Math.min(LARGEST_REWRITE_BYTES, this.#freeBytes() / 2);
+    if (isQuick) await this.#engine.rewrite(getTableName(entries));
+    return isQuick;
   }
 
   #freeBytes(): number {
@@ -98,10 +122,8 @@ export class Space {
   #hasRoomFor(bytes: number): boolean {
     if (!this.#engine.disk) return true;
     const { freeBytes, reserveBytes } = this.#engine.disk.space();
-    // The table's unused space is an estimate, so it stands in for half of the reserve at most.
-    const reusableBytes = Math.min(Math.max(this.#fittingBytes - this.#storedBytes, 0), reserveBytes / 2 + bytes);
     // Written twice: to the log, and to the table.
-    return freeBytes + reusableBytes - 2 * bytes >= reserveBytes;
+    return freeBytes - 2 * bytes >= reserveBytes;
   }
 
   async #reclaim(): Promise<void> {

@@ -24,12 +24,14 @@ async function open(settings) {
   return { store, retain: () => retention.runOnce(new Date()) };
 }
 
+const sizeOf = async (store) => (await store.figures()).sizeBytes;
+
 const limit = (store, { tap }, maxMessages) =>
   store.resources.replace({ ...tap, spec: { retention: { ...tap.spec.retention, maxMessages } } });
 
 /** Resolves with how many messages went in. */
-async function appendUntilRefused(log, retain) {
-  const batch = Array.from({ length: 1000 }, () => textMessage(noise(2000)));
+async function appendUntilRefused(log, retain, bodyBytes = 2000) {
+  const batch = Array.from({ length: 1000 }, () => textMessage(noise(bodyBytes)));
   for (let stored = 0; stored < 200_000; stored += batch.length) {
     const refusal = await log.append(batch).then(() => null, String);
     await retain();
@@ -76,19 +78,22 @@ test('capture pauses before the disk is full, accounts for what it missed, and g
   expect(watch.gaps()).toContainEqual(expect.objectContaining({ reason: 'OVERFLOW' }));
 });
 
-test('capture goes on in the space of deleted messages when what is left is too large to rewrite', async () => {
-  const disk = await storeOnSmallDisk();
-  const { store, retain } = await open(disk.settings);
-  const log = await storedTap(store);
-  const stored = await appendUntilRefused(log, retain);
-  const { sizeBytes } = await store.figures();
+// PostgreSQL keeps the larger ones in a file of their own.
+test.each([1500, 4500])(
+  'deleted %d-byte messages give their space back when too many are left to rewrite',
+  async (bytes) => {
+    const disk = await storeOnSmallDisk();
+    const { store, retain } = await open(disk.settings);
+    const log = await storedTap(store);
+    const stored = await appendUntilRefused(log, retain, bytes);
+    const before = await sizeOf(store);
 
-  await limit(store, log, stored * 0.8);
-  await retain();
-  expect((await store.figures()).sizeBytes).toBeGreaterThan(sizeBytes * 0.9);
-  await limit(store, log, 1_000_000);
-  expect(await appendUntilRefused(log, retain)).toBeGreaterThan(stored / 10);
-});
+    await limit(store, log, stored * 0.8);
+    await expect.poll(() => retain().then(() => sizeOf(store)), PATIENT).toBeLessThan(before * 0.85);
+    await limit(store, log, 1_000_000);
+    expect(await appendUntilRefused(log, retain, bytes)).toBeGreaterThan(stored / 10);
+  },
+);
 
 test('on a disk that another program has filled, the store opens, and deleting a tap frees it', async () => {
   const disk = await storeOnSmallDisk();
@@ -103,6 +108,27 @@ test('on a disk that another program has filled, the store opens, and deleting a
     store.writer.append(await store.writer.claim(small.tap.id), { node: 'a', gaps: [], messages: [textMessage('1')] });
   await expect(append()).rejects.toThrow('nearly full');
   await store.resources.forget(large.tap);
-  await retain();
-  expect(await append()).toHaveLength(1);
+  await expect.poll(() => retain().then(append), PATIENT).toHaveLength(1);
+});
+
+test('a program that takes every free byte, again and again, does not keep the store from freeing its disk', async () => {
+  const disk = await storeOnSmallDisk();
+  const first = await open(disk.settings);
+  const log = await storedTap(first.store);
+  const batch = Array.from({ length: 100 }, () => textMessage(noise(40_000)));
+  for (let count = 0; count < 15; count++) await log.append(batch).then(first.retain);
+  for (let count = 0; count < 3; count++) {
+    disk.fill();
+    await log.state();
+  }
+  await first.store.close();
+  disk.fill();
+
+  const { store, retain } = await open(disk.settings);
+  disk.fill();
+  await limit(store, log, 500);
+  await expect.poll(() => retain().then(disk.freeBytes), PATIENT).toBeGreaterThan(4 * MIB);
+  await expect.poll(() => retain().then(() => sizeOf(store)), PATIENT).toBeLessThan(25 * MIB);
+  const left = await store.reader.after(log.claim.log, 1000, { entries: 1000, bytes: 1e9 });
+  expect(left.map(({ body }, index) => body.equals(batch[index % 100].body))).toEqual(Array(500).fill(true));
 });

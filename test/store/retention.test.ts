@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import postgres from 'postgres';
 import { expect, onTestFinished, test } from 'vitest';
 import { Retention } from '../../src/capture/retention.ts';
 import { openStore } from '../../src/store/store.ts';
@@ -33,6 +34,25 @@ test.each(ENGINES)(
     expect(left.map(({ body }) => body.equals(large.body))).toEqual([true, true, true, true]);
   },
 );
+
+test('space that a long reader kept from being given back is given back later', async () => {
+  const settings = await freshStoreSettings('postgres');
+  const store = await open(settings);
+  const retention = new Retention(store);
+  const log = await storedTap(store);
+  await log.append(Array(200).fill(textMessage(randomBytes(30_000).toString('base64'))));
+  await retention.runOnce(new Date());
+  await store.resources.forget(log.tap);
+
+  const sql = postgres(settings.url, { max: 1 });
+  onTestFinished(() => sql.end());
+  await sql.begin(async (reader) => {
+    await reader`lock tapline.entries in access share mode`;
+    await expect(retention.runOnce(new Date())).rejects.toThrow(/timeout|no answer/);
+  });
+  await retention.runOnce(new Date(Date.now() + 3_600_000));
+  expect((await store.figures()).sizeBytes).toBeLessThan(2e6);
+});
 
 test("one log's failed retention is reported, and skips no other", async () => {
   const settings = await freshStoreSettings('postgres');
