@@ -7,7 +7,10 @@ import { freshStoreSettings, temporaryDirectory } from './engines.ts';
 const SIZE = 256 * 2 ** 20;
 
 function usedIn(directory: string): number {
-  const sizeOf = (name) => fs.statSync(join(directory, name), { throwIfNoEntry: false })?.size ?? 0;
+  const sizeOf = (name) => {
+    const stats = fs.statSync(join(directory, name), { throwIfNoEntry: false });
+    return stats?.isFile() ? stats.size : 0;
+  };
   return fs.readdirSync(directory, { recursive: true }).reduce((sum, name) => sum + sizeOf(name), 0);
 }
 
