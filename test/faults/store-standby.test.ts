@@ -35,7 +35,10 @@ async function capturing(url: string) {
   const address = await newQueue(broker);
   const name = await gateway.installTap(address);
   const watch = await gateway.watch(name);
-  const statuses = subscribeWs(gateway.url, 'subscription { statusChanged(initial: true) { resource { status { state } } } }');
+  const statuses = subscribeWs(
+    gateway.url,
+    'subscription { statusChanged(initial: true) { resource { status { state } } } }',
+  );
   onTestFinished(statuses.close);
   const streamed = () => statuses.results.at(-1)?.data.statusChanged.resource.status.state;
   await expect.poll(streamed).toBe('READY');
