@@ -60,9 +60,11 @@ test('an install is on record with each of its writes, and without its filter', 
 test('a repair is on record as the reconciler', async () => {
   const [divert] = namesOf(await admin.tap(tap)).diverts;
   await byHand(broker).destroyDivert(divert);
+  // A pass that runs during the deletion finds the divert listed, but unbound.
+  const description = expect.toBeOneOf([`Create divert ${divert}`, `Change divert ${divert}: isBound`]);
   await expect
     .poll(() => events({ actor: 'reconciler', outcome: 'ACCEPTED' }))
-    .toContainEqual(expect.objectContaining({ description: `Create divert ${divert}` }));
+    .toContainEqual(expect.objectContaining({ description }));
 });
 
 test('a long input does not push its names off the record', async () => {

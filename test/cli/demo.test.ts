@@ -117,7 +117,7 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
         diverts: {
           nodes: [
             { forwardingAddress: 'EXPRESS', ownership: { kind: 'DIVERT', name: 'express-orders' } },
-            ...Array(2).fill({ ownership: { kind: 'TAP', name: 'orders' } }),
+            ...Array(3).fill({ ownership: { kind: 'TAP', name: 'orders' } }),
           ],
         },
       },

@@ -180,7 +180,7 @@ describe.each(ARTEMIS_VERSIONS)('what Artemis %s runs, exported', (version) => {
   it("has no text for a tap's diverts or the broker's own, and says why", () => {
     const managed = exported.broker.diverts.nodes.filter(({ name }) => /^(?:tapline\.|\$)/.test(name));
     expect(managed).toMatchObject(
-      [/retroactive/, /taps/, /taps/].map((reason) => ({
+      [/retroactive/, /taps/, /taps/, /taps/].map((reason) => ({
         brokerXml: null,
         brokerProperties: null,
         brokerXmlNotes: [expect.stringMatching(reason)],
