@@ -64,7 +64,7 @@ it('marks a cut body, and says when a filter could not search it', async () => {
 });
 
 it('marks a masked body and a withheld one, and keeps the mask when the tap is installed again', async () => {
-  const mask = { jsonPaths: ['card'], headers: [], dropBodies: false };
+  const mask = { jsonPaths: ['card'], headers: ['pin'], dropBodies: false };
   const { page, tail } = await showing([{ body: '{"card":"4111"}' }, { body: 'card 4111' }], { name: 'cards', mask });
   await textOf(tail.rows.nth(0)).toContain('masked {"card":"***"}');
   await textOf(tail.rows.nth(1)).toContain('withheld');
@@ -72,6 +72,7 @@ it('marks a masked body and a withheld one, and keeps the mask when the tap is i
   await textOf(tail.message).toContain('Masked: ');
   await tail.rows.nth(1).click();
   await textOf(tail.message).toContain('Withheld: ');
+  await textOf(page.locator('body')).toContain('No message so far has had the header "pin".');
 
   await gateway.removeTap('cards');
   await page.reload();

@@ -18,12 +18,12 @@ const TapPageQuery = graphql(`
   query TapPage($name: String!) { tap(name: $name) { ...TapDetails } }
   fragment TapDetails on Tap {
     id name brokerName address generation reason
-    status { state detail }
+    status { state detail hazards { code message } }
     storage { messages bytes }
     rates(last: "10m", step: "10s") { buckets { ...Bucket } }
     spec {
       removeAt
-      source { artemis { address filter } rabbitmq { vhost exchange bindingKeys } }
+      source { artemis { address filter } rabbitmq { vhost exchange bindingKeys keepBuffer } }
       buffer { maxMessages maxBytes maxAge }
       retention { maxMessages maxBytes maxAge }
       mask { headers jsonPaths dropBodies }
@@ -67,6 +67,7 @@ function Summary({ tap, onAction }: { tap: Tap; onAction(kind: Action['kind']): 
   const { name, brokerName: broker, address, status, storage, spec } = tap;
   const mayChange = useHasRole('OPERATOR');
   const isStopped = status.state === 'STOPPED';
+  const unmatched = status.hazards.find(({ code }) => code === 'MASK_UNMATCHED');
   const facts = present(
     spec.source.artemis?.filter ?? spec.source.rabbitmq?.bindingKeys?.join(', '),
     storage && `${plural(storage.messages, 'message')} stored, ${size(storage.bytes)}`,
@@ -94,6 +95,7 @@ function Summary({ tap, onAction }: { tap: Tap; onAction(kind: Action['kind']): 
         )}
       </header>
       {status.detail && <Notice tone="warn">{status.detail}</Notice>}
+      {unmatched && <Notice tone="warn">{unmatched.message}</Notice>}
       {tap.rates && <RateChart buckets={tap.rates.buckets} />}
     </>
   );
