@@ -89,7 +89,8 @@ test.each([1500, 4500])(
     const before = await sizeOf(store);
 
     await limit(store, log, stored * 0.8);
-    await expect.poll(() => retain().then(() => sizeOf(store)), PATIENT).toBeLessThan(before * 0.85);
+    // A fifth is deleted. A vacuum leaves up to a sixteenth of a file empty at its end, and the indexes stay.
+    await expect.poll(() => retain().then(() => sizeOf(store)), PATIENT).toBeLessThan(before * 0.89);
     await limit(store, log, 1_000_000);
     expect(await appendUntilRefused(log, retain, bytes)).toBeGreaterThan(stored / 10);
   },
