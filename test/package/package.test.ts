@@ -19,6 +19,7 @@ beforeAll(async () => {
 
 test('it holds a fresh build, the migrations and the schema, and no sources', async () => {
   expect((await readdir(installed(''))).sort()).toEqual([
+    'CHANGELOG.md',
     'LICENSE',
     'README.md',
     'dist',
