@@ -163,7 +163,7 @@ export class Ingest {
       new Lane(tap, node, {
         facet,
         log: capture.log,
-        evict: writeTo(tap, node, capture.holder),
+        write: writeTo(tap, node, capture.holder),
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => onChange(tap.broker),
       });

@@ -18,7 +18,7 @@ const COMMIT_SPACING_MS = 8;
 export interface LaneParts {
   facet: TapFacet;
   log: TapLog;
-  evict: BrokerWrite;
+  write: BrokerWrite;
   logger: Logger;
   /** Called when capture stops working, or works again. */
   onChange(): void;
@@ -106,8 +106,8 @@ export class Lane {
       isRetiring: () => this.isRetiring,
       resume: () => log.resume(),
       // Only at a takeover, or the gateways of a store and of its copy would throw each other out for ever.
-      evict: this.#hasAttached ? undefined : this.#parts.evict,
-      write: this.#parts.evict,
+      evict: this.#hasAttached ? undefined : this.#parts.write,
+      write: this.#parts.write,
     });
     this.#hasAttached = true;
     this.#drain = drain;

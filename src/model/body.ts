@@ -27,10 +27,23 @@ export function bodyJson(message: Message): unknown {
   try {
     if (bodyKind === 'MAP' || bodyKind === 'LIST') return toJson(readValue(message.body));
     const text = bodyText(message);
-    return text === null ? null : parseJson(text.startsWith('\uFEFF') ? text.slice(1) : text);
+    return text === null ? null : parseJson(withoutBom(text));
   } catch (error) {
     if (error instanceof MalformedAmqp || error instanceof SyntaxError) return null;
     throw error;
+  }
+}
+
+function withoutBom(text: string): string {
+  return text.startsWith('\uFEFF') ? text.slice(1) : text;
+}
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(withoutBom(text));
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { isJson } from './body.ts';
 import { unquote } from './json-path.ts';
 import { endOfValue, skipSpace } from './json-scan.ts';
 import type { MaskPaths, Rest } from './mask-paths.ts';
@@ -27,19 +28,13 @@ interface Walk {
   tableDepth?: number;
 }
 
-export function isJsonDocument(text: string, start = DOCUMENT): boolean {
-  if (!start.test(text)) return false;
-  try {
-    JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text);
-    return true;
-  } catch {
-    return false;
-  }
+export function isJsonDocument(text: string): boolean {
+  return DOCUMENT.test(text) && isJson(text);
 }
 
 /** A string's content: masked inside if it is JSON, and whole if it may hold a path's value in another form. */
 export function maskedText(text: string, rests: readonly Rest[], { paths, level = 0 }: Walk): string {
-  if (isJsonDocument(text, DOCUMENT_OR_STRING)) {
+  if (DOCUMENT_OR_STRING.test(text) && isJson(text)) {
     return level < MAX_DOCUMENTS ? maskedJson(text, rests, { paths, level: level + 1 }) : MASKED;
   }
   const isHidden =

@@ -1,4 +1,4 @@
-import { bodyJson, bodyText } from './body.ts';
+import { bodyJson, bodyText, isJson } from './body.ts';
 import { ANY_ELEMENT, type Step, unquote } from './json-path.ts';
 import { valuesAt } from './json-scan.ts';
 import type { Message } from './message.ts';
@@ -50,15 +50,6 @@ function pathVerdict(text: string, { steps, equals }: PathCondition, isCut: bool
   if (values.some((value) => equals === undefined || (value !== null && spells(value, equals)))) return 'MATCH';
   const isSettled = values.length > 0 && !values.includes(null) && !steps.includes(ANY_ELEMENT);
   return isCut && !isSettled ? 'UNSURE' : 'NO_MATCH';
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text.startsWith('\uFEFF') ? text.slice(1) : text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function jsonText(message: Message): string | null {

@@ -15,7 +15,11 @@ function recordsOf<Kind extends Resource['kind']>(kind: Kind, owned: readonly Re
   return owned.filter((each): each is Owned<Kind> => each.kind === kind);
 }
 
-export function recordOf<Kind extends Resource['kind']>(kind: Kind, name: string, { owned }: Comparison) {
+export function recordOf<Kind extends Resource['kind']>(
+  kind: Kind,
+  name: string,
+  { owned }: Comparison,
+): Owned<Kind> | undefined {
   return recordsOf(kind, owned).find((each) => each.name === name);
 }
 
