@@ -1,7 +1,7 @@
 // The baseline, as a program: stock rhea accepts a backlog, checks it and discards it.
 import rhea, { type EventContext } from 'rhea';
-import { MAX_CREDIT } from '../src/brokers/artemis/drain/credit.ts';
 import type { BrokerUser } from '../src/sandbox/artemis.ts';
+import { MAX_CREDIT } from '../src/vendors/artemis/drain/credit.ts';
 import { type Backlog, checkMessage } from './messages.ts';
 
 export interface BareJob {

@@ -4,42 +4,42 @@ import { AuditTrail } from './access/audit.ts';
 import { Gatekeeper } from './access/authenticate.ts';
 import { RECONCILER, writeToBroker } from './access/broker-writes.ts';
 import { assembleBackups } from './backup/assemble.ts';
-import { artemisBroker } from './brokers/artemis/broker.ts';
-import { artemisFormat } from './brokers/artemis/definitions/facet.ts';
-import { Fleet } from './brokers/fleet.ts';
-import type { Broker } from './brokers/port.ts';
-import { rabbitBroker } from './brokers/rabbitmq/broker.ts';
-import { rabbitFormat } from './brokers/rabbitmq/definitions/facet.ts';
-import { assembleDurables } from './capture/durable/assemble.ts';
-import { Feed } from './capture/feed.ts';
-import { History } from './capture/history.ts';
-import { Ingest } from './capture/ingest.ts';
-import { Rates } from './capture/rates.ts';
-import { Retention } from './capture/retention.ts';
 import type { Config } from './config/config.ts';
 import type { Context } from './graphql/context.ts';
 import { schema } from './graphql/schema.ts';
+import { Ingest } from './ingest/ingest.ts';
 import type { Logger } from './model/logger.ts';
-import type { Meters } from './model/meters.ts';
 import { within } from './model/waiting.ts';
-import { Queues } from './operate/queues.ts';
-import { Replays } from './operate/replay/replays.ts';
-import { Sends } from './operate/sends.ts';
-import { TopicSubscriptions } from './operate/topic-subscriptions.ts';
-import { BrokerTurns } from './reconcile/broker-turns.ts';
-import { Handover } from './reconcile/handover.ts';
-import { Leases } from './reconcile/leases.ts';
+import type { Broker } from './port/broker.ts';
+import { Fleet } from './port/fleet.ts';
+import type { Meters } from './port/meters.ts';
+import { Queues } from './queues/queues.ts';
+import { Replays } from './queues/replay/replays.ts';
+import { Sends } from './queues/sending/sends.ts';
+import { Handover } from './reconcile/changes/handover.ts';
+import { Routings } from './reconcile/changes/routings.ts';
+import { Taps } from './reconcile/changes/taps.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
 import { Owned } from './reconcile/owned.ts';
-import { Placement } from './reconcile/placement.ts';
+import { BrokerLocks } from './reconcile/placement/broker-locks.ts';
+import { Leases } from './reconcile/placement/leases.ts';
+import { Placement } from './reconcile/placement/placement.ts';
 import { Reconciler } from './reconcile/reconciler.ts';
-import { Routings } from './reconcile/routings.ts';
-import { StatusFeed } from './reconcile/status-feed.ts';
-import { Taps } from './reconcile/taps.ts';
+import { StatusFeed } from './reconcile/status/feed.ts';
 import { Metrics } from './server/metrics.ts';
 import { startServer } from './server/server.ts';
 import { ownSecretKey } from './store/secret-key.ts';
 import { openStore } from './store/store.ts';
+import { assembleDurables } from './stream/durable/assemble.ts';
+import { Feed } from './stream/feed.ts';
+import { History } from './stream/history/history.ts';
+import { Rates } from './stream/rates.ts';
+import { Retention } from './stream/retention.ts';
+import { artemisBroker } from './vendors/artemis/broker.ts';
+import { artemisFormat } from './vendors/artemis/definitions/facet.ts';
+import { TopicSubscriptions } from './vendors/artemis/inventory/topic-subscriptions.ts';
+import { rabbitBroker } from './vendors/rabbitmq/broker.ts';
+import { rabbitFormat } from './vendors/rabbitmq/definitions/facet.ts';
 
 export interface Gateway {
   /** The address of /graphql. */
@@ -57,7 +57,7 @@ function connectBrokers(config: Config, installationId: string, meters: Meters):
   const options = {
     installationId,
     maxBodyBytes: config.capture.maxBodyBytes,
-    idleAuditMs: config.reconcileIntervalMs,
+    idleCountMs: config.reconcileIntervalMs,
   };
   return config.brokers.map((settings) =>
     settings.kind === 'artemis' ? artemisBroker(settings, options, meters) : rabbitBroker(settings, options, meters),
@@ -77,8 +77,8 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       await store.close();
       throw error;
     });
-  const turns = new BrokerTurns(store.turns, peers, signal);
-  const records = store.fencedResources((broker) => turns.gatewayOn(broker));
+  const locks = new BrokerLocks(store.locks, peers, signal);
+  const records = store.fencedResources((broker) => locks.gatewayOn(broker));
   const confirm = (gateway: string): Promise<void> => peers.confirm(gateway);
   const meters = new Metrics();
   const gatekeeper = new Gatekeeper(config.auth, logger);
@@ -110,7 +110,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
   const leases = new Leases({ records: store.leases, peers, capture: ingest, logger, signal });
   const placement = new Placement({
     peers,
-    turns,
+    locks,
     leases,
     records: store.leases,
     intervalMs: config.reconcileIntervalMs,
@@ -119,7 +119,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     fleet,
     records,
     capture: ingest,
-    turns,
+    locks,
     placement,
     confirm,
     audit,

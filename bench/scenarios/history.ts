@@ -1,5 +1,5 @@
-import { encodeCursor } from '../../src/model/cursor.ts';
 import type { Message } from '../../src/model/message.ts';
+import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
 import { onPostgres } from '../disk.ts';
 import { filledGateway } from '../filled.ts';

@@ -1,6 +1,6 @@
-import type { ResourceFacet, Step } from '../brokers/port.ts';
-import { describeStep, differingKeys } from '../brokers/steps.ts';
 import type { Logger } from '../model/logger.ts';
+import type { ResourceFacet, Step } from '../port/broker.ts';
+import { describeStep, differingKeys } from '../port/steps.ts';
 import { type AuditTrail, endingOfError } from './audit.ts';
 
 export { RECONCILER } from './audit.ts';
@@ -19,7 +19,7 @@ export interface Target {
 }
 
 /** A target of the reconciler's. */
-export interface Site extends Target {
+export interface NodeTarget extends Target {
   /** The broker's own id for the node. */
   identity: string | null;
   signal: AbortSignal;

@@ -1,7 +1,7 @@
-import type { Broker } from '../brokers/port.ts';
-import { containsPattern, matchesAddress } from '../model/address-pattern.ts';
 import { Failure } from '../model/failure.ts';
 import type { Narrowing, Principal } from '../model/principal.ts';
+import type { Broker } from '../port/broker.ts';
+import { containsPattern, matchesAddress } from './address-pattern.ts';
 
 /** Where something lies on a broker. */
 export interface Place {

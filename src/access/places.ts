@@ -1,9 +1,9 @@
-import type { DivertDefinition } from '../model/divert.ts';
-import { sourceOf, targetsOf } from '../model/inventory.ts';
 import type { Declared, Resource } from '../model/resource.ts';
-import type { Destination } from '../model/sending.ts';
 import { sourceAddress } from '../model/tap.ts';
-import type { BindingItem, TopologyItems, TopologyKind } from '../model/topology.ts';
+import { sourceOf, targetsOf } from '../port/inventory.ts';
+import type { Destination } from '../port/sending.ts';
+import type { DivertDefinition } from '../vendors/artemis/routing/divert-model.ts';
+import type { BindingItem, TopologyItems, TopologyKind } from '../vendors/rabbitmq/topology/model.ts';
 import type { Place } from './grant.ts';
 
 // Where each kind of thing lies. The switches are exhaustive, so a new kind does not compile until it has a place.

@@ -1,5 +1,5 @@
-import type { Fleet } from '../brokers/fleet.ts';
-import type { Broker } from '../brokers/port.ts';
+import type { Broker } from '../port/broker.ts';
+import type { Fleet } from '../port/fleet.ts';
 import { outsideGrant, type Scope } from './grant.ts';
 
 /** A limit for reading a list whole: a grant is applied before the page is cut, and SQL does not know its patterns. */

@@ -1,4 +1,4 @@
-import { Slots } from '../model/slots.ts';
+import pLimit from 'p-limit';
 import { Backups } from './backups.ts';
 import type { Parts } from './parts.ts';
 import { Restores } from './restores.ts';
@@ -10,9 +10,9 @@ const DOCUMENTS_AT_ONCE = 4;
 export async function assembleBackups({
   secretKey,
   ...given
-}: Omit<Parts, 'vault' | 'slots'> & { secretKey: Buffer | null }): Promise<{ backups: Backups; restores: Restores }> {
+}: Omit<Parts, 'vault' | 'limit'> & { secretKey: Buffer | null }): Promise<{ backups: Backups; restores: Restores }> {
   const { store, logger } = given;
-  const parts = { ...given, vault: new Vault(store.backups, secretKey, logger), slots: new Slots(DOCUMENTS_AT_ONCE) };
+  const parts = { ...given, vault: new Vault(store.backups, secretKey, logger), limit: pLimit(DOCUMENTS_AT_ONCE) };
   const restores = new Restores(parts);
   await restores.closeAbandoned();
   restores.watch();

@@ -2,11 +2,11 @@ import { outsideGrant, scopeOf } from '../access/grant.ts';
 import { fleetWithin } from '../access/views.ts';
 import type { Backup, Download } from '../model/backup.ts';
 import { requireAccepted } from '../model/confirmation.ts';
-import type { Contents } from '../model/definitions.ts';
 import { Failure } from '../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../model/hazard.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
+import type { Contents } from '../port/definitions.ts';
 import type { BackupRecords } from '../store/backups.ts';
 import { decodeFile, describeFile, discreet, requireJson } from './file.ts';
 import { coversDocument, requireWhole } from './narrowed.ts';
@@ -42,7 +42,7 @@ export class Backups {
   }
 
   async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
-    const { fleet, vault, store, formats, slots } = this.#parts;
+    const { fleet, vault, store, formats, limit } = this.#parts;
     const scope = scopeOf(principal);
     const broker = fleetWithin(fleet, scope).require(input.broker);
     const vhost = checkVhost(input.vhost);
@@ -52,7 +52,7 @@ export class Backups {
       reach(this.#parts, broker, vhost),
       store.backups.lastTaken(broker.name, vhost),
     ]);
-    return slots.take(async () => {
+    return limit(async () => {
       const { bytes, ...described } = await exportFrom(target, formats);
       const hazards = suspicions(nameOf(target), described.contents, last);
       requireAccepted(hazards, input.acceptHazards ?? []);
@@ -99,7 +99,7 @@ export class Backups {
   }
 
   async brokerXmlNotes(backup: Backup): Promise<string[] | null> {
-    return (await this.#parts.slots.take(() => this.#asBrokerXml(backup)))?.notes ?? null;
+    return (await this.#parts.limit(() => this.#asBrokerXml(backup)))?.notes ?? null;
   }
 
   async sections({ id }: Backup): Promise<Contents['sections']> {

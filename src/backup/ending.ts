@@ -1,5 +1,5 @@
 import type { Ending } from '../model/backup.ts';
-import { RESTORE_OUTCOMES, type ReportedObject } from '../model/definitions.ts';
+import { RESTORE_OUTCOMES, type ReportedObject } from '../port/definitions.ts';
 import { countBy, spellCounts } from './counts.ts';
 
 const NAMED_IN_DETAIL = 5;

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { parse } from 'lossless-json';
-import type { BackupFormat, Contents } from '../model/definitions.ts';
 import { Failure } from '../model/failure.ts';
+import type { BackupFormat, Contents } from '../port/definitions.ts';
 
 // A backup is a credential, so no error here quotes the file, or carries a parser's error that does.
 

@@ -1,9 +1,9 @@
+import type { LimitFunction } from 'p-limit';
 import type { AuditTrail } from '../access/audit.ts';
-import type { Fleet } from '../brokers/fleet.ts';
-import type { BackupFormat } from '../model/definitions.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Peers } from '../model/peers.ts';
-import type { Slots } from '../model/slots.ts';
+import type { BackupFormat } from '../port/definitions.ts';
+import type { Fleet } from '../port/fleet.ts';
 import type { Store } from '../store/store.ts';
 import type { Vault } from './vault.ts';
 
@@ -17,7 +17,7 @@ export interface Parts {
   formats: readonly BackupFormat[];
   vault: Vault;
   /** For a request that holds a whole document in memory. */
-  slots: Slots;
+  limit: LimitFunction;
   logger: Logger;
   /** Aborted when the gateway stops. */
   signal: AbortSignal;

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { Broker } from '../brokers/port.ts';
 import type { Backup, Restore } from '../model/backup.ts';
-import { type PlannedObject, type PreparedRestore, RESTORE_ACTIONS } from '../model/definitions.ts';
 import { Failure } from '../model/failure.ts';
 import { type Hazard, hazard } from '../model/hazard.ts';
 import { invalid, type Maybe } from '../model/input.ts';
+import type { Broker } from '../port/broker.ts';
+import { type PlannedObject, type PreparedRestore, RESTORE_ACTIONS } from '../port/definitions.ts';
 import { countBy, spellCounts } from './counts.ts';
 import { decodeFile, discreet } from './file.ts';
 import type { Parts } from './parts.ts';

@@ -41,15 +41,15 @@ export class Restores {
   }
 
   async plan(input: PlanInput): Promise<RestorePlan> {
-    return (await this.#parts.slots.take(() => prepareRestore(this.#parts, input))).plan;
+    return (await this.#parts.limit(() => prepareRestore(this.#parts, input))).plan;
   }
 
   /** Resolves once the restore is stored as running. A refusal writes nothing, to the store or the broker. */
   async start(input: RestoreInput, principal: Principal): Promise<Restore> {
-    const { store, slots, peers } = this.#parts;
+    const { store, limit, peers } = this.#parts;
     const [last] = await store.restores.list({ broker: input.broker }, { before: undefined, limit: 1 });
     if (last?.state === 'RUNNING') throw busy(last.broker, `Restore ${last.id} is running`);
-    const preparation = await slots.take(() => prepareRestore(this.#parts, input));
+    const preparation = await limit(() => prepareRestore(this.#parts, input));
     const { backup, broker, vhost, mode, force, digest, hazards } = preparation.plan;
     if (digest !== input.digest) {
       throw new Failure(

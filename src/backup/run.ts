@@ -1,10 +1,10 @@
 import { writeToBroker } from '../access/broker-writes.ts';
 import { untilSaved } from '../model/attempts.ts';
 import type { Ending, Progress, Restore } from '../model/backup.ts';
-import type { ReportedObject } from '../model/definitions.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { pause } from '../model/waiting.ts';
+import type { ReportedObject } from '../port/definitions.ts';
 import { endingOf, failed, INTERRUPTED } from './ending.ts';
 import { discreet } from './file.ts';
 import type { Parts } from './parts.ts';

@@ -1,10 +1,10 @@
-import { activeNodes, type Fleet } from '../brokers/fleet.ts';
-import type { Broker } from '../brokers/port.ts';
 import { backupTooLarge, MAX_BACKUP_BYTES } from '../model/backup.ts';
-import type { BackupFormat, DefinitionsFacet } from '../model/definitions.ts';
 import { Failure } from '../model/failure.ts';
 import { checkText, invalid, type Maybe } from '../model/input.ts';
 import type { Resource } from '../model/resource.ts';
+import type { Broker } from '../port/broker.ts';
+import type { BackupFormat, DefinitionsFacet } from '../port/definitions.ts';
+import { activeNodes, type Fleet } from '../port/fleet.ts';
 import type { Store } from '../store/store.ts';
 import { type Described, decodeFile, describeFile, discreet } from './file.ts';
 

@@ -1,10 +1,10 @@
-import { diagnoseArtemis } from '../brokers/artemis/diagnosis.ts';
-import { diagnoseRabbitMq } from '../brokers/rabbitmq/diagnosis.ts';
 import type { Config } from '../config/config.ts';
-import { type Check, type Finding, failed, type NodeDiagnosis } from '../model/diagnosis.ts';
-import { type NodeView, overallHealth } from '../model/health.ts';
 import { randomId } from '../model/random-id.ts';
 import type { NodeSettings } from '../model/settings.ts';
+import { type Check, type Finding, failed, type NodeDiagnosis } from '../port/diagnosis.ts';
+import { type NodeView, overallHealth } from '../port/health.ts';
+import { diagnoseArtemis } from '../vendors/artemis/doctor/checks.ts';
+import { diagnoseRabbitMq } from '../vendors/rabbitmq/doctor/checks.ts';
 import { quoted } from './terminal.ts';
 
 type Settings = Config['brokers'][number];

@@ -1,6 +1,6 @@
 import { loadConfig } from '../config/load.ts';
-import type { Check } from '../model/diagnosis.ts';
 import { counted } from '../model/plural.ts';
+import type { Check } from '../port/diagnosis.ts';
 import { type BrokerReport, diagnose } from './diagnose.ts';
 import { CommandError, EXIT, type ExitStatus, print, printJson, quoted } from './terminal.ts';
 

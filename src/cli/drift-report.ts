@@ -1,5 +1,5 @@
-import type { Comparison, Coverage, Difference } from '../model/comparison.ts';
 import { noun } from '../model/resource.ts';
+import type { Comparison, Coverage, Difference } from '../vendors/artemis/comparison/model.ts';
 import { type BrokerRow, label, type OwnedRow } from './owned.ts';
 import { quoted } from './terminal.ts';
 
@@ -49,10 +49,10 @@ function differenceLines(difference: ComparisonRow['differences'][number]): stri
     onRestart.message === onReload.message
       ? [`Restart or reload: ${onRestart.message}`]
       : [`Restart: ${onRestart.message}`, `Reload: ${onReload.message}`];
-  const outlook = state === 'UNVERIFIABLE' ? [] : [...next, `Fresh deployment: ${onFreshDeployment.message}`];
+  const effects = state === 'UNVERIFIABLE' ? [] : [...next, `Fresh deployment: ${onFreshDeployment.message}`];
   return [
     `  ${state} ${label(difference)}${node === null ? '' : ` on node ${node}`}${owner}`,
-    ...[message, ...values, ...outlook].map((line) => `    ${line}`),
+    ...[message, ...values, ...effects].map((line) => `    ${line}`),
   ];
 }
 

@@ -1,5 +1,5 @@
-import type { Health } from '../model/health.ts';
 import { type Drift, noun, type Resource, type ResourceState } from '../model/resource.ts';
+import type { Health } from '../port/health.ts';
 import type { GatewayClient } from './client.ts';
 import { CommandError, quoted } from './terminal.ts';
 

@@ -1,5 +1,5 @@
 import type { Progress } from '../model/backup.ts';
-import type { PlannedObject, ReportedObject, RestoreObject } from '../model/definitions.ts';
+import type { PlannedObject, ReportedObject, RestoreObject } from '../port/definitions.ts';
 import type { PlanRow, RestoreRow } from './restore-api.ts';
 import { inFlags, quoted } from './terminal.ts';
 

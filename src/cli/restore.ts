@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ReportedObject } from '../model/definitions.ts';
 import { messageOf } from '../model/failure.ts';
+import type { ReportedObject } from '../port/definitions.ts';
 import { readBackupFile, sha256Of } from './backup-file.ts';
 import { GatewayClient, Refusal } from './client.ts';
 import { brokersNamed, unknownBroker } from './owned.ts';

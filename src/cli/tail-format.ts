@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { bodyJson, bodyText } from '../model/body.ts';
+import { bodyJson, bodyText } from '../message/body.ts';
 import type { GapAccuracy } from '../model/log.ts';
 import type { BodyKind, Header, Message, WithheldReason } from '../model/message.ts';
 import { counted } from '../model/plural.ts';

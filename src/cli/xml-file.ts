@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import iconv from 'iconv-lite';
-import { fileTooLarge, MAX_FILE_BYTES } from '../model/comparison.ts';
 import { messageOf } from '../model/failure.ts';
+import { fileTooLarge, MAX_FILE_BYTES } from '../vendors/artemis/comparison/model.ts';
 import { CommandError, EXIT } from './terminal.ts';
 
 /** How a file can begin, longest first: with a byte order mark, or with an ASCII character in a wide encoding. */

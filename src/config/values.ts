@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { parseDuration } from '../model/duration.ts';
 import { Failure } from '../model/failure.ts';
 import { bareHost, isTamperProof } from '../model/host.ts';
-import { parseSize } from '../model/size.ts';
+import { parseSize } from './size.ts';
 
 /**
  * A single value, read from its text: a file gives every value as text, and so does the environment.

@@ -1,4 +1,4 @@
-import type { BackupFormat, Contents, ReportedObject } from './definitions.ts';
+import type { BackupFormat, Contents, ReportedObject } from '../port/definitions.ts';
 import { Failure } from './failure.ts';
 
 export const MAX_BACKUP_BYTES = 64 * 1024 * 1024;

@@ -1,10 +1,10 @@
-import { ARTEMIS_RESTORE_HAZARDS } from './hazards/artemis-restores.ts';
+import { ARTEMIS_RESTORE_HAZARDS } from '../vendors/artemis/definitions/hazard-codes.ts';
+import { RABBITMQ_RESTORE_HAZARDS } from '../vendors/rabbitmq/definitions/hazard-codes.ts';
+import { RABBITMQ_TAP_HAZARDS } from '../vendors/rabbitmq/taps/hazard-codes.ts';
 import { BACKUP_HAZARDS } from './hazards/backups.ts';
 import { CLUSTER_HAZARDS } from './hazards/clusters.ts';
 import { MASK_HAZARDS } from './hazards/masks.ts';
 import { MESSAGE_HAZARDS } from './hazards/messages.ts';
-import { RABBITMQ_RESTORE_HAZARDS } from './hazards/rabbitmq-restores.ts';
-import { RABBITMQ_TAP_HAZARDS } from './hazards/rabbitmq-taps.ts';
 export const HAZARD_CODES = {
   WILDCARD_SOURCE: 'The address is a pattern, where one address is needed.',
   RESERVED_NAME: 'The name belongs to the broker or to Tapline.',

@@ -1,4 +1,4 @@
-import type { Destination } from './sending.ts';
+import type { Destination } from '../port/sending.ts';
 
 export const REPLAY_STATES = {
   RUNNING: 'It is sending.',

@@ -1,9 +1,9 @@
-import type { SettingValues } from './address-settings.ts';
-import type { DivertDefinition } from './divert.ts';
-import type { Grant } from './grant.ts';
+import type { MaskMatches } from '../message/mask/spec.ts';
+import type { DivertDefinition } from '../vendors/artemis/routing/divert-model.ts';
+import type { SettingValues } from '../vendors/artemis/settings/address-settings.ts';
+import type { Grant } from '../vendors/artemis/settings/grant.ts';
+import type { ExchangeBindingDefinition, PolicyDefinition } from '../vendors/rabbitmq/routing/model.ts';
 import type { Hazard, HazardCode } from './hazard.ts';
-import type { MaskMatches } from './mask-spec.ts';
-import type { ExchangeBindingDefinition, PolicyDefinition } from './rabbit-routing.ts';
 import type { TapSpec } from './tap.ts';
 
 export const RESOURCE_STATES = {

@@ -41,17 +41,6 @@ export async function within<Result>(timeoutMs: number, work: Promise<Result>): 
   }
 }
 
-/** Runs work one piece at a time, in the order given. */
-export class Turns {
-  #last: Promise<unknown> = Promise.resolve();
-
-  take<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#last.then(work);
-    this.#last = result.catch(() => undefined);
-    return result;
-  }
-}
-
 /** A generator that is waiting would not see `return` until its next value, so that also aborts its signal. */
 export function stoppable<Value>(
   start: (signal: AbortSignal) => AsyncGenerator<Value, void>,

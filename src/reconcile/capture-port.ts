@@ -1,4 +1,4 @@
-import type { MaskMatches } from '../model/mask-spec.ts';
+import type { MaskMatches } from '../message/mask/spec.ts';
 import type { Tap } from '../model/resource.ts';
 
 /** What the reconciler needs of capture, which reads the buffers that it puts in place. */

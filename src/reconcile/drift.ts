@@ -1,6 +1,6 @@
-import type { Footprint } from '../brokers/port.ts';
-import { differingKeys } from '../brokers/steps.ts';
 import type { Drift } from '../model/resource.ts';
+import type { Observed } from '../port/broker.ts';
+import { differingKeys } from '../port/steps.ts';
 import { planSteps } from './plan.ts';
 
 /** An effective value that a write changed. Null stands for no value. */
@@ -17,7 +17,7 @@ function text(value: unknown): string | null {
 }
 
 /** Field by field, how what was found departs from what is wanted. */
-export function driftOf(node: string, { wanted, found }: Footprint): Drift[] {
+export function driftOf(node: string, { wanted, found }: Observed): Drift[] {
   return planSteps(wanted, found).flatMap((step): Drift[] => {
     const { kind, name, spec, isRoutine } = step.object;
     if (isRoutine) return [];
@@ -43,7 +43,7 @@ export function describeDrift(drift: readonly Drift[]): string {
   return `It has drifted: ${each.join('; ')}. Install it again to put it back, or remove or release it.`;
 }
 
-export function effectiveChanges(node: string, before: Footprint | null, after: Footprint | null): EffectiveChange[] {
+export function effectiveChanges(node: string, before: Observed | null, after: Observed | null): EffectiveChange[] {
   const [was, is] = [before?.effective, after?.effective];
   if (!was || !is) return [];
   return [...new Set([...was.keys(), ...is.keys()])]

@@ -1,14 +1,14 @@
-import type { Fleet } from '../brokers/fleet.ts';
-import type { Broker } from '../brokers/port.ts';
 import { attemptEach } from '../model/attempts.ts';
 import type { Logger } from '../model/logger.ts';
-import type { Meters } from '../model/meters.ts';
 import type { Resource } from '../model/resource.ts';
 import { Alarm, pause } from '../model/waiting.ts';
-import type { ResourceRecords } from '../store/resources.ts';
-import type { Placement } from './placement.ts';
+import type { Broker } from '../port/broker.ts';
+import type { Fleet } from '../port/fleet.ts';
+import type { Meters } from '../port/meters.ts';
+import type { ResourceRecords } from '../store/resources/resources.ts';
+import { asRemoved } from './changes/removal.ts';
+import type { Placement } from './placement/placement.ts';
 import type { Reconciler } from './reconciler.ts';
-import { asRemoved } from './removal.ts';
 
 /** However often it is woken, a broker gets this much rest between passes. */
 const REST_MS = 100;

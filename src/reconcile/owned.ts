@@ -13,7 +13,7 @@ import {
   type Routing,
   type Tap,
 } from '../model/resource.ts';
-import type { OwnedFilter, ResourceRecords } from '../store/resources.ts';
+import type { OwnedFilter, ResourceRecords } from '../store/resources/resources.ts';
 
 /** What the records say is ours on one broker. Of anything else they say nothing. */
 export class Ownership {

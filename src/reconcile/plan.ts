@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { BrokerObject, Step } from '../brokers/port.ts';
 import type { ObjectName } from '../model/resource.ts';
+import type { BrokerObject, Step } from '../port/broker.ts';
 
 export function isSameObject(a: ObjectName, b: ObjectName): boolean {
   return a.kind === b.kind && a.name === b.name;

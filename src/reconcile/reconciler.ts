@@ -1,26 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AuditTrail } from '../access/audit.ts';
-import { RECONCILER, type Site } from '../access/broker-writes.ts';
-import type { Fleet, Inspection } from '../brokers/fleet.ts';
-import type { Broker } from '../brokers/port.ts';
+import { type NodeTarget, RECONCILER } from '../access/broker-writes.ts';
 import { attemptEach } from '../model/attempts.ts';
-import type { Health } from '../model/health.ts';
 import type { Logger } from '../model/logger.ts';
 import { isTap, type Resource, type Status } from '../model/resource.ts';
-import type { ResourceRecords } from '../store/resources.ts';
-import type { BrokerTurns } from './broker-turns.ts';
+import type { Broker } from '../port/broker.ts';
+import type { Fleet, Inspection } from '../port/fleet.ts';
+import type { Health } from '../port/health.ts';
+import type { ResourceRecords } from '../store/resources/resources.ts';
 import type { Capture } from './capture-port.ts';
 import { converge, type Outcome } from './converge.ts';
-import { withMaskMatches } from './mask-status.ts';
-import type { Placement } from './placement.ts';
-import { statusAfter, strandedStatus } from './status.ts';
+import type { BrokerLocks } from './placement/broker-locks.ts';
+import type { Placement } from './placement/placement.ts';
+import { withMaskMatches } from './status/masks.ts';
+import { statusAfter, strandedStatus } from './status/status.ts';
 import { sweep } from './sweep.ts';
 
 export interface ReconcilerParts {
   fleet: Fleet;
   records: ResourceRecords;
   capture: Capture;
-  turns: BrokerTurns;
+  locks: BrokerLocks;
   placement: Placement;
   /** Rejects if the gateway of this id has been given up. */
   confirm(gateway: string): Promise<void>;
@@ -48,9 +48,9 @@ export class Reconciler {
     this.#parts = parts;
   }
 
-  /** Work on one broker's records and objects takes turns, among all gateways. */
+  /** Work on one broker's records and objects is serialised, among all gateways. */
   exclusively<Result>(broker: string, work: () => Promise<Result>): Promise<Result> {
-    return this.#parts.turns.take(broker, work);
+    return this.#parts.locks.take(broker, work);
   }
 
   /** Orphans that the last full pass left on the broker. */
@@ -60,7 +60,7 @@ export class Reconciler {
 
   /** A full pass: this gateway's share of the broker's unfinished resources, and the sweep. */
   async runOnce(broker: Broker): Promise<Resource[]> {
-    // Outside the turn, so that a broker that hangs holds nobody up.
+    // Outside the lock, so that a broker that hangs holds nobody up.
     const inspection = await this.#parts.fleet.inspect(broker);
     this.#logHealth(broker.name, inspection);
     return this.exclusively(broker.name, async () => {
@@ -99,9 +99,9 @@ export class Reconciler {
   }
 
   /** Where writes to the active nodes go. */
-  sites(broker: Broker, { nodes }: Inspection, actor: string): Site[] {
-    const { audit, turns, confirm, signal } = this.#parts;
-    const gateway = turns.gatewayOn(broker.name);
+  targets(broker: Broker, { nodes }: Inspection, actor: string): NodeTarget[] {
+    const { audit, locks, confirm, signal } = this.#parts;
+    const gateway = locks.gatewayOn(broker.name);
     const fence = (): Promise<void> => confirm(gateway);
     const logger = this.#parts.logger.child({ broker: broker.name });
     const facet = broker.resources;
@@ -130,16 +130,16 @@ export class Reconciler {
     }
 
     for (const tap of resources.filter(isTap)) capture.expect(tap);
-    const sites = this.sites(broker, inspection, actor ?? RECONCILER);
+    const targets = this.targets(broker, inspection, actor ?? RECONCILER);
     const passes = await Promise.all(
-      sites.map(async (site) => ({ site, ...(await converge(site, capture, resources)) })),
+      targets.map(async (target) => ({ target, ...(await converge(target, capture, resources)) })),
     );
 
     // What failed because the gateway is stopping says nothing about the broker.
     signal.throwIfAborted();
     const reconciled: Reconciled[] = [];
     await attemptEach(resources.entries(), async ([index, resource]) => {
-      const outcomes = new Map(passes.map((pass) => [pass.site.node, pass.outcomes[index] as Outcome]));
+      const outcomes = new Map(passes.map((pass) => [pass.target.node, pass.outcomes[index] as Outcome]));
       const seen = statusAfter(resource, inspection.nodes, outcomes);
       const status = isTap(resource) ? withMaskMatches(seen, resource, capture.maskMatches(resource.id)) : seen;
       for (const { node, isStandby } of status.nodes) {
@@ -156,7 +156,7 @@ export class Reconciler {
     await placement.release(finished.filter(isTap));
 
     if (actor === null) {
-      const warnings = await Promise.all(passes.map(({ site, strays }) => sweep(site, records, strays)));
+      const warnings = await Promise.all(passes.map(({ target, unmatched }) => sweep(target, records, unmatched)));
       this.#warn(broker.name, warnings.flat());
     }
     return reconciled;

@@ -1,8 +1,8 @@
-import { applySteps, type Site } from '../access/broker-writes.ts';
-import type { Stray } from '../brokers/port.ts';
+import { applySteps, type NodeTarget } from '../access/broker-writes.ts';
 import { messageOf } from '../model/failure.ts';
 import type { Resource } from '../model/resource.ts';
-import type { ResourceRecords } from '../store/resources.ts';
+import type { Unmatched } from '../port/broker.ts';
+import type { ResourceRecords } from '../store/resources/resources.ts';
 import { planSteps } from './plan.ts';
 
 /** An unfinished removal empties the buffer first, so it is not swept, under whichever broker it is recorded. */
@@ -14,19 +14,23 @@ function isLive(record: Resource): boolean {
  * Removes objects under this installation's prefix that no live record accounts for, and returns a warning for each
  * that stays. Records are read after the listing, and written before any object, so a new tap is never taken for one.
  */
-export async function sweep(site: Site, records: ResourceRecords, strays: readonly Stray[]): Promise<string[]> {
-  if (strays.length === 0) return [];
-  const known = await records.withIds(strays.map(({ resourceId }) => resourceId));
-  const orphans = strays.filter(({ resourceId }) => !known.some((each) => each.id === resourceId && isLive(each)));
+export async function sweep(
+  target: NodeTarget,
+  records: ResourceRecords,
+  unmatched: readonly Unmatched[],
+): Promise<string[]> {
+  if (unmatched.length === 0) return [];
+  const known = await records.withIds(unmatched.map(({ resourceId }) => resourceId));
+  const orphans = unmatched.filter(({ resourceId }) => !known.some((each) => each.id === resourceId && isLive(each)));
   const warnings: string[] = [];
   for (const { resourceId, hasConsumer, objects } of orphans) {
-    const subject = `Node ${site.node} has objects of tap id ${resourceId}, which has no record`;
+    const subject = `Node ${target.node} has objects of tap id ${resourceId}, which has no record`;
     if (hasConsumer) {
       warnings.push(`${subject}. Someone is consuming from its queue, so it stays until they stop.`);
       continue;
     }
     try {
-      await applySteps(site, planSteps([], await objects()));
+      await applySteps(target, planSteps([], await objects()));
     } catch (error) {
       warnings.push(`${subject}, and they could not be removed. ${messageOf(error)}`);
     }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { GraphQLError, isValueNode } from 'graphql';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
-import { TooFrequent } from './limits.ts';
+import { TooFrequent } from './guards/limits.ts';
 
 /** While a request is read, checked and given its variables, graphql-js's own errors are the caller's fault. */
 export type Phase = 'request' | 'execution';

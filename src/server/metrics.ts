@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Fleet } from '../brokers/fleet.ts';
-import type { Ingest } from '../capture/ingest.ts';
-import type { CallMeter, Meters } from '../model/meters.ts';
+import type { Ingest } from '../ingest/ingest.ts';
 import { within } from '../model/waiting.ts';
+import type { Fleet } from '../port/fleet.ts';
+import type { CallMeter, Meters } from '../port/meters.ts';
 import type { StoreFigures, TapFigures } from '../store/figures.ts';
 import type { Store } from '../store/store.ts';
 

@@ -14,14 +14,14 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
-import { Audiences, type Seat } from './audiences.ts';
-import { estimateCost } from './cost.ts';
 import { Documents } from './documents.ts';
 import { type Phase, toClientError } from './errors.ts';
-import { eventRulesOf, resultsOf } from './events.ts';
-import { documentLimits, limitExceeded, responseTooLarge, withinStack } from './limits.ts';
-import { executeWithin, meterFields, TooLarge } from './response-size.ts';
-import { guardStream } from './stream.ts';
+import { estimateCost } from './guards/cost.ts';
+import { documentLimits, limitExceeded, responseTooLarge, withinStack } from './guards/limits.ts';
+import { executeWithin, meterFields, TooLarge } from './guards/response-size.ts';
+import { Audiences, type Seat } from './streams/channels.ts';
+import { eventRulesOf, resultsOf } from './streams/events.ts';
+import { guardStream } from './streams/stream.ts';
 
 export interface OperationRequest {
   query: string;

@@ -1,8 +1,8 @@
 import { and, count, desc, eq, getTableColumns, isNull, lt, type SQL } from 'drizzle-orm';
 import type { Backup, Download, Newest } from '../model/backup.ts';
-import type { Contents } from '../model/definitions.ts';
 import type { Maybe } from '../model/input.ts';
-import type { Engine } from './engine.ts';
+import type { Contents } from '../port/definitions.ts';
+import type { Engine } from './engines/engine.ts';
 import type { Space } from './space.ts';
 import { backupDownloads, backupParts, backups } from './tables.ts';
 import { matches } from './text.ts';

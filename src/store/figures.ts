@@ -1,5 +1,5 @@
 import { count, eq, sql } from 'drizzle-orm';
-import type { Database } from './engine.ts';
+import type { Database } from './engines/engine.ts';
 import { entries, installation, logs, resources, subscriptions } from './tables.ts';
 
 export interface TapFigures {

@@ -1,7 +1,7 @@
 import { and, desc, eq, lt, notExists, notInArray, or, sql } from 'drizzle-orm';
 import type { Replay, ReplayEnding, ReplayProgress } from '../model/replay.ts';
 import type { Tap } from '../model/resource.ts';
-import type { Database } from './engine.ts';
+import type { Database } from './engines/engine.ts';
 import { isUniqueViolation } from './engines/errors.ts';
 import { gateways, replays, resources } from './tables.ts';
 import { matches, storable } from './text.ts';

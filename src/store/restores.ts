@@ -1,8 +1,8 @@
 import { and, count, desc, eq, gt, inArray, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { Ending, Newest, Outcome, Progress, Restore } from '../model/backup.ts';
-import type { ReportedObject } from '../model/definitions.ts';
 import type { Maybe } from '../model/input.ts';
-import type { Engine } from './engine.ts';
+import type { ReportedObject } from '../port/definitions.ts';
+import type { Engine } from './engines/engine.ts';
 import { isUniqueViolation } from './engines/errors.ts';
 import { restoreObjects, restores } from './tables.ts';
 import { matches, storable } from './text.ts';

@@ -3,9 +3,9 @@
 // Otherwise the embedded store is compacted.
 import { getTableName } from 'drizzle-orm';
 import { Failure } from '../model/failure.ts';
-import { compact } from './compaction.ts';
-import type { Engine } from './engine.ts';
+import type { Engine } from './engines/engine.ts';
 import { readEntriesSize } from './figures.ts';
+import { compact } from './log/compaction.ts';
 import { entries } from './tables.ts';
 
 const MIB = 2 ** 20;

@@ -5,24 +5,24 @@ import { randomId } from '../model/random-id.ts';
 import type { StoreSettings } from '../model/settings.ts';
 import { AuditRecords } from './audit.ts';
 import { BackupRecords } from './backups.ts';
-import type { Engine } from './engine.ts';
+import type { Engine } from './engines/engine.ts';
 import { openEngine } from './engines/open.ts';
-import { FencedResources } from './fenced-resources.ts';
 import { readFigures, type StoreFigures } from './figures.ts';
-import { LeaseRecords } from './leases.ts';
-import { LogReader } from './log-reader.ts';
-import { LogSearch } from './log-search.ts';
-import { LogTrimmer } from './log-trimmer.ts';
-import { LogWriter } from './log-writer.ts';
-import { type Joining, Membership } from './membership.ts';
+import { LeaseRecords } from './gateways/leases.ts';
+import { LockRecords } from './gateways/locks.ts';
+import { type Joining, Membership } from './gateways/membership.ts';
+import { LogReader } from './log/reader.ts';
+import { LogSearch } from './log/search.ts';
+import { Tallies } from './log/tallies.ts';
+import { LogTrimmer } from './log/trimmer.ts';
+import { LogWriter } from './log/writer.ts';
 import { ReplayRecords } from './replays.ts';
-import { ResourceRecords } from './resources.ts';
+import { FencedResources } from './resources/fenced.ts';
+import { ResourceRecords } from './resources/resources.ts';
 import { RestoreRecords } from './restores.ts';
 import { Space } from './space.ts';
-import { SubscriptionRecords } from './subscriptions.ts';
+import { SubscriptionRecords } from './subscriptions/subscriptions.ts';
 import { installation } from './tables.ts';
-import { Tallies } from './tallies.ts';
-import { TurnRecords } from './turns.ts';
 import { UnattendedRecords } from './unattended.ts';
 
 export interface Store {
@@ -32,7 +32,7 @@ export interface Store {
   /** As `resources`, but a write needs the gateway that `gatewayOn` names for its broker to be alive. */
   fencedResources(gatewayOn: (broker: string) => string): ResourceRecords;
   leases: LeaseRecords;
-  turns: TurnRecords;
+  locks: LockRecords;
   writer: LogWriter;
   reader: LogReader;
   search: LogSearch;
@@ -85,7 +85,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     resources: new ResourceRecords(engine, outage),
     fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn, outage),
     leases: new LeaseRecords(engine.db),
-    turns: new TurnRecords(engine.db),
+    locks: new LockRecords(engine.db),
     writer: new LogWriter(engine, space),
     reader: new LogReader(engine.db),
     search: new LogSearch(engine.db, onChurn),

@@ -1,5 +1,5 @@
 import { and, eq, inArray, sql } from 'drizzle-orm';
-import type { Database } from './engine.ts';
+import type { Database } from './engines/engine.ts';
 import { unattended } from './tables.ts';
 
 export interface Unattended {

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { type GraphQLFieldConfig, GraphQLObjectType, GraphQLSchema, GraphQLString, graphql } from 'graphql';
 import { expect, test, vi } from 'vitest';
+import { containsPattern, matchesAddress } from '../../src/access/address-pattern.ts';
 import { Scope } from '../../src/access/grant.ts';
 import { onArtemis, placeOfName, placeOfResource, whole } from '../../src/access/places.ts';
 import { streamOf } from '../../src/access/views.ts';
 import { withheldFrom } from '../../src/access/withhold.ts';
-import { OPEN_TO_NARROWED } from '../../src/graphql/narrowing.ts';
-import { enforceRules, needs } from '../../src/graphql/rules.ts';
-import { containsPattern, matchesAddress } from '../../src/model/address-pattern.ts';
-import { bindingName, policyName } from '../../src/model/rabbit-routing.ts';
+import { OPEN_TO_NARROWED } from '../../src/graphql/access/narrowing.ts';
+import { enforceRules, needs } from '../../src/graphql/access/rules.ts';
+import { bindingName, policyName } from '../../src/vendors/rabbitmq/routing/model.ts';
 import { ROOT_FIELDS } from '../graphql/root-fields.ts';
 
 const SEEDED = { seed: 7, numRuns: 300 };

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { OPEN_TO_NARROWED } from '../../src/graphql/narrowing.ts';
+import { OPEN_TO_NARROWED } from '../../src/graphql/access/narrowing.ts';
 import { restoresOf, SECRET_KEY } from '../backup/rabbitmq-support.ts';
 import { exec } from '../support/clients/management.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';

@@ -74,7 +74,7 @@ const ATTRIBUTES = {
 const DEFAULTS = { managementBrowsePageSize: 200, slowConsumerThresholdMeasurementUnit: 'MESSAGES_PER_SECOND' };
 
 /** What the broker has under a prefix, read without the gateway's code. */
-export async function survey(broker: ArtemisEndpoints, prefix: string) {
+export async function observe(broker: ArtemisEndpoints, prefix: string) {
   const [addresses, queues, diverts] = await Promise.all(
     Object.entries(ATTRIBUTES).map(async ([pattern, attribute]) => {
       const request = { type: 'read', mbean: `org.apache.activemq.artemis:${pattern}`, attribute };

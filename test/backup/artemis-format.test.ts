@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { create } from 'xmlbuilder2';
-import { readBackup } from '../../src/brokers/artemis/definitions/document.ts';
-import { artemisFormat } from '../../src/brokers/artemis/definitions/facet.ts';
+import { readBackup } from '../../src/vendors/artemis/definitions/document.ts';
+import { artemisFormat } from '../../src/vendors/artemis/definitions/facet.ts';
 
 const ADDRESS = { name: 'orders', routingTypes: ['ANYCAST'], settings: 0, grants: 0 };
 const DIVERT = {

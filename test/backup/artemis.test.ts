@@ -1,15 +1,15 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { artemisDefinitions } from '../../src/brokers/artemis/definitions/facet.ts';
-import { ArtemisNode } from '../../src/brokers/artemis/node.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { startArtemis } from '../../src/sandbox/artemis.ts';
+import { artemisDefinitions } from '../../src/vendors/artemis/definitions/facet.ts';
+import { ArtemisNode } from '../../src/vendors/artemis/node.ts';
 import { parserErrors, schemaErrors } from '../export/java.ts';
 import { readQueue } from '../support/clients/management.ts';
 import { brokerEntry, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { codesOf, READY, routingOf } from '../support/routing.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { byHand, sendNumbers } from '../support/traffic.ts';
-import { BIG, createQueue, fill, grant, ODD, SECRET, survey } from './artemis-broker.ts';
+import { BIG, createQueue, fill, grant, ODD, observation, SECRET } from './artemis-broker.ts';
 
 const CREATE = `mutation ($input: CreateBackupInput!) { createBackup(input: $input) {
   ... on Failure { code message } ... on CreateBackupSuccess { backup { id summary omitted containsCredentials } } } }`;
@@ -104,7 +104,7 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
   });
 
   it('gives a broker that has none of it the same topology and effective settings', async () => {
-    expect(await survey(servers[onto], p)).toEqual({ addresses: {}, queues: {}, diverts: {} });
+    expect(await observe(servers[onto], p)).toEqual({ addresses: {}, queues: {}, diverts: {} });
     const planned = await plan(input);
     expect(codesOf(planned)).toEqual(
       expect.arrayContaining(['NOTICE REPLACES_ENTRY', 'HARMFUL LOCKS_OUT_ROLES', 'HARMFUL TAKES_FROM_CONSUMERS']),
@@ -113,8 +113,8 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
     const { state, report } = await restore(input);
     expect(report.nodes.filter(({ outcome }) => !['RESTORED', 'UNCHANGED'].includes(outcome))).toEqual([]);
     expect(state).toBe('SUCCEEDED');
-    const restored = await survey(servers[onto], p);
-    expect(restored).toEqual(await survey(servers[from], p));
+    const restored = await observe(servers[onto], p);
+    expect(restored).toEqual(await observe(servers[from], p));
     expect(restored.queues[`${p}.sub`].RingSize).toBe(BIG);
     expect(ours((await plan(input)).objects)).toEqual([]);
   });
@@ -166,7 +166,7 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
 
     await hand.destroyQueue(`${p}.orders.in`);
     expect(await restore(input)).toMatchObject({ state: 'SUCCEEDED' });
-    expect(await survey(target, p)).toEqual(await survey(servers[from], p));
+    expect(await observe(target, p)).toEqual(await observe(servers[from], p));
   });
 
   it("prunes extras, but nothing of Tapline's, and a queue with messages only by force", async () => {
@@ -195,7 +195,7 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
       `DELETED queues ${p}.new`,
     ]);
     expect(state).toBe('SUCCEEDED');
-    const { queues, diverts } = await survey(target, p);
+    const { queues, diverts } = await observe(target, p);
     expect(
       Object.keys({ ...queues, ...diverts })
         .filter((name) => /new|full|tapped|fed|extra|ours/.test(name))
@@ -225,7 +225,7 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
       `SKIPPED diverts ${p}.ours`,
     ]);
     expect(state).not.toBe('SUCCEEDED');
-    expect((await survey(servers[onto], p)).diverts[`${p}.ours`].Filter).toBeNull();
+    expect((await observe(servers[onto], p)).diverts[`${p}.ours`].Filter).toBeNull();
   });
 });
 
@@ -258,7 +258,7 @@ it('backs up the union of several active nodes, and restores it onto each', asyn
     'RESTORED queues cluster.lone (node v40)',
   ]);
   expect(writes).toContain('v40 restore queues "cluster.lone"');
-  expect(await survey(first, 'cluster')).toEqual(await survey(second, 'cluster'));
+  expect(await observe(first, 'cluster')).toEqual(await observe(second, 'cluster'));
 });
 
 it.each(ARTEMIS_VERSIONS)(
@@ -282,7 +282,7 @@ it.each(ARTEMIS_VERSIONS)(
     installed.push(await routing.installDivert({ ...divert, filter: 'n = 1' }), await setting('a.#', 6));
     installed.push(await routing.installDivert({ ...divert, name: `${p}.newer` }), await setting('out', 2));
     expect(installed).toMatchObject(Array(8).fill(READY));
-    const before = await survey(server, p);
+    const before = await observe(server, p);
 
     for (const name of ['audit', 'newer']) await hand.destroyDivert(`${p}.${name}`);
     for (const name of ['in', 'out', 'a.deep']) await hand.deleteAddress(`${p}.${name}`);
@@ -298,7 +298,7 @@ it.each(ARTEMIS_VERSIONS)(
         ),
       ),
     );
-    expect(await survey(server, p)).toEqual(before);
+    expect(await observe(server, p)).toEqual(before);
     expect(await setting('a.#', 9)).toMatchObject(READY);
     expect(await hand.settings(`${p}.a.deep`)).toMatchObject({ maxDeliveryAttempts: 9, redeliveryDelay: 5 });
   },

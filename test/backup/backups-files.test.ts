@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeFile, discreet, requireJson } from '../../src/backup/file.ts';
 import { describeError } from '../../src/cli/logging.ts';
-import { Slots } from '../../src/model/slots.ts';
 
 const SEEDED = { seed: 6, numRuns: 200 };
 const ENCODINGS = [
@@ -84,18 +83,4 @@ test("a parser's own error is logged with its frames and without its quotation",
   const logged = JSON.stringify(describeError(discreet(error)));
   expect(logged).toContain('backups-files.test.ts');
   expect(logged).not.toContain('hunter2');
-});
-
-test('slots bound the work under way, and one that fails is free again', async () => {
-  const slots = new Slots(2);
-  let [running, most] = [0, 0];
-  const work = async (index) => {
-    most = Math.max(most, ++running);
-    await new Promise(setImmediate);
-    running--;
-    if (index < 3) throw new Error('failed');
-  };
-  const results = await Promise.allSettled([0, 1, 2, 3, 4].map((index) => slots.take(() => work(index))));
-  expect(results.map(({ status }) => status)).toEqual(['rejected', 'rejected', 'rejected', 'fulfilled', 'fulfilled']);
-  expect(most).toBe(2);
 });

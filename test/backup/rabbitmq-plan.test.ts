@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readDocument } from '../../src/brokers/rabbitmq/definitions/document.ts';
-import { rabbitFormat } from '../../src/brokers/rabbitmq/definitions/facet.ts';
-import { canonicalJson, exactJson, parseQuickly, parseStrictly } from '../../src/brokers/rabbitmq/definitions/json.ts';
-import { planRestore, scopeHazard } from '../../src/brokers/rabbitmq/definitions/plan.ts';
-import { scrub } from '../../src/brokers/rabbitmq/definitions/secrets.ts';
-import { Live } from '../../src/brokers/rabbitmq/definitions/target.ts';
-import { bodyOf } from '../../src/brokers/rabbitmq/definitions/upload.ts';
+import { readDocument } from '../../src/vendors/rabbitmq/definitions/document.ts';
+import { rabbitFormat } from '../../src/vendors/rabbitmq/definitions/facet.ts';
+import { canonicalJson, exactJson, parseQuickly, parseStrictly } from '../../src/vendors/rabbitmq/definitions/json.ts';
+import { planRestore, scopeHazard } from '../../src/vendors/rabbitmq/definitions/plan.ts';
+import { scrub } from '../../src/vendors/rabbitmq/definitions/secrets.ts';
+import { Live } from '../../src/vendors/rabbitmq/definitions/target.ts';
+import { bodyOf } from '../../src/vendors/rabbitmq/definitions/upload.ts';
 
 const RUNS = { seed: 6, numRuns: 100 };
 const FORCED = { force: true, idle: new Set(), needed: new Set() };

@@ -1,8 +1,8 @@
 import { connect } from 'amqplib';
 import { expect, onTestFinished } from 'vitest';
-import { rabbitBroker } from '../../src/brokers/rabbitmq/broker.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { rabbitBroker } from '../../src/vendors/rabbitmq/broker.ts';
 import type { TestGateway } from '../support/gateway.ts';
 import { rabbitEntry } from '../support/rabbitmq.ts';
 

@@ -2,10 +2,10 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { AuditTrail } from '../../src/access/audit.ts';
 import { assembleBackups } from '../../src/backup/assemble.ts';
 import { endingOf } from '../../src/backup/ending.ts';
-import { Fleet } from '../../src/brokers/fleet.ts';
-import { rabbitFormat } from '../../src/brokers/rabbitmq/definitions/facet.ts';
 import { Failure } from '../../src/model/failure.ts';
+import { Fleet } from '../../src/port/fleet.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { rabbitFormat } from '../../src/vendors/rabbitmq/definitions/facet.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { capturedLog, fileOf } from './backups-support.ts';
 

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { SEAL_VERSION, Seal } from '../../src/backup/seal.ts';
 import { Vault } from '../../src/backup/vault.ts';
 import { BackupRecords } from '../../src/store/backups.ts';
-import type { Engine } from '../../src/store/engine.ts';
+import type { Engine } from '../../src/store/engines/engine.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { RestoreRecords } from '../../src/store/restores.ts';
 import { ownSecretKey } from '../../src/store/secret-key.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { decodeCopy } from '../../src/brokers/artemis/copy.ts';
-import { bodyJson } from '../../src/model/body.ts';
+import { bodyJson } from '../../src/message/body.ts';
+import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import {
   annotations,
   bin,

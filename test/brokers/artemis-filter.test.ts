@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { checkFilter, MAX_FILTER_LENGTH } from '../../src/brokers/artemis/filter.ts';
-import { MAX_FILTER_NESTING } from '../../src/brokers/artemis/filter-grammar.ts';
+import { checkFilter, MAX_FILTER_LENGTH } from '../../src/vendors/artemis/filter/filter.ts';
+import { MAX_FILTER_NESTING } from '../../src/vendors/artemis/filter/grammar.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { createAnycastQueue, jolokia } from '../support/clients/management.ts';
 import { ARTEMIS_VERSIONS, sharedArtemis, uniqueName } from '../support/servers.ts';

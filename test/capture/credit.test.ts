@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import rhea from 'rhea';
 import { expect, test } from 'vitest';
-import { MAX_CREDIT } from '../../src/brokers/artemis/drain/credit.ts';
-import { Inbox } from '../../src/brokers/artemis/drain/inbox.ts';
+import { MAX_CREDIT } from '../../src/vendors/artemis/drain/credit.ts';
+import { Inbox } from '../../src/vendors/artemis/drain/inbox.ts';
 
 const bytes = rhea.message.encode({ body: 'text' });
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { Feed } from '../../src/capture/feed.ts';
-import { Retention } from '../../src/capture/retention.ts';
-import { Tail } from '../../src/capture/tail.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { Feed } from '../../src/stream/feed.ts';
+import { Retention } from '../../src/stream/retention.ts';
+import { Tail } from '../../src/stream/tail.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { GAP, storedTap, textMessage } from '../support/logs.ts';
 

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { fetchRabbitMq } from '../../src/sandbox/rabbitmq/native.ts';
 import { WAREHOUSE_VERSION } from '../../src/sandbox/warehouse.ts';
-import { EXAMPLES } from '../../src/server/examples.ts';
+import { EXAMPLES } from '../../src/server/http/examples.ts';
 import { clientOf } from '../support/gateway.ts';
 
 const DEMO = [process.execPath, 'dist/cli/main.js', 'demo'];

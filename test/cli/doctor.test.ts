@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { diagnose } from '../../src/cli/diagnose.ts';
 import { parseConfig } from '../../src/config/load.ts';
-import { versionFinding } from '../../src/model/diagnosis.ts';
+import { versionFinding } from '../../src/port/diagnosis.ts';
 import { startArtemis } from '../../src/sandbox/artemis.ts';
 import { freePort } from '../../src/sandbox/server.ts';
 import { tapline } from '../comparison/support.ts';

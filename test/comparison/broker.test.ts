@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { ADDRESS_SETTINGS } from '../../src/model/address-settings.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
+import { ADDRESS_SETTINGS } from '../../src/vendors/artemis/settings/address-settings.ts';
 import { exec, read } from '../support/clients/management.ts';
 import {
   brokerEntry,

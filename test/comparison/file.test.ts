@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { artemisComparison } from '../../src/brokers/artemis/comparison/facet.ts';
-import { readBrokerFile } from '../../src/brokers/artemis/comparison/file.ts';
 import { Failure } from '../../src/model/failure.ts';
+import { artemisComparison } from '../../src/vendors/artemis/comparison/facet.ts';
+import { readBrokerFile } from '../../src/vendors/artemis/comparison/file.ts';
 import { divertXml, settingXml } from './support.ts';
 
 const SEEDED = { seed: 4, numRuns: 300 };

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { encodeCursor } from '../../src/model/cursor.ts';
+import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request, subscribeSse, subscribeWs } from '../support/graphql.ts';

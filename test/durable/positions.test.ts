@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { assembleDurables } from '../../src/capture/durable/assemble.ts';
-import { backlogOf } from '../../src/capture/durable/backlogs.ts';
-import { Feed } from '../../src/capture/feed.ts';
-import { Retention } from '../../src/capture/retention.ts';
-import { encodeCursor } from '../../src/model/cursor.ts';
-import { subscriptionId } from '../../src/model/subscription.ts';
-import type { Membership } from '../../src/store/membership.ts';
+import type { Membership } from '../../src/store/gateways/membership.ts';
+import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { subscriptionId } from '../../src/store/subscriptions/subscription.ts';
+import { assembleDurables } from '../../src/stream/durable/assemble.ts';
+import { backlogOf } from '../../src/stream/durable/backlogs.ts';
+import { Feed } from '../../src/stream/feed.ts';
+import { Retention } from '../../src/stream/retention.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { GAP, storedTap, textMessage } from '../support/logs.ts';
 import { numbers } from '../support/traffic.ts';
@@ -43,7 +43,7 @@ describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
     const parts = await assembleDurables(store, feed, peers, silentLogger, clock);
     async function pass(ms) {
       // A reader's leaving is recorded in its turn.
-      await parts.attachments.turns.take(async () => {});
+      await parts.attachments.serially(async () => {});
       now += ms;
       await parts.attachments.poll();
     }

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { ignoredKeys, settingsFromBroker } from '../../src/brokers/artemis/address-settings.ts';
-import { parseExact } from '../../src/brokers/artemis/jolokia/protocol.ts';
-import { ALL_PERMISSIONS, permissionKey } from '../../src/model/grant.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
+import { parseExact } from '../../src/vendors/artemis/jolokia/protocol.ts';
+import { ALL_PERMISSIONS, permissionKey } from '../../src/vendors/artemis/settings/grant.ts';
+import { ignoredKeys, settingsFromBroker } from '../../src/vendors/artemis/settings/jolokia.ts';
 import { exec, jolokia, read } from '../support/clients/management.ts';
 import { configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';

@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { ignoredKeys, settingsFromBroker, settingsToJson } from '../../src/brokers/artemis/address-settings.ts';
-import { brokerXml } from '../../src/brokers/artemis/export/xml.ts';
-import { parseExact } from '../../src/brokers/artemis/jolokia/protocol.ts';
-import { ADDRESS_SETTINGS, settingValuesFrom } from '../../src/model/address-settings.ts';
+import { brokerXml } from '../../src/vendors/artemis/export/xml.ts';
+import { parseExact } from '../../src/vendors/artemis/jolokia/protocol.ts';
+import { ADDRESS_SETTINGS, settingValuesFrom } from '../../src/vendors/artemis/settings/address-settings.ts';
+import { ignoredKeys, settingsFromBroker, settingsToJson } from '../../src/vendors/artemis/settings/jolokia.ts';
 import { exec } from '../support/clients/management.ts';
 import { ARTEMIS_VERSIONS, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand } from '../support/traffic.ts';

@@ -1,4 +1,8 @@
-import { ADDRESS_SETTINGS, type AddressSetting, settingValuesFrom } from '../../src/model/address-settings.ts';
+import {
+  ADDRESS_SETTINGS,
+  type AddressSetting,
+  settingValuesFrom,
+} from '../../src/vendors/artemis/settings/address-settings.ts';
 
 /** Values that the rules between keys call for, and some at the edge of their type. */
 const CHOSEN = {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { SaxesParser } from 'saxes';
 import { describe, expect, it } from 'vitest';
-import { artemisExport } from '../../src/brokers/artemis/export/facet.ts';
-import { whyNotXmlName } from '../../src/brokers/artemis/export/names.ts';
+import { artemisExport } from '../../src/vendors/artemis/export/facet.ts';
+import { whyNotXmlName } from '../../src/vendors/artemis/export/names.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { loadProperties, schemaErrors } from './java.ts';
 import { divert, PLACEHOLDER } from './samples.ts';

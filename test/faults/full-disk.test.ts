@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
-import { Retention } from '../../src/capture/retention.ts';
 import { openStore } from '../../src/store/store.ts';
+import { Retention } from '../../src/stream/retention.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { exec } from '../support/clients/management.ts';
 import { silentLogger } from '../support/engines.ts';

@@ -1,7 +1,7 @@
 import postgres from 'postgres';
 import { expect, onTestFinished, test } from 'vitest';
-import { rabbitBroker } from '../../src/brokers/rabbitmq/broker.ts';
 import { parseConfig } from '../../src/config/load.ts';
+import { rabbitBroker } from '../../src/vendors/rabbitmq/broker.ts';
 import { productionOn } from '../rabbitmq/tap-support.ts';
 import { spawnGateway } from '../support/gateway.ts';
 import { rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { page } from '../../src/graphql/paging.ts';
+import { page } from '../../src/graphql/paging/paging.ts';
 import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
 import { sharedArtemis } from '../support/servers.ts';

@@ -12,7 +12,7 @@ import {
   subscribe,
 } from 'graphql';
 import { expect, test, vi } from 'vitest';
-import { enforceRules, needs } from '../../src/graphql/rules.ts';
+import { enforceRules, needs } from '../../src/graphql/access/rules.ts';
 import { schema } from '../../src/graphql/schema.ts';
 import { ROLES } from '../../src/model/principal.ts';
 import { ROOT_FIELDS } from './root-fields.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parsePath, spellPath } from '../../src/model/json-path.ts';
-import { filterFrom, matcherOf } from '../../src/model/message-filter.ts';
+import { filterFrom, matcherOf } from '../../src/message/filter/filter.ts';
+import { parsePath, spellPath } from '../../src/message/json-path.ts';
 import { textMessage } from '../support/logs.ts';
 import { awkwardText, cut, encodedMessage } from './support.ts';
 

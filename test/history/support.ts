@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import rhea from 'rhea';
-import { Budget } from '../../src/capture/history-budget.ts';
-import { encodeCursor } from '../../src/model/cursor.ts';
+import { encodeCursor } from '../../src/store/log/cursor.ts';
+import { Budget } from '../../src/stream/history/budget.ts';
 import { textMessage } from '../support/logs.ts';
 
 export const unhurried = () => new Budget(Number.POSITIVE_INFINITY);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { diagnoseArtemis } from '../../src/brokers/artemis/diagnosis.ts';
-import { readWhole } from '../../src/brokers/artemis/inventory/patterns.ts';
 import { parseConfig } from '../../src/config/load.ts';
+import { diagnoseArtemis } from '../../src/vendors/artemis/doctor/checks.ts';
+import { readWhole } from '../../src/vendors/artemis/inventory/patterns.ts';
 import { consumeAmqp } from '../support/clients/amqp.ts';
 import { read } from '../support/clients/management.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';

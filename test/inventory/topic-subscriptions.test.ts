@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { artemisBroker } from '../../src/brokers/artemis/broker.ts';
-import { Fleet } from '../../src/brokers/fleet.ts';
 import { parseConfig } from '../../src/config/load.ts';
-import { SubscriptionRemoval } from '../../src/operate/subscription-removal.ts';
+import { Fleet } from '../../src/port/fleet.ts';
 import { openStore } from '../../src/store/store.ts';
+import { artemisBroker } from '../../src/vendors/artemis/broker.ts';
+import { SubscriptionRemoval } from '../../src/vendors/artemis/inventory/subscription-removal.ts';
 import { trailForTest } from '../audit/support.ts';
 import { read } from '../support/clients/management.ts';
 import { silentLogger } from '../support/engines.ts';

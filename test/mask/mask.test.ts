@@ -1,15 +1,15 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeCopy } from '../../src/brokers/artemis/copy.ts';
-import { readValue } from '../../src/model/amqp/reader.ts';
-import { writeValue } from '../../src/model/amqp/writer.ts';
-import { bodyJson } from '../../src/model/body.ts';
-import { spellPath } from '../../src/model/json-path.ts';
-import { masked } from '../../src/model/mask.ts';
-import { maskFrom, maskHazards } from '../../src/model/mask-spec.ts';
-import { matcherOf } from '../../src/model/message-filter.ts';
-import { EncodedEntries } from '../../src/store/entry-codec.ts';
+import { readValue } from '../../src/message/amqp/reader.ts';
+import { writeValue } from '../../src/message/amqp/writer.ts';
+import { bodyJson } from '../../src/message/body.ts';
+import { matcherOf } from '../../src/message/filter/filter.ts';
+import { spellPath } from '../../src/message/json-path.ts';
+import { masked } from '../../src/message/mask/mask.ts';
+import { maskFrom, maskHazards } from '../../src/message/mask/spec.ts';
+import { EncodedEntries } from '../../src/store/log/entry-codec.ts';
+import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import * as amqp from '../support/amqp-bytes.ts';
 
 const SEEDED = { seed: 7, numRuns: 300 };

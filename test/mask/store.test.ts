@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { LostClaimError } from '../../src/store/log-writer.ts';
+import { LostClaimError } from '../../src/store/log/writer.ts';
 import { openStore } from '../../src/store/store.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { storedTap, textMessage } from '../support/logs.ts';

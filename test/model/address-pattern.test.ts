@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchesAddress } from '../../src/model/address-pattern.ts';
+import { matchesAddress } from '../../src/access/address-pattern.ts';
 
 function byDefinition([part, ...parts], words) {
   if (part === undefined) return words.length === 0;

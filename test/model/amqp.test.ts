@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import rhea from 'rhea';
 import { describe, expect, it } from 'vitest';
-import { readValue } from '../../src/model/amqp/reader.ts';
-import { toHeader, toJson } from '../../src/model/amqp/spelling.ts';
-import { MAX_NESTING, MalformedAmqp } from '../../src/model/amqp/value.ts';
+import { readValue } from '../../src/message/amqp/reader.ts';
+import { toHeader, toJson } from '../../src/message/amqp/spelling.ts';
+import { MAX_NESTING, MalformedAmqp } from '../../src/message/amqp/value.ts';
 import { array, hex, list, long, map, NULL, nestedLists, str } from '../support/amqp-bytes.ts';
 
 const json = (bytes) => toJson(readValue(bytes));

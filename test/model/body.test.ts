@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { bodyJson, bodyText } from '../../src/model/body.ts';
+import { bodyJson, bodyText } from '../../src/message/body.ts';
 import { bin, hex, list, long, map, nestedLists, str } from '../support/amqp-bytes.ts';
 
 function message(bodyKind, content, truncated = undefined) {

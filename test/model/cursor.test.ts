@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeCursor, encodeCursor } from '../../src/model/cursor.ts';
+import { decodeCursor, encodeCursor } from '../../src/store/log/cursor.ts';
 
 const tapId = fc.stringMatching(/^[0-9a-z]{10}$/);
 const position = fc

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { shortText } from '../../src/model/short-texts.ts';
+import { shortText } from '../../src/message/short-texts.ts';
 
 test('a short text is its bytes, whatever was read before it; anything else is left to the caller', () => {
   const texts = fc.oneof(

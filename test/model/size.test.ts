@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseSize } from '../../src/model/size.ts';
+import { parseSize } from '../../src/config/size.ts';
 
 it.each([
   ['256KiB', 262_144],

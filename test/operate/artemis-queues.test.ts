@@ -1,9 +1,9 @@
 import rhea from 'rhea';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { listQueues } from '../../src/brokers/artemis/inventory/queues.ts';
-import { ArtemisNode } from '../../src/brokers/artemis/node.ts';
-import { Browser } from '../../src/brokers/artemis/queues/browser.ts';
 import { parseConfig } from '../../src/config/load.ts';
+import { listQueues } from '../../src/vendors/artemis/inventory/queues.ts';
+import { ArtemisNode } from '../../src/vendors/artemis/node.ts';
+import { Browser } from '../../src/vendors/artemis/queues/browser.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { exec, readQueue } from '../support/clients/management.ts';

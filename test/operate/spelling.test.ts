@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeCopy } from '../../src/brokers/artemis/copy.ts';
-import { pageHolding } from '../../src/brokers/artemis/queues/browser.ts';
-import { bodyFrom } from '../../src/brokers/artemis/queues/shown-body.ts';
-import { encodeMessage } from '../../src/brokers/artemis/sending/encode.ts';
-import { valueOfHeader } from '../../src/model/header-values.ts';
-import { decodeBrowseCursor, encodeBrowseCursor } from '../../src/operate/browse-cursor.ts';
+import { valueOfHeader } from '../../src/message/header-values.ts';
+import { decodeBrowseCursor, encodeBrowseCursor } from '../../src/queues/browse-cursor.ts';
+import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
+import { pageHolding } from '../../src/vendors/artemis/queues/browser.ts';
+import { bodyFrom } from '../../src/vendors/artemis/queues/shown-body.ts';
+import { encodeMessage } from '../../src/vendors/artemis/sending/encode.ts';
 
 const SEEDED = { seed: 9, numRuns: 300 };
 const text = fc.string({ unit: 'grapheme' });

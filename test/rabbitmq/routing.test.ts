@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { matchingPolicies } from '../../src/brokers/rabbitmq/routing/policy-matching.ts';
-import { bindingName, policyName } from '../../src/model/rabbit-routing.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { bindingName, policyName } from '../../src/vendors/rabbitmq/routing/model.ts';
+import { matchingPolicies } from '../../src/vendors/rabbitmq/routing/policy-matching.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { shownUris, WITHHELD } from '../../src/brokers/rabbitmq/topology/uris.ts';
+import { shownUris, WITHHELD } from '../../src/vendors/rabbitmq/topology/uris.ts';
 
 it.each([
   ['amqp://', 'amqp://'],

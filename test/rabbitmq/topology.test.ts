@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
-import { Management } from '../../src/brokers/rabbitmq/management.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { Management } from '../../src/vendors/rabbitmq/management.ts';
 import { deadAddress } from '../comparison/support.ts';
 import { clientOf, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';

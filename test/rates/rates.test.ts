@@ -1,10 +1,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { frameOf, Rates } from '../../src/capture/rates.ts';
-import { Retention } from '../../src/capture/retention.ts';
 import { randomId } from '../../src/model/random-id.ts';
 import { DEFAULT_RETENTION } from '../../src/model/tap.ts';
-import { LostClaimError } from '../../src/store/log-writer.ts';
+import { LostClaimError } from '../../src/store/log/writer.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { frameOf, Rates } from '../../src/stream/rates.ts';
+import { Retention } from '../../src/stream/retention.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { clientOf, configFor, gatewayForTest } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ALL_PERMISSIONS } from '../../src/model/grant.ts';
+import { ALL_PERMISSIONS } from '../../src/vendors/artemis/settings/grant.ts';
 import { productionOn } from '../rabbitmq/tap-support.ts';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { rabbitConfigFor } from '../support/rabbitmq.ts';

@@ -61,7 +61,7 @@ test('a write that the broker ignores is a failure, and nothing is built on it',
   ];
   const written = [];
   const facet = {
-    survey: async () => ({ footprints: new Map([['id', { wanted, found: [], hazards: [] }]]), strays: [] }),
+    observe: async () => ({ byResource: new Map([['id', { wanted, found: [], hazards: [] }]]), unmatched: [] }),
     apply: async (_node, { object }) => written.push(object.kind),
   };
   const audit = { begin: async () => async () => {} };

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { assembleDurables } from '../../src/capture/durable/assemble.ts';
-import { Feed } from '../../src/capture/feed.ts';
-import { encodeCursor } from '../../src/model/cursor.ts';
-import type { Membership } from '../../src/store/membership.ts';
+import type { Membership } from '../../src/store/gateways/membership.ts';
+import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { assembleDurables } from '../../src/stream/durable/assemble.ts';
+import { Feed } from '../../src/stream/feed.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { storedTap, textMessage } from '../support/logs.ts';
 import { numbers } from '../support/traffic.ts';

@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { expect, onTestFinished, test } from 'vitest';
 import { openEngine } from '../../src/store/engines/open.ts';
-import { GatewayRecords } from '../../src/store/gateways.ts';
-import { LostClaimError } from '../../src/store/log-writer.ts';
+import { GatewayRecords } from '../../src/store/gateways/gateways.ts';
+import { LostClaimError } from '../../src/store/log/writer.ts';
 import { openStore } from '../../src/store/store.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { storedTap, textMessage } from '../support/logs.ts';
@@ -37,14 +37,14 @@ test('only the holder of a lease claims the log; once given up, it writes neithe
   await expect(records.saveStatus(tap, late)).rejects.toMatchObject({ code: 'CONFLICT' });
   await expect(records.forget(tap)).rejects.toMatchObject({ code: 'CONFLICT' });
   await expect(store.leases.acquire([tap.id], 'frozen', true)).rejects.toMatchObject({ code: 'CONFLICT' });
-  expect(await store.turns.ask('main', 'frozen')).toBe(false);
+  expect(await store.locks.ask('main', 'frozen')).toBe(false);
   expect((await state()).head.messages).toBe(1);
   expect((await store.resources.tap(tap.name)).status.detail).toBe('in time');
 });
 
 test("a successor gets past a frozen gateway's turn, lease and open transaction", async () => {
   const { store, engine, tap } = await withFrozenGateway();
-  expect(await store.turns.ask('main', 'frozen')).toBe(true);
+  expect(await store.locks.ask('main', 'frozen')).toBe(true);
   let isLocked = false;
   const transaction = engine
     .transaction(async ({ db }) => {
@@ -56,7 +56,7 @@ test("a successor gets past a frozen gateway's turn, lease and open transaction"
   await expect.poll(() => isLocked).toBe(true);
 
   const peers = await store.join({ leaseTimeMs: 500 });
-  await expect.poll(() => store.turns.ask('main', peers.self)).toBe(true);
+  await expect.poll(() => store.locks.ask('main', peers.self)).toBe(true);
   expect(await store.leases.acquire([tap.id], peers.self, false)).toEqual([tap.id]);
   expect(await store.writer.claim(tap.id, peers.self)).toMatchObject({ epoch: 2 });
   expect((await transaction).code).not.toBe('25P03');
@@ -66,16 +66,16 @@ test("a broker's turn has one holder, and goes to whoever has waited longest", a
   const store = await openStore(await freshStoreSettings('postgres'), silentLogger);
   onTestFinished(store.close);
   const ids = (await Promise.all([1, 2, 3].map(() => store.join({ leaseTimeMs: 60_000 })))).map(({ self }) => self);
-  const ask = (id) => store.turns.ask('main', id);
+  const ask = (id) => store.locks.ask('main', id);
   const granted = await Promise.all(ids.map(ask));
   expect(granted.filter(Boolean)).toHaveLength(1);
 
   const holder = ids[granted.indexOf(true)];
   const waiter = ids[granted.indexOf(false)];
-  await store.turns.leave('main', ids[granted.lastIndexOf(false)]);
+  await store.locks.leave('main', ids[granted.lastIndexOf(false)]);
   expect(await ask(waiter)).toBe(false);
-  await store.turns.leave('main', holder);
-  expect(await store.turns.ask('other', holder)).toBe(true);
+  await store.locks.leave('main', holder);
+  expect(await store.locks.ask('other', holder)).toBe(true);
   expect(await ask(waiter)).toBe(true);
   expect(await ask(holder)).toBe(false);
 });

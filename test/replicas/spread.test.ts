@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { spread } from '../../src/reconcile/spread.ts';
+import { spread } from '../../src/reconcile/placement/spread.ts';
 
 const GATEWAYS = ['a', 'b', 'c', 'd'];
 const loadsIn = (holders) => GATEWAYS.map((id) => [...holders.values()].filter((each) => each === id).length);

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { StatusFeed } from '../../src/reconcile/status-feed.ts';
+import { StatusFeed } from '../../src/reconcile/status/feed.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { storedTap } from '../support/logs.ts';

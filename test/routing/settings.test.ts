@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ALL_PERMISSIONS } from '../../src/model/grant.ts';
+import { ALL_PERMISSIONS } from '../../src/vendors/artemis/settings/grant.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';

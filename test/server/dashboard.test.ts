@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { serveDashboard } from '../../src/server/dashboard.ts';
+import { serveDashboard } from '../../src/server/http/dashboard.ts';
 import { startToy, type Toy } from './toy.ts';
 
 let gateway: Toy;

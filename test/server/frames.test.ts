@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
 import WebSocket, { WebSocketServer } from 'ws';
-import { SharedResult } from '../../src/server/audiences.ts';
-import { sendShared } from '../../src/server/frames.ts';
+import { SharedResult } from '../../src/server/streams/channels.ts';
+import { sendShared } from '../../src/server/streams/frames.ts';
 
 test('shared results of every length of frame head arrive whole, in turn with other messages', async () => {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });

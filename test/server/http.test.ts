@@ -9,7 +9,7 @@ import { createServer } from 'vite';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import WebSocket from 'ws';
 import dashboard from '../../dashboard/vite.config.ts';
-import { EXAMPLES } from '../../src/server/examples.ts';
+import { EXAMPLES } from '../../src/server/http/examples.ts';
 import { startToy, type Toy } from './toy.ts';
 
 const DASHBOARD = 'https://dash.example.com';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { buildSchema, parse } from 'graphql';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { splitBatch } from '../../src/capture/batch.ts';
 import { parseConfig } from '../../src/config/load.ts';
-import { executeWithin, meterFields, TooLarge } from '../../src/server/response-size.ts';
+import { executeWithin, meterFields, TooLarge } from '../../src/server/guards/response-size.ts';
+import { splitBatch } from '../../src/stream/batch.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request, subscribeSse, subscribeWs } from '../support/graphql.ts';

@@ -4,9 +4,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
 import { Gatekeeper } from '../../src/access/authenticate.ts';
 import { parseConfig } from '../../src/config/load.ts';
-import { Audiences } from '../../src/server/audiences.ts';
 import { Documents } from '../../src/server/documents.ts';
 import { startServer } from '../../src/server/server.ts';
+import { Audiences } from '../../src/server/streams/channels.ts';
 import { silentLogger } from '../support/engines.ts';
 import { subscribeSse, subscribeWs } from '../support/graphql.ts';
 

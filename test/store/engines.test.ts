@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import { and, count, eq, lte, sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import type { Engine } from '../../src/store/engine.ts';
+import type { Engine } from '../../src/store/engines/engine.ts';
 import { isUniqueViolation } from '../../src/store/engines/errors.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { entries, resources } from '../../src/store/tables.ts';

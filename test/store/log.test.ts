@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { RECEIPTS_KEPT } from '../../src/brokers/port.ts';
-import { Feed } from '../../src/capture/feed.ts';
-import { Retention } from '../../src/capture/retention.ts';
-import { encodeCursor } from '../../src/model/cursor.ts';
 import type { StoreSettings } from '../../src/model/settings.ts';
+import { RECEIPTS_KEPT } from '../../src/port/broker.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
-import { LostClaimError } from '../../src/store/log-writer.ts';
+import { encodeCursor } from '../../src/store/log/cursor.ts';
+import { LostClaimError } from '../../src/store/log/writer.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { Feed } from '../../src/stream/feed.ts';
+import { Retention } from '../../src/stream/retention.ts';
 import { bytesIn, ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { GAP, storedTap } from '../support/logs.ts';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import postgres from 'postgres';
 import { expect, onTestFinished, test } from 'vitest';
-import { Retention } from '../../src/capture/retention.ts';
 import { openStore } from '../../src/store/store.ts';
+import { Retention } from '../../src/stream/retention.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { storedTap, textMessage } from '../support/logs.ts';
 import { refuse } from '../support/store-faults.ts';

@@ -5,8 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { sql } from 'drizzle-orm';
 import { pino } from 'pino';
 import type { StoreSettings } from '../../src/model/settings.ts';
-import type { Engine, Transaction } from '../../src/store/engine.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
+import type { Engine, Transaction } from '../../src/store/engines/engine.ts';
 import { directories, temporaryDirectory } from './directories.ts';
 import { freshDatabase } from './servers.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { bufferSettings, COUNTER_SETTINGS, HARMLESS_SETTINGS } from '../../src/brokers/artemis/taps/settings.ts';
-import { ADDRESS_SETTINGS } from '../../src/model/address-settings.ts';
+import { ADDRESS_SETTINGS } from '../../src/vendors/artemis/settings/address-settings.ts';
+import { bufferSettings, COUNTER_SETTINGS, HARMLESS_SETTINGS } from '../../src/vendors/artemis/taps/settings.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { read, readQueue } from '../support/clients/management.ts';

@@ -1,8 +1,8 @@
 import { DrizzleQueryError } from 'drizzle-orm';
 import { PgDatabase, PgDialect, type PreparedQueryConfig } from 'drizzle-orm/pg-core';
 import { PgRemoteSession, type PreparedQuery } from 'drizzle-orm/pg-proxy';
-import type { Database } from '../engine.ts';
 import type { Connection } from './driver.ts';
+import type { Database } from './engine.ts';
 
 type NoSchema = Record<string, never>;
 type DrizzleSession = PgRemoteSession<NoSchema, NoSchema>;

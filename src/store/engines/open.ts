@@ -1,9 +1,9 @@
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import type { StoreSettings } from '../../model/settings.ts';
-import type { Engine } from '../engine.ts';
 import { databaseOn } from './database.ts';
 import { openEmbedded } from './embedded.ts';
+import type { Engine } from './engine.ts';
 import { migrate } from './migrate.ts';
 import { openPostgres } from './postgres.ts';
 

@@ -33,7 +33,7 @@ export const leases = tapline.table('leases', {
 });
 
 /** For each broker, the gateway that is working on it and those that wait to. */
-export const turns = tapline.table(
+export const locks = tapline.table(
   'turns',
   {
     broker: text('broker').notNull(),

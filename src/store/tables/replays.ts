@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { boolean, doublePrecision, index, integer, jsonb, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { ReplayState } from '../../model/replay.ts';
-import type { Destination } from '../../model/sending.ts';
+import type { Destination } from '../../port/sending.ts';
 import { inOrder, instant, tapline } from './columns.ts';
 import { resources } from './resources.ts';
 

@@ -1,0 +1,40 @@
+import type { GraphQLField, GraphQLFieldResolver, GraphQLSchema } from 'graphql';
+import { requireRole } from '../../access/roles.ts';
+import { Failure } from '../../model/failure.ts';
+import { ROLES, type Role } from '../../model/principal.ts';
+import type { Context } from '../context.ts';
+import { narrow, OPEN_TO_NARROWED } from './narrowing.ts';
+
+type Resolver = GraphQLFieldResolver<unknown, Context>;
+
+/** The options that give a root field its rule, and say so in its description. */
+export function needs(role: Role, description: string): { description: string; extensions: { role: Role } } {
+  return { description: `${description}\n\nNeeds the role \`${role}\`.`, extensions: { role } };
+}
+
+function guarded(role: Role, coordinate: string, resolve: Resolver): Resolver {
+  return (source, args, context, info) => {
+    requireRole(context.principal, role);
+    if (context.principal.narrowing) {
+      if (!OPEN_TO_NARROWED.has(coordinate)) {
+        throw new Failure('FORBIDDEN', `\`${info.fieldName}\` needs a grant that is not narrowed.`);
+      }
+      narrow(context);
+    }
+    return resolve(source, args, context, info);
+  };
+}
+
+/** Puts each root field behind its role and the caller's narrowing; a stream is refused before it starts. A field with no rule stops the start. */
+export function enforceRules(schema: GraphQLSchema): GraphQLSchema {
+  for (const root of [schema.getQueryType(), schema.getMutationType(), schema.getSubscriptionType()]) {
+    for (const field of Object.values<GraphQLField<unknown, Context>>(root?.getFields() ?? {})) {
+      const role = ROLES.find((each) => each === field.extensions.role);
+      const coordinate = `${root?.name}.${field.name}`;
+      if (!role) throw new Error(`${coordinate} has no access rule.`);
+      if (field.subscribe) field.subscribe = guarded(role, coordinate, field.subscribe);
+      if (field.resolve) field.resolve = guarded(role, coordinate, field.resolve);
+    }
+  }
+  return schema;
+}

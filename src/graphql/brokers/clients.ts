@@ -1,0 +1,185 @@
+import type { ObjectFieldBuilder } from '@pothos/core';
+import type { ClientKind } from '../../port/clients.ts';
+import type { ClientRow, Clients } from '../../queues/listing/clients.ts';
+import { hasName, is, type NameFilter, type Optional } from '../../queues/listing/filters.ts';
+import { AddressType } from '../../vendors/artemis/graphql/address.ts';
+import { queues as rabbitQueues } from '../../vendors/rabbitmq/graphql/objects.ts';
+import { builder, entityId, type Types } from '../builder.ts';
+import { filteredListingOf } from '../paging/listing.ts';
+import { ArtemisQueue, QueueInterface, queueList } from '../queues/queue.ts';
+import { ArtemisBroker, RabbitMQBroker } from './broker.ts';
+import { following } from './live.ts';
+
+type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
+
+const LAGGING = "On RabbitMQ they come from the broker's statistics, which are some seconds behind.";
+const ARTEMIS_ONLY = 'Null on RabbitMQ.';
+const CONSUMER_COUNTERS = {
+  deliveringCount: `Messages that it has, and has not yet acknowledged. ${ARTEMIS_ONLY}`,
+  messagesAcknowledged: `Messages that it has acknowledged. ${ARTEMIS_ONLY}`,
+};
+const PRODUCER_COUNTERS = { messagesSent: 'Messages that it has sent.' };
+
+const ConnectionType = builder.objectRef<ClientRow<'connections'>>('ClientConnection');
+const ConsumerType = builder.objectRef<ClientRow<'consumers'>>('Consumer');
+const ProducerType = builder.objectRef<ClientRow<'producers'>>('Producer');
+
+function commonFields<Row extends ClientRow<ClientKind>>(
+  t: ObjectFieldBuilder<Types, Row>,
+  type: { name: string },
+  name: string,
+  counters: Record<string, string> = {},
+) {
+  const counterOf = (key: string, description: string) =>
+    t.field({ type: 'BigInt', nullable: true, description, resolve: (row) => row.counters[key as never] });
+  return {
+    id: t.id({ description: 'Opaque and unique.', resolve: ({ broker, key }) => entityId(type.name, broker, key) }),
+    name: t.string({ description: name, resolve: (row) => row.name }),
+    node: t.string({ description: 'The configured node that reported it.', resolve: ({ node }) => node }),
+    vhostName: t.string({ nullable: true, description: 'Its vhost; null on Artemis.', resolve: ({ vhost }) => vhost }),
+    ...Object.fromEntries(Object.entries(counters).map(([key, meaning]) => [key, counterOf(key, meaning)])),
+  };
+}
+
+function attachedFields(t: ObjectFieldBuilder<Types, Attached>) {
+  return {
+    createdAt: t.expose('createdAt', {
+      type: 'DateTime',
+      nullable: true,
+      description: `When it attached. ${ARTEMIS_ONLY}`,
+    }),
+    connection: t.field({
+      type: ConnectionType,
+      nullable: true,
+      description: 'Its connection; null if that is not listed.',
+      resolve: following(async ({ connectionKey }: Attached, _args, { clients }) =>
+        connectionKey === null ? null : (await clients.where('connections', 'key', connectionKey)).rows[0],
+      ),
+    }),
+  };
+}
+
+const connectionList = filteredListingOf<
+  ClientRow<'connections'>,
+  NameFilter & Optional<{ user: string; clientId: string; protocol: string }>
+>(
+  {
+    kind: 'connections',
+    type: ConnectionType,
+    counters: {},
+    filters: (t) => ({
+      user: t.string({ description: 'Its whole `user`.' }),
+      clientId: t.string({ description: 'Its whole `clientId`.' }),
+      protocol: t.string({ description: 'Its whole `protocol`.' }),
+    }),
+  },
+  (filter, row) =>
+    hasName(filter, row) &&
+    is(filter.user, row.user) &&
+    is(filter.clientId, row.clientId) &&
+    is(filter.protocol, row.protocol),
+);
+const consumerList = filteredListingOf<ClientRow<'consumers'>, NameFilter>(
+  { kind: 'consumers', type: ConsumerType, counters: CONSUMER_COUNTERS },
+  hasName,
+);
+const producerList = filteredListingOf<ClientRow<'producers'>, NameFilter>(
+  { kind: 'producers', type: ProducerType, counters: PRODUCER_COUNTERS },
+  hasName,
+);
+
+ConnectionType.implement({
+  description: "A client's connection to a broker. What the broker does not tell is null.",
+  fields: (t) => ({
+    ...commonFields(t, ConnectionType, "The broker's name or id for it."),
+    protocol: t.exposeString('protocol', { nullable: true, description: "In the broker's words." }),
+    remoteAddress: t.exposeString('remoteAddress', { nullable: true, description: "The client's host and port." }),
+    user: t.exposeString('user', { nullable: true, description: 'Its broker user; several are split by commas.' }),
+    clientId: t.exposeString('clientId', { nullable: true, description: 'What the client calls itself.' }),
+    connectedAt: t.expose('connectedAt', { type: 'DateTime', nullable: true, description: 'When it was opened.' }),
+    consumers: consumerList(t, 'Its consumers.', ({ key }, { clients }) =>
+      clients.where('consumers', 'connectionKey', key),
+    ),
+    producers: producerList(t, 'Its producers.', ({ key }, { clients }) =>
+      clients.where('producers', 'connectionKey', key),
+    ),
+  }),
+});
+
+ConsumerType.implement({
+  description: 'A consumer of a queue.',
+  fields: (t) => ({
+    ...commonFields(t, ConsumerType, "The broker's number for it, or on RabbitMQ its tag.", CONSUMER_COUNTERS),
+    ...attachedFields(t as never),
+    queueName: t.exposeString('queue', { description: "Its queue's name." }),
+    queue: t.field({
+      type: QueueInterface,
+      nullable: true,
+      description: 'Its queue.',
+      resolve: following(async ({ vhost, queue: name }: ClientRow<'consumers'>, _args, { inventory, topology }) =>
+        vhost === null ? inventory.find('queues', name) : topology.find('queues', { vhost, name }),
+      ),
+    }),
+    filter: t.exposeString('filter', { nullable: true, description: 'It takes only messages that match.' }),
+    browseOnly: t.exposeBoolean('browseOnly', { description: 'Whether it only looks at messages.' }),
+    prefetch: t.exposeInt('prefetch', {
+      nullable: true,
+      description: 'How many it may hold unacknowledged; 0 for any number. Null on Artemis.',
+    }),
+    lastAcknowledgedAt: t.expose('lastAcknowledgedAt', {
+      type: 'DateTime',
+      nullable: true,
+      description: `When it last acknowledged a message, if it has. ${ARTEMIS_ONLY}`,
+    }),
+  }),
+});
+
+ProducerType.implement({
+  description: 'A producer on Artemis, or a RabbitMQ channel that has published.',
+  fields: (t) => ({
+    ...commonFields(t, ProducerType, "The broker's name for it.", PRODUCER_COUNTERS),
+    ...attachedFields(t as never),
+    addressName: t.exposeString('address', {
+      nullable: true,
+      description: 'Where it sends. Null if each message names its own, as on RabbitMQ.',
+    }),
+    queues: queueList(
+      t,
+      'The queues of its address; none without `addressName`.',
+      async ({ address, queue }, { links }) => {
+        const found = address === null ? { rows: [], unreadNodes: [] } : await links.queuesOf(address);
+        return { ...found, rows: found.rows.filter(({ name }) => is(queue, name)) };
+      },
+    ),
+  }),
+});
+
+for (const type of [ArtemisBroker, RabbitMQBroker]) {
+  const note = type === RabbitMQBroker ? ` ${LAGGING}` : '';
+  builder.objectFields(type, (t) => ({
+    connections: connectionList(t, `Its clients' connections.${note}`, (_, { clients }) => clients.list('connections')),
+    consumers: consumerList(t, `Its consumers.${note}`, (_, { clients }) => clients.list('consumers')),
+    producers: producerList(t, `Its producers.${note}`, (_, { clients }) => clients.list('producers')),
+  }));
+}
+
+const producersOf = (clients: Clients, address: string, queue: string | null = null) =>
+  clients.where('producers', 'address', address, (row) => queue === null || is(row.queue, queue));
+const NAMED_ONLY = 'Those that name an address for each message, or reach it by a divert, are not listed.';
+
+builder.objectFields(ArtemisQueue, (t) => ({
+  consumers: consumerList(t, 'Its consumers.', ({ name }, { clients }) => clients.where('consumers', 'queue', name)),
+  producers: producerList(t, `The producers on its address. ${NAMED_ONLY}`, ({ address, name }, { clients }) =>
+    producersOf(clients, address, name),
+  ),
+}));
+
+builder.objectField(AddressType, 'producers', (t) =>
+  producerList(t, `Its producers. ${NAMED_ONLY}`, ({ name }, { clients }) => producersOf(clients, name)),
+);
+
+builder.objectField(rabbitQueues.type, 'consumers', (t) =>
+  consumerList(t, `Its consumers. ${LAGGING}`, ({ vhost, name }, { clients }) =>
+    clients.where('consumers', 'queue', name, (row) => row.vhost === vhost),
+  ),
+);

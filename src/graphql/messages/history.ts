@@ -1,0 +1,193 @@
+import type { ArgBuilder } from '@pothos/core';
+import { requireRole } from '../../access/roles.ts';
+import { filterFrom } from '../../message/filter/filter.ts';
+import { Failure } from '../../model/failure.ts';
+import type { Position } from '../../model/log.ts';
+import type { Tap } from '../../model/resource.ts';
+import { encodeCursor } from '../../store/log/cursor.ts';
+import { deleted, patiently } from '../../stream/feed.ts';
+import { Budget, SEARCH_MS } from '../../stream/history/budget.ts';
+import type { HistoryRequest, IdField } from '../../stream/history/history.ts';
+import type { HistoryPage } from '../../stream/history/search.ts';
+import { needs } from '../access/rules.ts';
+import { oncePerRequest } from '../access/scope.ts';
+import { builder, type Types } from '../builder.ts';
+import {
+  connectionOf,
+  DEFAULT_PAGE_SIZE,
+  MAX_PAGE_SIZE,
+  pageSize,
+  type UncountedPage,
+  uncountedConnectionOf,
+} from '../paging/paging.ts';
+import { TapType } from '../taps/tap.ts';
+import { MessageFilterInputType } from './filter.ts';
+import { GapType } from './gap.ts';
+import { CapturedMessage, type TappedMessage } from './message.ts';
+
+interface PagingArguments {
+  first?: number | null | undefined;
+  after?: string | null | undefined;
+  last?: number | null | undefined;
+  before?: string | null | undefined;
+}
+
+const SIZES = `${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most`;
+
+const budgetOf = oncePerRequest((_key: null) => new Budget());
+
+function pagingArguments(arg: ArgBuilder<Types>) {
+  return {
+    first: arg.int({ description: `How many, from the oldest on: ${SIZES}.` }),
+    after: arg.string({ description: 'Only what follows this cursor, which may come from a page or a stream.' }),
+    last: arg.int({ description: 'How many, from the newest back. The page is still oldest first.' }),
+    before: arg.string({ description: 'Only what precedes the entry with this cursor. Alone, it implies `last`.' }),
+  };
+}
+
+function pagingFrom({ first, after, last, before }: PagingArguments): Omit<HistoryRequest, 'tap' | 'filter'> {
+  if (typeof first === 'number' && typeof last === 'number') {
+    throw new Failure('INVALID_INPUT', 'Give `first` or `last`, not both.', { field: 'last' });
+  }
+  const isBackward = typeof last === 'number' || (typeof first !== 'number' && !after && Boolean(before));
+  const size = isBackward ? pageSize(last, 'last') : pageSize(first, 'first');
+  return { after: after ?? null, before: before ?? null, isBackward, size };
+}
+
+function connection<Entry extends { position: Position }>(
+  tap: Tap,
+  entries: Entry[],
+  { start, end, hasNextPage, hasPreviousPage }: HistoryPage,
+): UncountedPage<Entry & { tap: Tap }> {
+  return {
+    edges: entries.map((entry) => ({ node: { ...entry, tap }, cursor: () => encodeCursor(tap.id, entry.position) })),
+    startCursor: start && encodeCursor(tap.id, start),
+    endCursor: encodeCursor(tap.id, end),
+    hasNextPage,
+    hasPreviousPage,
+  };
+}
+
+const MessageConnection = uncountedConnectionOf<
+  TappedMessage,
+  UncountedPage<TappedMessage> & HistoryPage & { tap: Tap }
+>(
+  CapturedMessage,
+  'CapturedMessageConnection',
+  "A stretch of a tap's history. It may be short or empty while more follows: go by `pageInfo`.",
+);
+
+builder.objectFields(MessageConnection, (t) => ({
+  gaps: t.field({
+    type: [GapType],
+    description: 'What is missing in this stretch, whatever the filter.',
+    resolve: ({ tap, gaps }) => gaps.map((gap) => ({ ...gap, tap })),
+  }),
+  scanned: t.exposeInt('scanned', {
+    description: 'How many messages were looked at. Those that a time range or an id ruled out are not counted.',
+  }),
+  unsearched: t.exposeInt('unsearched', {
+    description: 'How many were left out because their bodies are cut or compressed, and might match.',
+  }),
+  timedOut: t.exposeBoolean('timedOut', {
+    description: `Whether the search stopped because the request's ${SEARCH_MS / 1000} seconds were up.`,
+  }),
+}));
+
+const GapConnection = connectionOf(GapType);
+
+builder.objectFields(TapType, (t) => ({
+  messages: t.field({
+    ...needs(
+      'reader',
+      'Its stored messages, oldest first. The searches of one request share a limit in time and size.',
+    ),
+    type: MessageConnection,
+    nullable: true,
+    args: {
+      ...pagingArguments(t.arg),
+      filter: t.arg({ type: MessageFilterInputType, description: 'Only the messages that match.' }),
+    },
+    resolve: async (tap, args, context, info) => {
+      // Only root fields are guarded by their rule, and a viewer can reach a tap.
+      requireRole(context.principal, 'reader');
+      const request = { tap, ...pagingFrom(args), filter: filterFrom(args.filter) };
+      const page = await context.history.page(request, budgetOf(null, context, info));
+      return { ...page, ...connection(tap, page.messages, page), tap };
+    },
+  }),
+  gaps: t.field({
+    type: GapConnection,
+    nullable: true,
+    description: 'Its stored gaps, oldest first; a trimmed cursor adds a `RETENTION` gap. Null only with an error.',
+    args: pagingArguments(t.arg),
+    resolve: async (tap, args, context, info) => {
+      const { history } = context;
+      const page = await history.page({ tap, ...pagingFrom(args), filter: 'GAPS' }, budgetOf(null, context, info));
+      return { ...connection(tap, page.gaps, page), count: () => history.countGaps(tap) };
+    },
+  }),
+}));
+
+const tapNamed = oncePerRequest((name: string, { taps }) => patiently(() => taps.find(name)));
+
+builder.objectField(CapturedMessage, 'tap', (t) =>
+  t.field({
+    type: TapType,
+    description: 'The tap that captured it, as it is now.',
+    resolve({ tap }, _args, context, info) {
+      // A query has just read it, but a stream did so when it opened.
+      if (info.operation.operation !== 'subscription') return tap;
+      return tapNamed(tap.name, context, info).then((current) => {
+        if (current?.id === tap.id) return current;
+        throw deleted(tap);
+      });
+    },
+  }),
+);
+
+const IdKind = builder.enumType('IdKind', {
+  description: "One of a message's two ids.",
+  values: {
+    MESSAGE_ID: { value: 'messageId' as IdField, description: 'Its `messageId`.' },
+    CORRELATION_ID: { value: 'correlationId' as IdField, description: 'Its `correlationId`.' },
+  },
+});
+
+const MessagesByIdConnection = uncountedConnectionOf<
+  TappedMessage,
+  UncountedPage<TappedMessage> & { unindexed: number }
+>(
+  CapturedMessage,
+  'MessagesByIdConnection',
+  "Messages of any tap. An edge's cursor pages this list; a message's own cursor is its place in its tap.",
+);
+
+builder.objectField(MessagesByIdConnection, 'unindexed', (t) =>
+  t.expose('unindexed', {
+    type: 'BigInt',
+    description: 'How many entries from before an upgrade are still to be indexed. Unless 0, messages may be missing.',
+  }),
+);
+
+builder.queryField('messagesById', (t) =>
+  t.field({
+    ...needs('reader', 'The stored messages of all taps that carry an id, in the order of capture, from an index.'),
+    type: MessagesByIdConnection,
+    args: {
+      id: t.arg.string({ required: true, description: 'A whole message id or correlation id.' }),
+      kind: t.arg({
+        type: IdKind,
+        description: 'Only as this id. Without it either counts, so a request comes with its replies.',
+      }),
+      first: t.arg.int({ description: `How many: ${SIZES}.` }),
+      after: t.arg.string({ description: "The last page's `endCursor`." }),
+    },
+    resolve: async (_root, { id, kind, first, after = null }, context, info) => {
+      const request = { id, field: kind ?? null, after, size: pageSize(first, 'first') };
+      const { found, ...page } = await context.history.byId(request, budgetOf(null, context, info));
+      const edges = found.map(({ message, tap, cursor }) => ({ node: { ...message, tap }, cursor: () => cursor }));
+      return { ...page, edges, hasPreviousPage: after !== null };
+    },
+  }),
+);

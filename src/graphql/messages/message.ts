@@ -1,0 +1,176 @@
+import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
+import type { GraphQLResolveInfo } from 'graphql';
+import { bodyJson, bodyText } from '../../message/body.ts';
+import type { LoggedMessage } from '../../model/log.ts';
+import {
+  BODY_KINDS,
+  type Envelope,
+  HEADER_TYPES,
+  type Header,
+  type Message,
+  WITHHELD_REASONS,
+} from '../../model/message.ts';
+import type { Tap } from '../../model/resource.ts';
+import { sourceAddress } from '../../model/tap.ts';
+import { encodeCursor } from '../../store/log/cursor.ts';
+import { oncePerRequest } from '../access/scope.ts';
+import { builder, describedEnum, entityId, type Types } from '../builder.ts';
+import type { Context } from '../context.ts';
+
+export interface TappedMessage extends LoggedMessage {
+  tap: Tap;
+}
+
+type TextKey = { [Key in keyof Envelope]-?: Required<Envelope>[Key] extends string ? Key : never }[keyof Envelope];
+
+export const HeaderTypeEnum = describedEnum(
+  'HeaderType',
+  "A header's type, which says how to read its value.",
+  HEADER_TYPES,
+);
+export const BodyKind = describedEnum('BodyKind', 'What the producer sent as the body.', BODY_KINDS);
+
+const WithheldReason = describedEnum(
+  'WithheldReason',
+  "Why a tap's mask kept a body out of the store.",
+  WITHHELD_REASONS,
+);
+
+const HeaderObject = builder.objectRef<Header>('Header').implement({
+  description: 'A typed property of a message.',
+  fields: (t) => ({
+    name: t.exposeString('name', { description: 'Its name.' }),
+    type: t.expose('type', { type: HeaderTypeEnum, description: 'Its type.' }),
+    value: t.exposeString('value', { nullable: true, description: 'Its value as text; null for the type `NULL`.' }),
+  }),
+});
+
+const parsedOf = oncePerRequest((_body: Buffer): { json?: unknown } => ({}));
+
+/** Parsed JSON can take twenty times the memory of its text, so aliases share it. */
+export function jsonOf(message: Message, context: Context, info: GraphQLResolveInfo): unknown {
+  const parsed = parsedOf(message.body, context, info);
+  if (!('json' in parsed)) parsed.json = bodyJson(message);
+  return parsed.json;
+}
+
+const Body = builder.objectRef<Message>('Body').implement({
+  description: 'A body is bytes; `text` and `json` are views of them.',
+  fields: (t) => ({
+    kind: t.field({ type: BodyKind, description: 'What was sent.', resolve: ({ envelope }) => envelope.bodyKind }),
+    text: t.string({
+      nullable: true,
+      description: 'The bytes as text; null unless they are UTF-8 text.',
+      resolve: (message) => (message.envelope.withheld ? null : bodyText(message)),
+    }),
+    json: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: 'The text parsed, or the map or list; null if the body is cut or is not JSON.',
+      resolve: (message, _args, context, info) => jsonOf(message, context, info),
+    }),
+    base64: t.string({ description: 'The stored bytes.', resolve: ({ body }) => body.toString('base64') }),
+    sizeBytes: t.field({
+      type: 'BigInt',
+      description: 'The size before any cut or mask.',
+      resolve: ({ envelope }) => envelope.bodySize,
+    }),
+    truncated: t.boolean({
+      description: 'Whether only the first `capture.maxBodyBytes` were stored.',
+      resolve: ({ envelope }) => envelope.truncated === true && !envelope.withheld,
+    }),
+    masked: t.boolean({
+      description: "Whether the tap's mask replaced a value in it.",
+      resolve: ({ envelope }) => envelope.maskedBody === true,
+    }),
+    withheld: t.field({
+      type: WithheldReason,
+      nullable: true,
+      description: "Why the tap's mask kept all of it out of the store; null if it did not.",
+      resolve: ({ envelope }) => envelope.withheld,
+    }),
+    damaged: t.boolean({
+      description: "Whether the copy differs from what was sent; the message's `damage` says how.",
+      resolve: ({ envelope }) => envelope.damage !== undefined,
+    }),
+  }),
+});
+
+/** What captured and waiting messages have in common. */
+export function propertyFields(t: ObjectFieldBuilder<Types, Pick<Message, 'envelope'>>): FieldMap {
+  const text = (key: TextKey, description: string) =>
+    t.string({ nullable: true, description, resolve: ({ envelope }) => envelope[key] });
+  return {
+    routingKey: text('routingKey', 'On RabbitMQ, the key that it was routed by.'),
+    messageId: text('messageId', "The producer's own id, if it set one."),
+    correlationId: text('correlationId', 'The correlation id.'),
+    replyTo: text('replyTo', 'Where replies go.'),
+    subject: text('subject', 'The AMQP subject, or the JMS type.'),
+    groupId: text('groupId', 'The message group.'),
+    contentType: text('contentType', "The body's media type."),
+    contentEncoding: text('contentEncoding', "The body's encoding, such as gzip."),
+    sentAt: t.field({
+      type: 'DateTime',
+      nullable: true,
+      description: "When it was sent, by the producer's clock.",
+      resolve: ({ envelope }) => envelope.sentAt,
+    }),
+    priority: t.int({ nullable: true, description: 'Its priority.', resolve: ({ envelope }) => envelope.priority }),
+    durable: t.boolean({
+      nullable: true,
+      description: 'Whether it was sent as durable.',
+      resolve: ({ envelope }) => envelope.durable,
+    }),
+    headers: t.field({
+      type: [HeaderObject],
+      description: 'The properties that the producer set.',
+      resolve: ({ envelope }) => envelope.headers,
+    }),
+    brokerHeaders: t.field({
+      type: [HeaderObject],
+      description: 'Message annotations, and what the broker or a client library added.',
+      resolve: ({ envelope }) => envelope.brokerHeaders,
+    }),
+  };
+}
+
+export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage').implement({
+  description: 'A copy of a message that was sent to the tapped address, whether or not the address then took it.',
+  fields: (t) => ({
+    id: t.id({
+      description: 'Opaque and unique.',
+      resolve: ({ tap, position }) => entityId('CapturedMessage', tap.id, String(position.sequence)),
+    }),
+    cursor: t.string({
+      description: 'The place just after this message.',
+      resolve: ({ tap, position }) => encodeCursor(tap.id, position),
+    }),
+    capturedAt: t.expose('capturedAt', { type: 'DateTime', description: 'When Tapline stored it.' }),
+    node: t.exposeString('node', { description: 'The node that it was copied on.' }),
+    address: t.string({
+      description: 'The tapped address or exchange.',
+      resolve: ({ tap }) => sourceAddress(tap.spec),
+    }),
+    ...propertyFields(t as never),
+    damage: t.string({
+      nullable: true,
+      description: 'How the copy differs from what was sent, where the broker damaged it.',
+      resolve: ({ envelope }) => envelope.damage,
+    }),
+    groupSequence: t.field({
+      type: 'BigInt',
+      nullable: true,
+      description: 'Its place in its group.',
+      resolve: ({ envelope }) => envelope.groupSequence,
+    }),
+    possibleDuplicate: t.boolean({
+      description: 'True when it came again after an interruption, and Tapline cannot tell whether it had stored it.',
+      resolve: ({ envelope }) => envelope.possibleDuplicate === true,
+    }),
+    masked: t.boolean({
+      description: "Whether the tap's mask replaced a header, a property or a value in the body.",
+      resolve: ({ envelope }) => envelope.maskedHeaders === true || envelope.maskedBody === true,
+    }),
+    body: t.field({ type: Body, description: 'The body.', resolve: (message) => message }),
+  }),
+});

@@ -1,0 +1,87 @@
+import type { Hazard } from '../../model/hazard.ts';
+import type { BrowsedPage } from '../../queues/queues.ts';
+import { needs } from '../access/rules.ts';
+import { builder } from '../builder.ts';
+import { HazardType, orFailure, resultOf } from '../failure.ts';
+import {
+  DEFAULT_PAGE_SIZE,
+  MAX_PAGE_SIZE,
+  pageSize,
+  type UncountedPage,
+  uncountedConnectionOf,
+} from '../paging/paging.ts';
+import { QUEUE_ARGUMENTS, queueFields } from './changes.ts';
+import { QueuedMessageType } from './queued-message.ts';
+import { countWalk } from './walks.ts';
+
+type Browsed = BrowsedPage['messages'][number];
+
+const SIZES = `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`;
+const Connection = uncountedConnectionOf<Browsed, UncountedPage<Browsed> & { node: string }>(
+  QueuedMessageType,
+  'QueuedMessageConnection',
+  'Messages that wait in a queue, in its order.',
+);
+builder.objectField(Connection, 'node', (t) => t.exposeString('node', { description: 'The node that has them.' }));
+
+builder.queryField('browseQueue', (t) =>
+  t.field({
+    ...needs(
+      'operator',
+      'The messages that wait in an Artemis queue, which stay as they are. No mask applies. Those in delivery, and scheduled ones, do not show. Null only with an error.',
+    ),
+    type: Connection,
+    nullable: true,
+    args: {
+      broker: t.arg.string({ required: true, description: QUEUE_ARGUMENTS.broker }),
+      queue: t.arg.string({ required: true, description: QUEUE_ARGUMENTS.queue }),
+      node: t.arg.string({ description: QUEUE_ARGUMENTS.node }),
+      filter: t.arg.string({ description: QUEUE_ARGUMENTS.filter }),
+      first: t.arg.int({ description: SIZES }),
+      after: t.arg.string({ description: "The last page's `endCursor`. It holds while no message before it leaves." }),
+    },
+    resolve: async (_root, args, context, info) => {
+      countWalk(context, info);
+      const { node, messages, hasMore } = await context.queues.browse(
+        args,
+        pageSize(args.first, 'first'),
+        context.principal,
+      );
+      const edges = messages.map((message) => ({ node: message, cursor: () => message.cursor }));
+      return { node, edges, hasNextPage: hasMore, hasPreviousPage: Boolean(args.after) };
+    },
+  }),
+);
+
+const PeekInput = builder.inputType('PeekQueueInput', {
+  description: 'Which queue to look at.',
+  fields: (t) => ({ ...queueFields(t), first: t.int({ description: SIZES }) }),
+});
+
+const PeekResult = resultOf(
+  'PeekQueueResult',
+  builder.objectRef<BrowsedPage & { hazards: Hazard[] }>('PeekQueueSuccess').implement({
+    description: 'The first messages of the queue, which still has them.',
+    fields: (t) => ({
+      messages: t.expose('messages', {
+        type: [QueuedMessageType],
+        description: 'In the order of the queue. On RabbitMQ, fewer than `first` once their bodies pass 16 MiB.',
+      }),
+      hasMore: t.exposeBoolean('hasMore', { description: 'Whether more wait behind them.' }),
+      hazards: t.expose('hazards', { type: [HazardType], description: 'The hazards that were accepted.' }),
+    }),
+  }),
+);
+
+builder.mutationField('peekQueue', (t) =>
+  t.field({
+    ...needs(
+      'operator',
+      "Shows a queue's first messages, and loses none. On RabbitMQ that takes them and gives them back, so `acceptHazards` needs `MARKS_REDELIVERED`. No mask applies.",
+    ),
+    type: PeekResult,
+    args: { input: t.arg({ type: PeekInput, required: true, description: 'Which queue.' }) },
+    resolve: (_root, { input }, { queues, principal }) =>
+      orFailure(async () => queues.peek(input, pageSize(input.first, 'first'), principal)),
+  }),
+);

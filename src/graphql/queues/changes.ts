@@ -1,0 +1,128 @@
+import type { BulkAction, MessageTally } from '../../port/queues.ts';
+import type { BulkInput, BulkResult } from '../../queues/queues.ts';
+import { DEFAULT_CAP, MAX_IDS } from '../../queues/selection.ts';
+import { needs } from '../access/rules.ts';
+import { builder, type Types } from '../builder.ts';
+import { HazardType, orFailure, resultOf } from '../failure.ts';
+import { guardFields } from '../guards.ts';
+
+type Fields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;
+
+export const QUEUE_ARGUMENTS = {
+  broker: "The broker's name.",
+  queue: "The queue's whole name.",
+  node: 'Needed if several nodes have a queue of this name, since each has its own messages.',
+  filter: "On Artemis, only the messages that match this selector, such as `_AMQ_ORIG_QUEUE = 'orders'`.",
+};
+
+export function queueFields(t: Fields) {
+  return {
+    broker: t.string({ required: true, description: QUEUE_ARGUMENTS.broker }),
+    vhost: t.string({ description: "On RabbitMQ, the queue's vhost; `/` unless given." }),
+    queue: t.string({ required: true, description: QUEUE_ARGUMENTS.queue }),
+    node: t.string({ description: QUEUE_ARGUMENTS.node }),
+    acceptHazards: guardFields(t).acceptHazards,
+  };
+}
+
+function selectionFields(t: Fields) {
+  return {
+    ...queueFields(t),
+    messageIds: t.stringList({
+      description: `On Artemis, only the messages with these \`brokerId\`s; ${MAX_IDS} at most.`,
+    }),
+    filter: t.string({ description: QUEUE_ARGUMENTS.filter }),
+    all: t.boolean({ description: 'True for every message that waits, in place of `messageIds` and `filter`.' }),
+    maxMessages: t.int({ description: `The cap, ${DEFAULT_CAP} unless given. If more match, nothing is done.` }),
+    partial: t.boolean({ description: 'On Artemis: if more match than `maxMessages`, take the first so many.' }),
+  };
+}
+
+const TargetType = builder.objectRef<MessageTally['targets'][number]>('MessageTarget').implement({
+  description: 'Where some of the messages go.',
+  fields: (t) => ({
+    name: t.exposeString('name', { description: 'A queue; for a send or replay, an address or exchange.' }),
+    count: t.exposeInt('count', { description: 'How many go there.' }),
+  }),
+});
+
+export const TallyType = builder.objectRef<MessageTally>('MessageTally').implement({
+  description: 'How many messages a change is about, as counted before it starts.',
+  fields: (t) => ({
+    count: t.exposeInt('count', { description: 'Those that it acts on; never more than `maxMessages`.' }),
+    matched: t.exposeInt('matched', {
+      nullable: true,
+      description: 'All that match. Null if they are more than `maxMessages`, and counting them took too long.',
+    }),
+    skipped: t.exposeInt('skipped', { description: 'Those that it passes over; a hazard says why.' }),
+    missingIds: t.exposeStringList('missingIds', { description: 'The `messageIds` that no waiting message has.' }),
+    targets: t.expose('targets', { type: [TargetType], description: 'Where they go; empty for a purge.' }),
+  }),
+});
+
+export const RetryInput = builder.inputType('RetryMessagesInput', {
+  description: 'Which dead letters to send back.',
+  fields: selectionFields,
+});
+export const MoveInput = builder.inputType('MoveMessagesInput', {
+  description: 'Which messages to move, and where.',
+  fields: (t) => ({
+    ...selectionFields(t),
+    to: t.string({ required: true, description: 'The name of a queue on the same node.' }),
+  }),
+});
+export const PurgeInput = builder.inputType('PurgeMessagesInput', {
+  description: 'Which messages to delete.',
+  fields: (t) => ({
+    ...selectionFields(t),
+    atOnce: t.boolean({
+      description:
+        "With `all`, and no `maxMessages`: the broker's own purge. It is quick, and also takes what arrives until it runs.",
+    }),
+  }),
+});
+
+function addMutation<Input extends BulkInput>(
+  verb: BulkAction['kind'],
+  inputType: { name: string; $inferInput: Input },
+  description: string,
+  actionOf: (input: Input) => BulkAction,
+): void {
+  const name = inputType.name.replace(/Input$/, '');
+  const success = builder.objectRef<BulkResult>(`${name}Success`).implement({
+    description: 'What was read back from the queue afterwards.',
+    fields: (t) => ({
+      done: t.exposeInt('done', { description: 'How many messages the broker took off the queue.' }),
+      left: t.exposeInt('left', {
+        description: 'How many of those chosen are still in it. Any others went to a consumer or expired meanwhile.',
+      }),
+      messageCount: t.expose('messageCount', {
+        type: 'BigInt',
+        description: 'What the queue holds now; on RabbitMQ, without those in delivery.',
+      }),
+      messages: t.expose('tally', { type: TallyType, description: 'What was chosen.' }),
+      node: t.exposeString('node', { description: 'On which node.' }),
+      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
+    }),
+  });
+  const result = resultOf(`${name}Result`, success);
+  builder.mutationField(`${verb}Messages`, (t) =>
+    t.field({
+      ...needs('operator', `${description} \`plan\` gives the count first.`),
+      type: result,
+      args: {
+        input: t.arg({ type: inputType as unknown as typeof RetryInput, required: true, description: 'Which.' }),
+      },
+      resolve: (_root, { input }, { queues, principal }) =>
+        orFailure(() => queues.carryOut(actionOf(input as Input), input, principal)),
+    }),
+  );
+}
+
+addMutation('retry', RetryInput, 'On Artemis, sends dead letters back to their original queues.', () => ({
+  kind: 'retry',
+}));
+addMutation('move', MoveInput, 'On Artemis, moves messages to another queue.', ({ to }) => ({ kind: 'move', to }));
+addMutation('purge', PurgeInput, 'Deletes waiting messages, once `acceptHazards` has `MESSAGES_LOST`.', () => ({
+  kind: 'purge',
+}));

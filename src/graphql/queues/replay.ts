@@ -1,0 +1,126 @@
+import type { Hazard } from '../../model/hazard.ts';
+import { REPLAY_HEADERS, REPLAY_STATES, type Replay } from '../../model/replay.ts';
+import { nameOf } from '../../port/sending.ts';
+import { MAX_REPLAYED, RATES } from '../../queues/replay/replays.ts';
+import { DEFAULT_CAP } from '../../queues/selection.ts';
+import { needs } from '../access/rules.ts';
+import { builder, describedEnum } from '../builder.ts';
+import { HazardType, orFailure, resultOf } from '../failure.ts';
+import { guardFields } from '../guards.ts';
+import { MessageFilterInputType } from '../messages/filter.ts';
+import { DestinationInput, SENDING_NODE } from './send.ts';
+
+const ReplayState = describedEnum('ReplayState', 'How far a replay is.', REPLAY_STATES);
+
+const ReplayType = builder.objectRef<Replay>('Replay').implement({
+  description: 'Captured messages being sent again.',
+  fields: (t) => ({
+    id: t.exposeID('id', { description: `Each of its messages has this in the header \`${REPLAY_HEADERS.replay}\`.` }),
+    state: t.expose('state', { type: ReplayState, description: 'How far it is.' }),
+    detail: t.exposeString('detail', { nullable: true, description: 'Why it ended short, and what is in doubt.' }),
+    cancelRequested: t.exposeBoolean('isCancelling', { description: 'Whether it was cancelled while it ran.' }),
+    total: t.exposeInt('total', { description: 'How many messages it is to send.' }),
+    sent: t.exposeInt('sent', { description: 'How many the broker has accepted.' }),
+    skipped: t.exposeInt('skipped', { description: 'How many of its range it leaves out.' }),
+    cursor: t.exposeString('cursor', { description: 'It has sent all up to here. To go on, pass it as `after`.' }),
+    through: t.exposeString('through', { description: 'The end of its range.' }),
+    perSecond: t.exposeFloat('perSecond', { description: 'The most messages that it sends in a second.' }),
+    broker: t.exposeString('broker', { description: 'The broker that it sends to.' }),
+    node: t.exposeString('node', { description: 'The node that it sends through.' }),
+    address: t.string({ description: 'The address or exchange.', resolve: ({ destination }) => nameOf(destination) }),
+    vhost: t.string({
+      nullable: true,
+      description: "The exchange's vhost.",
+      resolve: ({ destination }) => destination.rabbitmq?.vhost,
+    }),
+    routingKey: t.string({
+      nullable: true,
+      description: 'The key that all its messages get, if they do not keep their own.',
+      resolve: ({ destination }) => destination.rabbitmq?.routingKey,
+    }),
+    startedAt: t.expose('startedAt', { type: 'DateTime', description: 'When it started.' }),
+    startedBy: t.exposeString('startedBy', { description: 'Who started it.' }),
+    finishedAt: t.expose('finishedAt', { type: 'DateTime', nullable: true, description: 'When its end was recorded.' }),
+  }),
+});
+
+export const ReplayInput = builder.inputType('ReplayMessagesInput', {
+  description: "Which of a tap's stored messages to send again, where to, and how fast.",
+  fields: (t) => ({
+    tap: t.string({ required: true, description: "The tap's name." }),
+    from: t.string({ description: 'Starts with the message that has this cursor. Without it or `after`, the oldest.' }),
+    after: t.string({ description: 'Starts after this cursor.' }),
+    through: t.string({ description: 'Ends with the message that has this cursor; unless given, the newest now.' }),
+    filter: t.field({ type: MessageFilterInputType, description: 'Only the messages that match.' }),
+    broker: t.string({ description: "The tap's own unless given, and of the same kind." }),
+    node: t.string({ description: SENDING_NODE }),
+    to: t.field({ type: DestinationInput, description: 'The tapped address or exchange unless given.' }),
+    perSecond: t.float({
+      description: `At most: from ${RATES.least} to ${RATES.most}, and ${RATES.usual} unless given.`,
+    }),
+    maxMessages: t.int({
+      description: `The cap: ${DEFAULT_CAP} unless given, ${MAX_REPLAYED} at most. If more match, nothing is sent.`,
+    }),
+    includeReplays: t.boolean({ description: 'Also sends the captured copies of earlier replays.' }),
+    acceptHazards: guardFields(t).acceptHazards,
+  }),
+});
+
+const ReplayResult = resultOf(
+  'ReplayMessagesResult',
+  builder.objectRef<{ replay: Replay; hazards: Hazard[] }>('ReplayMessagesSuccess').implement({
+    description: 'The replay has started. Only its `state` tells how it ends.',
+    fields: (t) => ({
+      replay: t.expose('replay', { type: ReplayType, description: 'The replay.' }),
+      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
+    }),
+  }),
+);
+
+const CancelInput = builder.inputType('CancelReplayInput', {
+  description: 'Which replay to stop.',
+  fields: (t) => ({ id: t.id({ required: true, description: "The replay's id." }) }),
+});
+
+const CancelResult = resultOf(
+  'CancelReplayResult',
+  builder.objectRef<{ replay: Replay }>('CancelReplaySuccess').implement({
+    description: 'The replay had ended, or ends after one more burst at most.',
+    fields: (t) => ({ replay: t.expose('replay', { type: ReplayType, description: 'The replay.' }) }),
+  }),
+);
+
+builder.mutationFields((t) => ({
+  replayMessages: t.field({
+    ...needs(
+      'operator',
+      'Starts sending stored messages again, marked as replays. A copy that is cut, masked or damaged is never sent. A tap takes one replay at a time; `plan` gives the count first.',
+    ),
+    type: ReplayResult,
+    args: { input: t.arg({ type: ReplayInput, required: true, description: 'The replay.' }) },
+    resolve: (_root, { input }, { taps, replays, principal }) =>
+      orFailure(async () => replays.start(await taps.require(input.tap, 'tap'), input, principal)),
+  }),
+  cancelReplay: t.field({
+    ...needs('operator', 'Stops a replay, on whichever gateway it runs. What was sent stays sent.'),
+    type: CancelResult,
+    args: { input: t.arg({ type: CancelInput, required: true, description: 'Which replay.' }) },
+    resolve: (_root, { input }, { replays }) => orFailure(async () => ({ replay: await replays.cancel(input.id) })),
+  }),
+}));
+
+builder.queryFields((t) => ({
+  replay: t.field({
+    ...needs('operator', 'One replay, or null if none has the id.'),
+    type: ReplayType,
+    nullable: true,
+    args: { id: t.arg.id({ required: true, description: "The replay's id." }) },
+    resolve: (_root, { id }, { replays }) => replays.find(id),
+  }),
+  replays: t.field({
+    ...needs('operator', "A tap's last 100 replays, newest first."),
+    type: [ReplayType],
+    args: { tap: t.arg.string({ required: true, description: "The tap's name." }) },
+    resolve: async (_root, { tap }, { taps, replays }) => replays.ofTap(await taps.require(tap, 'tap')),
+  }),
+}));

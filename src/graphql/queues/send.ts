@@ -1,0 +1,99 @@
+import { TEXT_PROPERTIES } from '../../queues/sending/compose.ts';
+import type { Sent } from '../../queues/sending/sends.ts';
+import { RoutingType } from '../../vendors/artemis/graphql/address.ts';
+import { needs } from '../access/rules.ts';
+import { builder } from '../builder.ts';
+import { HazardType, orFailure, resultOf } from '../failure.ts';
+import { guardFields } from '../guards.ts';
+import { HeaderTypeEnum } from '../messages/message.ts';
+
+export const SENDING_NODE = 'The node to send through; unless given, the first active one that has the destination.';
+
+const ArtemisDestination = builder.inputType('ArtemisDestinationInput', {
+  description: 'An Artemis address.',
+  fields: (t) => ({
+    address: t.string({ required: true, description: 'It must exist.' }),
+    routingType: t.field({ type: RoutingType, description: 'Needed if the address has both.' }),
+  }),
+});
+
+const RabbitDestination = builder.inputType('RabbitMQDestinationInput', {
+  description: 'A RabbitMQ exchange.',
+  fields: (t) => ({
+    vhost: t.string({ description: 'Its vhost; `/` unless given.' }),
+    exchange: t.string({ required: true, description: 'Empty for the default exchange, whose key names a queue.' }),
+    routingKey: t.string({ description: "Unless given, empty; in a replay, each message's own." }),
+  }),
+});
+
+export const DestinationInput = builder.inputType('DestinationInput', {
+  description: 'Where to send.',
+  isOneOf: true,
+  fields: (t) => ({
+    artemis: t.field({ type: ArtemisDestination, description: 'On an Artemis broker.' }),
+    rabbitmq: t.field({ type: RabbitDestination, description: 'On a RabbitMQ broker.' }),
+  }),
+});
+
+const BodyInput = builder.inputType('BodyInput', {
+  description: 'A body to send.',
+  isOneOf: true,
+  fields: (t) => ({
+    text: t.string({ description: 'Text: a JMS text message on Artemis, UTF-8 on RabbitMQ.' }),
+    base64: t.string({ description: 'Bytes.' }),
+  }),
+});
+
+const HeaderInput = builder.inputType('HeaderInput', {
+  description: 'A typed property to send.',
+  fields: (t) => ({
+    name: t.string({ required: true, description: 'Its name.' }),
+    type: t.field({ type: HeaderTypeEnum, description: '`STRING` unless given.' }),
+    value: t.string({ description: 'Spelt as its type says.' }),
+  }),
+});
+
+const MessageInput = builder.inputType('MessageInput', {
+  description: 'A message to send.',
+  fields: (t) => ({
+    body: t.field({ type: BodyInput, required: true, description: 'Its body.' }),
+    headers: t.field({ type: [HeaderInput], description: 'Its properties.' }),
+    ...Object.fromEntries(
+      Object.entries(TEXT_PROPERTIES).map(([key, description]) => [key, t.string({ description })]),
+    ),
+    priority: t.int({ description: "From 0 to 255; the broker's default unless given." }),
+    durable: t.boolean({ description: 'True unless given.' }),
+  }),
+});
+
+export const SendInput = builder.inputType('SendMessageInput', {
+  description: 'A message, and where to send it.',
+  fields: (t) => ({
+    broker: t.string({ required: true, description: "The broker's name." }),
+    node: t.string({ description: SENDING_NODE }),
+    to: t.field({ type: DestinationInput, required: true, description: 'Where to.' }),
+    message: t.field({ type: MessageInput, required: true, description: 'What.' }),
+    acceptHazards: guardFields(t).acceptHazards,
+  }),
+});
+
+const SendResult = resultOf(
+  'SendMessageResult',
+  builder.objectRef<Sent>('SendMessageSuccess').implement({
+    description: "The broker accepted the message. Queues' filters and diverts apply to it as to any other.",
+    fields: (t) => ({
+      messageId: t.exposeString('messageId', { description: 'The id that it was sent with.' }),
+      node: t.exposeString('node', { description: 'The node that took it.' }),
+      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
+    }),
+  }),
+);
+
+builder.mutationField('sendMessage', (t) =>
+  t.field({
+    ...needs('operator', "Sends one message as Tapline's broker user, and waits for the broker to accept it."),
+    type: SendResult,
+    args: { input: t.arg({ type: SendInput, required: true, description: 'The message.' }) },
+    resolve: (_root, { input }, { sends, principal }) => orFailure(() => sends.send(input, principal)),
+  }),
+);

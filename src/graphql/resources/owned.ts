@@ -1,0 +1,125 @@
+import type { ArgBuilder } from '@pothos/core';
+import { RESOURCE_KINDS, type Resource } from '../../model/resource.ts';
+import { driftNotice } from '../../reconcile/owned.ts';
+import type { StatusChange } from '../../reconcile/status/feed.ts';
+import { needs } from '../access/rules.ts';
+import { oncePerRequest } from '../access/scope.ts';
+import { BrokerType } from '../brokers/broker.ts';
+import { builder, describedEnum, entityId, type Types } from '../builder.ts';
+import { HazardCode } from '../failure.ts';
+import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from '../paging/paging.ts';
+import { StatusType } from './status.ts';
+
+export const ResourceKind = describedEnum('ResourceKind', 'What Tapline can own.', RESOURCE_KINDS);
+
+const TYPE_NAMES: Record<Resource['kind'], string> = {
+  TAP: 'Tap',
+  DIVERT: 'OwnedDivert',
+  ADDRESS_SETTING: 'OwnedAddressSetting',
+  SECURITY_SETTING: 'OwnedSecuritySetting',
+  EXCHANGE_BINDING: 'OwnedExchangeBinding',
+  POLICY: 'OwnedPolicy',
+};
+
+/** By the broker's name. */
+export const ownershipOn = oncePerRequest((broker: string, { owned }) => owned.on(broker));
+
+export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').implement({
+  description: "Tapline's record of something that it owns on a broker. It comes from the store alone.",
+  resolveType: ({ kind }) => TYPE_NAMES[kind],
+  fields: (t) => ({
+    id: t.id({ description: 'Opaque, and never reused.', resolve: ({ kind, id }) => entityId(TYPE_NAMES[kind], id) }),
+    kind: t.field({ type: ResourceKind, description: 'What it is.', resolve: ({ kind }) => kind }),
+    name: t.exposeString('name', {
+      description: "Its name; for a setting, its match. A tap's is unique in this gateway.",
+    }),
+    brokerName: t.exposeString('broker', { description: "Its broker's name." }),
+    broker: t.field({
+      type: BrokerType,
+      nullable: true,
+      description: 'Its broker; null if that has left the configuration.',
+      resolve: ({ broker }, _args, { fleet }) => fleet.find(broker),
+    }),
+    generation: t.exposeInt('generation', { description: 'Counts installs that changed it, from 1.' }),
+    status: t.expose('status', { type: StatusType, description: 'Where it stands.' }),
+    driftNotice: t.string({
+      description: "How it stands to the broker's own files, in words for an operator.",
+      resolve: driftNotice,
+    }),
+    acceptedHazards: t.expose('acceptedHazards', {
+      type: [HazardCode],
+      description: 'Those accepted at its last install.',
+    }),
+    createdAt: t.expose('createdAt', { type: 'DateTime', description: 'When it was first recorded.' }),
+    installedAt: t.expose('installedAt', { type: 'DateTime', description: 'When this generation was installed.' }),
+    installedBy: t.exposeString('installedBy', { description: 'Who installed this generation.' }),
+    reason: t.exposeString('reason', { nullable: true, description: 'Why, in their words.' }),
+    adoptedAt: t.expose('adoptedAt', {
+      type: 'DateTime',
+      nullable: true,
+      description: 'When it was taken over; null if Tapline made it.',
+    }),
+  }),
+});
+
+const OwnedResourceConnection = connectionOf(OwnedResource);
+
+function filterArgs(arg: ArgBuilder<Types>) {
+  return {
+    broker: arg.string({ description: 'Only those on this broker.' }),
+    kind: arg({ type: ResourceKind, description: 'Only those of this kind.' }),
+    name: arg.string({ description: 'Only those of this name or match.' }),
+  };
+}
+
+builder.queryField('ownedResources', (t) =>
+  t.field({
+    ...needs(
+      'viewer',
+      'All that Tapline has on its brokers, by broker, kind and name. It answers while a broker is down.',
+    ),
+    type: OwnedResourceConnection,
+    args: {
+      ...filterArgs(t.arg),
+      first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.` }),
+      after: t.arg.string({ description: "The last page's `endCursor`." }),
+    },
+    resolve: (_root, { first, after, ...filter }, { owned }) =>
+      page<Resource>({
+        first,
+        after,
+        keyOf: owned.keyOf,
+        fetch: (afterKey, limit) => owned.list(filter, afterKey, limit),
+        count: () => owned.count(filter),
+      }),
+  }),
+);
+
+const StatusChangeType = builder.objectRef<StatusChange>('StatusChange').implement({
+  description: 'Something that Tapline owns has a new status.',
+  fields: (t) => ({
+    resource: t.expose('resource', { type: OwnedResource, description: 'Its record, with that status.' }),
+    forgotten: t.exposeBoolean('isForgotten', {
+      description: 'True if it was removed or released, and its record is gone.',
+    }),
+  }),
+});
+
+builder.subscriptionField('statusChanged', (t) =>
+  t.field({
+    ...needs(
+      'viewer',
+      "Each change of a status, drift and repairs included. A slow client gets only each resource's newest.",
+    ),
+    type: StatusChangeType,
+    args: {
+      ...filterArgs(t.arg),
+      initial: t.arg.boolean({
+        defaultValue: false,
+        description: 'Opens with every present status, so that a client which reconnects misses none.',
+      }),
+    },
+    subscribe: (_root, { initial, ...filter }, { statusFeed }) => statusFeed.open(filter, initial ?? false),
+    resolve: (change: StatusChange) => change,
+  }),
+);

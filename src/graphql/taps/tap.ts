@@ -1,0 +1,167 @@
+import type { LogExtent } from '../../model/log.ts';
+import { placedObjects, type Tap } from '../../model/resource.ts';
+import { type ArtemisSource, type Bounds, type RabbitSource, sourceAddress, type TapSpec } from '../../model/tap.ts';
+import { encodeCursor } from '../../store/log/cursor.ts';
+import { coveredBy } from '../../vendors/rabbitmq/taps/bindings.ts';
+import { needs } from '../access/rules.ts';
+import { builder } from '../builder.ts';
+import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from '../paging/paging.ts';
+import { OwnedResource } from '../resources/owned.ts';
+import { BrokerObjectType } from '../resources/status.ts';
+
+const BoundsType = builder.objectRef<Bounds>('Bounds').implement({
+  description: 'Limits on held messages. The first to be reached applies.',
+  fields: (t) => ({
+    maxMessages: t.exposeInt('maxMessages', { description: 'How many.' }),
+    maxBytes: t.expose('maxBytes', { type: 'BigInt', description: 'How large in all.' }),
+    maxAge: t.expose('maxAgeMs', { type: 'Duration', description: 'How old.' }),
+  }),
+});
+
+const ArtemisTapSource = builder.objectRef<ArtemisSource>('ArtemisTapSource').implement({
+  description: 'An Artemis address that is tapped.',
+  fields: (t) => ({
+    address: t.exposeString('address', { description: 'The address.' }),
+    filter: t.exposeString('filter', { nullable: true, description: 'Only messages that match are copied.' }),
+  }),
+});
+
+const RabbitMQTapSource = builder.objectRef<RabbitSource>('RabbitMQTapSource').implement({
+  description: 'A RabbitMQ exchange that is tapped.',
+  fields: (t) => ({
+    vhost: t.exposeString('vhost', { description: 'The virtual host.' }),
+    exchange: t.exposeString('exchange', { description: 'The exchange.' }),
+    bindingKeys: t.exposeStringList('bindingKeys', {
+      nullable: true,
+      description: "The keys that were asked for; null if the tap follows production's bindings.",
+    }),
+    keepBuffer: t.boolean({
+      description: 'Whether the buffer outlasts its gateway even if the exchange has an alternate exchange.',
+      resolve: ({ keepBuffer }) => keepBuffer ?? false,
+    }),
+  }),
+});
+
+const TapSource = builder.objectRef<TapSpec['source']>('TapSource').implement({
+  description: "What is tapped. The field for the broker's kind is set.",
+  fields: (t) => ({
+    artemis: t.field({
+      type: ArtemisTapSource,
+      nullable: true,
+      description: 'On an Artemis broker.',
+      resolve: ({ artemis }) => artemis,
+    }),
+    rabbitmq: t.field({
+      type: RabbitMQTapSource,
+      nullable: true,
+      description: 'On a RabbitMQ broker.',
+      resolve: ({ rabbitmq }) => rabbitmq,
+    }),
+  }),
+});
+
+const TapSpecType = builder.objectRef<TapSpec>('TapSpec').implement({
+  description: 'What was asked for, with the defaults filled in.',
+  fields: (t) => ({
+    source: t.expose('source', { type: TapSource, description: 'What is tapped.' }),
+    buffer: t.expose('buffer', {
+      type: BoundsType,
+      description: 'What the broker holds while Tapline is slow or away.',
+    }),
+    retention: t.expose('retention', { type: BoundsType, description: "What Tapline's store holds." }),
+    removeAt: t.field({
+      type: 'DateTime',
+      nullable: true,
+      description: 'When a running gateway removes the tap.',
+      resolve: ({ removeAt }) => (removeAt ? new Date(removeAt) : null),
+    }),
+  }),
+});
+
+const TapStorage = builder.objectRef<LogExtent & { tap: Tap }>('TapStorage').implement({
+  description: 'What the store holds of a tap.',
+  fields: (t) => ({
+    messages: t.field({
+      type: 'BigInt',
+      description: 'How many messages can be read.',
+      resolve: ({ head, trimmed }) => head.messages - trimmed.messages,
+    }),
+    bytes: t.expose('storedBytes', { type: 'BigInt', description: 'Their size, bodies and headers.' }),
+    captured: t.field({
+      type: 'BigInt',
+      description: 'How many messages the tap has ever stored.',
+      resolve: ({ head }) => head.messages,
+    }),
+    cursor: t.string({
+      description: 'The place after the newest entry.',
+      resolve: ({ tap, head }) => encodeCursor(tap.id, head),
+    }),
+  }),
+});
+
+export const TapType = builder.objectRef<Tap>('Tap').implement({
+  description:
+    "Copies an address's messages into Tapline's store. Its objects stay on the broker, over restarts, until it is removed.",
+  interfaces: [OwnedResource],
+  fields: (t) => ({
+    address: t.string({ description: 'The tapped address or exchange.', resolve: ({ spec }) => sourceAddress(spec) }),
+    spec: t.expose('spec', { type: TapSpecType, description: 'What was asked for.' }),
+    coveredKeys: t.stringList({
+      nullable: true,
+      description:
+        'The keys that it is bound with, as last seen. On a fanout exchange the empty key stands for all. Null on Artemis.',
+      resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('key', placedObjects(status)),
+    }),
+    coveredHeaders: t.stringList({
+      nullable: true,
+      description:
+        'On a headers exchange, the arguments of each of its bindings as JSON, as last seen. Null on Artemis.',
+      resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('headers', placedObjects(status)),
+    }),
+    brokerObjects: t.field({
+      type: [BrokerObjectType],
+      description: 'What it has on the broker, as last seen.',
+      resolve: ({ status }) => placedObjects(status),
+    }),
+    storage: t.field({
+      type: TapStorage,
+      nullable: true,
+      description: 'What the store holds; null if the tap was deleted just now.',
+      resolve: async (tap, _args, { feed }) => {
+        const extent = await feed.extent(tap);
+        return extent && { ...extent, tap };
+      },
+    }),
+  }),
+});
+
+const TapConnection = connectionOf(TapType);
+
+builder.queryFields((t) => ({
+  tap: t.field({
+    ...needs('viewer', 'One tap; null if none has this name.'),
+    type: TapType,
+    nullable: true,
+    args: { name: t.arg.string({ required: true, description: "The tap's name." }) },
+    resolve: (_root, { name }, { taps }) => taps.find(name),
+  }),
+  taps: t.field({
+    ...needs('viewer', 'Every tap, stopped ones included, by name. It comes from the store alone.'),
+    type: TapConnection,
+    args: {
+      broker: t.arg.string({ description: 'Only those on this broker.' }),
+      first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.` }),
+      after: t.arg.string({ description: "The last page's `endCursor`." }),
+    },
+    resolve: (_root, { first, after, ...filter }, { taps }) => {
+      const broker = filter.broker ?? undefined;
+      return page<Tap>({
+        first,
+        after,
+        keyOf: ({ name }) => name,
+        fetch: (afterName, limit) => taps.list({ broker, afterName, limit }),
+        count: () => taps.count(broker),
+      });
+    },
+  }),
+}));

@@ -1,0 +1,174 @@
+import type { MaskMatches } from '../message/mask/spec.ts';
+import { Failure } from '../model/failure.ts';
+import type { Gap, LogEntry } from '../model/log.ts';
+import type { Logger } from '../model/logger.ts';
+import { givenUp } from '../model/peers.ts';
+import type { Tap } from '../model/resource.ts';
+import { pause } from '../model/waiting.ts';
+import type { BrokerWrite } from '../port/broker.ts';
+import type { Fleet } from '../port/fleet.ts';
+import type { LogWriter } from '../store/log/writer.ts';
+import { Lane } from './consumer.ts';
+import { TapLog } from './tap-writer.ts';
+
+const AUDIT_MS = 5000;
+/** How long one reconcile pass waits for a removed tap's buffer to empty. */
+const FINISH_MS = 5000;
+/** A buffer that gives nothing for this long holds only what cannot be read now, such as scheduled copies. */
+const STALL_MS = 1500;
+
+export interface IngestParts {
+  fleet: Fleet;
+  writer: LogWriter;
+  logger: Logger;
+  /** Once it is aborted, no lane starts. */
+  signal: AbortSignal;
+  /** The id under which this gateway has the tap's lease, if it has. */
+  holderOf(tapId: string): string | undefined;
+  /** How the holder of the tap's lease writes to a node. */
+  writeTo(tap: Tap, node: string, holder: string): BrokerWrite;
+  /** The entries that were just committed, in order. They are shared, so nobody may change them. */
+  onAppend(tapId: string, entries: readonly LogEntry[]): void;
+  /** Capture from this broker has stopped working, or works again. */
+  onChange(broker: string): void;
+}
+
+interface TapCapture {
+  holder: string;
+  log: TapLog;
+  lanes: Map<string, Lane>;
+}
+
+/** Runs a lane for each tap and node that the reconciler has put in place. */
+export class Ingest {
+  readonly #parts: IngestParts;
+  readonly #taps = new Map<string, TapCapture>();
+
+  constructor(parts: IngestParts) {
+    this.#parts = parts;
+  }
+
+  /** This gateway's lanes, with their nodes' names. */
+  lanes(): [string, Lane][] {
+    return [...this.#taps.values()].flatMap(({ lanes }) => [...lanes]);
+  }
+
+  maskMatches(tapId: string): MaskMatches[] {
+    return [...(this.#taps.get(tapId)?.lanes.values() ?? [])].map((lane) => lane.maskMatches);
+  }
+
+  /** Tells running lanes of a new spec before the broker gets it. */
+  expect(tap: Tap): void {
+    for (const lane of this.#taps.get(tap.id)?.lanes.values() ?? []) lane.tap = tap;
+  }
+
+  /** Captures from the node. Resolves with what keeps that from working, or null. */
+  async follow(tap: Tap, node: string, mayHaveMissed: boolean): Promise<string | null> {
+    const isNew = !this.#taps.get(tap.id)?.lanes.has(node);
+    const lane = this.#lane(tap, node);
+    lane.isRetiring = false;
+    if (isNew || mayHaveMissed) await lane.audit(AUDIT_MS);
+    return lane.problem;
+  }
+
+  /** Accounts for the time up to now, before the tap is taken apart. */
+  async retire(tap: Tap, node: string): Promise<void> {
+    const lane = this.#lane(tap, node);
+    if (!lane.isRetiring) await lane.audit(AUDIT_MS);
+    lane.isRetiring = true;
+  }
+
+  /**
+   * Empties a buffer that is no longer fed; what cannot be read becomes a gap.
+   * Resolves with why the buffer has to stay for now, or null.
+   */
+  async finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null> {
+    const lane = this.#lane(tap, node);
+    const { log } = this.#captureOf(tap);
+    const deadline = Date.now() + FINISH_MS;
+    let progress = { stored: lane.stored, at: Date.now() };
+    let audit = await lane.audit(AUDIT_MS);
+    while (audit && (audit.isInDoubt || (audit.held > 0 && Date.now() - progress.at < STALL_MS))) {
+      if (Date.now() > deadline) return 'Its buffer is being emptied.';
+      await pause(50);
+      audit = await lane.audit(AUDIT_MS);
+      if (lane.stored > progress.stored) progress = { stored: lane.stored, at: Date.now() };
+    }
+    if (!audit && hasMessages) {
+      const cause = lane.problem ?? 'The broker or the store is slow.';
+      return `Nothing more is copied, but its buffer holds copies that cannot be read now. ${cause} To give them up, remove the tap with deleteMessages.`;
+    }
+    // A stop of the gateway is no reason to give the buffer up.
+    this.#parts.signal.throwIfAborted();
+    await lane.stop();
+    try {
+      if (audit?.held !== 0) {
+        const gap: Gap = {
+          reason: 'TAP_ABSENT',
+          missed: audit?.held ?? null,
+          accuracy: audit ? 'AT_MOST' : 'UNKNOWN',
+          from: lane.lastAudit?.completeThrough ?? tap.createdAt.getTime(),
+          to: Date.now(),
+          detail: audit
+            ? 'The tap was removed while its buffer held copies that could not be read yet, such as scheduled ones.'
+            : 'The tap was removed while its buffer was missing or could not be read.',
+        };
+        await log.append({ node, gaps: [gap], messages: [] });
+      }
+    } finally {
+      await this.unfollow(tap, node);
+    }
+    return null;
+  }
+
+  async unfollow({ id }: Tap, node: string): Promise<void> {
+    const lanes = this.#taps.get(id)?.lanes;
+    await lanes?.get(node)?.stop();
+    lanes?.delete(node);
+    if (lanes?.size === 0) this.#taps.delete(id);
+  }
+
+  /** Ends the tap's capture on this gateway. A commit under way is still acknowledged. */
+  async drop(tapId: string): Promise<void> {
+    const lanes = [...(this.#taps.get(tapId)?.lanes.values() ?? [])];
+    await Promise.all(lanes.map((lane) => lane.stop()));
+    this.#taps.delete(tapId);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#taps.values()].flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.stop())));
+  }
+
+  #captureOf({ id }: Tap): TapCapture {
+    const { writer, holderOf, onAppend } = this.#parts;
+    const holder = holderOf(id);
+    if (!holder) throw givenUp();
+    const capture = this.#taps.get(id) ?? {
+      holder,
+      log: new TapLog(id, holder, writer, (entries) => onAppend(id, entries)),
+      lanes: new Map(),
+    };
+    this.#taps.set(id, capture);
+    return capture;
+  }
+
+  #lane(tap: Tap, node: string): Lane {
+    const { fleet, logger, signal, writeTo, onChange } = this.#parts;
+    signal.throwIfAborted();
+    const facet = fleet.require(tap.broker).taps;
+    if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
+    const capture = this.#captureOf(tap);
+    const lane: Lane =
+      capture.lanes.get(node) ??
+      new Lane(tap, node, {
+        facet,
+        log: capture.log,
+        write: writeTo(tap, node, capture.holder),
+        logger: logger.child({ tap: tap.name, node }),
+        onChange: () => onChange(tap.broker),
+      });
+    capture.lanes.set(node, lane);
+    lane.tap = tap;
+    return lane;
+  }
+}

@@ -1,0 +1,44 @@
+import pLimit from 'p-limit';
+import type { LogEntry } from '../model/log.ts';
+import type { Resume } from '../port/broker.ts';
+import type { Appendix, Claim, LogWriter } from '../store/log/writer.ts';
+
+/** A tap's one writer: its nodes take turns here, under one claim on the log. */
+export class TapLog {
+  readonly #tapId: string;
+  readonly #holder: string;
+  readonly #writer: LogWriter;
+  readonly #onAppend: (entries: LogEntry[]) => void;
+  readonly #serially = pLimit(1);
+  #claim: Claim | null = null;
+
+  /** `holder` is the id under which this gateway has the tap's lease. */
+  constructor(tapId: string, holder: string, writer: LogWriter, onAppend: (entries: LogEntry[]) => void) {
+    this.#tapId = tapId;
+    this.#holder = holder;
+    this.#writer = writer;
+    this.#onAppend = onAppend;
+  }
+
+  requireRoom(): void {
+    this.#writer.requireRoom();
+  }
+
+  /** Claims anew each time, which also voids a commit of our own whose outcome we never heard. */
+  resume(): Promise<Resume> {
+    return this.#serially(async () => {
+      const claim = await this.#writer.claim(this.#tapId, this.#holder);
+      this.#claim = claim;
+      const checkpoints = await this.#writer.checkpoints(claim);
+      return { checkpoints, receipts: (scope) => this.#writer.receipts(claim, scope) };
+    });
+  }
+
+  append(appendix: Appendix, onCopy?: () => void): Promise<void> {
+    return this.#serially(async () => {
+      this.#claim ??= await this.#writer.claim(this.#tapId, this.#holder);
+      const entries = await this.#writer.append(this.#claim, appendix, onCopy);
+      if (entries.length > 0) this.#onAppend(entries);
+    });
+  }
+}

@@ -1,0 +1,55 @@
+import type { Envelope, Message, WithheldReason } from '../../model/message.ts';
+import type { Mask, TapSpec } from '../../model/tap.ts';
+import { parsePath } from '../json-path.ts';
+import { maskedBody } from './body.ts';
+import { coveredNames, maskedHeaders } from './headers.ts';
+import { bodyPath, headerPath, MaskPaths } from './paths.ts';
+import { entriesOf, headerEntry, type MaskMatches, pathEntry } from './spec.ts';
+
+interface Rules {
+  mask: Mask;
+  names: MaskPaths;
+  paths: MaskPaths;
+  both: MaskPaths;
+}
+
+const NO_BODY = Buffer.alloc(0);
+
+function withheld(envelope: Envelope, reason: WithheldReason): Message {
+  return { envelope: { ...envelope, truncated: true, withheld: reason }, body: NO_BODY };
+}
+
+function maskedMessage(message: Message, { mask, names, paths, both }: Rules): Message {
+  const { body } = message;
+  const envelope = maskedHeaders(message.envelope, both, names);
+  // In a broken copy a header's value may have been read as a name, or as part of the body.
+  if (mask.headers.length > 0 && envelope.damage !== undefined)
+    return withheld({ ...envelope, headers: [], brokerHeaders: [], maskedHeaders: true }, 'DAMAGED');
+  if (body.length === 0 && !envelope.truncated) return { envelope, body };
+  if (mask.dropBodies) return withheld(envelope, 'DROPPED');
+  if (mask.jsonPaths.length === 0) return { envelope, body };
+  if (envelope.truncated) return withheld(envelope, 'CUT');
+  const kept = maskedBody(message, paths);
+  if (kept === null) return withheld(envelope, 'UNPARSABLE');
+  return kept === body ? { envelope, body } : { envelope: { ...envelope, maskedBody: true }, body: kept };
+}
+
+/** The messages as the tap may store them. What the mask's entries matched is added to `matches`. */
+export function masked(messages: Message[], { mask }: TapSpec, matches: MaskMatches = {}): Message[] {
+  if (!mask || messages.length === 0) return messages;
+  for (const entry of entriesOf(mask)) matches[entry] ??= false;
+  const note = (entry: string): void => {
+    matches[entry] = true;
+  };
+  const names = mask.headers.flatMap((name) =>
+    [...coveredNames([name])].map((each) => headerPath(headerEntry(name), each)),
+  );
+  const paths = mask.jsonPaths.map((path) => bodyPath(pathEntry(path), parsePath(path)));
+  const rules = {
+    mask,
+    names: new MaskPaths(names, note),
+    paths: new MaskPaths(paths, note),
+    both: new MaskPaths([...names, ...paths], note),
+  };
+  return messages.map((message) => maskedMessage(message, rules));
+}

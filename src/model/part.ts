@@ -1,0 +1,29 @@
+import type { Logger } from './logger.ts';
+import { Alarm } from './waiting.ts';
+
+/** Something that works for as long as the gateway does. */
+export interface Part {
+  /** Works until the signal is aborted, and resolves once it has wound down. Never rejects. */
+  run(signal: AbortSignal): Promise<void>;
+}
+
+export interface Loop {
+  /** Logged as "<name> failed". */
+  name: string;
+  intervalMs: number;
+  /** Starts the next run early. */
+  alarm?: Alarm;
+  logger: Logger;
+  signal: AbortSignal;
+}
+
+/** Runs now and after each interval, until the signal is aborted. A run may return a shorter wait. Never rejects. */
+export async function repeat(loop: Loop, runOnce: () => Promise<unknown>): Promise<void> {
+  const { name, intervalMs, alarm = new Alarm(), logger, signal } = loop;
+  while (!signal.aborted) {
+    const waitMs = await runOnce().catch((err: unknown) => {
+      if (!signal.aborted) logger.warn({ err }, `${name} failed`);
+    });
+    await alarm.wait(typeof waitMs === 'number' ? Math.min(waitMs, intervalMs) : intervalMs, signal);
+  }
+}

@@ -1,0 +1,81 @@
+import type { Scope } from '../../access/grant.ts';
+import { onArtemis, whole } from '../../access/places.ts';
+import { Failure } from '../../model/failure.ts';
+import { remember } from '../../model/memo.ts';
+import type { Broker } from '../../port/broker.ts';
+import type { ClientItems, ClientKind } from '../../port/clients.ts';
+import { activeNodes, type Inspection } from '../../port/fleet.ts';
+import type { Listing } from '../../port/inventory.ts';
+import { indexBy } from './address-index.ts';
+import { askEach, isUnread } from './nodes.ts';
+
+/** `key` and `connectionKey` are unique on the broker, over all its nodes. */
+export type ClientRow<Kind extends ClientKind> = ClientItems[Kind] & { broker: string; node: string };
+
+type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
+type AnyRow = Attached | ClientRow<'connections'>;
+
+/** Who is attached to one broker at one moment, within a scope. Nothing is read before it is asked for, or twice. */
+export class Clients {
+  readonly #broker: Broker;
+  readonly #inspection: Promise<Inspection>;
+  readonly #scope: Scope;
+  readonly #lists = remember((kind: ClientKind) => this.#read(kind));
+  readonly #indexes = remember((rows: AnyRow[]) =>
+    remember((field: string) => indexBy(rows, (row) => [String(row[field as keyof AnyRow] ?? '')])),
+  );
+
+  constructor(broker: Broker, inspection: Promise<Inspection>, scope: Scope) {
+    this.#broker = broker;
+    this.#inspection = inspection;
+    this.#scope = scope;
+  }
+
+  list<Kind extends ClientKind>(kind: Kind): Promise<Listing<ClientRow<Kind>>> {
+    return this.#lists(kind) as Promise<unknown> as Promise<Listing<ClientRow<Kind>>>;
+  }
+
+  /** Those whose field has the value, and that pass the test. */
+  async where<Kind extends ClientKind>(
+    kind: Kind,
+    field: keyof ClientRow<Kind> & string,
+    value: string,
+    passes: (row: ClientRow<Kind>) => boolean = () => true,
+  ): Promise<Listing<ClientRow<Kind>>> {
+    const { rows, unreadNodes } = await this.#lists(kind);
+    return { rows: (this.#indexes(rows)(field)(value) as unknown as ClientRow<Kind>[]).filter(passes), unreadNodes };
+  }
+
+  async #read(kind: ClientKind): Promise<Listing<AnyRow>> {
+    const { clients, name: broker } = this.#broker;
+    if (!clients) throw new Failure('UNSUPPORTED', "Tapline cannot list this broker's clients.");
+    const inspection = await this.#inspection;
+    const answers = await askEach(activeNodes(this.#broker, inspection), (node) => clients.list(node, kind));
+    const rows = answers.flatMap(({ node, value }) =>
+      value.map((item) => ({
+        ...{ ...item, broker, node, key: `${item.key}@${node}` },
+        ...('connectionKey' in item &&
+          item.connectionKey !== null && { connectionKey: `${item.connectionKey}@${node}` }),
+      })),
+    ) as AnyRow[];
+    const unreadNodes = inspection.nodes
+      .filter((node) => (node.active ? !answers.some((each) => each.node === node.name) : isUnread(node, inspection)))
+      .map(({ name }) => name);
+    return { rows: await this.#visible(kind, rows), unreadNodes };
+  }
+
+  /** A connection shows with any of its consumers and producers. */
+  async #visible(kind: ClientKind, rows: AnyRow[]): Promise<AnyRow[]> {
+    if (!this.#scope.isNarrowed) return rows;
+    const attached = kind === 'connections' ? await Promise.all([this.list('consumers'), this.list('producers')]) : [];
+    const inUse = new Set(attached.flatMap((each) => each.rows.map(({ connectionKey }) => connectionKey)));
+    return rows.filter((row) => inUse.has(row.key) || this.#covers(row));
+  }
+
+  #covers(row: AnyRow): boolean {
+    const { broker, vhost } = row;
+    const name = 'queue' in row ? (vhost === null ? row.address : row.queue) : null;
+    if (name === null) return this.#scope.covers(whole(broker, vhost));
+    return this.#scope.covers(vhost === null ? onArtemis(broker, name) : { broker, vhost, names: [name] });
+  }
+}

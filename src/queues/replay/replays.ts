@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { Scope } from '../../access/grant.ts';
+import { placeOfDestination, placeOfResource } from '../../access/places.ts';
+import { filterFrom, type MessageFilterInput } from '../../message/filter/filter.ts';
+import { requireAccepted } from '../../model/confirmation.ts';
+import { Failure } from '../../model/failure.ts';
+import { type Hazard, type HazardCode, hazard } from '../../model/hazard.ts';
+import { invalid, type Maybe } from '../../model/input.ts';
+import type { Peers } from '../../model/peers.ts';
+import type { Principal } from '../../model/principal.ts';
+import { randomId } from '../../model/random-id.ts';
+import type { Replay } from '../../model/replay.ts';
+import type { Tap } from '../../model/resource.ts';
+import { sourceAddress } from '../../model/tap.ts';
+import { nameOf } from '../../port/sending.ts';
+import type { Plan } from '../../port/steps.ts';
+import { encodeCursor } from '../../store/log/cursor.ts';
+import type { ReplayOfTap } from '../../store/replays.ts';
+import { capFrom } from '../selection.ts';
+import { type DestinationInput, destinationFrom, planOfSending, routeTo } from '../sending/outlet.ts';
+import { type RangeInput, rangeOf } from './range.ts';
+import { Run, type RunParts } from './run.ts';
+import { countRange, type Order, type RangeCount } from './sort-out.ts';
+
+export const RATES = { least: 0.1, usual: 100, most: 10_000 };
+export const MAX_REPLAYED = 1_000_000;
+
+export interface ReplayInput extends RangeInput {
+  filter?: Maybe<MessageFilterInput>;
+  broker?: Maybe<string>;
+  node?: Maybe<string>;
+  to?: Maybe<DestinationInput>;
+  perSecond?: Maybe<number>;
+  maxMessages?: Maybe<number>;
+  includeReplays?: Maybe<boolean>;
+  acceptHazards?: Maybe<readonly HazardCode[]>;
+}
+
+interface Parts extends RunParts {
+  peers: Pick<Peers, 'self'>;
+}
+
+const AGAIN = 'They go back to the tapped source and are routed anew, so queues that had them get them again.';
+
+/** Sends captured messages again, in the background. */
+export class Replays {
+  readonly #parts: Parts;
+  readonly #scope: Scope;
+  readonly #runs: Set<Promise<void>>;
+
+  constructor(parts: Parts, scope = Scope.EVERYTHING, runs = new Set<Promise<void>>()) {
+    this.#parts = parts;
+    this.#scope = scope;
+    this.#runs = runs;
+  }
+
+  within(scope: Scope): Replays {
+    return new Replays(this.#parts, scope, this.#runs);
+  }
+
+  async plan(tap: Tap, input: ReplayInput): Promise<Plan> {
+    const { order, hazards, count, matched, skipped } = await this.#prepare(tap, input);
+    return planOfSending(order.route, { count, matched, skipped }, hazards);
+  }
+
+  /** Resolves once the replay is stored as running. A refusal sends nothing. */
+  async start(tap: Tap, input: ReplayInput, principal: Principal): Promise<{ replay: Replay; hazards: Hazard[] }> {
+    const { order, hazards, count, skipped } = await this.#prepare(tap, input);
+    requireAccepted(hazards, input.acceptHazards ?? []);
+    const { broker, node, destination } = order.route;
+    const replay = await this.#parts.records.begin({
+      ...{ id: randomId(16), tapId: tap.id, broker: broker.name, node, destination, total: count, skipped },
+      perSecond: input.perSecond ?? RATES.usual,
+      cursor: encodeCursor(tap.id, order.range.after),
+      through: encodeCursor(tap.id, order.range.through),
+      startedBy: principal.id,
+      gateway: this.#parts.peers.self,
+    });
+    if (!replay) {
+      const message = 'A replay of this tap is running, and it takes one at a time. `replays` shows it.';
+      throw new Failure('CONFLICT', message, { field: 'tap' });
+    }
+    const run = new Run(this.#parts, order, replay).carryOut().finally(() => this.#runs.delete(run));
+    this.#runs.add(run);
+    return { replay, hazards };
+  }
+
+  async find(id: string): Promise<Replay | null> {
+    const found = await this.#parts.records.find(id);
+    return found && this.#covers(found) ? found.replay : null;
+  }
+
+  /** Newest first. */
+  async ofTap(tap: Tap): Promise<Replay[]> {
+    return (await this.#parts.records.ofTap(tap.id)).filter((replay) => this.#covers({ replay, tap }));
+  }
+
+  async cancel(id: string): Promise<Replay> {
+    if (await this.find(id)) await this.#parts.records.cancel(id);
+    const replay = await this.find(id);
+    if (replay) return replay;
+    throw new Failure('NOT_FOUND', 'No replay has this id. `replays` lists those of a tap.', { field: 'id' });
+  }
+
+  /** Resolves once the gateway is stopping and every replay has recorded how it ended. */
+  async stopped(): Promise<void> {
+    const { signal } = this.#parts;
+    if (!signal.aborted) await once(signal, 'abort');
+    await Promise.all(this.#runs);
+  }
+
+  #covers({ replay, tap }: ReplayOfTap): boolean {
+    const places = [placeOfResource(tap), placeOfDestination(replay.broker, replay.destination)];
+    return places.every((place) => this.#scope.covers(place));
+  }
+
+  async #prepare(tap: Tap, input: ReplayInput): Promise<RangeCount & { order: Order }> {
+    const { fleet, logs } = this.#parts;
+    const [maxMessages, perSecond] = [capFrom(input.maxMessages), input.perSecond ?? RATES.usual];
+    if (maxMessages > MAX_REPLAYED) throw invalid('maxMessages', `may be ${MAX_REPLAYED} at most`);
+    if (perSecond < RATES.least || perSecond > RATES.most) {
+      throw invalid('perSecond', `must be from ${RATES.least} to ${RATES.most}`);
+    }
+    const range = await rangeOf(logs, tap, input, filterFrom(input.filter));
+    const destination = destinationFrom(input.to ?? tap.spec.source);
+    if (Boolean(destination.artemis) !== Boolean(tap.spec.source.artemis)) {
+      throw invalid('to', "must be on the same kind of broker as the tap, whose messages have that kind's types");
+    }
+    const broker = input.broker ?? tap.broker;
+    const route = await routeTo(fleet, this.#scope, { broker, node: input.node }, destination);
+    const order = { range, route, includesReplays: input.includeReplays === true };
+    const found = await countRange(logs, order, maxMessages);
+    const isSource =
+      broker === tap.broker &&
+      nameOf(destination) === sourceAddress(tap.spec) &&
+      destination.rabbitmq?.vhost === tap.spec.source.rabbitmq?.vhost;
+    const again = isSource
+      ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.outlet.unreached ?? ''}`.trim())]
+      : [];
+    return { ...found, hazards: [...found.hazards, ...again], order };
+  }
+}

@@ -1,0 +1,68 @@
+import type { Scope } from '../../access/grant.ts';
+import { placeOfDestination } from '../../access/places.ts';
+import { fleetWithin } from '../../access/views.ts';
+import { Failure } from '../../model/failure.ts';
+import type { Hazard } from '../../model/hazard.ts';
+import { checkText, type Maybe } from '../../model/input.ts';
+import { counted } from '../../model/plural.ts';
+import type { Broker } from '../../port/broker.ts';
+import type { Fleet } from '../../port/fleet.ts';
+import type { RoutingType } from '../../port/inventory.ts';
+import type { MessageTally } from '../../port/queues.ts';
+import { type Destination, nameOf, type Outlet, type SendingFacet } from '../../port/sending.ts';
+import type { Plan } from '../../port/steps.ts';
+import { nodesToAsk, quoted } from '../listing/nodes.ts';
+
+export interface DestinationInput {
+  artemis?: Maybe<{ address: string; routingType?: Maybe<RoutingType> }>;
+  rabbitmq?: Maybe<{ vhost?: Maybe<string>; exchange: string; routingKey?: Maybe<string> }>;
+}
+
+export interface Route extends Pick<SendingFacet, 'steers'> {
+  broker: Broker;
+  node: string;
+  destination: Destination;
+  outlet: Outlet;
+}
+
+export function destinationFrom({ artemis, rabbitmq }: DestinationInput): Destination {
+  if (artemis) return { artemis: { address: artemis.address, routingType: artemis.routingType ?? null } };
+  const { vhost, exchange = '', routingKey } = rabbitmq ?? {};
+  for (const [key, text] of Object.entries({ vhost, exchange, routingKey })) checkText(`to.rabbitmq.${key}`, text);
+  return { rabbitmq: { vhost: vhost ?? '/', exchange, routingKey: routingKey ?? null } };
+}
+
+/** On the first node that has the destination. It changes nothing. */
+export async function routeTo(
+  fleet: Fleet,
+  scope: Scope,
+  { broker: name, node: wanted }: { broker: string; node?: Maybe<string> },
+  destination: Destination,
+): Promise<Route> {
+  const broker = fleetWithin(fleet, scope).require(name);
+  const { sending } = broker;
+  if (!sending) throw new Failure('UNSUPPORTED', 'Tapline cannot send to this broker.', { field: 'broker' });
+  scope.require(placeOfDestination(name, destination), 'this destination');
+  const { nodes } = await nodesToAsk(fleet, broker, wanted);
+  for (const node of nodes) {
+    const outlet = await sending.outlet(node, destination);
+    if (outlet) return { broker, node, destination, outlet, steers: sending.steers };
+  }
+  const message = `Node ${quoted(nodes)} has no ${destination.artemis ? 'address' : 'exchange'} ${quoted([nameOf(destination)])}. Tapline makes none for a send.`;
+  throw new Failure('NOT_FOUND', message, { field: 'to' });
+}
+
+export function planOfSending(
+  { node, destination }: Route,
+  counts: Pick<MessageTally, 'count' | 'matched' | 'skipped'>,
+  hazards: Hazard[],
+): Plan {
+  const [name, { count }] = [nameOf(destination), counts];
+  const kind = destination.artemis ? 'ADDRESS' : 'EXCHANGE';
+  const description = `Send ${counted(count, 'message')} to ${name || 'the default exchange'} on node ${node}`;
+  return {
+    steps: count > 0 ? [{ action: 'update', kind, name, node, description }] : [],
+    hazards,
+    messages: { ...counts, missingIds: [], targets: [{ name, count }] },
+  };
+}

@@ -1,0 +1,205 @@
+import { applySteps, type NodeTarget, RECONCILER } from '../../access/broker-writes.ts';
+import { Scope } from '../../access/grant.ts';
+import { Failure } from '../../model/failure.ts';
+import { type Hazard, hazard } from '../../model/hazard.ts';
+import { checkName, type Maybe } from '../../model/input.ts';
+import type { Principal } from '../../model/principal.ts';
+import { type Declared, isRouting, noun, type OwnedDivert, type Routing, WRITTEN } from '../../model/resource.ts';
+import type { Observed } from '../../port/broker.ts';
+import { activeNodes, type Inspection } from '../../port/fleet.ts';
+import type { Plan } from '../../port/steps.ts';
+import { chosenRoutingName } from '../../vendors/artemis/routing/divert-model.ts';
+import type { RoutingInput } from '../../vendors/artemis/routing/input.ts';
+import { appliedOn } from '../apply-state.ts';
+import { driftOf, effectiveChanges } from '../drift.ts';
+import { isPlaced } from '../owned.ts';
+import { planSteps } from '../plan.ts';
+import { distinctHazards } from '../status/status.ts';
+import { type ChangesParts, claimed, describeUndoing, type Installed } from './changes.ts';
+import {
+  partsWithin,
+  requireNameWithin,
+  requireRecordWithin,
+  requireRunningWithin,
+  requireSpecWithin,
+} from './narrowed.ts';
+import { preflight, usableFacet } from './preflight.ts';
+import { type Draft, draftOf } from './record.ts';
+import { asRemoved } from './removal.ts';
+import { type RoutingName, requireOwned } from './routings.ts';
+
+export interface AdoptDivertInput extends RoutingInput {
+  name: string;
+}
+
+export interface ReleaseInput extends RoutingName {
+  /** The operator's file, as evidence that the runtime entry can go. */
+  brokerXml?: Maybe<string>;
+}
+
+export interface Released {
+  resource: Declared;
+  isEntryCleared: boolean;
+  hazards: Hazard[];
+}
+
+const FILE_TAKES_OVER = hazard(
+  'NOTICE',
+  'STILL_LIVE',
+  'The values stay live until the next reload or restart. Then the broker.xml on the broker decides, and Tapline cannot see whether that is the file you gave. Make sure that it is deployed.',
+);
+
+async function observedOn({ facet, node }: NodeTarget, resource: Routing): Promise<Observed> {
+  return (await facet.observe(node, [resource])).byResource.get(resource.id) as Observed;
+}
+
+/** Removes a setting's runtime entry. True if its values stayed, as they do where the loaded file has the match. */
+async function clearEntry(target: NodeTarget, resource: Routing): Promise<boolean> {
+  const before = await observedOn(target, resource);
+  await applySteps(target, planSteps([], before.found));
+  const after = await observedOn(target, resource);
+  return effectiveChanges(target.node, before, after).length === 0 || driftOf(target.node, after).length === 0;
+}
+
+/** Moves a divert or setting into Tapline's records, or out of them, while it goes on working. */
+export class Handover {
+  readonly #parts: ChangesParts;
+  readonly #scope: Scope;
+
+  constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
+    this.#scope = scope;
+    this.#parts = parts;
+  }
+
+  within(scope: Scope): Handover {
+    return new Handover(partsWithin(this.#parts, scope), scope);
+  }
+
+  async planAdoption(input: AdoptDivertInput, actor: Principal): Promise<Plan> {
+    const { fleet } = this.#parts;
+    const { hazards } = await this.#adoption(input, await fleet.inspect(fleet.require(input.broker)), actor);
+    return { steps: [], hazards };
+  }
+
+  /** Takes the divert as it is. Where nodes disagree, the first one's is the spec and the rest is drift. */
+  async adopt(input: AdoptDivertInput, actor: Principal): Promise<Installed<OwnedDivert>> {
+    const { fleet, records, reconciler } = this.#parts;
+    const inspection = await fleet.inspect(fleet.require(input.broker));
+    return reconciler.exclusively(input.broker, async () => {
+      const { next, existing, hazards } = await this.#adoption(input, inspection, actor);
+      await (existing ? records.replace(next) : records.create(next));
+      const { resource } = await reconciler.reconcile(next, inspection, RECONCILER);
+      return { resource: resource as OwnedDivert, hazards, changes: [] };
+    });
+  }
+
+  async planRelease(input: ReleaseInput): Promise<Plan> {
+    const { fleet, records } = this.#parts;
+    const resource = await requireOwned(records, input, this.#scope);
+    if (!this.#clearsEntry(resource, input)) return { steps: [], hazards: [] };
+    const broker = fleet.require(resource.broker);
+    const { steps } = await preflight(broker, await fleet.inspect(broker), asRemoved(resource, 'erased'));
+    return { steps, hazards: [FILE_TAKES_OVER] };
+  }
+
+  /** Without the operator's file it needs no broker. */
+  async release(input: ReleaseInput, actor: Principal): Promise<Released> {
+    requireNameWithin(this.#scope, input);
+    const { records, reconciler } = this.#parts;
+    return reconciler.exclusively(input.broker, async () => {
+      const resource = await requireOwned(records, input, this.#scope);
+      const isEntryCleared = this.#clearsEntry(resource, input);
+      if (isEntryCleared) await this.#yieldToFile(resource as Routing, actor);
+      await reconciler.forget(resource);
+      return { resource, isEntryCleared, hazards: isEntryCleared ? [FILE_TAKES_OVER] : [] };
+    });
+  }
+
+  async #adoption(
+    input: AdoptDivertInput,
+    inspection: Inspection,
+    actor: Principal,
+  ): Promise<Draft<OwnedDivert> & { hazards: Hazard[] }> {
+    const { fleet, records, reconciler } = this.#parts;
+    const { name } = input;
+    checkName('name', name);
+    const broker = fleet.require(input.broker);
+    const facet = usableFacet(broker);
+    const active = activeNodes(broker, inspection);
+    const divert = (await Promise.all(active.map((node) => facet.divert(node, name)))).find(Boolean);
+    if (!divert)
+      throw new Failure('NOT_FOUND', `The broker has no divert named ${JSON.stringify(name)}.`, { field: 'name' });
+
+    await requireRunningWithin(this.#scope, fleet, { broker: broker.name, kind: 'DIVERT', name });
+    const existing = await records.routing(broker.name, 'DIVERT', name);
+    requireRecordWithin(this.#scope, existing);
+    const { name: _, ...definition } = { ...divert, routingName: chosenRoutingName(divert) };
+    const spec = { ...definition, onDrift: input.onDrift ?? existing?.spec.onDrift ?? 'REPORT' };
+    if (/\\u(?:0000|d[89a-f])/.test(JSON.stringify(spec).replaceAll('\\\\', ''))) {
+      throw new Failure('REFUSED', 'The divert holds NUL or half of a surrogate pair, which the store cannot.');
+    }
+    const wanted = { kind: 'DIVERT', name, spec } as const;
+    requireSpecWithin(this.#scope, broker.name, wanted);
+    const { next } = draftOf(wanted, input, existing, actor);
+    const byResource = await Promise.all(
+      reconciler.targets(broker, inspection, actor.id).map((target) => observedOn(target, next)),
+    );
+    const hazards = distinctHazards(byResource.flatMap((each) => each.hazards));
+    // What it does to production, it did before.
+    const harmful = hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
+    const adopted = {
+      ...next,
+      acceptedHazards: [...new Set([...next.acceptedHazards, ...harmful])],
+      adoptedAt: existing && isPlaced(existing) ? existing.adoptedAt : new Date(),
+      status: { ...next.status, nodes: next.status.nodes.filter(({ node }) => !active.includes(node)) },
+    };
+    return { next: claimed(adopted, inspection, next.generation), existing, hazards };
+  }
+
+  /** Checks the evidence. A divert has nothing to clear: there the file wins by itself. */
+  #clearsEntry(resource: Declared, { brokerXml }: ReleaseInput): boolean {
+    if (typeof brokerXml !== 'string') return false;
+    const { comparison } = this.#parts.fleet.require(resource.broker);
+    if (!comparison || !isRouting(resource))
+      throw new Failure('UNSUPPORTED', 'This broker has no broker.xml.', { field: 'brokerXml' });
+    const obstacle = comparison.whyNotInFile(brokerXml, resource);
+    if (!obstacle) return resource.kind !== 'DIVERT';
+    throw new Failure('REFUSED', `The file does not hold this ${noun(resource.kind)} as it is recorded. ${obstacle}`, {
+      field: 'brokerXml',
+    });
+  }
+
+  async #yieldToFile(resource: Routing, actor: Principal): Promise<void> {
+    const { fleet, records, reconciler } = this.#parts;
+    const broker = fleet.require(resource.broker);
+    const inspection = await fleet.inspect(broker);
+    const active = activeNodes(broker, inspection);
+    const identities = inspection.nodes.filter(({ name }) => active.includes(name)).map(({ identity }) => identity);
+    const unread = resource.status.nodes.find(
+      ({ node, identity, applied }) =>
+        applied !== undefined && !active.includes(node) && !identities.includes(identity),
+    );
+    if (unread)
+      throw new Failure(
+        'BROKER_UNREACHABLE',
+        `Node ${unread.node} has the entry too, and cannot be reached. Nothing was changed.`,
+      );
+
+    // Recorded first: if anything fails from here on, the next pass writes the entry again.
+    const nodes = resource.status.nodes.map((node) =>
+      node.applied === undefined ? node : { ...node, applied: WRITTEN },
+    );
+    const unsure = { ...resource, status: { ...resource.status, nodes } };
+    await records.replace(unsure);
+    for (const target of reconciler.targets(broker, inspection, actor.id)) {
+      if (appliedOn(resource.status, target.node, target.identity) === null || (await clearEntry(target, resource)))
+        continue;
+      const undone = await reconciler.reconcile(unsure, inspection, actor.id);
+      throw new Failure(
+        'REFUSED',
+        `Without the runtime entry, node ${target.node} lost the values, so it has not loaded this file. ${describeUndoing(undone)} Deploy the file, let the broker reload, and release again.`,
+        { field: 'brokerXml' },
+      );
+    }
+  }
+}

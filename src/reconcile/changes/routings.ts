@@ -1,0 +1,101 @@
+import { Scope } from '../../access/grant.ts';
+import { requireAccepted } from '../../model/confirmation.ts';
+import { Failure } from '../../model/failure.ts';
+import type { Principal } from '../../model/principal.ts';
+import { type Declared, noun } from '../../model/resource.ts';
+import type { Plan } from '../../port/steps.ts';
+import type { ResourceRecords } from '../../store/resources/resources.ts';
+import type { Wish } from '../../vendors/artemis/routing/input.ts';
+import { Changes, type ChangesParts, type Installed } from './changes.ts';
+import type { Guards } from './input.ts';
+import {
+  partsWithin,
+  requireNameWithin,
+  requireRecordWithin,
+  requireRunningWithin,
+  requireSpecWithin,
+} from './narrowed.ts';
+import { checkGeneration, type Draft, draftOf } from './record.ts';
+import { asRemoved, type Removal } from './removal.ts';
+
+export interface RoutingName extends Guards {
+  broker: string;
+  kind: Declared['kind'];
+  name: string;
+}
+
+export async function requireOwned(records: ResourceRecords, wanted: RoutingName, scope: Scope): Promise<Declared> {
+  const { broker, kind, name } = wanted;
+  requireNameWithin(scope, wanted);
+  const record = await records.routing(broker, kind, name);
+  requireRecordWithin(scope, record);
+  if (!record) {
+    throw new Failure(
+      'NOT_FOUND',
+      `Tapline owns no ${noun(kind)} ${JSON.stringify(name)} on broker ${JSON.stringify(broker)}, and touches nothing else. \`ownedResources\` lists what it owns.`,
+      { field: kind.endsWith('_SETTING') ? 'match' : 'name' },
+    );
+  }
+  checkGeneration(kind, record, wanted);
+  return record;
+}
+
+/** What callers can do with diverts, settings, exchange bindings and policies. */
+export class Routings {
+  readonly #parts: ChangesParts;
+  readonly #scope: Scope;
+  readonly #changes: Changes;
+
+  constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
+    this.#parts = parts;
+    this.#scope = scope;
+    this.#changes = new Changes(parts);
+  }
+
+  within(scope: Scope): Routings {
+    return new Routings(partsWithin(this.#parts, scope), scope);
+  }
+
+  async planInstall<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
+    return this.#changes.plan(await this.#draft(wish, actor));
+  }
+
+  async planRemoval(wanted: RoutingName): Promise<Plan> {
+    return this.#changes.plan({ next: await this.#removedRecord(wanted), existing: null });
+  }
+
+  install<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Installed<Kept>> {
+    return this.#changes.install(wish.input.broker, () => this.#draft(wish, actor), actor);
+  }
+
+  async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
+    // Before the broker's lock is taken, which is not for a caller who has nothing on it.
+    requireNameWithin(this.#scope, wanted);
+    // Only these removals can cost messages, or an exchange. Like any other, it is recorded even if the broker cannot be asked.
+    if (wanted.kind === 'POLICY' || wanted.kind === 'EXCHANGE_BINDING') {
+      const plan = await this.planRemoval(wanted).catch((error: unknown) =>
+        error instanceof Failure ? null : Promise.reject(error),
+      );
+      requireAccepted(plan?.hazards ?? [], wanted.acceptHazards ?? []);
+    }
+    return this.#changes.remove(wanted.broker, () => this.#removedRecord(wanted), actor);
+  }
+
+  async #draft<Kept extends Declared>(
+    { wanted, input, isAdopting = false }: Wish<Kept>,
+    actor: Principal,
+  ): Promise<Draft<Kept>> {
+    const { records, fleet } = this.#parts;
+    requireSpecWithin(this.#scope, input.broker, wanted);
+    const existing = await records.routing(input.broker, wanted.kind, wanted.name);
+    requireRecordWithin(this.#scope, existing);
+    await requireRunningWithin(this.#scope, fleet, { broker: input.broker, kind: wanted.kind, name: wanted.name });
+    return { ...draftOf(wanted, input, existing as Kept | null, actor), isAdopting };
+  }
+
+  async #removedRecord(wanted: RoutingName): Promise<Declared> {
+    const record = await requireOwned(this.#parts.records, wanted, this.#scope);
+    await requireRunningWithin(this.#scope, this.#parts.fleet, record);
+    return asRemoved(record, 'erased');
+  }
+}

@@ -1,0 +1,200 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ExecutionResult, GraphQLError } from 'graphql';
+import { createYoga, type GraphQLParams, isAsyncIterable, type Plugin } from 'graphql-yoga';
+import type { Caller } from '../../access/authenticate.ts';
+import { ERROR_CODES, Failure } from '../../model/failure.ts';
+import type { Logger } from '../../model/logger.ts';
+import type { LimitSettings } from '../../model/settings.ts';
+import { toClientError } from '../errors.ts';
+import type { Admission } from '../guards/admission.ts';
+import type { Operations } from '../operations.ts';
+import { LargeBodies } from './large-bodies.ts';
+import { turnedAway } from './respond.ts';
+import type { Hold, Transfers } from './transfers.ts';
+
+export interface TransportOptions {
+  operations: Operations;
+  admission: Admission;
+  transfers: Transfers;
+  limits: LimitSettings;
+  logger: Logger;
+  /** Aborted when the server starts to close. */
+  closing: AbortSignal;
+}
+
+interface Exchange {
+  req: IncomingMessage;
+  res: ServerResponse;
+  /** Aborted when the response has ended or its connection is gone. */
+  ended: AbortController;
+}
+
+/** Yoga reads `extensions.http` and leaves it out of the response. `spec` means "but 200 for application/json". */
+interface HttpAdvice {
+  status: number;
+  spec?: boolean;
+  headers?: Record<string, string>;
+}
+
+type Stringified = ExecutionResult & { stringify?: (result: ExecutionResult) => string };
+
+const TOO_LARGE: HttpAdvice = { status: 413 };
+
+/** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
+export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
+  const { operations, admission, transfers, limits, logger, closing } = options;
+  const bodies = new LargeBodies(limits);
+  const large = new WeakSet<IncomingMessage>();
+  const callers = new WeakMap<IncomingMessage, Caller>();
+
+  async function callerOf(req: IncomingMessage): Promise<Caller> {
+    const caller = callers.get(req) ?? (await admission.admit(req.headers.authorization, req.socket.remoteAddress));
+    callers.set(req, caller);
+    return caller;
+  }
+
+  /** It lasts until the exchange has ended. */
+  async function holdOf({ req, ended }: Exchange): Promise<Hold> {
+    return transfers.holdFor((await callerOf(req)).principal.id, ended.signal);
+  }
+
+  async function answer(
+    { query = '', variables, operationName }: GraphQLParams,
+    { req, res, ended }: Exchange,
+  ): Promise<ExecutionResult | AsyncIterable<ExecutionResult>> {
+    if (typeof (operationName ?? '') !== 'string')
+      throw new Failure('INVALID_INPUT', 'operationName must be a string.');
+    if (large.has(req)) bodies.requireSmallDocument(query);
+    let advice: HttpAdvice = { status: 400, spec: true };
+    const outcome = await operations.run({
+      query,
+      variables,
+      operationName,
+      caller: await callerOf(req),
+      signal: ended.signal,
+      admit(type, rootFields) {
+        if (large.has(req)) {
+          advice = TOO_LARGE;
+          bodies.requireFileFields(rootFields);
+        }
+        if (type !== 'mutation' || req.method === 'POST') return;
+        advice = { status: 405, headers: { allow: 'POST' } };
+        throw new Failure('INVALID_INPUT', 'A mutation needs a POST request.');
+      },
+    });
+    if (outcome.kind === 'refused') return { errors: outcome.errors.map((error) => advise(error, advice)) };
+
+    // Cutting the connection, with no `complete` event, tells the client that the stream did not end by itself.
+    const cut = (): void => {
+      res.destroy();
+      ended.abort();
+    };
+    const hold = await holdOf({ req, res, ended });
+    // Yoga calls `stringify` in place of `JSON.stringify`.
+    const held = (result: Stringified): Stringified => ({
+      ...result,
+      stringify(shown) {
+        const json = (result.stringify ?? JSON.stringify)(shown);
+        hold.sending(json.length, cut);
+        return json;
+      },
+    });
+    if (outcome.kind === 'result') {
+      res.setTimeout(limits.maxStallMs);
+      return held(outcome.value);
+    }
+
+    if (closing.aborted) cut();
+    else if (!ended.signal.aborted) closing.addEventListener('abort', cut, { signal: ended.signal });
+    res.setHeader('x-accel-buffering', 'no');
+    let stall: NodeJS.Timeout | undefined;
+    res.once('close', () => clearTimeout(stall));
+    return asEvents(outcome.value, held, (isClientsTurn) => {
+      clearTimeout(stall);
+      if (!isClientsTurn) hold.release();
+      if (isClientsTurn && !ended.signal.aborted) stall = setTimeout(cut, limits.maxStallMs);
+    });
+  }
+
+  /** Gives our codes to what was thrown before an operation could run. */
+  function translate(error: GraphQLError): GraphQLError {
+    const { code, http } = error.extensions as { code?: string; http?: HttpAdvice };
+    if (code !== undefined && code in ERROR_CODES) return error;
+    const cause =
+      error.originalError instanceof SyntaxError
+        ? new Failure('INVALID_INPUT', 'The parameters "variables" and "extensions" must be JSON.')
+        : error;
+    const shown = toClientError(cause, 'request', logger);
+    return advise(
+      shown,
+      shown.extensions.code === 'LIMIT_EXCEEDED' ? TOO_LARGE : { status: 400, ...http, spec: false },
+    );
+  }
+
+  const plugin: Plugin<object, Exchange> = {
+    async onRequestParse({ serverContext, requestParser, setRequestParser, fetchAPI }) {
+      const { req } = serverContext;
+      // A stranger's body is not worth reading.
+      await callerOf(req);
+      if (!requestParser || req.method !== 'POST') return;
+      setRequestParser(async ({ url, headers }) => {
+        const { bytes, isLarge } = await bodies.read(req, await holdOf(serverContext));
+        if (isLarge) large.add(req);
+        return requestParser(new fetchAPI.Request(url, { method: 'POST', headers, body: bytes }));
+      });
+    },
+    onParams({ setParamsHandler }) {
+      setParamsHandler(({ params, context }) => answer(params, context));
+    },
+    onResultProcess({ result, setResult }) {
+      if (isAsyncIterable(result) || Array.isArray(result) || !result.errors) return;
+      setResult({ ...result, errors: result.errors.map(translate) });
+    },
+  };
+  const yoga = createYoga<Exchange>({
+    plugins: [plugin],
+    maxRequestBodySize: false,
+    cors: false,
+    graphiql: false,
+    landingPage: false,
+    logging: false,
+    maskedErrors: false,
+    multipart: false,
+  });
+
+  return (req, res) => {
+    const ended = new AbortController();
+    res.once('close', () => ended.abort());
+    void yoga(req, res, { req, res, ended });
+  };
+}
+
+function advise(error: GraphQLError, fallback: HttpAdvice): GraphQLError {
+  const byCode: Record<string, HttpAdvice> = {
+    FORBIDDEN: { status: 403, spec: fallback.spec ?? false },
+    INTERNAL: { status: 500, spec: fallback.spec ?? false },
+  };
+  error.extensions.http = turnedAway(error) ?? byCode[String(error.extensions.code)] ?? fallback;
+  return error;
+}
+
+/**
+ * SSE has no error event: a stream that fails sends its error as a result, and completes. The next result is asked
+ * for once the connection has room, so from one until then it is the client's turn.
+ */
+function asEvents(
+  stream: AsyncIterableIterator<ExecutionResult>,
+  show: (result: ExecutionResult) => ExecutionResult,
+  onTurn: (isClientsTurn: boolean) => void,
+): AsyncIterable<ExecutionResult> {
+  const iterator: AsyncIterator<ExecutionResult> = {
+    ...stream,
+    async next() {
+      onTurn(false);
+      const step = await stream.next().catch((error: GraphQLError) => ({ value: { errors: [error] } }));
+      onTurn(true);
+      return step.value ? { value: show(step.value) } : step;
+    },
+  };
+  return { [Symbol.asyncIterator]: () => iterator };
+}

@@ -1,0 +1,123 @@
+import { createHash } from 'node:crypto';
+import { serialize } from 'node:v8';
+import type { ExecutionResult } from 'graphql';
+import type { Principal } from '../../model/principal.ts';
+import { TooLarge } from '../guards/response-size.ts';
+
+/** Members that keep up ask for an event within moments of each other; any other executes it for itself. */
+const KEPT_RESULTS = 4;
+const KEPT_MS = 500;
+
+/** A result that several subscribers get. It keeps only its JSON, as text for SSE and as bytes for WebSockets. */
+export class SharedResult implements ExecutionResult {
+  declare readonly data?: never;
+  readonly #json: string;
+  #bytes: Buffer | undefined;
+
+  constructor(result: ExecutionResult) {
+    this.#json = JSON.stringify(result);
+  }
+
+  /** Yoga calls this in place of `JSON.stringify`. */
+  readonly stringify = (): string => this.#json;
+
+  get bytes(): Buffer {
+    this.#bytes ??= Buffer.from(this.#json);
+    return this.#bytes;
+  }
+}
+
+interface Interest {
+  query: string;
+  operationName: string | null | undefined;
+  variables: unknown;
+}
+
+type Result = ExecutionResult | TooLarge;
+
+/** Executes an event in a context that is made from this principal, and from nothing else of the caller. */
+type Execute = (principal: Principal) => Promise<Result>;
+
+export interface Seat {
+  /** Executes, unless another member has just done so for this key. */
+  resultOf(key: string | null, execute: Execute): Promise<Result>;
+  leave(): void;
+}
+
+interface Execution {
+  /** Executions are numbered as they begin. */
+  number: number;
+  /** Null if a resolver asked who the caller is. */
+  result: Promise<Result | null>;
+}
+
+interface Audience {
+  members: number;
+  begun: number;
+  /** Its selection has asked who the caller is, so each member executes for itself. */
+  isPersonal: boolean;
+  executions: Map<string, Execution>;
+}
+
+/** Executes for the grant alone. Nothing in reach has an id, and the result is dropped if a resolver asks for one. */
+async function executeForAll(grant: Omit<Principal, 'id'>, execute: Execute): Promise<Result | null> {
+  let refusal: Error | undefined;
+  const result = await execute({
+    ...grant,
+    get id(): never {
+      refusal ??= new Error('A shared execution has no caller.');
+      throw refusal;
+    },
+  });
+  if (refusal) return null;
+  return result instanceof TooLarge || result.errors ? result : new SharedResult(result);
+}
+
+/** Subscribers with the same document, variables and grant, for whom an event is executed and serialised once. */
+export class Audiences {
+  readonly #audiences = new Map<string, Audience>();
+
+  join({ query, operationName, variables }: Interest, principal: Principal): Seat {
+    const { id: _id, ...grant } = principal;
+    // All that a shared execution is given, besides the event. JSON would spell a variable of 1e999 as null.
+    const given = serialize([query, operationName ?? null, variables ?? {}, grant]);
+    const name = createHash('sha256').update(given).digest('base64');
+    const audience = this.#audiences.get(name) ?? { members: 0, begun: 0, isPersonal: false, executions: new Map() };
+    this.#audiences.set(name, audience);
+    audience.members++;
+    // Resolvers read the store and brokers. So a member takes nothing that began before it joined, or before its last result.
+    let seen = audience.begun;
+    return {
+      async resultOf(key, execute) {
+        if (key !== null && audience.members > 1 && !audience.isPersonal) {
+          const known = audience.executions.get(key);
+          const execution = known && known.number > seen ? known : begin(audience, key, executeForAll(grant, execute));
+          seen = execution.number;
+          const result = await execution.result;
+          if (result) return result;
+          audience.isPersonal = true;
+        }
+        seen = audience.begun;
+        return execute(principal);
+      },
+      leave: () => {
+        if (--audience.members === 0) this.#audiences.delete(name);
+      },
+    };
+  }
+}
+
+function begin(audience: Audience, key: string, result: Execution['result']): Execution {
+  const { executions } = audience;
+  const execution = { number: ++audience.begun, result };
+  executions.set(key, execution);
+  const [oldest = key] = executions.keys();
+  if (executions.size > KEPT_RESULTS) executions.delete(oldest);
+  forgetLater(executions, key);
+  return execution;
+}
+
+/** Apart, so that the timer does not hold on to the event and its result. */
+function forgetLater(executions: Audience['executions'], key: string): void {
+  setTimeout(() => executions.delete(key), KEPT_MS).unref();
+}

@@ -1,0 +1,128 @@
+import { and, asc, desc, eq, type SQL, sql } from 'drizzle-orm';
+import type { Gap, LogEntry } from '../../model/log.ts';
+import type { Message } from '../../model/message.ts';
+import type { Mask } from '../../model/tap.ts';
+import type { Database, Engine } from '../engines/engine.ts';
+import type { Space } from '../space.ts';
+import { checkpoints, entries, logs, receipts } from '../tables.ts';
+import { appendStatement, fromStorable, isLeasedTo } from './append.ts';
+import { asStored, COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
+
+/** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
+export interface Claim {
+  log: number;
+  /** The fencing token. */
+  epoch: number;
+  /** The gateway with the tap's lease; null for a log that no gateway has. */
+  holder: string | null;
+  /** When the log's newest entry was captured. Each append raises it. */
+  capturedAt: number;
+}
+
+export interface Appendix {
+  node: string;
+  gaps: readonly Gap[];
+  messages: readonly Message[];
+  /** The mask that the messages went through. They are refused unless the tap still has it. */
+  mask?: Mask | null;
+  /** Where ingest stands once these are stored. */
+  progress?: { checkpoint: unknown; scope: string; ids: readonly string[] };
+}
+
+export class LostClaimError extends Error {
+  override readonly name = 'LostClaimError';
+  override readonly message = "Another writer has this tap's log, or the tap was deleted or given another mask.";
+}
+
+/** Up to this size the entries go inside the statement: one round trip, where a COPY and its transaction take five. */
+const INLINE_BYTES = 32 * 1024;
+
+/** A time further ahead than this came from a wrong clock, and following it would stop the log's time for as long. */
+const MAX_SKEW_MS = 10 * 60_000;
+
+/** Searches by time need it never to fall along a log, though a clock is set back or the next writer's is slower. */
+function timeAfter(previous: number): number {
+  const now = Date.now();
+  return previous - now > MAX_SKEW_MS ? now : Math.max(previous, now);
+}
+
+async function headAfter(db: Database, statement: SQL): Promise<Totals> {
+  const [head] = (await db.execute(statement)) as Record<keyof Totals, string>[];
+  if (!head) throw new LostClaimError();
+  return { sequence: Number(head.sequence), messages: Number(head.messages), bytes: Number(head.bytes) };
+}
+
+/** The writing side of taps' logs. */
+export class LogWriter {
+  readonly #engine: Engine;
+  readonly #space: Space;
+
+  constructor(engine: Engine, space: Space) {
+    this.#engine = engine;
+    this.#space = space;
+  }
+
+  /** Throws a `Failure` while the disk is too full for capture. */
+  requireRoom(): void {
+    this.#space.requireRoom();
+  }
+
+  /** Waits for an earlier writer's open transaction, so that what is read afterwards is all that it ever stored. */
+  async claim(tapId: string, holder: string | null = null): Promise<Claim> {
+    const { db } = this.#engine;
+    const [claim] = await db
+      .update(logs)
+      .set({ epoch: sql`${logs.epoch} + 1` })
+      .where(and(eq(logs.tapId, tapId), isLeasedTo(holder, true)))
+      .returning({ log: logs.key, epoch: logs.epoch });
+    if (!claim) throw new LostClaimError();
+    const [newest] = await db
+      .select({ at: entries.capturedAt })
+      .from(entries)
+      .where(eq(entries.log, claim.log))
+      .orderBy(desc(entries.sequence))
+      .limit(1);
+    return { ...claim, holder, capturedAt: newest?.at.getTime() ?? 0 };
+  }
+
+  async checkpoints({ log }: Claim): Promise<Map<string, unknown>> {
+    const rows = await this.#engine.db.select().from(checkpoints).where(eq(checkpoints.log, log));
+    return new Map(rows.map(({ node, state }) => [node, fromStorable(state)]));
+  }
+
+  async receipts({ log }: Claim, scope: string): Promise<string[]> {
+    const rows = await this.#engine.db
+      .select({ ids: receipts.ids })
+      .from(receipts)
+      .where(and(eq(receipts.log, log), eq(receipts.scope, scope)))
+      .orderBy(asc(receipts.total));
+    return rows.flatMap(({ ids }) => ids.split(','));
+  }
+
+  /**
+   * All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order.
+   * Resolves with the new entries, as a reader would get them. `onCopy` is called as a COPY begins.
+   */
+  async append(claim: Claim, appendix: Appendix, onCopy?: () => void): Promise<LogEntry[]> {
+    const encoded = new EncodedEntries(appendix.gaps, appendix.messages);
+    claim.capturedAt = timeAfter(claim.capturedAt);
+    const capturedAt = new Date(claim.capturedAt);
+    const isInline = encoded.size.bytes <= INLINE_BYTES;
+    const statement = appendStatement(claim, appendix, encoded, capturedAt, isInline);
+    // A gap alone is let through, so that a tap can be removed.
+    if (isInline && (appendix.progress || appendix.messages.length > 0)) this.requireRoom();
+    const head = isInline
+      ? await headAfter(this.#engine.db, statement)
+      : await this.#engine.transaction(async ({ db, copy }) => {
+          // In its turn, so that it sees what the appends before it took.
+          this.#space.requireRoom(encoded.size.bytes);
+          const advanced = await headAfter(db, statement);
+          const rows = encoded.toCopy(claim.log, appendix.node, capturedAt, advanced);
+          onCopy?.();
+          await copy(COPY_TARGET, rows);
+          return advanced;
+        });
+    this.#space.onAppend(encoded.size.bytes);
+    return asStored(appendix, capturedAt, head);
+  }
+}

@@ -1,0 +1,164 @@
+import { and, asc, count, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
+import { Failure } from '../../model/failure.ts';
+import type { Declared, Resource, Status, Tap } from '../../model/resource.ts';
+import type { Engine } from '../engines/engine.ts';
+import { isUniqueViolation } from '../engines/errors.ts';
+import { logs, resources } from '../tables.ts';
+
+export interface TapQuery {
+  broker?: string | undefined;
+  afterName?: string | undefined;
+  limit: number;
+}
+
+export interface OwnedFilter {
+  broker?: string | null | undefined;
+  kind?: Resource['kind'] | null | undefined;
+  name?: string | null | undefined;
+}
+
+/** A broker's words end up in a status, and jsonb refuses NUL and halves of surrogate pairs. */
+function storable(status: Status): Status {
+  const clean = (_key: string, value: unknown): unknown =>
+    typeof value === 'string' ? value.replace(/[\0\p{Cs}]/gu, '\ufffd') : value;
+  return JSON.parse(JSON.stringify(status, clean));
+}
+
+const isTap = eq(resources.kind, 'TAP');
+
+/** PostgreSQL refuses NUL even in a comparison, and no stored name has one. */
+function equals(column: typeof resources.name | typeof resources.broker, text: string): SQL {
+  return text.includes('\0') ? inArray(column, []) : eq(column, text);
+}
+
+/** A stopped tap has nothing on its broker. */
+function ownedWhere({ broker, kind, name }: OwnedFilter): SQL | undefined {
+  return and(
+    sql`${resources.status} ->> 'state' <> 'STOPPED'`,
+    typeof broker === 'string' ? equals(resources.broker, broker) : undefined,
+    kind ? eq(resources.kind, kind) : undefined,
+    typeof name === 'string' ? equals(resources.name, name) : undefined,
+  );
+}
+
+/** A store that takes no writes cannot record that capture has stopped, so that is added on reading. */
+function during(outage: string, resource: Resource): Resource {
+  if (resource.kind !== 'TAP') return resource;
+  const degraded = <Part extends Pick<Status, 'state' | 'detail'>>(part: Part): Part =>
+    part.state === 'READY' ? { ...part, state: 'DEGRADED', detail: `Nothing is captured. ${outage}` } : part;
+  return { ...resource, status: { ...degraded(resource.status), nodes: resource.status.nodes.map(degraded) } };
+}
+
+/** The ownership records. */
+export class ResourceRecords {
+  /** Why nothing can be written to the store; null while it can. */
+  readonly outage: () => string | null;
+  readonly #engine: Engine;
+
+  constructor(engine: Engine, outage: () => string | null = () => null) {
+    this.#engine = engine;
+    this.outage = outage;
+  }
+
+  all(): Promise<Resource[]> {
+    return this.#select(undefined);
+  }
+
+  onBroker(broker: string): Promise<Resource[]> {
+    return this.#select(equals(resources.broker, broker));
+  }
+
+  withIds(ids: readonly string[]): Promise<Resource[]> {
+    return this.#select(inArray(resources.id, [...ids]));
+  }
+
+  async tap(name: string): Promise<Tap | null> {
+    const [tap] = await this.#select(and(isTap, equals(resources.name, name)));
+    return (tap as Tap | undefined) ?? null;
+  }
+
+  async routing<Kind extends Declared['kind']>(
+    broker: string,
+    kind: Kind,
+    name: string,
+  ): Promise<(Declared & { kind: Kind }) | null> {
+    const [record] = await this.#select(ownedWhere({ broker, kind, name }));
+    return (record as (Declared & { kind: Kind }) | undefined) ?? null;
+  }
+
+  /** In the order of broker, kind and name; `after` has those three. */
+  async owned(filter: OwnedFilter, after: readonly string[] | undefined, limit: number): Promise<Resource[]> {
+    const { broker, kind, name } = resources;
+    const [afterBroker = '', afterKind = '', ...afterName] = after ?? [];
+    const follows =
+      after && sql`(${broker}, ${kind}, ${name}) > (${afterBroker}, ${afterKind}, ${afterName.join('\n')})`;
+    const query = this.#engine.db
+      .select()
+      .from(resources)
+      .where(and(ownedWhere(filter), follows));
+    return this.#shown(await query.orderBy(broker, kind, name).limit(limit));
+  }
+
+  async countOwned(filter: OwnedFilter): Promise<number> {
+    const [row] = await this.#engine.db.select({ owned: count() }).from(resources).where(ownedWhere(filter));
+    return row?.owned ?? 0;
+  }
+
+  /** In the order of their names. */
+  taps({ broker, afterName, limit }: TapQuery): Promise<Tap[]> {
+    const after = afterName === undefined ? undefined : gt(resources.name, afterName);
+    return this.#select(and(this.#tapsOn(broker), after), limit) as Promise<Tap[]>;
+  }
+
+  async countTaps(broker: string | undefined): Promise<number> {
+    const [row] = await this.#engine.db.select({ taps: count() }).from(resources).where(this.#tapsOn(broker));
+    return row?.taps ?? 0;
+  }
+
+  /** A tap gets its log in the same transaction. */
+  async create(resource: Resource): Promise<void> {
+    try {
+      await this.#engine.transaction(async ({ db }) => {
+        await db.insert(resources).values({ ...resource, status: storable(resource.status) });
+        if (resource.kind === 'TAP') await db.insert(logs).values({ tapId: resource.id });
+      });
+    } catch (error) {
+      if (!isUniqueViolation(error)) throw error;
+      throw new Failure('CONFLICT', `The name ${JSON.stringify(resource.name)} was taken just now. Try again.`, {
+        field: 'name',
+      });
+    }
+  }
+
+  async replace(resource: Resource): Promise<void> {
+    const row = { ...resource, status: storable(resource.status) };
+    await this.#engine.db.update(resources).set(row).where(eq(resources.id, resource.id));
+  }
+
+  /** Does nothing if the intent that the status describes has changed meanwhile. */
+  async saveStatus({ id, generation, intent }: Resource, status: Status): Promise<void> {
+    await this.#engine.db
+      .update(resources)
+      .set({ status: storable(status) })
+      .where(and(eq(resources.id, id), eq(resources.generation, generation), eq(resources.intent, intent)));
+  }
+
+  /** Frees the name. Retention deletes a tap's entries afterwards. */
+  async forget({ id }: Resource): Promise<void> {
+    await this.#engine.db.delete(resources).where(eq(resources.id, id));
+  }
+
+  #tapsOn(broker: string | undefined): SQL | undefined {
+    return and(isTap, broker === undefined ? undefined : equals(resources.broker, broker));
+  }
+
+  async #select(where: SQL | undefined, limit?: number): Promise<Resource[]> {
+    const query = this.#engine.db.select().from(resources).where(where).orderBy(asc(resources.name));
+    return this.#shown(await (limit === undefined ? query : query.limit(limit)));
+  }
+
+  #shown(rows: (typeof resources.$inferSelect)[]): Resource[] {
+    const outage = this.outage();
+    return (rows as Resource[]).map((resource) => (outage ? during(outage, resource) : resource));
+  }
+}

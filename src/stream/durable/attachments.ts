@@ -1,0 +1,180 @@
+import pLimit from 'p-limit';
+import { attemptEach } from '../../model/attempts.ts';
+import type { Position } from '../../model/log.ts';
+import { randomId } from '../../model/random-id.ts';
+import type { Tap } from '../../model/resource.ts';
+import { pause, stoppable } from '../../model/waiting.ts';
+import type { Acknowledgement, Subscription } from '../../store/subscriptions/subscription.ts';
+import type { Batch } from '../batch.ts';
+import { type Feed, patiently } from '../feed.ts';
+import { Reader } from './reader.ts';
+import { type ReclaimParts, reclaimIdle } from './reclaim.ts';
+
+const TOPIC = 'subscription';
+
+export interface AttachmentsParts extends ReclaimParts {
+  feed: Feed;
+}
+
+/**
+ * This gateway's readers of durable subscriptions. The store names each subscription's one reader, which asks it before
+ * sending messages. Changes made elsewhere reach a reader by a notice, and for certain by the gateway's one poll.
+ */
+export class Attachments {
+  /** Keeps this gateway's attachments and departures in order, and whatever should see those that came before it. */
+  readonly serially = pLimit(1);
+
+  readonly #parts: AttachmentsParts;
+  readonly #readers = new Map<string, Reader>();
+
+  constructor(parts: AttachmentsParts) {
+    this.#parts = parts;
+  }
+
+  /** Call it in a turn. Null if the subscription is gone. */
+  async attach(
+    tap: Tap,
+    id: string,
+    acknowledgement: Acknowledgement | undefined,
+  ): Promise<AsyncIterableIterator<Batch> | null> {
+    const { records, peers } = this.#parts;
+    const token = randomId(16);
+    const subscription = await records.attach(id, token, peers.self, acknowledgement);
+    if (!subscription) return null;
+    const reader = new Reader(subscription, token);
+    this.#readers.get(id)?.update(subscription);
+    this.#readers.set(id, reader);
+    peers.tell(TOPIC, id);
+    reader.signal.addEventListener('abort', () => this.#detach(id, reader));
+    return stoppable((signal) => {
+      signal.addEventListener('abort', () => reader.end(null));
+      return this.#deliver(tap, reader);
+    });
+  }
+
+  /** Null if there is no such subscription. */
+  acknowledge(id: string, through: Position): Promise<Subscription | null> {
+    const { records, uptime } = this.#parts;
+    return this.change(id, async () => (await records.acknowledge(id, through, uptime.now())) ?? records.find(id));
+  }
+
+  /** Lets the reader know, wherever it is. `work` gives the subscription as it is afterwards. */
+  async change(id: string, work: () => Promise<Subscription | null>): Promise<Subscription | null> {
+    const { peers } = this.#parts;
+    const reader = this.#readers.get(id);
+    const changed = await work();
+    if (!changed || (changed.gateway !== null && changed.gateway !== peers.self)) peers.tell(TOPIC, id);
+    if (!reader) return changed;
+    reader.update(changed);
+    await this.#save(reader);
+    return reader.signal.aborted ? changed : reader.subscription;
+  }
+
+  async run(intervalMs: number, signal: AbortSignal): Promise<void> {
+    const { logger, peers } = this.#parts;
+    const stopHearing = peers.hear(TOPIC, (id) => {
+      const reader = this.#readers.get(id);
+      // If this fails, the poll makes up for it.
+      if (reader) this.#refresh(reader).catch(() => undefined);
+    });
+    while (!signal.aborted) {
+      await this.poll().catch((err: unknown) => logger.warn({ err }, 'reclaiming subscriptions failed'));
+      await pause(intervalMs, signal);
+    }
+    stopHearing();
+    // The last readers' leaving is recorded before the store closes.
+    await this.serially(async () => undefined);
+  }
+
+  /** Brings the readers and the store into step, and reclaims. It takes as few statements for many idle readers as for one. */
+  async poll(): Promise<void> {
+    try {
+      await this.serially(() => this.#review());
+      const saves = [...this.#readers.values()].map((reader) => () => this.#save(reader));
+      await attemptEach([...saves, () => reclaimIdle(this.#parts)], (step) => step());
+    } catch (error) {
+      // Nobody could have attached here meanwhile.
+      this.#parts.uptime.discard();
+      throw error;
+    }
+  }
+
+  async #review(): Promise<void> {
+    const { records, peers, uptime } = this.#parts;
+    const readers = new Map(this.#readers);
+    const stored = new Map((await records.readOn(peers.self, [...readers.keys()])).map((each) => [each.id, each]));
+    for (const [id, reader] of readers) reader.update(stored.get(id) ?? null);
+    await attemptEach(stored.values(), async ({ id, reader, gateway }) => {
+      // The store missed its leaving, or we missed the answer to its attaching.
+      const isStray = gateway === peers.self && reader !== null && reader !== readers.get(id)?.token;
+      if (isStray) await records.detach(id, reader, uptime.now());
+    });
+  }
+
+  async #refresh(reader: Reader): Promise<void> {
+    reader.update(await this.#parts.records.find(reader.subscription.id));
+    await this.#save(reader);
+  }
+
+  /** Acknowledges what a filter passed over, or all in automatic mode, and corrects what the store says of the reader. */
+  #save(reader: Reader): Promise<void> {
+    const { records, peers } = this.#parts;
+    return reader.serially(async () => {
+      const { settled, subscription, token, signal } = reader;
+      const { id, acknowledgement } = subscription;
+      if (settled && !signal.aborted) await this.#write(reader, records.settle(id, token, settled, acknowledgement));
+      const news = reader.news(peers.self);
+      if (news && !signal.aborted) await this.#write(reader, records.report(id, token, news));
+    });
+  }
+
+  /** Ends the reader unless the store still names it. */
+  #confirm(reader: Reader): Promise<void> {
+    const { records, peers } = this.#parts;
+    const { subscription, token } = reader;
+    return reader.serially(() =>
+      this.#write(reader, records.report(subscription.id, token, reader.report(peers.self))),
+    );
+  }
+
+  async #write(reader: Reader, statement: Promise<Subscription | null>): Promise<void> {
+    reader.update((await statement) ?? (await this.#parts.records.find(reader.subscription.id)));
+  }
+
+  async *#deliver(tap: Tap, reader: Reader): AsyncGenerator<Batch, void> {
+    const { feed } = this.#parts;
+    const { signal, subscription } = reader;
+    const batches = feed.follow(
+      tap,
+      subscription.acknowledged,
+      subscription.filter,
+      (at) => reader.allowance(at),
+      signal,
+    );
+    try {
+      for await (const batch of batches) {
+        reader.sending(batch);
+        if (batch.messages.length + batch.gaps.length > 0) await patiently(() => this.#confirm(reader), signal);
+        if (signal.aborted) break;
+        yield batch;
+        if (signal.aborted) break;
+        reader.sent(batch);
+        await patiently(() => this.#save(reader), signal);
+      }
+      // A subscription goes with its tap, and then that is the cause to give.
+      if (reader.dismissal?.code === 'NOT_FOUND') await feed.state(tap);
+      if (reader.dismissal) throw reader.dismissal;
+    } finally {
+      reader.end(null);
+    }
+  }
+
+  #detach(id: string, reader: Reader): void {
+    this.#readers.delete(id);
+    if (reader.dismissal) return;
+    const { records, uptime } = this.#parts;
+    const idleSince = uptime.now();
+    // If this fails, the next poll starts the clock.
+    this.serially(() => records.detach(id, reader.token, idleSince)).catch(() => undefined);
+  }
+}

@@ -1,0 +1,80 @@
+import { hasRole } from '../../access/roles.ts';
+import type { Maybe } from '../../model/input.ts';
+import type { Principal } from '../../model/principal.ts';
+import type { Tap } from '../../model/resource.ts';
+import type { LogState } from '../../store/log/reader.ts';
+import type { Store } from '../../store/store.ts';
+import type { Subscription } from '../../store/subscriptions/subscription.ts';
+import type { SubscriptionQuery } from '../../store/subscriptions/subscriptions.ts';
+import { ownerOf } from './durables.ts';
+import type { Uptime } from './uptime.ts';
+
+const ID_LENGTH = 32;
+
+export interface Activity {
+  isAttached: boolean;
+  isThrottled: boolean;
+  unacknowledged: number;
+  expiresAt: Date | null;
+}
+
+/** An admin sees everyone's unless they name a principal; others see their own. */
+export function visibleTo(caller: Principal, tap: Tap | null, principal: Maybe<string>): SubscriptionQuery {
+  const isAll = hasRole(caller, 'admin') && (principal === null || principal === undefined);
+  return { tapId: tap?.id, principal: isAll ? undefined : ownerOf(caller, principal) };
+}
+
+/** Counted before the filter, since that would take reading them all. */
+export function backlogOf(
+  { acknowledged }: Subscription,
+  { head, trimmed }: LogState,
+): { waiting: number; lost: number } {
+  const lost = Math.max(0, trimmed.messages - acknowledged.messages);
+  return { waiting: Math.max(0, head.messages - acknowledged.messages - lost), lost };
+}
+
+/** Lists durable subscriptions, and says what each one costs. */
+export class Backlogs {
+  readonly #store: Store;
+  readonly #uptime: Uptime;
+
+  constructor(store: Store, uptime: Uptime) {
+    this.#store = store;
+    this.#uptime = uptime;
+  }
+
+  /** The text from which `list` goes on. */
+  keyOf = ({ id, name }: Subscription): string => id + name;
+
+  list(query: SubscriptionQuery, afterKey: string | undefined, limit: number): Promise<Subscription[]> {
+    const after =
+      afterKey === undefined ? undefined : { id: afterKey.slice(0, ID_LENGTH), name: afterKey.slice(ID_LENGTH) };
+    return this.#store.subscriptions.list(query, after, limit);
+  }
+
+  count(query: SubscriptionQuery): Promise<number> {
+    return this.#store.subscriptions.count(query);
+  }
+
+  /** Null if the tap was deleted just now. */
+  async source(tapId: string): Promise<{ tap: Tap; state: LogState } | null> {
+    const [[tap], state] = await Promise.all([this.#store.resources.withIds([tapId]), this.#store.reader.state(tapId)]);
+    return tap?.kind === 'TAP' && state ? { tap, state } : null;
+  }
+
+  oldestAt({ acknowledged }: Subscription, { key, trimmed }: LogState): Promise<Date | null> {
+    return this.#store.reader.nextMessageAt(key, Math.max(acknowledged.sequence, trimmed.sequence));
+  }
+
+  activity({ gateway, unacknowledged, maxUnacknowledged, idleSince, inactiveTimeoutMs }: Subscription): Activity {
+    if (gateway !== null)
+      return { isAttached: true, isThrottled: unacknowledged >= maxUnacknowledged, unacknowledged, expiresAt: null };
+    const idleMs = idleSince === null ? 0 : Math.max(0, this.#uptime.now() - idleSince);
+    return {
+      isAttached: false,
+      isThrottled: false,
+      unacknowledged: 0,
+      expiresAt: new Date(Date.now() + inactiveTimeoutMs - idleMs),
+    };
+  }
+}

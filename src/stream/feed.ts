@@ -1,0 +1,165 @@
+import { type MessageFilter, matcherOf } from '../message/filter/filter.ts';
+import { Failure } from '../model/failure.ts';
+import type { LogEntry, LogExtent, Position } from '../model/log.ts';
+import type { Tap } from '../model/resource.ts';
+import { pause, stoppable } from '../model/waiting.ts';
+import { decodeCursor } from '../store/log/cursor.ts';
+import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
+import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
+import type { Tail } from './tail.ts';
+import { Watches } from './watches.ts';
+
+export type StreamStart = 'NOW' | 'OLDEST';
+
+/** Where the next batch starts, and how many messages it may have. */
+export interface Allowance {
+  from: Position;
+  room: number;
+}
+
+/** Given where the last batch ended. It may wait, but not for long: a deleted tap is noticed only between calls. */
+export type Pace = (position: Position) => Allowance | Promise<Allowance>;
+
+const BATCH_LIMITS: PageLimits = { entries: 500, bytes: 1024 * 1024 };
+const IDLE_MS = 60_000;
+/** A stream rides out a store that is away for up to this many seconds. */
+const STORE_RETRIES = 120;
+
+export function positionOf(tap: Tap, { head }: LogExtent, cursor: string): Position {
+  const position = decodeCursor(tap.id, cursor);
+  if (position.sequence <= head.sequence && position.messages <= head.messages) return position;
+  throw new Failure(
+    'INVALID_CURSOR',
+    "This cursor lies past the tap's newest entry, as it would after the store was restored. Start again from NOW or OLDEST.",
+  );
+}
+
+export function startOf(tap: Tap, state: LogState, start: StreamStart): Position {
+  if (start === 'OLDEST') return state.trimmed;
+  if (!state.isStopped) return state.head;
+  throw new Failure(
+    'TAP_STOPPED',
+    `The tap ${JSON.stringify(tap.name)} was removed, so nothing new will come. Read what it kept with \`start: OLDEST\`, or install it again.`,
+  );
+}
+
+export function deleted(tap: Tap): Failure {
+  return new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
+}
+
+/** Repeats work on the store until that is back. */
+export async function patiently<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof Failure || retries === STORE_RETRIES || signal?.aborted) throw error;
+      await pause(1000, signal);
+    }
+  }
+}
+
+/** Streams taps' logs. Subscribers pull by cursor, so replay and live tail are one path and a stalled one costs a batch. */
+export class Feed {
+  readonly #reader: LogReader;
+  readonly #watches: Watches;
+
+  constructor(reader: LogReader) {
+    this.#reader = reader;
+    this.#watches = new Watches(reader);
+  }
+
+  /** The tap's log or state has changed in the store. */
+  notify(tapId: string): void {
+    this.#watches.notify(tapId);
+  }
+
+  /** This gateway has committed these, so its readers need not read them back. */
+  appended(tapId: string, entries: readonly LogEntry[]): void {
+    this.#watches.appended(tapId, entries);
+  }
+
+  /** How many streams are open on the tap. */
+  readers(tap: Tap): number {
+    return this.#watches.count(tap.id);
+  }
+
+  extent(tap: Tap): Promise<LogExtent | null> {
+    return this.#reader.state(tap.id);
+  }
+
+  async state(tap: Tap): Promise<LogState> {
+    const state = await this.#reader.state(tap.id);
+    if (state) return state;
+    throw deleted(tap);
+  }
+
+  async open(
+    tap: Tap,
+    after: string | null,
+    start: StreamStart,
+    filter: MessageFilter | null = null,
+  ): Promise<AsyncIterableIterator<Batch>> {
+    const state = await this.state(tap);
+    const position = after === null ? startOf(tap, state, start) : positionOf(tap, state, after);
+    const unlimited: Pace = (from) => ({ from, room: Number.POSITIVE_INFINITY });
+    return stoppable((signal) => this.follow(tap, position, filter, unlimited, signal));
+  }
+
+  async *follow(
+    tap: Tap,
+    start: Position,
+    filter: MessageFilter | null,
+    pace: Pace,
+    signal: AbortSignal,
+  ): AsyncGenerator<Batch, void> {
+    const matcher = filter && matcherOf(filter);
+    const { alarm, tail, release } = this.#watches.watch(tap.id);
+    // A stalled client holds this generator at its `yield`.
+    signal.addEventListener('abort', release);
+    try {
+      let position = start;
+      // One that starts, or was held back, asks the store what retention has left.
+      let isFlowing = false;
+      for (let isFirst = true; !signal.aborted; isFirst = false) {
+        const allowance = await pace(position);
+        const { batch, state } = await patiently(() => this.#read(tap, tail, allowance, matcher, isFlowing), signal);
+        isFlowing = batch.messages.length < allowance.room;
+        if (signal.aborted) return;
+        const hasMoved = batch.to.sequence > allowance.from.sequence;
+        if (hasMoved || isFirst) yield batch;
+        position = batch.to;
+        if (position.sequence < state.head.sequence && (hasMoved || allowance.room === 0)) continue;
+        if (position.sequence >= state.head.sequence && state.isStopped) return;
+        await alarm.wait(position.sequence < state.head.sequence ? 10 : IDLE_MS, signal);
+      }
+    } finally {
+      release();
+    }
+  }
+
+  /** Empty short of the head when retention deletes the next entry between the two queries; the next read has the gap. */
+  async #read(
+    tap: Tap,
+    tail: Tail,
+    { from, room }: Allowance,
+    matcher: Matcher | null,
+    isFlowing: boolean,
+  ): Promise<{ batch: Batch; state: LogState }> {
+    const limits = matcher ? BATCH_LIMITS : { ...BATCH_LIMITS, entries: Math.min(room, BATCH_LIMITS.entries) };
+    const known = isFlowing && room > 0 ? tail.state : null;
+    const recent = known ? tail.after(from.sequence, limits) : [];
+    if (known && (recent.length > 0 || from.sequence === known.head.sequence)) {
+      return { batch: toBatch(tap, from, recent, matcher, room), state: known };
+    }
+
+    const state = await tail.refresh();
+    if (!state) throw deleted(tap);
+    if (room === 0) return { batch: toBatch(tap, from, [], matcher, room), state };
+    const lost = from.sequence < state.trimmed.sequence ? [retentionGap(tap, from, state, matcher !== null)] : [];
+    const next = Math.max(from.sequence, state.trimmed.sequence);
+    let entries = tail.after(next, limits);
+    if (entries.length === 0 && next < state.head.sequence) entries = await this.#reader.after(state.key, next, limits);
+    return { batch: toBatch(tap, from, [...lost, ...entries], matcher, room), state };
+  }
+}

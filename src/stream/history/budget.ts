@@ -1,0 +1,52 @@
+import { Failure } from '../../model/failure.ts';
+import type { PageLimits } from '../../store/log/reader.ts';
+
+export const SEARCH_MS = 2000;
+export const PAGE_BYTES = 4 * 1024 * 1024;
+export const REQUEST_LIMITS: PageLimits = { entries: 10_000, bytes: 16 * 1024 * 1024 };
+export const MAX_SEARCHES = 1000;
+/** What one statement hands over. */
+export const FETCH_LIMITS: PageLimits = { entries: 500, bytes: 1024 * 1024 };
+
+/** What the searches of one request may take together. They run one at a time, so a request keeps one connection busy. */
+export class Budget {
+  readonly #now: () => number;
+  readonly #deadline: number;
+  readonly #left = { ...REQUEST_LIMITS };
+  #hasMoved = false;
+  #searches = 0;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(ms = SEARCH_MS, now = (): number => performance.now()) {
+    this.#now = now;
+    this.#deadline = now() + ms;
+  }
+
+  /** Never before the first step, so that paging ends however slow the store is. */
+  get isLate(): boolean {
+    return this.#hasMoved && this.#now() >= this.#deadline;
+  }
+
+  get isFull(): boolean {
+    return this.#left.entries <= 0 || this.#left.bytes <= 0;
+  }
+
+  noteStep(): void {
+    this.#hasMoved = true;
+  }
+
+  noteReturned(bytes: number): void {
+    this.#left.entries--;
+    this.#left.bytes -= bytes;
+  }
+
+  inTurn<Result>(search: () => Promise<Result>): Promise<Result> {
+    if (++this.#searches > MAX_SEARCHES) {
+      const message = `A request may read history ${MAX_SEARCHES} times at most. Ask for fewer taps or nested lists.`;
+      return Promise.reject(new Failure('LIMIT_EXCEEDED', message));
+    }
+    const result = this.#queue.then(search);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+}

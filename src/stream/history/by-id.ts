@@ -1,0 +1,76 @@
+import { checkedText } from '../../message/filter/filter.ts';
+import { Failure } from '../../model/failure.ts';
+import type { LoggedMessage } from '../../model/log.ts';
+import type { Tap } from '../../model/resource.ts';
+import type { Hit, IdField, Moment } from '../../store/log/search-ids.ts';
+import type { Store } from '../../store/store.ts';
+import { type Budget, FETCH_LIMITS, PAGE_BYTES } from './budget.ts';
+
+export interface IdRequest {
+  id: string;
+  /** Null for either. */
+  field: IdField | null;
+  after: string | null;
+  size: number;
+  /** Only the messages of these taps. */
+  tapIds?: readonly string[];
+}
+
+export interface IdPage {
+  found: { message: LoggedMessage; tap: Tap; cursor: string }[];
+  endCursor: string | null;
+  hasNextPage: boolean;
+  /** Kept entries that the index did not cover yet. */
+  unindexed: number;
+}
+
+const CURSOR = /^id1:(\d{1,15}):(\d{1,9}):(\d{1,15})$/;
+
+export function encodeMoment({ time, log, sequence }: Moment): string {
+  return Buffer.from(`id1:${time}:${log}:${sequence}`).toString('base64url');
+}
+
+export function decodeMoment(cursor: string): Moment {
+  const match = CURSOR.exec(Buffer.from(cursor, 'base64url').toString());
+  const moment = { time: Number(match?.[1]), log: Number(match?.[2]), sequence: Number(match?.[3]) };
+  if (match && encodeMoment(moment) === cursor) return moment;
+  throw new Failure('INVALID_CURSOR', 'This is not a cursor of `messagesById`. Pass `pageInfo.endCursor` as it came.');
+}
+
+export async function findById(store: Store, request: IdRequest, budget: Budget): Promise<IdPage> {
+  const { ids } = store.search;
+  const id = checkedText(request.id, 'id');
+  const fields: IdField[] = request.field ? [request.field] : ['messageId', 'correlationId'];
+  let at = request.after === null ? null : decodeMoment(request.after);
+  // A small store is whole at the first look after an upgrade; a large one is not waited for.
+  if (!budget.isLate) await ids.keyOlder();
+  const unindexed = await ids.countUnkeyed(request.tapIds);
+
+  const kept: Hit[] = [];
+  let bytes = 0;
+  const take = (hit: Hit): boolean => {
+    if (fields.some((field) => hit.message?.envelope[field] === id)) {
+      if (kept.length === request.size || bytes >= PAGE_BYTES || budget.isFull) return false;
+      kept.push(hit);
+      bytes += hit.bytes;
+      budget.noteReturned(hit.bytes);
+    }
+    at = hit.moment;
+    return true;
+  };
+  let hasNextPage = true;
+  while (hasNextPage && !budget.isLate && !budget.isFull) {
+    const entries = Math.min(request.size - kept.length + 1, FETCH_LIMITS.entries);
+    const { hits, isPartial } = await ids.find(id, fields, at, { ...FETCH_LIMITS, entries }, request.tapIds);
+    budget.noteStep();
+    if (!hits.every(take)) break;
+    hasNextPage = isPartial;
+  }
+
+  const taps = kept.length > 0 ? await store.resources.withIds([...new Set(kept.map(({ tapId }) => tapId))]) : [];
+  const found = kept.flatMap(({ message, tapId, moment }) => {
+    const tap = taps.find((each) => each.id === tapId) as Tap | undefined;
+    return tap && message ? [{ message, tap, cursor: encodeMoment(moment) }] : [];
+  });
+  return { found, endCursor: at && encodeMoment(at), hasNextPage, unindexed };
+}

@@ -1,0 +1,196 @@
+import type { MessageFilter } from '../../message/filter/filter.ts';
+import { isGap, type LoggedGap, type LoggedMessage, type Position } from '../../model/log.ts';
+import type { Tap } from '../../model/resource.ts';
+import type { LogState } from '../../store/log/reader.ts';
+import type { LogSearch, Mark, Method, Stretch } from '../../store/log/search.ts';
+import { retentionGap } from '../batch.ts';
+import { type Budget, FETCH_LIMITS } from './budget.ts';
+import { Findings, MAX_GAPS } from './findings.ts';
+
+export interface SearchRequest {
+  tap: Tap;
+  /** Neither includes the entry that it names. */
+  after: Position | null;
+  before: Position | null;
+  isBackward: boolean;
+  size: number;
+  /** With `GAPS` no message is wanted, and `size` counts gaps. */
+  filter: MessageFilter | null | 'GAPS';
+}
+
+/** Its lists are oldest first, in whichever direction it was read. */
+export interface HistoryPage {
+  messages: LoggedMessage[];
+  gaps: LoggedGap[];
+  start: Position | null;
+  end: Position;
+  hasPreviousPage: boolean;
+  hasNextPage: boolean;
+  scanned: number;
+  unsearched: number;
+  timedOut: boolean;
+}
+
+type Spot = Pick<Mark, 'position' | 'isGap'>;
+
+const ORIGIN: Position = { sequence: 0, messages: 0 };
+
+function placeBefore({ position, isGap }: Spot): Position {
+  return { sequence: position.sequence - 1, messages: position.messages - (isGap ? 0 : 1) };
+}
+
+/** Whether it asks for a range of time from which retention has taken something. */
+function reachesTrimmed({ capturedFrom, capturedBefore }: MessageFilter, { trimmedThrough }: LogState): boolean {
+  if (capturedFrom === undefined) return capturedBefore !== undefined;
+  return trimmedThrough !== null && capturedFrom <= trimmedThrough.getTime();
+}
+
+/**
+ * One page's walk over a log. What is left lies between `#low` and `#high`, and each step moves one of them. A step
+ * counts only if retention has not reached it by the time that it was read, so nothing is passed over unseen.
+ */
+export class Search {
+  readonly #log: LogSearch;
+  readonly #readState: () => Promise<LogState>;
+  readonly #request: SearchRequest;
+  readonly #filter: MessageFilter;
+  readonly #budget: Budget;
+  readonly #findings: Findings;
+  #state: LogState;
+  #low: Position;
+  #high: Position;
+  /** The entry last passed. */
+  #last: Position | null = null;
+  #scanned = 0;
+  #fetchSize: number;
+
+  constructor(
+    log: LogSearch,
+    readState: () => Promise<LogState>,
+    state: LogState,
+    request: SearchRequest,
+    budget: Budget,
+  ) {
+    const { filter, size, after } = request;
+    this.#log = log;
+    this.#readState = readState;
+    this.#state = state;
+    this.#request = request;
+    this.#budget = budget;
+    this.#filter = filter === 'GAPS' ? {} : (filter ?? {});
+    const room = filter === 'GAPS' ? { messages: 0, gaps: size } : { messages: size, gaps: MAX_GAPS };
+    this.#findings = new Findings(this.#filter, room, budget);
+    this.#fetchSize = size + 1;
+    this.#low = after ?? (reachesTrimmed(this.#filter, state) ? ORIGIN : state.trimmed);
+    this.#high = state.head;
+  }
+
+  async run(): Promise<HistoryPage> {
+    const { before, isBackward } = this.#request;
+    if (before) await this.#stopBefore(before);
+    const [from, to] = [this.#low, this.#high];
+    const timedOut = await this.#walk();
+    const { unsearched } = this.#findings;
+    const [messages, gaps] = [this.#findings.messages, this.#findings.gaps];
+    if (isBackward) for (const list of [messages, gaps]) list.reverse();
+    const [first] = [...messages.slice(0, 1), ...gaps.slice(0, 1)]
+      .map(({ position }) => position)
+      .sort((a, b) => a.sequence - b.sequence);
+    return {
+      ...{ messages, gaps, unsearched, timedOut, scanned: this.#scanned },
+      start: isBackward ? (this.#last ?? before) : (first ?? null),
+      end: isBackward ? to : this.#low,
+      hasPreviousPage: isBackward ? !this.#isDone : from.sequence > this.#state.trimmed.sequence,
+      hasNextPage: isBackward ? to.sequence < this.#state.head.sequence : !this.#isDone,
+    };
+  }
+
+  get #isDone(): boolean {
+    return this.#low.sequence >= this.#high.sequence;
+  }
+
+  async #stopBefore(before: Position): Promise<void> {
+    const [mark] = await this.#log.marks(this.#state.key, [before.sequence]);
+    // Of a deleted entry the kind is not known; it is taken for a message.
+    this.#high =
+      before.sequence === 0 ? before : placeBefore(mark ?? { position: before, isGap: before.messages === 0 });
+    if (!this.#request.after && before.sequence <= this.#state.trimmed.sequence) this.#low = ORIGIN;
+  }
+
+  /** True if it ran out of time. */
+  async #walk(): Promise<boolean> {
+    let methods: [through: number, method: Method][] | undefined;
+    while (!this.#isDone && !this.#budget.isFull) {
+      if (this.#budget.isLate) return true;
+      const { isBackward } = this.#request;
+      const next = isBackward ? this.#high.sequence : this.#low.sequence + 1;
+      if (next <= this.#state.trimmed.sequence) {
+        if (!this.#passTrimmed()) break;
+        continue;
+      }
+      methods ??= await this.#methods();
+      const index = methods.findIndex(([through]) => next <= through);
+      const [through, method] = methods[index] ?? [next, 'SCAN'];
+      // A full page still takes the cheap steps, which may show that nothing follows.
+      if (method === 'SCAN' && !this.#findings.hasRoom) break;
+      const after = Math.max(methods[index - 1]?.[0] ?? 0, this.#low.sequence, this.#state.trimmed.sequence);
+      const stretch = { log: this.#state.key, after, through: Math.min(through, this.#high.sequence), isBackward };
+      if (!(await this.#step(method === 'SCAN' ? await this.#log.window(stretch) : stretch, method))) break;
+    }
+    return false;
+  }
+
+  /** The log in parts, each up to a sequence number. */
+  async #methods(): Promise<[number, Method][]> {
+    const rest: [number, Method] = [Number.POSITIVE_INFINITY, 'SKIP'];
+    if (this.#request.filter === 'GAPS') return [rest];
+    const { capturedFrom, capturedBefore, messageId, correlationId } = this.#filter;
+    const sequenceAt = async (time: number): Promise<number> =>
+      (await this.#log.positionAt(this.#state, new Date(time))).sequence;
+    const from = capturedFrom === undefined ? 0 : await sequenceAt(capturedFrom);
+    const to = Math.max(from, capturedBefore === undefined ? this.#high.sequence : await sequenceAt(capturedBefore));
+    const hasId = messageId !== undefined || correlationId !== undefined;
+    const unkeyed = hasId ? await this.#log.ids.unkeyedSequence(this.#state.key) : to;
+    return [[from, 'SKIP'], [Math.min(Math.max(from, unkeyed), to), 'SCAN'], [to, 'INDEX'], rest];
+  }
+
+  #passTrimmed(): boolean {
+    const { tap, filter, isBackward } = this.#request;
+    const trimmed = this.#high.sequence < this.#state.trimmed.sequence ? this.#high : this.#state.trimmed;
+    const gap = retentionGap(tap, this.#low, { ...this.#state, trimmed }, filter !== null && filter !== 'GAPS');
+    if (!this.#findings.offer(gap, 0)) return false;
+    if (isBackward) this.#high = this.#low;
+    else this.#low = trimmed;
+    this.#last = trimmed;
+    this.#budget.noteStep();
+    return true;
+  }
+
+  /** False once the page is full. */
+  async #step(stretch: Stretch, method: Method): Promise<boolean> {
+    const limits = { ...FETCH_LIMITS, entries: Math.min(this.#fetchSize, FETCH_LIMITS.entries) };
+    const { found, isPartial } = await this.#log.candidates(stretch, method, this.#filter, limits);
+    const [farEnd] = await this.#log.marks(stretch.log, [stretch.isBackward ? stretch.after + 1 : stretch.through]);
+    this.#state = await this.#readState();
+    if (this.#state.trimmed.sequence > stretch.after) return true;
+    if (!farEnd) throw new Error(`Log ${stretch.log} lacks an entry that retention has not trimmed.`);
+    for (const { entry, bytes } of found) {
+      if (!this.#findings.offer(entry, bytes)) return false;
+      if (method === 'INDEX' && !isGap(entry)) this.#scanned++;
+      this.#pass({ position: entry.position, isGap: isGap(entry) }, method);
+      if (this.#budget.isLate) return true;
+    }
+    if (isPartial) this.#fetchSize *= 4;
+    else this.#pass(farEnd, method);
+    return true;
+  }
+
+  #pass(spot: Spot, method: Method): void {
+    const left = this.#high.messages - this.#low.messages;
+    if (this.#request.isBackward) this.#high = placeBefore(spot);
+    else this.#low = spot.position;
+    if (method === 'SCAN') this.#scanned += left - (this.#high.messages - this.#low.messages);
+    this.#last = spot.position;
+    this.#budget.noteStep();
+  }
+}

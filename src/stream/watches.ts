@@ -1,0 +1,103 @@
+import type { LogEntry } from '../model/log.ts';
+import { Alarm } from '../model/waiting.ts';
+import type { LogReader, LogState } from '../store/log/reader.ts';
+import { Tail } from './tail.ts';
+
+const POLL_MS = 1000;
+/**
+ * A frame costs much the same for one message as for ten. So a tap's readers, once woken, are left alone for this long
+ * each, and what arrives meanwhile makes one batch. The first message after a lull never waits.
+ */
+const REST_MS_PER_READER = 0.1;
+const LONGEST_REST_MS = 500;
+
+function summaryOf(state: LogState | null): string {
+  return state ? `${state.head.sequence} ${state.isStopped}` : 'deleted';
+}
+
+/** One tap's readers. */
+class Watch {
+  readonly alarms = new Set<Alarm>();
+  readonly tail: Tail;
+  readonly #poll = setInterval(() => void this.#check(), POLL_MS).unref();
+  #isChecking = false;
+  #lastSeen = '';
+  #rest: NodeJS.Timeout | null = null;
+  #isWakeDue = false;
+
+  constructor(tail: Tail) {
+    this.tail = tail;
+  }
+
+  wake(): void {
+    this.#isWakeDue = this.#rest !== null;
+    if (this.#isWakeDue) return;
+    for (const alarm of this.alarms) alarm.ring();
+    const restMs = Math.min(this.alarms.size * REST_MS_PER_READER, LONGEST_REST_MS);
+    if (restMs < 1) return;
+    this.#rest = setTimeout(() => {
+      this.#rest = null;
+      if (this.#isWakeDue) this.wake();
+    }, restMs).unref();
+  }
+
+  append(entries: readonly LogEntry[]): void {
+    this.tail.append(entries);
+    const { state } = this.tail;
+    // So that the next poll does not wake them, and start a rest, for what they have.
+    if (state) this.#lastSeen = summaryOf(state);
+    this.wake();
+  }
+
+  close(): void {
+    clearInterval(this.#poll);
+  }
+
+  async #check(): Promise<void> {
+    this.tail.age();
+    if (this.#isChecking) return;
+    this.#isChecking = true;
+    const seen = await this.tail.refresh().then(summaryOf, () => 'unreadable');
+    if (seen !== this.#lastSeen) this.wake();
+    this.#lastSeen = seen;
+    this.#isChecking = false;
+  }
+}
+
+/** Wakes a tap's subscribers. A notice only makes that quick; one poll for each watched tap is the guarantee. */
+export class Watches {
+  readonly #reader: LogReader;
+  readonly #watches = new Map<string, Watch>();
+
+  constructor(reader: LogReader) {
+    this.#reader = reader;
+  }
+
+  notify(tapId: string): void {
+    const watch = this.#watches.get(tapId);
+    watch?.tail.doubt();
+    watch?.wake();
+  }
+
+  appended(tapId: string, entries: readonly LogEntry[]): void {
+    this.#watches.get(tapId)?.append(entries);
+  }
+
+  count(tapId: string): number {
+    return this.#watches.get(tapId)?.alarms.size ?? 0;
+  }
+
+  /** The alarm rings whenever the tap's log may have changed, until `release`. */
+  watch(tapId: string): { alarm: Alarm; tail: Tail; release(): void } {
+    const watch = this.#watches.get(tapId) ?? new Watch(new Tail(this.#reader, tapId));
+    this.#watches.set(tapId, watch);
+    const alarm = new Alarm();
+    watch.alarms.add(alarm);
+    const release = (): void => {
+      if (!watch.alarms.delete(alarm) || watch.alarms.size > 0) return;
+      watch.close();
+      this.#watches.delete(tapId);
+    };
+    return { alarm, tail: watch.tail, release };
+  }
+}

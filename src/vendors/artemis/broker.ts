@@ -1,0 +1,87 @@
+import { Failure, messageOf } from '../../model/failure.ts';
+import type { Tap } from '../../model/resource.ts';
+import type { BrokerSettings } from '../../model/settings.ts';
+import type { Broker } from '../../port/broker.ts';
+import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
+import type { Meters } from '../../port/meters.ts';
+import { type Identities, withStandbys } from './cluster.ts';
+import { artemisComparison } from './comparison/facet.ts';
+import { artemisDefinitions } from './definitions/facet.ts';
+import { type DrainOptions, openDrain } from './drain/open.ts';
+import { artemisExport } from './export/facet.ts';
+import { artemisClients } from './inventory/clients.ts';
+import { artemisInventory } from './inventory/facet.ts';
+import { ArtemisNode } from './node.ts';
+import { artemisQueues } from './queues/facet.ts';
+import { artemisResources } from './resources.ts';
+import { missingRights } from './rights.ts';
+import { artemisSending } from './sending/facet.ts';
+
+/** Capabilities are found by trying, which shows in the broker's logs; a dashboard that polls should not. */
+const CAPABILITIES_FRESH_MS = 30_000;
+
+async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capability[]> {
+  const check = async (name: Capability['name'], obstacle: (node: ArtemisNode) => Promise<string | null>) => {
+    const obstacles = await Promise.all(nodes.map((node) => obstacle(node).catch(messageOf)));
+    const reason = obstacles.filter(Boolean).join(' ') || null;
+    return { name, available: reason === null, reason };
+  };
+  return Promise.all([
+    check('TAPS', (node) => missingRights(node, 'TAP')),
+    check('CAPTURE', (node) => node.amqp.probe().then(() => null)),
+  ]);
+}
+
+export function artemisBroker(settings: BrokerSettings, options: DrainOptions, meters?: Meters): Broker {
+  const nodes = settings.nodes.map(
+    (node) => new ArtemisNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
+  );
+  const installation = { id: options.installationId, tapRole: settings.tapRole };
+  const identities = (): Identities => nodes.map(({ identity }) => identity);
+  let tried: { at: number; on: string; capabilities: Promise<Capability[]> } | null = null;
+
+  function named(name: string): ArtemisNode {
+    const node = nodes.find((each) => each.name === name);
+    if (!node) throw new Failure('NOT_FOUND', `Broker ${settings.name} has no node ${JSON.stringify(name)}.`);
+    return node;
+  }
+
+  /** A node that has been silent since the gateway started is still known by the tap that is on it. */
+  function identitiesFor({ status }: Tap): Identities {
+    return nodes.map(
+      ({ name, identity }) => identity ?? status.nodes.find(({ node }) => node === name)?.identity ?? null,
+    );
+  }
+
+  async function capabilities(views: readonly NodeView[]): Promise<Capability[]> {
+    const active = views.filter((view) => view.active).map((view) => view.name);
+    if (active.length === 0) {
+      tried = null;
+      return noCapabilities(null, `No active node can be asked. ${overallHealth(views).detail}`);
+    }
+    if (tried?.on !== active.join() || Date.now() - tried.at > CAPABILITIES_FRESH_MS) {
+      tried = { at: Date.now(), on: active.join(), capabilities: tryCapabilities(active.map(named)) };
+    }
+    return tried.capabilities;
+  }
+
+  return {
+    name: settings.name,
+    kind: 'ARTEMIS',
+    nodeNames: nodes.map(({ name }) => name),
+    inspect: async () => withStandbys(await Promise.all(nodes.map((node) => node.inspect())), identities()),
+    capabilities,
+    resources: artemisResources(named, installation, identities),
+    taps: { drain: (request) => openDrain(named(request.node), request, options, () => identitiesFor(request.tap())) },
+    inventory: artemisInventory(named),
+    clients: artemisClients(named),
+    queues: artemisQueues(named),
+    sending: artemisSending(named),
+    export: artemisExport,
+    comparison: artemisComparison(named),
+    definitions: artemisDefinitions(named),
+    close: async () => {
+      await Promise.all(nodes.map((node) => node.close()));
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { scopeOf } from '../../../access/grant.ts';
+import { whole } from '../../../access/places.ts';
+import { hasRole } from '../../../access/roles.ts';
+import { Failure } from '../../../model/failure.ts';
+import type { Principal } from '../../../model/principal.ts';
+import { activeNodes, type Fleet } from '../../../port/fleet.ts';
+import type { Owned } from '../../../reconcile/owned.ts';
+import { type Comparison, type Difference, type Findings, type UnreadNode, unverifiable } from './model.ts';
+
+export interface ComparisonInput {
+  broker: string;
+  xml: string;
+  onlyNamed?: boolean | null | undefined;
+}
+
+export interface ComparisonParts {
+  fleet: Fleet;
+  owned: Owned;
+  principal: Principal;
+}
+
+function byKindAndName(a: Difference, b: Difference): number {
+  const [one, other] = [`${a.kind} ${a.name}`, `${b.kind} ${b.name}`];
+  return one < other ? -1 : Number(one > other);
+}
+
+/** Compares a file with each active node and with our records. Throws if no node can be read. */
+export async function compareFile(input: ComparisonInput, parts: ComparisonParts): Promise<Comparison> {
+  const { fleet, owned, principal } = parts;
+  const broker = fleet.require(input.broker);
+  if (!broker.comparison) {
+    throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no broker.xml.`, { field: 'broker' });
+  }
+  scopeOf(principal).require(whole(broker.name), 'the whole broker, which a comparison speaks of');
+  const file = broker.comparison.read(input.xml, input.onlyNamed ?? false);
+  const [inspection, ownership] = await Promise.all([fleet.inspect(broker), owned.on(broker.name)]);
+  const request = { records: [...ownership.routing, ...ownership.taps], maySeeSecrets: hasRole(principal, 'operator') };
+
+  const results = await Promise.all(
+    activeNodes(broker, inspection).map(async (node) => {
+      const outcome = await file.compareWith(node, request).catch((error: unknown) => {
+        if (error instanceof Failure) return error;
+        throw error;
+      });
+      return { node, outcome };
+    }),
+  );
+  const compared: (Findings & { node: string })[] = [];
+  const unreadNodes: UnreadNode[] = inspection.nodes
+    .filter(({ active }) => active === null)
+    .map(({ name, health }) => ({ node: name, reason: health.detail ?? 'It did not answer.' }));
+  for (const { node, outcome } of results) {
+    if (outcome instanceof Failure) unreadNodes.push({ node, reason: outcome.message });
+    else compared.push({ node, ...outcome });
+  }
+  if (compared.length === 0) throw results[0]?.outcome;
+
+  const found = compared.flatMap(({ node, differences }) =>
+    differences.map((difference) => ({ ...difference, node, ownership: ownership.of(difference) })),
+  );
+  // A client that reads only the differences must not take an unread node for one that agrees.
+  const unread = unreadNodes.flatMap(({ node, reason }) =>
+    file.scope
+      .filter(({ coverage }) => coverage !== 'NONE')
+      .map(({ kind }) => ({ ...unverifiable(kind, null, `Node ${node} could not be read. ${reason}`), node })),
+  );
+  const notes = [file.findings, ...compared].flatMap((findings) => findings.notes);
+  return {
+    isFragment: file.isFragment,
+    scope: file.scope,
+    comparedNodes: compared.map(({ node }) => node),
+    unreadNodes,
+    differences: [...file.findings.differences, ...found, ...unread].sort(byKindAndName),
+    notes: [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()],
+  };
+}

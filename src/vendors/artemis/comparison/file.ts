@@ -1,0 +1,146 @@
+import { Failure } from '../../../model/failure.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import {
+  addressSettingEntry,
+  divertEntry,
+  doubtAbout,
+  type FileEntry,
+  roleMappingsIn,
+  securitySettingEntry,
+} from './entries.ts';
+import { type ComparedKind, type Coverage, SECTION_NAMES } from './model.ts';
+import { hasPlaceholder, mayBecome, trimmed } from './values.ts';
+import { childNamed, invalidAt, parseXml, pastLimit, type XmlElement } from './xml.ts';
+
+/** What the file says of one kind. */
+export interface Section {
+  coverage: Coverage;
+  /** By name or match. */
+  entries: ReadonlyMap<string, FileEntry>;
+  /** Those whose name or match has a placeholder. */
+  nameless: FileEntry[];
+  /** Why the section may have entries that cannot be seen. */
+  doubts: string[];
+}
+
+export interface BrokerFile {
+  /** A fragment's settings inherit from a file that is not at hand. */
+  isFragment: boolean;
+  sections: Record<ComparedKind, Section>;
+  /** Why no match can be understood, or null. */
+  matchDoubt: string | null;
+  /** About XIncludes that no section is left for. */
+  otherDoubts: string[];
+}
+
+const ENTRY_NAMES: Record<ComparedKind, string> = {
+  DIVERT: 'divert',
+  ADDRESS_SETTING: 'address-setting',
+  SECURITY_SETTING: 'security-setting',
+};
+
+const COMPARED = new Set([...Object.values(SECTION_NAMES), ...Object.values(ENTRY_NAMES)]);
+const CONTAINERS = new Set([...COMPARED, 'configuration', 'core', 'transformer', 'wildcard-addresses']);
+const STOCK_WILDCARDS = { delimiter: '.', 'any-words': '#', 'single-word': '*' };
+
+/** Each costs the broker a call or two. */
+const MAX_SETTINGS = 10_000;
+
+function named(elements: readonly XmlElement[], name: string): XmlElement[] {
+  return elements.filter((element) => element.name === name);
+}
+
+function entriesOf(kind: ComparedKind, members: readonly XmlElement[]): FileEntry[] {
+  const elements = named(members, ENTRY_NAMES[kind]);
+  if (kind === 'DIVERT') return elements.map(divertEntry);
+  if (elements.length > MAX_SETTINGS) throw pastLimit(`has more than 10,000 <${ENTRY_NAMES[kind]}> elements`);
+  if (kind === 'ADDRESS_SETTING') return elements.map(addressSettingEntry);
+  const mappings = roleMappingsIn(named(members, 'role-mapping'));
+  return elements.map((element) => securitySettingEntry(element, mappings));
+}
+
+/** `top` holds what `<core>` holds, and in a fragment also lone entries. */
+function sectionOf(kind: ComparedKind, top: readonly XmlElement[], isCore: boolean): Section {
+  const wrappers = named(top, SECTION_NAMES[kind]);
+  const isMember = ({ name }: XmlElement): boolean =>
+    name === ENTRY_NAMES[kind] || (kind === 'SECURITY_SETTING' && name === 'role-mapping');
+  const lone = top.filter(isMember);
+  if (isCore && lone[0]) throw invalidAt(lone[0].line, `<${lone[0].name}> belongs inside <${SECTION_NAMES[kind]}>.`);
+  const members = [...wrappers.flatMap(({ children }) => children), ...lone];
+
+  const entries = new Map<string, FileEntry>();
+  const nameless: FileEntry[] = [];
+  for (const entry of entriesOf(kind, members)) {
+    const twin = entries.get(entry.name);
+    if (twin && kind === 'DIVERT') throw invalidAt(entry.line, `the divert on line ${twin.line} has the same name.`);
+    if (entry.name.startsWith(RESERVED_PREFIX)) continue;
+    if (hasPlaceholder(entry.name)) nameless.push(entry);
+    // Of two with one match, the broker takes the first address setting and the last security setting.
+    else if (!twin || kind === 'SECURITY_SETTING') entries.set(entry.name, entry);
+  }
+
+  // The schema allows each section once, so an include beside the sections can only stand for one that is missing.
+  const includes = wrappers.length === 0 ? named(top, 'include') : [];
+  const doubts = [...members.filter((member) => !isMember(member)), ...includes].map(doubtAbout);
+  if (isCore || wrappers.length > 0) return { coverage: 'COMPLETE', entries, nameless, doubts };
+  return { coverage: lone.length + includes.length > 0 ? 'NAMED' : 'NONE', entries, nameless, doubts };
+}
+
+function matchDoubtIn(top: readonly XmlElement[]): string | null {
+  const isCustom = (wildcards: XmlElement): boolean =>
+    childNamed(wildcards, 'include') !== undefined ||
+    Object.entries(STOCK_WILDCARDS).some(
+      ([name, stock]) => trimmed(childNamed(wildcards, name)?.text ?? stock) !== stock,
+    );
+  const [custom] = [...named(top, 'wildcard-addresses').filter(isCustom), ...named(top, 'literal-match-markers')];
+  if (!custom) return null;
+  return `<${custom.name}> on line ${custom.line} changes how matches are read, and Tapline knows only the default syntax.`;
+}
+
+/** With `onlyNamed`, the file's silence means nothing. */
+export function readBrokerFile(xml: string, onlyNamed = false): BrokerFile {
+  const roots = parseXml(xml, CONTAINERS);
+  const [document] = named(roots, 'configuration');
+  const outer = document?.children ?? roots;
+  const [core] = named(outer, 'core');
+  const whole = document ?? core;
+  const extra = whole && roots.find((root) => root !== whole);
+  if (extra) throw invalidAt(extra.line, `nothing may stand beside <${whole.name}>.`);
+
+  const top = core?.children ?? outer;
+  if (!core && !top.some(({ name }) => name === 'include' || (!document && COMPARED.has(name)))) {
+    throw new Failure(
+      'INVALID_INPUT',
+      'The XML has no <core>, and no diverts, address settings or security settings. Give a broker.xml, or a part of one.',
+      { field: 'xml' },
+    );
+  }
+  const section = (kind: ComparedKind): Section => {
+    const found = sectionOf(kind, top, whole !== undefined);
+    if (!onlyNamed) return found;
+    return { ...found, coverage: found.entries.size > 0 || !isPlain(found) ? 'NAMED' : 'NONE' };
+  };
+  const hasEverySection = Object.values(SECTION_NAMES).every((name) => named(top, name).length > 0);
+  return {
+    // A broker's real file has more than these sections: an acceptor, at the least.
+    isFragment: !document || top.every(({ name }) => COMPARED.has(name)),
+    sections: {
+      DIVERT: section('DIVERT'),
+      ADDRESS_SETTING: section('ADDRESS_SETTING'),
+      SECURITY_SETTING: section('SECURITY_SETTING'),
+    },
+    matchDoubt: matchDoubtIn(top),
+    otherDoubts: hasEverySection ? named(top, 'include').map(doubtAbout) : [],
+  };
+}
+
+/** Why the section may define a name that it does not show, or null. */
+export function whyMaybeIn({ doubts, nameless }: Section, name: string): string | null {
+  const candidate = nameless.find((entry) => mayBecome(entry.name, name));
+  return doubts[0] ?? (candidate ? `The name on line ${candidate.line} has a placeholder, and may be this one.` : null);
+}
+
+/** Whether every entry of the section is in sight. */
+export function isPlain({ doubts, nameless }: Section): boolean {
+  return doubts.length === 0 && nameless.length === 0;
+}

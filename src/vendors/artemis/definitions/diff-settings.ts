@@ -1,0 +1,163 @@
+import { isDeepStrictEqual } from 'node:util';
+import { matchesAddress } from '../../../access/address-pattern.ts';
+import type { OwnedAddressSetting, Resource, Routing } from '../../../model/resource.ts';
+import { grantsPayload } from '../payloads.ts';
+import { validateRouting } from '../routing/validate.ts';
+import type { SettingValues } from '../settings/address-settings.ts';
+import { neighbourAddresses, probeAddress } from '../settings/effective.ts';
+import type { Grant } from '../settings/grant.ts';
+import { withoutQuirks } from '../settings/grant-quirks.ts';
+import { ignoredKeys, settingsToJson } from '../settings/jolokia.ts';
+import { type Change, type Comparison, conflict, differingKeys, RESERVED, UNCHANGED, type Verdict } from './change.ts';
+import type { Backup } from './document.ts';
+import { recordOf, recordsOver } from './owned.ts';
+import { isReserved, type NodeState } from './state.ts';
+
+/** Artemis 2.40 shows these defaults, and later versions leave them out. */
+const IMPLIED: SettingValues = {
+  managementBrowsePageSize: 200,
+  slowConsumerThresholdMeasurementUnit: 'MESSAGES_PER_SECOND',
+};
+
+function known(values: SettingValues, { facts }: NodeState): SettingValues {
+  const ignored = ignoredKeys(values, facts.Version);
+  return Object.fromEntries(Object.entries(values).filter(([key]) => !ignored.includes(key)));
+}
+
+function shown(address: string, state: NodeState): SettingValues {
+  return known({ ...IMPLIED, ...state.settings.get(address) }, state);
+}
+
+/** Why no entry can have this match, and these grants; null if one can. */
+export function whyNoEntry(name: string, isExact: boolean, grants: readonly Grant[] = []): string | null {
+  if (isExact && /[*#]/.test(name)) return 'An entry for this address would be a pattern, and cover others too.';
+  return validateRouting({ kind: 'SECURITY_SETTING', name, spec: { grants } } as Routing)[0]?.message ?? null;
+}
+
+function decidedBy({ name }: Resource): Verdict {
+  return {
+    action: 'SKIP',
+    detail: `Tapline's own setting ${JSON.stringify(name)} decides here. Install it to change it.`,
+  };
+}
+
+function valuesVerdict(name: string, isExact: boolean, values: SettingValues, keys: string[], at: Comparison): Verdict {
+  if (keys.length === 0) return UNCHANGED;
+  const own = recordOf('ADDRESS_SETTING', name, at);
+  if (own && (own.intent !== 'present' || differingKeys(own.spec.values, values).length > 0)) return decidedBy(own);
+  const detail = `It differs in ${keys.join(', ')}.`;
+  const obstacle = whyNoEntry(name, isExact);
+  if (obstacle) return conflict(`${detail} ${obstacle}`);
+  return {
+    action: 'OVERWRITE',
+    detail,
+    write: (node) => node.write('addAddressSettings', name, settingsToJson(values)),
+  };
+}
+
+/** The narrowest of Tapline's own settings that gives the key a value under the match. */
+function decidersOf(match: string, at: Comparison): (key: string) => OwnedAddressSetting | undefined {
+  const records = recordsOver('ADDRESS_SETTING', match, at);
+  return (key) => records.findLast(({ spec }) => key in spec.values);
+}
+
+function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comparison): Verdict {
+  const record = recordsOver('SECURITY_SETTING', name, at).at(-1);
+  const agrees =
+    record?.intent === 'present' && isDeepStrictEqual(withoutQuirks(grants, record.spec.grants), record.spec.grants);
+  if (record && !agrees) return decidedBy(record);
+  const obstacle = whyNoEntry(name, isExact, grants);
+  if (obstacle) return conflict(`The grants differ. ${obstacle}`);
+  const payload = grantsPayload(grants);
+  return { action: 'OVERWRITE', detail: null, write: (node) => node.write('addSecuritySettings', name, ...payload) };
+}
+
+function matchValues({ name, values }: Backup['addressSettings'][number], at: Comparison): Verdict {
+  if (isReserved(name)) return RESERVED;
+  const wanted = known(values, at.state);
+  const keys = differingKeys(wanted, shown(probeAddress(name), at.state));
+  const overruled = keys.map(decidersOf(name, at)).find((record) => record && record.name !== name);
+  return overruled ? decidedBy(overruled) : valuesVerdict(name, false, wanted, keys, at);
+}
+
+function matchGrants({ name, grants }: Backup['securitySettings'][number], at: Comparison): Verdict {
+  if (isReserved(name)) return RESERVED;
+  const found = withoutQuirks(at.state.grants.get(probeAddress(name)) ?? [], grants);
+  return isDeepStrictEqual(found, grants) ? UNCHANGED : grantsVerdict(name, false, grants, at);
+}
+
+function surplusKeys(name: string, values: SettingValues, state: NodeState): string[] {
+  return Object.keys(shown(name, state)).filter((key) => !(key in values || key in IMPLIED));
+}
+
+/** Where to look, to tell an address's own surplus values from those that it inherits. */
+export function neighboursToRead(backup: Backup, state: NodeState): string[] {
+  return backup.addresses
+    .filter(({ name, settings }) => surplusKeys(name, backup.effectiveSettings[settings] ?? {}, state).length > 0)
+    .flatMap(({ name }) => neighbourAddresses(name));
+}
+
+/** `coming` is what the matches that are about to be written will lay over the address. */
+function addressValues(name: string, values: SettingValues, coming: SettingValues, at: Comparison): Verdict {
+  const wanted = known({ ...IMPLIED, ...values }, at.state);
+  const found = shown(name, at.state);
+  const surplus = surplusKeys(name, values, at.state).sort();
+  const deciderOf = decidersOf(name, at);
+  const isOpen = (key: string): boolean => !deciderOf(key);
+  const inherited = surplus.filter(
+    (key) => isOpen(key) && neighbourAddresses(name).some((each) => at.state.settings.get(each)?.[key] === found[key]),
+  );
+  const after = differingKeys(wanted, { ...found, ...coming });
+  const keys = new Set([
+    ...differingKeys(wanted, found),
+    ...after,
+    ...surplus.filter((key) => !inherited.includes(key)),
+  ]);
+  // The entry leaves to Tapline's wider settings what they decide, or it would mask their next change.
+  const open = Object.fromEntries(Object.entries(wanted).filter(([key]) => isOpen(key)));
+  const entry = { ...open, ...recordOf('ADDRESS_SETTING', name, at)?.spec.values };
+  const verdict = valuesVerdict(name, true, entry, [...keys].filter(isOpen), at);
+  if (inherited.length > 0) {
+    const detail = `It inherits ${inherited.join(', ')}, which the backup leaves unset. No entry can unset a value.`;
+    return verdict === UNCHANGED ? conflict(detail) : { ...verdict, detail: `${verdict.detail} ${detail}` };
+  }
+  const decider = verdict === UNCHANGED && [...after, ...surplus].map(deciderOf).find(Boolean);
+  return decider ? decidedBy(decider) : verdict;
+}
+
+function addressGrants(name: string, grants: Grant[], coming: Grant[] | undefined, at: Comparison): Verdict {
+  const found = at.state.grants.get(name) ?? [];
+  if (!coming || isDeepStrictEqual(withoutQuirks(grants, coming), coming)) {
+    if (isDeepStrictEqual(found, grants)) return UNCHANGED;
+    if (isDeepStrictEqual(withoutQuirks(found, grants), grants)) {
+      return conflict('Over management the broker drops VIEW and EDIT, and mixes up roles with similar names.');
+    }
+  }
+  return grantsVerdict(name, true, grants, at);
+}
+
+/** Tapline's recorded matches, then each address. */
+export function settingChanges(at: Comparison): Change[] {
+  const { backup } = at;
+  const values = backup.addressSettings.map((entry) => ({ ...entry, verdict: matchValues(entry, at) }));
+  const rights = backup.securitySettings.map((entry) => ({ ...entry, verdict: matchGrants(entry, at) }));
+  // As the broker ranks them, roughly: the longest match is the narrowest.
+  const over = <Entry extends { name: string; verdict: Verdict }>(entries: Entry[], address: string): Entry[] =>
+    entries
+      .filter(({ name, verdict }) => verdict.write && matchesAddress(name, address))
+      .sort((a, b) => a.name.length - b.name.length);
+  const addresses = backup.addresses.filter(({ name }) => !isReserved(name));
+  return [
+    ...values.map(({ name, verdict }): Change => ({ section: 'addressSettings', name, ...verdict })),
+    ...rights.map(({ name, verdict }): Change => ({ section: 'securitySettings', name, ...verdict })),
+    ...addresses.map(({ name, settings }): Change => {
+      const coming = Object.assign({}, ...over(values, name).map((entry) => entry.values));
+      const verdict = addressValues(name, backup.effectiveSettings[settings] ?? {}, coming, at);
+      return { section: 'effectiveSettings', name, ...verdict };
+    }),
+    ...addresses.map(({ name, grants }): Change => {
+      const verdict = addressGrants(name, backup.effectiveGrants[grants] ?? [], over(rights, name).at(-1)?.grants, at);
+      return { section: 'effectiveGrants', name, ...verdict };
+    }),
+  ];
+}

@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from 'node:util';
+import { matchesAddress } from '../../../access/address-pattern.ts';
+import type { OwnedDivert, Resource } from '../../../model/resource.ts';
+import type { Divert } from '../routing/divert-model.ts';
+import { probeAddress } from '../settings/effective.ts';
+import { withoutQuirks } from '../settings/grant-quirks.ts';
+import { type Comparison, differingKeys } from './change.ts';
+import type { Backup } from './document.ts';
+
+// For an object that Tapline owns, its record outranks the backup: a restore writes it as recorded, or not at all.
+
+type Owned<Kind> = Extract<Resource, { kind: Kind }>;
+
+function recordsOf<Kind extends Resource['kind']>(kind: Kind, owned: readonly Resource[]): Owned<Kind>[] {
+  return owned.filter((each): each is Owned<Kind> => each.kind === kind);
+}
+
+export function recordOf<Kind extends Resource['kind']>(
+  kind: Kind,
+  name: string,
+  { owned }: Comparison,
+): Owned<Kind> | undefined {
+  return recordsOf(kind, owned).find((each) => each.name === name);
+}
+
+export function recordedDivert({ name, spec: { onDrift: _, ...definition } }: OwnedDivert): Divert {
+  return { name, ...definition };
+}
+
+/** Tapline's settings that apply under a match, from the widest on. As the broker ranks them, roughly. */
+export function recordsOver<Kind extends Resource['kind']>(kind: Kind, match: string, at: Comparison): Owned<Kind>[] {
+  const own = recordOf(kind, match, at);
+  const wider = recordsOf(kind, at.owned)
+    .filter((each) => each !== own && matchesAddress(each.name, probeAddress(match)))
+    .sort((a, b) => a.name.length - b.name.length);
+  return own ? [...wider, own] : wider;
+}
+
+/** The backup, with those of Tapline's objects that the broker has lost as they are recorded, newer ones too. */
+export function withRecords({ backup, state, owned }: Comparison): Backup {
+  const present = owned.filter(({ intent }) => intent === 'present');
+  const merged = <One extends { name: string }>(saved: readonly One[], lost: readonly One[]): One[] => [
+    ...new Map([...saved, ...lost].map((each) => [each.name, each])).values(),
+  ];
+  const diverts = recordsOf('DIVERT', present).filter(({ name }) => !state.diverts.has(name));
+  const values = recordsOf('ADDRESS_SETTING', present)
+    .map(({ name, spec }) => ({ name, values: spec.values }))
+    .filter(({ name, values }) => differingKeys(values, state.settings.get(probeAddress(name)) ?? {}).length > 0);
+  const rights = recordsOf('SECURITY_SETTING', present)
+    .map(({ name, spec }) => ({ name, grants: spec.grants }))
+    .filter(
+      ({ name, grants }) =>
+        !isDeepStrictEqual(withoutQuirks(state.grants.get(probeAddress(name)) ?? [], grants), grants),
+    );
+  return {
+    ...backup,
+    diverts: merged(backup.diverts, diverts.map(recordedDivert)),
+    addressSettings: merged(backup.addressSettings, values),
+    securitySettings: merged(backup.securitySettings, rights),
+  };
+}

@@ -1,0 +1,163 @@
+import { Failure, messageOf } from '../../../model/failure.ts';
+import type { BrokerSettings, NodeSettings } from '../../../model/settings.ts';
+import { connectionFix, knock } from '../../../port/diagnose.ts';
+import {
+  type CheckName,
+  checklist,
+  type Finding,
+  type Findings,
+  failed,
+  type NodeDiagnosis,
+  notChecked,
+  passed,
+  versionFinding,
+} from '../../../port/diagnosis.ts';
+import type { NodeView } from '../../../port/health.ts';
+import { ANY_BROKER } from '../jolokia/mbeans.ts';
+import { JolokiaTransport, type Obstacle } from '../jolokia/transport.ts';
+import { ArtemisNode } from '../node.ts';
+import { GRANT_RIGHTS, rightsFinding, tapRoleFinding } from './rights.ts';
+
+const CHECKS: CheckName[] = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'amqp'];
+const TESTED = ['2.40.0', '2.57.0'] as const;
+
+const JOLOKIA = "the web console's Jolokia address, as in http://HOST:8161/console/jolokia";
+const ACCEPTOR = 'an acceptor in etc/broker.xml whose protocols include AMQP, as in amqp://HOST:61616';
+const CONSOLE_ROLE = "the web console's role (HAWTIO_ROLES in etc/artemis.profile, `amq` on a stock broker)";
+
+const managementFix = (error: string): string =>
+  connectionFix(error, 'management', `${JOLOKIA}; a stock console listens only on localhost (etc/bootstrap.xml)`);
+const amqpFix = (error: string): string => connectionFix(error, 'amqp', ACCEPTOR);
+
+/** The console checks the path, then the credentials, then the Origin, so one answer settles all up to its refusal. */
+function entryFindings(url: string, { username, origin }: BrokerSettings, obstacle: Obstacle | null): Findings {
+  const reachability = passed(`${url} answers.`);
+  const credentials = passed(`User ${JSON.stringify(username)} is let in.`);
+  switch (obstacle?.kind) {
+    case undefined:
+      return { reachability, credentials, origin: passed(`${origin} is allowed.`) };
+    case 'address':
+    case 'request':
+      return {
+        reachability: failed(obstacle.problem, `Set \`management\` to ${JOLOKIA}, or let the broker finish starting.`),
+      };
+    case 'host':
+      return { reachability: failed(obstacle.problem, 'Add this host to <remote> in etc/jolokia-access.xml.') };
+    case 'throttle':
+      return {
+        reachability,
+        credentials: failed(
+          `${obstacle.problem} After several failed logins the console refuses this user for a while, even with the right password.`,
+          'Stop whatever logs in as this user with a wrong password, wait, and try again.',
+        ),
+      };
+    case 'login':
+      return {
+        reachability,
+        credentials: failed(
+          `${obstacle.problem} The web console answers the same to a wrong password and to a user without its role.`,
+          `Check \`username\` and \`password\`, and that the user has ${CONSOLE_ROLE}.`,
+        ),
+      };
+    case 'origin':
+      return {
+        reachability,
+        credentials,
+        origin: failed(
+          obstacle.problem,
+          `Set \`origin\` to one that etc/jolokia-access.xml allows (http://localhost on a stock broker), or add <allow-origin>${origin}</allow-origin> to its <cors>. An https origin needs an https \`management\` address.`,
+        ),
+      };
+  }
+}
+
+async function enter(
+  url: string,
+  settings: BrokerSettings,
+): Promise<{ findings: Findings; obstacle?: Obstacle['kind'] }> {
+  const transport = new JolokiaTransport(url, settings);
+  try {
+    const outcome = await transport.attempt([{ type: 'search', mbean: ANY_BROKER }]);
+    const obstacle = Array.isArray(outcome) ? null : outcome;
+    return { findings: entryFindings(url, settings, obstacle), obstacle: obstacle?.kind };
+  } catch (error) {
+    return { findings: { reachability: failed(messageOf(error), managementFix(messageOf(error))) } };
+  } finally {
+    await transport.close();
+  }
+}
+
+async function brokerFindings(node: ArtemisNode, view: NodeView, settings: BrokerSettings): Promise<Findings> {
+  const detail = view.health.detail ?? '';
+  if (view.health.state === 'UNAUTHORIZED') return { rights: failed(detail, GRANT_RIGHTS) };
+  if (view.version === null) {
+    const fix = 'Let the broker finish starting, and see that jmx-management-enabled is not false in etc/broker.xml.';
+    return { version: failed(detail, fix) };
+  }
+  const version = versionFinding('Artemis', view.version, TESTED);
+  if (view.active) return { version, rights: await rightsFinding(node), tapRole: await tapRoleFinding(node, settings) };
+  const passive = notChecked(
+    'The node is not active. A backup must not be written to, and keeps its AMQP port closed.',
+  );
+  return { version, rights: passive, tapRole: passive, amqp: passive };
+}
+
+async function tryAmqp(node: ArtemisNode, url: string): Promise<{ amqp: Finding; isRefused: boolean }> {
+  try {
+    await node.amqp.probe();
+    return { amqp: passed(`${url} lets the user in over AMQP 1.0.`), isRefused: false };
+  } catch (error) {
+    if (!(error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED')) {
+      return { amqp: failed(messageOf(error), amqpFix(messageOf(error))), isRefused: false };
+    }
+    const fix = "Check `username` and `password`, and that `amqp` is this broker's address.";
+    return { amqp: failed(`${url} refused the credentials.`, fix), isRefused: true };
+  }
+}
+
+/** AMQP asks for no role, so its answer tells what the console's does not. */
+function narrowed(credentials: Finding, amqp: Finding, isRefused: boolean): Finding {
+  if (isRefused) {
+    return failed(
+      `${credentials.detail} AMQP refuses them too, and needs no role.`,
+      'Correct `username` and `password`.',
+    );
+  }
+  if (amqp.state !== 'PASSED') return credentials;
+  return failed(
+    `${credentials.detail} AMQP lets the user in, so it is the role, unless the broker lets anybody in over AMQP.`,
+    `Give the user ${CONSOLE_ROLE}. If it has that, correct \`password\`.`,
+  );
+}
+
+/** Changes nothing. A wrong password is sent once to each port; with `whyNoLogin`, none is sent at all. */
+export async function diagnoseArtemis(
+  address: NodeSettings,
+  settings: BrokerSettings,
+  whyNoLogin: string | null,
+): Promise<NodeDiagnosis> {
+  if (whyNoLogin) {
+    // The AMQP port is left alone: closed, it may be a backup's.
+    const reachability = await knock(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
+    return { checks: checklist(CHECKS, { reachability }, whyNoLogin), view: null, isLoginRefused: false };
+  }
+  const node = new ArtemisNode(address, settings);
+  try {
+    const { findings, obstacle } = await enter(address.management, settings);
+    const view = findings.origin?.state === 'PASSED' ? await node.inspect() : null;
+    if (view) Object.assign(findings, await brokerFindings(node, view, settings));
+    if (obstacle === 'throttle') findings.amqp = notChecked('No login is tried while the user is throttled.');
+    const { amqp, isRefused } = findings.amqp
+      ? { amqp: findings.amqp, isRefused: false }
+      : await tryAmqp(node, address.amqp);
+    if (obstacle === 'login' && findings.credentials)
+      findings.credentials = narrowed(findings.credentials, amqp, isRefused);
+    return {
+      checks: checklist(CHECKS, { ...findings, amqp }),
+      view: view?.version ? view : null,
+      isLoginRefused: isRefused || findings.credentials?.state === 'FAILED',
+    };
+  } finally {
+    await node.close();
+  }
+}

@@ -1,0 +1,119 @@
+import { oncePerRequest } from '../../../graphql/access/scope.ts';
+import { following } from '../../../graphql/brokers/live.ts';
+import { builder } from '../../../graphql/builder.ts';
+import { ArtemisQueue, queueList } from '../../../graphql/queues/queue.ts';
+import { ownershipOn } from '../../../graphql/resources/owned.ts';
+import { TapType } from '../../../graphql/taps/tap.ts';
+import { sourceAddress } from '../../../model/tap.ts';
+import { indexBy, indexByMatch } from '../../../queues/listing/address-index.ts';
+import { AddressType, addressList } from './address.ts';
+import { AddressSettings } from './address-settings.ts';
+import { BridgeType, bridgeList } from './bridge.ts';
+import { DivertType, divertList } from './divert.ts';
+import { GrantType } from './grant.ts';
+import { OwnedAddressSettingType, OwnedSecuritySettingType } from './routing.ts';
+
+// The fields that lead from one of a broker's objects to another. They run in circles, so no noun's file can hold them.
+
+export const EFFECTIVE_SETTINGS =
+  "What all the address settings that match the address come to. One that none of them sets is null, and the broker's default applies.";
+export const EFFECTIVE_GRANTS = 'Who may do what with the address: the narrowest security setting that matches it.';
+export const ONE_NODE = 'Asks this node alone. Without it, a node that cannot be read or that disagrees is an error.';
+
+const recordsOn = oncePerRequest(async (broker: string, context, info) => {
+  const { taps, routing } = await ownershipOn(broker, context, info);
+  const addressSettings = routing.filter((record) => record.kind === 'ADDRESS_SETTING');
+  const securitySettings = routing.filter((record) => record.kind === 'SECURITY_SETTING');
+  return {
+    taps: indexBy(taps, ({ spec }) => [sourceAddress(spec)]),
+    addressSettings: indexByMatch(addressSettings, ({ name }) => [name]),
+    securitySettings: indexByMatch(securitySettings, ({ name }) => [name]),
+  };
+});
+
+builder.objectFields(AddressType, (t) => ({
+  queues: queueList(t, 'Its queues.', ({ name }, { links }) => links.queuesOf(name)),
+  divertsOut: divertList(t, 'The diverts whose source is it, or a wildcard that covers it.', ({ name }, { links }) =>
+    links.divertsFrom(name),
+  ),
+  divertsIn: divertList(t, 'The diverts that name it, or one of its queues, as a target.', ({ name }, { links }) =>
+    links.divertsTo(name),
+  ),
+  settings: t.field({
+    type: AddressSettings,
+    nullable: true,
+    description: EFFECTIVE_SETTINGS,
+    args: { node: t.arg.string({ description: ONE_NODE }) },
+    resolve: following(({ name }, { node }, { inventory }) => inventory.addressSettings(name, node)),
+  }),
+  grants: t.field({
+    type: [GrantType],
+    nullable: true,
+    description: EFFECTIVE_GRANTS,
+    args: { node: t.arg.string({ description: ONE_NODE }) },
+    resolve: following(({ name }, { node }, { inventory }) => inventory.grants(name, node)),
+  }),
+  taps: t.field({
+    type: [TapType],
+    nullable: true,
+    description: "Tapline's taps on it, stopped ones included.",
+    resolve: following(async ({ broker, name }, _args, _live, context, info) =>
+      (await recordsOn(broker, context, info)).taps(name),
+    ),
+  }),
+  ownedAddressSettings: t.field({
+    type: [OwnedAddressSettingType],
+    nullable: true,
+    description: "Tapline's address settings whose match covers it. The broker does not list those of others.",
+    resolve: following(async ({ broker, name }, _args, _live, context, info) =>
+      (await recordsOn(broker, context, info)).addressSettings(name),
+    ),
+  }),
+  ownedSecuritySettings: t.field({
+    type: [OwnedSecuritySettingType],
+    nullable: true,
+    description: "Tapline's security settings whose match covers it. Only the narrowest of all matches applies.",
+    resolve: following(async ({ broker, name }, _args, _live, context, info) =>
+      (await recordsOn(broker, context, info)).securitySettings(name),
+    ),
+  }),
+}));
+
+builder.objectFields(ArtemisQueue, (t) => ({
+  address: t.field({
+    type: AddressType,
+    nullable: true,
+    description: 'Its address.',
+    resolve: following(({ address }, _args, { inventory }) => inventory.find('addresses', address)),
+  }),
+  bridges: bridgeList(t, 'The bridges that consume it.', ({ name }, { links }) => links.bridgesFrom(name)),
+}));
+
+builder.objectFields(DivertType, (t) => ({
+  sources: addressList(t, 'The existing addresses that `address` names or covers.', (divert, { links }) =>
+    links.sourcesOf(divert),
+  ),
+  targets: addressList(t, 'The existing addresses that `forwardingAddress` names.', (divert, { links }) =>
+    links.targetsOf(divert),
+  ),
+}));
+
+builder.objectField(BridgeType, 'queue', (t) =>
+  t.field({
+    type: ArtemisQueue,
+    nullable: true,
+    description: 'The queue that it consumes; null if that does not exist.',
+    resolve: following(({ queue }, _args, { inventory }) => inventory.find('queues', queue)),
+  }),
+);
+
+builder.objectField(TapType, 'sourceAddress', (t) =>
+  t.field({
+    type: AddressType,
+    nullable: true,
+    description: 'The tapped address as its broker has it now; null if it does not exist, and for a RabbitMQ tap.',
+    resolve: following(async ({ spec }, _args, { inventory }) =>
+      spec.source.artemis ? inventory.find('addresses', sourceAddress(spec)) : null,
+    ),
+  }),
+);

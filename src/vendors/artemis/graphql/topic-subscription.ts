@@ -1,0 +1,126 @@
+import { needs } from '../../../graphql/access/rules.ts';
+import { oncePerRequest } from '../../../graphql/access/scope.ts';
+import { ArtemisBroker } from '../../../graphql/brokers/broker.ts';
+import { following, liveOn } from '../../../graphql/brokers/live.ts';
+import { builder } from '../../../graphql/builder.ts';
+import { HazardType, orFailure, resultOf } from '../../../graphql/failure.ts';
+import { guardFields } from '../../../graphql/guards.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
+import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../../../port/inventory.ts';
+import type { RemovedSubscription } from '../inventory/subscription-removal.ts';
+import { AddressType } from './address.ts';
+import { addListedFields, counterFields } from './listed.ts';
+
+const SIZE =
+  "The backlog's size as the broker stores it. A message in two subscriptions counts in both. Null if a node did not tell.";
+const UNATTENDED_SINCE =
+  'Since when Tapline has found it without a consumer at every look. It may have been idle for longer, and a consumer that came and went between two looks is noticed only if it acknowledged something. Null while it has a consumer, and until a look that reads every node finds none.';
+const DECODED = "Decoded from the queue's name, since the broker does not tell; null where that is not certain.";
+
+const TopicSubscription = builder.objectRef<Listed<TopicSubscriptionItem>>('TopicSubscription').implement({
+  description:
+    "A durable multicast queue, which is how Artemis keeps a client's durable subscription to a topic. One that an operator made looks the same.",
+  fields: (t) => ({
+    unattendedSince: t.field({
+      type: 'DateTime',
+      nullable: true,
+      description: UNATTENDED_SINCE,
+      resolve: ({ unattendedSince }) => unattendedSince,
+    }),
+    address: t.field({
+      type: AddressType,
+      nullable: true,
+      description: 'Its topic.',
+      resolve: following(({ address }, _args, { inventory }) => inventory.find('addresses', address)),
+    }),
+  }),
+});
+
+function sizeOf(item: TopicSubscriptionItem & Partial<Listed<TopicSubscriptionItem>>): bigint | undefined {
+  return item.perNode?.some((each) => each.item.counters.sizeBytes === undefined) ? undefined : item.counters.sizeBytes;
+}
+
+addListedFields<TopicSubscriptionItem>(TopicSubscription, (t) => ({
+  addressName: t.exposeString('address', { description: "Its topic's name." }),
+  clientId: t.exposeString('clientId', {
+    nullable: true,
+    description: `Its client's id or, for a shared MQTT subscription, the share's name. ${DECODED}`,
+  }),
+  subscriptionName: t.exposeString('subscriptionName', {
+    nullable: true,
+    description: `The name that its client gave it; MQTT gives none. ${DECODED}`,
+  }),
+  user: t.exposeString('user', { nullable: true, description: 'The broker user who made it, if the broker tells.' }),
+  filter: t.exposeString('filter', { nullable: true, description: 'It takes only messages that match.' }),
+  configurationManaged: t.exposeBoolean('configurationManaged', {
+    nullable: true,
+    description: 'Whether the broker marks it as managed by broker.xml; null if the broker did not tell.',
+  }),
+  sizeBytes: t.field({ type: 'BigInt', nullable: true, description: SIZE, resolve: sizeOf }),
+  ...counterFields(t, SUBSCRIPTION_COUNTERS),
+}));
+
+const subscriptionList = listingOf({
+  kind: 'topicSubscriptions',
+  type: TopicSubscription,
+  counters: { ...SUBSCRIPTION_COUNTERS, sizeBytes: SIZE, unattendedSince: UNATTENDED_SINCE },
+  filters: (t) => ({
+    address: t.string({ description: "Its topic's whole name." }),
+    clientId: t.string({ description: 'Its whole `clientId`.' }),
+    hasConsumers: t.boolean({ description: 'Whether it has a consumer on any node.' }),
+    minMessageCount: t.field({ type: 'BigInt', description: 'The least `messageCount`.' }),
+    unattendedFor: t.field({ type: 'Duration', description: 'The least time since `unattendedSince`.' }),
+  }),
+});
+
+const subscriptionsOn = oncePerRequest((broker: string, context, info) =>
+  context.topicSubscriptions.list(broker, liveOn(broker, context, info).inventory),
+);
+
+builder.objectField(ArtemisBroker, 'topicSubscriptions', (t) =>
+  subscriptionList(
+    t,
+    "Its clients' durable topic subscriptions. Anycast queues, and the broker's and Tapline's own, are left out.",
+    ({ name }, _live, context, info) => subscriptionsOn(name, context, info),
+  ),
+);
+
+export const RemoveTopicSubscriptionInput = builder.inputType('RemoveTopicSubscriptionInput', {
+  description: "Which of a broker's own durable subscriptions to delete.",
+  fields: (t) => ({
+    broker: t.string({ required: true, description: "The broker's name." }),
+    name: t.string({ required: true, description: "Its queue's name: `name` in `topicSubscriptions`." }),
+    acceptHazards: guardFields(t).acceptHazards,
+  }),
+});
+
+const RemoveTopicSubscriptionSuccess = builder
+  .objectRef<RemovedSubscription>('RemoveTopicSubscriptionSuccess')
+  .implement({
+    description: 'The subscription was seen to be gone from every node.',
+    fields: (t) => ({
+      name: t.string({ description: "Its queue's name.", resolve: ({ subscription }) => subscription.name }),
+      nodes: t.stringList({ description: 'The nodes that had it.', resolve: ({ subscription }) => subscription.nodes }),
+      messageCount: t.field({
+        type: 'BigInt',
+        description: 'The messages that it held when it was read, just before its removal.',
+        resolve: ({ subscription }) => subscription.counters.messageCount,
+      }),
+      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
+    }),
+  });
+
+const RemoveTopicSubscriptionResult = resultOf('RemoveTopicSubscriptionResult', RemoveTopicSubscriptionSuccess);
+
+builder.mutationField('removeTopicSubscription', (t) =>
+  t.field({
+    ...needs(
+      'operator',
+      "Deletes one of a broker's own durable subscriptions with its messages, once `acceptHazards` has `MESSAGES_LOST`. It refuses one that has a consumer, and any other kind of queue. It does not delete the address.",
+    ),
+    type: RemoveTopicSubscriptionResult,
+    args: { input: t.arg({ type: RemoveTopicSubscriptionInput, required: true, description: 'Which subscription.' }) },
+    resolve: (_root, { input }, { topicSubscriptions, principal }) =>
+      orFailure(() => topicSubscriptions.remove(input, principal)),
+  }),
+);

@@ -1,0 +1,77 @@
+import { matchesAddress } from '../../../access/address-pattern.ts';
+import { remember } from '../../../model/memo.ts';
+import {
+  type DivertItem,
+  type Item,
+  type ItemKind,
+  type Listed,
+  type Listing,
+  sourceOf,
+  targetsOf,
+} from '../../../port/inventory.ts';
+import { indexBy, indexByMatch, isPattern } from '../../../queues/listing/address-index.ts';
+import type { Divert } from '../routing/divert-model.ts';
+import type { Inventory, NamedListing, Row } from './inventory.ts';
+
+type Link<Kind extends ItemKind> = (key: string) => Promise<Listing<Row<Kind>>>;
+
+/** An object may be defined differently on each node, and is linked as any of them has it. */
+function onAnyNode<One extends Item>(keysOf: (item: One) => string[]): (row: Listed<One>) => string[] {
+  return ({ perNode }) => perNode.flatMap(({ item }) => keysOf(item));
+}
+
+/** How a broker's objects refer to each other. Each link is indexed once, so following it from every row is cheap. */
+export class Links {
+  readonly #inventory: Inventory;
+
+  constructor(inventory: Inventory) {
+    this.#inventory = inventory;
+  }
+
+  readonly queuesOf = this.#link('queues', ({ rows }) =>
+    indexBy(
+      rows,
+      onAnyNode(({ address }) => [address]),
+    ),
+  );
+
+  readonly bridgesFrom = this.#link('bridges', ({ rows }) =>
+    indexBy(
+      rows,
+      onAnyNode(({ queue }) => [queue]),
+    ),
+  );
+
+  readonly divertsFrom = this.#link('diverts', ({ rows }) =>
+    indexByMatch(
+      rows,
+      onAnyNode((item) => [sourceOf(item)]),
+    ),
+  );
+
+  readonly divertsTo = this.#link('diverts', ({ rows }) => indexBy(rows, onAnyNode<DivertItem>(targetsOf)));
+
+  readonly #covered = this.#link('addresses', ({ rows, named }) =>
+    remember((match) => (isPattern(match) ? rows.filter(({ name }) => matchesAddress(match, name)) : named(match))),
+  );
+
+  sourcesOf(divert: Divert): Promise<Listing<Row<'addresses'>>> {
+    return this.#covered(sourceOf(divert));
+  }
+
+  async targetsOf(divert: Divert): Promise<Listing<Row<'addresses'>>> {
+    const { named, unreadNodes } = await this.#inventory.list('addresses');
+    return { rows: targetsOf(divert).flatMap(named), unreadNodes };
+  }
+
+  #link<Kind extends ItemKind>(
+    kind: Kind,
+    index: (all: NamedListing<Kind>) => (key: string) => Row<Kind>[],
+  ): Link<Kind> {
+    const indexed = remember(index);
+    return async (key) => {
+      const all = await this.#inventory.list(kind);
+      return { rows: indexed(all)(key), unreadNodes: all.unreadNodes };
+    };
+  }
+}

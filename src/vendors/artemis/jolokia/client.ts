@@ -1,0 +1,67 @@
+import { Pacer } from '../../../port/connection.ts';
+import { Answer, type JolokiaReply, type JolokiaRequest } from './protocol.ts';
+import type { JolokiaTransport } from './transport.ts';
+
+type Transport = Pick<JolokiaTransport, 'post' | 'close'>;
+
+export type Answers<Requests> = { [Key in keyof Requests]: Answer };
+
+interface Bulk {
+  requests: JolokiaRequest[];
+  /** Where each pattern read already stands in `requests`. */
+  patterns: Map<string, number>;
+  replies: Promise<JolokiaReply[]>;
+}
+
+const MAX_SHARED_REQUESTS = 2000;
+
+/** One node's Jolokia, behind a rate limit. Reads that wait together travel as one bulk request. */
+export class JolokiaClient {
+  readonly #transport: Transport;
+  readonly #pacer: Pacer;
+  #boarding: Bulk | null = null;
+
+  constructor(transport: Transport, maxRequestsPerSecond: number) {
+    this.#transport = transport;
+    this.#pacer = new Pacer(maxRequestsPerSecond);
+  }
+
+  /** Runs requests that change nothing, in the order of their keys. */
+  async query<Requests extends Record<string, JolokiaRequest>>(requests: Requests): Promise<Answers<Requests>> {
+    if (!this.#boarding || this.#boarding.requests.length > MAX_SHARED_REQUESTS) this.#boarding = this.#newBulk();
+    const bulk = this.#boarding;
+    const seats = Object.entries(requests).map(([key, request]) => ({ key, request, seat: board(bulk, request) }));
+    const replies = await bulk.replies;
+    const answers = seats.map(({ key, request, seat }) => [key, new Answer(request, replies[seat] as JolokiaReply)]);
+    return Object.fromEntries(answers) as Answers<Requests>;
+  }
+
+  /** Runs them in a bulk of their own. It goes on after a failure, so none may build on another. */
+  async write(requests: readonly JolokiaRequest[]): Promise<Answer[]> {
+    await this.#pacer.wait();
+    const replies = await this.#transport.post(requests);
+    return requests.map((request, index) => new Answer(request, replies[index] as JolokiaReply));
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  #newBulk(): Bulk {
+    const requests: JolokiaRequest[] = [];
+    const replies = this.#pacer.wait().then(() => {
+      if (this.#boarding?.requests === requests) this.#boarding = null;
+      return this.#transport.post(requests);
+    });
+    return { requests, patterns: new Map(), replies };
+  }
+}
+
+/** A pattern read scans every MBean, so callers share it. Other reads may repeat on purpose, to bracket a counter. */
+function board(bulk: Bulk, request: JolokiaRequest): number {
+  if (request.type !== 'read' || !request.mbean.endsWith('=*')) return bulk.requests.push(request) - 1;
+  const key = JSON.stringify(request);
+  const seat = bulk.patterns.get(key) ?? bulk.requests.push(request) - 1;
+  bulk.patterns.set(key, seat);
+  return seat;
+}

@@ -1,0 +1,113 @@
+import { type Hazard, hazard } from '../../model/hazard.ts';
+import {
+  isRabbitRouting,
+  isRouting,
+  isTap,
+  noun,
+  type Resource,
+  type Routing,
+  type Tap,
+} from '../../model/resource.ts';
+import type { Observation, Observed, ResourceFacet } from '../../port/broker.ts';
+import { misplaced } from '../../port/steps.ts';
+import { applyStep } from './apply.ts';
+import { type Identities, readCluster, unlistedNodes } from './cluster.ts';
+import type { ArtemisNode } from './node.ts';
+import { missingRights } from './rights.ts';
+import { observeAddressSetting, rehearseAddressSetting } from './routing/address-setting.ts';
+import { observeDivert, rehearseDivert } from './routing/divert.ts';
+import { type DivertRow, divertFrom, listDiverts } from './routing/read-diverts.ts';
+import {
+  observeSecuritySetting,
+  rehearseSecurityRemoval,
+  rehearseSecuritySetting,
+} from './routing/security-setting.ts';
+import { validateRouting } from './routing/validate.ts';
+import { settingsDeadlock } from './settings/deadlock.ts';
+import { type Installation, observeTaps } from './taps/observe.ts';
+import { unreadableBuffer } from './taps/readable.ts';
+import { validateTap } from './taps/validate.ts';
+
+function observedOf(node: ArtemisNode, resource: Routing, diverts: Promise<DivertRow[]>): Promise<Observed> {
+  if (resource.kind === 'DIVERT') return observeDivert(node, resource, diverts);
+  return resource.kind === 'ADDRESS_SETTING'
+    ? observeAddressSetting(node, resource)
+    : observeSecuritySetting(node, resource);
+}
+
+async function observe(
+  node: ArtemisNode,
+  installation: Installation,
+  identities: Identities,
+  resources: readonly Resource[],
+): Promise<Observation> {
+  const routing = resources.filter(isRouting);
+  const diverts = listDiverts(node);
+  const [taps, { facts, answers }, byResource] = await Promise.all([
+    observeTaps(node, installation, resources.filter(isTap)),
+    node.query(readCluster),
+    Promise.all(routing.map(async (resource) => ({ resource, observed: await observedOf(node, resource, diverts) }))),
+    diverts,
+  ]);
+  const unlisted = unlistedNodes(answers, identities);
+  for (const { hazards } of taps.byResource.values()) hazards.push(...unlisted);
+  for (const { resource, observed } of byResource) {
+    if (!facts.PersistenceEnabled) {
+      const message = `The broker has persistence off, so it does not keep this ${noun(resource.kind)} over a restart or reload. Put it in broker.xml, or set onDrift to REPAIR.`;
+      observed.hazards.push(hazard('NOTICE', 'NO_PERSISTENCE', message));
+    }
+    taps.byResource.set(resource.id, observed);
+  }
+  for (const other of resources.filter(isRabbitRouting))
+    taps.byResource.set(other.id, { wanted: [], found: [], hazards: [misplaced(other)] });
+  return taps;
+}
+
+async function rehearseKind(
+  node: ArtemisNode,
+  resource: Tap | Routing,
+  isReplacement: boolean,
+  installation: Installation,
+): Promise<Hazard[]> {
+  switch (resource.kind) {
+    case 'TAP':
+      await node.amqp.probe();
+      return unreadableBuffer(node, installation.id, resource);
+    case 'DIVERT':
+      return rehearseDivert(node, resource, isReplacement);
+    case 'ADDRESS_SETTING':
+      return [...(await rehearseAddressSetting(node, resource, isReplacement)), ...(await settingsDeadlock(node))];
+    case 'SECURITY_SETTING':
+      return rehearseSecuritySetting(node, resource, isReplacement, installation.tapRole);
+  }
+}
+
+/** Taps, diverts and settings as the reconciler sees them. */
+export function artemisResources(
+  named: (node: string) => ArtemisNode,
+  installation: Installation,
+  identities: () => Identities,
+): ResourceFacet {
+  return {
+    validate: (resource) =>
+      isTap(resource)
+        ? validateTap(resource.spec)
+        : isRouting(resource)
+          ? validateRouting(resource)
+          : [misplaced(resource)],
+    async rehearse(node, resource, previous) {
+      if (isRabbitRouting(resource)) return [];
+      if (resource.intent !== 'present')
+        return resource.kind === 'SECURITY_SETTING' ? rehearseSecurityRemoval(named(node), resource) : [];
+      const denial = await missingRights(named(node), resource.kind);
+      const hazards = await rehearseKind(named(node), resource, previous !== null, installation);
+      return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
+    },
+    observe: (node, resources) => observe(named(node), installation, identities(), resources),
+    async divert(node, name) {
+      const row = (await listDiverts(named(node))).find(({ UniqueName }) => UniqueName === name);
+      return row ? divertFrom(row) : null;
+    },
+    apply: (node, step) => applyStep(named(node), step),
+  };
+}

@@ -1,0 +1,88 @@
+import type { Hazard } from '../../../model/hazard.ts';
+import type { OwnedDivert, Routing } from '../../../model/resource.ts';
+import { addressProblem, type NameProblem } from '../address-names.ts';
+import { whyNotXmlName } from '../export/names.ts';
+import { checkFilter } from '../filter/filter.ts';
+import { slipIn } from '../filter/slips.ts';
+import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
+import { whyNotAttribute } from '../settings/text.ts';
+
+// What is installed must work exactly, and must be able to move into broker.xml unchanged.
+
+function unsafe(why: string | null | false): NameProblem | null {
+  return why ? ['UNSAFE_NAME', why] : null;
+}
+
+function textProblem(text: string): NameProblem | null {
+  const why = whyNotAttribute(text);
+  return unsafe(why && `It ${why}.`);
+}
+
+function wordProblem(text: string): NameProblem | null {
+  return (
+    unsafe(/^$|^\s|\s$|\p{Cc}/u.test(text) && 'It must not be empty, be padded or hold control characters.') ??
+    textProblem(text)
+  );
+}
+
+function targetProblem(address: string): NameProblem | null {
+  return (
+    unsafe(address.includes(',') && 'The broker would read `,` as a list of targets. Install a divert for each.') ??
+    addressProblem(address) ??
+    textProblem(address)
+  );
+}
+
+function filterProblem(filter: string, isExclusive: boolean): NameProblem | null {
+  const checked = checkFilter(filter);
+  const why = 'problem' in checked ? checked.problem : (slipIn(filter, isExclusive) ?? textProblem(filter)?.[1]);
+  return why ? ['INVALID_FILTER', why] : null;
+}
+
+function matchProblem(match: string): NameProblem | null {
+  const words = match.split('.');
+  if (words.some((word) => /[*#]/.test(word) && word.length > 1))
+    return unsafe('`*` and `#` must be whole words between dots.');
+  if (words.slice(0, -1).includes('#')) return unsafe('`#` may only be the last word.');
+  if (/[()[\]{}\\+?^|]/.test(match)) {
+    return unsafe('The broker would read its `( ) [ ] { } \\ + ? ^ |` as a regular expression. Put `*` for that word.');
+  }
+  if (match.includes('::')) return unsafe('The broker splits a name at `::`. Give the address part alone.');
+  return unsafe(match === '""' && 'Jolokia reads it as an empty value.') ?? wordProblem(match);
+}
+
+function roleProblem(role: string): NameProblem | null {
+  if (/[,\s]/.test(role))
+    return unsafe('The broker splits role names at commas and spaces. Give one grant for each role.');
+  return unsafe(READ_AS_EMPTY.test(role) && 'Jolokia reads it as an empty value.') ?? wordProblem(role);
+}
+
+type Check = [field: string, text: string, problem: (text: string) => NameProblem | null];
+
+function* divertChecks({ name, spec }: OwnedDivert): Generator<Check> {
+  yield ['name', name, (text) => unsafe(whyNotXmlName(text))];
+  yield ['address', spec.address, (text) => addressProblem(text) ?? textProblem(text)];
+  yield ['forwardingAddress', spec.forwardingAddress, targetProblem];
+  if (spec.filter !== null) yield ['filter', spec.filter, (text) => filterProblem(text, spec.exclusive)];
+  if (spec.routingName !== null) yield ['routingName', spec.routingName, wordProblem];
+  if (spec.transformer) yield ['transformer.className', spec.transformer.className, wordProblem];
+  for (const [key, value] of Object.entries(spec.transformer?.properties ?? {})) {
+    // A value may be a secret, so the refusal quotes only its name.
+    yield ['transformer.properties', key, () => textProblem(key) ?? textProblem(value)];
+  }
+}
+
+function* checksOf(resource: Routing): Generator<Check> {
+  if (resource.kind === 'DIVERT') return yield* divertChecks(resource);
+  yield ['match', resource.name, matchProblem];
+  if (resource.kind === 'SECURITY_SETTING')
+    for (const { role } of resource.spec.grants) yield ['grants.role', role, roleProblem];
+}
+
+export function validateRouting(resource: Routing): Hazard[] {
+  return [...checksOf(resource)].flatMap(([field, text, problemOf]): Hazard[] => {
+    const [code, why] = problemOf(text) ?? [];
+    const message = `${JSON.stringify(text.slice(0, 200))} cannot be used as \`${field}\`. ${why}`;
+    return code ? [{ code, severity: 'BLOCKING', message, field }] : [];
+  });
+}

@@ -1,0 +1,133 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { BrokerObject } from '../../../port/broker.ts';
+import { exec } from '../jolokia/protocol.ts';
+import type { ArtemisNode } from '../node.ts';
+import { divertPayload } from '../payloads.ts';
+import { type DivertBindings, type DivertRow, divertFrom } from '../routing/read-diverts.ts';
+import { BUFFER_STAGE, DIVERT_STAGE } from './recipe.ts';
+
+// What the broker has, put in the recipe's terms so that the two can be compared.
+
+export interface QueueRow {
+  Name: string;
+  Address: string;
+  RoutingType: string;
+  Durable: boolean;
+  LastValue: boolean;
+  LastValueKey: string | null;
+  Filter: string | null;
+  RingSize: number;
+  MaxConsumers: number;
+  PurgeOnNoConsumers: boolean;
+  Exclusive: boolean;
+  GroupBuckets: number;
+  GroupRebalance: boolean;
+  Enabled: boolean;
+  Paused: boolean;
+  ConsumerCount: number;
+  MessageCount: number;
+}
+
+export const QUEUE_ATTRIBUTES: (keyof QueueRow)[] = [
+  'Name',
+  'Address',
+  'RoutingType',
+  'Durable',
+  'LastValue',
+  'LastValueKey',
+  'Filter',
+  'RingSize',
+  'MaxConsumers',
+  'PurgeOnNoConsumers',
+  'Exclusive',
+  'GroupBuckets',
+  'GroupRebalance',
+  'Enabled',
+  'Paused',
+  'ConsumerCount',
+  'MessageCount',
+];
+
+export type RoleRow = { name: string } & Record<string, boolean | string>;
+
+/** The merged result of every match that applies: Artemis shows nothing else. */
+export interface Effective {
+  settings: Record<string, unknown>;
+  roles: RoleRow[];
+}
+
+export async function readEffective(node: ArtemisNode, address: string): Promise<Effective> {
+  const { answers } = await node.query(({ broker }) => ({
+    settings: exec(broker, 'getAddressSettingsAsJSON', address),
+    roles: exec(broker, 'getRolesAsJSON', address),
+  }));
+  const roles = answers.roles.json<RoleRow[]>().sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { settings: answers.settings.json(), roles };
+}
+
+export function rolesThatMay({ roles }: Effective, ...permissions: string[]): string[] {
+  return roles.filter((role) => permissions.every((permission) => role[permission])).map(({ name }) => name);
+}
+
+/** Matches cannot be listed. An address has its own where it differs from a sibling that certainly has none. */
+export function foundSettings(
+  address: string,
+  own: Effective,
+  sibling: Effective,
+  wanted: readonly BrokerObject[],
+): BrokerObject[] {
+  const found: BrokerObject[] = [];
+  if (!isDeepStrictEqual(own.settings, sibling.settings)) {
+    const entry = wanted.find(({ kind, name }) => kind === 'ADDRESS_SETTING' && name === address);
+    const values = Object.keys(entry?.spec ?? {}).map((key) => [key, own.settings[key] ?? null]);
+    found.push({ kind: 'ADDRESS_SETTING', name: address, stage: BUFFER_STAGE, spec: Object.fromEntries(values) });
+  }
+  if (!isDeepStrictEqual(own.roles, sibling.roles)) {
+    const spec = {
+      consume: rolesThatMay(own, 'consume'),
+      browse: rolesThatMay(own, 'browse'),
+      send: rolesThatMay(own, 'send'),
+      recreate: rolesThatMay(own, 'createDurableQueue', 'createAddress'),
+    };
+    found.push({ kind: 'SECURITY_SETTING', name: address, stage: BUFFER_STAGE, spec });
+  }
+  return found;
+}
+
+export function foundAddress(name: string): BrokerObject {
+  return { kind: 'ADDRESS', name, stage: BUFFER_STAGE, spec: {} };
+}
+
+export function foundQueue(row: QueueRow): BrokerObject {
+  const spec = {
+    address: row.Address,
+    routingType: row.RoutingType,
+    durable: row.Durable,
+    lastValue: row.LastValue,
+    lastValueKey: row.LastValueKey || null,
+    filter: row.Filter || null,
+    ringSize: row.RingSize,
+    maxConsumers: row.MaxConsumers,
+    purgeOnNoConsumers: row.PurgeOnNoConsumers,
+    exclusive: row.Exclusive,
+    groupBuckets: row.GroupBuckets,
+    groupRebalance: row.GroupRebalance,
+    enabled: row.Enabled,
+    paused: row.Paused,
+  };
+  return { kind: 'QUEUE', name: row.Name, stage: BUFFER_STAGE, spec, messages: row.MessageCount };
+}
+
+export function foundDivert(row: DivertRow, bindings: DivertBindings | undefined): BrokerObject {
+  const spec = {
+    routingName: row.RoutingName,
+    address: row.Address,
+    forwardingAddress: row.ForwardingAddress,
+    exclusive: row.Exclusive,
+    routingType: row.RoutingType,
+    filter: row.Filter,
+    transformer: row.TransformerClassName ?? null,
+    isBound: bindings?.has(row.UniqueName) ?? false,
+  };
+  return { kind: 'DIVERT', name: row.UniqueName, stage: DIVERT_STAGE, spec, payload: divertPayload(divertFrom(row)) };
+}

@@ -1,0 +1,64 @@
+import { Failure } from '../../model/failure.ts';
+import type { RabbitMqSettings } from '../../model/settings.ts';
+import type { Broker, CaptureOptions } from '../../port/broker.ts';
+import { type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
+import type { Meters } from '../../port/meters.ts';
+import { rabbitDefinitions } from './definitions/facet.ts';
+import { RabbitNode } from './node.ts';
+import { rabbitQueues } from './queues/facet.ts';
+import { rabbitResources } from './resources.ts';
+import { rabbitSending } from './sending/facet.ts';
+import { rabbitTaps } from './taps/facet.ts';
+import { rabbitClients } from './topology/clients.ts';
+import { rabbitTopology } from './topology/facet.ts';
+
+export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions, meters?: Meters): Broker {
+  const nodes = settings.nodes.map(
+    (node) => new RabbitNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
+  );
+  let inUse: string | undefined;
+
+  function named(name: string): RabbitNode {
+    const node = nodes.find((each) => each.name === name);
+    if (!node) throw new Failure('NOT_FOUND', `Broker ${settings.name} has no node ${JSON.stringify(name)}.`);
+    return node;
+  }
+
+  /** The nodes share one state, so one is active for Tapline and the rest stand by. It stays so while it answers. */
+  async function inspect(): Promise<NodeView[]> {
+    const views = await Promise.all(nodes.map((node) => node.inspect()));
+    const answering = views.filter(({ active }) => active);
+    const whole = answering.filter(({ health }) => health.state === 'UP');
+    const candidates = whole.length > 0 ? whole : answering;
+    const chosen = candidates.find(({ name }) => name === inUse) ?? candidates[0];
+    inUse = chosen?.name;
+    // A silent node has nothing of its own to answer for.
+    return views.map((view) =>
+      view.active ? { ...view, active: view === chosen } : { ...view, identity: chosen?.identity ?? null },
+    );
+  }
+
+  const taps = rabbitTaps(named, options);
+  return {
+    name: settings.name,
+    kind: 'RABBITMQ',
+    nodeNames: nodes.map(({ name }) => name),
+    inspect,
+    async capabilities(views) {
+      const active = views.find((view) => view.active);
+      return active
+        ? taps.capabilities(active.name)
+        : noCapabilities(null, `No node can be asked. ${overallHealth(views).detail}`);
+    },
+    resources: rabbitResources(named, taps),
+    taps,
+    topology: rabbitTopology(named),
+    clients: rabbitClients(named),
+    queues: rabbitQueues(named, options),
+    sending: rabbitSending(named),
+    definitions: rabbitDefinitions(named),
+    close: async () => {
+      await Promise.all([taps.close(), ...nodes.flatMap((node) => [node.management.close(), node.urgent.close()])]);
+    },
+  };
+}

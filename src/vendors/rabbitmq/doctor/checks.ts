@@ -1,0 +1,132 @@
+import { Failure, messageOf } from '../../../model/failure.ts';
+import type { NodeSettings, RabbitMqSettings } from '../../../model/settings.ts';
+import { within } from '../../../model/waiting.ts';
+import { connectionFix, knock } from '../../../port/diagnose.ts';
+import {
+  type CheckName,
+  checklist,
+  type Finding,
+  type Findings,
+  failed,
+  type NodeDiagnosis,
+  notChecked,
+  passed,
+  versionFinding,
+} from '../../../port/diagnosis.ts';
+import { type Reply, reasonOf } from '../management.ts';
+import { RabbitNode } from '../node.ts';
+import { VhostRefusal } from '../taps/dialer.ts';
+import { permissionsFinding, setTags, tagsFinding } from './rights.ts';
+
+const CHECKS: CheckName[] = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions'];
+const TESTED = ['3.10.8', '4.2.5'] as const;
+
+const MANAGEMENT =
+  "the management UI's address, as in http://HOST:15672 (it needs `rabbitmq-plugins enable rabbitmq_management`)";
+const LISTENER = "the broker's AMQP listener, as in amqp://HOST:5672 (`rabbitmq-diagnostics listeners` shows it)";
+
+const managementFix = (error: string): string => connectionFix(error, 'management', MANAGEMENT);
+const amqpFix = (error: string): string => connectionFix(error, 'amqp', LISTENER);
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
+}
+
+/** Null for what is no answer of `whoami`. Old brokers give the tags as one string. */
+function tagsIn({ bytes }: Reply): string[] | null {
+  try {
+    const { tags } = JSON.parse(bytes.toString()) as { tags: string | string[] };
+    return typeof tags === 'string' ? tags.split(',') : tags.map(String);
+  } catch {
+    return null;
+  }
+}
+
+async function enter({ management, settings: { username } }: RabbitNode, url: string): Promise<Findings> {
+  const user = JSON.stringify(username);
+  const reachability = passed(`${url} answers.`);
+  const credentials = passed(`User ${user} is known by this password.`);
+  let reply: Reply;
+  try {
+    reply = await management.send({ method: 'GET', path: ['whoami'] });
+  } catch (error) {
+    if (!isRefusal(error)) return { reachability: failed(messageOf(error), managementFix(messageOf(error))) };
+    const detail = `${url} refused the credentials of user ${user}. It answers the same to a wrong password and to an unknown user.`;
+    return {
+      reachability,
+      credentials: failed(detail, 'Correct `username` and `password`. `rabbitmqctl list_users` shows the users.'),
+    };
+  }
+  if (reply.status === 401) {
+    const detail = `${url} does not let user ${user} in: ${reasonOf(reply)}.`;
+    return /management user/i.test(reasonOf(reply))
+      ? { reachability, credentials, rights: failed(detail, setTags(username, ['monitoring'])) }
+      : { reachability, credentials: failed(detail, 'Give Tapline a user of its own that may log in from this host.') };
+  }
+  const tags = reply.status === 200 ? tagsIn(reply) : null;
+  if (tags) return { reachability, credentials, rights: tagsFinding(username, tags) };
+  const detail = `${url} does not answer as RabbitMQ's management API (HTTP ${reply.status}).`;
+  return { reachability: failed(detail, `Set \`management\` to ${MANAGEMENT}, or let the broker finish starting.`) };
+}
+
+async function tryAmqp({ amqpUrl, settings, dialer }: RabbitNode): Promise<{ amqp: Finding; isRefused: boolean }> {
+  const { requestTimeoutMs } = settings;
+  try {
+    const login = dialer.once('/', async () => {}).then(() => true);
+    if (!(await within(requestTimeoutMs, login))) {
+      throw new Error(`Cannot reach ${amqpUrl}: no answer within ${requestTimeoutMs} ms.`);
+    }
+  } catch (error) {
+    if (!isRefusal(error)) return { amqp: failed(messageOf(error), amqpFix(messageOf(error))), isRefused: false };
+    if (!(error instanceof VhostRefusal)) {
+      const fix = "Check `username` and `password`, and that `amqp` is this broker's address.";
+      return { amqp: failed(`${amqpUrl} refused the credentials.`, fix), isRefused: true };
+    }
+  }
+  return { amqp: passed(`${amqpUrl} accepts the credentials over AMQP 0-9-1.`), isRefused: false };
+}
+
+/** Changes nothing. A wrong password is sent once; with `whyNoLogin`, none is sent at all. */
+export async function diagnoseRabbitMq(
+  address: NodeSettings,
+  settings: RabbitMqSettings,
+  whyNoLogin: string | null,
+  installationId: string,
+): Promise<NodeDiagnosis> {
+  const withoutLogin = async (findings: Findings, why: string): Promise<Findings> => ({
+    ...findings,
+    amqp: await knock(address.amqp, settings.requestTimeoutMs, amqpFix, why),
+  });
+  if (whyNoLogin) {
+    const reachability = await knock(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
+    const checks = checklist(CHECKS, await withoutLogin({ reachability }, whyNoLogin), whyNoLogin);
+    return { checks, view: null, isLoginRefused: false };
+  }
+  // Alone in the settings, the node does not judge its AMQP port when it is inspected.
+  const node = new RabbitNode(address, { ...settings, nodes: [address] });
+  try {
+    const findings = await enter(node, address.management);
+    if (findings.credentials?.state === 'FAILED') {
+      const checks = checklist(CHECKS, await withoutLogin(findings, 'Refused credentials are not sent again.'));
+      return { checks, view: null, isLoginRefused: true };
+    }
+    const view = findings.rights && findings.rights.state !== 'FAILED' ? await node.inspect() : null;
+    if (view) {
+      findings.version = view.version
+        ? versionFinding('RabbitMQ', view.version, TESTED)
+        : failed(view.health.detail ?? '', 'Let the broker finish starting, and try again.');
+    }
+    const { amqp, isRefused } = await tryAmqp(node);
+    if (view) {
+      findings.permissions =
+        amqp.state === 'PASSED'
+          ? await permissionsFinding(node, installationId)
+          : notChecked('The amqp check has to pass first.');
+    }
+    // The nodes of a cluster are all active under one id, which in Artemis would be a split brain.
+    const member = view?.version ? { ...view, active: null } : null;
+    return { checks: checklist(CHECKS, { ...findings, amqp }), view: member, isLoginRefused: isRefused };
+  } finally {
+    await node.management.close();
+  }
+}

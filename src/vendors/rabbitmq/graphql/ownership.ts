@@ -1,0 +1,72 @@
+import { oncePerRequest } from '../../../graphql/access/scope.ts';
+import { following } from '../../../graphql/brokers/live.ts';
+import { builder, type Types } from '../../../graphql/builder.ts';
+import { OwnedResource, ownershipOn } from '../../../graphql/resources/owned.ts';
+import { TapType } from '../../../graphql/taps/tap.ts';
+import type { ObjectName } from '../../../model/resource.ts';
+import { indexBy } from '../../../queues/listing/address-index.ts';
+import { bindingName, policyName } from '../routing/model.ts';
+import type { BindingItem } from '../topology/model.ts';
+import { bindings, exchanges, queues } from './objects.ts';
+import { policies } from './parameters.ts';
+
+// The fields between a RabbitMQ broker's objects and Tapline's records.
+
+function addOwnership<Row extends { broker: string; vhost: string }>(
+  type: PothosSchemaTypes.ObjectRef<Types, Row>,
+  nameOf: (row: Row) => ObjectName | null,
+): void {
+  builder.objectField(type, 'ownership', (t) =>
+    t.field({
+      type: OwnedResource,
+      nullable: true,
+      description: "Tapline's record of it, or of the tap that it is part of; null if there is none.",
+      resolve: async (row, _args, context, info) => {
+        const name = nameOf(row);
+        const owner = name && (await ownershipOn(row.broker, context, info)).of(name);
+        // A queue of the same name in another vhost is somebody's copy.
+        return owner?.kind === 'TAP' && owner.spec.source.rabbitmq?.vhost !== row.vhost ? null : owner;
+      },
+    }),
+  );
+}
+
+/** A binding to a tap's queue is the tap's. */
+function recordNameOf(binding: BindingItem): ObjectName {
+  if (binding.destinationType === 'QUEUE') return { kind: 'QUEUE', name: binding.destination };
+  const name = bindingName({ ...binding, source: binding.name, arguments: binding.arguments.value });
+  return { kind: 'EXCHANGE_BINDING', name };
+}
+
+addOwnership(queues.type, ({ name }) => ({ kind: 'QUEUE', name }));
+addOwnership(exchanges.type, ({ name }) => ({ kind: 'EXCHANGE', name }));
+addOwnership(bindings.type, recordNameOf);
+addOwnership(policies.type, ({ vhost, name, isOperator }) =>
+  isOperator ? null : { kind: 'POLICY', name: policyName(vhost, name) },
+);
+
+const tapsOn = oncePerRequest(async (broker: string, context, info) =>
+  indexBy((await ownershipOn(broker, context, info)).taps, ({ spec: { source } }) =>
+    source.rabbitmq ? [JSON.stringify([source.rabbitmq.vhost, source.rabbitmq.exchange])] : [],
+  ),
+);
+
+builder.objectField(exchanges.type, 'taps', (t) =>
+  t.field({
+    type: [TapType],
+    nullable: true,
+    description: "Tapline's taps on it, stopped ones included.",
+    resolve: following(async ({ broker, vhost, name }, _args, _live, context, info) =>
+      (await tapsOn(broker, context, info))(JSON.stringify([vhost, name])),
+    ),
+  }),
+);
+
+builder.objectField(TapType, 'sourceExchange', (t) =>
+  exchanges.one(
+    t,
+    'The tapped exchange as its broker has it now; null if it does not exist, and for an Artemis tap.',
+    ({ spec: { source } }) =>
+      source.rabbitmq ? { vhost: source.rabbitmq.vhost, name: source.rabbitmq.exchange } : null,
+  ),
+);

@@ -1,0 +1,50 @@
+import { builder, describedEnum } from '../../../graphql/builder.ts';
+import { OwnedResource } from '../../../graphql/resources/owned.ts';
+import type { OwnedExchangeBinding, OwnedPolicy } from '../../../model/resource.ts';
+import { DriftPolicy } from '../../artemis/graphql/routing.ts';
+import { POLICY_TARGETS } from '../routing/model.ts';
+
+export const PolicyTargetEnum = describedEnum(
+  'PolicyApplyTo',
+  'What a policy that Tapline installs applies to.',
+  POLICY_TARGETS,
+);
+
+const ON_DRIFT = 'What Tapline does about a change made by hand.';
+
+const PolicySpec = builder.objectRef<OwnedPolicy['spec']>('PolicySpec').implement({
+  description: 'What was asked for, with the defaults filled in.',
+  fields: (t) => ({
+    vhost: t.exposeString('vhost', { description: 'Its vhost.' }),
+    name: t.exposeString('policy', { description: 'Its name there.' }),
+    pattern: t.exposeString('pattern', { description: 'The names that it applies to.' }),
+    applyTo: t.expose('applyTo', { type: PolicyTargetEnum, description: 'The kinds that it applies to.' }),
+    priority: t.exposeInt('priority', { description: 'Of those that match, only the highest applies.' }),
+    definition: t.expose('definition', { type: 'JSON', description: 'Its keys and values.' }),
+    onDrift: t.expose('onDrift', { type: DriftPolicy, description: ON_DRIFT }),
+  }),
+});
+
+const ExchangeBindingSpec = builder.objectRef<OwnedExchangeBinding['spec']>('ExchangeBindingSpec').implement({
+  description: 'What was asked for, with the defaults filled in.',
+  fields: (t) => ({
+    vhost: t.exposeString('vhost', { description: 'Its vhost.' }),
+    source: t.exposeString('source', { description: 'The exchange that messages come from.' }),
+    destination: t.exposeString('destination', { description: 'The exchange that they go to.' }),
+    routingKey: t.exposeString('routingKey', { description: 'The binding key.' }),
+    arguments: t.expose('arguments', { type: 'JSON', description: 'Its arguments.' }),
+    onDrift: t.expose('onDrift', { type: DriftPolicy, description: ON_DRIFT }),
+  }),
+});
+
+export const OwnedPolicyType = builder.objectRef<OwnedPolicy>('OwnedPolicy').implement({
+  description: 'The record of a RabbitMQ policy that Tapline made or adopted.',
+  interfaces: [OwnedResource],
+  fields: (t) => ({ spec: t.expose('spec', { type: PolicySpec, description: 'What was asked for.' }) }),
+});
+
+export const OwnedExchangeBindingType = builder.objectRef<OwnedExchangeBinding>('OwnedExchangeBinding').implement({
+  description: 'The record of an exchange-to-exchange binding that Tapline made or adopted.',
+  interfaces: [OwnedResource],
+  fields: (t) => ({ spec: t.expose('spec', { type: ExchangeBindingSpec, description: 'What was asked for.' }) }),
+});

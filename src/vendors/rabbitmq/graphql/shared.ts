@@ -1,0 +1,109 @@
+import type { FieldMap, FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
+import { requireRole } from '../../../access/roles.ts';
+import { needs } from '../../../graphql/access/rules.ts';
+import { following } from '../../../graphql/brokers/live.ts';
+import { builder, entityId, type Types } from '../../../graphql/builder.ts';
+import { filteredListingOf } from '../../../graphql/paging/listing.ts';
+import type { Role } from '../../../model/principal.ts';
+import { passesTopology, type TopologyFilter } from '../topology/filters.ts';
+import type { Table, TopologyKind } from '../topology/model.ts';
+import type { TopologyRow, Where } from '../topology/topology.ts';
+
+type Parent = { broker: string } | { name: string };
+
+/** One kind of a RabbitMQ broker's objects, and the makers of the fields that lead to it. A `where` of null finds nothing. */
+export interface Noun<Kind extends TopologyKind> {
+  type: PothosSchemaTypes.ObjectRef<Types, TopologyRow<Kind>>;
+  list<From extends Parent>(
+    t: ObjectFieldBuilder<Types, From>,
+    description: string,
+    where?: (from: From) => Where<Kind> | null,
+    kind?: Kind,
+  ): FieldRef<Types, unknown>;
+  one<From extends Parent>(
+    t: ObjectFieldBuilder<Types, From>,
+    description: string,
+    where: (from: From, args: Record<string, string>) => Where<Kind> | null,
+    options?: { args?: InputFieldMap; kind?: Kind },
+  ): FieldRef<Types, unknown>;
+}
+
+interface NounOptions<Kind extends TopologyKind> {
+  kind: Kind;
+  name: string;
+  description: string;
+  /** Where `viewer` is not enough. */
+  role?: Role;
+  interfaces?: unknown[];
+  counters?: Readonly<Record<string, string>>;
+  fields(t: ObjectFieldBuilder<Types, TopologyRow<Kind>>): FieldMap;
+  filters?(t: InputFieldBuilder<Types, 'InputObject'>): InputFieldMap;
+}
+
+export const NAME = 'Its name on the broker.';
+
+export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): Noun<Kind> {
+  const { name, role, interfaces = [], counters = {} } = options;
+  const isInVhost = options.kind !== 'vhosts' && options.kind !== 'users';
+  const described = (text: string): string => (role ? needs(role, text).description : text);
+
+  const type = builder.objectRef<TopologyRow<Kind>>(name);
+  builder.objectType(type as PothosSchemaTypes.ObjectRef<Types, object>, {
+    description: described(options.description),
+    interfaces: interfaces as never,
+  });
+  builder.objectFields(type, (t) => ({
+    id: t.id({ description: 'Opaque and unique.', resolve: ({ broker, key }) => entityId(name, broker, key) }),
+    ...(isInVhost && {
+      vhostName: t.string({ description: "Its vhost's name.", resolve: (row) => (row as { vhost: string }).vhost }),
+    }),
+    ...options.fields(t as never),
+  }));
+
+  const filters: NounOptions<Kind>['filters'] = (t) => ({
+    ...(isInVhost && { vhost: t.string({ description: "Its vhost's whole name." }) }),
+    ...options.filters?.(t),
+  });
+  const listing = filteredListingOf<TopologyRow<Kind>, TopologyFilter>(
+    { kind: name, type, counters, filters },
+    passesTopology,
+  );
+
+  return {
+    type,
+    list: (t, description, where, kind = options.kind) =>
+      listing(t, described(description), async (from, { topology }, { principal }, _info, filter) => {
+        if (role) requireRole(principal, role);
+        const narrowed = typeof filter?.vhost === 'string' ? { vhost: filter.vhost } : {};
+        const wanted = where ? where(from) : (narrowed as Where<Kind>);
+        return wanted ? topology.listing(kind, wanted) : { rows: [], unreadNodes: [] };
+      }),
+    one: (t, description, where, { args = {}, kind = options.kind } = {}) =>
+      t.field({
+        type: type as PothosSchemaTypes.ObjectRef<Types, object>,
+        nullable: true,
+        description: described(description),
+        args,
+        resolve: following(async (from: Parameters<typeof where>[0], given: Record<string, string>, live, context) => {
+          if (role) requireRole(context.principal, role);
+          const wanted = where(from, given);
+          return wanted && live.topology.find(kind, wanted);
+        }) as never,
+      }),
+  };
+}
+
+/** A table as a value, and as the text that also tells `1.0` from `1`. */
+export function tableFields<Name extends string, Row extends Record<Name, Table>>(
+  t: ObjectFieldBuilder<Types, Row>,
+  name: Name,
+  description: string,
+): FieldMap {
+  return {
+    [name]: t.field({ type: 'JSON', description, resolve: (row) => row[name].value as never }),
+    [`${name}Text`]: t.string({
+      description: `\`${name}\` as JSON text, with every number spelt as the broker has it.`,
+      resolve: (row) => row[name].text,
+    }),
+  };
+}

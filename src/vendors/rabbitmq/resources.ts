@@ -1,0 +1,109 @@
+import { Failure } from '../../model/failure.ts';
+import { type Hazard, hazard } from '../../model/hazard.ts';
+import { remember } from '../../model/memo.ts';
+import {
+  type Declared,
+  isRabbitRouting,
+  isTap,
+  type RabbitRouting,
+  type Resource,
+  type Tap,
+} from '../../model/resource.ts';
+import type { Observed, ResourceFacet, Step } from '../../port/broker.ts';
+import { misplaced } from '../../port/steps.ts';
+import { readExchange } from './exchange.ts';
+import { type Management, type Path, whyNotAddressable } from './management.ts';
+import type { RabbitNode } from './node.ts';
+import { observeBinding, type Reader, rehearseBinding } from './routing/exchange-binding.ts';
+import { observePolicy, rehearsePolicy } from './routing/policy.ts';
+import type { RabbitTaps } from './taps/facet.ts';
+import { clusterHazards } from './taps/stranded.ts';
+
+function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
+  if (kind === 'EXCHANGE_BINDING' && spec.routingKey.includes('~') && Object.keys(spec.arguments).length > 0) {
+    const message =
+      'With arguments, a key must not hold `~`: the management API could then no longer list or delete bindings there.';
+    return [{ ...hazard('BLOCKING', 'UNSAFE_NAME', message), field: 'routingKey' }];
+  }
+  const names =
+    kind === 'POLICY'
+      ? { vhost: spec.vhost, name: spec.policy }
+      : { vhost: spec.vhost, source: spec.source, destination: spec.destination };
+  return Object.entries(names).flatMap(([field, name]) => {
+    const isDefault = kind !== 'POLICY' && field !== 'vhost' && name === 'amq.default';
+    const why = isDefault ? 'The default exchange cannot be bound.' : whyNotAddressable(name);
+    return why
+      ? [
+          {
+            ...hazard('BLOCKING', 'UNSAFE_NAME', `${JSON.stringify(name)} cannot be used as \`${field}\`. ${why}`),
+            field,
+          },
+        ]
+      : [];
+  });
+}
+
+/** Reads each path once. */
+function readerOf(management: Management): Reader {
+  const get = remember((path: string) => management.get(JSON.parse(path) as Path));
+  const exchange = remember((vhost: string) => remember((name: string) => readExchange(management, vhost, name)));
+  return { get: (path) => get(JSON.stringify(path)) as never, exchange: (vhost, name) => exchange(vhost)(name) };
+}
+
+async function observedOf(read: Reader, resource: Declared): Promise<Observed> {
+  if (!isRabbitRouting(resource)) return { wanted: [], found: [], hazards: [misplaced(resource)] };
+  if (resource.kind === 'EXCHANGE_BINDING') return observeBinding(read, resource);
+  return observePolicy(resource, await read.get(['policies', resource.spec.vhost]));
+}
+
+/** A vhost or exchange that the broker will not show must not hide the others. */
+function unread(failure: unknown): Observed {
+  if (!(failure instanceof Failure) || failure.code === 'BROKER_UNREACHABLE') throw failure;
+  return { wanted: [], found: [], hazards: [], failure };
+}
+
+/** A payload is a path, and then a body or a binding's key. */
+async function write(management: Management, { action, object: { kind, payload = [] } }: Step): Promise<void> {
+  const path = kind === 'POLICY' ? ['policies', ...payload.slice(0, -1)] : payload.slice(0, -1);
+  const last = payload.at(-1) ?? '';
+  if (action === 'remove')
+    await management.call({ method: 'DELETE', path: kind === 'POLICY' ? path : [...path, last] });
+  else await management.call({ method: kind === 'POLICY' ? 'PUT' : 'POST', path, body: last });
+}
+
+/** Taps, exchange bindings and policies as the reconciler sees them. */
+export function rabbitResources(named: (node: string) => RabbitNode, taps: RabbitTaps): ResourceFacet {
+  async function rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]> {
+    const { management } = named(node);
+    if (resource.kind === 'EXCHANGE_BINDING') return rehearseBinding(readerOf(management), resource);
+    if (resource.kind === 'POLICY') return rehearsePolicy(management, resource);
+    if (!isTap(resource) || resource.intent !== 'present') return [];
+    return (
+      await Promise.all([taps.rehearse(node, resource, previous as Tap | null), clusterHazards(management)])
+    ).flat();
+  }
+
+  return {
+    validate(resource) {
+      if (isTap(resource)) return taps.validate(resource);
+      return isRabbitRouting(resource) ? validateRouting(resource) : [misplaced(resource)];
+    },
+    rehearse,
+    async observe(node, resources) {
+      const read = readerOf(named(node).management);
+      const declared = resources.filter((resource) => !isTap(resource));
+      const [observation, byResource] = await Promise.all([
+        taps.observe(node, resources.filter(isTap)),
+        Promise.all(
+          declared.map(async (resource) => [resource.id, await observedOf(read, resource).catch(unread)] as const),
+        ),
+      ]);
+      return { ...observation, byResource: new Map([...observation.byResource, ...byResource]) };
+    },
+    divert: async () => null,
+    apply: (node, step) =>
+      step.object.kind === 'POLICY' || step.object.kind === 'EXCHANGE_BINDING'
+        ? write(named(node).management, step)
+        : taps.apply(node, step),
+  };
+}

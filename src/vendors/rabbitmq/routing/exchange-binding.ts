@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Hazard, hazard } from '../../../model/hazard.ts';
+import type { OwnedExchangeBinding } from '../../../model/resource.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import type { BrokerObject, Observed } from '../../../port/broker.ts';
+import type { BindingRow } from '../binding-row.ts';
+import type { Exchange } from '../exchange.ts';
+import type { Path } from '../management.ts';
+import { matchingPolicies, type PolicyRow } from './policy-matching.ts';
+
+/** A GET, and one exchange; null for what does not exist. */
+export interface Reader {
+  get<Value>(path: Path): Promise<Value | null>;
+  exchange(vhost: string, name: string): Promise<Exchange | null>;
+}
+
+/** These give every binding that matches its own copy. */
+const COPYING_TYPES = ['direct', 'fanout', 'topic', 'headers'];
+
+function hasSameKey({ spec }: OwnedExchangeBinding, row: BindingRow): boolean {
+  return row.routing_key === spec.routingKey && isDeepStrictEqual(row.arguments, spec.arguments);
+}
+
+function isItself(resource: OwnedExchangeBinding, row: BindingRow): boolean {
+  return (
+    row.destination_type === 'exchange' && row.destination === resource.spec.destination && hasSameKey(resource, row)
+  );
+}
+
+export async function observeBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Observed> {
+  const { vhost, source, destination, routingKey, arguments: args } = resource.spec;
+  const path = ['bindings', vhost, 'e', source, 'e', destination];
+  const row = (await read.get<BindingRow[]>(path))?.find((each) => isItself(resource, each));
+  const object = (last: string): BrokerObject => ({
+    kind: 'EXCHANGE_BINDING',
+    name: resource.name,
+    stage: 0,
+    spec: {},
+    payload: [...path, last],
+  });
+  const wanted = [object(JSON.stringify({ routing_key: routingKey, arguments: args }))];
+  if (row) return { wanted, found: [object(row.properties_key)], hazards: [] };
+
+  const ends = [
+    ['SOURCE_MISSING', source],
+    ['TARGET_MISSING', destination],
+  ] as const;
+  const hazards = await Promise.all(
+    ends.map(async ([code, name]) => {
+      const message = `The vhost ${JSON.stringify(vhost)} has no exchange ${JSON.stringify(name)}. Check the spelling, or create it.`;
+      return (await read.exchange(vhost, name)) ? [] : [hazard('BLOCKING', code, message)];
+    }),
+  );
+  return { wanted, found: [], hazards: hazards.flat() };
+}
+
+/** The exchange's own argument wins over its policy's. */
+function mayHaveAlternate(name: string, exchange: Exchange, policies: readonly PolicyRow[]): boolean {
+  const candidates = matchingPolicies(policies, [{ name, queueType: null }])?.[0]?.slice(0, 1) ?? policies;
+  return [exchange.arguments, ...candidates.map(({ definition }) => definition)].some(
+    (keys) => 'alternate-exchange' in keys,
+  );
+}
+
+export async function rehearseBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Hazard[]> {
+  const { vhost, source } = resource.spec;
+  const [exchange, bindings, policies] = await Promise.all([
+    read.exchange(vhost, source),
+    read.get<BindingRow[]>(['exchanges', vhost, source, 'bindings', 'source']),
+    read.get<PolicyRow[]>(['policies', vhost]),
+  ]);
+  if (!exchange || !bindings) return [];
+  const name = JSON.stringify(source);
+  const others = bindings.filter((row) => !isItself(resource, row) && !row.destination.startsWith(RESERVED_PREFIX));
+  const hazards: Hazard[] = [];
+  if (exchange.auto_delete && others.length === 0) {
+    hazards.push(
+      hazard(
+        resource.intent === 'present' ? 'NOTICE' : 'HARMFUL',
+        'AUTO_DELETE_SOURCE',
+        `${name} is auto-delete, and this is its only binding: removing it deletes the exchange.`,
+      ),
+    );
+  }
+  if (resource.intent !== 'present' || bindings.some((row) => isItself(resource, row))) return hazards;
+
+  if (!COPYING_TYPES.includes(exchange.type)) {
+    const message = `${name} is of type ${exchange.type}, which may share messages out among its bindings: a new one then takes them from the others.`;
+    hazards.push(hazard('HARMFUL', 'TAKES_FROM_CONSUMERS', message));
+  }
+  if (!others.some((row) => exchange.type === 'fanout' || hasSameKey(resource, row))) {
+    const cause = `No other binding of ${name} has this key, so it may route messages that nothing routes now.`;
+    hazards.push(
+      mayHaveAlternate(source, exchange, policies ?? [])
+        ? hazard('HARMFUL', 'ROUTES_THE_UNROUTED', `${cause} Its alternate exchange no longer gets those.`)
+        : hazard(
+            'NOTICE',
+            'ROUTES_THE_UNROUTED',
+            `${cause} Those are no longer returned to a publisher who sets mandatory.`,
+          ),
+    );
+  }
+  return hazards;
+}

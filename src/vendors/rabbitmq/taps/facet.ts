@@ -1,0 +1,71 @@
+import { messageOf } from '../../../model/failure.ts';
+import type { Hazard } from '../../../model/hazard.ts';
+import type { Tap } from '../../../model/resource.ts';
+import type { CaptureOptions, Observation, Step, TapFacet } from '../../../port/broker.ts';
+import { openPastStaleConsumer } from '../../../port/eviction.ts';
+import type { Capability } from '../../../port/health.ts';
+import type { RabbitNode } from '../node.ts';
+import { type ApplyParts, applyTapStep } from './apply.ts';
+import { VhostRefusal } from './dialer.ts';
+import { openDrain } from './drain.ts';
+import { evictGateway, isOccupied } from './evict.ts';
+import { validateTap } from './hazards.ts';
+import { Notes } from './notes.ts';
+import { observeTaps } from './observe.ts';
+import { rightsHazards } from './rights.ts';
+
+/** The taps' half of the resources facet, and their drains. */
+export interface RabbitTaps extends TapFacet {
+  capabilities(node: string): Promise<Capability[]>;
+  validate(tap: Tap): Hazard[];
+  rehearse(node: string, tap: Tap, previous: Tap | null): Promise<Hazard[]>;
+  observe(node: string, taps: readonly Tap[]): Promise<Observation>;
+  /** Every step whose object is of neither the kind POLICY nor EXCHANGE_BINDING. */
+  apply(node: string, step: Step): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Rights differ by vhost, so they are left to each install's preflight. */
+async function capabilitiesOf({ management, dialer }: ApplyParts): Promise<Capability[]> {
+  const attempt = async (name: Capability['name'], work: () => Promise<unknown>): Promise<Capability> => {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof VhostRefusal)) return { name, available: false, reason: messageOf(error) };
+    }
+    return { name, available: true, reason: null };
+  };
+  const vhosts = management.get<{ name: string }[]>(['vhosts'], { columns: 'name' });
+  return Promise.all([
+    attempt('TAPS', async () => {
+      if (!(await vhosts)?.length) throw new Error("Tapline's broker user has no permission in any vhost.");
+    }),
+    attempt('CAPTURE', async () => dialer.once((await vhosts)?.[0]?.name ?? '/', async () => {})),
+  ]);
+}
+
+export function rabbitTaps(named: (node: string) => RabbitNode, options: CaptureOptions): RabbitTaps {
+  const notes = new Notes();
+
+  function on(name: string): ApplyParts & CaptureOptions {
+    const { management, dialer, settings } = named(name);
+    const peers = settings.nodes.flatMap((node) => (node.name === name ? [] : named(node.name).management));
+    return { ...options, management, peers, dialer, notes };
+  }
+
+  return {
+    capabilities: (node) => capabilitiesOf(on(node)),
+    validate: (tap) => validateTap(tap.spec),
+    rehearse: (node, tap) => rightsHazards(named(node), options.installationId, tap),
+    observe: (node, taps) => observeTaps(on(node), taps),
+    apply: (node, step) => applyTapStep(on(node), step),
+    drain: (request) =>
+      openPastStaleConsumer(request, {
+        open: () => openDrain({ ...on(request.node), urgent: named(request.node).urgent }, request),
+        isOccupied,
+        evict: (write) => evictGateway(on(request.node), request.tap(), write),
+      }),
+    // Each connection belongs to a drain or a call, which closes it.
+    close: async () => {},
+  };
+}

@@ -1,0 +1,45 @@
+import type { Tap } from '../../../model/resource.ts';
+import { rabbitSource } from '../../../model/tap.ts';
+import type { BrokerObject } from '../../../port/broker.ts';
+import { type Route, tapBindingName } from './bindings.ts';
+import type { TapQueue } from './queues.ts';
+import type { SourceBinding } from './source.ts';
+
+// A tap's queues and bindings, as the reconciler sees them.
+
+export type BindingSpec = (Route | { by: 'witness' }) & {
+  vhost: string;
+  exchange: string;
+  queue: string;
+  /** Set if the binding has outlived its queue: the settings to declare that with, for a moment. */
+  lostQueue?: TapQueue['settings'];
+};
+
+export function queueObject({ vhost, name, settings }: Pick<TapQueue, 'vhost' | 'name' | 'settings'>): BrokerObject {
+  return { kind: 'QUEUE', name, stage: 0, spec: { vhost, ...settings } };
+}
+
+/** A stranded queue's payload is the node that has to return before it can be deleted. */
+export function foundQueue(queue: TapQueue, isStranded = false): BrokerObject {
+  return {
+    ...queueObject(queue),
+    // A count that is unknown must not pass for an empty queue.
+    ...(!queue.isWitness && { messages: queue.messages ?? 1 }),
+    ...(isStranded && { payload: [queue.node ?? 'unknown'] }),
+  };
+}
+
+export function bindingObject(tap: Tap, queue: string, route: Route): BrokerObject {
+  const { vhost, exchange } = rabbitSource(tap.spec);
+  return { kind: 'BINDING', name: tapBindingName(queue, route), stage: 1, spec: { vhost, exchange, queue, ...route } };
+}
+
+/** Several bindings can be one route; the payload names each of them for a removal. */
+export function foundBindings(tap: Tap, bindings: readonly SourceBinding[]): BrokerObject[] {
+  const objects = new Map<string, BrokerObject>();
+  for (const { destination, route, propertiesKey } of bindings) {
+    const object = bindingObject(tap, destination, route);
+    objects.set(object.name, { ...object, payload: [...(objects.get(object.name)?.payload ?? []), propertiesKey] });
+  }
+  return [...objects.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
