@@ -4,7 +4,8 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm, pause } from '../model/waiting.ts';
-import type { Audit, BrokerWrite, Drain, TapFacet } from '../port/broker.ts';
+import type { Audit, Drain, TapFacet } from '../port/drain.ts';
+import type { BrokerWrite } from '../port/queues.ts';
 import type { TapLog } from './tap-writer.ts';
 
 const FIRST_RETRY_MS = 100;

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { LogEntry } from '../model/log.ts';
-import type { Resume } from '../port/broker.ts';
+import type { Resume } from '../port/drain.ts';
 import type { Appendix, Claim, LogWriter } from '../store/log/writer.ts';
 
 /** A tap's one writer: its nodes take turns here, under one claim on the log. */

@@ -1,6 +1,7 @@
 import { Failure, messageOf } from '../model/failure.ts';
 import { pause } from '../model/waiting.ts';
-import type { BrokerWrite, Drain, DrainRequest } from './broker.ts';
+import type { Drain, DrainRequest } from './drain.ts';
+import type { BrokerWrite } from './queues.ts';
 
 /** How a gateway's connections are known on a broker. */
 export const CLIENT_NAME = 'tapline';

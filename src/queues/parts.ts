@@ -1,8 +1,8 @@
 import type { AuditTrail } from '../access/audit.ts';
 import { writeToBroker } from '../access/broker-writes.ts';
 import type { Logger } from '../model/logger.ts';
-import type { BrokerWrite } from '../port/broker.ts';
 import type { Fleet } from '../port/fleet.ts';
+import type { BrokerWrite } from '../port/queues.ts';
 
 /** What the operations on messages work with. */
 export interface OperateParts {

@@ -1,7 +1,7 @@
 import { attemptEach } from '../model/attempts.ts';
 import type { Logger } from '../model/logger.ts';
 import { pause } from '../model/waiting.ts';
-import { RECEIPTS_KEPT } from '../port/broker.ts';
+import { RECEIPTS_KEPT } from '../port/drain.ts';
 import type { LogRow, RetainedLog } from '../store/log/trimmer.ts';
 import type { Store } from '../store/store.ts';
 

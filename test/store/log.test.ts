@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { StoreSettings } from '../../src/model/settings.ts';
-import { RECEIPTS_KEPT } from '../../src/port/broker.ts';
+import { RECEIPTS_KEPT } from '../../src/port/drain.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { LostClaimError } from '../../src/store/log/writer.ts';

@@ -1,6 +1,7 @@
 import { Failure } from '../../model/failure.ts';
 import type { RabbitMqSettings } from '../../model/settings.ts';
-import type { Broker, CaptureOptions } from '../../port/broker.ts';
+import type { Broker } from '../../port/broker.ts';
+import type { CaptureOptions } from '../../port/drain.ts';
 import { type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
 import type { Meters } from '../../port/meters.ts';
 import { rabbitDefinitions } from './definitions/facet.ts';

@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
 import type { Tap } from '../../../model/resource.ts';
-import type { Audit, Drain, DrainRequest, Intake } from '../../../port/broker.ts';
+import type { Audit, Drain, DrainRequest, Intake } from '../../../port/drain.ts';
 import { type Audited, audit, type Checkpoint, withAccepted } from './checkpoint.ts';
 import { hasRestarted } from './continuity.ts';
 import { heldCopies } from './counts.ts';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../model/failure.ts';
-import type { BrokerWrite } from '../../../port/broker.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
+import type { BrokerWrite } from '../../../port/queues.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { TapNames } from '../taps/names.ts';

@@ -1,6 +1,6 @@
 import type { Message } from '../../../model/message.ts';
 import { Alarm } from '../../../model/waiting.ts';
-import type { Intake } from '../../../port/broker.ts';
+import type { Intake } from '../../../port/drain.ts';
 import { decodeCopy } from '../copy/copy.ts';
 import { BUDGET_BYTES, CreditWindow, MAX_CREDIT } from './credit.ts';
 import type { Link, RawCopy } from './link.ts';

@@ -1,4 +1,4 @@
-import type { Drain, DrainRequest } from '../../../port/broker.ts';
+import type { Drain, DrainRequest } from '../../../port/drain.ts';
 import { openPastStaleConsumer } from '../../../port/eviction.ts';
 import type { Identities } from '../cluster.ts';
 import type { ArtemisNode } from '../node.ts';

@@ -1,5 +1,5 @@
 import { Failure } from '../../../model/failure.ts';
-import type { CaptureOptions } from '../../../port/broker.ts';
+import type { CaptureOptions } from '../../../port/drain.ts';
 import type { BulkAction, QueuesFacet, Selection } from '../../../port/queues.ts';
 import type { RabbitNode } from '../node.ts';
 import { peek, peekHazards, type QueueDetails } from './peek.ts';

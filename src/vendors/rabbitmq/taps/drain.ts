@@ -1,6 +1,6 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Gap } from '../../../model/log.ts';
-import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../../port/broker.ts';
+import type { Audit, CaptureOptions, Drain, DrainRequest, Intake } from '../../../port/drain.ts';
 import type { Management } from '../management.ts';
 import type { ApplyParts } from './apply.ts';
 import { type Attachment, attach } from './attachment.ts';

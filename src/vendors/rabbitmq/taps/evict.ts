@@ -1,8 +1,8 @@
 import { messageOf } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { rabbitSource } from '../../../model/tap.ts';
-import type { BrokerWrite } from '../../../port/broker.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
+import type { BrokerWrite } from '../../../port/queues.ts';
 import { type Call, type Management, refusalOf } from '../management.ts';
 import { queuesOf } from './reading.ts';
 

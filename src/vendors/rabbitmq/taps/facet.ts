@@ -1,7 +1,8 @@
 import { messageOf } from '../../../model/failure.ts';
 import type { Hazard } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
-import type { CaptureOptions, Observation, Step, TapFacet } from '../../../port/broker.ts';
+import type { Observation, Step } from '../../../port/broker.ts';
+import type { CaptureOptions, TapFacet } from '../../../port/drain.ts';
 import { openPastStaleConsumer } from '../../../port/eviction.ts';
 import type { Capability } from '../../../port/health.ts';
 import type { RabbitNode } from '../node.ts';

@@ -1,7 +1,8 @@
 import { Failure } from '../../../model/failure.ts';
 import { rabbitSource } from '../../../model/tap.ts';
 import { pause, within } from '../../../model/waiting.ts';
-import type { CaptureOptions, DrainRequest, Step } from '../../../port/broker.ts';
+import type { Step } from '../../../port/broker.ts';
+import type { CaptureOptions, DrainRequest } from '../../../port/drain.ts';
 import { describeStep } from '../../../port/steps.ts';
 import type { Exchange } from '../exchange.ts';
 import { type ApplyParts, applyTapStep } from './apply.ts';
