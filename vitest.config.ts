@@ -1,20 +1,68 @@
-import { defineConfig } from 'vitest/config';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defineConfig, type TestUserConfig } from 'vitest/config';
+
+const UNIT = 'test/**/*.unit.test.ts';
+const SLOW = 'test/**/*.slow.test.ts';
+const [FAULTS, BROWSER, PACKAGE] = ['faults', 'browser', 'package'].map((folder) => `test/${folder}/**/*.test.ts`);
+const NOT_MAIN = [UNIT, SLOW, FAULTS, BROWSER, PACKAGE];
+
+// The values of ARTEMIS_VERSIONS and ENGINES in test/support.
+const CURRENT = { artemisVersions: ['2.57.0'], engines: ['postgres'] };
+const OTHER = { artemisVersions: ['2.40.0'], engines: ['embedded'] };
+const ALL = { artemisVersions: ['2.40.0', '2.57.0'], engines: ['postgres', 'embedded'] };
+
+const filesWithMatrix = readdirSync(join(import.meta.dirname, 'test'), { recursive: true, encoding: 'utf8' })
+  .map((file) => `test/${file}`)
+  .filter((file) => file.endsWith('.test.ts'))
+  .filter((file) => /\b(ARTEMIS_VERSIONS|ENGINES)\b/.test(readFileSync(join(import.meta.dirname, file), 'utf8')));
+
+/** Projects of one group share their workers, and the groups run one after the other. */
+function project(name: string, groupOrder: number, test: TestUserConfig) {
+  return {
+    // Without this, graphql loads twice (ESM and CommonJS) and Yoga masks our own errors.
+    resolve: { alias: [{ find: /^graphql$/, replacement: 'graphql/index.js' }] },
+    test: {
+      name,
+      sequence: { groupOrder },
+      globalSetup: ['test/support/global-setup.ts'],
+      setupFiles: ['test/support/each-file.ts'],
+      provide: ALL,
+      // Loading the gateway anew for each file would cost a fifth of the run.
+      isolate: false,
+      unstubEnvs: true,
+      testTimeout: 90_000,
+      hookTimeout: 180_000,
+      // Most tests wait on a broker for much of their time, so two cores carry three files.
+      maxWorkers: 3,
+      expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
+      ...test,
+    },
+  };
+}
 
 export default defineConfig({
-  // Without this, graphql loads twice (ESM and CommonJS) and Yoga masks our own errors.
-  resolve: { alias: [{ find: /^graphql$/, replacement: 'graphql/index.js' }] },
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['test/faults/**', 'test/browser/**', 'test/package/**'],
-    globalSetup: ['test/support/global-setup.ts'],
-    setupFiles: ['test/support/each-file.ts'],
-    // Loading the gateway anew for each file would cost a fifth of the run.
-    isolate: false,
-    unstubEnvs: true,
-    testTimeout: 90_000,
-    hookTimeout: 180_000,
-    // Most tests wait on a broker for much of their time, so two cores carry three files.
-    maxWorkers: 3,
-    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
+    projects: [
+      project('main', 1, { include: ['test/**/*.test.ts'], exclude: NOT_MAIN, provide: CURRENT }),
+      project('unit', 1, {
+        include: [UNIT],
+        globalSetup: [],
+        setupFiles: ['test/support/each-file.ts', 'test/support/no-servers.ts'],
+      }),
+      project('versions', 2, { include: filesWithMatrix, exclude: NOT_MAIN, provide: OTHER }),
+      project('slow', 3, { include: [SLOW], testTimeout: 300_000 }),
+      // Each file kills and freezes several servers under traffic, so they run one at a time.
+      project('faults', 4, { include: [FAULTS], maxWorkers: 1, testTimeout: 300_000 }),
+      // Each file drives a Chromium of its own, which is work enough for two cores.
+      project('browser', 5, {
+        include: [BROWSER],
+        maxWorkers: 1,
+        testTimeout: 180_000,
+        expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 100 } },
+      }),
+      // Packing rebuilds dist/, so it comes last. A first demo may have to download its broker.
+      project('package', 6, { include: [PACKAGE], testTimeout: 300_000, hookTimeout: 600_000 }),
+    ],
   },
 });

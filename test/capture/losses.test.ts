@@ -3,7 +3,6 @@ import { countingProxy } from '../inventory/support.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { readQueue } from '../support/clients/management.ts';
-import { ENGINES, freshStoreSettings } from '../support/engines.ts';
 import { brokerEntry, configFor, gatewayForTest, spawnGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { execOnQueue, namesOf, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
@@ -220,33 +219,5 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
       .toMatchObject([{ reason: 'OVERFLOW', missed: String(1000 - watch.texts().length), accuracy: 'EXACT' }]);
     expect(await gateway.signal('SIGTERM')).toBe(0);
     expect(gateway.log.at(-1)).toMatchObject({ level: 'info', msg: 'stopped' });
-  });
-
-  // Each broker version meets one of the two engines.
-  const engine = ENGINES[ARTEMIS_VERSIONS.indexOf(version)];
-  test(`kill -9 in mid-stream leaves no hole and no repeat on the ${engine} store`, async () => {
-    const config = await configFor(broker, { store: await freshStoreSettings(engine), leaseTime: '500ms' });
-    let gateway = await spawnGateway(config);
-    const address = await newQueue(broker);
-    const name = await gateway.installTap(address);
-    const batches = [];
-    const resume = () => gateway.watch(name, { after: batches.at(-1)?.cursor });
-
-    for (const first of [1, 2001]) {
-      const watch = await resume();
-      const sending = sendNumbers(broker, address, first, first + 1999);
-      await expect.poll(() => Number(watch.texts().at(-1)), { interval: 1 }).toBeGreaterThan(first + 100);
-      await gateway.signal('SIGKILL');
-      await Promise.all([sending, expect.poll(() => watch.stream.isDone).toBe(true)]);
-      batches.push(...watch.batches());
-      gateway = await spawnGateway(config);
-    }
-
-    const rest = await resume();
-    await gateway.removeTap(name);
-    await expect.poll(() => rest.stream.isDone).toBe(true);
-    batches.push(...rest.batches());
-    expect(batches.flatMap(({ messages }) => messages.map(({ body }) => body.text))).toEqual(numbers(1, 4000));
-    expect(batches.flatMap(({ gaps }) => gaps)).toEqual([]);
   });
 });

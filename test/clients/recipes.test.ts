@@ -4,7 +4,7 @@ import WebSocket from 'ws';
 import { parse } from 'yaml';
 import { proxyTo } from '../durable/proxy.ts';
 import { clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
-import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
+import { type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { BLOCKS, block, FILES } from './page.ts';
 import { createProject } from './project.ts';
@@ -23,7 +23,7 @@ let api: ReturnType<typeof clientOf>;
 let project: Awaited<ReturnType<typeof createProject>>;
 
 beforeAll(async () => {
-  broker = await sharedArtemis(ARTEMIS_VERSIONS[0]);
+  broker = await sharedArtemis('2.57.0');
   const { listen, auth } = parse(block('listen:').replace(/\$\{TAPLINE_TOKEN\}/, TOKEN));
   gateway = await startTestGateway(await configFor(broker, { listen: { ...listen, port: 0 }, auth }));
   api = clientOf(gateway.url, TOKEN);

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'v
 import { startArtemis } from '../../src/sandbox/artemis.ts';
 import { operations } from '../operate/support.ts';
 import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
-import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
+import { type ArtemisEndpoints, bothSharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
 import { ask, type CountingProxy, codesIn, countingProxy, see } from './support.ts';
 
@@ -18,7 +18,7 @@ let brokers: ArtemisEndpoints[];
 let proxies: CountingProxy[];
 let gateway: TestGateway;
 beforeAll(async () => {
-  brokers = await Promise.all(ARTEMIS_VERSIONS.map(sharedArtemis));
+  brokers = await bothSharedArtemis();
   // One broker has one login, so each proxy signs in with its own broker's.
   proxies = await Promise.all(brokers.map(countingProxy));
   for (const [index, broker] of brokers.entries()) {

@@ -8,7 +8,13 @@ import { trailForTest } from '../audit/support.ts';
 import { read } from '../support/clients/management.ts';
 import { silentLogger } from '../support/engines.ts';
 import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
-import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
+import {
+  ARTEMIS_VERSIONS,
+  type ArtemisEndpoints,
+  bothSharedArtemis,
+  sharedArtemis,
+  uniqueName,
+} from '../support/servers.ts';
 import { byHand } from '../support/traffic.ts';
 import { amqpSubscriber, leaveJmsSubscriptions, leaveMqttSubscription, publish } from './subscribers.ts';
 import { ask, type CountingProxy, codesIn, countingProxy, createQueue, namesIn, S, see } from './support.ts';
@@ -232,7 +238,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
 });
 
 test('on several nodes, a consumer on any counts, and an unread one starts no clock and stops a removal', async () => {
-  const brokers = await Promise.all(ARTEMIS_VERSIONS.map(sharedArtemis));
+  const brokers = await bothSharedArtemis();
   const proxies = await Promise.all(brokers.map(countingProxy));
   for (const proxy of proxies) onTestFinished(proxy.close);
   const nodes = ['old', 'new'].map((name, index) => ({

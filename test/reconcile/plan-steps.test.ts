@@ -3,7 +3,7 @@ import { ALL_PERMISSIONS } from '../../src/vendors/artemis/settings/grant.ts';
 import { productionOn } from '../rabbitmq/tap-support.ts';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { rabbitConfigFor } from '../support/rabbitmq.ts';
-import { ARTEMIS_VERSIONS, sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
+import { sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
 import { newQueue } from '../support/traffic.ts';
 
 const PLAN =
@@ -57,7 +57,7 @@ test('on RabbitMQ, a plan lists every step that accepting runs', async () => {
 });
 
 test('on Artemis, a plan lists every step that accepting runs', async () => {
-  const server = await sharedArtemis(ARTEMIS_VERSIONS[0]);
+  const server = await sharedArtemis('2.57.0');
   const [address, forwardingAddress] = [await newQueue(server), await newQueue(server)];
   const tap = { broker, name: 'orders' };
   const divert = { broker, name: uniqueName('divert') };

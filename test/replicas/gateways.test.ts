@@ -5,13 +5,13 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { productionOn } from '../rabbitmq/tap-support.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
 import { rabbitConfigFor } from '../support/rabbitmq.ts';
-import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
+import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { expectLoads, gatewaysOf, writerOf } from './support.ts';
 
 let broker: ArtemisEndpoints;
 beforeAll(async () => {
-  broker = await sharedArtemis(ARTEMIS_VERSIONS.at(-1));
+  broker = await sharedArtemis('2.57.0');
 });
 
 const ERASE = { deleteMessages: true };

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { sql } from 'drizzle-orm';
 import { pino } from 'pino';
+import { inject } from 'vitest';
 import type { StoreSettings } from '../../src/model/settings.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
 import type { Engine, Transaction } from '../../src/store/engines/engine.ts';
@@ -12,8 +13,10 @@ import { freshDatabase } from './servers.ts';
 
 export { temporaryDirectory };
 
-export const ENGINES = ['postgres', 'embedded'] as const;
-export type EngineKind = (typeof ENGINES)[number];
+export type EngineKind = 'postgres' | 'embedded';
+
+/** Those of the running suite: PostgreSQL in `npm test`, the embedded store in `test:versions`, and both in the others. */
+export const ENGINES: EngineKind[] = inject('engines');
 
 export const silentLogger = pino({ level: 'silent' });
 

@@ -26,7 +26,7 @@ it('writes one line of JSON with the query, the cause and the frames', () => {
     tap: 'orders',
     err: {
       message: 'Failed query: insert into taps values ($1)',
-      stack: expect.stringContaining('logging.test.ts'),
+      stack: expect.stringContaining('logging.unit.test.ts'),
       cause: { code: '23505', message: refused.message },
     },
   });

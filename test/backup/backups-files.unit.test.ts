@@ -81,6 +81,6 @@ test("a parser's own error is logged with its frames and without its quotation",
     .catch((thrown) => thrown);
   expect(error.message).toContain('hunter2');
   const logged = JSON.stringify(describeError(discreet(error)));
-  expect(logged).toContain('backups-files.test.ts');
+  expect(logged).toContain('backups-files.unit.test.ts');
   expect(logged).not.toContain('hunter2');
 });
