@@ -9,7 +9,7 @@ import { brokerEntry, configFor, startTestGateway, type TestGateway } from '../s
 import { codesOf, READY, routingOf } from '../support/routing.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { byHand, sendNumbers } from '../support/traffic.ts';
-import { BIG, createQueue, fill, grant, ODD, observation, SECRET } from './artemis-broker.ts';
+import { BIG, createQueue, fill, grant, ODD, observe, SECRET } from './artemis-broker.ts';
 
 const CREATE = `mutation ($input: CreateBackupInput!) { createBackup(input: $input) {
   ... on Failure { code message } ... on CreateBackupSuccess { backup { id summary omitted containsCredentials } } } }`;
