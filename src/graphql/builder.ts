@@ -1,4 +1,4 @@
-import SchemaBuilder from '@pothos/core';
+import SchemaBuilder, { type InputType } from '@pothos/core';
 import type { Context } from './context.ts';
 
 export const builder = new SchemaBuilder<{
@@ -14,6 +14,7 @@ export const builder = new SchemaBuilder<{
 }>({ defaultFieldNullability: false });
 
 export type Types = typeof builder.$inferSchemaTypes;
+export type InputFields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;
 
 builder.queryType({ description: 'Reads brokers and what Tapline owns on them.' });
 builder.mutationType({ description: 'Changes. Each returns its own success type or a `Failure`.' });
@@ -41,4 +42,25 @@ export function entityKeys(id: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** A `oneOf` input with a field for each vendor. `add` must be called before the schema is built. */
+export function vendorInput<Shape extends object = Record<string, unknown>>(name: string, description: string) {
+  const vendors = new Map<string, VendorField>();
+  const type = builder.inputRef<Shape, false>(name).implement({
+    description,
+    isOneOf: true,
+    fields: (t) =>
+      Object.fromEntries(
+        [...vendors].map(([key, { recorded, ...field }]) => [key, t.field({ ...field, extensions: { recorded } })]),
+      ) as never,
+  });
+  return { type, add: (key: string, field: VendorField): void => void vendors.set(key, field) };
+}
+
+interface VendorField {
+  type: InputType<Types>;
+  description: string;
+  /** Those of its inputs whose values go on the audit trail. */
+  recorded: readonly string[];
 }

@@ -21,11 +21,11 @@ export const HazardType = builder.objectRef<Hazard>('Hazard').implement({
 });
 
 /** A `Failure` as a value. The executor would throw the error itself. */
-interface Failed extends Pick<Failure, 'code' | 'message' | 'field' | 'hazards'> {
+export interface Failed extends Pick<Failure, 'code' | 'message' | 'field' | 'hazards'> {
   isFailure: true;
 }
 
-const FailureType = builder.objectRef<Failed>('Failure').implement({
+export const FailureType = builder.objectRef<Failed>('Failure').implement({
   description: 'A change that was not made.',
   fields: (t) => ({
     code: t.expose('code', { type: ErrorCode, description: 'For programs.' }),

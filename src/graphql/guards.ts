@@ -1,10 +1,8 @@
-import type { Types } from './builder.ts';
+import type { InputFields } from './builder.ts';
 import { HazardCode } from './failure.ts';
 
-type Fields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;
-
 /** The fields of every install and removal. */
-export function guardFields(t: Fields) {
+export function guardFields(t: InputFields) {
   return {
     acceptHazards: t.field({ type: [HazardCode], description: 'The codes of the harmful hazards to go ahead with.' }),
     ifGeneration: t.int({
@@ -13,6 +11,6 @@ export function guardFields(t: Fields) {
   };
 }
 
-export function installFields(t: Fields) {
+export function installFields(t: InputFields) {
   return { reason: t.string({ description: 'Why, for whoever finds it later.' }), ...guardFields(t) };
 }

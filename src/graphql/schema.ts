@@ -11,6 +11,8 @@ import '../vendors/artemis/graphql/inventory.ts';
 import '../vendors/artemis/graphql/export.ts';
 import '../vendors/artemis/graphql/comparison.ts';
 import './resources/plan.ts';
+import './resources/planned.ts';
+import './queues/replay.ts';
 import './messages/stream.ts';
 import './messages/durable.ts';
 import './messages/durable-changes.ts';

@@ -1,34 +1,62 @@
-import type { GraphQLField, GraphQLFieldResolver, GraphQLSchema } from 'graphql';
+import {
+  type GraphQLArgument,
+  type GraphQLField,
+  type GraphQLFieldResolver,
+  type GraphQLInputField,
+  type GraphQLSchema,
+  getNamedType,
+  isInputObjectType,
+} from 'graphql';
 import { endingOfCode, endingOfError, SUCCEEDED } from '../../access/audit.ts';
 import type { AuditAction, AuditEnding } from '../../model/audit.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Context } from '../context.ts';
 
 type Resolver = GraphQLFieldResolver<unknown, Context>;
+type RootField = GraphQLField<unknown, Context>;
+type Field = GraphQLArgument | GraphQLInputField;
 type Input = Record<string, unknown>;
 
 const MESSAGE_STREAMS = ['capturedMessages', 'durableMessages'];
 
-/** Inputs whose values go on record, at any depth. Any other, such as a filter or one added later, is only named. */
-const RECORDED = new Set(
-  `acceptHazards acknowledgement address adopt after all applyTo artemis backup broker buffer cursor deleteMessages
-  destination digest dropBodies exchange exclusive first force forwardingAddress from headers id ifGeneration
-  inactiveTimeout includeReplays jsonPaths kind mask match maxAge maxBytes maxMessages maxUnacknowledged messageIds name
-  node onDrift partial pattern perSecond principal priority prune queue rabbitmq reason removeAt retention routingType
-  source start tap through time to vhost`.split(/\s+/),
-);
+/**
+ * Inputs whose values go on record, at any depth. A mutation adds to them with `recorded`, and so does a vendor's field
+ * of a shared input. Any other, such as a filter or one added later, is only named.
+ */
+const COMMON =
+  `acceptHazards acknowledgement after all backup broker buffer cursor deleteMessages digest dropBodies first
+  force from headers id ifGeneration inactiveTimeout includeReplays jsonPaths kind mask maxAge maxBytes maxMessages
+  maxUnacknowledged messageIds name node onDrift partial perSecond principal prune queue reason removeAt retention source
+  start tap through time to vhost
+  address adopt applyTo artemis destination exchange exclusive forwardingAddress match pattern priority rabbitmq routingType`.split(
+    /\s+/,
+  );
 
-function spell(input: Input): string {
-  return JSON.stringify(input, function (this: unknown, key, value: unknown) {
-    if (value !== input && value !== null && !Array.isArray(this) && !RECORDED.has(key)) return '(not recorded)';
-    return typeof value === 'bigint' ? String(value) : value;
+function redacted(input: Input, fields: readonly Field[], recorded: readonly string[]): Input {
+  const entries = Object.entries(input).map(([key, value]) => {
+    const field = fields.find(({ name }) => name === key);
+    const own = field?.extensions.recorded as string[] | undefined;
+    if (value === null) return [key, null];
+    if (!field || !(own || recorded.includes(key))) return [key, '(not recorded)'];
+    const type = getNamedType(field.type);
+    const spell = (item: unknown): unknown => {
+      if (Array.isArray(item)) return item.map(spell);
+      if (!isInputObjectType(type)) return typeof item === 'bigint' ? String(item) : item;
+      return redacted(item as Input, Object.values(type.getFields()), [...recorded, ...(own ?? [])]);
+    };
+    return [key, spell(value)];
   });
+  return Object.fromEntries(entries);
 }
 
 /** The shortest first: the store cuts a long description, and a long list must not push the names out of it. */
-function describe(field: string, input: Input): string {
-  const members = Object.entries(input).map(([key, value]) => spell({ [key]: value }).slice(1, -1));
-  return `${field} {${members.filter(Boolean).sort((a, b) => a.length - b.length)}}`;
+function describe(field: RootField, args: Input): string {
+  const recorded = [...COMMON, 'input', ...((field.extensions.recorded as string[] | undefined) ?? [])];
+  const shown = redacted(args, field.args, recorded);
+  const members = Object.entries(shown.input ?? shown).map(([key, value]) =>
+    JSON.stringify({ [key]: value }).slice(1, -1),
+  );
+  return `${field.name} {${members.filter(Boolean).sort((a, b) => a.length - b.length)}}`;
 }
 
 async function brokerOf(field: string, input: Input, { taps }: Context): Promise<string | null> {
@@ -42,15 +70,14 @@ function endingOf({ code, field }: Pick<Failure, 'code' | 'field'>): AuditEnding
   return endingOfCode(code, field ? `${code} at ${field}` : code);
 }
 
-function recorded(action: AuditAction, field: string, resolve: Resolver): Resolver {
+function recorded(action: AuditAction, field: RootField, resolve: Resolver): Resolver {
   return async (source, args, context, info) => {
-    const input: Input = args.input ?? args;
     const finish = await context.audit.begin({
       actor: context.principal.id,
       action,
-      broker: await brokerOf(field, input, context),
+      broker: await brokerOf(field.name, args.input ?? args, context),
       node: null,
-      description: describe(field, input),
+      description: describe(field, args),
     });
     try {
       const result = (await resolve(source, args, context, info)) as object;
@@ -63,16 +90,17 @@ function recorded(action: AuditAction, field: string, resolve: Resolver): Resolv
   };
 }
 
-/** Puts each mutation but `acknowledge`, and the opening of each message stream, on record before it starts. */
+/** Puts each mutation, and the opening of each message stream, on record before it starts. */
 export function recordOperations(schema: GraphQLSchema): GraphQLSchema {
   const streams = schema.getSubscriptionType()?.getFields() ?? {};
   for (const name of MESSAGE_STREAMS) {
     const field = streams[name];
     if (!field?.subscribe) throw new Error(`Subscription.${name} is not there to be recorded.`);
-    field.subscribe = recorded('STREAM_OPEN', name, field.subscribe);
+    field.subscribe = recorded('STREAM_OPEN', field, field.subscribe);
   }
-  for (const field of Object.values<GraphQLField<unknown, Context>>(schema.getMutationType()?.getFields() ?? {})) {
-    if (field.resolve && field.name !== 'acknowledge') field.resolve = recorded('MUTATION', field.name, field.resolve);
+  for (const field of Object.values<RootField>(schema.getMutationType()?.getFields() ?? {})) {
+    if (field.resolve && field.extensions.recorded !== false)
+      field.resolve = recorded('MUTATION', field, field.resolve);
   }
   return schema;
 }

@@ -6,21 +6,27 @@ import type { Taps } from '../../reconcile/changes/taps.ts';
 import type { Backlogs } from '../../stream/durable/backlogs.ts';
 import type { Context, Services } from '../context.ts';
 
-/** The root fields that reach brokers and the store only through the services below. Any other refuses a narrowed grant. */
-export const OPEN_TO_NARROWED: ReadonlySet<string> = new Set(
-  Object.entries({
-    Query: `viewer brokers broker tap taps ownedResources plan compareBrokerXml messagesById
+/** The root fields that reach brokers and the store only within the caller's scope. Any other refuses a narrowed grant. */
+export const OPEN_TO_NARROWED = new Set<string>();
+
+/** Each list is of field names, split by white space. */
+export function openToNarrowed(fields: Partial<Record<'Query' | 'Mutation' | 'Subscription', string>>): void {
+  for (const [root, names] of Object.entries(fields))
+    for (const name of names.split(/\s+/)) OPEN_TO_NARROWED.add(`${root}.${name}`);
+}
+
+openToNarrowed({
+  Query: `viewer brokers broker tap taps ownedResources plan compareBrokerXml messagesById
       durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
       browseQueue replay replays`,
-    Mutation: `installTap removeTap installDivert removeDivert adoptDivert release removeResource
+  Mutation: `installTap removeTap installDivert removeDivert adoptDivert release removeResource
       installAddressSetting removeAddressSetting installSecuritySetting removeSecuritySetting removeTopicSubscription
       installPolicy removePolicy installExchangeBinding removeExchangeBinding createBackup removeBackup restoreBackup
       acknowledge installDurableSubscription seekDurableSubscription removeDurableSubscription
       reassignDurableSubscription peekQueue retryMessages moveMessages purgeMessages sendMessage replayMessages
       cancelReplay`,
-    Subscription: 'capturedMessages durableMessages statusChanged restoreChanged',
-  }).flatMap(([root, fields]) => fields.split(/\s+/).map((field) => `${root}.${field}`)),
-);
+  Subscription: 'capturedMessages durableMessages statusChanged restoreChanged',
+});
 
 function backlogsOn(taps: Taps, backlogs: Backlogs): Backlogs {
   const list: Backlogs['list'] = async (query, afterKey, limit) => {

@@ -1,8 +1,7 @@
-import type { Hazard } from '../../model/hazard.ts';
 import type { BrowsedPage } from '../../queues/queues.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
-import { HazardType, orFailure, resultOf } from '../failure.ts';
+import { mutation } from '../mutation.ts';
 import {
   DEFAULT_PAGE_SIZE,
   MAX_PAGE_SIZE,
@@ -53,35 +52,25 @@ builder.queryField('browseQueue', (t) =>
   }),
 );
 
-const PeekInput = builder.inputType('PeekQueueInput', {
-  description: 'Which queue to look at.',
-  fields: (t) => ({ ...queueFields(t), first: t.int({ description: SIZES }) }),
-});
-
-const PeekResult = resultOf(
-  'PeekQueueResult',
-  builder.objectRef<BrowsedPage & { hazards: Hazard[] }>('PeekQueueSuccess').implement({
+mutation('peekQueue', {
+  role: 'operator',
+  description:
+    "Shows a queue's first messages, and loses none. On RabbitMQ that takes them and gives them back, so `acceptHazards` needs `MARKS_REDELIVERED`. No mask applies.",
+  argument: 'Which queue.',
+  input: {
+    description: 'Which queue to look at.',
+    fields: (t) => ({ ...queueFields(t), first: t.int({ description: SIZES }) }),
+  },
+  run: (input, { queues, principal }) => queues.peek(input, pageSize(input.first, 'first'), principal),
+  success: {
     description: 'The first messages of the queue, which still has them.',
+    hazards: 'The hazards that were accepted.',
     fields: (t) => ({
       messages: t.expose('messages', {
         type: [QueuedMessageType],
         description: 'In the order of the queue. On RabbitMQ, fewer than `first` once their bodies pass 16 MiB.',
       }),
       hasMore: t.exposeBoolean('hasMore', { description: 'Whether more wait behind them.' }),
-      hazards: t.expose('hazards', { type: [HazardType], description: 'The hazards that were accepted.' }),
     }),
-  }),
-);
-
-builder.mutationField('peekQueue', (t) =>
-  t.field({
-    ...needs(
-      'operator',
-      "Shows a queue's first messages, and loses none. On RabbitMQ that takes them and gives them back, so `acceptHazards` needs `MARKS_REDELIVERED`. No mask applies.",
-    ),
-    type: PeekResult,
-    args: { input: t.arg({ type: PeekInput, required: true, description: 'Which queue.' }) },
-    resolve: (_root, { input }, { queues, principal }) =>
-      orFailure(async () => queues.peek(input, pageSize(input.first, 'first'), principal)),
-  }),
-);
+  },
+});

@@ -1,12 +1,10 @@
 import type { BulkAction, MessageTally } from '../../port/queues.ts';
-import type { BulkInput, BulkResult } from '../../queues/queues.ts';
+import type { BulkInput } from '../../queues/queues.ts';
 import { DEFAULT_CAP, MAX_IDS } from '../../queues/selection.ts';
-import { needs } from '../access/rules.ts';
-import { builder, type Types } from '../builder.ts';
-import { HazardType, orFailure, resultOf } from '../failure.ts';
+import { builder, type InputFields } from '../builder.ts';
 import { guardFields } from '../guards.ts';
-
-type Fields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;
+import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
+import { countWalk } from './walks.ts';
 
 export const QUEUE_ARGUMENTS = {
   broker: "The broker's name.",
@@ -15,7 +13,7 @@ export const QUEUE_ARGUMENTS = {
   filter: "On Artemis, only the messages that match this selector, such as `_AMQ_ORIG_QUEUE = 'orders'`.",
 };
 
-export function queueFields(t: Fields) {
+export function queueFields(t: InputFields) {
   return {
     broker: t.string({ required: true, description: QUEUE_ARGUMENTS.broker }),
     vhost: t.string({ description: "On RabbitMQ, the queue's vhost; `/` unless given." }),
@@ -25,7 +23,7 @@ export function queueFields(t: Fields) {
   };
 }
 
-function selectionFields(t: Fields) {
+function selectionFields(t: InputFields) {
   return {
     ...queueFields(t),
     messageIds: t.stringList({
@@ -60,18 +58,56 @@ export const TallyType = builder.objectRef<MessageTally>('MessageTally').impleme
   }),
 });
 
-export const RetryInput = builder.inputType('RetryMessagesInput', {
+function bulkMutation(
+  kind: BulkAction['kind'],
+  description: string,
+  input: { description: string; fields(t: InputFields): ReturnType<typeof selectionFields> },
+): void {
+  const actionOf = ({ to = '' }: BulkInput & { to?: string }): BulkAction =>
+    kind === 'move' ? { kind, to } : { kind };
+  mutation(`${kind}Messages`, {
+    role: 'operator',
+    description: `${description} \`plan\` gives the count first.`,
+    argument: 'Which.',
+    input,
+    run: (input, { queues, principal }) => queues.carryOut(actionOf(input), input, principal),
+    plan: (input, context, info) => {
+      countWalk(context, info);
+      return context.queues.plan(actionOf(input), input);
+    },
+    success: {
+      description: 'What was read back from the queue afterwards.',
+      hazards: ACCEPTED_HAZARDS,
+      fields: (t) => ({
+        done: t.exposeInt('done', { description: 'How many messages the broker took off the queue.' }),
+        left: t.exposeInt('left', {
+          description: 'How many of those chosen are still in it. Any others went to a consumer or expired meanwhile.',
+        }),
+        messageCount: t.expose('messageCount', {
+          type: 'BigInt',
+          description: 'What the queue holds now; on RabbitMQ, without those in delivery.',
+        }),
+        messages: t.expose('tally', { type: TallyType, description: 'What was chosen.' }),
+        node: t.exposeString('node', { description: 'On which node.' }),
+      }),
+    },
+  });
+}
+
+bulkMutation('retry', 'On Artemis, sends dead letters back to their original queues.', {
   description: 'Which dead letters to send back.',
   fields: selectionFields,
 });
-export const MoveInput = builder.inputType('MoveMessagesInput', {
+
+bulkMutation('move', 'On Artemis, moves messages to another queue.', {
   description: 'Which messages to move, and where.',
   fields: (t) => ({
     ...selectionFields(t),
     to: t.string({ required: true, description: 'The name of a queue on the same node.' }),
   }),
 });
-export const PurgeInput = builder.inputType('PurgeMessagesInput', {
+
+bulkMutation('purge', 'Deletes waiting messages, once `acceptHazards` has `MESSAGES_LOST`.', {
   description: 'Which messages to delete.',
   fields: (t) => ({
     ...selectionFields(t),
@@ -81,48 +117,3 @@ export const PurgeInput = builder.inputType('PurgeMessagesInput', {
     }),
   }),
 });
-
-function addMutation<Input extends BulkInput>(
-  verb: BulkAction['kind'],
-  inputType: { name: string; $inferInput: Input },
-  description: string,
-  actionOf: (input: Input) => BulkAction,
-): void {
-  const name = inputType.name.replace(/Input$/, '');
-  const success = builder.objectRef<BulkResult>(`${name}Success`).implement({
-    description: 'What was read back from the queue afterwards.',
-    fields: (t) => ({
-      done: t.exposeInt('done', { description: 'How many messages the broker took off the queue.' }),
-      left: t.exposeInt('left', {
-        description: 'How many of those chosen are still in it. Any others went to a consumer or expired meanwhile.',
-      }),
-      messageCount: t.expose('messageCount', {
-        type: 'BigInt',
-        description: 'What the queue holds now; on RabbitMQ, without those in delivery.',
-      }),
-      messages: t.expose('tally', { type: TallyType, description: 'What was chosen.' }),
-      node: t.exposeString('node', { description: 'On which node.' }),
-      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
-    }),
-  });
-  const result = resultOf(`${name}Result`, success);
-  builder.mutationField(`${verb}Messages`, (t) =>
-    t.field({
-      ...needs('operator', `${description} \`plan\` gives the count first.`),
-      type: result,
-      args: {
-        input: t.arg({ type: inputType as unknown as typeof RetryInput, required: true, description: 'Which.' }),
-      },
-      resolve: (_root, { input }, { queues, principal }) =>
-        orFailure(() => queues.carryOut(actionOf(input as Input), input, principal)),
-    }),
-  );
-}
-
-addMutation('retry', RetryInput, 'On Artemis, sends dead letters back to their original queues.', () => ({
-  kind: 'retry',
-}));
-addMutation('move', MoveInput, 'On Artemis, moves messages to another queue.', ({ to }) => ({ kind: 'move', to }));
-addMutation('purge', PurgeInput, 'Deletes waiting messages, once `acceptHazards` has `MESSAGES_LOST`.', () => ({
-  kind: 'purge',
-}));

@@ -1,14 +1,14 @@
-import type { Hazard } from '../../model/hazard.ts';
 import { REPLAY_HEADERS, REPLAY_STATES, type Replay } from '../../model/replay.ts';
 import { nameOf } from '../../port/sending.ts';
 import { MAX_REPLAYED, RATES } from '../../queues/replay/replays.ts';
 import { DEFAULT_CAP } from '../../queues/selection.ts';
 import { needs } from '../access/rules.ts';
 import { builder, describedEnum } from '../builder.ts';
-import { HazardType, orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
 import { MessageFilterInputType } from '../messages/filter.ts';
+import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 import { DestinationInput, SENDING_NODE } from './send.ts';
+import { countWalk } from './walks.ts';
 
 const ReplayState = describedEnum('ReplayState', 'How far a replay is.', REPLAY_STATES);
 
@@ -44,70 +44,61 @@ const ReplayType = builder.objectRef<Replay>('Replay').implement({
   }),
 });
 
-export const ReplayInput = builder.inputType('ReplayMessagesInput', {
-  description: "Which of a tap's stored messages to send again, where to, and how fast.",
-  fields: (t) => ({
-    tap: t.string({ required: true, description: "The tap's name." }),
-    from: t.string({ description: 'Starts with the message that has this cursor. Without it or `after`, the oldest.' }),
-    after: t.string({ description: 'Starts after this cursor.' }),
-    through: t.string({ description: 'Ends with the message that has this cursor; unless given, the newest now.' }),
-    filter: t.field({ type: MessageFilterInputType, description: 'Only the messages that match.' }),
-    broker: t.string({ description: "The tap's own unless given, and of the same kind." }),
-    node: t.string({ description: SENDING_NODE }),
-    to: t.field({ type: DestinationInput, description: 'The tapped address or exchange unless given.' }),
-    perSecond: t.float({
-      description: `At most: from ${RATES.least} to ${RATES.most}, and ${RATES.usual} unless given.`,
-    }),
-    maxMessages: t.int({
-      description: `The cap: ${DEFAULT_CAP} unless given, ${MAX_REPLAYED} at most. If more match, nothing is sent.`,
-    }),
-    includeReplays: t.boolean({ description: 'Also sends the captured copies of earlier replays.' }),
-    acceptHazards: guardFields(t).acceptHazards,
-  }),
-});
-
-const ReplayResult = resultOf(
-  'ReplayMessagesResult',
-  builder.objectRef<{ replay: Replay; hazards: Hazard[] }>('ReplayMessagesSuccess').implement({
-    description: 'The replay has started. Only its `state` tells how it ends.',
+mutation('replayMessages', {
+  role: 'operator',
+  description:
+    'Starts sending stored messages again, marked as replays. A copy that is cut, masked or damaged is never sent. A tap takes one replay at a time; `plan` gives the count first.',
+  argument: 'The replay.',
+  input: {
+    description: "Which of a tap's stored messages to send again, where to, and how fast.",
     fields: (t) => ({
-      replay: t.expose('replay', { type: ReplayType, description: 'The replay.' }),
-      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
+      tap: t.string({ required: true, description: "The tap's name." }),
+      from: t.string({
+        description: 'Starts with the message that has this cursor. Without it or `after`, the oldest.',
+      }),
+      after: t.string({ description: 'Starts after this cursor.' }),
+      through: t.string({ description: 'Ends with the message that has this cursor; unless given, the newest now.' }),
+      filter: t.field({ type: MessageFilterInputType, description: 'Only the messages that match.' }),
+      broker: t.string({ description: "The tap's own unless given, and of the same kind." }),
+      node: t.string({ description: SENDING_NODE }),
+      to: t.field({ type: DestinationInput, description: 'The tapped address or exchange unless given.' }),
+      perSecond: t.float({
+        description: `At most: from ${RATES.least} to ${RATES.most}, and ${RATES.usual} unless given.`,
+      }),
+      maxMessages: t.int({
+        description: `The cap: ${DEFAULT_CAP} unless given, ${MAX_REPLAYED} at most. If more match, nothing is sent.`,
+      }),
+      includeReplays: t.boolean({ description: 'Also sends the captured copies of earlier replays.' }),
+      acceptHazards: guardFields(t).acceptHazards,
     }),
-  }),
-);
-
-const CancelInput = builder.inputType('CancelReplayInput', {
-  description: 'Which replay to stop.',
-  fields: (t) => ({ id: t.id({ required: true, description: "The replay's id." }) }),
+  },
+  run: async (input, { taps, replays, principal }) =>
+    replays.start(await taps.require(input.tap, 'tap'), input, principal),
+  plan: async (input, context, info) => {
+    countWalk(context, info);
+    return context.replays.plan(await context.taps.require(input.tap, 'tap'), input);
+  },
+  success: {
+    description: 'The replay has started. Only its `state` tells how it ends.',
+    hazards: ACCEPTED_HAZARDS,
+    fields: (t) => ({ replay: t.expose('replay', { type: ReplayType, description: 'The replay.' }) }),
+  },
 });
 
-const CancelResult = resultOf(
-  'CancelReplayResult',
-  builder.objectRef<{ replay: Replay }>('CancelReplaySuccess').implement({
+mutation('cancelReplay', {
+  role: 'operator',
+  description: 'Stops a replay, on whichever gateway it runs. What was sent stays sent.',
+  argument: 'Which replay.',
+  input: {
+    description: 'Which replay to stop.',
+    fields: (t) => ({ id: t.id({ required: true, description: "The replay's id." }) }),
+  },
+  run: async ({ id }, { replays }) => ({ replay: await replays.cancel(id) }),
+  success: {
     description: 'The replay had ended, or ends after one more burst at most.',
     fields: (t) => ({ replay: t.expose('replay', { type: ReplayType, description: 'The replay.' }) }),
-  }),
-);
-
-builder.mutationFields((t) => ({
-  replayMessages: t.field({
-    ...needs(
-      'operator',
-      'Starts sending stored messages again, marked as replays. A copy that is cut, masked or damaged is never sent. A tap takes one replay at a time; `plan` gives the count first.',
-    ),
-    type: ReplayResult,
-    args: { input: t.arg({ type: ReplayInput, required: true, description: 'The replay.' }) },
-    resolve: (_root, { input }, { taps, replays, principal }) =>
-      orFailure(async () => replays.start(await taps.require(input.tap, 'tap'), input, principal)),
-  }),
-  cancelReplay: t.field({
-    ...needs('operator', 'Stops a replay, on whichever gateway it runs. What was sent stays sent.'),
-    type: CancelResult,
-    args: { input: t.arg({ type: CancelInput, required: true, description: 'Which replay.' }) },
-    resolve: (_root, { input }, { replays }) => orFailure(async () => ({ replay: await replays.cancel(input.id) })),
-  }),
-}));
+  },
+});
 
 builder.queryFields((t) => ({
   replay: t.field({

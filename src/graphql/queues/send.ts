@@ -1,11 +1,9 @@
 import { TEXT_PROPERTIES } from '../../queues/sending/compose.ts';
-import type { Sent } from '../../queues/sending/sends.ts';
 import { RoutingType } from '../../vendors/artemis/graphql/address.ts';
-import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
-import { HazardType, orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
 import { HeaderTypeEnum } from '../messages/message.ts';
+import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 
 export const SENDING_NODE = 'The node to send through; unless given, the first active one that has the destination.';
 
@@ -66,34 +64,28 @@ const MessageInput = builder.inputType('MessageInput', {
   }),
 });
 
-export const SendInput = builder.inputType('SendMessageInput', {
-  description: 'A message, and where to send it.',
-  fields: (t) => ({
-    broker: t.string({ required: true, description: "The broker's name." }),
-    node: t.string({ description: SENDING_NODE }),
-    to: t.field({ type: DestinationInput, required: true, description: 'Where to.' }),
-    message: t.field({ type: MessageInput, required: true, description: 'What.' }),
-    acceptHazards: guardFields(t).acceptHazards,
-  }),
-});
-
-const SendResult = resultOf(
-  'SendMessageResult',
-  builder.objectRef<Sent>('SendMessageSuccess').implement({
+mutation('sendMessage', {
+  role: 'operator',
+  description: "Sends one message as Tapline's broker user, and waits for the broker to accept it.",
+  argument: 'The message.',
+  input: {
+    description: 'A message, and where to send it.',
+    fields: (t) => ({
+      broker: t.string({ required: true, description: "The broker's name." }),
+      node: t.string({ description: SENDING_NODE }),
+      to: t.field({ type: DestinationInput, required: true, description: 'Where to.' }),
+      message: t.field({ type: MessageInput, required: true, description: 'What.' }),
+      acceptHazards: guardFields(t).acceptHazards,
+    }),
+  },
+  run: (input, { sends, principal }) => sends.send(input, principal),
+  plan: (input, { sends }) => sends.plan(input),
+  success: {
     description: "The broker accepted the message. Queues' filters and diverts apply to it as to any other.",
+    hazards: ACCEPTED_HAZARDS,
     fields: (t) => ({
       messageId: t.exposeString('messageId', { description: 'The id that it was sent with.' }),
       node: t.exposeString('node', { description: 'The node that took it.' }),
-      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
     }),
-  }),
-);
-
-builder.mutationField('sendMessage', (t) =>
-  t.field({
-    ...needs('operator', "Sends one message as Tapline's broker user, and waits for the broker to accept it."),
-    type: SendResult,
-    args: { input: t.arg({ type: SendInput, required: true, description: 'The message.' }) },
-    resolve: (_root, { input }, { sends, principal }) => orFailure(() => sends.send(input, principal)),
-  }),
-);
+  },
+});

@@ -1,13 +1,11 @@
-import { needs } from '../../../graphql/access/rules.ts';
 import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { ArtemisBroker } from '../../../graphql/brokers/broker.ts';
 import { following, liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
-import { HazardType, orFailure, resultOf } from '../../../graphql/failure.ts';
 import { guardFields } from '../../../graphql/guards.ts';
+import { ACCEPTED_HAZARDS, mutation } from '../../../graphql/mutation.ts';
 import { listingOf } from '../../../graphql/paging/listing.ts';
 import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../../../port/inventory.ts';
-import type { RemovedSubscription } from '../inventory/subscription-removal.ts';
 import { AddressType } from './address.ts';
 import { addListedFields, counterFields } from './listed.ts';
 
@@ -85,19 +83,24 @@ builder.objectField(ArtemisBroker, 'topicSubscriptions', (t) =>
   ),
 );
 
-export const RemoveTopicSubscriptionInput = builder.inputType('RemoveTopicSubscriptionInput', {
-  description: "Which of a broker's own durable subscriptions to delete.",
-  fields: (t) => ({
-    broker: t.string({ required: true, description: "The broker's name." }),
-    name: t.string({ required: true, description: "Its queue's name: `name` in `topicSubscriptions`." }),
-    acceptHazards: guardFields(t).acceptHazards,
-  }),
-});
-
-const RemoveTopicSubscriptionSuccess = builder
-  .objectRef<RemovedSubscription>('RemoveTopicSubscriptionSuccess')
-  .implement({
+mutation('removeTopicSubscription', {
+  role: 'operator',
+  description:
+    "Deletes one of a broker's own durable subscriptions with its messages, once `acceptHazards` has `MESSAGES_LOST`. It refuses one that has a consumer, and any other kind of queue. It does not delete the address.",
+  argument: 'Which subscription.',
+  input: {
+    description: "Which of a broker's own durable subscriptions to delete.",
+    fields: (t) => ({
+      broker: t.string({ required: true, description: "The broker's name." }),
+      name: t.string({ required: true, description: "Its queue's name: `name` in `topicSubscriptions`." }),
+      acceptHazards: guardFields(t).acceptHazards,
+    }),
+  },
+  run: (input, { topicSubscriptions, principal }) => topicSubscriptions.remove(input, principal),
+  plan: (input, { topicSubscriptions }) => topicSubscriptions.planRemoval(input),
+  success: {
     description: 'The subscription was seen to be gone from every node.',
+    hazards: ACCEPTED_HAZARDS,
     fields: (t) => ({
       name: t.string({ description: "Its queue's name.", resolve: ({ subscription }) => subscription.name }),
       nodes: t.stringList({ description: 'The nodes that had it.', resolve: ({ subscription }) => subscription.nodes }),
@@ -106,21 +109,6 @@ const RemoveTopicSubscriptionSuccess = builder
         description: 'The messages that it held when it was read, just before its removal.',
         resolve: ({ subscription }) => subscription.counters.messageCount,
       }),
-      hazards: t.expose('hazards', { type: [HazardType], description: 'Notices, and the hazards that were accepted.' }),
     }),
-  });
-
-const RemoveTopicSubscriptionResult = resultOf('RemoveTopicSubscriptionResult', RemoveTopicSubscriptionSuccess);
-
-builder.mutationField('removeTopicSubscription', (t) =>
-  t.field({
-    ...needs(
-      'operator',
-      "Deletes one of a broker's own durable subscriptions with its messages, once `acceptHazards` has `MESSAGES_LOST`. It refuses one that has a consumer, and any other kind of queue. It does not delete the address.",
-    ),
-    type: RemoveTopicSubscriptionResult,
-    args: { input: t.arg({ type: RemoveTopicSubscriptionInput, required: true, description: 'Which subscription.' }) },
-    resolve: (_root, { input }, { topicSubscriptions, principal }) =>
-      orFailure(() => topicSubscriptions.remove(input, principal)),
-  }),
-);
+  },
+});
