@@ -86,7 +86,7 @@ export class Restores {
     await attemptEach(others, async (running) => {
       const { id, broker, gateway } = running;
       // One of our own that we do not run was stored without our hearing of it.
-      const isRun = gateway !== null && gateway !== peers.self && living.includes(gateway);
+      const isRun = gateway !== peers.self && living.includes(gateway);
       if (isRun || !(await store.restores.abandon(running, INTERRUPTED))) return;
       logger.warn({ restore: id, broker }, 'a restore was interrupted');
       this.#announce(id);

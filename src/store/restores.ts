@@ -1,4 +1,4 @@
-import { and, count, desc, eq, gt, inArray, isNull, lt, or, type SQL, sql } from 'drizzle-orm';
+import { and, count, desc, eq, gt, inArray, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { Ending, Newest, Outcome, Progress, Restore } from '../model/backup.ts';
 import type { Maybe } from '../model/input.ts';
 import type { ReportedObject } from '../port/definitions.ts';
@@ -20,8 +20,7 @@ export interface ReportQuery {
 export type NewRestore = Omit<Restore, 'sequence' | 'safetyBackupId' | 'finishedAt' | keyof Ending> & {
   gateway: string;
 };
-/** A running restore. `gateway` is null if a version began it that recorded none. */
-export type Running = Pick<Restore, 'id' | 'broker'> & { gateway: string | null };
+export type Running = Pick<Restore, 'id' | 'broker'> & { gateway: string };
 export type ReportRow = ReportedObject & { position: number };
 
 const ROWS_PER_INSERT = 5000;
@@ -115,11 +114,10 @@ export class RestoreRecords {
 
   /** False if it has ended meanwhile, or its gateway has come back under a new id. */
   async abandon({ id, gateway }: Running, ending: Ending): Promise<boolean> {
-    const isStillThere = gateway === null ? isNull(restores.gateway) : eq(restores.gateway, gateway);
     const rows = await this.#engine.db
       .update(restores)
       .set({ ...ending, finishedAt: new Date() })
-      .where(and(eq(restores.id, id), isRunning, isStillThere))
+      .where(and(eq(restores.id, id), isRunning, eq(restores.gateway, gateway)))
       .returning({ id: restores.id });
     return rows.length > 0;
   }

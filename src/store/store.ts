@@ -88,7 +88,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     locks: new LockRecords(engine.db),
     writer: new LogWriter(engine, space),
     reader: new LogReader(engine.db),
-    search: new LogSearch(engine.db, onChurn),
+    search: new LogSearch(engine.db),
     space,
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),

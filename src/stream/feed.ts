@@ -3,7 +3,7 @@ import { Failure } from '../model/failure.ts';
 import type { LogEntry, LogExtent, Position } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause, stoppable } from '../model/waiting.ts';
-import { decodeCursor } from '../store/log/cursor.ts';
+import { positionOf } from '../store/log/position.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
 import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
 import type { Tail } from './tail.ts';
@@ -25,15 +25,6 @@ const IDLE_MS = 60_000;
 /** A stream rides out a store that is away for up to this many seconds. */
 const STORE_RETRIES = 120;
 
-export function positionOf(tap: Tap, { head }: LogExtent, cursor: string): Position {
-  const position = decodeCursor(tap.id, cursor);
-  if (position.sequence <= head.sequence && position.messages <= head.messages) return position;
-  throw new Failure(
-    'INVALID_CURSOR',
-    "This cursor lies past the tap's newest entry, as it would after the store was restored. Start again from NOW or OLDEST.",
-  );
-}
-
 export function startOf(tap: Tap, state: LogState, start: StreamStart): Position {
   if (start === 'OLDEST') return state.trimmed;
   if (!state.isStopped) return state.head;
@@ -48,7 +39,7 @@ export function deleted(tap: Tap): Failure {
 }
 
 /** Repeats work on the store until that is back. */
-export async function patiently<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+export async function withRetries<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
   for (let retries = 0; ; retries++) {
     try {
       return await work();
@@ -123,7 +114,7 @@ export class Feed {
       let isFlowing = false;
       for (let isFirst = true; !signal.aborted; isFirst = false) {
         const allowance = await pace(position);
-        const { batch, state } = await patiently(() => this.#read(tap, tail, allowance, matcher, isFlowing), signal);
+        const { batch, state } = await withRetries(() => this.#read(tap, tail, allowance, matcher, isFlowing), signal);
         isFlowing = batch.messages.length < allowance.room;
         if (signal.aborted) return;
         const hasMoved = batch.to.sequence > allowance.from.sequence;

@@ -73,6 +73,7 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
     restores.begin({
       ...{ id: uniqueName('restore'), turn, backupId: 'b', broker, vhost: null, mode: 'MERGE', force: false },
       ...{ digest: 'd', progress: { phase: 'a', done: 0, total: 1 }, startedAt: new Date(), startedBy: 'local' },
+      gateway: 'one',
     });
   const ENDING = { state: 'PARTIAL', summary: 's', detail: ODD_NAME, counts: { RESTORED: 1 } };
 
@@ -148,7 +149,7 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
 
   test('a restore that was marked interrupted stays so', async () => {
     const { id, progress } = await begin(uniqueName('broker'), 1);
-    await restores.abandon({ id, gateway: null }, { state: 'INTERRUPTED' });
+    await restores.abandon({ id, gateway: 'one' }, { state: 'INTERRUPTED' });
     expect(await restores.advance(id, { progress })).toBe(false);
     await restores.finish(id, ENDING, progress, [{ section: 'queues', name: 'q', outcome: 'RESTORED', detail: null }]);
     expect(await restores.find(id)).toMatchObject({ state: 'INTERRUPTED', counts: null });

@@ -1,14 +1,9 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { filterFrom, matcherOf } from '../../src/message/filter/filter.ts';
 import { spellPath } from '../../src/message/json-path.ts';
 import { isGap } from '../../src/model/log.ts';
-import { openEmbedded } from '../../src/store/engines/embedded.ts';
-import { migrate } from '../../src/store/engines/migrate.ts';
-import { openPostgres } from '../../src/store/engines/postgres.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { idKey } from '../../src/store/log/entry-codec.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
@@ -16,7 +11,7 @@ import { MAX_SEARCHES } from '../../src/stream/history/budget.ts';
 import { decodeMoment, encodeMoment } from '../../src/stream/history/by-id.ts';
 import { History } from '../../src/stream/history/history.ts';
 import { Retention } from '../../src/stream/retention.ts';
-import { ENGINES, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
+import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { GAP, storedTap, textMessage } from '../support/logs.ts';
 import { numbers } from '../support/traffic.ts';
 import { allPages, awkwardText, cut, encodedMessage, textsOf, ticks, unhurried } from './support.ts';
@@ -189,7 +184,7 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
     const shared = unhurried();
     const pages = await Promise.all(numbers(1, 5).map(() => log.page({}, shared)));
     expect(pages.map((page) => page.hasNextPage && page.messages.length)).toEqual([2, 2, 2, 2, 0]);
-    for (let used = 5; used < MAX_SEARCHES; used++) await shared.inTurn(async () => {});
+    for (let used = 5; used < MAX_SEARCHES; used++) await shared.serially(async () => {});
     await expect(log.page({}, shared)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' });
   });
 
@@ -290,41 +285,8 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
     while (pages.at(-1).hasNextPage)
       pages.push(await lookUp(history, 'liquid', { size: 2, after: pages.at(-1).endCursor }));
     expect(pages.map(foundTexts)).toEqual([numbers(1, 2), numbers(3, 4), numbers(5, 6)]);
-    expect(pages[0]).toMatchObject({ found: [{ tap: b.tap }, { tap: a.tap }], unindexed: 0 });
+    expect(pages[0]).toMatchObject({ found: [{ tap: b.tap }, { tap: a.tap }] });
     expect(foundTexts(await lookUp(history, 'liquid', { field: 'messageId' }))).toEqual(['1']);
     expect(textsOf(await a.page({ filter: { messageId: 'liquid' } }))).toEqual([]);
-  });
-
-  test('messages from before the index are found, and until they all are the answer says so', async () => {
-    const settings = await freshStoreSettings(engine);
-    const older = await temporaryDirectory();
-    cpSync(new URL('../../drizzle', import.meta.url), older, { recursive: true });
-    const journal = join(older, 'meta/_journal.json');
-    writeFileSync(journal, JSON.stringify({ entries: JSON.parse(readFileSync(journal, 'utf8')).entries.slice(0, 2) }));
-    const driver = await ('url' in settings
-      ? openPostgres(settings.url, silentLogger)
-      : openEmbedded(settings.directory, silentLogger));
-    await migrate(driver, older);
-    await driver.query(
-      `insert into tapline.resources values ('old', 'main', 'TAP', 'old', '{}', 1, 'present', '[]', '{}', now(), 'local', now())`,
-    );
-    await driver.query(`insert into tapline.logs (tap_id, head_sequence, head_messages) values ('old', 1200, 1200)`);
-    await driver.query(`insert into tapline.entries select n, n, n * 50, now(), 1, 1, false, 'node',
-      convert_to('{"correlationId":"c\\u0000' || n % 600 || '"}', 'utf8'), convert_to(n::text, 'utf8') from generate_series(1, 1200) n`);
-    await driver.close();
-
-    const upgraded = await openStore(settings, silentLogger);
-    onTestFinished(() => upgraded.close());
-    const later = new History(upgraded);
-    const id = 'c\x00300';
-    const inTap = async () =>
-      (await allPages(later, { tap: await upgraded.resources.tap('old'), filter: { correlationId: id } }))[0];
-
-    const early = await lookUp(later, id);
-    expect([foundTexts(early), early.unindexed]).toEqual([['900'], 700]);
-    expect([textsOf(await inTap()), (await inTap()).scanned]).toEqual([['300', '900'], 701]);
-    await later.run(silentLogger, new AbortController().signal);
-    const whole = await lookUp(later, id);
-    expect([foundTexts(whole), whole.unindexed, (await inTap()).scanned]).toEqual([['300', '900'], 0, 2]);
   });
 });

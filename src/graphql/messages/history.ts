@@ -5,7 +5,6 @@ import { Failure } from '../../model/failure.ts';
 import type { Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import { deleted, patiently } from '../../stream/feed.ts';
 import { Budget, SEARCH_MS } from '../../stream/history/budget.ts';
 import type { HistoryRequest, IdField } from '../../stream/history/history.ts';
 import type { HistoryPage } from '../../stream/history/search.ts';
@@ -129,20 +128,15 @@ builder.objectFields(TapType, (t) => ({
   }),
 }));
 
-const tapNamed = oncePerRequest((name: string, { taps }) => patiently(() => taps.find(name)));
+const currentTap = oncePerRequest((tap: Tap, { history }) => history.currentTap(tap));
 
 builder.objectField(CapturedMessage, 'tap', (t) =>
   t.field({
     type: TapType,
     description: 'The tap that captured it, as it is now.',
-    resolve({ tap }, _args, context, info) {
-      // A query has just read it, but a stream did so when it opened.
-      if (info.operation.operation !== 'subscription') return tap;
-      return tapNamed(tap.name, context, info).then((current) => {
-        if (current?.id === tap.id) return current;
-        throw deleted(tap);
-      });
-    },
+    // A query has just read it, but a stream did so when it opened.
+    resolve: ({ tap }, _args, context, info) =>
+      info.operation.operation === 'subscription' ? currentTap(tap, context, info) : tap,
   }),
 );
 
@@ -154,19 +148,18 @@ const IdKind = builder.enumType('IdKind', {
   },
 });
 
-const MessagesByIdConnection = uncountedConnectionOf<
-  TappedMessage,
-  UncountedPage<TappedMessage> & { unindexed: number }
->(
+const MessagesByIdConnection = uncountedConnectionOf<TappedMessage, UncountedPage<TappedMessage>>(
   CapturedMessage,
   'MessagesByIdConnection',
   "Messages of any tap. An edge's cursor pages this list; a message's own cursor is its place in its tap.",
 );
 
 builder.objectField(MessagesByIdConnection, 'unindexed', (t) =>
-  t.expose('unindexed', {
+  t.field({
     type: 'BigInt',
     description: 'How many entries from before an upgrade are still to be indexed. Unless 0, messages may be missing.',
+    // Migrations leave nothing to index.
+    resolve: () => 0,
   }),
 );
 

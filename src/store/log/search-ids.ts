@@ -1,8 +1,8 @@
-import { and, desc, eq, gt, gte, inArray, isNotNull, lte, or, type SQL, sql } from 'drizzle-orm';
+import { and, eq, gt, inArray, or, sql } from 'drizzle-orm';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Database } from '../engines/engine.ts';
 import { entries, logs, resources } from '../tables.ts';
-import { decodeEntry, idKey, keysOf } from './entry-codec.ts';
+import { decodeEntry, idKey } from './entry-codec.ts';
 import type { PageLimits } from './reader.ts';
 
 export type IdField = 'messageId' | 'correlationId';
@@ -34,21 +34,13 @@ interface HitRow {
 export const ENTRY_BYTES = sql`(octet_length(${entries.envelope}) + octet_length(${entries.body}))`;
 
 const KEY_COLUMNS = { messageId: entries.messageKey, correlationId: entries.correlationKey };
-const KEYING: PageLimits = { entries: 500, bytes: 4 * 1024 * 1024 };
-const lacksKeys = and(isNotNull(logs.tapId), gt(logs.unkeyedSequence, logs.trimmedSequence));
-
-function ofTaps(tapIds: readonly string[] | undefined): SQL {
-  return tapIds ? inArray(logs.tapId, [...tapIds]) : sql`true`;
-}
 
 /** Messages by the hashes of their ids. */
 export class IdIndex {
   readonly #db: Database;
-  readonly #onChurn: ((bytes: number) => void) | undefined;
 
-  constructor(db: Database, onChurn?: (bytes: number) => void) {
+  constructor(db: Database) {
     this.#db = db;
-    this.#onChurn = onChurn;
   }
 
   /** Kept messages of living taps, in order. `isPartial` says that more may follow. */
@@ -79,7 +71,7 @@ export class IdIndex {
       select hit.*, ${logs.tapId} from ${logs}
       join ${resources} on ${resources.id} = ${logs.tapId} and ${resources.intent} <> 'erased'
       cross join lateral (${sql.join(firstOfLog, sql` union `)}) hit
-      where ${ofTaps(tapIds)}
+      where ${tapIds ? inArray(logs.tapId, [...tapIds]) : sql`true`}
       order by hit.time, hit.log, hit.sequence limit ${limits.entries}`)) as HitRow[];
 
     const hits: Hit[] = [];
@@ -93,59 +85,6 @@ export class IdIndex {
       hits: await this.#withMessages(hits),
       isPartial: hits.length < rows.length || hits.length === limits.entries,
     };
-  }
-
-  /** The log's entries up to this one are not in the index. */
-  async unkeyedSequence(log: number): Promise<number> {
-    const [row] = await this.#db.select({ sequence: logs.unkeyedSequence }).from(logs).where(eq(logs.key, log));
-    return row?.sequence ?? 0;
-  }
-
-  /** How many kept entries, in all logs, are not in the index. */
-  async countUnkeyed(tapIds?: readonly string[]): Promise<number> {
-    const [row] = await this.#db
-      .select({ entries: sql`coalesce(sum(${logs.unkeyedSequence} - ${logs.trimmedSequence}), 0)`.mapWith(Number) })
-      .from(logs)
-      .where(and(lacksKeys, ofTaps(tapIds)));
-    return row?.entries ?? 0;
-  }
-
-  /** Gives keys to one batch of those, newest first; false if none was left. Repeating a batch does no harm. */
-  async keyOlder(): Promise<boolean> {
-    // At random, so that one which keeps failing holds up no other.
-    const [log] = await this.#db.select().from(logs).where(lacksKeys).orderBy(sql`random()`).limit(1);
-    if (!log) return false;
-    const inLog = eq(entries.log, log.key);
-    const after = Math.max(log.trimmedSequence, log.unkeyedSequence - KEYING.entries);
-    const inBatch = and(inLog, gt(entries.sequence, after), lte(entries.sequence, log.unkeyedSequence));
-    const newest = this.#db
-      .select({ bytes: entries.bytes })
-      .from(entries)
-      .where(and(inLog, eq(entries.sequence, log.unkeyedSequence)));
-    const rows = await this.#db
-      .select({ sequence: entries.sequence, envelope: entries.envelope, bytes: sql<number>`${ENTRY_BYTES}` })
-      .from(entries)
-      .where(and(inBatch, gte(entries.bytes, sql`(${newest}) - ${KEYING.bytes}`)))
-      .orderBy(desc(entries.sequence));
-    const keyed = rows
-      .map(({ sequence, envelope, bytes }) => ({ sequence, bytes, ...keysOf(JSON.parse(envelope.toString())) }))
-      .filter(({ messageKey, correlationKey }) => messageKey !== null || correlationKey !== null);
-    if (keyed.length > 0) {
-      // Looked up by sequence number, not joined: without statistics the planner might scan the log for a join.
-      const table = sql`${JSON.stringify(Object.fromEntries(keyed.map((row) => [row.sequence, row])))}::jsonb`;
-      const stored = (name: string): SQL => sql`(${table} -> ${entries.sequence}::text ->> ${name}::text)::integer`;
-      await this.#db
-        .update(entries)
-        .set({ messageKey: stored('messageKey'), correlationKey: stored('correlationKey') })
-        .where(and(inBatch, sql`${table} ? ${entries.sequence}::text`));
-      this.#onChurn?.(keyed.reduce((sum, { bytes }) => sum + bytes, 0));
-    }
-    const left = (rows.at(-1)?.sequence ?? after + 1) - 1;
-    await this.#db
-      .update(logs)
-      .set({ unkeyedSequence: sql`least(${logs.unkeyedSequence}, ${left})` })
-      .where(eq(logs.key, log.key));
-    return true;
   }
 
   async #withMessages(hits: Hit[]): Promise<Hit[]> {

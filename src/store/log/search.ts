@@ -49,8 +49,8 @@ export class LogSearch {
   readonly ids: IdIndex;
   readonly #db: Database;
 
-  constructor(db: Database, onChurn?: (bytes: number) => void) {
-    this.ids = new IdIndex(db, onChurn);
+  constructor(db: Database) {
+    this.ids = new IdIndex(db);
     this.#db = db;
   }
 

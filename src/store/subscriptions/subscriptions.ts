@@ -182,21 +182,18 @@ export class SubscriptionRecords {
     return this.#change(id, change, eq(subscriptions.reader, reader));
   }
 
-  /** The gateways of those whose clock is halted. Null stands for a version that recorded none. */
-  async gateways(): Promise<(string | null)[]> {
-    const { gateway, idleSince } = subscriptions;
-    const rows = await this.#db.selectDistinct({ gateway }).from(subscriptions).where(isNull(idleSince));
-    return rows.map((row) => row.gateway);
+  /** The gateways that have a reader. */
+  async gateways(): Promise<string[]> {
+    const rows = await this.#db.selectDistinct({ gateway: subscriptions.gateway }).from(subscriptions);
+    return rows.flatMap(({ gateway }) => gateway ?? []);
   }
 
   /** Starts the clock of those whose reader was on one of these gateways. */
-  async abandon(gateways: readonly (string | null)[], uptimeMs: number): Promise<void> {
-    const { gateway, idleSince } = subscriptions;
-    const named = gateways.filter((each) => each !== null);
+  async abandon(gateways: string[], uptimeMs: number): Promise<void> {
     await this.#db
       .update(subscriptions)
       .set({ gateway: null, outstanding: 0, idleSince: uptimeMs })
-      .where(and(isNull(idleSince), or(isUnread, inArray(gateway, named))));
+      .where(inArray(subscriptions.gateway, gateways));
   }
 
   /** Sets aside those that have run out. */

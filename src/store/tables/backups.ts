@@ -72,7 +72,7 @@ export const restores = tapline.table(
     startedBy: text('started_by').notNull(),
     finishedAt: instant('finished_at'),
     /** The one that runs it. */
-    gateway: text('gateway'),
+    gateway: text('gateway').notNull(),
   },
   (table) => [
     uniqueIndex('restores_one_running').on(table.broker).where(sql`${table.state} = 'RUNNING'`),

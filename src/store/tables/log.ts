@@ -22,8 +22,8 @@ export const logs = tapline.table('logs', {
   /** When the newest trimmed entry was captured. */
   trimmedThrough: instant('trimmed_through'),
   deletedSequence: counter('deleted_sequence').default(0),
-  /** Entries up to this one were stored before ids were indexed, and have yet to get their keys. */
-  unkeyedSequence: counter('unkeyed_sequence').default(0),
+  /** Always 0. Gateways of the last release select it, and they run beside this one during an upgrade. */
+  unused: counter('unkeyed_sequence').default(0),
 });
 
 /** Messages and gaps. No foreign key: checking one for each row would slow COPY. */

@@ -1,12 +1,13 @@
 import pLimit from 'p-limit';
 import { attemptEach } from '../../model/attempts.ts';
 import type { Position } from '../../model/log.ts';
+import { repeat } from '../../model/part.ts';
 import { randomId } from '../../model/random-id.ts';
 import type { Tap } from '../../model/resource.ts';
-import { pause, stoppable } from '../../model/waiting.ts';
+import { stoppable } from '../../model/waiting.ts';
 import type { Acknowledgement, Subscription } from '../../store/subscriptions/subscription.ts';
 import type { Batch } from '../batch.ts';
-import { type Feed, patiently } from '../feed.ts';
+import { type Feed, withRetries } from '../feed.ts';
 import { Reader } from './reader.ts';
 import { type ReclaimParts, reclaimIdle } from './reclaim.ts';
 
@@ -31,7 +32,7 @@ export class Attachments {
     this.#parts = parts;
   }
 
-  /** Call it in a turn. Null if the subscription is gone. */
+  /** Call it inside `serially`. Null if the subscription is gone. */
   async attach(
     tap: Tap,
     id: string,
@@ -77,10 +78,7 @@ export class Attachments {
       // If this fails, the poll makes up for it.
       if (reader) this.#refresh(reader).catch(() => undefined);
     });
-    while (!signal.aborted) {
-      await this.poll().catch((err: unknown) => logger.warn({ err }, 'reclaiming subscriptions failed'));
-      await pause(intervalMs, signal);
-    }
+    await repeat({ name: 'reclaiming subscriptions', intervalMs, logger, signal }, () => this.poll());
     stopHearing();
     // The last readers' leaving is recorded before the store closes.
     await this.serially(async () => undefined);
@@ -106,8 +104,8 @@ export class Attachments {
     for (const [id, reader] of readers) reader.update(stored.get(id) ?? null);
     await attemptEach(stored.values(), async ({ id, reader, gateway }) => {
       // The store missed its leaving, or we missed the answer to its attaching.
-      const isStray = gateway === peers.self && reader !== null && reader !== readers.get(id)?.token;
-      if (isStray) await records.detach(id, reader, uptime.now());
+      const isStale = gateway === peers.self && reader !== null && reader !== readers.get(id)?.token;
+      if (isStale) await records.detach(id, reader, uptime.now());
     });
   }
 
@@ -154,12 +152,12 @@ export class Attachments {
     try {
       for await (const batch of batches) {
         reader.sending(batch);
-        if (batch.messages.length + batch.gaps.length > 0) await patiently(() => this.#confirm(reader), signal);
+        if (batch.messages.length + batch.gaps.length > 0) await withRetries(() => this.#confirm(reader), signal);
         if (signal.aborted) break;
         yield batch;
         if (signal.aborted) break;
         reader.sent(batch);
-        await patiently(() => this.#save(reader), signal);
+        await withRetries(() => this.#save(reader), signal);
       }
       // A subscription goes with its tap, and then that is the cause to give.
       if (reader.dismissal?.code === 'NOT_FOUND') await feed.state(tap);

@@ -18,7 +18,7 @@ export async function reclaimIdle({ records, uptime, peers, logger }: ReclaimPar
   uptime.keep(await records.shareUptime(uptime.now()));
   // In this order, so that a gateway which has only just joined is not taken for dead.
   const reading = await records.gateways();
-  const living = new Set<string | null>([...(await peers.living()), peers.self]);
+  const living = new Set([...(await peers.living()), peers.self]);
   const dead = reading.filter((gateway) => !living.has(gateway));
   if (dead.length > 0) await records.abandon(dead, uptime.now());
   for (const { principal, name, tapId } of await records.reclaim(uptime.now() - (living.size > 1 ? SKEW_MS : 0)))

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { Failure } from '../../model/failure.ts';
 import type { PageLimits } from '../../store/log/reader.ts';
 
@@ -13,9 +14,9 @@ export class Budget {
   readonly #now: () => number;
   readonly #deadline: number;
   readonly #left = { ...REQUEST_LIMITS };
+  readonly #serially = pLimit(1);
   #hasMoved = false;
   #searches = 0;
-  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(ms = SEARCH_MS, now = (): number => performance.now()) {
     this.#now = now;
@@ -40,13 +41,11 @@ export class Budget {
     this.#left.bytes -= bytes;
   }
 
-  inTurn<Result>(search: () => Promise<Result>): Promise<Result> {
+  serially<Result>(search: () => Promise<Result>): Promise<Result> {
     if (++this.#searches > MAX_SEARCHES) {
       const message = `A request may read history ${MAX_SEARCHES} times at most. Ask for fewer taps or nested lists.`;
       return Promise.reject(new Failure('LIMIT_EXCEEDED', message));
     }
-    const result = this.#queue.then(search);
-    this.#queue = result.catch(() => {});
-    return result;
+    return this.#serially(search);
   }
 }

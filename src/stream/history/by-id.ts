@@ -20,8 +20,6 @@ export interface IdPage {
   found: { message: LoggedMessage; tap: Tap; cursor: string }[];
   endCursor: string | null;
   hasNextPage: boolean;
-  /** Kept entries that the index did not cover yet. */
-  unindexed: number;
 }
 
 const CURSOR = /^id1:(\d{1,15}):(\d{1,9}):(\d{1,15})$/;
@@ -42,9 +40,6 @@ export async function findById(store: Store, request: IdRequest, budget: Budget)
   const id = checkedText(request.id, 'id');
   const fields: IdField[] = request.field ? [request.field] : ['messageId', 'correlationId'];
   let at = request.after === null ? null : decodeMoment(request.after);
-  // A small store is whole at the first look after an upgrade; a large one is not waited for.
-  if (!budget.isLate) await ids.keyOlder();
-  const unindexed = await ids.countUnkeyed(request.tapIds);
 
   const kept: Hit[] = [];
   let bytes = 0;
@@ -72,5 +67,5 @@ export async function findById(store: Store, request: IdRequest, budget: Budget)
     const tap = taps.find((each) => each.id === tapId) as Tap | undefined;
     return tap && message ? [{ message, tap, cursor: encodeMoment(moment) }] : [];
   });
-  return { found, endCursor: at && encodeMoment(at), hasNextPage, unindexed };
+  return { found, endCursor: at && encodeMoment(at), hasNextPage };
 }

@@ -1,11 +1,10 @@
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import { Failure } from '../../model/failure.ts';
-import type { Logger } from '../../model/logger.ts';
 import type { Tap } from '../../model/resource.ts';
-import { pause } from '../../model/waiting.ts';
+import { positionOf } from '../../store/log/position.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
-import { positionOf } from '../feed.ts';
+import { deleted, withRetries } from '../feed.ts';
 import { Budget, FETCH_LIMITS } from './budget.ts';
 import { findById, type IdPage, type IdRequest } from './by-id.ts';
 import { type HistoryPage, Search, type SearchRequest } from './search.ts';
@@ -17,9 +16,6 @@ export interface HistoryRequest extends Omit<SearchRequest, 'after' | 'before'> 
   before: string | null;
 }
 
-const KEYING_PAUSE_MS = 20;
-const KEYING_RETRY_MS = 10_000;
-
 /** Finds what the store holds. */
 export class History {
   readonly #store: Store;
@@ -29,7 +25,7 @@ export class History {
   }
 
   page(request: HistoryRequest, budget: Budget): Promise<HistoryPage> {
-    return budget.inTurn(async () => {
+    return budget.serially(async () => {
       const { tap } = request;
       const state = await this.#state(tap);
       const after = request.after === null ? null : positionOf(tap, state, request.after);
@@ -44,25 +40,21 @@ export class History {
   }
 
   byId(request: IdRequest, budget: Budget): Promise<IdPage> {
-    return budget.inTurn(() => findById(this.#store, request, budget));
+    return budget.serially(() => findById(this.#store, request, budget));
   }
 
   async countGaps(tap: Tap): Promise<number> {
     return this.#store.search.countGaps(await this.#state(tap));
   }
 
-  /** Indexes the ids of what a version without the index stored, and ends. */
-  async run(logger: Logger, signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
-      try {
-        if (!(await this.#store.search.ids.keyOlder())) return;
-        await pause(KEYING_PAUSE_MS, signal);
-      } catch (err) {
-        logger.warn({ err }, 'indexing older messages failed');
-        await pause(KEYING_RETRY_MS, signal);
-      }
-    }
+  /** A stream's tap as it is now. Rides out a store that is away, as the stream does. */
+  async currentTap(tap: Tap): Promise<Tap> {
+    const [current] = await withRetries(() => this.#store.resources.withIds([tap.id]));
+    if (current) return current as Tap;
+    throw deleted(tap);
   }
+
+  async run(_logger: unknown, _signal: AbortSignal): Promise<void> {}
 
   async #state(tap: Tap): Promise<LogState> {
     const state = await this.#store.reader.state(tap.id);

@@ -150,8 +150,7 @@ export class Search {
     const from = capturedFrom === undefined ? 0 : await sequenceAt(capturedFrom);
     const to = Math.max(from, capturedBefore === undefined ? this.#high.sequence : await sequenceAt(capturedBefore));
     const hasId = messageId !== undefined || correlationId !== undefined;
-    const unkeyed = hasId ? await this.#log.ids.unkeyedSequence(this.#state.key) : to;
-    return [[from, 'SKIP'], [Math.min(Math.max(from, unkeyed), to), 'SCAN'], [to, 'INDEX'], rest];
+    return [[from, 'SKIP'], [to, hasId ? 'INDEX' : 'SCAN'], rest];
   }
 
   #passTrimmed(): boolean {

@@ -1,0 +1,77 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { openEmbedded } from '../../src/store/engines/embedded.ts';
+import { migrate } from '../../src/store/engines/migrate.ts';
+import { openPostgres } from '../../src/store/engines/postgres.ts';
+import { openStore, type Store } from '../../src/store/store.ts';
+import { History } from '../../src/stream/history/history.ts';
+import { allPages } from '../history/support.ts';
+import { ENGINES, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
+
+const RELEASED_MIGRATIONS = 7;
+
+const characters = [...'au"\\\0\b\f\n\r\t\x1f\x7féह😀', '\ud800', '\udfff', '"correlationId":"'];
+const ids = [...new Set(fc.sample(fc.string({ unit: fc.constantFrom(...characters) }), { seed: 1, numRuns: 40 }))];
+/** Each has one id, and a header that imitates the other. */
+const envelopes = ids.map((id, index) => ({
+  headers: [{ name: 'messageId', type: 'STRING', value: '{"messageId":"x","correlationId":"x"}' }],
+  [index % 2 ? 'messageId' : 'correlationId']: id,
+}));
+
+async function releasedMigrations() {
+  const folder = await temporaryDirectory();
+  cpSync(new URL('../../drizzle', import.meta.url), folder, { recursive: true });
+  const journal = join(folder, 'meta/_journal.json');
+  const { entries } = JSON.parse(readFileSync(journal, 'utf8'));
+  writeFileSync(journal, JSON.stringify({ entries: entries.slice(0, RELEASED_MIGRATIONS) }));
+  return folder;
+}
+
+describe.each(ENGINES)('a store that the last release had not finished upgrading, on the %s engine', (engine) => {
+  let store: Store;
+  beforeAll(async () => {
+    const settings = await freshStoreSettings(engine);
+    const driver = await ('url' in settings
+      ? openPostgres(settings.url, silentLogger)
+      : openEmbedded(settings.directory, silentLogger));
+    await migrate(driver, await releasedMigrations());
+    const entries = envelopes.map((envelope, index) => {
+      const hex = Buffer.from(JSON.stringify(envelope)).toString('hex');
+      return `(${index + 1}, ${index + 1}, 0, now(), 1, 1, false, 'node', decode('${hex}', 'hex'), '')`;
+    });
+    for (const values of [
+      `installation values (true, 'abc', 5000)`,
+      `resources values ('old', 'main', 'TAP', 'old', '{}', 1, 'present', '[]', '{}', now(), 'local', now())`,
+      `logs (tap_id, head_sequence, head_messages, unkeyed_sequence) select 'old', n, n, n from abs(${ids.length}) n`,
+      `entries values ${entries}`,
+      `subscriptions values ('s', 'old', 'local', 's', null, 'MANUAL', 10, 1000, 0, 0, null, now())`,
+      `restores (id, turn, backup_id, broker, mode, force, digest, state, progress, started_at, started_by)
+         values ('r', 1, 'b', 'main', 'MERGE', false, 'd', 'RUNNING', '{"phase":"a","done":0,"total":1}', now(), 'local')`,
+    ]) {
+      await driver.query(`insert into tapline.${values}`);
+    }
+    await driver.close();
+    store = await openStore(settings, silentLogger);
+  });
+  afterAll(() => store.close());
+
+  test('has every message in the index of ids', async () => {
+    const tap = await store.resources.tap('old');
+    for (const { headers: _, ...filter } of envelopes) {
+      const [page] = await allPages(new History(store), { tap, filter });
+      expect(page).toMatchObject({ messages: [{ envelope: filter }], scanned: 1 });
+    }
+  });
+
+  test('starts the clock of a subscription whose reader names no gateway', async () => {
+    expect(await store.subscriptions.reclaim(5999)).toEqual([]);
+    expect(await store.subscriptions.reclaim(6000)).toMatchObject([{ name: 's' }]);
+  });
+
+  test('lets a restore that names no gateway be given up', async () => {
+    const [running] = await store.restores.running();
+    expect(await store.restores.abandon(running, { state: 'INTERRUPTED' })).toBe(true);
+  });
+});
