@@ -1,12 +1,16 @@
+import type { AuditTrail } from '../access/audit.ts';
+import { RECONCILER, writeToBroker } from '../access/broker-writes.ts';
 import type { MaskMatches } from '../message/mask/spec.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap, LogEntry } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
+import { aborted } from '../model/part.ts';
 import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
 import { pause } from '../model/waiting.ts';
 import type { Fleet } from '../port/fleet.ts';
 import type { BrokerWrite } from '../port/queues.ts';
+import type { Membership } from '../store/gateways/membership.ts';
 import type { LogWriter } from '../store/log/writer.ts';
 import { Lane } from './consumer.ts';
 import { TapLog } from './tap-writer.ts';
@@ -21,12 +25,13 @@ export interface IngestParts {
   fleet: Fleet;
   writer: LogWriter;
   logger: Logger;
-  /** Once it is aborted, no lane starts. */
-  signal: AbortSignal;
+  audit?: AuditTrail;
+  peers?: Pick<Membership, 'confirm'>;
+  signal?: AbortSignal;
   /** The id under which this gateway has the tap's lease, if it has. */
   holderOf(tapId: string): string | undefined;
   /** How the holder of the tap's lease writes to a node. */
-  writeTo(tap: Tap, node: string, holder: string): BrokerWrite;
+  writeTo?(tap: Tap, node: string, holder: string): BrokerWrite;
   /** The entries that were just committed, in order. They are shared, so nobody may change them. */
   onAppend(tapId: string, entries: readonly LogEntry[]): void;
   /** Capture from this broker has stopped working, or works again. */
@@ -42,6 +47,7 @@ interface TapCapture {
 /** Runs a lane for each tap and node that the reconciler has put in place. */
 export class Ingest {
   readonly #parts: IngestParts;
+  readonly #stop = new AbortController();
   readonly #taps = new Map<string, TapCapture>();
 
   constructor(parts: IngestParts) {
@@ -99,7 +105,7 @@ export class Ingest {
       return `Nothing more is copied, but its buffer holds copies that cannot be read now. ${cause} To give them up, remove the tap with deleteMessages.`;
     }
     // A stop of the gateway is no reason to give the buffer up.
-    this.#parts.signal.throwIfAborted();
+    this.#stop.signal.throwIfAborted();
     await lane.stop();
     try {
       if (audit?.held !== 0) {
@@ -135,7 +141,13 @@ export class Ingest {
     this.#taps.delete(tapId);
   }
 
+  async run(signal: AbortSignal): Promise<void> {
+    await aborted(signal);
+    await this.stop();
+  }
+
   async stop(): Promise<void> {
+    this.#stop.abort();
     await Promise.all([...this.#taps.values()].flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.stop())));
   }
 
@@ -153,7 +165,8 @@ export class Ingest {
   }
 
   #lane(tap: Tap, node: string): Lane {
-    const { fleet, logger, signal, writeTo, onChange } = this.#parts;
+    const { fleet, logger, audit, peers, writeTo, onChange } = this.#parts;
+    const { signal } = this.#stop;
     signal.throwIfAborted();
     const facet = fleet.require(tap.broker).taps;
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
@@ -163,7 +176,22 @@ export class Ingest {
       new Lane(tap, node, {
         facet,
         log: capture.log,
-        write: writeTo(tap, node, capture.holder),
+        write:
+          writeTo?.(tap, node, capture.holder) ??
+          ((step, work) =>
+            writeToBroker(
+              {
+                broker: tap.broker,
+                node,
+                actor: RECONCILER,
+                audit: audit as AuditTrail,
+                logger: logger.child({ broker: tap.broker }),
+                signal,
+                fence: async () => peers?.confirm(capture.holder),
+              },
+              step,
+              work,
+            )),
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => onChange(tap.broker),
       });

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Logger } from './logger.ts';
 import { Alarm } from './waiting.ts';
 
@@ -26,4 +27,9 @@ export async function repeat(loop: Loop, runOnce: () => Promise<unknown>): Promi
     });
     await alarm.wait(typeof waitMs === 'number' ? Math.min(waitMs, intervalMs) : intervalMs, signal);
   }
+}
+
+/** For a part that only has to wind down. */
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
 }

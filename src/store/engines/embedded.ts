@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import { type DirectoryLock, lockDirectory } from './directory-lock.ts';
@@ -32,37 +33,37 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     throw error instanceof StartupError ? error : new StartupError(`Cannot open ${description}: ${messageOf(error)}`);
   }
 
-  let queue: Promise<unknown> = Promise.resolve();
+  const serially = pLimit(1);
   let closing: Promise<void> | undefined;
 
-  /** There is one session, so a query that did not wait its turn would land inside somebody's transaction. */
-  function inTurn<Result>(use: (thread: Thread) => Promise<Result>): Promise<Result> {
+  /** There is one session, so a query that did not wait for it would land inside somebody's transaction. */
+  function withSession<Result>(use: (thread: Thread) => Promise<Result>): Promise<Result> {
     if (closing) return Promise.reject(new StoreError({ message: 'The store is closed', code: 'CONNECTION_ENDED' }));
-    const result = queue.then(async () => {
+    return serially(async () => {
       if (thread.hasEnded()) {
         logger.error({ store: description }, 'The embedded database stopped; starting it again');
         thread = await start();
       }
       return use(thread);
     });
-    queue = result.catch(() => {});
-    return result;
   }
 
   /** The checkpoint lets go of the log, and of the files that a rewrite replaced. */
   async function vacuum(text: string): Promise<void> {
     try {
-      await inTurn((thread) => thread.ask({ text }));
+      await withSession((thread) => thread.ask({ text }));
     } finally {
-      await inTurn((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.refillSpare()));
+      await withSession((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.refillSpare()));
     }
   }
 
-  const transactions: Transactional = { transaction: (work) => inTurn((thread) => transact(thread, work, idleMs)) };
+  const transactions: Transactional = {
+    transaction: (work) => withSession((thread) => transact(thread, work, idleMs)),
+  };
   return {
     description,
     query: (text, parameters, rowMode) =>
-      inTurn(async (thread) => (await thread.ask({ text, parameters, rowMode })).rows),
+      withSession(async (thread) => (await thread.ask({ text, parameters, rowMode })).rows),
     ...transactions,
     maintenance: transactions,
     disk,
@@ -70,7 +71,7 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     reclaim: () => vacuum('vacuum'),
     rewrite: (table) => vacuum(`vacuum full tapline."${table}"`),
     close() {
-      closing ??= queue.then(() => thread.close()).finally(lock.release);
+      closing ??= serially(() => thread.close()).finally(lock.release);
       return closing;
     },
   };
