@@ -1,18 +1,21 @@
 import './server/production.ts';
+import './vendors/index.ts';
 import { setMaxListeners } from 'node:events';
+import type { GraphQLSchema } from 'graphql';
 import { AuditTrail } from './access/audit.ts';
 import { Gatekeeper } from './access/authenticate.ts';
 import { RECONCILER, writeToBroker } from './access/broker-writes.ts';
 import { assembleBackups } from './backup/assemble.ts';
 import type { Config } from './config/config.ts';
 import type { Context } from './graphql/context.ts';
-import { schema } from './graphql/schema.ts';
+import { buildSchema } from './graphql/schema.ts';
 import { Ingest } from './ingest/ingest.ts';
 import type { Logger } from './model/logger.ts';
 import { within } from './model/waiting.ts';
 import type { Broker } from './port/broker.ts';
 import { Fleet } from './port/fleet.ts';
 import type { Meters } from './port/meters.ts';
+import { vendorOf, vendors } from './port/registry.ts';
 import { Queues } from './queues/queues.ts';
 import { Replays } from './queues/replay/replays.ts';
 import { Sends } from './queues/sending/sends.ts';
@@ -35,11 +38,7 @@ import { Feed } from './stream/feed.ts';
 import { History } from './stream/history/history.ts';
 import { Rates } from './stream/rates.ts';
 import { Retention } from './stream/retention.ts';
-import { artemisBroker } from './vendors/artemis/broker.ts';
-import { artemisFormat } from './vendors/artemis/definitions/facet.ts';
 import { TopicSubscriptions } from './vendors/artemis/inventory/topic-subscriptions.ts';
-import { rabbitBroker } from './vendors/rabbitmq/broker.ts';
-import { rabbitFormat } from './vendors/rabbitmq/definitions/facet.ts';
 
 export interface Gateway {
   /** The address of /graphql. */
@@ -48,6 +47,8 @@ export interface Gateway {
   reload(auth: Config['auth']): void;
   stop(): Promise<void>;
 }
+
+export const schema: GraphQLSchema = await buildSchema();
 
 const RETENTION_INTERVAL_MS = 1000;
 const READINESS_MS = 2000;
@@ -59,9 +60,7 @@ function connectBrokers(config: Config, installationId: string, meters: Meters):
     maxBodyBytes: config.capture.maxBodyBytes,
     idleCountMs: config.reconcileIntervalMs,
   };
-  return config.brokers.map((settings) =>
-    settings.kind === 'artemis' ? artemisBroker(settings, options, meters) : rabbitBroker(settings, options, meters),
-  );
+  return config.brokers.map((settings) => vendorOf(settings.kind).connect(settings, options, meters));
 }
 
 /** Builds the parts and starts them. It needs the store, and no broker. */
@@ -186,7 +185,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
       fleet,
       audit,
       peers,
-      formats: [artemisFormat, rabbitFormat],
+      formats: vendors.flatMap(({ backupFormat }) => backupFormat ?? []),
       secretKey: config.secretKey ?? (await ownSecretKey(config.store)),
       logger,
       signal,

@@ -1,5 +1,7 @@
 import type { Logger } from '../model/logger.ts';
+import { noun } from '../model/resource.ts';
 import type { ResourceFacet, Step } from '../port/broker.ts';
+import { fromVendors } from '../port/registry.ts';
 import { describeStep, differingKeys } from '../port/steps.ts';
 import { type AuditTrail, endingOfError } from './audit.ts';
 
@@ -47,10 +49,11 @@ export async function writeToBroker(
   await finish({ outcome: 'ACCEPTED', detail: null });
 }
 
-/** A divert's filter and transformer properties may be secret, so only the keys that change are named. */
 function discreetly(step: Step): string {
-  const keys = step.action === 'update' && step.object.kind === 'DIVERT' ? differingKeys(step.object, step.found) : [];
-  return keys.length > 0 ? `Change divert ${step.object.name}: ${keys.join(', ')}` : describeStep(step);
+  const { kind, name } = step.object;
+  const hasSecrets = fromVendors(({ resourceKinds }) => resourceKinds)[kind]?.hasSecrets;
+  const keys = step.action === 'update' && hasSecrets ? differingKeys(step.object, step.found) : [];
+  return keys.length > 0 ? `Change ${noun(kind)} ${name}: ${keys.join(', ')}` : describeStep(step);
 }
 
 /** It stops at the first failure, since later steps build on it. */

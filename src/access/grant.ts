@@ -1,16 +1,8 @@
 import { Failure } from '../model/failure.ts';
+import type { Place } from '../model/place.ts';
 import type { Narrowing, Principal } from '../model/principal.ts';
 import type { Broker } from '../port/broker.ts';
 import { containsPattern, matchesAddress } from './address-pattern.ts';
-
-/** Where something lies on a broker. */
-export interface Place {
-  broker: string;
-  /** Null on Artemis, and for all of a RabbitMQ broker. */
-  vhost: string | null;
-  /** Every address, exchange or queue that it touches; `ALL` for what may touch any. */
-  names: readonly string[] | 'ALL';
-}
 
 /** Decides what a grant covers. Nothing else reads a `Narrowing`. */
 export class Scope {

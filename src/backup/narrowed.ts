@@ -1,8 +1,8 @@
 import { outsideGrant, type Scope } from '../access/grant.ts';
-import { whole } from '../access/places.ts';
 import { overriding, UNLIMITED } from '../access/views.ts';
 import type { Backup, Newest, Restore } from '../model/backup.ts';
 import { Failure } from '../model/failure.ts';
+import { whole } from '../model/place.ts';
 import type { Fleet } from '../port/fleet.ts';
 import type { Backups } from './backups.ts';
 import type { PlanInput } from './plan.ts';

@@ -5,6 +5,7 @@ import { type Hazard, hazard } from '../model/hazard.ts';
 import { invalid, type Maybe } from '../model/input.ts';
 import type { Broker } from '../port/broker.ts';
 import { type PlannedObject, type PreparedRestore, RESTORE_ACTIONS } from '../port/definitions.ts';
+import { vendorOf } from '../port/registry.ts';
 import { countBy, spellCounts } from './counts.ts';
 import { decodeFile, discreet } from './file.ts';
 import type { Parts } from './parts.ts';
@@ -32,8 +33,6 @@ export interface Preparation {
   apply: PreparedRestore['apply'];
 }
 
-const VENDORS = { ARTEMIS: 'Artemis', RABBITMQ: 'RabbitMQ' } as const;
-
 const MEANINGS = {
   MERGE: 'This is a merge: nothing that is absent from the backup is removed.',
   PRUNE: 'This prunes: the objects marked DELETE, which are absent from the backup, are deleted.',
@@ -45,7 +44,7 @@ const MEANINGS = {
  */
 function scopeOf({ kind, vhost: takenFrom, contents }: Backup, broker: Broker, asked: string | null): string | null {
   if (kind !== broker.kind) {
-    const problem = `This is a backup of ${VENDORS[kind]}, and broker ${JSON.stringify(broker.name)} is ${VENDORS[broker.kind]}.`;
+    const problem = `This is a backup of ${vendorOf(kind).name}, and broker ${JSON.stringify(broker.name)} is ${vendorOf(broker.kind).name}.`;
     throw new Failure('INVALID_INPUT', problem, { field: 'broker' });
   }
   if (!contents.isVhost) {

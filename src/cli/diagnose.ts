@@ -3,8 +3,7 @@ import { randomId } from '../model/random-id.ts';
 import type { NodeSettings } from '../model/settings.ts';
 import { type Check, type Finding, failed, type NodeDiagnosis } from '../port/diagnosis.ts';
 import { type NodeView, overallHealth } from '../port/health.ts';
-import { diagnoseArtemis } from '../vendors/artemis/doctor/checks.ts';
-import { diagnoseRabbitMq } from '../vendors/rabbitmq/doctor/checks.ts';
+import { vendorOf } from '../port/registry.ts';
 import { quoted } from './terminal.ts';
 
 type Settings = Config['brokers'][number];
@@ -35,9 +34,7 @@ async function diagnoseNodes(broker: Settings, installationId: string): Promise<
     const whyNoLogin = refuser
       ? `Node ${quoted(refuser.name)} refused the credentials, so they are not sent again.`
       : null;
-    const diagnosis = await (settings.kind === 'artemis'
-      ? diagnoseArtemis(node, settings, whyNoLogin)
-      : diagnoseRabbitMq(node, settings, whyNoLogin, installationId));
+    const diagnosis = await vendorOf(broker.kind).diagnose(node, settings, whyNoLogin, installationId);
     nodes.push({ name: node.name, ...diagnosis });
   }
   return nodes;

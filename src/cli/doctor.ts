@@ -1,3 +1,4 @@
+import '../vendors/index.ts';
 import { loadConfig } from '../config/load.ts';
 import { counted } from '../model/plural.ts';
 import type { Check } from '../port/diagnosis.ts';

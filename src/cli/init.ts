@@ -1,13 +1,15 @@
+import '../vendors/index.ts';
 import { writeFile } from 'node:fs/promises';
 import type { z } from 'zod';
-import { type BrokerKind, passwordVariable, STOCK_ADDRESSES, starterConfig } from '../config/template.ts';
+import { passwordVariable, starterConfig } from '../config/template.ts';
 import * as value from '../config/values.ts';
 import { messageOf } from '../model/failure.ts';
 import { shellWord } from '../model/shell.ts';
+import { vendorOf, vendors } from '../port/registry.ts';
 import { CommandError, EXIT, print, printJson } from './terminal.ts';
 
 export interface InitOptions {
-  kind: BrokerKind;
+  kind?: string;
   out: string;
   username: string;
   management?: string;
@@ -17,7 +19,7 @@ export interface InitOptions {
 }
 
 /** By the loader's own rule. The error does not repeat the value, which may be a URL with a password. */
-function checked(option: string, rule: z.ZodType<string>, text: string): string {
+function checked(option: string, rule: z.ZodType<string>, text: string | undefined): string {
   const { data, error } = rule.safeParse(text);
   if (data !== undefined) return data;
   throw new CommandError(`${option}: ${error?.issues[0]?.message}.`, EXIT.wrongCall);
@@ -36,9 +38,11 @@ async function save(file: string, text: string, force: boolean): Promise<void> {
   }
 }
 
-export async function runInit({ kind, out, force = false, json, ...given }: InitOptions): Promise<void> {
+export async function runInit({ out, force = false, json, ...given }: InitOptions): Promise<void> {
   if (out === '-' && json) throw new CommandError('--json and --out - both need standard output.', EXIT.wrongCall);
-  const stock = STOCK_ADDRESSES[kind];
+  const kinds = vendors.map((each) => each.kind);
+  const kind = checked('--kind', value.oneOf(kinds), given.kind ?? kinds[0]);
+  const { stock } = vendorOf(kind).config;
   const text = starterConfig({
     kind,
     username: checked('--username', value.username, given.username),

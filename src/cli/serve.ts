@@ -17,6 +17,7 @@ export async function runServe({ config: file }: { config: string }): Promise<vo
     import('../config/load.ts'),
     import('./logging.ts'),
     import('../config/reload.ts'),
+    import('../vendors/index.ts'),
   ]);
   const config = await loadConfig(file, process.env);
   const logger = createLogger(config.log.level);

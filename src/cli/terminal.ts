@@ -87,3 +87,9 @@ export async function requireConsent(yes: boolean | undefined, signal?: AbortSig
 export function inFlags(message: string): string {
   return message.replace(/`(broker|vhost|prune|force)`/g, '--$1');
 }
+
+/** Lets output drain, but does not let a handle that somebody left open keep the process. */
+export function exitSoon(status: number): void {
+  process.exitCode = status;
+  setTimeout(() => process.exit(), 2000).unref();
+}

@@ -1,11 +1,4 @@
-import type {
-  AuthSettings,
-  BrokerSettings,
-  LimitSettings,
-  ListenSettings,
-  RabbitMqSettings,
-  StoreSettings,
-} from '../model/settings.ts';
+import type { AuthSettings, BrokerSettings, LimitSettings, ListenSettings, StoreSettings } from '../model/settings.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
@@ -24,5 +17,5 @@ export interface Config {
   limits: LimitSettings;
   log: { level: LogLevel };
   auth: AuthSettings | null;
-  brokers: (BrokerSettings | RabbitMqSettings)[];
+  brokers: BrokerSettings[];
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isLoopback } from '../model/host.ts';
+import { vendors } from '../port/registry.ts';
 import { formatPath, type Path, type Problem, valueAt } from './problems.ts';
 import { host } from './values.ts';
 
@@ -24,7 +25,7 @@ export function findConflicts(input: unknown): Problem[] {
       : []),
     ...repeatedNames(brokers),
     ...brokers.flatMap((broker) => repeatedNames(entriesAt(input, [...broker, 'nodes']))),
-    ...brokers.flatMap((broker) => artemisKeysElsewhere(input, broker)),
+    ...brokers.flatMap((broker) => keysOfOtherKinds(input, broker)),
     ...authForNobody(input),
     ...repeats(issuers, (issuer) => textAt(input, [...issuer, 'issuer'])).map(([issuer, first]) => ({
       path: [...issuer, 'issuer'],
@@ -67,12 +68,17 @@ function authForNobody(input: unknown): Problem[] {
   return [{ path: ['auth', 'tokens'], message: 'expected a list with at least one entry, or an issuer in auth.oidc.' }];
 }
 
-function artemisKeysElsewhere(input: unknown, broker: Path): Problem[] {
-  if (textAt(input, [...broker, 'kind'])?.toLowerCase() !== 'rabbitmq') return [];
-  return ['tapRole', 'origin']
-    .map((key) => [...broker, key])
-    .filter((path) => has(input, path))
-    .map((path) => ({ path, message: 'only a broker of kind artemis has this key.' }));
+/** The keys that only brokers of other kinds have. None for an unknown kind. */
+export function foreignKeys(kind: string | undefined): { key: string; kind: string }[] {
+  const own = vendors.find((each) => each.kind === kind)?.config.keys;
+  const all = vendors.flatMap(({ kind, config }) => Object.keys(config.keys).map((key) => ({ key, kind })));
+  return all.filter(({ key }) => own && !(key in own));
+}
+
+function keysOfOtherKinds(input: unknown, broker: Path): Problem[] {
+  return foreignKeys(textAt(input, [...broker, 'kind'])?.toLowerCase())
+    .map(({ key, kind }) => ({ path: [...broker, key], message: `only a broker of kind ${kind} has this key.` }))
+    .filter(({ path }) => has(input, path));
 }
 
 function digestOf(input: unknown, token: Path): string | undefined {

@@ -2,14 +2,10 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { type Narrowing, ROLES, type Role } from '../model/principal.ts';
-import type {
-  BrokerSettings,
-  GrantSettings,
-  IssuerSettings,
-  RabbitMqSettings,
-  TokenSettings,
-} from '../model/settings.ts';
+import type { BrokerSettings, GrantSettings, IssuerSettings, TokenSettings } from '../model/settings.ts';
+import { fromVendors, vendors } from '../port/registry.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
+import { foreignKeys } from './conflicts.ts';
 import * as value from './values.ts';
 
 /** For an unknown key, the message is the list of the known ones. */
@@ -73,21 +69,21 @@ function emptiable<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>
   return z.preprocess((given) => given ?? [], list(item)).prefault([]);
 }
 
-function broker(directory: string): z.ZodType<BrokerSettings | RabbitMqSettings> {
+function broker(directory: string): z.ZodType<BrokerSettings> {
   return mapping({
     name: value.name,
-    kind: value.oneOf(['artemis', 'rabbitmq']),
+    kind: value.oneOf(vendors.map(({ kind }) => kind)),
     username: value.username,
     password: value.password,
-    tapRole: value.brokerRole.prefault('tapline'),
-    origin: value.origin.prefault('http://localhost'),
+    ...fromVendors(({ config }) => config.keys),
     tls: section({ caFile: value.certificateFile(directory).optional() }),
     requestTimeout: value.duration('10ms', '1h').prefault('10s'),
     maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),
     nodes: list(mapping({ name: value.name, management: value.nodeUrl('http'), amqp: value.nodeUrl('amqp') }), 1),
-  }).transform(({ kind, tls, requestTimeout, tapRole, origin, ...rest }) => {
-    const common = { ...rest, tls: { ca: tls.caFile }, requestTimeoutMs: requestTimeout };
-    return kind === 'rabbitmq' ? { ...common, kind } : { ...common, kind, tapRole, origin };
+  }).transform(({ tls, requestTimeout, ...rest }) => {
+    const foreign = foreignKeys(rest.kind).map(({ key }) => key);
+    const own = Object.fromEntries(Object.entries(rest).filter(([key]) => !foreign.includes(key))) as typeof rest;
+    return { ...own, tls: { ca: tls.caFile }, requestTimeoutMs: requestTimeout };
   });
 }
 

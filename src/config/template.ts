@@ -1,20 +1,13 @@
-import type { Config } from './config.ts';
-
-export type BrokerKind = Config['brokers'][number]['kind'];
+import { vendorOf, vendors } from '../port/registry.ts';
 
 export interface Starter {
-  kind: BrokerKind;
+  kind: string;
   username: string;
   management: string;
   amqp: string;
 }
 
-export const STOCK_ADDRESSES: Record<BrokerKind, Pick<Starter, 'management' | 'amqp'>> = {
-  artemis: { management: 'http://127.0.0.1:8161/console/jolokia', amqp: 'amqp://127.0.0.1:61616' },
-  rabbitmq: { management: 'http://127.0.0.1:15672', amqp: 'amqp://127.0.0.1:5672' },
-};
-
-export function passwordVariable(kind: BrokerKind): string {
+export function passwordVariable(kind: string): string {
   return `${kind.toUpperCase()}_PASSWORD`;
 }
 
@@ -24,35 +17,18 @@ function scalar(text: string): string {
   return isPlain ? text : JSON.stringify(text.replaceAll('${', () => '$${'));
 }
 
-const USER_ADVICE: Record<BrokerKind, string> = {
-  artemis: `## The user needs the web console's role, and the role that reads tap queues:
-    ##   bin/artemis user add --user-command-user NAME --role amq,tapline`,
-  rabbitmq: `## The user needs a tag, and permissions on tap queues and on each exchange to tap:
-    ##   rabbitmqctl set_user_tags NAME monitoring
-    ##   rabbitmqctl set_permissions -p / NAME '^tapline\\.' '^tapline\\.' '^(tapline\\.|EXCHANGE$)'
-    ## Policies also need the tag policymaker, and restores administrator.`,
-};
-
-const ARTEMIS_KEYS = `
-    ## The one broker role that may read tap queues.
-    # tapRole: tapline
-
-    ## The Origin header that the broker's jolokia-access.xml accepts.
-    # origin: http://localhost
-`;
-
 /** Notes start with `##` and settings with `#`, so that a block is switched on by taking one `# ` off each line. */
 export function starterConfig({ kind, username, management, amqp }: Starter): string {
-  const stock = STOCK_ADDRESSES[kind];
+  const { stock, advice } = vendorOf(kind).config;
   return `## Tapline's configuration. To switch a setting on, remove the "# " before its lines.
 ## \${NAME} is read from the environment, which keeps secrets out of this file.
 ## Check the brokers with "tapline doctor --config FILE", then run "tapline serve --config FILE".
 
 brokers:
-  ## The name is what the API calls the broker. Add an entry for each further one, of kind artemis or rabbitmq.
+  ## The name is what the API calls the broker. Add an entry for each further one, of kind ${vendors.map((each) => each.kind).join(' or ')}.
   - name: main
     kind: ${kind}
-    ${USER_ADVICE[kind]}
+    ${advice.user}
     username: ${scalar(username)}
     password: \${${passwordVariable(kind)}}
     nodes:
@@ -60,11 +36,11 @@ brokers:
         management: ${scalar(management)}
         amqp: ${scalar(amqp)}
 
-      ## List every server of the broker, ${kind === 'artemis' ? 'backups included' : 'if it is a cluster'}.
+      ## List every server of the broker, ${advice.nodes}.
       # - name: second
       #   management: ${stock.management.replace('127.0.0.1', 'second.example.com')}
       #   amqp: ${stock.amqp.replace('127.0.0.1', 'second.example.com')}
-${kind === 'artemis' ? ARTEMIS_KEYS : ''}
+${advice.keys}
     ## For https:// and amqps:// with a private CA. Paths are relative to this file.
     # tls:
     #   caFile: ca.pem

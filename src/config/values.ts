@@ -27,7 +27,7 @@ function scalar<T>(expected: string, read: (text: string) => T | undefined): z.Z
   });
 }
 
-function matching(expected: string, pattern: RegExp): z.ZodType<string> {
+export function matching(expected: string, pattern: RegExp): z.ZodType<string> {
   return scalar(expected, (text) => (pattern.test(text) ? text : undefined));
 }
 
@@ -68,7 +68,6 @@ export const addressPattern = matching(
   /^(?!(?:.*[^.])[*#]|.*[*#][^.])\P{Cc}+$/su,
 );
 export const username = matching('a user name without colons or control characters', /^[^:\p{Cc}]+$/u);
-export const brokerRole = matching('one broker role, without commas or blanks', /^[^,\s\p{Cc}]+$/u);
 export const installationId = matching('8 lower-case letters and digits', /^[\da-z]{8}$/);
 export const token = matching('a token of ASCII letters, digits and punctuation, without blanks', /^[!-~]+$/);
 

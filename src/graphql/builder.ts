@@ -1,4 +1,4 @@
-import SchemaBuilder, { type InputType } from '@pothos/core';
+import SchemaBuilder, { type InputType, type PothosEnumValueConfig } from '@pothos/core';
 import type { Context } from './context.ts';
 
 export const builder = new SchemaBuilder<{
@@ -20,14 +20,18 @@ builder.queryType({ description: 'Reads brokers and what Tapline owns on them.' 
 builder.mutationType({ description: 'Changes. Each returns its own success type or a `Failure`.' });
 builder.subscriptionType({ description: 'Streams, over graphql-ws or server-sent events.' });
 
+function enumValues(descriptions: Readonly<Record<string, string>>): Record<string, PothosEnumValueConfig<Types>> {
+  const values = Object.entries(descriptions).map(([value, text]) => [value, { value, description: text }]);
+  return Object.fromEntries(values);
+}
+
 /** An enum from a table of its values and their descriptions. */
 export function describedEnum<Value extends string>(
   name: string,
   description: string,
   descriptions: Readonly<Record<Value, string>>,
 ): PothosSchemaTypes.EnumRef<Types, Value, Value> {
-  const values = Object.entries<string>(descriptions).map(([value, text]) => [value, { value, description: text }]);
-  return builder.enumType(name, { description, values: Object.fromEntries(values) }) as never;
+  return builder.enumType(name, { description, values: enumValues(descriptions) }) as never;
 }
 
 /** Opaque, and unique across types, brokers and vhosts. */
@@ -63,4 +67,17 @@ interface VendorField {
   description: string;
   /** Those of its inputs whose values go on the audit trail. */
   recorded: readonly string[];
+}
+
+/** An enum whose values depend on the vendors, and so are read only when the schema is built. */
+export function vendorEnum<Value extends string>(
+  name: string,
+  description: string,
+  descriptions: () => Readonly<Record<string, string>>,
+): PothosSchemaTypes.EnumRef<Types, Value, Value> {
+  const ref = describedEnum<Value>(name, description, {} as never);
+  builder.configStore.onPrepare(() =>
+    ref.updateConfig((config) => ({ ...config, values: enumValues(descriptions()) })),
+  );
+  return ref;
 }

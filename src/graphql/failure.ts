@@ -2,10 +2,15 @@ import { scopeOf } from '../access/grant.ts';
 import { failureMessageFor, hazardMessageFor } from '../access/withhold.ts';
 import { ERROR_CODES, Failure } from '../model/failure.ts';
 import { HAZARD_CODES, HAZARD_SEVERITIES, type Hazard } from '../model/hazard.ts';
-import { builder, describedEnum, type Types } from './builder.ts';
+import { fromVendors } from '../port/registry.ts';
+import { builder, describedEnum, type Types, vendorEnum } from './builder.ts';
 
 const ErrorCode = describedEnum('ErrorCode', 'Why something failed. More values may come.', ERROR_CODES);
-export const HazardCode = describedEnum('HazardCode', 'What a hazard is about. More values may come.', HAZARD_CODES);
+export const HazardCode = vendorEnum<Hazard['code']>(
+  'HazardCode',
+  'What a hazard is about. More values may come.',
+  () => ({ ...HAZARD_CODES, ...fromVendors(({ hazards }) => hazards) }),
+);
 const HazardSeverity = describedEnum('HazardSeverity', 'What a hazard does to a change.', HAZARD_SEVERITIES);
 
 export const HazardType = builder.objectRef<Hazard>('Hazard').implement({

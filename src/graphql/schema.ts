@@ -1,4 +1,5 @@
 import type { GraphQLSchema } from 'graphql';
+import { vendors } from '../port/registry.ts';
 import { recordOperations } from './access/audit-recording.ts';
 import { enforceRules } from './access/rules.ts';
 import { builder } from './builder.ts';
@@ -6,10 +7,6 @@ import './scalars.ts';
 import './brokers/broker.ts';
 import './taps/tap.ts';
 import './taps/changes.ts';
-import '../vendors/artemis/graphql/routing.ts';
-import '../vendors/artemis/graphql/inventory.ts';
-import '../vendors/artemis/graphql/export.ts';
-import '../vendors/artemis/graphql/comparison.ts';
 import './resources/plan.ts';
 import './resources/planned.ts';
 import './queues/replay.ts';
@@ -18,14 +15,16 @@ import './messages/durable.ts';
 import './messages/durable-changes.ts';
 import './messages/history.ts';
 import './taps/rates.ts';
-import '../vendors/rabbitmq/graphql/topology.ts';
 import './backups/changes.ts';
 import './access/audit.ts';
 import './brokers/gateway.ts';
 import './taps/mask.ts';
 import './access/viewer.ts';
-import '../vendors/artemis/graphql/topic-subscription.ts';
 import './brokers/clients.ts';
 import './queues/browse.ts';
 
-export const schema: GraphQLSchema = enforceRules(recordOperations(builder.toSchema()));
+/** The builder is one for the process, so this is called once. */
+export async function buildSchema(): Promise<GraphQLSchema> {
+  await Promise.all(vendors.map((vendor) => vendor.loadApi()));
+  return enforceRules(recordOperations(builder.toSchema()));
+}

@@ -1,8 +1,8 @@
 import { masked } from '../message/mask/mask.ts';
-import type { MaskMatches } from '../message/mask/spec.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Tap } from '../model/resource.ts';
+import type { MaskMatches } from '../model/tap.ts';
 import { Alarm, pause } from '../model/waiting.ts';
 import type { Audit, Drain, TapFacet } from '../port/drain.ts';
 import type { BrokerWrite } from '../port/queues.ts';

@@ -1,12 +1,12 @@
 import type { AuditTrail } from '../access/audit.ts';
 import { RECONCILER, writeToBroker } from '../access/broker-writes.ts';
-import type { MaskMatches } from '../message/mask/spec.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap, LogEntry } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
 import { aborted } from '../model/part.ts';
 import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
+import type { MaskMatches } from '../model/tap.ts';
 import { pause } from '../model/waiting.ts';
 import type { Fleet } from '../port/fleet.ts';
 import type { BrokerWrite } from '../port/queues.ts';

@@ -1,61 +1,36 @@
-import { ARTEMIS_RESTORE_HAZARDS } from '../vendors/artemis/definitions/hazard-codes.ts';
-import { RABBITMQ_RESTORE_HAZARDS } from '../vendors/rabbitmq/definitions/hazard-codes.ts';
-import { RABBITMQ_TAP_HAZARDS } from '../vendors/rabbitmq/taps/hazard-codes.ts';
-import { BACKUP_HAZARDS } from './hazards/backups.ts';
-import { CLUSTER_HAZARDS } from './hazards/clusters.ts';
-import { MASK_HAZARDS } from './hazards/masks.ts';
-import { MESSAGE_HAZARDS } from './hazards/messages.ts';
+import type { OfVendors } from './vendor-types.ts';
+
+/** Those of the core, and those that several vendors use. */
 export const HAZARD_CODES = {
-  WILDCARD_SOURCE: 'The address is a pattern, where one address is needed.',
   RESERVED_NAME: 'The name belongs to the broker or to Tapline.',
   UNSAFE_NAME: 'The broker would split or change the name.',
-  INVALID_FILTER: 'The filter is not a valid expression.',
   MISSING_RIGHTS: "Tapline's broker user may not do all that the change needs.",
-  EXCLUSIVE_DIVERT: 'An exclusive divert takes messages before a tap or another divert sees them.',
-  PARTLY_DIVERTED: 'An exclusive divert with a filter takes some messages before a tap sees them.',
-  DISABLES_NO_ROUTE_DEAD_LETTERS: "On this version a tap or divert switches off the source's `sendToDLAOnNoRoute`.",
-  MIRRORED_BROKER: 'The broker has an AMQP mirror, which gets the copies too.',
-  LARGE_BUFFER: "The tap's buffer can take much of the memory that production addresses share.",
   SOURCE_MISSING: 'The source address does not exist yet.',
-  SOURCE_PINNED: 'The source address cannot be auto-deleted while the tap is there.',
-  DELETED_ON_RELOAD: 'The broker deletes diverts that broker.xml lacks whenever it reloads.',
-  DEAD_LETTER_SOURCE: 'Copies of dead or expired messages lose their first address.',
-  SECURITY_DISABLED: "The broker has security off, so it enforces no grant, and anyone can read a tap's queue.",
-  NO_PERSISTENCE: 'The broker has persistence off.',
-  MAY_DEADLOCK: 'On this version, a change of address settings can hang a broker that has a retroactive address.',
   NAME_TAKEN: 'Something that Tapline does not own has the name.',
-  NAMED_LIKE_ADDRESS: 'The divert has the name of an address, which can then have no queue of its own name.',
   TAKES_FROM_CONSUMERS: "The divert takes messages away from its source's queues and other diverts.",
-  STARVES_TAP: 'The divert takes messages before a tap on its source sees them.',
   TARGET_MISSING: "The divert's target cannot take messages yet.",
-  TARGET_CAN_BLOCK: "When the target is full, it blocks or fails producers: its own, or those of a divert's source.",
-  DIVERT_LOOP: 'The divert leads messages back to its own source.',
-  DIVERT_RECREATED: 'The divert cannot be changed in place, so there is a moment without it.',
-  REPLACES_ENTRY: "The setting replaces the whole entry for its match, broker.xml's included.",
-  IGNORED_SETTING: "This broker's version ignores the key.",
   LOCKS_OUT_ROLES: 'Roles lose permissions that they have now.',
   GRANT_WIDENED: 'The broker gives a role permissions that were not asked for.',
-  VIEW_EDIT_LOST: 'The broker does not keep `VIEW` and `EDIT` in a setting made over management.',
   WRONG_BROKER_KIND: 'This kind of broker has no such thing.',
-  DISPLACES_POLICY: 'Policies do not merge, so the new one takes the place of another.',
-  POLICY_OUTRANKED: 'A policy of higher priority applies in its place.',
-  POLICY_LIMITS_QUEUES: 'The policy can drop or refuse messages, or delete queues.',
-  ROUTES_THE_UNROUTED:
-    'Messages that no binding took are now routed, so they are neither returned nor sent to the alternate exchange.',
   STILL_LIVE: "A removed setting's values can stay live until the next reload.",
-  HAS_CONSUMER: 'The subscription is in use.',
   MESSAGES_LOST: 'Messages are deleted: by a purge, or with the subscription that holds them.',
-  COMES_BACK: 'broker.xml, or its client, makes the subscription again.',
-  ...RABBITMQ_TAP_HAZARDS,
-  ...BACKUP_HAZARDS,
-  ...RABBITMQ_RESTORE_HAZARDS,
-  ...ARTEMIS_RESTORE_HAZARDS,
-  ...MASK_HAZARDS,
-  ...CLUSTER_HAZARDS,
-  ...MESSAGE_HAZARDS,
+  EMPTY_BACKUP: 'The backup holds nothing that a broker which was never used would lack.',
+  SHRUNKEN_BACKUP: 'The export has under half the objects of the last backup of that broker and vhost.',
+  MASK_DROPPED: 'The tap will store something that its mask has kept out of the store.',
+  MASK_UNMATCHED: 'A header or path of the mask has matched nothing in the messages so far.',
+  UNMASKED_COPIES: "A new mask changes neither the messages that are stored nor the copies in the broker's buffer.",
+  OVER_CAP: 'More messages match than `maxMessages` allows.',
+  MESSAGES_SKIPPED: 'Some of the chosen messages are left out.',
+  TAKES_NEWER_MESSAGES: 'A purge can delete messages that arrive meanwhile, which it did not count.',
+  DELIVERED_AGAIN: 'Consumers that have had the messages get them again.',
+  MARKS_REDELIVERED: 'Looking at the messages takes them for a moment, and marks them as redelivered.',
+  RANGE_HAS_GAPS: 'The tap did not capture, or no longer has, all that was sent in the range.',
+  HEADERS_RETYPED: 'Values inside list and map headers lose their exact types.',
+  QUEUE_IN_USE: 'Pruning would delete a queue that has messages or consumers.',
+  WRONG_SOURCE_KIND: "The tap's source is for another kind of broker.",
 } as const;
 
-export type HazardCode = keyof typeof HAZARD_CODES;
+export type HazardCode = keyof typeof HAZARD_CODES | OfVendors<'hazard'>;
 
 export const HAZARD_SEVERITIES = {
   NOTICE: 'Goes through, and is reported.',

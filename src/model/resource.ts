@@ -1,10 +1,6 @@
-import type { MaskMatches } from '../message/mask/spec.ts';
-import type { DivertDefinition } from '../vendors/artemis/routing/divert-model.ts';
-import type { SettingValues } from '../vendors/artemis/settings/address-settings.ts';
-import type { Grant } from '../vendors/artemis/settings/grant.ts';
-import type { ExchangeBindingDefinition, PolicyDefinition } from '../vendors/rabbitmq/routing/model.ts';
 import type { Hazard, HazardCode } from './hazard.ts';
-import type { TapSpec } from './tap.ts';
+import type { MaskMatches, TapSpec } from './tap.ts';
+import type { OfVendors } from './vendor-types.ts';
 
 export const RESOURCE_STATES = {
   PENDING: 'Recorded, but not yet seen on the broker.',
@@ -17,19 +13,7 @@ export const RESOURCE_STATES = {
 
 export type ResourceState = keyof typeof RESOURCE_STATES;
 
-export const OBJECT_KINDS = {
-  DIVERT: 'An Artemis divert.',
-  ADDRESS: 'An Artemis address.',
-  EXCHANGE: 'A RabbitMQ exchange.',
-  QUEUE: 'A queue.',
-  ADDRESS_SETTING: 'An Artemis address setting, named by its match.',
-  SECURITY_SETTING: 'An Artemis security setting, named by its match.',
-  BINDING: 'A RabbitMQ binding.',
-  EXCHANGE_BINDING: 'A RabbitMQ binding from one exchange to another, named `vhost/source/destination/key`.',
-  POLICY: 'A RabbitMQ policy, named `vhost/name`.',
-} as const;
-
-export type ObjectKind = keyof typeof OBJECT_KINDS;
+export type ObjectKind = 'QUEUE' | Declared['kind'] | OfVendors<'objectKind'>;
 
 export interface ObjectName {
   kind: ObjectKind;
@@ -114,43 +98,16 @@ export const DRIFT_POLICIES = {
 
 export type DriftPolicy = keyof typeof DRIFT_POLICIES;
 
-export type OwnedDivert = Owned<'DIVERT', DivertDefinition & { onDrift: DriftPolicy }>;
-/** A setting's name is its match. */
-export type OwnedAddressSetting = Owned<'ADDRESS_SETTING', { values: SettingValues; onDrift: DriftPolicy }>;
-export type OwnedSecuritySetting = Owned<'SECURITY_SETTING', { grants: Grant[]; onDrift: DriftPolicy }>;
-
-/** What broker.xml could hold just as well. */
-export type Routing = OwnedDivert | OwnedAddressSetting | OwnedSecuritySetting;
-
-export type OwnedPolicy = Owned<'POLICY', PolicyDefinition & { onDrift: DriftPolicy }>;
-export type OwnedExchangeBinding = Owned<'EXCHANGE_BINDING', ExchangeBindingDefinition & { onDrift: DriftPolicy }>;
-export type RabbitRouting = OwnedPolicy | OwnedExchangeBinding;
+export type Declaration<Kind extends string, Spec> = Owned<Kind, Spec & { onDrift: DriftPolicy }>;
 
 /** One object on a broker, under a name that the operator chose. */
-export type Declared = Routing | RabbitRouting;
+export type Declared = OfVendors<'resource'>;
 
 /** Something on a broker that our records say is ours. */
 export type Resource = Tap | Declared;
 
-export const RESOURCE_KINDS: Record<Resource['kind'], string> = {
-  TAP: 'A tap.',
-  DIVERT: OBJECT_KINDS.DIVERT,
-  ADDRESS_SETTING: OBJECT_KINDS.ADDRESS_SETTING,
-  SECURITY_SETTING: OBJECT_KINDS.SECURITY_SETTING,
-  EXCHANGE_BINDING: OBJECT_KINDS.EXCHANGE_BINDING,
-  POLICY: OBJECT_KINDS.POLICY,
-};
-
 export function isTap(resource: Resource): resource is Tap {
   return resource.kind === 'TAP';
-}
-
-export function isRabbitRouting(resource: Resource): resource is RabbitRouting {
-  return resource.kind === 'POLICY' || resource.kind === 'EXCHANGE_BINDING';
-}
-
-export function isRouting(resource: Resource): resource is Routing {
-  return !isTap(resource) && !isRabbitRouting(resource);
 }
 
 /** The kind in words: `address setting`. */

@@ -8,25 +8,18 @@ export interface NodeSettings {
   amqp: string;
 }
 
+/** A vendor adds its own keys. */
 export interface BrokerSettings {
   name: string;
-  kind: 'artemis';
+  kind: string;
   username: string;
   password: string;
-  /** The only broker role that may read tap queues. */
-  tapRole: string;
-  /** The Origin header that Jolokia's access policy expects. */
-  origin: string;
   /** PEM certificates that sign the nodes' HTTPS and AMQPS certificates, in place of the system's. */
   tls: { ca?: string | undefined };
   requestTimeoutMs: number;
   /** For each node. */
   maxRequestsPerSecond: number;
   nodes: NodeSettings[];
-}
-
-export interface RabbitMqSettings extends Omit<BrokerSettings, 'kind' | 'tapRole' | 'origin'> {
-  kind: 'rabbitmq';
 }
 
 export type GrantSettings = Pick<Principal, 'role' | 'narrowing'>;

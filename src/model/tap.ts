@@ -1,4 +1,5 @@
 import { Failure } from './failure.ts';
+import type { VendorTypes } from './vendor-types.ts';
 
 export interface Bounds {
   maxMessages: number;
@@ -6,21 +7,8 @@ export interface Bounds {
   maxAgeMs: number;
 }
 
-export interface ArtemisSource {
-  address: string;
-  filter: string | null;
-}
-
-export interface RabbitSource {
-  vhost: string;
-  exchange: string;
-  /** Sorted. Null follows production's bindings. */
-  bindingKeys: string[] | null;
-  /** The buffer outlasts its gateway, even on an exchange that has an alternate exchange. */
-  keepBuffer?: true;
-}
-
-export type TapSource = { artemis: ArtemisSource; rabbitmq?: never } | { rabbitmq: RabbitSource; artemis?: never };
+/** It has one field, named for its vendor. */
+export type TapSource = { [Kind in keyof VendorTypes]?: VendorTypes[Kind]['tapSource'] };
 
 /** What is kept out of the store. Both lists are sorted. */
 export interface Mask {
@@ -30,6 +18,9 @@ export interface Mask {
   jsonPaths: string[];
   dropBodies: boolean;
 }
+
+/** Whether each entry of a mask has ever hidden anything. One that has met no message is absent. */
+export type MaskMatches = Record<string, boolean>;
 
 export interface TapSpec {
   source: TapSource;
@@ -52,22 +43,7 @@ export const DEFAULT_RETENTION: Bounds = { maxMessages: 1_000_000, maxBytes: 102
 /** Every name that Tapline makes on a broker starts with this, and no user's name may. */
 export const RESERVED_PREFIX = 'tapline.';
 
-/** The tapped address or exchange. */
-export function sourceAddress({ source }: TapSpec): string {
-  return source.artemis ? source.artemis.address : source.rabbitmq.exchange;
-}
-
 /** Only a record whose broker's name has since been given to a broker of another kind gets this far. */
-function wrongKind(kind: string): Failure {
+export function wrongSource(kind: string): Failure {
   return new Failure('UNSUPPORTED', `A tap's source is not for ${kind}, which its broker now is.`);
-}
-
-export function artemisSource({ source }: TapSpec): ArtemisSource {
-  if (source.artemis) return source.artemis;
-  throw wrongKind('Artemis');
-}
-
-export function rabbitSource({ source }: TapSpec): RabbitSource {
-  if (source.rabbitmq) return source.rabbitmq;
-  throw wrongKind('RabbitMQ');
 }

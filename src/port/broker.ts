@@ -1,9 +1,6 @@
 import type { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
-import type { ObjectName, Resource } from '../model/resource.ts';
-import type { ComparisonFacet } from '../vendors/artemis/comparison/model.ts';
-import type { ExportFacet } from '../vendors/artemis/export/model.ts';
-import type { Divert } from '../vendors/artemis/routing/divert-model.ts';
+import type { Declared, ObjectName, Resource } from '../model/resource.ts';
 import type { TopologyFacet } from '../vendors/rabbitmq/topology/model.ts';
 import type { ClientsFacet } from './clients.ts';
 import type { DefinitionsFacet } from './definitions.ts';
@@ -13,15 +10,14 @@ import type { InventoryFacet } from './inventory.ts';
 import type { QueuesFacet } from './queues.ts';
 import type { SendingFacet } from './sending.ts';
 
-export const BROKER_KINDS = { ARTEMIS: 'Apache Artemis.', RABBITMQ: 'RabbitMQ.' } as const;
-
 /**
  * One logical broker. Methods reject with a `Failure`: BROKER_UNREACHABLE may pass by itself;
  * BROKER_UNAUTHORIZED and REFUSED need an operator.
  */
 export interface Broker {
   readonly name: string;
-  readonly kind: keyof typeof BROKER_KINDS;
+  /** Its vendor's kind, in capitals. */
+  readonly kind: string;
   readonly nodeNames: readonly string[];
   /** Asks every node. Never rejects. */
   inspect(): Promise<NodeView[]>;
@@ -32,8 +28,6 @@ export interface Broker {
   readonly clients?: ClientsFacet;
   readonly queues?: QueuesFacet;
   readonly sending?: SendingFacet;
-  readonly export?: ExportFacet;
-  readonly comparison?: ComparisonFacet;
   readonly topology?: TopologyFacet;
   readonly definitions?: DefinitionsFacet;
   close(): Promise<void>;
@@ -72,7 +66,7 @@ export interface Observed {
   wanted: BrokerObject[];
   found: BrokerObject[];
   hazards: Hazard[];
-  /** This resource alone could not be read; the rest of the observed means nothing. */
+  /** This resource alone could not be read; the rest means nothing. */
   failure?: Failure;
   /** For a merged object: every value that results, whichever entry gives it. */
   effective?: ReadonlyMap<string, string>;
@@ -98,8 +92,8 @@ export interface ResourceFacet {
   /** The hazards of the step from `previous` to `resource` that show in no observation, such as missing rights. Changes nothing. */
   rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]>;
   observe(node: string, resources: readonly Resource[]): Promise<Observation>;
-  /** Whoever made it; null if there is none. */
-  divert(node: string, name: string): Promise<Divert | null>;
+  /** The spec of what has the name, whoever made it. Needed for a kind that is adopted as found, or whose name tells no place. */
+  running?(node: string, named: Pick<Declared, 'kind' | 'name'>): Promise<Declared['spec'] | null>;
   /** Refuses unless the node is active. Success proves nothing: observe again. */
   apply(node: string, step: Step): Promise<void>;
 }

@@ -21,7 +21,8 @@ export interface Contents {
 
 /** One vendor's kind of backup. It needs no broker. Its errors quote no secret. */
 export interface BackupFormat {
-  kind: 'ARTEMIS' | 'RABBITMQ';
+  /** As a broker's. */
+  kind: string;
   /** `text` is the file, decoded and without its byte order mark. Null if it is not of this format. Throws INVALID_INPUT. */
   describe(text: string): Contents | null;
   /** Where the vendor has such a file. */

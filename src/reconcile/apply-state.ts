@@ -1,6 +1,7 @@
 import { type Hazard, hazard } from '../model/hazard.ts';
-import { CLAIMED, isTap, noun, type Resource, type Status } from '../model/resource.ts';
+import { CLAIMED, type Declared, isTap, noun, type Resource, type Status } from '../model/resource.ts';
 import type { Observed, Step } from '../port/broker.ts';
+import { resourceKind } from '../port/registry.ts';
 import { planSteps } from './plan.ts';
 
 /**
@@ -41,8 +42,8 @@ function isForeign({ resource, node, applied }: ApplyState, observed: Observed):
 
 export function hazardsOf(applyState: ApplyState, observed: Observed): Hazard[] {
   if (!isForeign(applyState, observed)) return observed.hazards;
-  const { kind, name } = applyState.resource;
-  const message = `The broker has a ${noun(kind)} named ${JSON.stringify(name)} that Tapline does not own. Choose another name, or take it over with ${kind === 'DIVERT' ? 'adoptDivert' : '`adopt: true`'}.`;
+  const { kind, name } = applyState.resource as Declared;
+  const message = `The broker has a ${noun(kind)} named ${JSON.stringify(name)} that Tapline does not own. Choose another name, or take it over with ${resourceKind(kind).adoptedWith}.`;
   return [hazard('BLOCKING', 'NAME_TAKEN', message), ...observed.hazards];
 }
 

@@ -1,5 +1,5 @@
-import type { MaskMatches } from '../message/mask/spec.ts';
 import type { Tap } from '../model/resource.ts';
+import type { MaskMatches } from '../model/tap.ts';
 
 /** What the reconciler needs of capture, which reads the buffers that it puts in place. */
 export interface Capture {

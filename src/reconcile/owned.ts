@@ -1,33 +1,30 @@
 import { Scope } from '../access/grant.ts';
-import { placeOfResource } from '../access/places.ts';
 import { UNLIMITED } from '../access/views.ts';
 import {
   type Declared,
-  isRabbitRouting,
-  isRouting,
   isTap,
   noun,
   type ObjectName,
   placedObjects,
   type Resource,
-  type Routing,
   type Tap,
 } from '../model/resource.ts';
+import { placeOfResource } from '../port/registry.ts';
 import type { OwnedFilter, ResourceRecords } from '../store/resources/resources.ts';
 
 /** What the records say is ours on one broker. Of anything else they say nothing. */
 export class Ownership {
-  /** Artemis's diverts and settings, those being removed included. */
-  readonly routing: readonly Routing[];
+  /** Those being removed included. */
+  readonly declared: readonly Declared[];
   /** Stopped ones included. */
   readonly taps: readonly Tap[];
   readonly #owners = new Map<string, Resource>();
 
   constructor(records: readonly Resource[]) {
     this.taps = records.filter(isTap);
-    this.routing = records.filter(isRouting);
+    this.declared = records.filter((record) => !isTap(record));
     for (const tap of this.taps) for (const object of placedObjects(tap.status)) this.#owners.set(keyOf(object), tap);
-    for (const record of records) if (!isTap(record) && isPlaced(record)) this.#owners.set(keyOf(record), record);
+    for (const record of this.declared) if (isPlaced(record)) this.#owners.set(keyOf(record), record);
   }
 
   /** The record of the object itself, or of the tap that it is part of. */
@@ -46,26 +43,6 @@ export function isPlaced({ status }: Declared): boolean {
 
 function keyOf({ kind, name }: ObjectName): string {
   return `${kind} ${name}`;
-}
-
-export function driftNotice(resource: Resource): string {
-  const subject = `This ${noun(resource.kind)}`;
-  if (resource.status.state === 'STOPPED') return `${subject} was removed from the broker.`;
-  if (isRabbitRouting(resource)) {
-    return `${subject} stays on the broker, over restarts, until it is removed or what it depends on is deleted. Unless your definitions file has it, a broker built from that file will lack it.`;
-  }
-  if (isTap(resource) && 'rabbitmq' in resource.spec.source) {
-    return `${subject} outlives broker restarts. The broker deletes its objects after 7 days without Tapline, and next to an alternate exchange its queue goes with the gateway. A running gateway puts it back, also on a broker built anew.`;
-  }
-  const isRepaired = isTap(resource) || resource.spec.onDrift === 'REPAIR';
-  if (resource.status.hazards.some(({ code }) => code === 'NO_PERSISTENCE')) {
-    const reaction = isRepaired ? 'a running gateway puts it back' : 'that shows as drift';
-    return `${subject} is on a broker without persistence, which keeps only its broker.xml over a restart or reload. If the broker loses it, ${reaction}. It is Tapline's until it is removed.`;
-  }
-  const remedy = isTap(resource)
-    ? 'A running gateway puts it on such a broker again.'
-    : 'To end the drift, add its `brokerXml` to that file, or use its `brokerProperties`, and release it.';
-  return `${subject} outlives broker restarts, and stays until it is removed. Unless your broker.xml has it, a broker built from that file will lack it. ${remedy}`;
 }
 
 /** What callers can read of the records. */

@@ -3,11 +3,13 @@ import { type GraphQLFieldConfig, GraphQLObjectType, GraphQLSchema, GraphQLStrin
 import { expect, test, vi } from 'vitest';
 import { containsPattern, matchesAddress } from '../../src/access/address-pattern.ts';
 import { Scope } from '../../src/access/grant.ts';
-import { onArtemis, placeOfName, placeOfResource, whole } from '../../src/access/places.ts';
+import { onArtemis, placeOfName } from '../../src/access/places.ts';
 import { streamOf } from '../../src/access/views.ts';
 import { withheldFrom } from '../../src/access/withhold.ts';
 import { OPEN_TO_NARROWED } from '../../src/graphql/access/narrowing.ts';
 import { enforceRules, needs } from '../../src/graphql/access/rules.ts';
+import { whole } from '../../src/model/place.ts';
+import { placeOfResource } from '../../src/port/registry.ts';
 import { bindingName, policyName } from '../../src/vendors/rabbitmq/routing/model.ts';
 import { ROOT_FIELDS } from '../graphql/root-fields.ts';
 

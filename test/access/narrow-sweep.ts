@@ -1,5 +1,5 @@
 import { getNamedType, isAbstractType, isLeafType, isRequiredArgument } from 'graphql';
-import { schema } from '../../src/graphql/schema.ts';
+import { schema } from '../../src/gateway.ts';
 
 const fieldsOf = (type) => Object.values(type.getFields()).filter(({ args }) => !args.some(isRequiredArgument));
 const leavesOf = (type) =>

@@ -12,8 +12,8 @@ import {
   subscribe,
 } from 'graphql';
 import { expect, test, vi } from 'vitest';
+import { schema } from '../../src/gateway.ts';
 import { enforceRules, needs } from '../../src/graphql/access/rules.ts';
-import { schema } from '../../src/graphql/schema.ts';
 import { ROLES } from '../../src/model/principal.ts';
 import { ROOT_FIELDS } from './root-fields.ts';
 

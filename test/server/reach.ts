@@ -1,5 +1,5 @@
 import { getNamedType, isAbstractType, isLeafType, isRequiredArgument } from 'graphql';
-import { schema } from '../../src/graphql/schema.ts';
+import { schema } from '../../src/gateway.ts';
 
 /**
  * For each object type that a subscription field can reach, a selection that leads to it and selects all its fields.

@@ -1,7 +1,7 @@
 import { createClient } from 'graphql-ws';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
-import { schema } from '../../src/graphql/schema.ts';
+import { schema } from '../../src/gateway.ts';
 import { ResourceRecords } from '../../src/store/resources/resources.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { subscribeSse, subscribeWs } from '../support/graphql.ts';

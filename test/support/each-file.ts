@@ -1,3 +1,4 @@
+import '../../src/vendors/index.ts';
 import { rm } from 'node:fs/promises';
 import { afterAll } from 'vitest';
 import { directories } from './directories.ts';

@@ -1,7 +1,8 @@
 import { scopeOf } from '../../access/grant.ts';
-import { placeOfResource, whole } from '../../access/places.ts';
 import { fleetWithin, overriding, streamOf, UNLIMITED } from '../../access/views.ts';
 import { backupsWithin, restoresWithin } from '../../backup/narrowed.ts';
+import { whole } from '../../model/place.ts';
+import { placeOfResource } from '../../port/registry.ts';
 import type { Taps } from '../../reconcile/changes/taps.ts';
 import type { Backlogs } from '../../stream/durable/backlogs.ts';
 import type { Context, Services } from '../context.ts';

@@ -1,11 +1,14 @@
-import { BROKER_KINDS, type Broker } from '../../port/broker.ts';
+import type { Broker } from '../../port/broker.ts';
 import type { Inspection } from '../../port/fleet.ts';
 import { CAPABILITIES, type Capability, HEALTH_STATES, type Health, type NodeView } from '../../port/health.ts';
+import { fromVendors, vendorOf } from '../../port/registry.ts';
 import { needs } from '../access/rules.ts';
 import { oncePerRequest } from '../access/scope.ts';
-import { builder, describedEnum, entityId } from '../builder.ts';
+import { builder, describedEnum, entityId, vendorEnum } from '../builder.ts';
 
-export const BrokerKind = describedEnum('BrokerKind', 'Which product a broker is.', BROKER_KINDS);
+export const BrokerKind = vendorEnum('BrokerKind', 'Which product a broker is.', () =>
+  fromVendors(({ kind, product }) => ({ [kind.toUpperCase()]: `${product}.` })),
+);
 const HealthState = describedEnum('HealthState', 'How a broker or a node answers.', HEALTH_STATES);
 const CapabilityName = describedEnum('CapabilityName', 'What Tapline may be able to do on a broker.', CAPABILITIES);
 
@@ -58,11 +61,9 @@ const CapabilityType = builder.objectRef<Capability>('Capability').implement({
   }),
 });
 
-const TYPE_NAMES: Record<Broker['kind'], string> = { ARTEMIS: 'ArtemisBroker', RABBITMQ: 'RabbitMQBroker' };
-
 export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
   description: 'A broker from the configuration file: one logical system with one or more nodes.',
-  resolveType: ({ kind }) => TYPE_NAMES[kind],
+  resolveType: ({ kind }) => vendorOf(kind).typeName,
   fields: (t) => ({
     id: t.id({ description: 'Opaque and unique.', resolve: ({ name }) => entityId('Broker', name) }),
     name: t.exposeString('name', { description: "Its name in Tapline's configuration." }),
@@ -100,14 +101,6 @@ export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
       resolve: ({ name }, _args, { reconciler }) => reconciler.warnings(name),
     }),
   }),
-});
-
-export const ArtemisBroker = builder
-  .objectRef<Broker>(TYPE_NAMES.ARTEMIS)
-  .implement({ description: 'An Apache Artemis broker.', interfaces: [BrokerType] });
-export const RabbitMQBroker = builder.objectRef<Broker>(TYPE_NAMES.RABBITMQ).implement({
-  description: 'A RabbitMQ broker or cluster.',
-  interfaces: [BrokerType],
 });
 
 builder.queryFields((t) => ({

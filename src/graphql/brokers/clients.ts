@@ -3,11 +3,12 @@ import type { ClientKind } from '../../port/clients.ts';
 import type { ClientRow, Clients } from '../../queues/listing/clients.ts';
 import { hasName, is, type NameFilter, type Optional } from '../../queues/listing/filters.ts';
 import { AddressType } from '../../vendors/artemis/graphql/address.ts';
+import { ArtemisBroker } from '../../vendors/artemis/graphql/broker.ts';
+import { RabbitMQBroker } from '../../vendors/rabbitmq/graphql/broker.ts';
 import { queues as rabbitQueues } from '../../vendors/rabbitmq/graphql/objects.ts';
 import { builder, entityId, type Types } from '../builder.ts';
 import { filteredListingOf } from '../paging/listing.ts';
 import { ArtemisQueue, QueueInterface, queueList } from '../queues/queue.ts';
-import { ArtemisBroker, RabbitMQBroker } from './broker.ts';
 import { following } from './live.ts';
 
 type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;

@@ -11,7 +11,7 @@ import {
   WITHHELD_REASONS,
 } from '../../model/message.ts';
 import type { Tap } from '../../model/resource.ts';
-import { sourceAddress } from '../../model/tap.ts';
+import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { oncePerRequest } from '../access/scope.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';

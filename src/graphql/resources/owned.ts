@@ -1,34 +1,33 @@
 import type { ArgBuilder } from '@pothos/core';
-import { RESOURCE_KINDS, type Resource } from '../../model/resource.ts';
-import { driftNotice } from '../../reconcile/owned.ts';
+import type { Resource } from '../../model/resource.ts';
+import { driftNotice, resourceKind } from '../../port/registry.ts';
 import type { StatusChange } from '../../reconcile/status/feed.ts';
 import { needs } from '../access/rules.ts';
 import { oncePerRequest } from '../access/scope.ts';
 import { BrokerType } from '../brokers/broker.ts';
-import { builder, describedEnum, entityId, type Types } from '../builder.ts';
+import { builder, entityId, type Types, vendorEnum } from '../builder.ts';
 import { HazardCode } from '../failure.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from '../paging/paging.ts';
-import { StatusType } from './status.ts';
+import { declaredKinds, StatusType } from './status.ts';
 
-export const ResourceKind = describedEnum('ResourceKind', 'What Tapline can own.', RESOURCE_KINDS);
+export const ResourceKind = vendorEnum<Resource['kind']>('ResourceKind', 'What Tapline can own.', () => ({
+  TAP: 'A tap.',
+  ...declaredKinds(),
+}));
 
-const TYPE_NAMES: Record<Resource['kind'], string> = {
-  TAP: 'Tap',
-  DIVERT: 'OwnedDivert',
-  ADDRESS_SETTING: 'OwnedAddressSetting',
-  SECURITY_SETTING: 'OwnedSecuritySetting',
-  EXCHANGE_BINDING: 'OwnedExchangeBinding',
-  POLICY: 'OwnedPolicy',
-};
+const typeName = ({ kind }: Resource): string => (kind === 'TAP' ? 'Tap' : resourceKind(kind).typeName);
 
 /** By the broker's name. */
 export const ownershipOn = oncePerRequest((broker: string, { owned }) => owned.on(broker));
 
 export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').implement({
   description: "Tapline's record of something that it owns on a broker. It comes from the store alone.",
-  resolveType: ({ kind }) => TYPE_NAMES[kind],
+  resolveType: typeName,
   fields: (t) => ({
-    id: t.id({ description: 'Opaque, and never reused.', resolve: ({ kind, id }) => entityId(TYPE_NAMES[kind], id) }),
+    id: t.id({
+      description: 'Opaque, and never reused.',
+      resolve: (resource) => entityId(typeName(resource), resource.id),
+    }),
     kind: t.field({ type: ResourceKind, description: 'What it is.', resolve: ({ kind }) => kind }),
     name: t.exposeString('name', {
       description: "Its name; for a setting, its match. A tap's is unique in this gateway.",

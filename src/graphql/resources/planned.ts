@@ -44,7 +44,9 @@ planned('installDivert', InstallDivertInput, (input, { routings, principal }) =>
   routings.planInstall(divertWish(input), principal),
 );
 planned('removeDivert', RemoveDivertInput, (input, { routings }) => routings.planRemoval({ ...input, kind: 'DIVERT' }));
-planned('adoptDivert', AdoptDivertInput, (input, { handover, principal }) => handover.planAdoption(input, principal));
+planned('adoptDivert', AdoptDivertInput, (input, { handover, principal }) =>
+  handover.planAdoption({ ...input, kind: 'DIVERT' }, principal),
+);
 planned('installAddressSetting', InstallAddressSettingInput, (input, { routings, principal }) =>
   routings.planInstall(addressSettingWish(input), principal),
 );

@@ -1,20 +1,19 @@
 import { requireRole } from '../../access/roles.ts';
-import { OBJECT_KINDS } from '../../model/resource.ts';
+import type { Declared } from '../../model/resource.ts';
+import { resourceKind } from '../../port/registry.ts';
 import type { Released } from '../../reconcile/changes/handover.ts';
 import { needs } from '../access/rules.ts';
-import { builder, describedEnum } from '../builder.ts';
+import { builder, vendorEnum } from '../builder.ts';
 import { HazardType, orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
 import { OwnedResource } from './owned.ts';
+import { declaredKinds } from './status.ts';
 
-const { DIVERT, ADDRESS_SETTING, SECURITY_SETTING, EXCHANGE_BINDING, POLICY } = OBJECT_KINDS;
-const ReleasableKind = describedEnum('ReleasableKind', 'What can stay on a broker without Tapline.', {
-  DIVERT,
-  ADDRESS_SETTING,
-  SECURITY_SETTING,
-  EXCHANGE_BINDING,
-  POLICY,
-});
+const ReleasableKind = vendorEnum<Declared['kind']>(
+  'ReleasableKind',
+  'What can stay on a broker without Tapline.',
+  declaredKinds,
+);
 
 export const ReleaseInput = builder.inputType('ReleaseInput', {
   description: 'What Tapline is to stop owning.',
@@ -52,7 +51,7 @@ builder.mutationField('release', (t) =>
     type: ReleaseResult,
     args: { input: t.arg({ type: ReleaseInput, required: true, description: 'What to release.' }) },
     resolve: (_root, { input }, { handover, principal }) => {
-      if (input.kind === 'SECURITY_SETTING') requireRole(principal, 'admin');
+      requireRole(principal, resourceKind(input.kind).role);
       return orFailure(() => handover.release(input, principal));
     },
   }),

@@ -1,6 +1,7 @@
 import { requireRole } from '../../access/roles.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Resource } from '../../model/resource.ts';
+import { resourceKind } from '../../port/registry.ts';
 import type { Guards } from '../../reconcile/changes/input.ts';
 import { needs } from '../access/rules.ts';
 import { builder, entityKeys } from '../builder.ts';
@@ -24,7 +25,7 @@ export async function removalOf(
     throw new Failure('NOT_FOUND', 'Tapline owns nothing with this id. `ownedResources` lists what it owns.', {
       field: 'id',
     });
-  if (resource.kind === 'SECURITY_SETTING') requireRole(principal, 'admin');
+  if (resource.kind !== 'TAP') requireRole(principal, resourceKind(resource.kind).role);
   return { ...resource, ...guards };
 }
 

@@ -1,13 +1,12 @@
-import type { Routing } from '../../model/resource.ts';
 import type { Guards } from '../../reconcile/changes/input.ts';
 import type { Removal } from '../../reconcile/changes/removal.ts';
 import type { RoutingName } from '../../reconcile/changes/routings.ts';
 import type { EffectiveChange } from '../../reconcile/drift.ts';
-import { DriftPolicy } from '../../vendors/artemis/graphql/routing.ts';
+import type { Routing } from '../../vendors/artemis/routing/model.ts';
 import { builder, type Types } from '../builder.ts';
 import { HazardType, resultOf } from '../failure.ts';
 import { installFields } from '../guards.ts';
-import { BrokerObjectType } from './status.ts';
+import { BrokerObjectType, DriftPolicy } from './status.ts';
 
 export const EffectiveChangeType = builder.objectRef<EffectiveChange>('EffectiveChange').implement({
   description: 'A value that changed for the addresses of a match, whichever entry gives it.',

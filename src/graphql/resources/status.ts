@@ -1,19 +1,36 @@
 import { scopeOf } from '../../access/grant.ts';
 import { driftedValueFor, withheldFrom } from '../../access/withhold.ts';
 import {
+  DRIFT_POLICIES,
   type Drift,
   type NodeStatus,
-  OBJECT_KINDS,
+  type ObjectKind,
   type PlacedObject,
   RESOURCE_STATES,
   type Status,
 } from '../../model/resource.ts';
-import { builder, describedEnum } from '../builder.ts';
+import { fromVendors } from '../../port/registry.ts';
+import { builder, describedEnum, vendorEnum } from '../builder.ts';
 import type { Context } from '../context.ts';
 import { HazardType } from '../failure.ts';
 
 const ResourceState = describedEnum('ResourceState', 'Where something that Tapline owns stands.', RESOURCE_STATES);
-export const BrokerObjectKind = describedEnum('BrokerObjectKind', 'What a broker calls an object.', OBJECT_KINDS);
+export const BrokerObjectKind = vendorEnum<ObjectKind>('BrokerObjectKind', 'What a broker calls an object.', () => ({
+  QUEUE: 'A queue.',
+  ...fromVendors(({ objectKinds }) => objectKinds),
+  ...declaredKinds(),
+}));
+export const DriftPolicy = describedEnum(
+  'DriftPolicy',
+  'What Tapline does about a change made by hand.',
+  DRIFT_POLICIES,
+);
+
+/** With their descriptions. */
+export function declaredKinds(): Record<string, string> {
+  const kinds = Object.entries(fromVendors(({ resourceKinds }) => resourceKinds));
+  return Object.fromEntries(kinds.map(([kind, { description }]) => [kind, description]));
+}
 
 export const BrokerObjectType = builder.objectRef<PlacedObject>('BrokerObject').implement({
   description: 'An object that Tapline made on one node of a broker.',

@@ -1,13 +1,14 @@
 import type { Hazard } from '../../model/hazard.ts';
 import type { Tap } from '../../model/resource.ts';
+import type { TapSpec } from '../../model/tap.ts';
 import type { Removal } from '../../reconcile/changes/removal.ts';
 import { needs } from '../access/rules.ts';
-import { builder } from '../builder.ts';
+import { builder, type Types } from '../builder.ts';
 import { HazardType, orFailure, resultOf } from '../failure.ts';
 import { guardFields, installFields } from '../guards.ts';
 import { BrokerObjectType } from '../resources/status.ts';
 import { MaskInput } from './mask.ts';
-import { TapType } from './tap.ts';
+import { TapSource, TapType } from './tap.ts';
 
 const BoundsInput = builder.inputType('BoundsInput', {
   description: 'Limits on held messages. One that is left out takes its default.',
@@ -18,39 +19,25 @@ const BoundsInput = builder.inputType('BoundsInput', {
   }),
 });
 
-const ArtemisTapSourceInput = builder.inputType('ArtemisTapSourceInput', {
-  description: 'An Artemis address to tap.',
-  fields: (t) => ({
-    address: t.string({ required: true, description: 'One address, with no wildcard.' }),
-    filter: t.string({
-      description: "An Artemis filter such as `region = 'EU'`. The broker copies only what matches.",
-    }),
-  }),
-});
+const sourceInputs = new Map<string, { type: PothosSchemaTypes.InputObjectRef<Types, object>; description: string }>();
 
-const RabbitMQTapSourceInput = builder.inputType('RabbitMQTapSourceInput', {
-  description: 'A RabbitMQ exchange to tap.',
-  fields: (t) => ({
-    vhost: t.string({ description: 'The virtual host; `/` unless given.' }),
-    exchange: t.string({ required: true, description: 'A direct, topic, fanout or headers exchange.' }),
-    bindingKeys: t.stringList({
-      description:
-        "The keys to bind. With none, the tap follows production's bindings. One that production lacks is a hazard to accept.",
-    }),
-    keepBuffer: t.boolean({
-      description:
-        'Keeps the buffer while no gateway runs, even if the exchange has an alternate exchange. That is a hazard to accept.',
-    }),
-  }),
-});
+/** Adds a vendor's field to a tap's source, and to its input. */
+export function addTapSource<Source>(
+  kind: keyof TapSpec['source'],
+  description: string,
+  type: PothosSchemaTypes.ObjectRef<Types, Source>,
+  input: PothosSchemaTypes.InputObjectRef<Types, object>,
+): void {
+  sourceInputs.set(kind, { type: input, description });
+  builder.objectField(TapSource, kind, (t) =>
+    t.field({ type, nullable: true, description, resolve: (source) => source[kind] as never }),
+  );
+}
 
 const TapSourceInput = builder.inputType('TapSourceInput', {
   description: "What to tap. Set the field for the broker's kind.",
   isOneOf: true,
-  fields: (t) => ({
-    artemis: t.field({ type: ArtemisTapSourceInput, description: 'On an Artemis broker.' }),
-    rabbitmq: t.field({ type: RabbitMQTapSourceInput, description: 'On a RabbitMQ broker.' }),
-  }),
+  fields: (t) => Object.fromEntries([...sourceInputs].map(([kind, field]) => [kind, t.field(field)])),
 });
 
 export const InstallTapInput = builder.inputType('InstallTapInput', {

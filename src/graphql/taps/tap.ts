@@ -1,8 +1,8 @@
 import type { LogExtent } from '../../model/log.ts';
 import { placedObjects, type Tap } from '../../model/resource.ts';
-import { type ArtemisSource, type Bounds, type RabbitSource, sourceAddress, type TapSpec } from '../../model/tap.ts';
+import { type Bounds, type TapSpec } from '../../model/tap.ts';
+import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import { coveredBy } from '../../vendors/rabbitmq/taps/bindings.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from '../paging/paging.ts';
@@ -18,47 +18,10 @@ const BoundsType = builder.objectRef<Bounds>('Bounds').implement({
   }),
 });
 
-const ArtemisTapSource = builder.objectRef<ArtemisSource>('ArtemisTapSource').implement({
-  description: 'An Artemis address that is tapped.',
-  fields: (t) => ({
-    address: t.exposeString('address', { description: 'The address.' }),
-    filter: t.exposeString('filter', { nullable: true, description: 'Only messages that match are copied.' }),
-  }),
-});
-
-const RabbitMQTapSource = builder.objectRef<RabbitSource>('RabbitMQTapSource').implement({
-  description: 'A RabbitMQ exchange that is tapped.',
-  fields: (t) => ({
-    vhost: t.exposeString('vhost', { description: 'The virtual host.' }),
-    exchange: t.exposeString('exchange', { description: 'The exchange.' }),
-    bindingKeys: t.exposeStringList('bindingKeys', {
-      nullable: true,
-      description: "The keys that were asked for; null if the tap follows production's bindings.",
-    }),
-    keepBuffer: t.boolean({
-      description: 'Whether the buffer outlasts its gateway even if the exchange has an alternate exchange.',
-      resolve: ({ keepBuffer }) => keepBuffer ?? false,
-    }),
-  }),
-});
-
-const TapSource = builder.objectRef<TapSpec['source']>('TapSource').implement({
-  description: "What is tapped. The field for the broker's kind is set.",
-  fields: (t) => ({
-    artemis: t.field({
-      type: ArtemisTapSource,
-      nullable: true,
-      description: 'On an Artemis broker.',
-      resolve: ({ artemis }) => artemis,
-    }),
-    rabbitmq: t.field({
-      type: RabbitMQTapSource,
-      nullable: true,
-      description: 'On a RabbitMQ broker.',
-      resolve: ({ rabbitmq }) => rabbitmq,
-    }),
-  }),
-});
+/** Each vendor adds its field. */
+export const TapSource = builder
+  .objectRef<TapSpec['source']>('TapSource')
+  .implement({ description: "What is tapped. The field for the broker's kind is set." });
 
 const TapSpecType = builder.objectRef<TapSpec>('TapSpec').implement({
   description: 'What was asked for, with the defaults filled in.',
@@ -106,18 +69,6 @@ export const TapType = builder.objectRef<Tap>('Tap').implement({
   fields: (t) => ({
     address: t.string({ description: 'The tapped address or exchange.', resolve: ({ spec }) => sourceAddress(spec) }),
     spec: t.expose('spec', { type: TapSpecType, description: 'What was asked for.' }),
-    coveredKeys: t.stringList({
-      nullable: true,
-      description:
-        'The keys that it is bound with, as last seen. On a fanout exchange the empty key stands for all. Null on Artemis.',
-      resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('key', placedObjects(status)),
-    }),
-    coveredHeaders: t.stringList({
-      nullable: true,
-      description:
-        'On a headers exchange, the arguments of each of its bindings as JSON, as last seen. Null on Artemis.',
-      resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('headers', placedObjects(status)),
-    }),
     brokerObjects: t.field({
       type: [BrokerObjectType],
       description: 'What it has on the broker, as last seen.',

@@ -1,10 +1,11 @@
 import type { Envelope, Message, WithheldReason } from '../../model/message.ts';
 import type { Mask, TapSpec } from '../../model/tap.ts';
+import { type MaskMatches } from '../../model/tap.ts';
 import { parsePath } from '../json-path.ts';
 import { maskedBody } from './body.ts';
 import { coveredNames, maskedHeaders } from './headers.ts';
 import { bodyPath, headerPath, MaskPaths } from './paths.ts';
-import { entriesOf, headerEntry, type MaskMatches, pathEntry } from './spec.ts';
+import { entriesOf, headerEntry, pathEntry } from './spec.ts';
 
 interface Rules {
   mask: Mask;

@@ -13,9 +13,6 @@ export interface MaskInput {
   dropBodies?: Maybe<boolean>;
 }
 
-/** Whether each entry of a mask has ever hidden anything. One that has met no message is absent. */
-export type MaskMatches = Record<string, boolean>;
-
 export const MAX_MASKED = 64;
 
 const NO_MASK: Mask = { headers: [], jsonPaths: [], dropBodies: false };

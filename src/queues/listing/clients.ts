@@ -1,7 +1,8 @@
 import type { Scope } from '../../access/grant.ts';
-import { onArtemis, whole } from '../../access/places.ts';
+import { onArtemis } from '../../access/places.ts';
 import { Failure } from '../../model/failure.ts';
 import { remember } from '../../model/memo.ts';
+import { whole } from '../../model/place.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { ClientItems, ClientKind } from '../../port/clients.ts';
 import { activeNodes, type Inspection } from '../../port/fleet.ts';

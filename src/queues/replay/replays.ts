@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Scope } from '../../access/grant.ts';
-import { placeOfDestination, placeOfResource } from '../../access/places.ts';
+import { placeOfDestination } from '../../access/places.ts';
 import { filterFrom, type MessageFilterInput } from '../../message/filter/filter.ts';
 import { requireAccepted } from '../../model/confirmation.ts';
 import { Failure } from '../../model/failure.ts';
@@ -11,7 +11,7 @@ import type { Principal } from '../../model/principal.ts';
 import { randomId } from '../../model/random-id.ts';
 import type { Replay } from '../../model/replay.ts';
 import type { Tap } from '../../model/resource.ts';
-import { sourceAddress } from '../../model/tap.ts';
+import { placeOfResource, sourceAddress } from '../../port/registry.ts';
 import { nameOf } from '../../port/sending.ts';
 import type { Plan } from '../../port/steps.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';

@@ -4,18 +4,18 @@ import { Failure } from '../../model/failure.ts';
 import { type Hazard, hazard } from '../../model/hazard.ts';
 import { checkName, type Maybe } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
-import { type Declared, isRouting, noun, type OwnedDivert, type Routing, WRITTEN } from '../../model/resource.ts';
+import { type Declared, noun, WRITTEN } from '../../model/resource.ts';
 import type { Observed } from '../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../port/fleet.ts';
+import { resourceKind, vendorOf } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
-import { chosenRoutingName } from '../../vendors/artemis/routing/divert-model.ts';
-import type { RoutingInput } from '../../vendors/artemis/routing/input.ts';
 import { appliedOn } from '../apply-state.ts';
 import { driftOf, effectiveChanges } from '../drift.ts';
 import { isPlaced } from '../owned.ts';
 import { planSteps } from '../plan.ts';
 import { distinctHazards } from '../status/status.ts';
 import { type ChangesParts, claimed, describeUndoing, type Installed } from './changes.ts';
+import type { RoutingInput } from './input.ts';
 import {
   partsWithin,
   requireNameWithin,
@@ -28,7 +28,8 @@ import { type Draft, draftOf } from './record.ts';
 import { asRemoved } from './removal.ts';
 import { type RoutingName, requireOwned } from './routings.ts';
 
-export interface AdoptDivertInput extends RoutingInput {
+export interface AdoptInput extends RoutingInput {
+  kind: Declared['kind'];
   name: string;
 }
 
@@ -49,19 +50,19 @@ const FILE_TAKES_OVER = hazard(
   'The values stay live until the next reload or restart. Then the broker.xml on the broker decides, and Tapline cannot see whether that is the file you gave. Make sure that it is deployed.',
 );
 
-async function observedOn({ facet, node }: NodeTarget, resource: Routing): Promise<Observed> {
+async function observedOn({ facet, node }: NodeTarget, resource: Declared): Promise<Observed> {
   return (await facet.observe(node, [resource])).byResource.get(resource.id) as Observed;
 }
 
 /** Removes a setting's runtime entry. True if its values stayed, as they do where the loaded file has the match. */
-async function clearEntry(target: NodeTarget, resource: Routing): Promise<boolean> {
+async function clearEntry(target: NodeTarget, resource: Declared): Promise<boolean> {
   const before = await observedOn(target, resource);
   await applySteps(target, planSteps([], before.found));
   const after = await observedOn(target, resource);
   return effectiveChanges(target.node, before, after).length === 0 || driftOf(target.node, after).length === 0;
 }
 
-/** Moves a divert or setting into Tapline's records, or out of them, while it goes on working. */
+/** Moves an object into Tapline's records, or out of them, while it goes on working. */
 export class Handover {
   readonly #parts: ChangesParts;
   readonly #scope: Scope;
@@ -75,21 +76,21 @@ export class Handover {
     return new Handover(partsWithin(this.#parts, scope), scope);
   }
 
-  async planAdoption(input: AdoptDivertInput, actor: Principal): Promise<Plan> {
+  async planAdoption(input: AdoptInput, actor: Principal): Promise<Plan> {
     const { fleet } = this.#parts;
     const { hazards } = await this.#adoption(input, await fleet.inspect(fleet.require(input.broker)), actor);
     return { steps: [], hazards };
   }
 
-  /** Takes the divert as it is. Where nodes disagree, the first one's is the spec and the rest is drift. */
-  async adopt(input: AdoptDivertInput, actor: Principal): Promise<Installed<OwnedDivert>> {
+  /** Takes it as it is. Where nodes disagree, the first one's is the spec and the rest is drift. */
+  async adopt(input: AdoptInput, actor: Principal): Promise<Installed<Declared>> {
     const { fleet, records, reconciler } = this.#parts;
     const inspection = await fleet.inspect(fleet.require(input.broker));
     return reconciler.exclusively(input.broker, async () => {
       const { next, existing, hazards } = await this.#adoption(input, inspection, actor);
       await (existing ? records.replace(next) : records.create(next));
       const { resource } = await reconciler.reconcile(next, inspection, RECONCILER);
-      return { resource: resource as OwnedDivert, hazards, changes: [] };
+      return { resource: resource as Declared, hazards, changes: [] };
     });
   }
 
@@ -109,42 +110,43 @@ export class Handover {
     return reconciler.exclusively(input.broker, async () => {
       const resource = await requireOwned(records, input, this.#scope);
       const isEntryCleared = this.#clearsEntry(resource, input);
-      if (isEntryCleared) await this.#yieldToFile(resource as Routing, actor);
+      if (isEntryCleared) await this.#yieldToFile(resource, actor);
       await reconciler.forget(resource);
       return { resource, isEntryCleared, hazards: isEntryCleared ? [FILE_TAKES_OVER] : [] };
     });
   }
 
   async #adoption(
-    input: AdoptDivertInput,
+    input: AdoptInput,
     inspection: Inspection,
     actor: Principal,
-  ): Promise<Draft<OwnedDivert> & { hazards: Hazard[] }> {
+  ): Promise<Draft<Declared> & { hazards: Hazard[] }> {
     const { fleet, records, reconciler } = this.#parts;
-    const { name } = input;
+    const { kind, name } = input;
     checkName('name', name);
     const broker = fleet.require(input.broker);
     const facet = usableFacet(broker);
     const active = activeNodes(broker, inspection);
-    const divert = (await Promise.all(active.map((node) => facet.divert(node, name)))).find(Boolean);
-    if (!divert)
-      throw new Failure('NOT_FOUND', `The broker has no divert named ${JSON.stringify(name)}.`, { field: 'name' });
+    const running = (await Promise.all(active.map((node) => facet.running?.(node, input)))).find(Boolean);
+    if (!running)
+      throw new Failure('NOT_FOUND', `The broker has no ${noun(kind)} named ${JSON.stringify(name)}.`, {
+        field: 'name',
+      });
 
-    await requireRunningWithin(this.#scope, fleet, { broker: broker.name, kind: 'DIVERT', name });
-    const existing = await records.routing(broker.name, 'DIVERT', name);
+    await requireRunningWithin(this.#scope, fleet, { broker: broker.name, kind, name });
+    const existing = await records.routing(broker.name, kind, name);
     requireRecordWithin(this.#scope, existing);
-    const { name: _, ...definition } = { ...divert, routingName: chosenRoutingName(divert) };
-    const spec = { ...definition, onDrift: input.onDrift ?? existing?.spec.onDrift ?? 'REPORT' };
+    const spec = { ...running, onDrift: input.onDrift ?? existing?.spec.onDrift ?? 'REPORT' };
     if (/\\u(?:0000|d[89a-f])/.test(JSON.stringify(spec).replaceAll('\\\\', ''))) {
-      throw new Failure('REFUSED', 'The divert holds NUL or half of a surrogate pair, which the store cannot.');
+      throw new Failure('REFUSED', `The ${noun(kind)} holds NUL or half of a surrogate pair, which the store cannot.`);
     }
-    const wanted = { kind: 'DIVERT', name, spec } as const;
+    const wanted = { kind, name, spec };
     requireSpecWithin(this.#scope, broker.name, wanted);
-    const { next } = draftOf(wanted, input, existing, actor);
-    const byResource = await Promise.all(
+    const { next } = draftOf<Declared>(wanted, input, existing, actor);
+    const observed = await Promise.all(
       reconciler.targets(broker, inspection, actor.id).map((target) => observedOn(target, next)),
     );
-    const hazards = distinctHazards(byResource.flatMap((each) => each.hazards));
+    const hazards = distinctHazards(observed.flatMap((each) => each.hazards));
     // What it does to production, it did before.
     const harmful = hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
     const adopted = {
@@ -156,20 +158,21 @@ export class Handover {
     return { next: claimed(adopted, inspection, next.generation), existing, hazards };
   }
 
-  /** Checks the evidence. A divert has nothing to clear: there the file wins by itself. */
+  /** Checks the evidence. Where the file wins by itself, there is nothing to clear. */
   #clearsEntry(resource: Declared, { brokerXml }: ReleaseInput): boolean {
     if (typeof brokerXml !== 'string') return false;
-    const { comparison } = this.#parts.fleet.require(resource.broker);
-    if (!comparison || !isRouting(resource))
+    const { file } = resourceKind(resource.kind);
+    const vendor = vendorOf(this.#parts.fleet.require(resource.broker).kind);
+    if (!file || !(resource.kind in vendor.resourceKinds))
       throw new Failure('UNSUPPORTED', 'This broker has no broker.xml.', { field: 'brokerXml' });
-    const obstacle = comparison.whyNotInFile(brokerXml, resource);
-    if (!obstacle) return resource.kind !== 'DIVERT';
+    const obstacle = file.whyNotIn(brokerXml, resource);
+    if (!obstacle) return file.isHidden;
     throw new Failure('REFUSED', `The file does not hold this ${noun(resource.kind)} as it is recorded. ${obstacle}`, {
       field: 'brokerXml',
     });
   }
 
-  async #yieldToFile(resource: Routing, actor: Principal): Promise<void> {
+  async #yieldToFile(resource: Declared, actor: Principal): Promise<void> {
     const { fleet, records, reconciler } = this.#parts;
     const broker = fleet.require(resource.broker);
     const inspection = await fleet.inspect(broker);

@@ -1,5 +1,6 @@
 import type { HazardCode } from '../../model/hazard.ts';
 import { checkText, invalid, type Maybe } from '../../model/input.ts';
+import type { Declared, DriftPolicy } from '../../model/resource.ts';
 
 export interface Guards {
   acceptHazards?: Maybe<readonly HazardCode[]>;
@@ -9,6 +10,17 @@ export interface Guards {
 export interface InstallInput extends Guards {
   broker: string;
   reason?: Maybe<string>;
+}
+
+export interface RoutingInput extends InstallInput {
+  onDrift?: Maybe<DriftPolicy>;
+}
+
+/** What an install asks for, checked as far as that needs no broker, and with its defaults. */
+export interface Wish<Kept extends Declared> {
+  wanted: Pick<Kept, 'kind' | 'name' | 'spec'>;
+  input: InstallInput;
+  isAdopting?: boolean;
 }
 
 const MAX_REASON_LENGTH = 2000;

@@ -1,16 +1,13 @@
 import { outsideGrant, type Scope } from '../../access/grant.ts';
-import { endsOf, onArtemis, placeOfName, placeOfResource } from '../../access/places.ts';
 import { fleetWithin } from '../../access/views.ts';
-import { type Declared, noun, type Resource } from '../../model/resource.ts';
+import { type Declared, isTap, noun, type Resource } from '../../model/resource.ts';
 import { activeNodes, type Fleet } from '../../port/fleet.ts';
+import { placeOfResource, resourceKind } from '../../port/registry.ts';
 import type { ChangesParts } from './changes.ts';
 
 // What a change must pass under a narrowed grant: both what it leaves and what it replaces lie within.
 
 type Named = Pick<Declared, 'broker' | 'kind' | 'name'>;
-
-/** The settings that send a match's messages to another address. */
-const ROUTES = ['deadLetterAddress', 'expiryAddress'] as const;
 
 export function partsWithin(parts: ChangesParts, scope: Scope): ChangesParts {
   return { ...parts, fleet: fleetWithin(parts.fleet, scope) };
@@ -21,7 +18,7 @@ function describe({ kind, name }: Pick<Resource, 'kind' | 'name'>): string {
 }
 
 export function requireNameWithin(scope: Scope, named: Named): void {
-  if (scope.isNarrowed) scope.require(placeOfName(named), describe(named));
+  if (scope.isNarrowed) scope.require(resourceKind(named.kind).placeOfName(named.broker, named.name), describe(named));
 }
 
 /** It names nothing but the name that the caller asked for. Call it before any other check can speak of the record. */
@@ -38,22 +35,17 @@ export function requireSpecWithin(
   if (!scope.isNarrowed) return;
   const resource = { ...wanted, broker } as Resource;
   scope.require(placeOfResource(resource), `all that ${describe(resource)} would touch`);
-  if (resource.kind === 'DIVERT' && resource.spec.transformer && !scope.hasEveryName) {
-    throw outsideGrant('every address, and a transformer can send a message to any');
-  }
-  if (resource.kind !== 'ADDRESS_SETTING') return;
-  for (const key of ROUTES) {
-    const target = resource.spec.values[key];
-    if (target) scope.require(onArtemis(broker, String(target)), `the \`${key}\` ${JSON.stringify(target)}`);
-  }
+  if (isTap(resource)) return;
+  for (const [place, what] of resourceKind(resource.kind).reaches?.(resource) ?? []) scope.require(place, what);
 }
 
-/** A divert's name says nothing of its ends, and its record may be behind, so the broker has to be asked. */
+/** Where a name says nothing of what it touches, the broker has to be asked: the record may be behind. */
 export async function requireRunningWithin(scope: Scope, fleet: Fleet, named: Named): Promise<void> {
-  if (named.kind !== 'DIVERT' || scope.hasEveryName) return;
+  const { placeOfName, place } = resourceKind(named.kind);
+  if (scope.hasEveryName || placeOfName(named.broker, named.name).names.length > 0) return;
   const broker = fleet.require(named.broker);
   const nodes = activeNodes(broker, await fleet.inspect(broker));
-  const diverts = await Promise.all(nodes.map((node) => broker.resources?.divert(node, named.name)));
-  const ends = diverts.flatMap((divert) => (divert ? endsOf(divert) : []));
-  scope.require(onArtemis(broker.name, ...ends), `what has the name ${JSON.stringify(named.name)}`);
+  for (const spec of await Promise.all(nodes.map((node) => broker.resources?.running?.(node, named)))) {
+    if (spec) scope.require(place({ ...named, spec }), `what has the name ${JSON.stringify(named.name)}`);
+  }
 }

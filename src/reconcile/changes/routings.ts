@@ -3,11 +3,11 @@ import { requireAccepted } from '../../model/confirmation.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Principal } from '../../model/principal.ts';
 import { type Declared, noun } from '../../model/resource.ts';
+import { resourceKind } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import type { ResourceRecords } from '../../store/resources/resources.ts';
-import type { Wish } from '../../vendors/artemis/routing/input.ts';
 import { Changes, type ChangesParts, type Installed } from './changes.ts';
-import type { Guards } from './input.ts';
+import type { Guards, Wish } from './input.ts';
 import {
   partsWithin,
   requireNameWithin,
@@ -33,14 +33,14 @@ export async function requireOwned(records: ResourceRecords, wanted: RoutingName
     throw new Failure(
       'NOT_FOUND',
       `Tapline owns no ${noun(kind)} ${JSON.stringify(name)} on broker ${JSON.stringify(broker)}, and touches nothing else. \`ownedResources\` lists what it owns.`,
-      { field: kind.endsWith('_SETTING') ? 'match' : 'name' },
+      { field: resourceKind(kind).nameField },
     );
   }
   checkGeneration(kind, record, wanted);
   return record;
 }
 
-/** What callers can do with diverts, settings, exchange bindings and policies. */
+/** What callers can do with the resources that they declare by name. */
 export class Routings {
   readonly #parts: ChangesParts;
   readonly #scope: Scope;
@@ -71,8 +71,8 @@ export class Routings {
   async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
     // Before the broker's lock is taken, which is not for a caller who has nothing on it.
     requireNameWithin(this.#scope, wanted);
-    // Only these removals can cost messages, or an exchange. Like any other, it is recorded even if the broker cannot be asked.
-    if (wanted.kind === 'POLICY' || wanted.kind === 'EXCHANGE_BINDING') {
+    // Like any other, it is recorded even if the broker cannot be asked.
+    if (resourceKind(wanted.kind).isRemovalChecked) {
       const plan = await this.planRemoval(wanted).catch((error: unknown) =>
         error instanceof Failure ? null : Promise.reject(error),
       );

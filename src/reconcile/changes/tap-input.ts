@@ -1,7 +1,8 @@
 import { type MaskInput, maskFrom } from '../../message/mask/spec.ts';
 import { formatDuration } from '../../model/duration.ts';
-import { checkName, checkText, invalid, type Maybe } from '../../model/input.ts';
+import { checkName, invalid, type Maybe } from '../../model/input.ts';
 import { type Bounds, DEFAULT_BUFFER, DEFAULT_RETENTION, type TapSource, type TapSpec } from '../../model/tap.ts';
+import { vendors } from '../../port/registry.ts';
 import type { Guards, InstallInput } from './input.ts';
 
 export interface BoundsInput {
@@ -13,15 +14,8 @@ export interface BoundsInput {
 
 export interface InstallTapInput extends InstallInput {
   name: string;
-  source: {
-    artemis?: Maybe<{ address: string; filter?: Maybe<string> }>;
-    rabbitmq?: Maybe<{
-      vhost?: Maybe<string>;
-      exchange: string;
-      bindingKeys?: Maybe<readonly string[]>;
-      keepBuffer?: Maybe<boolean>;
-    }>;
-  };
+  /** One field is set, named for a vendor. */
+  source: Readonly<Record<string, unknown>>;
   buffer?: Maybe<BoundsInput>;
   retention?: Maybe<BoundsInput>;
   removeAt?: Maybe<Date>;
@@ -54,24 +48,10 @@ function boundsFrom(field: string, input: Maybe<BoundsInput>, defaults: Bounds):
   };
 }
 
-function sourceFrom({ artemis, rabbitmq }: InstallTapInput['source']): TapSource {
-  if (artemis) {
-    checkText('source.artemis.filter', artemis.filter);
-    return { artemis: { address: artemis.address, filter: artemis.filter?.trim() ? artemis.filter : null } };
-  }
-  if (!rabbitmq) throw invalid('source', 'must have `artemis` or `rabbitmq`');
-  const keys = [...new Set(rabbitmq.bindingKeys)].sort();
-  checkText('source.rabbitmq.vhost', rabbitmq.vhost);
-  checkText('source.rabbitmq.exchange', rabbitmq.exchange);
-  for (const key of keys) checkText('source.rabbitmq.bindingKeys', key);
-  return {
-    rabbitmq: {
-      vhost: rabbitmq.vhost ?? '/',
-      exchange: rabbitmq.exchange,
-      bindingKeys: keys.length > 0 ? keys : null,
-      ...(rabbitmq.keepBuffer && { keepBuffer: true }),
-    },
-  };
+function sourceFrom(input: InstallTapInput['source']): TapSource {
+  const vendor = vendors.find(({ kind }) => input[kind]);
+  if (vendor) return { [vendor.kind]: vendor.tapSource.parse(input[vendor.kind]) };
+  throw invalid('source', `must have ${vendors.map(({ kind }) => `\`${kind}\``).join(' or ')}`);
 }
 
 /** Checks what needs no broker, and fills in the defaults. */

@@ -1,11 +1,11 @@
 import { Scope } from '../../access/grant.ts';
-import { placeOfResource } from '../../access/places.ts';
 import { UNLIMITED } from '../../access/views.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Hazard } from '../../model/hazard.ts';
 import type { Principal } from '../../model/principal.ts';
 import type { Tap } from '../../model/resource.ts';
-import { sourceAddress, type TapSpec } from '../../model/tap.ts';
+import { type TapSpec } from '../../model/tap.ts';
+import { placeOfResource, sourceOf } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import type { TapQuery } from '../../store/resources/resources.ts';
 import { Changes, type ChangesParts } from './changes.ts';
@@ -18,9 +18,8 @@ import { type InstallTapInput, type RemoveTapInput, tapSpecFrom } from './tap-in
 const PLANNED_ID = 'x'.repeat(RESOURCE_ID_LENGTH);
 
 function describeSource(spec: TapSpec): string {
-  const { rabbitmq } = spec.source;
-  const name = JSON.stringify(sourceAddress(spec));
-  return rabbitmq ? `the exchange ${name} in vhost ${JSON.stringify(rabbitmq.vhost)}` : name;
+  const [kind, source] = sourceOf(spec);
+  return kind.describe(source);
 }
 
 function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {

@@ -1,14 +1,14 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import type { Tap } from '../../model/resource.ts';
-import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../../port/broker.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
 import type { Meters } from '../../port/meters.ts';
 import { type Identities, withStandbys } from './cluster.ts';
 import { artemisComparison } from './comparison/facet.ts';
+import type { ComparisonFacet } from './comparison/model.ts';
+import type { ArtemisSettings } from './config.ts';
 import { artemisDefinitions } from './definitions/facet.ts';
 import { type DrainOptions, openDrain } from './drain/open.ts';
-import { artemisExport } from './export/facet.ts';
 import { artemisClients } from './inventory/clients.ts';
 import { artemisInventory } from './inventory/facet.ts';
 import { ArtemisNode } from './node.ts';
@@ -16,6 +16,14 @@ import { artemisQueues } from './queues/facet.ts';
 import { artemisResources } from './resources.ts';
 import { missingRights } from './rights.ts';
 import { artemisSending } from './sending/facet.ts';
+
+export interface ArtemisBroker extends Broker {
+  readonly comparison: ComparisonFacet;
+}
+
+export function isArtemis(broker: Broker | undefined): broker is ArtemisBroker {
+  return broker?.kind === 'ARTEMIS';
+}
 
 /** Capabilities are found by trying, which shows in the broker's logs; a dashboard that polls should not. */
 const CAPABILITIES_FRESH_MS = 30_000;
@@ -32,7 +40,7 @@ async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capabilit
   ]);
 }
 
-export function artemisBroker(settings: BrokerSettings, options: DrainOptions, meters?: Meters): Broker {
+export function artemisBroker(settings: ArtemisSettings, options: DrainOptions, meters?: Meters): ArtemisBroker {
   const nodes = settings.nodes.map(
     (node) => new ArtemisNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
   );
@@ -77,7 +85,6 @@ export function artemisBroker(settings: BrokerSettings, options: DrainOptions, m
     clients: artemisClients(named),
     queues: artemisQueues(named),
     sending: artemisSending(named),
-    export: artemisExport,
     comparison: artemisComparison(named),
     definitions: artemisDefinitions(named),
     close: async () => {

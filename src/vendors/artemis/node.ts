@@ -1,7 +1,8 @@
 import { Failure, messageOf } from '../../model/failure.ts';
-import type { BrokerSettings, NodeSettings } from '../../model/settings.ts';
+import type { NodeSettings } from '../../model/settings.ts';
 import { type NodeView, unreadNode } from '../../port/health.ts';
 import type { CallMeter } from '../../port/meters.ts';
+import type { ArtemisSettings } from './config.ts';
 import { AmqpEndpoint } from './drain/endpoint.ts';
 import { type Answers, JolokiaClient } from './jolokia/client.ts';
 import { ANY_BROKER, MBeans } from './jolokia/mbeans.ts';
@@ -32,7 +33,7 @@ export class ArtemisNode {
   #mbeans: MBeans | null = null;
   #identity: string | null = null;
 
-  constructor(node: NodeSettings, broker: BrokerSettings, meter?: CallMeter) {
+  constructor(node: NodeSettings, broker: ArtemisSettings, meter?: CallMeter) {
     this.name = node.name;
     this.amqp = new AmqpEndpoint(node.amqp, broker);
     this.#jolokia = new JolokiaClient(

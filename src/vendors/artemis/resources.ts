@@ -1,13 +1,5 @@
 import { type Hazard, hazard } from '../../model/hazard.ts';
-import {
-  isRabbitRouting,
-  isRouting,
-  isTap,
-  noun,
-  type Resource,
-  type Routing,
-  type Tap,
-} from '../../model/resource.ts';
+import { isTap, noun, type Resource, type Tap } from '../../model/resource.ts';
 import type { Observation, Observed, ResourceFacet } from '../../port/broker.ts';
 import { misplaced } from '../../port/steps.ts';
 import { applyStep } from './apply.ts';
@@ -16,6 +8,8 @@ import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
 import { observeAddressSetting, rehearseAddressSetting } from './routing/address-setting.ts';
 import { observeDivert, rehearseDivert } from './routing/divert.ts';
+import { chosenRoutingName } from './routing/divert-model.ts';
+import { isRouting, type Routing } from './routing/model.ts';
 import { type DivertRow, divertFrom, listDiverts } from './routing/read-diverts.ts';
 import {
   observeSecuritySetting,
@@ -58,7 +52,7 @@ async function observe(
     }
     taps.byResource.set(resource.id, observed);
   }
-  for (const other of resources.filter(isRabbitRouting))
+  for (const other of resources.filter((each) => !isTap(each) && !isRouting(each)))
     taps.byResource.set(other.id, { wanted: [], found: [], hazards: [misplaced(other)] });
   return taps;
 }
@@ -96,7 +90,7 @@ export function artemisResources(
           ? validateRouting(resource)
           : [misplaced(resource)],
     async rehearse(node, resource, previous) {
-      if (isRabbitRouting(resource)) return [];
+      if (!isTap(resource) && !isRouting(resource)) return [];
       if (resource.intent !== 'present')
         return resource.kind === 'SECURITY_SETTING' ? rehearseSecurityRemoval(named(node), resource) : [];
       const denial = await missingRights(named(node), resource.kind);
@@ -104,9 +98,11 @@ export function artemisResources(
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
     observe: (node, resources) => observe(named(node), installation, identities(), resources),
-    async divert(node, name) {
-      const row = (await listDiverts(named(node))).find(({ UniqueName }) => UniqueName === name);
-      return row ? divertFrom(row) : null;
+    async running(node, { kind, name }) {
+      const row = kind === 'DIVERT' && (await listDiverts(named(node))).find(({ UniqueName }) => UniqueName === name);
+      if (!row) return null;
+      const { name: _, ...divert } = divertFrom(row);
+      return { ...divert, routingName: chosenRoutingName({ ...divert, name }), onDrift: 'REPORT' };
     },
     apply: (node, step) => applyStep(named(node), step),
   };

@@ -1,6 +1,7 @@
-import type { Routing, Tap } from '../../model/resource.ts';
+import type { Tap } from '../../model/resource.ts';
 import { exec, isDenied, type JolokiaReply } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
+import type { Routing } from './routing/model.ts';
 
 /** Arguments, by operation. */
 export type Probes = Record<string, (string | boolean | number | null)[]>;

@@ -1,5 +1,5 @@
 import { Failure } from '../../model/failure.ts';
-import type { RabbitMqSettings } from '../../model/settings.ts';
+import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { CaptureOptions } from '../../port/drain.ts';
 import { type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
@@ -13,7 +13,7 @@ import { rabbitTaps } from './taps/facet.ts';
 import { rabbitClients } from './topology/clients.ts';
 import { rabbitTopology } from './topology/facet.ts';
 
-export function rabbitBroker(settings: RabbitMqSettings, options: CaptureOptions, meters?: Meters): Broker {
+export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, meters?: Meters): Broker {
   const nodes = settings.nodes.map(
     (node) => new RabbitNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
   );

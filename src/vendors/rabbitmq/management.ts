@@ -1,7 +1,7 @@
 import { parse } from 'lossless-json';
 import { Pool } from 'undici';
 import { Failure } from '../../model/failure.ts';
-import type { RabbitMqSettings } from '../../model/settings.ts';
+import type { BrokerSettings } from '../../model/settings.ts';
 import { explainConnectionError, Pacer } from '../../port/connection.ts';
 import { LoginGate } from '../../port/login-gate.ts';
 import { type CallMeter, metered } from '../../port/meters.ts';
@@ -90,13 +90,13 @@ export function refusalOf({ method, path }: Call, reply: Reply): Failure {
 /** One node's management API, behind a rate limit. */
 export class Management {
   readonly #url: URL;
-  readonly #settings: RabbitMqSettings;
+  readonly #settings: BrokerSettings;
   readonly #pool: Pool;
   readonly #pacer: Pacer;
   readonly #gate = new LoginGate();
   readonly #meter: CallMeter | undefined;
 
-  constructor(url: string, settings: RabbitMqSettings, meter?: CallMeter) {
+  constructor(url: string, settings: BrokerSettings, meter?: CallMeter) {
     this.#meter = meter;
     this.#url = new URL(url);
     this.#settings = settings;

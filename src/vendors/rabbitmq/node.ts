@@ -1,5 +1,5 @@
 import { Failure, messageOf } from '../../model/failure.ts';
-import type { NodeSettings, RabbitMqSettings } from '../../model/settings.ts';
+import type { BrokerSettings, NodeSettings } from '../../model/settings.ts';
 import { whyPortIsClosed } from '../../port/connection.ts';
 import { type Health, type NodeView, unreadNode } from '../../port/health.ts';
 import type { CallMeter } from '../../port/meters.ts';
@@ -10,13 +10,13 @@ import { Dialer } from './taps/dialer.ts';
 export class RabbitNode {
   readonly name: string;
   readonly amqpUrl: string;
-  readonly settings: RabbitMqSettings;
+  readonly settings: BrokerSettings;
   readonly management: Management;
   /** With its own rate limit and connections, so that following an unbind waits behind no query or restore. */
   readonly urgent: Management;
   readonly dialer: Dialer = new Dialer(this);
 
-  constructor(node: NodeSettings, settings: RabbitMqSettings, meter?: CallMeter) {
+  constructor(node: NodeSettings, settings: BrokerSettings, meter?: CallMeter) {
     this.name = node.name;
     this.amqpUrl = node.amqp;
     this.settings = settings;

@@ -1,20 +1,14 @@
 import { Failure } from '../../model/failure.ts';
 import { type Hazard, hazard } from '../../model/hazard.ts';
 import { remember } from '../../model/memo.ts';
-import {
-  type Declared,
-  isRabbitRouting,
-  isTap,
-  type RabbitRouting,
-  type Resource,
-  type Tap,
-} from '../../model/resource.ts';
+import { type Declared, isTap, type Resource, type Tap } from '../../model/resource.ts';
 import type { Observed, ResourceFacet, Step } from '../../port/broker.ts';
 import { misplaced } from '../../port/steps.ts';
 import { readExchange } from './exchange.ts';
 import { type Management, type Path, whyNotAddressable } from './management.ts';
 import type { RabbitNode } from './node.ts';
 import { observeBinding, type Reader, rehearseBinding } from './routing/exchange-binding.ts';
+import { isRabbitRouting, type RabbitRouting } from './routing/model.ts';
 import { observePolicy, rehearsePolicy } from './routing/policy.ts';
 import type { RabbitTaps } from './taps/facet.ts';
 import { clusterHazards } from './taps/stranded.ts';
@@ -100,7 +94,6 @@ export function rabbitResources(named: (node: string) => RabbitNode, taps: Rabbi
       ]);
       return { ...observation, byResource: new Map([...observation.byResource, ...byResource]) };
     },
-    divert: async () => null,
     apply: (node, step) =>
       step.object.kind === 'POLICY' || step.object.kind === 'EXCHANGE_BINDING'
         ? write(named(node).management, step)

@@ -1,10 +1,12 @@
 import { scopeOf } from '../../../access/grant.ts';
-import { whole } from '../../../access/places.ts';
 import { hasRole } from '../../../access/roles.ts';
 import { Failure } from '../../../model/failure.ts';
+import { whole } from '../../../model/place.ts';
 import type { Principal } from '../../../model/principal.ts';
 import { activeNodes, type Fleet } from '../../../port/fleet.ts';
 import type { Owned } from '../../../reconcile/owned.ts';
+import { isArtemis } from '../broker.ts';
+import { isRouting } from '../routing/model.ts';
 import { type Comparison, type Difference, type Findings, type UnreadNode, unverifiable } from './model.ts';
 
 export interface ComparisonInput {
@@ -28,13 +30,16 @@ function byKindAndName(a: Difference, b: Difference): number {
 export async function compareFile(input: ComparisonInput, parts: ComparisonParts): Promise<Comparison> {
   const { fleet, owned, principal } = parts;
   const broker = fleet.require(input.broker);
-  if (!broker.comparison) {
+  if (!isArtemis(broker)) {
     throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no broker.xml.`, { field: 'broker' });
   }
   scopeOf(principal).require(whole(broker.name), 'the whole broker, which a comparison speaks of');
   const file = broker.comparison.read(input.xml, input.onlyNamed ?? false);
   const [inspection, ownership] = await Promise.all([fleet.inspect(broker), owned.on(broker.name)]);
-  const request = { records: [...ownership.routing, ...ownership.taps], maySeeSecrets: hasRole(principal, 'operator') };
+  const request = {
+    records: [...ownership.declared.filter(isRouting), ...ownership.taps],
+    maySeeSecrets: hasRole(principal, 'operator'),
+  };
 
   const results = await Promise.all(
     activeNodes(broker, inspection).map(async (node) => {

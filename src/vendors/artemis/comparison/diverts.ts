@@ -1,5 +1,5 @@
-import type { Routing } from '../../../model/resource.ts';
 import type { Divert } from '../routing/divert-model.ts';
+import type { Routing } from '../routing/model.ts';
 import { divertDifferent, divertOnlyInFile, divertOnlyRunning, type Force, type Situation } from './effects.ts';
 import type { FileEntry } from './entries.ts';
 import {

@@ -1,4 +1,4 @@
-import type { Routing } from '../../../model/resource.ts';
+import type { Routing } from '../routing/model.ts';
 import { always, type Effects, type Outcome } from './model.ts';
 
 // What Artemis does with a file. It keeps what was made over management in its journal. At a start or reload the

@@ -1,8 +1,9 @@
-import { isRouting, isTap, noun, type Routing, type Tap } from '../../../model/resource.ts';
-import { sourceAddress } from '../../../model/tap.ts';
+import { isTap, noun, type Tap } from '../../../model/resource.ts';
+import { sourceAddress } from '../../../port/registry.ts';
 import { whyNotXmlName } from '../export/names.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import { isRouting, type Routing } from '../routing/model.ts';
 import { effectiveGrants, effectiveSettings } from '../settings/effective.ts';
 import { compareDiverts } from './diverts.ts';
 import type { Force } from './effects.ts';
@@ -108,7 +109,7 @@ async function compare(file: BrokerFile, node: ArtemisNode, request: ComparisonR
 }
 
 /** It names fields, never values: a transformer's may be secret. */
-function whyNotInFile(xml: string, resource: Routing): string | null {
+export function whyNotInFile(xml: string, resource: Routing): string | null {
   const section = readBrokerFile(xml).sections[resource.kind];
   const subject = `${noun(resource.kind)} ${JSON.stringify(resource.name)}`;
   const entry = section.entries.get(resource.name);
@@ -133,6 +134,5 @@ export function artemisComparison(nodeNamed: (name: string) => ArtemisNode): Com
         compareWith: (node, request) => compare(file, nodeNamed(node), request),
       };
     },
-    whyNotInFile,
   };
 }

@@ -1,5 +1,5 @@
-import type { Routing } from '../../../model/resource.ts';
 import { chosenRoutingName, type Divert } from '../routing/divert-model.ts';
+import type { Routing } from '../routing/model.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
 import { type Grant, normalGrants } from '../settings/grant.ts';
 import type { FieldDifference } from './model.ts';

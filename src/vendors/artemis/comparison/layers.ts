@@ -1,4 +1,4 @@
-import type { Routing } from '../../../model/resource.ts';
+import type { Routing } from '../routing/model.ts';
 import { siblingAddress } from '../settings/effective.ts';
 import type { FileEntry } from './entries.ts';
 import { type Fields, recordedFields } from './fields.ts';

@@ -1,5 +1,6 @@
 import { Failure } from '../../../model/failure.ts';
-import type { Resource, Routing } from '../../../model/resource.ts';
+import type { Resource } from '../../../model/resource.ts';
+import type { Routing } from '../routing/model.ts';
 
 export const MAX_FILE_BYTES = 10_000_000;
 
@@ -114,8 +115,6 @@ export interface ConfigurationFile extends Pick<Comparison, 'scope' | 'isFragmen
 export interface ComparisonFacet {
   /** Throws INVALID_INPUT or LIMIT_EXCEEDED if the file is unreadable. With `onlyNamed`, its silence means nothing. */
   read(xml: string, onlyNamed: boolean): ConfigurationFile;
-  /** Why the file cannot stand in for this resource; null if it defines it just so. Throws if the file is unreadable. */
-  whyNotInFile(xml: string, resource: Routing): string | null;
 }
 
 export const SECTION_NAMES: Record<ComparedKind, string> = {

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { matchesAddress } from '../../../access/address-pattern.ts';
-import type { OwnedAddressSetting, Resource, Routing } from '../../../model/resource.ts';
+import type { Resource } from '../../../model/resource.ts';
 import { grantsPayload } from '../payloads.ts';
+import type { OwnedAddressSetting, Routing } from '../routing/model.ts';
 import { validateRouting } from '../routing/validate.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
 import { neighbourAddresses, probeAddress } from '../settings/effective.ts';

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { matchesAddress } from '../../../access/address-pattern.ts';
-import type { OwnedDivert, Resource } from '../../../model/resource.ts';
+import type { Resource } from '../../../model/resource.ts';
 import type { Divert } from '../routing/divert-model.ts';
+import type { OwnedDivert } from '../routing/model.ts';
 import { probeAddress } from '../settings/effective.ts';
 import { withoutQuirks } from '../settings/grant-quirks.ts';
 import { type Comparison, differingKeys } from './change.ts';

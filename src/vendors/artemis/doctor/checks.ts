@@ -1,5 +1,5 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
-import type { BrokerSettings, NodeSettings } from '../../../model/settings.ts';
+import type { NodeSettings } from '../../../model/settings.ts';
 import { connectionFix, knock } from '../../../port/diagnose.ts';
 import {
   type CheckName,
@@ -13,6 +13,7 @@ import {
   versionFinding,
 } from '../../../port/diagnosis.ts';
 import type { NodeView } from '../../../port/health.ts';
+import type { ArtemisSettings } from '../config.ts';
 import { ANY_BROKER } from '../jolokia/mbeans.ts';
 import { JolokiaTransport, type Obstacle } from '../jolokia/transport.ts';
 import { ArtemisNode } from '../node.ts';
@@ -30,7 +31,7 @@ const managementFix = (error: string): string =>
 const amqpFix = (error: string): string => connectionFix(error, 'amqp', ACCEPTOR);
 
 /** The console checks the path, then the credentials, then the Origin, so one answer settles all up to its refusal. */
-function entryFindings(url: string, { username, origin }: BrokerSettings, obstacle: Obstacle | null): Findings {
+function entryFindings(url: string, { username, origin }: ArtemisSettings, obstacle: Obstacle | null): Findings {
   const reachability = passed(`${url} answers.`);
   const credentials = passed(`User ${JSON.stringify(username)} is let in.`);
   switch (obstacle?.kind) {
@@ -73,7 +74,7 @@ function entryFindings(url: string, { username, origin }: BrokerSettings, obstac
 
 async function enter(
   url: string,
-  settings: BrokerSettings,
+  settings: ArtemisSettings,
 ): Promise<{ findings: Findings; obstacle?: Obstacle['kind'] }> {
   const transport = new JolokiaTransport(url, settings);
   try {
@@ -87,7 +88,7 @@ async function enter(
   }
 }
 
-async function brokerFindings(node: ArtemisNode, view: NodeView, settings: BrokerSettings): Promise<Findings> {
+async function brokerFindings(node: ArtemisNode, view: NodeView, settings: ArtemisSettings): Promise<Findings> {
   const detail = view.health.detail ?? '';
   if (view.health.state === 'UNAUTHORIZED') return { rights: failed(detail, GRANT_RIGHTS) };
   if (view.version === null) {
@@ -133,7 +134,7 @@ function narrowed(credentials: Finding, amqp: Finding, isRefused: boolean): Find
 /** Changes nothing. A wrong password is sent once to each port; with `whyNoLogin`, none is sent at all. */
 export async function diagnoseArtemis(
   address: NodeSettings,
-  settings: BrokerSettings,
+  settings: ArtemisSettings,
   whyNoLogin: string | null,
 ): Promise<NodeDiagnosis> {
   if (whyNoLogin) {

@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
-import type { BrokerSettings } from '../../../model/settings.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import { type Finding, failed, notChecked, passed, warning } from '../../../port/diagnosis.ts';
+import type { ArtemisSettings } from '../config.ts';
 import { addressesStarting } from '../inventory/addresses.ts';
 import { listBridges } from '../inventory/bridges.ts';
 import { readPattern } from '../inventory/patterns.ts';
@@ -63,7 +63,7 @@ export async function rightsFinding(node: ArtemisNode): Promise<Finding> {
 }
 
 /** Only the properties files can be asked for a user's roles. Trying the role out would take a tap queue. */
-export async function tapRoleFinding(node: ArtemisNode, { username, tapRole }: BrokerSettings): Promise<Finding> {
+export async function tapRoleFinding(node: ArtemisNode, { username, tapRole }: ArtemisSettings): Promise<Finding> {
   const [user, role] = [JSON.stringify(username), JSON.stringify(tapRole)];
   const roles = await node
     .query(({ broker }) => ({ users: exec(broker, 'listUser', username) }))

@@ -3,11 +3,11 @@ import { connect as connectTls } from 'node:tls';
 import rhea, { type AmqpError, type Connection, type ConnectionOptions, type EventContext } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import { randomId } from '../../../model/random-id.ts';
-import type { BrokerSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
 import { explainConnectionError } from '../../../port/connection.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
 import { LoginGate } from '../../../port/login-gate.ts';
+import type { ArtemisSettings } from '../config.ts';
 import { MAX_CREDIT } from './credit.ts';
 
 /** rhea gives a silent connection up after twice this. */
@@ -45,10 +45,10 @@ function readInTurns(socket: Socket): (isThrottled: boolean) => void {
 /** One node's AMQP address. It never reconnects by itself: a drain has to count its losses first. */
 export class AmqpEndpoint {
   readonly #url: URL;
-  readonly #settings: BrokerSettings;
+  readonly #settings: ArtemisSettings;
   readonly #gate = new LoginGate();
 
-  constructor(url: string, settings: BrokerSettings) {
+  constructor(url: string, settings: ArtemisSettings) {
     this.#url = new URL(url);
     this.#settings = settings;
   }

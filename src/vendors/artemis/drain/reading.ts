@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { artemisSource, sourceAddress } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../../port/broker.ts';
+import { sourceAddress } from '../../../port/registry.ts';
 import { type Identities, readCluster, untappedMembers } from '../cluster.ts';
 import { type Answer, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
@@ -11,6 +11,7 @@ import { foundDivert, type QueueRow } from '../taps/found.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
 import type { TapNames } from '../taps/names.ts';
 import { tapDiverts } from '../taps/recipe.ts';
+import { artemisSource } from '../taps/source.ts';
 
 /** What one bulk request shows of a tap on a node. Counters run from the broker's start or the queue's creation. */
 export interface Reading {

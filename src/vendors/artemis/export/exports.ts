@@ -1,12 +1,16 @@
 import { scopeOf } from '../../../access/grant.ts';
 import { hasRole } from '../../../access/roles.ts';
 import type { Principal } from '../../../model/principal.ts';
-import { noun, type OwnedDivert, type Routing } from '../../../model/resource.ts';
+import { noun } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { Broker } from '../../../port/broker.ts';
 import type { NodeView } from '../../../port/health.ts';
+import { isArtemis } from '../broker.ts';
 import type { Divert } from '../routing/divert-model.ts';
-import type { Export, Exportable, ExportFormat, ExportTarget } from './model.ts';
+import { type OwnedDivert, type Routing } from '../routing/model.ts';
+import type { Export, Exportable, ExportFormat, ExportTarget, Spelling } from './model.ts';
+import { brokerProperties } from './properties.ts';
+import { brokerXml } from './xml.ts';
 
 /** As the first of its nodes has it. */
 export interface RunningDivert extends Divert {
@@ -24,6 +28,8 @@ export interface Running {
   /** Null if they could not be read. */
   bridgeNames: readonly string[] | null;
 }
+
+const SPELLINGS: Record<ExportFormat, Spelling> = { xml: brokerXml, properties: brokerProperties };
 
 const UNKNOWN_TARGET: ExportTarget = { versions: [], bridgeNames: [] };
 
@@ -86,13 +92,11 @@ function recordNotes({ name, status }: OwnedDivert, diverts: readonly Divert[]):
 
 /** Writes one broker's routing in one format, for one caller. */
 export class Exporter {
-  readonly #broker: Broker | undefined;
-  readonly #format: ExportFormat;
+  readonly #spelling: Spelling | null;
   readonly #principal: Principal;
 
   constructor(broker: Broker | undefined, format: ExportFormat, principal: Principal) {
-    this.#broker = broker;
-    this.#format = format;
+    this.#spelling = isArtemis(broker) ? SPELLINGS[format] : null;
     this.#principal = principal;
   }
 
@@ -130,11 +134,11 @@ export class Exporter {
       if (record.kind === 'DIVERT') notes.push(...recordNotes(record, diverts));
       else offer(exportable(record), whyUnproven(record), []);
     }
-    return this.#broker?.export?.[this.#format].document(objects, notes) ?? { text: null, notes };
+    return this.#spelling?.document(objects, notes) ?? { text: null, notes };
   }
 
   #fragment(object: Exportable, known: string | null, target: ExportTarget, remarks: string[]): Export {
-    const spelling = this.#broker?.export?.[this.#format];
+    const spelling = this.#spelling;
     if (!spelling) return { text: null, notes: ['Its broker is not in the configuration as an Artemis broker.'] };
     const reason = known ?? this.#obstacle(object, target);
     if (reason) return { text: null, notes: [reason] };
@@ -148,6 +152,6 @@ export class Exporter {
     if (hasSecrets && !hasRole(this.#principal, 'operator')) {
       return "Its transformer's properties may be secrets, which need the role `operator`.";
     }
-    return this.#broker?.export?.[this.#format].obstacle(object, target) ?? null;
+    return this.#spelling?.obstacle(object, target) ?? null;
   }
 }

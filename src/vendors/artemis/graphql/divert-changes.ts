@@ -3,9 +3,9 @@ import { builder } from '../../../graphql/builder.ts';
 import { HazardType, orFailure, resultOf } from '../../../graphql/failure.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { HAZARDS, removalResult, routingFields } from '../../../graphql/resources/results.ts';
-import type { OwnedDivert } from '../../../model/resource.ts';
 import type { Installed } from '../../../reconcile/changes/changes.ts';
 import { divertWish } from '../routing/input.ts';
+import type { OwnedDivert } from '../routing/model.ts';
 import { DivertType, type ListedDivert } from './divert.ts';
 import { DivertRoutingType, OwnedDivertType } from './routing.ts';
 
@@ -113,6 +113,7 @@ builder.mutationFields((t) => ({
     ),
     type: AdoptDivertResult,
     args: { input: t.arg({ type: AdoptDivertInput, required: true, description: 'Which divert.' }) },
-    resolve: (_root, { input }, { handover, principal }) => orFailure(() => handover.adopt(input, principal)),
+    resolve: (_root, { input }, { handover, principal }) =>
+      orFailure(() => handover.adopt({ ...input, kind: 'DIVERT' }, principal) as Promise<Installed<OwnedDivert>>),
   }),
 }));

@@ -1,15 +1,16 @@
 import type { GraphQLResolveInfo } from 'graphql';
 import { oncePerRequest } from '../../../graphql/access/scope.ts';
-import { ArtemisBroker, inspect } from '../../../graphql/brokers/broker.ts';
+import { inspect } from '../../../graphql/brokers/broker.ts';
 import { liveOn } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
 import type { Context } from '../../../graphql/context.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { Failure } from '../../../model/failure.ts';
-import type { Routing } from '../../../model/resource.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { Exporter } from '../export/exports.ts';
 import type { Export, ExportFormat } from '../export/model.ts';
+import { isRouting, type Routing } from '../routing/model.ts';
+import { ArtemisBroker } from './broker.ts';
 import { DivertType, divertsOn, type ListedDivert } from './divert.ts';
 import { OwnedAddressSettingType, OwnedDivertType, OwnedSecuritySettingType } from './routing.ts';
 
@@ -83,7 +84,7 @@ for (const format of ['xml', 'properties'] as const) {
     isLive: true,
   };
   addFields<Broker>(ArtemisBroker, format, whole, async (broker, context, info) => {
-    const [{ diverts, unreadNodes }, bridges, { routing }, { nodes }] = await Promise.all([
+    const [{ diverts, unreadNodes }, bridges, { declared }, { nodes }] = await Promise.all([
       divertsOn(broker, context, info),
       bridgeNames(broker.name, context, info),
       ownershipOn(broker.name, context, info),
@@ -93,7 +94,7 @@ for (const format of ['xml', 'properties'] as const) {
       diverts,
       unreadNodes,
       bridgeNames: bridges,
-      records: routing,
+      records: declared.filter(isRouting),
       nodes,
     });
   });

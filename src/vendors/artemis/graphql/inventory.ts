@@ -1,5 +1,4 @@
 import type { FieldRef, ObjectFieldBuilder } from '@pothos/core';
-import { ArtemisBroker } from '../../../graphql/brokers/broker.ts';
 import { following } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
 import { ArtemisQueue, queueList } from '../../../graphql/queues/queue.ts';
@@ -7,6 +6,7 @@ import type { Broker } from '../../../port/broker.ts';
 import { AddressType, addressList } from './address.ts';
 import { AddressSettings } from './address-settings.ts';
 import { BridgeType, bridgeList } from './bridge.ts';
+import { ArtemisBroker } from './broker.ts';
 import { DivertType, divertList } from './divert.ts';
 import { GrantType } from './grant.ts';
 import { EFFECTIVE_GRANTS, EFFECTIVE_SETTINGS, ONE_NODE } from './links.ts';

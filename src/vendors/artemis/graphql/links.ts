@@ -4,7 +4,7 @@ import { builder } from '../../../graphql/builder.ts';
 import { ArtemisQueue, queueList } from '../../../graphql/queues/queue.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
-import { sourceAddress } from '../../../model/tap.ts';
+import { sourceAddress } from '../../../port/registry.ts';
 import { indexBy, indexByMatch } from '../../../queues/listing/address-index.ts';
 import { AddressType, addressList } from './address.ts';
 import { AddressSettings } from './address-settings.ts';

@@ -1,21 +1,12 @@
 import { hasRole } from '../../../access/roles.ts';
 import { builder, describedEnum } from '../../../graphql/builder.ts';
 import { OwnedResource } from '../../../graphql/resources/owned.ts';
-import {
-  DRIFT_POLICIES,
-  type OwnedAddressSetting,
-  type OwnedDivert,
-  type OwnedSecuritySetting,
-} from '../../../model/resource.ts';
+import { DriftPolicy } from '../../../graphql/resources/status.ts';
 import { DIVERT_ROUTING_TYPES, type Transformer } from '../routing/divert-model.ts';
+import { type OwnedAddressSetting, type OwnedDivert, type OwnedSecuritySetting } from '../routing/model.ts';
 import { AddressSettings } from './address-settings.ts';
 import { GrantType } from './grant.ts';
 
-export const DriftPolicy = describedEnum(
-  'DriftPolicy',
-  'What Tapline does about a change made by hand.',
-  DRIFT_POLICIES,
-);
 export const DivertRoutingType = describedEnum(
   'DivertRoutingType',
   'Which queues of its target a divert routes to.',

@@ -10,9 +10,9 @@ import {
   routingFields,
   settingNamed,
 } from '../../../graphql/resources/results.ts';
-import type { OwnedAddressSetting, OwnedSecuritySetting } from '../../../model/resource.ts';
 import type { Installed } from '../../../reconcile/changes/changes.ts';
 import { addressSettingWish, securitySettingWish } from '../routing/input.ts';
+import type { OwnedAddressSetting, OwnedSecuritySetting } from '../routing/model.ts';
 import { AddressSettingsInput } from './address-settings.ts';
 import { GrantInput } from './grant.ts';
 import { OwnedAddressSettingType, OwnedSecuritySettingType } from './routing.ts';

@@ -1,5 +1,4 @@
 import { oncePerRequest } from '../../../graphql/access/scope.ts';
-import { ArtemisBroker } from '../../../graphql/brokers/broker.ts';
 import { following, liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
@@ -7,6 +6,7 @@ import { ACCEPTED_HAZARDS, mutation } from '../../../graphql/mutation.ts';
 import { listingOf } from '../../../graphql/paging/listing.ts';
 import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../../../port/inventory.ts';
 import { AddressType } from './address.ts';
+import { ArtemisBroker } from './broker.ts';
 import { addListedFields, counterFields } from './listed.ts';
 
 const SIZE =

@@ -1,14 +1,14 @@
 import { Pool } from 'undici';
 import { Failure } from '../../../model/failure.ts';
-import type { BrokerSettings } from '../../../model/settings.ts';
 import { explainConnectionError } from '../../../port/connection.ts';
 import { LoginGate } from '../../../port/login-gate.ts';
 import { type CallMeter, metered } from '../../../port/meters.ts';
+import type { ArtemisSettings } from '../config.ts';
 import { isReply, type JolokiaReply, type JolokiaRequest, parseExact } from './protocol.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 
-export type TransportSettings = Pick<BrokerSettings, 'username' | 'password' | 'origin' | 'tls' | 'requestTimeoutMs'>;
+export type TransportSettings = Pick<ArtemisSettings, 'username' | 'password' | 'origin' | 'tls' | 'requestTimeoutMs'>;
 
 const CODES = {
   address: 'BROKER_UNREACHABLE',

@@ -1,9 +1,9 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { OwnedAddressSetting } from '../../../model/resource.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings, neighbourAddresses, probeAddress } from '../settings/effective.ts';
 import { ignoredKeys, settingsToJson } from '../settings/jolokia.ts';
+import type { OwnedAddressSetting } from './model.ts';
 
 /** Only the keys that we set are compared: the others come from entries that are not ours. */
 export async function observeAddressSetting(node: ArtemisNode, { name, spec }: OwnedAddressSetting): Promise<Observed> {

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { OwnedDivert } from '../../../model/resource.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import { fixedChanges } from '../apply.ts';
 import { exec, read } from '../jolokia/protocol.ts';
@@ -10,6 +9,7 @@ import { effectiveSettings } from '../settings/effective.ts';
 import { DIVERT_STAGE } from '../taps/recipe.ts';
 import { type DivertSurroundings, divertHazards, starvedTaps } from './divert-hazards.ts';
 import { chosenRoutingName, type Divert } from './divert-model.ts';
+import type { OwnedDivert } from './model.ts';
 import { DivertBindings, type DivertRow, divertFrom, listDiverts, readBindings } from './read-diverts.ts';
 
 /** A spec is shown in plans, logs and drift, and a transformer's properties may be secrets: it only says if they agree. */

@@ -1,19 +1,9 @@
 import { checkName, checkText, invalid, type Maybe } from '../../../model/input.ts';
-import type {
-  Declared,
-  DriftPolicy,
-  OwnedAddressSetting,
-  OwnedDivert,
-  OwnedSecuritySetting,
-} from '../../../model/resource.ts';
-import type { InstallInput } from '../../../reconcile/changes/input.ts';
+import type { RoutingInput, Wish } from '../../../reconcile/changes/input.ts';
 import { settingValuesFrom } from '../settings/address-settings.ts';
 import { type Grant, normalGrants } from '../settings/grant.ts';
 import type { DivertRoutingType, Transformer } from './divert-model.ts';
-
-export interface RoutingInput extends InstallInput {
-  onDrift?: Maybe<DriftPolicy>;
-}
+import type { OwnedAddressSetting, OwnedDivert, OwnedSecuritySetting } from './model.ts';
 
 interface TransformerInput {
   className: string;
@@ -39,13 +29,6 @@ export interface InstallAddressSettingInput extends RoutingInput {
 export interface InstallSecuritySettingInput extends RoutingInput {
   match: string;
   grants: readonly Grant[];
-}
-
-/** What an install asks for, checked as far as that needs no broker, and with its defaults. */
-export interface Wish<Kept extends Declared> {
-  wanted: Pick<Kept, 'kind' | 'name' | 'spec'>;
-  input: InstallInput;
-  isAdopting?: boolean;
 }
 
 const MAX_ROLES = 1000;

@@ -1,6 +1,5 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { OwnedSecuritySetting } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import { read } from '../jolokia/protocol.ts';
@@ -9,6 +8,7 @@ import { grantsPayload } from '../payloads.ts';
 import { effectiveGrants, probeAddress, siblingAddress } from '../settings/effective.ts';
 import type { Grant } from '../settings/grant.ts';
 import { grantsBeyond, lostGrants, widenedGrants, withoutQuirks } from '../settings/grant-quirks.ts';
+import type { OwnedSecuritySetting } from './model.ts';
 
 const MAX_ADDRESSES_CHECKED = 2000;
 

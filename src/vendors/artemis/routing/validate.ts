@@ -1,11 +1,11 @@
 import type { Hazard } from '../../../model/hazard.ts';
-import type { OwnedDivert, Routing } from '../../../model/resource.ts';
 import { addressProblem, type NameProblem } from '../address-names.ts';
 import { whyNotXmlName } from '../export/names.ts';
 import { checkFilter } from '../filter/filter.ts';
 import { slipIn } from '../filter/slips.ts';
 import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
 import { whyNotAttribute } from '../settings/text.ts';
+import type { OwnedDivert, Routing } from './model.ts';
 
 // What is installed must work exactly, and must be able to move into broker.xml unchanged.
 

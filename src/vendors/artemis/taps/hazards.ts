@@ -1,5 +1,6 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import { sourceAddress, type TapSpec } from '../../../model/tap.ts';
+import { type TapSpec } from '../../../model/tap.ts';
+import { sourceAddress } from '../../../port/registry.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
 import { type DivertRow, exclusiveDivertsOn } from '../routing/read-diverts.ts';
 

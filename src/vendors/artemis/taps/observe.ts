@@ -1,7 +1,7 @@
 import { unaccepted } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { sourceAddress } from '../../../model/tap.ts';
 import type { BrokerObject, Observation, Observed, Unmatched } from '../../../port/broker.ts';
+import { sourceAddress } from '../../../port/registry.ts';
 import { addressesStarting } from '../inventory/addresses.ts';
 import { readPattern } from '../inventory/patterns.ts';
 import { queuesOfAddressesStarting } from '../inventory/queues.ts';

@@ -1,4 +1,4 @@
-import { artemisSource, type TapSpec } from '../../../model/tap.ts';
+import { type TapSpec } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../../port/broker.ts';
 import { checkFilter } from '../filter/filter.ts';
 import { divertPayload, grantsPayload } from '../payloads.ts';
@@ -7,6 +7,7 @@ import type { Grant } from '../settings/grant.ts';
 import { ignoredKeys } from '../settings/jolokia.ts';
 import type { TapNames } from './names.ts';
 import { bufferSettings, COUNTER_SETTINGS, type TapSettings } from './settings.ts';
+import { artemisSource } from './source.ts';
 
 /** The buffer is made, and read back, before any divert feeds it. */
 export const BUFFER_STAGE = 0;

@@ -1,5 +1,5 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
-import type { NodeSettings, RabbitMqSettings } from '../../../model/settings.ts';
+import type { BrokerSettings, NodeSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
 import { connectionFix, knock } from '../../../port/diagnose.ts';
 import {
@@ -89,7 +89,7 @@ async function tryAmqp({ amqpUrl, settings, dialer }: RabbitNode): Promise<{ amq
 /** Changes nothing. A wrong password is sent once; with `whyNoLogin`, none is sent at all. */
 export async function diagnoseRabbitMq(
   address: NodeSettings,
-  settings: RabbitMqSettings,
+  settings: BrokerSettings,
   whyNoLogin: string | null,
   installationId: string,
 ): Promise<NodeDiagnosis> {

@@ -3,9 +3,9 @@ import { builder, type Types } from '../../../graphql/builder.ts';
 import { HazardType, orFailure, resultOf } from '../../../graphql/failure.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { HAZARDS, removalResult, routingFields } from '../../../graphql/resources/results.ts';
-import type { RabbitRouting } from '../../../model/resource.ts';
 import type { Installed } from '../../../reconcile/changes/changes.ts';
 import { bindingNamed, bindingWish, policyNamed, policyWish } from '../routing/input.ts';
+import type { RabbitRouting } from '../routing/model.ts';
 import { OwnedExchangeBindingType, OwnedPolicyType, PolicyTargetEnum } from './routing.ts';
 
 type Fields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;

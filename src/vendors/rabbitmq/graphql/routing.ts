@@ -1,7 +1,7 @@
 import { builder, describedEnum } from '../../../graphql/builder.ts';
 import { OwnedResource } from '../../../graphql/resources/owned.ts';
-import type { OwnedExchangeBinding, OwnedPolicy } from '../../../model/resource.ts';
-import { DriftPolicy } from '../../artemis/graphql/routing.ts';
+import { DriftPolicy } from '../../../graphql/resources/status.ts';
+import type { OwnedExchangeBinding, OwnedPolicy } from '../routing/model.ts';
 import { POLICY_TARGETS } from '../routing/model.ts';
 
 export const PolicyTargetEnum = describedEnum(

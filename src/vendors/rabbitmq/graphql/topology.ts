@@ -1,8 +1,8 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
-import { RabbitMQBroker } from '../../../graphql/brokers/broker.ts';
 import { following } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
 import { permissions, topicPermissions, users } from './accounts.ts';
+import { RabbitMQBroker } from './broker.ts';
 import { bindings, exchanges, queues, vhosts } from './objects.ts';
 import { federationUpstreams, policies, shovels } from './parameters.ts';
 import './ownership.ts';

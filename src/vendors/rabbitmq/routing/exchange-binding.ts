@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { OwnedExchangeBinding } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { BindingRow } from '../binding-row.ts';
 import type { Exchange } from '../exchange.ts';
 import type { Path } from '../management.ts';
+import type { OwnedExchangeBinding } from './model.ts';
 import { matchingPolicies, type PolicyRow } from './policy-matching.ts';
 
 /** A GET, and one exchange; null for what does not exist. */

@@ -1,9 +1,8 @@
 import { checkText, invalid, type Maybe } from '../../../model/input.ts';
-import type { OwnedExchangeBinding, OwnedPolicy } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import type { Guards } from '../../../reconcile/changes/input.ts';
+import type { Guards, RoutingInput, Wish } from '../../../reconcile/changes/input.ts';
 import type { RoutingName } from '../../../reconcile/changes/routings.ts';
-import type { RoutingInput, Wish } from '../../artemis/routing/input.ts';
+import type { OwnedExchangeBinding, OwnedPolicy } from './model.ts';
 import { bindingName, type ExchangeBindingDefinition, type PolicyTarget, policyName } from './model.ts';
 
 interface InVhost extends Guards {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Declaration, Resource } from '../../../model/resource.ts';
 
 export const POLICY_TARGETS = {
   ALL: 'Queues and exchanges.',
@@ -28,6 +29,18 @@ export interface ExchangeBindingDefinition {
   destination: string;
   routingKey: string;
   arguments: Record<string, unknown>;
+}
+
+export type OwnedPolicy = Declaration<'POLICY', PolicyDefinition>;
+export type OwnedExchangeBinding = Declaration<'EXCHANGE_BINDING', ExchangeBindingDefinition>;
+export type RabbitRouting = OwnedPolicy | OwnedExchangeBinding;
+
+export function isRabbitRouting(resource: Resource): resource is RabbitRouting {
+  return resource.kind === 'POLICY' || resource.kind === 'EXCHANGE_BINDING';
+}
+
+export function partsOfName(name: string): string[] {
+  return name.split('/').map((part) => part.replace(/%2[5F]/g, decodeURIComponent));
 }
 
 function joined(...parts: string[]): string {

@@ -1,8 +1,8 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { OwnedPolicy } from '../../../model/resource.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { Management } from '../management.ts';
+import type { OwnedPolicy } from './model.ts';
 import { matchingPolicies, type PolicyRow, type Subject } from './policy-matching.ts';
 
 const LIMITING_KEYS = [

@@ -1,6 +1,6 @@
 import { type Channel, type ChannelModel, connect } from 'amqplib';
 import { Failure, messageOf } from '../../../model/failure.ts';
-import type { RabbitMqSettings } from '../../../model/settings.ts';
+import type { BrokerSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
 import { explainConnectionError } from '../../../port/connection.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
@@ -19,7 +19,7 @@ export interface Line {
 
 interface Endpoint {
   amqpUrl: string;
-  settings: RabbitMqSettings;
+  settings: BrokerSettings;
 }
 
 /** The login worked, and the vhost was refused. */

@@ -1,10 +1,10 @@
 import { messageOf } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
 import type { BrokerWrite } from '../../../port/queues.ts';
 import { type Call, type Management, refusalOf } from '../management.ts';
 import { queuesOf } from './reading.ts';
+import { rabbitSource } from './spec.ts';
 
 interface QueueDetails {
   consumer_details?: { channel_details?: { connection_name?: string } }[];

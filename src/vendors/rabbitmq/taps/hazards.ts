@@ -1,9 +1,10 @@
 import { type Hazard, type HazardCode, hazard } from '../../../model/hazard.ts';
-import { type RabbitSource, RESERVED_PREFIX, type TapSpec } from '../../../model/tap.ts';
+import { RESERVED_PREFIX, type TapSpec } from '../../../model/tap.ts';
 import { whyNotAddressable } from '../management.ts';
 import type { Route } from './bindings.ts';
 import { coverage, listRoutes, type Routes, TAPPABLE_TYPES } from './routes.ts';
 import type { SourceView } from './source.ts';
+import { type RabbitSource } from './spec.ts';
 
 const MAX_NAME_BYTES = 255;
 const MAX_KEYS = 1000;

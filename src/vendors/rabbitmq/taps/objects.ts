@@ -1,9 +1,9 @@
 import type { Tap } from '../../../model/resource.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../../port/broker.ts';
 import { type Route, tapBindingName } from './bindings.ts';
 import type { TapQueue } from './queues.ts';
 import type { SourceBinding } from './source.ts';
+import { rabbitSource } from './spec.ts';
 
 // A tap's queues and bindings, as the reconciler sees them.
 

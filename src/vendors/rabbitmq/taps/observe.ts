@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard, unaccepted } from '../../../model/hazard.ts';
 import { placedObjects, type Tap } from '../../../model/resource.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import type { BrokerObject, Observation, Observed, Unmatched } from '../../../port/broker.ts';
 import type { CaptureOptions } from '../../../port/drain.ts';
 import type { ApplyParts } from './apply.ts';
@@ -12,6 +11,7 @@ import { bindingObject, foundBindings, foundQueue, queueObject } from './objects
 import { listTapQueues, queueName, queueSettings, type TapQueue, tapPrefix } from './queues.ts';
 import { routesFor } from './routes.ts';
 import { alternateOf, readSource, type SourceBinding } from './source.ts';
+import { rabbitSource } from './spec.ts';
 import { clusterHazards, locateQueues } from './stranded.ts';
 import { tracingHazards } from './tracing.ts';
 import { witnessBindings } from './witness.ts';

@@ -1,6 +1,5 @@
 import { Failure } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import type { Exchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
 import type { Attachment } from './attachment.ts';
@@ -9,6 +8,7 @@ import type { Level } from './inbox.ts';
 import { BIRTH_ARGUMENT, listTapQueues, type TapQueue, tapPrefix } from './queues.ts';
 import { distinctRoutes, routesFor } from './routes.ts';
 import { alternateOf, readSource } from './source.ts';
+import { rabbitSource } from './spec.ts';
 import { tracingHazards } from './tracing.ts';
 import { type Testimony, witnessBindings } from './witness.ts';
 

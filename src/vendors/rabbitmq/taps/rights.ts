@@ -1,8 +1,8 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import type { RabbitNode } from '../node.ts';
 import { dropsExchange, queueName, voidName, witnessName } from './queues.ts';
+import { rabbitSource } from './spec.ts';
 
 const RIGHTS = ['configure', 'write', 'read'] as const;
 

@@ -1,7 +1,7 @@
 import type { Tap } from '../../../model/resource.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import { describeRoute, type Route } from './bindings.ts';
 import type { SourceView } from './source.ts';
+import { rabbitSource } from './spec.ts';
 
 /** These give a message to every binding that matches, so one more takes nothing from the others. */
 export const TAPPABLE_TYPES = ['direct', 'topic', 'fanout', 'headers'];

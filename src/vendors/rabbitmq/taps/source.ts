@@ -1,10 +1,11 @@
 import { stringify } from 'lossless-json';
-import { type RabbitSource, RESERVED_PREFIX } from '../../../model/tap.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BindingRow } from '../binding-row.ts';
 import { type Exchange, readExchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
 import type { PolicyRow } from '../routing/policy-matching.ts';
 import type { Route } from './bindings.ts';
+import { type RabbitSource } from './spec.ts';
 
 export interface SourceBinding {
   route: Route;

@@ -1,7 +1,7 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { RabbitSource } from '../../../model/tap.ts';
 import { within } from '../../../model/waiting.ts';
 import type { Management } from '../management.ts';
+import type { RabbitSource } from './spec.ts';
 
 const FIREHOSE = 'amq.rabbitmq.trace';
 const PEER_MS = 2000;

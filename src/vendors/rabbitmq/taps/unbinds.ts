@@ -1,5 +1,4 @@
 import { Failure } from '../../../model/failure.ts';
-import { rabbitSource } from '../../../model/tap.ts';
 import { pause, within } from '../../../model/waiting.ts';
 import type { Step } from '../../../port/broker.ts';
 import type { CaptureOptions, DrainRequest } from '../../../port/drain.ts';
@@ -10,6 +9,7 @@ import { foundBindings } from './objects.ts';
 import { tapPrefix } from './queues.ts';
 import { coverage, routesFor } from './routes.ts';
 import { readBindings } from './source.ts';
+import { rabbitSource } from './spec.ts';
 
 const LOOK_EVERY_MS = 400;
 /** About as long as the broker takes to give up a gateway that is frozen. */

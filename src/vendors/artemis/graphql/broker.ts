@@ -1,0 +1,7 @@
+import { BrokerType } from '../../../graphql/brokers/broker.ts';
+import { builder } from '../../../graphql/builder.ts';
+import type { Broker } from '../../../port/broker.ts';
+
+export const ArtemisBroker = builder
+  .objectRef<Broker>('ArtemisBroker')
+  .implement({ description: 'An Apache Artemis broker.', interfaces: [BrokerType] });

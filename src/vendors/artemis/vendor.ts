@@ -1,0 +1,31 @@
+import type { Vendor } from '../../port/vendor.ts';
+import { artemisBroker } from './broker.ts';
+import { type ArtemisSettings, config } from './config.ts';
+import { artemisFormat } from './definitions/facet.ts';
+import { diagnoseArtemis } from './doctor/checks.ts';
+import { HAZARDS } from './hazard-codes.ts';
+import { resourceKinds } from './routing/kinds.ts';
+import type { Routing } from './routing/model.ts';
+import { type ArtemisSource, tapSource } from './taps/source.ts';
+
+declare module '../../model/vendor-types.ts' {
+  interface VendorTypes {
+    artemis: { hazard: keyof typeof HAZARDS; objectKind: 'ADDRESS'; resource: Routing; tapSource: ArtemisSource };
+  }
+}
+
+export const artemis: Vendor<ArtemisSettings> = {
+  kind: 'artemis',
+  name: 'Artemis',
+  product: 'Apache Artemis',
+  typeName: 'ArtemisBroker',
+  config,
+  connect: artemisBroker,
+  diagnose: diagnoseArtemis,
+  hazards: HAZARDS,
+  objectKinds: { ADDRESS: 'An Artemis address.' },
+  resourceKinds,
+  tapSource,
+  backupFormat: artemisFormat,
+  loadApi: () => import('./graphql/index.ts'),
+};

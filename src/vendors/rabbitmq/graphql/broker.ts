@@ -1,0 +1,7 @@
+import { BrokerType } from '../../../graphql/brokers/broker.ts';
+import { builder } from '../../../graphql/builder.ts';
+import type { Broker } from '../../../port/broker.ts';
+
+export const RabbitMQBroker = builder
+  .objectRef<Broker>('RabbitMQBroker')
+  .implement({ description: 'A RabbitMQ broker or cluster.', interfaces: [BrokerType] });

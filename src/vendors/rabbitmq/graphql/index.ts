@@ -1,0 +1,3 @@
+import './routing-changes.ts';
+import './tap.ts';
+import './topology.ts';
