@@ -1,4 +1,4 @@
-import SchemaBuilder, { type InputType, type PothosEnumValueConfig } from '@pothos/core';
+import SchemaBuilder, { type InputType } from '@pothos/core';
 import type { Context } from './context.ts';
 
 export const builder = new SchemaBuilder<{
@@ -20,7 +20,9 @@ builder.queryType({ description: 'Reads brokers and what Tapline owns on them.' 
 builder.mutationType({ description: 'Changes. Each returns its own success type or a `Failure`.' });
 builder.subscriptionType({ description: 'Streams, over graphql-ws or server-sent events.' });
 
-function enumValues(descriptions: Readonly<Record<string, string>>): Record<string, PothosEnumValueConfig<Types>> {
+function enumValues(
+  descriptions: Readonly<Record<string, string>>,
+): Record<string, { value: string; description: string }> {
   const values = Object.entries(descriptions).map(([value, text]) => [value, { value, description: text }]);
   return Object.fromEntries(values);
 }

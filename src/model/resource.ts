@@ -62,6 +62,8 @@ export interface Status {
   hazards: Hazard[];
   nodes: NodeStatus[];
   maskMatches?: MaskMatches;
+  /** For a vendor that numbers its objects and must not use a name twice: the highest number ever seen. */
+  highestNumber?: number;
   /** `at` is ISO 8601. */
   lastRepair?: { at: string; drift: Drift[] };
 }

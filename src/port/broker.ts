@@ -70,6 +70,8 @@ export interface Observed {
   failure?: Failure;
   /** For a merged object: every value that results, whichever entry gives it. */
   effective?: ReadonlyMap<string, string>;
+  /** To be kept in the status. */
+  highestNumber?: number;
 }
 
 /** Objects under this installation's prefix that belong to none of the observed resources. */

@@ -75,6 +75,8 @@ function noteDrift(target: NodeTarget, outcome: Outcome, observed: Observed): bo
 /** Takes the next stage's steps. True if the node has to be read again. */
 async function advance(target: NodeTarget, capture: Capture, outcome: Outcome, observed: Observed): Promise<boolean> {
   const { resource } = outcome;
+  const { highestNumber } = observed;
+  if (highestNumber) outcome.resource = { ...resource, status: { ...resource.status, highestNumber } };
   if (observed.failure) {
     outcome.failure ??= observed.failure;
     return false;

@@ -65,7 +65,9 @@ function undoing({ resource }: Reconciled, existing: Resource | null): Resource 
     // A rejected replace may have got half way.
     return { ...node, applied: node.state === 'FAILED' ? WRITTEN : applied };
   });
-  if (existing && isTap(existing)) return existing;
+  const { highestNumber } = resource.status;
+  if (existing && isTap(existing))
+    return { ...existing, status: { ...existing.status, ...(highestNumber && { highestNumber }) } };
   const restored = existing ?? asRemoved(resource, 'erased');
   return { ...restored, status: { ...restored.status, nodes } };
 }

@@ -41,7 +41,7 @@ export function draftOf<Kept extends Resource>(
   }
   const now = new Date();
   // A new intent starts afresh, but what is on each node is still what was last seen there.
-  const maskMatches = existing?.status.maskMatches;
+  const { maskMatches, highestNumber } = existing?.status ?? {};
   const nodes = (existing?.status.nodes ?? []).map(({ isDrained: _, drift: __, ...node }) => ({
     ...node,
     state: 'PENDING',
@@ -53,7 +53,14 @@ export function draftOf<Kept extends Resource>(
     broker: input.broker,
     generation: (existing?.generation ?? 0) + 1,
     intent: 'present',
-    status: { state: 'PENDING', detail: null, hazards: [], nodes, ...(maskMatches && { maskMatches }) },
+    status: {
+      state: 'PENDING',
+      detail: null,
+      hazards: [],
+      nodes,
+      ...(maskMatches && { maskMatches }),
+      ...(highestNumber && { highestNumber }),
+    },
     createdAt: existing?.createdAt ?? now,
     installedBy: actor.id,
     installedAt: now,

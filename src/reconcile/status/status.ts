@@ -141,6 +141,9 @@ export function statusAfter(
   );
   const lastRepair =
     repaired.length > 0 ? { at: new Date().toISOString(), drift: repaired } : resource.status.lastRepair;
+  const highestNumber = Math.max(
+    ...[{ resource }, ...outcomes.values()].map((each) => each.resource.status.highestNumber ?? 0),
+  );
   return {
     state: overall(
       resource,
@@ -150,6 +153,7 @@ export function statusAfter(
     hazards: resource.intent === 'present' ? distinctHazards(hazards) : [],
     nodes: [...nodes, ...departed],
     ...(lastRepair && { lastRepair }),
+    ...(highestNumber > 0 && { highestNumber }),
   };
 }
 

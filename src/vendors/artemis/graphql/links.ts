@@ -21,7 +21,7 @@ export const EFFECTIVE_GRANTS = 'Who may do what with the address: the narrowest
 export const ONE_NODE = 'Asks this node alone. Without it, a node that cannot be read or that disagrees is an error.';
 
 const recordsOn = oncePerRequest(async (broker: string, context, info) => {
-  const { taps, routing } = await ownershipOn(broker, context, info);
+  const { taps, declared: routing } = await ownershipOn(broker, context, info);
   const addressSettings = routing.filter((record) => record.kind === 'ADDRESS_SETTING');
   const securitySettings = routing.filter((record) => record.kind === 'SECURITY_SETTING');
   return {
