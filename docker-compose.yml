@@ -1,5 +1,5 @@
 # The gateway with PostgreSQL and both brokers, reachable from this machine only.
-# Secrets come from the environment or from .env; docs/development.md shows how to make them.
+# Secrets come from the environment or from .env; docs/guides/deploy.md shows how to make them.
 name: tapline
 
 services:

@@ -10,7 +10,7 @@ it('every command has --help, --json if it prints data, and each of its options 
   const commands = [...stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map(([, name]) => name);
   expect(commands).toEqual(['init', 'doctor', 'serve', 'demo', 'tail', 'drift', 'backup', 'restore', 'uninstall']);
 
-  const [common, ...sections] = readFileSync('docs/cli.md', 'utf8').split(/^## /m);
+  const [common, ...sections] = readFileSync('docs/reference/commands.md', 'utf8').split(/^## /m);
   for (const name of commands) {
     const help = await tapline([name, '--help']);
     expect(help).toEqual({ status: 0, stdout: expect.stringContaining(`Usage: tapline ${name} `), stderr: '' });

@@ -43,7 +43,7 @@ test('the metrics follow a tap from its first message to its deletion, and the d
     });
 
   const namesIn = (text) => new Set(text.match(/tapline_\w+/g).map((each) => each.replace(/_(bucket|sum|count)$/, '')));
-  const documented = namesIn(readFileSync(new URL('../../docs/metrics.md', import.meta.url), 'utf8'));
+  const documented = namesIn(readFileSync(new URL('../../docs/reference/metrics.md', import.meta.url), 'utf8'));
   expect(namesIn(Object.keys(await scrape(gateway)).join())).toEqual(documented);
 
   await byHand(broker).destroyDivert(namesOf(await gateway.tap(name)).diverts[0]);

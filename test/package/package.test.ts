@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
@@ -17,12 +18,14 @@ beforeAll(async () => {
   project = await installPackage();
 });
 
-test('it holds a fresh build, the migrations and the schema, and no sources', async () => {
+test('it holds a fresh build, the migrations, the schema and the manual, and no sources', async () => {
   expect((await readdir(installed(''))).sort()).toEqual([
     'CHANGELOG.md',
+    'CONTRIBUTING.md',
     'LICENSE',
     'README.md',
     'dist',
+    'docs',
     'drizzle',
     'node_modules',
     'package.json',
@@ -32,6 +35,17 @@ test('it holds a fresh build, the migrations and the schema, and no sources', as
   expect(await readdir(installed('schema'))).toEqual(['schema.graphql']);
   const schema = 'schema/schema.graphql';
   expect(await readFile(installed(schema), 'utf8')).toBe(await readFile(join(ROOT, schema), 'utf8'));
+});
+
+test('every link in its manual leads to something that it holds', () => {
+  const plugin = `${join(ROOT, 'node_modules/remark-validate-links/index.js')}=repository:false`;
+  const pages = ['README.md', 'CONTRIBUTING.md', 'CHANGELOG.md', 'docs'];
+  const { status, stderr } = spawnSync(
+    join(ROOT, 'node_modules/.bin/remark'),
+    ['--use', plugin, '--frail', '--no-stdout', '--no-color', ...pages],
+    { cwd: installed(''), encoding: 'utf8' },
+  );
+  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining('docs/tutorial.md: no issues') });
 });
 
 test('its dependencies are the locked ones, and none is for development', async () => {

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { configSchema } from '../../src/config/schema.ts';
+
+/** What the schema cannot say. Keys, defaults and ranges come from it, and a key that is missing here is an error. */
+const MEANINGS: Record<string, string> = {
+  'listen.host': 'Where to listen. Anything but loopback needs `auth`.',
+  'listen.port': '0 takes any free port.',
+  'listen.allowedHosts': 'Further names that a `Host` header may carry. `"*"` needs `auth`, and is then the default.',
+  'listen.allowedOrigins': 'Other origins whose pages may call the gateway. `"*"` needs `auth`.',
+  'store.url': 'Uses PostgreSQL in place of the embedded store.',
+  'store.directory': "The embedded store's files; by default `./data`.",
+  'store.installationId': 'The id that an empty store takes; by default a random one. A store with another is refused.',
+  secretKey: 'Encrypts backups. Make one with `openssl rand -hex 32`.',
+  reconcileInterval: 'How often brokers are compared with what is installed.',
+  leaseTime: 'How long a silent gateway keeps its taps.',
+  'audit.retention': 'How long the audit trail is kept.',
+  'capture.maxBodyBytes': 'A longer body is cut.',
+  'limits.maxRequestBytes': 'One HTTP body or WebSocket operation.',
+  'limits.maxResponseBytes': 'One result; by default 64 MiB, or 16 × `capture.maxBodyBytes` if that is more.',
+  'limits.maxDepth': 'Nested fields.',
+  'limits.maxAliases': 'Aliases in an operation.',
+  'limits.maxTokens': 'Names, values and punctuation in a document.',
+  'limits.maxCost': 'Objects that an operation would return with every page full.',
+  'limits.maxOperationsPerSocket': 'Operations at once on a WebSocket.',
+  'limits.maxSubscriptionsPerPrincipal': "A principal's open subscriptions.",
+  'limits.maxRequestsPerMinute': "A principal's requests and WebSocket operations.",
+  'limits.maxFailedLoginsPerMinute': 'Refused tokens from one address. A valid token always works.',
+  'limits.maxStall': 'How long a client may leave a result unread.',
+  'log.level': 'The least level that is logged.',
+  'auth.tokens[].name': 'Unique. It names the principal.',
+  'auth.tokens[].token': 'The secret. No two entries may share one.',
+  'auth.tokens[].sha256': "The secret's hash, in place of `token`.",
+  'auth.oidc[].issuer': "Exactly as in the tokens' `iss`.",
+  'auth.oidc[].audience': "Must be in the tokens' `aud`.",
+  'auth.oidc[].jwksUrl': 'The signing keys; by default discovered from the issuer.',
+  'auth.oidc[].claim': 'The claim that the grants look at.',
+  'auth.oidc[].grants[].claim': 'Another claim for this grant, such as `sub`.',
+  'auth.oidc[].grants[].value': 'The grant applies if the claim is, or lists, this value.',
+  ...grantMeanings('auth.tokens[]'),
+  ...grantMeanings('auth.oidc[].grants[]'),
+  'brokers[].name': 'Unique. What the API calls the broker.',
+  'brokers[].kind': 'The vendor.',
+  'brokers[].username': 'For management and AMQP alike.',
+  'brokers[].password': "That user's password.",
+  'brokers[].tapRole': 'Artemis only. The role that may read tap queues. The user must have it.',
+  'brokers[].origin': 'Artemis only. An `Origin` that jolokia-access.xml accepts.',
+  'brokers[].tls.caFile': "The CAs for HTTPS and AMQPS; by default the system's.",
+  'brokers[].requestTimeout': 'The deadline of a management request.',
+  'brokers[].maxRequestsPerSecond':
+    'Management requests to a node. Taps beside an alternate exchange get as many again.',
+  'brokers[].nodes[].name': 'Unique within the broker.',
+  'brokers[].nodes[].management': "Artemis's Jolokia, or RabbitMQ's management UI.",
+  'brokers[].nodes[].amqp': "The node's AMQP port.",
+};
+
+function grantMeanings(at: string): Record<string, string> {
+  return {
+    [`${at}.role`]: 'What the caller may do.',
+    [`${at}.brokers`]: 'Only on these brokers.',
+    [`${at}.addresses`]: 'Only on these addresses.',
+    [`${at}.vhosts`]: 'Only in these vhosts.',
+  };
+}
+
+type Node = z.core.JSONSchema.JSONSchema;
+
+function rowsOf(node: Node, key: string, isRequired: boolean): string[][] {
+  const item = node.items as Node | undefined;
+  if (item?.properties) return rowsOf(item, `${key}[]`, false);
+  if (node.properties) {
+    return Object.entries(node.properties).flatMap(([name, child]) =>
+      rowsOf(child as Node, key ? `${key}.${name}` : name, node.required?.includes(name) ?? false),
+    );
+  }
+  const meaning = MEANINGS[key];
+  if (!meaning) throw new Error(`The key ${key} has no meaning in scripts/docs/configuration.ts.`);
+  const given = item || node.default === undefined ? '' : `\`${node.default}\``;
+  const takes = item ? `a list, each ${item.description}` : `${node.description}`;
+  return [[`\`${key}\``, isRequired ? 'required' : given, takes.replaceAll('*', '\\*'), meaning]];
+}
+
+/** A row for each key: its name, default, range and meaning. */
+export function configurationRows(): string[][] {
+  const root = z.toJSONSchema(configSchema('.'), {
+    io: 'input',
+    // A value states its range in the error for a wrong one.
+    override({ zodSchema, jsonSchema }) {
+      const expected = z.safeParse(zodSchema, true).error?.issues[0]?.message;
+      if (expected) jsonSchema.description = expected.replace(/^expected /, '');
+    },
+  });
+  return rowsOf(root, '', false);
+}

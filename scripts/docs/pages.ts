@@ -1,0 +1,63 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { assertEnumType, assertObjectType, buildSchema } from 'graphql';
+import { configurationRows } from './configuration.ts';
+import { program } from './program.ts';
+
+const REFERENCE = fileURLToPath(new URL('../../docs/reference/', import.meta.url));
+export const REFERENCE_PAGES = readdirSync(REFERENCE).map((name) => REFERENCE + name);
+
+export const schema = buildSchema(readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8'));
+
+function table(head: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  return [line(head), `|${'---|'.repeat(head.length)}`, ...rows.map(line)].join('\n');
+}
+
+function enumTable(name: string): string {
+  const values = assertEnumType(schema.getType(name)).getValues();
+  return table(
+    ['Value', 'Meaning'],
+    values.map(({ name, description }) => [`\`${name}\``, description ?? '']),
+  );
+}
+
+function operationsTable(root: string): string {
+  const rows = Object.values(assertObjectType(schema.getType(root)).getFields()).map(({ name, description }) => {
+    const [, summary, role] = /^(.+?\.)\s.*Needs the role (`\w+`)/s.exec(description ?? '') ?? [];
+    if (!summary || !role) throw new Error(`The description of ${name} lacks a summary or a role.`);
+    return [`\`${name}\``, role, summary];
+  });
+  return table([root, 'Role', 'Summary'], rows);
+}
+
+function commandTable(name: string): string {
+  const command = program.commands.find((each) => each.name() === name);
+  if (!command) throw new Error(`There is no command ${name}.`);
+  const help = command.createHelp();
+  const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+  const rows = [
+    ...command.registeredArguments.map((each) => [`\`<${each.name()}>\``, sentence(each.description)]),
+    ...command.options.map((each) => [
+      `\`${each.flags}\``,
+      sentence(help.optionDescription(each)) + (each.mandatory ? ' Required.' : ''),
+    ]),
+  ];
+  return `${sentence(command.description())}\n\n${table(['Argument', 'Meaning'], rows)}`;
+}
+
+const TABLES: Record<string, (name: string) => string> = {
+  enum: enumTable,
+  operations: operationsTable,
+  command: commandTable,
+  configuration: () => table(['Key', 'Default', 'Takes', 'Meaning'], configurationRows()),
+};
+
+/** The page, with a fresh table between each `<!-- generated: KIND NAME -->` and its `<!-- end -->`. */
+export function withTables(page: string): string {
+  return page.replace(/(<!-- generated: (\w+) ?(\w*) -->).*?(<!-- end -->)/gs, (_, start, kind, name, end) => {
+    const generate = TABLES[kind];
+    if (!generate) throw new Error(`There is no table of the kind ${kind}.`);
+    return [start, generate(name), end].join('\n\n');
+  });
+}
