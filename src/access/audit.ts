@@ -3,7 +3,7 @@ import { untilSaved } from '../model/attempts.ts';
 import type { Attempt, AuditEnding } from '../model/audit.ts';
 import { type ErrorCode, Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
-import { pause } from '../model/waiting.ts';
+import { type Part, repeat } from '../model/part.ts';
 import type { AuditRecords } from '../store/audit.ts';
 
 export interface AuditParts {
@@ -35,7 +35,7 @@ export function endingOfError(error: unknown): AuditEnding {
 }
 
 /** Who did what. An event is committed before the deed, and says unknown until the outcome is saved. */
-export class AuditTrail {
+export class AuditTrail implements Part {
   readonly events: Pick<AuditRecords, 'list' | 'count'>;
   readonly #parts: AuditParts;
   readonly #stopped = new AbortController();
@@ -73,10 +73,8 @@ export class AuditTrail {
 
   async run(signal: AbortSignal): Promise<void> {
     const { retentionMs, logger } = this.#parts;
-    while (!signal.aborted) {
-      await this.runOnce(signal).catch((err: unknown) => logger.warn({ err }, 'audit retention failed'));
-      await pause(Math.min(TRIM_EVERY_MS, retentionMs), signal);
-    }
+    const intervalMs = Math.min(TRIM_EVERY_MS, retentionMs);
+    await repeat({ name: 'audit retention', intervalMs, logger, signal }, () => this.runOnce(signal));
     this.#stopped.abort();
     await Promise.all(this.#unsaved);
   }

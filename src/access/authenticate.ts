@@ -28,7 +28,7 @@ interface Issuer {
 const EXPIRY_CHECK_MS = 60_000;
 
 /** Knows the callers, and tells those who hold a stream when their token lapses. */
-export class Gatekeeper {
+export class Authenticator {
   readonly #isOpen: boolean;
   readonly #logger: Logger;
   readonly #checks = new Set<() => void>();
@@ -146,3 +146,5 @@ function bearerOf(authorization: string | undefined): string {
 function findToken(tokens: readonly TokenSettings[], digest: Buffer): TokenSettings | undefined {
   return tokens.filter(({ sha256 }) => timingSafeEqual(sha256, digest))[0];
 }
+
+export { Authenticator as Gatekeeper };

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -6,6 +6,7 @@ import type { GraphQLSchema } from 'graphql';
 import type { Authenticate } from '../access/authenticate.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
+import type { Part } from '../model/part.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings, ListenSettings } from '../model/settings.ts';
 import { toClientError } from './errors.ts';
@@ -44,7 +45,8 @@ export interface ServerOptions<C extends object> {
   logger: Logger;
 }
 
-export interface RunningServer {
+/** It is listening already. */
+export interface RunningServer extends Part {
   /** The address of /graphql. */
   url: string;
   close(): Promise<void>;
@@ -86,7 +88,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
 
     const wrongWay = refusalOfWay(request);
     if (wrongWay) return sendJson(response, 403, bodyOf(wrongWay));
-    if (path !== ENDPOINT && (await serveDashboard(request, response, path))) return;
+    if (path !== ENDPOINT && serveDashboard(request, response, path)) return;
     const serveFile = isBackupPath(path) ? serveBackups : path === '/metrics' ? serveMetrics : undefined;
     if (path !== ENDPOINT && !serveFile) return sendJson(response, 404, bodyOf(notFound));
     // Before the Origin check, so that a link on another site can lead here.
@@ -126,7 +128,14 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     await closed;
   }
   let closed: Promise<void> | undefined;
-  return { url: listener.origin + ENDPOINT, close: () => (closed ??= close()) };
+  return {
+    url: listener.origin + ENDPOINT,
+    close: () => (closed ??= close()),
+    async run(signal) {
+      if (!signal.aborted) await once(signal, 'abort');
+      await close();
+    },
+  };
 }
 
 /** Without the query string or a final slash. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { generateKeyPair, UnsecuredJWT } from 'jose';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Gatekeeper } from '../../src/access/authenticate.ts';
+import { Authenticator } from '../../src/access/authenticate.ts';
 import { principalOf } from '../../src/access/oidc.ts';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
@@ -23,8 +23,8 @@ async function start({ alg = 'ES256', isDiscovered = true } = {}) {
   const entry = provider.entry(GRANTS, isDiscovered ? {} : { jwksUrl: `${provider.issuer}/keys` });
   const logs = [];
   const logger = createLogger('info', { write: (line) => logs.push(JSON.parse(line)) });
-  const gatekeeper = new Gatekeeper(parseConfig({ brokers: [], auth: { oidc: [entry] } }).auth, logger);
-  const present = async (token) => (await gatekeeper.authenticate(`Bearer ${await token}`)).principal;
+  const authenticator = new Authenticator(parseConfig({ brokers: [], auth: { oidc: [entry] } }).auth, logger);
+  const present = async (token) => (await authenticator.authenticate(`Bearer ${await token}`)).principal;
   return { ...provider, logs, present };
 }
 

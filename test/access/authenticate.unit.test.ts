@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { Gatekeeper } from '../../src/access/authenticate.ts';
+import { Authenticator } from '../../src/access/authenticate.ts';
 import { hasRole, requireRole } from '../../src/access/roles.ts';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
@@ -18,7 +18,7 @@ const { auth } = parseConfig({
   },
 });
 const principalOf = async (header, settings = auth) =>
-  (await new Gatekeeper(settings, createLogger('silent')).authenticate(header)).principal;
+  (await new Authenticator(settings, createLogger('silent')).authenticate(header)).principal;
 
 it.each([undefined, 'Bearer any'])('takes %j for the local admin when there is no auth', async (header) => {
   expect(await principalOf(header, null)).toEqual({ id: 'local', role: 'admin' });
@@ -48,8 +48,8 @@ it("passes a token's narrowing on", async () => {
 });
 
 it('neither adds nor removes auth by a reload', () => {
-  expect(() => new Gatekeeper(auth, createLogger('silent')).reload(null)).toThrow('Removing auth needs a restart');
-  expect(() => new Gatekeeper(null, createLogger('silent')).reload(auth)).toThrow('Adding auth needs a restart');
+  expect(() => new Authenticator(auth, createLogger('silent')).reload(null)).toThrow('Removing auth needs a restart');
+  expect(() => new Authenticator(null, createLogger('silent')).reload(auth)).toThrow('Adding auth needs a restart');
 });
 
 it('gives a role the ones below it, and names the one that is lacking', () => {

@@ -1,7 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import { GraphQLError, GraphQLScalarType } from 'graphql';
 import { createSchema } from 'graphql-yoga';
-import { Gatekeeper } from '../../src/access/authenticate.ts';
+import { Authenticator } from '../../src/access/authenticate.ts';
 import { requireRole } from '../../src/access/roles.ts';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
@@ -123,18 +123,18 @@ export async function startToy(settings = {}) {
   };
 
   const logger = createLogger('info', { write: (line) => logs.push(JSON.parse(line)) });
-  const gatekeeper = new Gatekeeper(config.auth, logger);
+  const authenticator = new Authenticator(config.auth, logger);
   const server = await startServer({
     listen: config.listen,
     limits: config.limits,
     schema: createSchema({ typeDefs, resolvers }),
-    authenticate: gatekeeper.authenticate,
+    authenticate: authenticator.authenticate,
     metrics: async () => ({ type: 'text/plain', text: 'toy_up 1\n' }),
     createContext: ({ principal }) => ({ principal, number: ++state.contexts }),
     isReady: () => state.isReady(),
     logger,
   });
-  const reload = (auth) => gatekeeper.reload(parseConfig({ brokers: [], auth }).auth);
+  const reload = (auth) => authenticator.reload(parseConfig({ brokers: [], auth }).auth);
   return { ...server, state, logs, reload };
 }
 

@@ -5,7 +5,7 @@ import type { LimitSettings } from '../../model/settings.ts';
 import { rateExceeded } from './limits.ts';
 import { Rate } from './rate.ts';
 
-/** The door that every transport shares: who calls, and whether they call too often. */
+/** What every transport checks first: who calls, and whether they call too often. */
 export class Admission {
   readonly #authenticate: Authenticate;
   readonly #limits: LimitSettings;

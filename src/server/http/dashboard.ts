@@ -1,11 +1,12 @@
-import { readdir, readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { extname, join } from 'node:path';
+import { extname } from 'node:path';
+import { finished, type Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import sirv from 'sirv';
 
 /** The same place from src/server and from dist/server. */
 const BUILT = fileURLToPath(new URL('../../../dist/dashboard', import.meta.url));
-const ASSETS = '/assets/';
+const ASSET = /^\/assets\/[\w.-]+$/;
 
 /** Only the gateway's own files run, and with Trusted Types no string can become markup. */
 const POLICY = [
@@ -21,56 +22,45 @@ const POLICY = [
   "trusted-types 'none'",
 ].join('; ');
 
-const CONTENT_TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.js': 'text/javascript; charset=utf-8',
-  '.css': 'text/css; charset=utf-8',
-  '.svg': 'image/svg+xml',
-};
+/** sirv names no charset for a script or a style. */
+const TEXT_TYPES: Record<string, string> = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css' };
 
 const NOT_BUILT = 'The dashboard is not built. Run "npm run build", or use GraphiQL at /graphql.\n';
 
-/** Answers for the page or one of its assets, and resolves with false for any other path. The root is ''. */
-export async function serveDashboard(
+function setHeaders(response: ServerResponse, path: string): void {
+  const type = TEXT_TYPES[extname(path)];
+  if (type) response.setHeader('content-type', `${type}; charset=utf-8`);
+  // An asset's name holds a hash of its content.
+  response.setHeader('cache-control', ASSET.test(path) ? 'public, max-age=31536000, immutable' : 'no-cache');
+  response.setHeader('content-security-policy', POLICY).setHeader('referrer-policy', 'same-origin');
+  // sirv would leave the file open when the client goes, and let an error in reading it end the process.
+  response.once('pipe', (file: Readable) => {
+    file.once('error', () => response.destroy());
+    finished(response, () => file.destroy());
+  });
+}
+
+/** Answers for the page or one of its assets, and returns false for any other path. The root is ''. */
+export function serveDashboard(
   request: IncomingMessage,
   response: ServerResponse,
   path: string,
   directory: string = BUILT,
-): Promise<boolean> {
+): boolean {
   const isPage = path === '';
-  const file = isPage ? join(directory, 'index.html') : await assetAt(directory, path);
-  if (file === undefined) return false;
+  if (!isPage && !ASSET.test(path)) return false;
   if (request.method !== 'GET' && request.method !== 'HEAD') {
     sendText(response.setHeader('allow', 'GET, HEAD'), 405, 'This is the dashboard. GraphQL is at /graphql.\n');
     return true;
   }
-  const content = await readFile(file).catch(undefinedIfMissing);
-  if (content === undefined) {
-    sendText(response, 503, NOT_BUILT);
-    return true;
-  }
-  response.writeHead(200, {
-    'content-type': CONTENT_TYPES[extname(file)] ?? 'application/octet-stream',
-    'content-length': content.length,
-    // An asset's name holds a hash of its content.
-    'cache-control': isPage ? 'no-cache' : 'public, max-age=31536000, immutable',
-    'content-security-policy': POLICY,
-    'referrer-policy': 'same-origin',
+  let isFound = true;
+  // `dev` looks at the disk for each request, so a build may come after the start. Without headers, no range is asked for.
+  const files = sirv(directory, { dev: true, extensions: [], setHeaders });
+  files({ url: isPage ? '/index.html' : path, headers: {} } as IncomingMessage, response, () => {
+    isFound = false;
   });
-  response.end(content);
-  return true;
-}
-
-/** The name comes from the directory's listing, so no request can spell a way out of it. */
-async function assetAt(directory: string, path: string): Promise<string | undefined> {
-  if (!path.startsWith(ASSETS)) return;
-  const entries = await readdir(join(directory, ASSETS), { withFileTypes: true }).catch(undefinedIfMissing);
-  const asset = entries?.find((entry) => entry.isFile() && ASSETS + entry.name === path);
-  return asset && join(directory, ASSETS, asset.name);
-}
-
-function undefinedIfMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
+  if (isPage && !isFound) sendText(response, 503, NOT_BUILT);
+  return isPage || isFound;
 }
 
 function sendText(response: ServerResponse, status: number, text: string): void {

@@ -9,7 +9,7 @@ import { toClientError } from '../errors.ts';
 import type { Admission } from '../guards/admission.ts';
 import type { Operations } from '../operations.ts';
 import { LargeBodies } from './large-bodies.ts';
-import { turnedAway } from './respond.ts';
+import { refusalStatus } from './respond.ts';
 import type { Hold, Transfers } from './transfers.ts';
 
 export interface TransportOptions {
@@ -109,10 +109,10 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
     res.setHeader('x-accel-buffering', 'no');
     let stall: NodeJS.Timeout | undefined;
     res.once('close', () => clearTimeout(stall));
-    return asEvents(outcome.value, held, (isClientsTurn) => {
+    return asEvents(outcome.value, held, (awaitsClient) => {
       clearTimeout(stall);
-      if (!isClientsTurn) hold.release();
-      if (isClientsTurn && !ended.signal.aborted) stall = setTimeout(cut, limits.maxStallMs);
+      if (!awaitsClient) hold.release();
+      if (awaitsClient && !ended.signal.aborted) stall = setTimeout(cut, limits.maxStallMs);
     });
   }
 
@@ -174,25 +174,25 @@ function advise(error: GraphQLError, fallback: HttpAdvice): GraphQLError {
     FORBIDDEN: { status: 403, spec: fallback.spec ?? false },
     INTERNAL: { status: 500, spec: fallback.spec ?? false },
   };
-  error.extensions.http = turnedAway(error) ?? byCode[String(error.extensions.code)] ?? fallback;
+  error.extensions.http = refusalStatus(error) ?? byCode[String(error.extensions.code)] ?? fallback;
   return error;
 }
 
 /**
  * SSE has no error event: a stream that fails sends its error as a result, and completes. The next result is asked
- * for once the connection has room, so from one until then it is the client's turn.
+ * for once the connection has room, so from one until then the stream waits for the client.
  */
 function asEvents(
   stream: AsyncIterableIterator<ExecutionResult>,
   show: (result: ExecutionResult) => ExecutionResult,
-  onTurn: (isClientsTurn: boolean) => void,
+  onWait: (awaitsClient: boolean) => void,
 ): AsyncIterable<ExecutionResult> {
   const iterator: AsyncIterator<ExecutionResult> = {
     ...stream,
     async next() {
-      onTurn(false);
+      onWait(false);
       const step = await stream.next().catch((error: GraphQLError) => ({ value: { errors: [error] } }));
-      onTurn(true);
+      onWait(true);
       return step.value ? { value: show(step.value) } : step;
     },
   };

@@ -6,7 +6,7 @@ export function sendJson(response: ServerResponse, status: number, body: object)
 }
 
 /** The status and headers for a caller who was not let in, which are the same on every path. */
-export function turnedAway({
+export function refusalStatus({
   extensions,
 }: GraphQLError): { status: number; headers: Record<string, string> } | undefined {
   const { code, retryAfter } = extensions;
@@ -16,7 +16,7 @@ export function turnedAway({
 }
 
 export function sendError(response: ServerResponse, error: GraphQLError, otherwise: number): void {
-  const { status = otherwise, headers = {} } = turnedAway(error) ?? {};
+  const { status = otherwise, headers = {} } = refusalStatus(error) ?? {};
   for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
   sendJson(response, status, { errors: [error] });
 }

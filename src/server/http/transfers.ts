@@ -10,7 +10,7 @@ const LARGE_RESULT_BYTES = 4 * 2 ** 20;
 interface Transfer {
   bytes: number;
   since: number;
-  /** Absent while it is the gateway's turn. */
+  /** Absent unless it waits for the client. */
   cut: (() => void) | undefined;
 }
 
