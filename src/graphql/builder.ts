@@ -1,4 +1,5 @@
 import SchemaBuilder, { type InputType } from '@pothos/core';
+import { fromOpaque, toOpaque } from '../model/cursor.ts';
 import type { Context } from './context.ts';
 
 export const builder = new SchemaBuilder<{
@@ -38,13 +39,13 @@ export function describedEnum<Value extends string>(
 
 /** Opaque, and unique across types, brokers and vhosts. */
 export function entityId(type: string, ...keys: string[]): string {
-  return Buffer.from(JSON.stringify([type, ...keys])).toString('base64url');
+  return toOpaque(JSON.stringify([type, ...keys]));
 }
 
 /** The keys of an `entityId`; none for any other text. */
 export function entityKeys(id: string): string[] {
   try {
-    return (JSON.parse(Buffer.from(id, 'base64url').toString()) as unknown[]).slice(1).map(String);
+    return (JSON.parse(fromOpaque(id) ?? '') as unknown[]).slice(1).map(String);
   } catch {
     return [];
   }

@@ -1,6 +1,7 @@
 import { outsideGrant, Scope } from '../access/grant.ts';
 import { fleetWithin } from '../access/views.ts';
 import { requireAccepted } from '../model/confirmation.ts';
+import { cursorCodec } from '../model/cursor.ts';
 import { Failure } from '../model/failure.ts';
 import type { Hazard, HazardCode } from '../model/hazard.ts';
 import { checkText, invalid, type Maybe } from '../model/input.ts';
@@ -17,7 +18,6 @@ import type {
 } from '../port/queues.ts';
 import type { Plan } from '../port/steps.ts';
 import { MAX_NAME_LENGTH } from '../vendors/artemis/inventory/inventory.ts';
-import { decodeBrowseCursor, encodeBrowseCursor } from './browse-cursor.ts';
 import { nodesToAsk, quoted } from './listing/nodes.ts';
 import { type OperateParts, writerTo } from './parts.ts';
 import { type SelectionInput, selectionFrom } from './selection.ts';
@@ -38,6 +38,14 @@ export interface BrowsedPage {
   messages: (QueuedMessage & { broker: string; node: string; queue: string; cursor: string })[];
   hasMore: boolean;
 }
+
+/** A queue has no keys to seek by. So a cursor is a count, with the id of the last message to check it by. */
+export const browseCursor = cursorCodec(
+  'browse1',
+  [/[1-9]\d{0,8}/, /\d{1,19}/],
+  'This is not a cursor of a queue. Pass `pageInfo.endCursor` as it came.',
+  'after',
+);
 
 const VERBS = { retry: 'Retry', move: 'Move', purge: 'Delete' };
 
@@ -68,7 +76,7 @@ export class Queues {
     size: number,
     { id: actor }: Principal,
   ): Promise<BrowsedPage> {
-    const last = input.after ? decodeBrowseCursor(input.after) : null;
+    const [count = 0, lastId] = input.after ? browseCursor.decode(input.after) : [];
     if (fleetWithin(this.#parts.fleet, this.#scope).require(input.broker).queues?.browsesFreely === false) {
       const message = 'On this broker a look at a queue has side effects, so it is a mutation: use peekQueue.';
       throw new Failure('UNSUPPORTED', message, { field: 'broker' });
@@ -77,10 +85,10 @@ export class Queues {
     const description = `browse queue ${quoted([input.queue])}`;
     await this.#parts.audit.note({ actor, action: 'BROWSE', broker: input.broker, node, description });
     // The last message is read again. If it has moved, a count from the head would pass others over.
-    const again = last ? 1 : 0;
-    const offset = last?.offset ?? 0;
+    const again = lastId ? 1 : 0;
+    const offset = Number(count);
     const found = await handle.browse({ filter: input.filter ?? null, offset: offset - again, size: size + again });
-    if (last && found.messages[0]?.id !== last.id) {
+    if (lastId && found.messages[0]?.id !== lastId) {
       const message =
         'Messages before this cursor have left the queue, or it is of another queue or filter. Start again.';
       throw new Failure('INVALID_CURSOR', message, { field: 'after' });
@@ -165,7 +173,7 @@ function pageOf(
 ): BrowsedPage {
   const messages = found.map((message, index) => ({
     ...{ ...message, broker, node, queue },
-    cursor: encodeBrowseCursor({ offset: offset + index + 1, id: message.id ?? '0' }),
+    cursor: browseCursor.encode(offset + index + 1, message.id ?? 0),
   }));
   return { node, messages, hasMore };
 }

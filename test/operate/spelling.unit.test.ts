@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { valueOfHeader } from '../../src/message/header-values.ts';
-import { decodeBrowseCursor, encodeBrowseCursor } from '../../src/queues/browse-cursor.ts';
+import { browseCursor } from '../../src/queues/queues.ts';
 import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import { pageHolding } from '../../src/vendors/artemis/queues/browser.ts';
 import { bodyFrom } from '../../src/vendors/artemis/queues/shown-body.ts';
@@ -27,8 +27,9 @@ test('a browse cursor reads back, and nothing else passes for one', () => {
     text,
     (offset, id, other) => {
       const place = { offset, id: String(id) };
-      expect(decodeBrowseCursor(encodeBrowseCursor(place))).toEqual(place);
-      expect(() => decodeBrowseCursor(`${encodeBrowseCursor(place)}!${other}`)).toThrow('not a cursor');
+      const cursor = browseCursor.encode(place.offset, place.id);
+      expect(browseCursor.decode(cursor)).toEqual([String(place.offset), place.id]);
+      expect(() => browseCursor.decode(`${cursor}!${other}`)).toThrow('not a cursor');
     },
   );
   fc.assert(property, SEEDED);

@@ -3,7 +3,7 @@ import type { Newest } from '../../model/backup.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Types } from '../builder.ts';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page, page } from '../paging/paging.ts';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, page } from '../paging/paging.ts';
 
 /** For a document's objects. Each page of a plan costs a reading of the broker, so one may be long. */
 export const MAX_OBJECTS = 10_000;
@@ -23,7 +23,7 @@ export function pageArguments(t: { arg: ArgBuilder<Types> }, maxSize = MAX_PAGE_
 export function numberIn(key: string | undefined): number | undefined {
   if (key === undefined) return undefined;
   if (/^\d{1,15}$/.test(key)) return Number(key);
-  throw new Failure('INVALID_CURSOR', 'This is not a cursor of this list. Pass `pageInfo.endCursor` as it came.');
+  throw new Failure('INVALID_CURSOR', NOT_OF_THIS_LIST);
 }
 
 export function newestFirst<Node extends { sequence: number }>(

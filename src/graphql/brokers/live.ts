@@ -5,7 +5,7 @@ import { Inventory } from '../../vendors/artemis/inventory/inventory.ts';
 import { Links } from '../../vendors/artemis/inventory/links.ts';
 import { Topology } from '../../vendors/rabbitmq/topology/topology.ts';
 import { oncePerRequest } from '../access/scope.ts';
-import { Allowance } from '../allowance.ts';
+import { MAX_RETURNED, nullingBudget } from '../budgets.ts';
 import type { Context } from '../context.ts';
 import { inspect } from './broker.ts';
 
@@ -15,11 +15,14 @@ export interface Live {
   links: Links;
   topology: Topology;
   clients: Clients;
-  /** Shared by all the brokers of the request. */
-  allowance: Allowance;
+  /** From budgets that all the brokers of the request share. False once either is spent. */
+  spend(budget: 'returned' | 'searched', amount: number): boolean;
 }
 
-const allowanceOf = oncePerRequest(() => new Allowance());
+const MAX_SEARCHED = 1_000_000;
+
+const returnedOf = nullingBudget(MAX_RETURNED, `asks for more than ${MAX_RETURNED} objects of brokers`);
+const searchedOf = nullingBudget(MAX_SEARCHED, `searches lists of more than ${MAX_SEARCHED} rows in all`);
 
 /** By the broker's name. */
 export const liveOn = oncePerRequest((name: string, context, info): Live => {
@@ -29,17 +32,23 @@ export const liveOn = oncePerRequest((name: string, context, info): Live => {
   const inventory = new Inventory(broker, inspection, scope);
   const topology = new Topology(broker, inspection, scope);
   const clients = new Clients(broker, inspection, scope);
-  return { inventory, links: new Links(inventory), topology, clients, allowance: allowanceOf(null, context, info) };
+  const budgets = { returned: returnedOf(context, info), searched: searchedOf(context, info) };
+  const spend: Live['spend'] = (budget, amount) => {
+    if (budgets.returned.left < 0 || budgets.searched.left < 0) return false;
+    budgets[budget].spend(amount);
+    return true;
+  };
+  return { inventory, links: new Links(inventory), topology, clients, spend };
 });
 
-/** The resolver of a field that leads to other objects. They count against the request's allowance. */
+/** The resolver of a field that leads to other objects. They count against the request's budget. */
 export function following<Parent extends { broker: string } | { name: string }, Args, Value>(
   follow: (parent: Parent, args: Args, live: Live, context: Context, info: GraphQLResolveInfo) => Promise<Value>,
 ): (parent: Parent, args: Args, context: Context, info: GraphQLResolveInfo) => Promise<Value | null> {
   return async (parent, args, context, info) => {
     const live = liveOn('broker' in parent ? parent.broker : parent.name, context, info);
-    if (!live.allowance.spend({ returned: 1 })) return null;
+    if (!live.spend('returned', 1)) return null;
     const value = await follow(parent, args, live, context, info);
-    return !Array.isArray(value) || live.allowance.spend({ returned: value.length }) ? value : null;
+    return !Array.isArray(value) || live.spend('returned', value.length) ? value : null;
   };
 }

@@ -1,7 +1,6 @@
 import type { ArgBuilder } from '@pothos/core';
 import type { GraphQLResolveInfo } from 'graphql';
 import { requireRole } from '../../access/roles.ts';
-import { Failure } from '../../model/failure.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Tap } from '../../model/resource.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
@@ -10,6 +9,7 @@ import type { Batch } from '../../stream/batch.ts';
 import { backlogOf, visibleTo } from '../../stream/durable/backlogs.ts';
 import { needs } from '../access/rules.ts';
 import { oncePerRequest } from '../access/scope.ts';
+import { requestBudget } from '../budgets.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
 import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page, page } from '../paging/paging.ts';
@@ -132,16 +132,10 @@ function listArgs(arg: ArgBuilder<Types>) {
 /** A subscription links to its tap, and that to its subscriptions: a small query could go round and multiply. */
 const MAX_LISTED = 20_000;
 const LIST_COST = 20;
-const spendingOf = oncePerRequest((_key: null) => ({ listed: 0 }));
-
-function spend(spending: { listed: number }, amount: number): void {
-  spending.listed += amount;
-  if (spending.listed <= MAX_LISTED) return;
-  throw new Failure(
-    'LIMIT_EXCEEDED',
-    `One request may list ${MAX_LISTED} durable subscriptions, each list counting ${LIST_COST} more. Ask for fewer.`,
-  );
-}
+const listedOf = requestBudget(
+  MAX_LISTED,
+  `One request may list ${MAX_LISTED} durable subscriptions, each list counting ${LIST_COST} more. Ask for fewer.`,
+);
 
 function listed(
   tap: Tap | null,
@@ -151,8 +145,8 @@ function listed(
 ): Promise<Page<Subscription>> {
   const { backlogs, principal } = context;
   requireRole(principal, 'reader');
-  const spending = spendingOf(null, context, info);
-  spend(spending, LIST_COST);
+  const budget = listedOf(context, info);
+  budget.spend(LIST_COST);
   const query = visibleTo(principal, tap, args.principal);
   return page({
     first: args.first,
@@ -160,7 +154,7 @@ function listed(
     keyOf: backlogs.keyOf,
     async fetch(afterKey, limit) {
       const rows = await backlogs.list(query, afterKey, limit);
-      spend(spending, rows.length);
+      budget.spend(rows.length);
       return rows;
     },
     count: () => backlogs.count(query),

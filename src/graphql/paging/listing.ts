@@ -35,9 +35,9 @@ async function pageOf<One extends Item, Filter>(
   order: Order,
   passes: (filter: Filter, row: One) => boolean,
   { filter, first, after }: ListingArgs<Filter>,
-  { allowance }: Live,
+  { spend }: Live,
 ): Promise<ListingPage<One> | null> {
-  if (!allowance.spend({ searched: rows.length })) return null;
+  if (!spend('searched', rows.length)) return null;
   const passing = filter ? rows.filter((row) => passes(filter, row)) : rows;
   const found = await page<One>({
     first,
@@ -47,7 +47,7 @@ async function pageOf<One extends Item, Filter>(
     fetch: async (afterKey, limit) => sortedAfter(order, passing, afterKey).slice(0, limit),
     count: async () => passing.length,
   });
-  return allowance.spend({ returned: found.edges.length }) ? { ...found, unreadNodes } : null;
+  return spend('returned', found.edges.length) ? { ...found, unreadNodes } : null;
 }
 
 export interface ListingOptions<Kind extends string> {

@@ -1,3 +1,4 @@
+import { cursorCodec } from '../../model/cursor.ts';
 import { Failure } from '../../model/failure.ts';
 import { remember } from '../../model/memo.ts';
 import { builder, type Types } from '../builder.ts';
@@ -105,20 +106,15 @@ export interface PageRequest<Node> {
   count(): Promise<number>;
 }
 
-function toCursor(key: string): string {
-  return Buffer.from(`page1:${key}`).toString('base64url');
-}
+export const NOT_OF_THIS_LIST = 'This is not a cursor of this list. Pass `pageInfo.endCursor` as it came.';
 
-function toKey(cursor: string): string {
-  const key = Buffer.from(cursor, 'base64url').toString().slice('page1:'.length);
-  if (toCursor(key) === cursor && !key.includes('\0')) return key;
-  throw new Failure('INVALID_CURSOR', 'This is not a cursor of this list. Pass `pageInfo.endCursor` as it came.');
-}
+/** The key of the last item. The store cannot take NUL. */
+const codec = cursorCodec('page1', [/[^\0]*/], NOT_OF_THIS_LIST);
 
 export async function page<Node>(request: PageRequest<Node>): Promise<Page<Node>> {
   const { first, after, maxSize, keyOf, fetch, count } = request;
   const size = pageSize(first, 'first', maxSize);
-  const nodes = await fetch(after ? toKey(after) : undefined, size + 1);
-  const edges = nodes.slice(0, size).map((node) => ({ node, cursor: () => toCursor(keyOf(node)) }));
+  const nodes = await fetch(after ? codec.decode(after)[0] : undefined, size + 1);
+  const edges = nodes.slice(0, size).map((node) => ({ node, cursor: () => codec.encode(keyOf(node)) }));
   return { edges, hasNextPage: nodes.length > size, hasPreviousPage: Boolean(after), count };
 }

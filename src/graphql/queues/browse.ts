@@ -1,5 +1,6 @@
 import type { BrowsedPage } from '../../queues/queues.ts';
 import { needs } from '../access/rules.ts';
+import { walksOf } from '../budgets.ts';
 import { builder } from '../builder.ts';
 import { mutation } from '../mutation.ts';
 import {
@@ -11,7 +12,6 @@ import {
 } from '../paging/paging.ts';
 import { QUEUE_ARGUMENTS, queueFields } from './changes.ts';
 import { QueuedMessageType } from './queued-message.ts';
-import { countWalk } from './walks.ts';
 
 type Browsed = BrowsedPage['messages'][number];
 
@@ -40,7 +40,7 @@ builder.queryField('browseQueue', (t) =>
       after: t.arg.string({ description: "The last page's `endCursor`. It holds while no message before it leaves." }),
     },
     resolve: async (_root, args, context, info) => {
-      countWalk(context, info);
+      walksOf(context, info).spend();
       const { node, messages, hasMore } = await context.queues.browse(
         args,
         pageSize(args.first, 'first'),

@@ -1,10 +1,10 @@
 import type { BulkAction, MessageTally } from '../../port/queues.ts';
 import type { BulkInput } from '../../queues/queues.ts';
 import { DEFAULT_CAP, MAX_IDS } from '../../queues/selection.ts';
+import { walksOf } from '../budgets.ts';
 import { builder, type InputFields } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
-import { countWalk } from './walks.ts';
 
 export const QUEUE_ARGUMENTS = {
   broker: "The broker's name.",
@@ -72,7 +72,7 @@ function bulkMutation(
     input,
     run: (input, { queues, principal }) => queues.carryOut(actionOf(input), input, principal),
     plan: (input, context, info) => {
-      countWalk(context, info);
+      walksOf(context, info).spend();
       return context.queues.plan(actionOf(input), input);
     },
     success: {

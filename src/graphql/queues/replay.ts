@@ -3,12 +3,12 @@ import { nameOf } from '../../port/sending.ts';
 import { MAX_REPLAYED, RATES } from '../../queues/replay/replays.ts';
 import { DEFAULT_CAP } from '../../queues/selection.ts';
 import { needs } from '../access/rules.ts';
+import { walksOf } from '../budgets.ts';
 import { builder, describedEnum } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { MessageFilterInputType } from '../messages/filter.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 import { DestinationInput, SENDING_NODE } from './send.ts';
-import { countWalk } from './walks.ts';
 
 const ReplayState = describedEnum('ReplayState', 'How far a replay is.', REPLAY_STATES);
 
@@ -75,7 +75,7 @@ mutation('replayMessages', {
   run: async (input, { taps, replays, principal }) =>
     replays.start(await taps.require(input.tap, 'tap'), input, principal),
   plan: async (input, context, info) => {
-    countWalk(context, info);
+    walksOf(context, info).spend();
     return context.replays.plan(await context.taps.require(input.tap, 'tap'), input);
   },
   success: {

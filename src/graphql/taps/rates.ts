@@ -1,7 +1,6 @@
 import { HOURS_KEPT_DAYS, SLOT_MS, SLOTS_KEPT_HOURS } from '../../model/rates.ts';
 import { frameOf, MAX_BUCKETS, type RateBucket, type RateSeries, USUAL_BUCKETS } from '../../stream/rates.ts';
-import { oncePerRequest } from '../access/scope.ts';
-import { Allowance } from '../allowance.ts';
+import { MAX_RETURNED, nullingBudget } from '../budgets.ts';
 import { builder } from '../builder.ts';
 import { TapType } from './tap.ts';
 
@@ -37,7 +36,7 @@ const TapRates = builder.objectRef<RateSeries>('TapRates').implement({
 });
 
 /** A page of taps would otherwise multiply the limit on one series. */
-const allowanceOf = oncePerRequest(() => new Allowance('buckets of rates'));
+const bucketsOf = nullingBudget(MAX_RETURNED, `asks for more than ${MAX_RETURNED} buckets of rates`);
 
 builder.objectField(TapType, 'rates', (t) =>
   t.field({
@@ -55,7 +54,10 @@ builder.objectField(TapType, 'rates', (t) =>
     },
     resolve: async ({ id }, request, context, info) => {
       const frame = frameOf(request, Date.now());
-      return allowanceOf(null, context, info).spend({ returned: frame.count }) ? context.rates.series(id, frame) : null;
+      const buckets = bucketsOf(context, info);
+      if (buckets.left < 0) return null;
+      buckets.spend(frame.count);
+      return context.rates.series(id, frame);
     },
   }),
 );

@@ -14,7 +14,7 @@ import {
   type SelectionSetNode,
   type ValueNode,
 } from 'graphql';
-import { MAX_RETURNED } from '../../graphql/allowance.ts';
+import { MAX_RETURNED } from '../../graphql/budgets.ts';
 
 /** The size of a page that has neither `first` nor `last`. */
 export const UNSTATED_PAGE_SIZE = 100;
@@ -40,7 +40,7 @@ export function estimateCost(
 ): number {
   const count = (isMeteredSingle: boolean): number =>
     countObjects(schema, document, operation, variables, isMeteredSingle);
-  // However metered pages nest, the request's allowance stops them at so many items in all.
+  // However metered pages nest, the request's budget stops them at so many items in all.
   return Math.min(count(false), MAX_RETURNED * count(true));
 }
 

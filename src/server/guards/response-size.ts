@@ -14,6 +14,7 @@ import {
   TypeMetaFieldDef,
   TypeNameMetaFieldDef,
 } from 'graphql';
+import { Budget } from '../../model/budget.ts';
 
 // A response is measured twice. As it is built, lengths are added up, which is cheap and stops an execution before it
 // has taken much memory. JSON's escapes can make it longer, so one that may be past the limit is then measured exactly.
@@ -60,27 +61,23 @@ const atLeast = (text: string): number => text.length + 2;
 const exactly = (text: string): number => Buffer.byteLength(JSON.stringify(text));
 
 class Meter {
-  left: number;
+  readonly budget: Budget;
   readonly mutations: string[] = [];
   /** Aliases of a JSON field give one object, which is walked once. */
   readonly #sizes = new Map<object, number>();
 
   constructor(limit: number) {
-    this.left = limit;
-  }
-
-  spend(bytes: number): void {
-    this.left -= bytes;
-    if (this.left < 0) throw STOP;
+    this.budget = new Budget(limit, STOP);
   }
 
   count(value: unknown, isLeaf: boolean): unknown {
-    if (!isLeaf) this.spend(Array.isArray(value) ? value.length * ITEM_BYTES : 0);
-    else if (typeof value !== 'object' || value === null) this.spend(sizeOf(value, atLeast, this.left));
+    const { budget } = this;
+    if (!isLeaf) budget.spend(Array.isArray(value) ? value.length * ITEM_BYTES : 0);
+    else if (typeof value !== 'object' || value === null) budget.spend(sizeOf(value, atLeast, budget.left));
     else {
-      const size = this.#sizes.get(value) ?? sizeOf(value, atLeast, this.left);
+      const size = this.#sizes.get(value) ?? sizeOf(value, atLeast, budget.left);
       this.#sizes.set(value, size);
-      this.spend(size);
+      budget.spend(size);
     }
     return value;
   }
@@ -97,7 +94,7 @@ function meterField(field: Field, isMutation: boolean): void {
     const meter = context?.[METER];
     if (!meter) return resolve(source, args, context, info);
     const key = info.path.key as string;
-    meter.spend(key.length + 4);
+    meter.budget.spend(key.length + 4);
     if (isMutation) meter.mutations.push(key);
     const value = resolve(source, args, context, info);
     return value instanceof Promise ? value.then((each) => meter.count(each, isLeaf)) : meter.count(value, isLeaf);
@@ -121,8 +118,8 @@ export async function executeWithin(
   const result = await execute({ ...args, contextValue: Object.assign(args.contextValue, { [METER]: meter }) });
   // Wrong variables: nothing ran, and what is said of them gets shortened.
   if (!('data' in result)) return result;
-  const mayBePast = result.errors !== undefined || (limit - meter.left) * MOST_GROWTH > limit;
+  const mayBePast = result.errors !== undefined || (limit - meter.budget.left) * MOST_GROWTH > limit;
   const shown = { ...result, ...(result.errors && { errors: result.errors.map((error) => error.toJSON()) }) };
-  const isPast = meter.left < 0 || (mayBePast && sizeOf(shown, exactly, limit) > limit);
+  const isPast = meter.budget.left < 0 || (mayBePast && sizeOf(shown, exactly, limit) > limit);
   return isPast ? new TooLarge(meter.mutations) : result;
 }

@@ -1,21 +1,20 @@
+import { cursorCodec, NUMBER } from '../../model/cursor.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Position } from '../../model/log.ts';
 
-// Version 1 is base64url of `1:<tap id>:<sequence>:<messages>`. The message count makes a retention gap exact
-// after its rows are gone.
-const VERSION_1 = /^1:([0-9a-z]+):(0|[1-9]\d{0,14}):(0|[1-9]\d{0,14})$/;
+const NOT_A_CURSOR = 'This is not a cursor. Pass one exactly as a batch, message or gap gave it.';
+
+/** The tap's id, the sequence and the message count, which makes a retention gap exact after its rows are gone. */
+const codec = cursorCodec('1', [/[0-9a-z]+/, NUMBER, NUMBER], NOT_A_CURSOR);
 
 export function encodeCursor(tapId: string, { sequence, messages }: Position): string {
-  return Buffer.from(`1:${tapId}:${sequence}:${messages}`, 'latin1').toString('base64url');
+  return codec.encode(tapId, sequence, messages);
 }
 
 export function decodeCursor(tapId: string, cursor: string): Position {
-  const [, owner, sequence, messages] = VERSION_1.exec(Buffer.from(cursor, 'base64url').toString('latin1')) ?? [];
+  const [owner, sequence, messages] = codec.decode(cursor);
   const position = { sequence: Number(sequence), messages: Number(messages) };
-  // Node's base64 decoder skips stray characters, so only the exact spelling counts.
-  if (!owner || encodeCursor(owner, position) !== cursor || position.messages > position.sequence) {
-    throw new Failure('INVALID_CURSOR', 'This is not a cursor. Pass one exactly as a batch, message or gap gave it.');
-  }
+  if (position.messages > position.sequence) throw new Failure('INVALID_CURSOR', NOT_A_CURSOR);
   if (owner !== tapId) {
     throw new Failure(
       'INVALID_CURSOR',

@@ -10,7 +10,7 @@ const MAX_POOLED = 4000;
 
 /**
  * A node whose queries of one tick become one query. The client would send them together anyway, but each between
- * its own two checks that the node is active, which triples the broker's work. Pools take turns.
+ * its own two checks that the node is active, which triples the broker's work. Pools are sent one at a time.
  */
 export function pooling(node: ArtemisNode): Pick<ArtemisNode, 'query'> {
   const serially = pLimit(1);
@@ -22,7 +22,9 @@ export function pooling(node: ArtemisNode): Pick<ArtemisNode, 'query'> {
       if (open?.builds === builds) open = null;
       return node.query((mbeans) =>
         Object.fromEntries(
-          builds.flatMap((build, seat) => Object.entries(build(mbeans)).map(([key, each]) => [`${seat} ${key}`, each])),
+          builds.flatMap((build, index) =>
+            Object.entries(build(mbeans)).map(([key, each]) => [`${index} ${key}`, each]),
+          ),
         ),
       );
     });
@@ -35,14 +37,14 @@ export function pooling(node: ArtemisNode): Pick<ArtemisNode, 'query'> {
         open = { builds, result: send(builds) };
       }
       let keys: string[] = [];
-      const seat = open.builds.length;
+      const index = open.builds.length;
       open.builds.push((mbeans) => {
         const requests = build(mbeans);
         keys = Object.keys(requests);
         return requests;
       });
       const { facts, answers } = await open.result;
-      return { facts, answers: Object.fromEntries(keys.map((key) => [key, answers[`${seat} ${key}`]])) as never };
+      return { facts, answers: Object.fromEntries(keys.map((key) => [key, answers[`${index} ${key}`]])) as never };
     },
   };
 }
