@@ -1,10 +1,13 @@
 import SchemaBuilder, { type InputType } from '@pothos/core';
+import RelayPlugin from '@pothos/plugin-relay';
 import { fromOpaque, toOpaque } from '../model/cursor.ts';
 import type { Context } from './context.ts';
 
 export const builder = new SchemaBuilder<{
   Context: Context;
   DefaultFieldNullability: false;
+  DefaultEdgesNullability: false;
+  DefaultNodeNullability: false;
   Scalars: {
     BigInt: { Input: bigint; Output: bigint | number };
     DateTime: { Input: Date; Output: Date | number };
@@ -12,7 +15,26 @@ export const builder = new SchemaBuilder<{
     Duration: { Input: number; Output: number };
     JSON: { Input: unknown; Output: unknown };
   };
-}>({ defaultFieldNullability: false });
+}>({
+  defaultFieldNullability: false,
+  plugins: [RelayPlugin],
+  relay: {
+    nodeQueryOptions: false,
+    nodesQueryOptions: false,
+    nodesOnConnection: { description: 'The items.' },
+    edgesFieldOptions: { description: 'The items with their cursors.', nullable: false },
+    nodeFieldOptions: { description: 'The item.', nullable: false },
+    cursorFieldOptions: { description: 'Pass it as `after` to go on from here.' },
+    pageInfoFieldOptions: { description: 'How to go on.' },
+    pageInfoTypeOptions: { description: 'Where a page lies in its list.' },
+    hasNextPageFieldOptions: { description: 'Whether more follow `endCursor`.' },
+    hasPreviousPageFieldOptions: { description: 'Whether more may precede the page.' },
+    startCursorFieldOptions: {
+      description: "The first item's cursor; or where a search with `last` stopped, to be passed as `before`.",
+    },
+    endCursorFieldOptions: { description: 'Pass it as `after` for the next page.' },
+  },
+});
 
 export type Types = typeof builder.$inferSchemaTypes;
 export type InputFields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;

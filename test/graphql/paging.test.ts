@@ -89,15 +89,15 @@ const pageOf = (keys, request) =>
   page({ keyOf: (key) => key, fetch: async (_, limit) => keys.slice(0, limit), ...request });
 
 test('a page has 100 items unless told otherwise', async () => {
-  const { edges, hasNextPage } = await pageOf(Array.from({ length: 101 }, (_, index) => `${index}`));
-  expect([edges.length, hasNextPage]).toEqual([100, true]);
+  const { edges, pageInfo } = await pageOf(Array.from({ length: 101 }, (_, index) => `${index}`));
+  expect([edges.length, pageInfo.hasNextPage]).toEqual([100, true]);
 });
 
 test('any name comes back from its cursor', async () => {
   const names = fc.string({ unit: 'grapheme', minLength: 1 });
   const property = fc.asyncProperty(names, async (name) => {
     const [{ cursor }] = (await pageOf([name])).edges;
-    const next = await pageOf([], { after: cursor(), fetch: async (afterKey) => [afterKey] });
+    const next = await pageOf([], { after: cursor, fetch: async (afterKey) => [afterKey] });
     expect(next.edges[0].node).toBe(name);
   });
   await fc.assert(property, { seed: 1 });

@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import rhea from 'rhea';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
-import { Budget } from '../../src/stream/history/budget.ts';
+import { SearchLimits } from '../../src/stream/history/budget.ts';
 import { textMessage } from '../support/logs.ts';
 
-export const unhurried = () => new Budget(Number.POSITIVE_INFINITY);
+export const unhurried = () => new SearchLimits(Number.POSITIVE_INFINITY);
 
 /** A budget whose clock moves only when it is read. */
 export function ticks(count: number) {
   let now = 0;
-  return new Budget(count, () => now++);
+  return new SearchLimits(count, () => now++);
 }
 
 export const textsOf = ({ messages }) => messages.map(({ body }) => body.toString());

@@ -1,7 +1,7 @@
 import { AUDIT_ACTIONS, AUDIT_OUTCOMES, type AuditEvent } from '../../model/audit.ts';
 import { invalid } from '../../model/input.ts';
-import { newestFirst, pageArguments } from '../backups/paging.ts';
 import { builder, describedEnum, entityId } from '../builder.ts';
+import { newestFirst, pageArguments } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { needs } from './rules.ts';
 

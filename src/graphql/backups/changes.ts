@@ -4,9 +4,9 @@ import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
 import { HazardType, orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
+import { newestFirst, pageArguments } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { BackupSource, BackupType, DownloadConnection, downloadsOf } from './backup.ts';
-import { newestFirst, pageArguments } from './paging.ts';
 import './restore.ts';
 
 const BackupConnection = connectionOf(BackupType);

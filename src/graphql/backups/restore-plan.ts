@@ -4,9 +4,9 @@ import { type PlannedObject, RESTORE_ACTIONS, type RestoreObject } from '../../p
 import { needs } from '../access/rules.ts';
 import { builder, describedEnum, type Types } from '../builder.ts';
 import { HazardType } from '../failure.ts';
+import { MAX_OBJECTS, pageArguments, pageOfList } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { BackupType } from './backup.ts';
-import { MAX_OBJECTS, pageArguments, pageOfList } from './paging.ts';
 
 export const RestoreMode = describedEnum(
   'RestoreMode',

@@ -4,9 +4,9 @@ import { needs } from '../access/rules.ts';
 import { builder, describedEnum } from '../builder.ts';
 import { orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
+import { MAX_OBJECTS, newestFirst, numberIn, pageArguments } from '../paging/lists.ts';
 import { connectionOf, page } from '../paging/paging.ts';
 import { BackupType } from './backup.ts';
-import { MAX_OBJECTS, newestFirst, numberIn, pageArguments } from './paging.ts';
 import { objectFields, planFields, RestoreMode } from './restore-plan.ts';
 
 const RestoreState = describedEnum('RestoreState', 'How a restore stands.', RESTORE_STATES);

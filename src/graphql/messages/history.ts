@@ -5,7 +5,7 @@ import { Failure } from '../../model/failure.ts';
 import type { Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import { Budget, SEARCH_MS } from '../../stream/history/budget.ts';
+import { SEARCH_MS, SearchLimits } from '../../stream/history/budget.ts';
 import type { HistoryRequest, IdField } from '../../stream/history/history.ts';
 import type { HistoryPage } from '../../stream/history/search.ts';
 import { needs } from '../access/rules.ts';
@@ -15,6 +15,7 @@ import {
   connectionOf,
   DEFAULT_PAGE_SIZE,
   MAX_PAGE_SIZE,
+  pageOfNodes,
   pageSize,
   type UncountedPage,
   uncountedConnectionOf,
@@ -33,7 +34,7 @@ interface PagingArguments {
 
 const SIZES = `${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most`;
 
-const budgetOf = oncePerRequest((_key: null) => new Budget());
+const limitsOf = oncePerRequest((_key: null) => new SearchLimits());
 
 function pagingArguments(arg: ArgBuilder<Types>) {
   return {
@@ -58,13 +59,13 @@ function connection<Entry extends { position: Position }>(
   entries: Entry[],
   { start, end, hasNextPage, hasPreviousPage }: HistoryPage,
 ): UncountedPage<Entry & { tap: Tap }> {
-  return {
-    edges: entries.map((entry) => ({ node: { ...entry, tap }, cursor: () => encodeCursor(tap.id, entry.position) })),
+  const nodes = entries.map((entry) => ({ ...entry, tap }));
+  return pageOfNodes(nodes, ({ position }) => encodeCursor(tap.id, position), {
     startCursor: start && encodeCursor(tap.id, start),
     endCursor: encodeCursor(tap.id, end),
     hasNextPage,
     hasPreviousPage,
-  };
+  });
 }
 
 const MessageConnection = uncountedConnectionOf<
@@ -111,7 +112,7 @@ builder.objectFields(TapType, (t) => ({
       // Only root fields are guarded by their rule, and a viewer can reach a tap.
       requireRole(context.principal, 'reader');
       const request = { tap, ...pagingFrom(args), filter: filterFrom(args.filter) };
-      const page = await context.history.page(request, budgetOf(null, context, info));
+      const page = await context.history.page(request, limitsOf(null, context, info));
       return { ...page, ...connection(tap, page.messages, page), tap };
     },
   }),
@@ -122,7 +123,7 @@ builder.objectFields(TapType, (t) => ({
     args: pagingArguments(t.arg),
     resolve: async (tap, args, context, info) => {
       const { history } = context;
-      const page = await history.page({ tap, ...pagingFrom(args), filter: 'GAPS' }, budgetOf(null, context, info));
+      const page = await history.page({ tap, ...pagingFrom(args), filter: 'GAPS' }, limitsOf(null, context, info));
       return { ...connection(tap, page.gaps, page), count: () => history.countGaps(tap) };
     },
   }),
@@ -178,9 +179,10 @@ builder.queryField('messagesById', (t) =>
     },
     resolve: async (_root, { id, kind, first, after = null }, context, info) => {
       const request = { id, field: kind ?? null, after, size: pageSize(first, 'first') };
-      const { found, ...page } = await context.history.byId(request, budgetOf(null, context, info));
-      const edges = found.map(({ message, tap, cursor }) => ({ node: { ...message, tap }, cursor: () => cursor }));
-      return { ...page, edges, hasPreviousPage: after !== null };
+      const { found, ...page } = await context.history.byId(request, limitsOf(null, context, info));
+      const nodes = found.map(({ message, tap }) => ({ ...message, tap }));
+      const cursorOf = (_node: unknown, index: number): string => found[index]?.cursor as string;
+      return pageOfNodes(nodes, cursorOf, { ...page, hasPreviousPage: after !== null });
     },
   }),
 );

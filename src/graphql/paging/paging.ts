@@ -1,3 +1,4 @@
+import type { PageInfoShape } from '@pothos/plugin-relay';
 import { cursorCodec } from '../../model/cursor.ts';
 import { Failure } from '../../model/failure.ts';
 import { remember } from '../../model/memo.ts';
@@ -6,19 +7,9 @@ import { builder, type Types } from '../builder.ts';
 export const DEFAULT_PAGE_SIZE = 100;
 export const MAX_PAGE_SIZE = 1000;
 
-interface Edge<Node> {
-  /** Most callers want only the last one. */
-  cursor(): string;
-  node: Node;
-}
-
 export interface UncountedPage<Node> {
-  edges: Edge<Node>[];
-  hasNextPage: boolean;
-  hasPreviousPage: boolean;
-  /** Where a search started and stopped; without them, the cursors of the first and last edge. */
-  startCursor?: string | null;
-  endCursor?: string | null;
+  edges: { cursor: string; node: Node }[];
+  pageInfo: PageInfoShape;
 }
 
 export interface Page<Node> extends UncountedPage<Node> {
@@ -27,32 +18,9 @@ export interface Page<Node> extends UncountedPage<Node> {
 
 type NodeRef<Node> = PothosSchemaTypes.ObjectRef<Types, Node> | PothosSchemaTypes.InterfaceRef<Types, Node>;
 
-const PageInfo = builder.objectRef<UncountedPage<unknown>>('PageInfo').implement({
-  description: 'Where a page lies in its list.',
-  fields: (t) => ({
-    hasNextPage: t.exposeBoolean('hasNextPage', { description: 'Whether more follow `endCursor`.' }),
-    hasPreviousPage: t.exposeBoolean('hasPreviousPage', { description: 'Whether more may precede the page.' }),
-    startCursor: t.string({
-      nullable: true,
-      description: "The first item's cursor; or where a search with `last` stopped, to be passed as `before`.",
-      resolve: (page) => page.startCursor ?? page.edges[0]?.cursor(),
-    }),
-    endCursor: t.string({
-      nullable: true,
-      description: 'Pass it as `after` for the next page.',
-      resolve: (page) => page.endCursor ?? page.edges.at(-1)?.cursor(),
-    }),
-  }),
-});
-
+/** Two connections of one type share their edge. */
 const edgeOf = remember((type: NodeRef<never>) =>
-  builder.objectRef<Edge<unknown>>(`${type.name}Edge`).implement({
-    description: `A \`${type.name}\` with its cursor.`,
-    fields: (t) => ({
-      cursor: t.string({ description: 'Pass it as `after` to go on from here.', resolve: (edge) => edge.cursor() }),
-      node: t.field({ type, description: 'The item.', resolve: ({ node }) => node as never }),
-    }),
-  }),
+  builder.edgeObject({ type, name: `${type.name}Edge`, description: `A \`${type.name}\` with its cursor.` }),
 );
 
 /** A Relay connection, with `nodes`, for a list whose length is not known. */
@@ -61,19 +29,7 @@ export function uncountedConnectionOf<Node, Shape extends UncountedPage<Node>>(
   name: string,
   description: string,
 ): PothosSchemaTypes.ObjectRef<Types, Shape> {
-  const EdgeType = edgeOf(type as never);
-  return builder.objectRef<UncountedPage<Node>>(name).implement({
-    description,
-    fields: (t) => ({
-      nodes: t.field({
-        type: [type],
-        description: 'The items.',
-        resolve: ({ edges }) => edges.map(({ node }) => node) as never,
-      }),
-      edges: t.field({ type: [EdgeType], description: 'The items with their cursors.', resolve: ({ edges }) => edges }),
-      pageInfo: t.field({ type: PageInfo, description: 'How to go on.', resolve: (page) => page }),
-    }),
-  }) as never;
+  return builder.connectionObject({ type, name, description }, edgeOf(type as never)) as never;
 }
 
 /** A Relay connection, with `nodes` and `totalCount`. */
@@ -86,6 +42,23 @@ export function connectionOf<Node, Shape extends Page<Node> = Page<Node>>(
     t.int({ description: 'How many items there are on all pages.', resolve: (page) => page.count() }),
   );
   return connection as never;
+}
+
+/** The cursors of `info` say where a search started and stopped; without them, those of the first and last node do. */
+export function pageOfNodes<Node>(
+  nodes: readonly Node[],
+  cursorOf: (node: Node, index: number) => string,
+  info: PageInfoShape,
+): UncountedPage<Node> {
+  const edges = nodes.map((node, index) => ({
+    node,
+    // Most callers want only the last one.
+    get cursor() {
+      return cursorOf(node, index);
+    },
+  }));
+  const [startCursor, endCursor] = [info.startCursor ?? edges[0]?.cursor, info.endCursor ?? edges.at(-1)?.cursor];
+  return { edges, pageInfo: { ...info, startCursor, endCursor } };
 }
 
 export function pageSize(given: number | null | undefined, field: 'first' | 'last', maxSize = MAX_PAGE_SIZE): number {
@@ -115,6 +88,6 @@ export async function page<Node>(request: PageRequest<Node>): Promise<Page<Node>
   const { first, after, maxSize, keyOf, fetch, count } = request;
   const size = pageSize(first, 'first', maxSize);
   const nodes = await fetch(after ? codec.decode(after)[0] : undefined, size + 1);
-  const edges = nodes.slice(0, size).map((node) => ({ node, cursor: () => codec.encode(keyOf(node)) }));
-  return { edges, hasNextPage: nodes.length > size, hasPreviousPage: Boolean(after), count };
+  const info = { hasNextPage: nodes.length > size, hasPreviousPage: Boolean(after) };
+  return { ...pageOfNodes(nodes.slice(0, size), (node) => codec.encode(keyOf(node)), info), count };
 }

@@ -6,6 +6,7 @@ import { mutation } from '../mutation.ts';
 import {
   DEFAULT_PAGE_SIZE,
   MAX_PAGE_SIZE,
+  pageOfNodes,
   pageSize,
   type UncountedPage,
   uncountedConnectionOf,
@@ -46,8 +47,8 @@ builder.queryField('browseQueue', (t) =>
         pageSize(args.first, 'first'),
         context.principal,
       );
-      const edges = messages.map((message) => ({ node: message, cursor: () => message.cursor }));
-      return { node, edges, hasNextPage: hasMore, hasPreviousPage: Boolean(args.after) };
+      const pageInfo = { hasNextPage: hasMore, hasPreviousPage: Boolean(args.after) };
+      return { ...pageOfNodes(messages, ({ cursor }) => cursor, pageInfo), node };
     },
   }),
 );

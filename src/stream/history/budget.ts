@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { Failure } from '../../model/failure.ts';
+import { Budget } from '../../model/budget.ts';
 import type { PageLimits } from '../../store/log/reader.ts';
 
 export const SEARCH_MS = 2000;
@@ -9,14 +9,17 @@ export const MAX_SEARCHES = 1000;
 /** What one statement hands over. */
 export const FETCH_LIMITS: PageLimits = { entries: 500, bytes: 1024 * 1024 };
 
-/** What the searches of one request may take together. They run one at a time, so a request keeps one connection busy. */
-export class Budget {
+/** Where the searches of one request stop short, in time and size. They run one at a time, so a request keeps one connection busy. */
+export class SearchLimits {
   readonly #now: () => number;
   readonly #deadline: number;
   readonly #left = { ...REQUEST_LIMITS };
+  readonly #searches = new Budget(
+    MAX_SEARCHES,
+    `A request may read history ${MAX_SEARCHES} times at most. Ask for fewer taps or nested lists.`,
+  );
   readonly #serially = pLimit(1);
   #hasMoved = false;
-  #searches = 0;
 
   constructor(ms = SEARCH_MS, now = (): number => performance.now()) {
     this.#now = now;
@@ -41,11 +44,10 @@ export class Budget {
     this.#left.bytes -= bytes;
   }
 
-  serially<Result>(search: () => Promise<Result>): Promise<Result> {
-    if (++this.#searches > MAX_SEARCHES) {
-      const message = `A request may read history ${MAX_SEARCHES} times at most. Ask for fewer taps or nested lists.`;
-      return Promise.reject(new Failure('LIMIT_EXCEEDED', message));
-    }
+  async serially<Result>(search: () => Promise<Result>): Promise<Result> {
+    this.#searches.spend();
     return this.#serially(search);
   }
 }
+
+export type { SearchLimits as Budget };

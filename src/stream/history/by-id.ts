@@ -1,10 +1,10 @@
 import { checkedText } from '../../message/filter/filter.ts';
-import { Failure } from '../../model/failure.ts';
+import { cursorCodec, NUMBER } from '../../model/cursor.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { Hit, IdField, Moment } from '../../store/log/search-ids.ts';
 import type { Store } from '../../store/store.ts';
-import { type Budget, FETCH_LIMITS, PAGE_BYTES } from './budget.ts';
+import { FETCH_LIMITS, PAGE_BYTES, type SearchLimits } from './budget.ts';
 
 export interface IdRequest {
   id: string;
@@ -22,20 +22,22 @@ export interface IdPage {
   hasNextPage: boolean;
 }
 
-const CURSOR = /^id1:(\d{1,15}):(\d{1,9}):(\d{1,15})$/;
+const codec = cursorCodec(
+  'id1',
+  [NUMBER, /0|[1-9]\d{0,8}/, NUMBER],
+  'This is not a cursor of `messagesById`. Pass `pageInfo.endCursor` as it came.',
+);
 
 export function encodeMoment({ time, log, sequence }: Moment): string {
-  return Buffer.from(`id1:${time}:${log}:${sequence}`).toString('base64url');
+  return codec.encode(time, log, sequence);
 }
 
 export function decodeMoment(cursor: string): Moment {
-  const match = CURSOR.exec(Buffer.from(cursor, 'base64url').toString());
-  const moment = { time: Number(match?.[1]), log: Number(match?.[2]), sequence: Number(match?.[3]) };
-  if (match && encodeMoment(moment) === cursor) return moment;
-  throw new Failure('INVALID_CURSOR', 'This is not a cursor of `messagesById`. Pass `pageInfo.endCursor` as it came.');
+  const [time, log, sequence] = codec.decode(cursor);
+  return { time: Number(time), log: Number(log), sequence: Number(sequence) };
 }
 
-export async function findById(store: Store, request: IdRequest, budget: Budget): Promise<IdPage> {
+export async function findById(store: Store, request: IdRequest, limits: SearchLimits): Promise<IdPage> {
   const { ids } = store.search;
   const id = checkedText(request.id, 'id');
   const fields: IdField[] = request.field ? [request.field] : ['messageId', 'correlationId'];
@@ -45,19 +47,19 @@ export async function findById(store: Store, request: IdRequest, budget: Budget)
   let bytes = 0;
   const take = (hit: Hit): boolean => {
     if (fields.some((field) => hit.message?.envelope[field] === id)) {
-      if (kept.length === request.size || bytes >= PAGE_BYTES || budget.isFull) return false;
+      if (kept.length === request.size || bytes >= PAGE_BYTES || limits.isFull) return false;
       kept.push(hit);
       bytes += hit.bytes;
-      budget.noteReturned(hit.bytes);
+      limits.noteReturned(hit.bytes);
     }
     at = hit.moment;
     return true;
   };
   let hasNextPage = true;
-  while (hasNextPage && !budget.isLate && !budget.isFull) {
+  while (hasNextPage && !limits.isLate && !limits.isFull) {
     const entries = Math.min(request.size - kept.length + 1, FETCH_LIMITS.entries);
     const { hits, isPartial } = await ids.find(id, fields, at, { ...FETCH_LIMITS, entries }, request.tapIds);
-    budget.noteStep();
+    limits.noteStep();
     if (!hits.every(take)) break;
     hasNextPage = isPartial;
   }

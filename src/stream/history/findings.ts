@@ -1,7 +1,7 @@
 import { type MessageFilter, matcherOf } from '../../message/filter/filter.ts';
 import { isGap, type LogEntry, type LoggedGap, type LoggedMessage } from '../../model/log.ts';
 import type { Matcher } from '../batch.ts';
-import { type Budget, PAGE_BYTES } from './budget.ts';
+import { PAGE_BYTES, type SearchLimits } from './budget.ts';
 
 export const MAX_GAPS = 1000;
 
@@ -12,13 +12,13 @@ export class Findings {
   unsearched = 0;
   readonly #matcher: Matcher;
   readonly #room: { messages: number; gaps: number };
-  readonly #budget: Budget;
+  readonly #limits: SearchLimits;
   #bytes = 0;
 
-  constructor(filter: MessageFilter, room: { messages: number; gaps: number }, budget: Budget) {
+  constructor(filter: MessageFilter, room: { messages: number; gaps: number }, limits: SearchLimits) {
     this.#matcher = matcherOf(filter);
     this.#room = room;
-    this.#budget = budget;
+    this.#limits = limits;
   }
 
   get hasRoom(): boolean {
@@ -38,11 +38,11 @@ export class Findings {
       this.messages.push(entry);
     }
     this.#bytes += bytes;
-    this.#budget.noteReturned(bytes);
+    this.#limits.noteReturned(bytes);
     return true;
   }
 
   get #hasBytes(): boolean {
-    return this.#bytes < PAGE_BYTES && !this.#budget.isFull;
+    return this.#bytes < PAGE_BYTES && !this.#limits.isFull;
   }
 }

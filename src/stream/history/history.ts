@@ -5,7 +5,7 @@ import { positionOf } from '../../store/log/position.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
 import { deleted, withRetries } from '../feed.ts';
-import { Budget, FETCH_LIMITS } from './budget.ts';
+import { FETCH_LIMITS, SearchLimits } from './budget.ts';
 import { findById, type IdPage, type IdRequest } from './by-id.ts';
 import { type HistoryPage, Search, type SearchRequest } from './search.ts';
 
@@ -24,23 +24,23 @@ export class History {
     this.#store = store;
   }
 
-  page(request: HistoryRequest, budget: Budget): Promise<HistoryPage> {
-    return budget.serially(async () => {
+  page(request: HistoryRequest, limits: SearchLimits): Promise<HistoryPage> {
+    return limits.serially(async () => {
       const { tap } = request;
       const state = await this.#state(tap);
       const after = request.after === null ? null : positionOf(tap, state, request.after);
       const before = request.before === null ? null : positionOf(tap, state, request.before);
-      return new Search(this.#store.search, () => this.#state(tap), state, { ...request, after, before }, budget).run();
+      return new Search(this.#store.search, () => this.#state(tap), state, { ...request, after, before }, limits).run();
     });
   }
 
   /** For a reader of the whole range, which has no request's limits to share. */
   stretch(tap: Tap, after: string, before: string | null, filter: MessageFilter | null): Promise<HistoryPage> {
-    return this.page({ tap, after, before, filter, isBackward: false, size: FETCH_LIMITS.entries }, new Budget());
+    return this.page({ tap, after, before, filter, isBackward: false, size: FETCH_LIMITS.entries }, new SearchLimits());
   }
 
-  byId(request: IdRequest, budget: Budget): Promise<IdPage> {
-    return budget.serially(() => findById(this.#store, request, budget));
+  byId(request: IdRequest, limits: SearchLimits): Promise<IdPage> {
+    return limits.serially(() => findById(this.#store, request, limits));
   }
 
   async countGaps(tap: Tap): Promise<number> {

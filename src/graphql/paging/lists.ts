@@ -3,7 +3,7 @@ import type { Newest } from '../../model/backup.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Types } from '../builder.ts';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, page } from '../paging/paging.ts';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, page } from './paging.ts';
 
 /** For a document's objects. Each page of a plan costs a reading of the broker, so one may be long. */
 export const MAX_OBJECTS = 10_000;
