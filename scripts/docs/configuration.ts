@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { configSchema } from '../../src/config/schema.ts';
+import '../../src/vendors/index.ts';
 
 /** What the schema cannot say. Keys, defaults and ranges come from it, and a key that is missing here is an error. */
 const MEANINGS: Record<string, string> = {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { assertEnumType, assertObjectType, buildSchema } from 'graphql';
+import { program } from '../../src/cli/program.ts';
 import { configurationRows } from './configuration.ts';
-import { program } from './program.ts';
 
 const REFERENCE = fileURLToPath(new URL('../../docs/reference/', import.meta.url));
 export const REFERENCE_PAGES = readdirSync(REFERENCE).map((name) => REFERENCE + name);

@@ -6,7 +6,7 @@ import { parse, validate } from 'graphql';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { schema } from '../../scripts/docs/pages.ts';
-import { program } from '../../scripts/docs/program.ts';
+import { program } from '../../src/cli/program.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { temporaryDirectory } from '../support/directories.ts';
 import { blocksOf, PAGES, RECIPES, read, TUTORIAL } from './blocks.ts';
