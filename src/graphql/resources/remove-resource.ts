@@ -3,19 +3,14 @@ import { Failure } from '../../model/failure.ts';
 import type { Resource } from '../../model/resource.ts';
 import { resourceKind } from '../../port/registry.ts';
 import type { Guards } from '../../reconcile/changes/input.ts';
-import { needs } from '../access/rules.ts';
-import { builder, entityKeys } from '../builder.ts';
+import type { Removal } from '../../reconcile/changes/removal.ts';
+import { entityKeys } from '../builder.ts';
 import type { Context } from '../context.ts';
-import { orFailure } from '../failure.ts';
 import { guardFields } from '../guards.ts';
-import { removalResult } from './results.ts';
+import { mutation } from '../mutation.ts';
+import { removed } from './changes.ts';
 
-export const RemoveResourceInput = builder.inputType('RemoveResourceInput', {
-  description: 'Which of `ownedResources` to take off its broker.',
-  fields: (t) => ({ id: t.id({ required: true, description: 'Its id.' }), ...guardFields(t) }),
-});
-
-export async function removalOf(
+async function removalOf(
   { id, ...guards }: Guards & { id: string },
   { owned, principal }: Context,
 ): Promise<Resource & Guards> {
@@ -29,22 +24,22 @@ export async function removalOf(
   return { ...resource, ...guards };
 }
 
-const RemoveResourceResult = removalResult('RemoveResource', false);
-
-builder.mutationField('removeResource', (t) =>
-  t.field({
-    ...needs(
-      'operator',
-      "Removes anything that Tapline owns, as its own `remove…` does and for the same role. A tap's messages stay.",
-    ),
-    type: RemoveResourceResult,
-    args: { input: t.arg({ type: RemoveResourceInput, required: true, description: 'Which.' }) },
-    resolve: (_root, { input }, context) =>
-      orFailure(async () => {
-        const which = await removalOf(input, context);
-        return which.kind === 'TAP'
-          ? context.taps.remove(which, context.principal)
-          : context.routings.remove(which, context.principal);
-      }),
-  }),
-);
+mutation('removeResource', {
+  role: 'operator',
+  description:
+    "Removes anything that Tapline owns, as its own `remove…` does and for the same role. A tap's messages stay.",
+  argument: 'Which.',
+  input: {
+    description: 'Which of `ownedResources` to take off its broker.',
+    fields: (t) => ({ id: t.id({ required: true, description: 'Its id.' }), ...guardFields(t) }),
+  },
+  async run(input, context): Promise<Removal> {
+    const [which, { taps, routings, principal }] = [await removalOf(input, context), context];
+    return which.kind === 'TAP' ? taps.remove(which, principal) : routings.remove(which, principal);
+  },
+  async plan(input, context) {
+    const which = await removalOf(input, context);
+    return which.kind === 'TAP' ? context.taps.planRemoval(which) : context.routings.planRemoval(which);
+  },
+  success: removed(),
+});

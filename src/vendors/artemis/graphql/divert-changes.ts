@@ -1,8 +1,14 @@
-import { needs } from '../../../graphql/access/rules.ts';
 import { builder } from '../../../graphql/builder.ts';
-import { HazardType, orFailure, resultOf } from '../../../graphql/failure.ts';
 import { guardFields } from '../../../graphql/guards.ts';
-import { HAZARDS, removalResult, routingFields } from '../../../graphql/resources/results.ts';
+import { mutation, type Success } from '../../../graphql/mutation.ts';
+import {
+  installed,
+  installMutation,
+  removed,
+  removeMutation,
+  routingFields,
+} from '../../../graphql/resources/changes.ts';
+import type { Declared } from '../../../model/resource.ts';
 import type { Installed } from '../../../reconcile/changes/changes.ts';
 import { divertWish } from '../routing/input.ts';
 import type { OwnedDivert } from '../routing/model.ts';
@@ -25,95 +31,83 @@ const TransformerInput = builder.inputType('TransformerInput', {
   }),
 });
 
-export const InstallDivertInput = builder.inputType('InstallDivertInput', {
-  description: "A divert's whole spec. What is left out goes back to its default.",
-  fields: (t) => ({
-    name: t.string({
-      required: true,
-      description: 'A letter or `_`, then letters, digits, `.`, `-` and `_`, as broker.xml demands.',
-    }),
-    address: t.string({ required: true, description: 'The source: one address, with no wildcard.' }),
-    forwardingAddress: t.string({ required: true, description: 'The target: one address.' }),
-    filter: t.string({ description: "An Artemis filter such as `region = 'EU'`. Only what matches is diverted." }),
-    exclusive: t.boolean({
-      description: "If true, the source's own queues go without. By default messages are copied.",
-    }),
-    routingType: t.field({ type: DivertRoutingType, description: 'Which queues of the target; `STRIP` unless given.' }),
-    routingName: t.string({ description: "Bindings with one routing name take turns. By default the divert's name." }),
-    transformer: t.field({ type: TransformerInput, description: 'What changes each message.' }),
-    ...routingFields(t),
-  }),
-});
-
-export const RemoveDivertInput = builder.inputType('RemoveDivertInput', {
-  description: 'Which divert to take off its broker.',
-  fields: (t) => ({
-    broker: t.string({ required: true, description: "The broker's name." }),
-    name: t.string({ required: true, description: "The divert's name." }),
-    ...guardFields(t),
-  }),
-});
-
-export const AdoptDivertInput = builder.inputType('AdoptDivertInput', {
-  description: 'Which divert to take over.',
-  fields: (t) => ({ name: t.string({ required: true, description: "The divert's name." }), ...routingFields(t) }),
-});
-
 function listed({ broker, name, spec, status }: OwnedDivert): ListedDivert {
   const nodes = status.nodes.filter(({ objects }) => objects.length > 0).map(({ node }) => node);
   const { onDrift: _, ...definition } = spec;
   return { ...definition, broker, name, nodes };
 }
 
-function divertResult(name: string, description: string) {
-  const success = builder.objectRef<Installed<OwnedDivert>>(`${name}Success`).implement({
-    description,
+function withDivert(description: string): Success<Installed<Declared>> {
+  const success = installed(OwnedDivertType, description);
+  return {
+    ...success,
     fields: (t) => ({
+      ...success.fields(t),
       divert: t.field({
         type: DivertType,
         description: 'The divert, as recorded.',
-        resolve: ({ resource }) => listed(resource),
+        resolve: ({ resource }) => listed(resource as OwnedDivert),
       }),
-      resource: t.expose('resource', { type: OwnedDivertType, description: 'Its record, with its spec and status.' }),
-      hazards: t.expose('hazards', { type: [HazardType], description: HAZARDS }),
     }),
-  });
-  return resultOf(`${name}Result`, success);
+  };
 }
 
-const InstallDivertResult = divertResult(
-  'InstallDivert',
-  'The divert is recorded. It works once its state is `READY`.',
-);
-const AdoptDivertResult = divertResult('AdoptDivert', "The divert is Tapline's now, as it was found.");
-const RemoveDivertResult = removalResult('RemoveDivert', false);
+installMutation('installDivert', {
+  description: 'Creates a divert, or replaces the spec of one that Tapline owns. Running it again undoes any drift.',
+  argument: 'The divert.',
+  input: {
+    description: "A divert's whole spec. What is left out goes back to its default.",
+    fields: (t) => ({
+      name: t.string({
+        required: true,
+        description: 'A letter or `_`, then letters, digits, `.`, `-` and `_`, as broker.xml demands.',
+      }),
+      address: t.string({ required: true, description: 'The source: one address, with no wildcard.' }),
+      forwardingAddress: t.string({ required: true, description: 'The target: one address.' }),
+      filter: t.string({ description: "An Artemis filter such as `region = 'EU'`. Only what matches is diverted." }),
+      exclusive: t.boolean({
+        description: "If true, the source's own queues go without. By default messages are copied.",
+      }),
+      routingType: t.field({
+        type: DivertRoutingType,
+        description: 'Which queues of the target; `STRIP` unless given.',
+      }),
+      routingName: t.string({
+        description: "Bindings with one routing name take turns. By default the divert's name.",
+      }),
+      transformer: t.field({ type: TransformerInput, description: 'What changes each message.' }),
+      ...routingFields(t),
+    }),
+  },
+  read: (input) => divertWish(input),
+  success: withDivert('The divert is recorded. It works once its state is `READY`.'),
+  recorded: ['address', 'forwardingAddress', 'exclusive', 'routingType'],
+});
 
-builder.mutationFields((t) => ({
-  installDivert: t.field({
-    ...needs(
-      'operator',
-      'Creates a divert, or replaces the spec of one that Tapline owns. Running it again undoes any drift.',
-    ),
-    type: InstallDivertResult,
-    args: { input: t.arg({ type: InstallDivertInput, required: true, description: 'The divert.' }) },
-    resolve: (_root, { input }, { routings, principal }) =>
-      orFailure(() => routings.install(divertWish(input), principal)),
-  }),
-  removeDivert: t.field({
-    ...needs('operator', 'Removes a divert that Tapline owns.'),
-    type: RemoveDivertResult,
-    args: { input: t.arg({ type: RemoveDivertInput, required: true, description: 'Which divert.' }) },
-    resolve: (_root, { input }, { routings, principal }) =>
-      orFailure(() => routings.remove({ ...input, kind: 'DIVERT' }, principal)),
-  }),
-  adoptDivert: t.field({
-    ...needs(
-      'operator',
-      'Takes a divert over as the broker has it. For one that Tapline owns, its drift becomes its spec.',
-    ),
-    type: AdoptDivertResult,
-    args: { input: t.arg({ type: AdoptDivertInput, required: true, description: 'Which divert.' }) },
-    resolve: (_root, { input }, { handover, principal }) =>
-      orFailure(() => handover.adopt({ ...input, kind: 'DIVERT' }, principal) as Promise<Installed<OwnedDivert>>),
-  }),
-}));
+removeMutation('removeDivert', {
+  description: 'Removes a divert that Tapline owns.',
+  argument: 'Which divert.',
+  input: {
+    description: 'Which divert to take off its broker.',
+    fields: (t) => ({
+      broker: t.string({ required: true, description: "The broker's name." }),
+      name: t.string({ required: true, description: "The divert's name." }),
+      ...guardFields(t),
+    }),
+  },
+  read: (input) => ({ ...input, kind: 'DIVERT' }),
+  success: removed(),
+});
+
+mutation('adoptDivert', {
+  role: 'operator',
+  description: 'Takes a divert over as the broker has it. For one that Tapline owns, its drift becomes its spec.',
+  argument: 'Which divert.',
+  input: {
+    description: 'Which divert to take over.',
+    fields: (t) => ({ name: t.string({ required: true, description: "The divert's name." }), ...routingFields(t) }),
+  },
+  run: (input, { handover, principal }) => handover.adopt({ ...input, kind: 'DIVERT' }, principal),
+  plan: (input, { handover, principal }) => handover.planAdoption({ ...input, kind: 'DIVERT' }, principal),
+  success: withDivert("The divert is Tapline's now, as it was found."),
+});

@@ -20,4 +20,6 @@ const ArtemisTapSourceInput = builder.inputType('ArtemisTapSourceInput', {
   }),
 });
 
-addTapSource('artemis', 'On an Artemis broker.', ArtemisTapSource, ArtemisTapSourceInput);
+addTapSource('artemis', 'On an Artemis broker.', { output: ArtemisTapSource, input: ArtemisTapSourceInput }, [
+  'address',
+]);

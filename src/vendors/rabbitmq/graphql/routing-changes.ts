@@ -1,23 +1,23 @@
-import { needs } from '../../../graphql/access/rules.ts';
-import { builder, type Types } from '../../../graphql/builder.ts';
-import { HazardType, orFailure, resultOf } from '../../../graphql/failure.ts';
+import type { InputFields } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
-import { HAZARDS, removalResult, routingFields } from '../../../graphql/resources/results.ts';
-import type { Installed } from '../../../reconcile/changes/changes.ts';
+import {
+  installed,
+  installMutation,
+  removed,
+  removeMutation,
+  routingFields,
+} from '../../../graphql/resources/changes.ts';
 import { bindingNamed, bindingWish, policyNamed, policyWish } from '../routing/input.ts';
-import type { RabbitRouting } from '../routing/model.ts';
 import { OwnedExchangeBindingType, OwnedPolicyType, PolicyTargetEnum } from './routing.ts';
 
-type Fields = PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>;
-
-function placeFields(t: Fields) {
+function placeFields(t: InputFields) {
   return {
     broker: t.string({ required: true, description: "The broker's name." }),
     vhost: t.string({ description: 'The vhost; `/` unless given.' }),
   };
 }
 
-function bindingFields(t: Fields) {
+function bindingFields(t: InputFields) {
   return {
     ...placeFields(t),
     source: t.string({ required: true, description: 'The exchange that messages come from.' }),
@@ -27,102 +27,74 @@ function bindingFields(t: Fields) {
   };
 }
 
-function installFields(t: Fields) {
+function installFields(t: InputFields) {
   return {
     ...routingFields(t),
     adopt: t.boolean({ description: 'Takes over what somebody else made under this name, in place of a `CONFLICT`.' }),
   };
 }
 
-export const InstallPolicyInput = builder.inputType('InstallPolicyInput', {
-  description: "A policy's whole spec. What is left out goes back to its default.",
-  fields: (t) => ({
-    ...placeFields(t),
-    name: t.string({ required: true, description: 'Unique in its vhost.' }),
-    pattern: t.string({ required: true, description: 'A regular expression for names. It is not anchored.' }),
-    definition: t.field({
-      type: 'JSON',
-      required: true,
-      description: 'An object such as `{ "message-ttl": 60000 }`. Keys with a dash need a variable.',
-    }),
-    applyTo: t.field({ type: PolicyTargetEnum, description: '`ALL` unless given.' }),
-    priority: t.int({ description: 'Of those that match, only the highest applies; 0 unless given.' }),
-    ...installFields(t),
-  }),
-});
+const RECORDED = 'It is recorded, and works once its state is `READY`.';
 
-export const RemovePolicyInput = builder.inputType('RemovePolicyInput', {
-  description: 'Which policy to take off its broker.',
-  fields: (t) => ({
-    ...placeFields(t),
-    name: t.string({ required: true, description: 'Its name in the vhost.' }),
-    ...guardFields(t),
-  }),
-});
-
-export const InstallExchangeBindingInput = builder.inputType('InstallExchangeBindingInput', {
-  description: 'A binding from one exchange to another. Another key or other arguments make another binding.',
-  fields: (t) => ({ ...bindingFields(t), ...installFields(t) }),
-});
-
-export const RemoveExchangeBindingInput = builder.inputType('RemoveExchangeBindingInput', {
-  description: 'Which exchange binding to take off its broker.',
-  fields: (t) => ({ ...bindingFields(t), ...guardFields(t) }),
-});
-
-function installResult<Kept extends RabbitRouting>(name: string, type: PothosSchemaTypes.ObjectRef<Types, Kept>) {
-  const success = builder.objectRef<Installed<Kept>>(`${name}Success`).implement({
-    description: 'It is recorded, and works once its state is `READY`.',
+installMutation('installPolicy', {
+  description: 'Creates a RabbitMQ policy, or replaces one that Tapline owns. Running it again undoes any drift.',
+  argument: 'The policy.',
+  input: {
+    description: "A policy's whole spec. What is left out goes back to its default.",
     fields: (t) => ({
-      resource: t.field({
-        type,
-        description: 'Its record, with its spec and status.',
-        resolve: ({ resource }) => resource as never,
+      ...placeFields(t),
+      name: t.string({ required: true, description: 'Unique in its vhost.' }),
+      pattern: t.string({ required: true, description: 'A regular expression for names. It is not anchored.' }),
+      definition: t.field({
+        type: 'JSON',
+        required: true,
+        description: 'An object such as `{ "message-ttl": 60000 }`. Keys with a dash need a variable.',
       }),
-      hazards: t.field({ type: [HazardType], description: HAZARDS, resolve: ({ hazards }) => hazards }),
+      applyTo: t.field({ type: PolicyTargetEnum, description: '`ALL` unless given.' }),
+      priority: t.int({ description: 'Of those that match, only the highest applies; 0 unless given.' }),
+      ...installFields(t),
     }),
-  });
-  return resultOf(`${name}Result`, success);
-}
+  },
+  read: (input) => policyWish(input),
+  success: installed(OwnedPolicyType, RECORDED),
+  recorded: ['pattern', 'applyTo', 'priority', 'adopt'],
+});
 
-const InstallPolicyResult = installResult('InstallPolicy', OwnedPolicyType);
-const InstallBindingResult = installResult('InstallExchangeBinding', OwnedExchangeBindingType);
-const RemovePolicyResult = removalResult('RemovePolicy', false);
-const RemoveBindingResult = removalResult('RemoveExchangeBinding', false);
+removeMutation('removePolicy', {
+  description: 'Removes a policy that Tapline owns. The next that matches applies in its place.',
+  argument: 'Which policy.',
+  input: {
+    description: 'Which policy to take off its broker.',
+    fields: (t) => ({
+      ...placeFields(t),
+      name: t.string({ required: true, description: 'Its name in the vhost.' }),
+      ...guardFields(t),
+    }),
+  },
+  read: (input) => policyNamed(input),
+  success: removed(),
+});
 
-builder.mutationFields((t) => ({
-  installPolicy: t.field({
-    ...needs(
-      'operator',
-      'Creates a RabbitMQ policy, or replaces one that Tapline owns. Running it again undoes any drift.',
-    ),
-    type: InstallPolicyResult,
-    args: { input: t.arg({ type: InstallPolicyInput, required: true, description: 'The policy.' }) },
-    resolve: (_root, { input }, { routings, principal }) =>
-      orFailure(() => routings.install(policyWish(input), principal)),
-  }),
-  removePolicy: t.field({
-    ...needs('operator', 'Removes a policy that Tapline owns. The next that matches applies in its place.'),
-    type: RemovePolicyResult,
-    args: { input: t.arg({ type: RemovePolicyInput, required: true, description: 'Which policy.' }) },
-    resolve: (_root, { input }, { routings, principal }) =>
-      orFailure(() => routings.remove(policyNamed(input), principal)),
-  }),
-  installExchangeBinding: t.field({
-    ...needs(
-      'operator',
-      "Binds one RabbitMQ exchange to another: RabbitMQ's divert. Running it again undoes any drift.",
-    ),
-    type: InstallBindingResult,
-    args: { input: t.arg({ type: InstallExchangeBindingInput, required: true, description: 'The binding.' }) },
-    resolve: (_root, { input }, { routings, principal }) =>
-      orFailure(() => routings.install(bindingWish(input), principal)),
-  }),
-  removeExchangeBinding: t.field({
-    ...needs('operator', 'Removes an exchange binding that Tapline owns.'),
-    type: RemoveBindingResult,
-    args: { input: t.arg({ type: RemoveExchangeBindingInput, required: true, description: 'Which binding.' }) },
-    resolve: (_root, { input }, { routings, principal }) =>
-      orFailure(() => routings.remove(bindingNamed(input), principal)),
-  }),
-}));
+installMutation('installExchangeBinding', {
+  description: "Binds one RabbitMQ exchange to another: RabbitMQ's divert. Running it again undoes any drift.",
+  argument: 'The binding.',
+  input: {
+    description: 'A binding from one exchange to another. Another key or other arguments make another binding.',
+    fields: (t) => ({ ...bindingFields(t), ...installFields(t) }),
+  },
+  read: (input) => bindingWish(input),
+  success: installed(OwnedExchangeBindingType, RECORDED),
+  recorded: ['destination', 'adopt'],
+});
+
+removeMutation('removeExchangeBinding', {
+  description: 'Removes an exchange binding that Tapline owns.',
+  argument: 'Which binding.',
+  input: {
+    description: 'Which exchange binding to take off its broker.',
+    fields: (t) => ({ ...bindingFields(t), ...guardFields(t) }),
+  },
+  read: (input) => bindingNamed(input),
+  success: removed(),
+  recorded: ['destination'],
+});

@@ -37,7 +37,9 @@ const RabbitMQTapSourceInput = builder.inputType('RabbitMQTapSourceInput', {
   }),
 });
 
-addTapSource('rabbitmq', 'On a RabbitMQ broker.', RabbitMQTapSource, RabbitMQTapSourceInput);
+addTapSource('rabbitmq', 'On a RabbitMQ broker.', { output: RabbitMQTapSource, input: RabbitMQTapSourceInput }, [
+  'exchange',
+]);
 
 builder.objectFields(TapType, (t) => ({
   coveredKeys: t.stringList({
