@@ -33,3 +33,8 @@ export async function repeat(loop: Loop, runOnce: () => Promise<unknown>): Promi
 export async function aborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
 }
+
+/** Something that has nothing to do but to be closed. */
+export function closing(close: () => Promise<unknown>): Part {
+  return { run: async (signal) => void (await aborted(signal).then(close)) };
+}

@@ -1,5 +1,6 @@
 import { attemptEach } from '../model/attempts.ts';
 import type { Logger } from '../model/logger.ts';
+import { repeat } from '../model/part.ts';
 import type { Resource } from '../model/resource.ts';
 import { Alarm, pause } from '../model/waiting.ts';
 import type { Broker } from '../port/broker.ts';
@@ -61,43 +62,43 @@ export class ReconcileLoop {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const passes = this.#parts.fleet.brokers.map((broker) => this.#runFor(broker, signal));
-    await Promise.all([...passes, this.#keepMarkingStranded(signal)]);
-  }
-
-  /** A gateway's brokers cannot change while it runs, so only a change of gateways can strand anything. */
-  async #keepMarkingStranded(signal: AbortSignal): Promise<void> {
-    for (let waitMs = Number.POSITIVE_INFINITY; ; ) {
-      await this.#peersChanged.wait(waitMs, signal);
-      if (signal.aborted) return;
-      waitMs = await this.markStranded().then(
-        () => Number.POSITIVE_INFINITY,
-        () => this.#parts.intervalMs,
+    const { fleet, logger, intervalMs } = this.#parts;
+    const passes = fleet.brokers.map((broker) => {
+      const alarm = this.#alarms.get(broker.name) as Alarm;
+      const loop = { name: 'reconcile pass', intervalMs: intervalMs - REST_MS, alarm, signal };
+      return repeat({ ...loop, logger: logger.child({ broker: broker.name }) }, () =>
+        this.#pass(broker, signal)
+          .finally(() => pause(Math.min(REST_MS, intervalMs), signal))
+          .then((at) => at - Date.now()),
       );
-    }
+    });
+    // A gateway's brokers cannot change while it runs, so only a change of gateways can strand anything.
+    const stranded = {
+      name: 'marking',
+      intervalMs: Number.POSITIVE_INFINITY,
+      alarm: this.#peersChanged,
+      logger,
+      signal,
+    };
+    await Promise.all([...passes, repeat(stranded, () => this.markStranded().catch(() => intervalMs))]);
   }
 
-  async #runFor(broker: Broker, signal: AbortSignal): Promise<void> {
-    const { reconciler, meters, logger, intervalMs } = this.#parts;
-    while (!signal.aborted) {
-      let nextRemovalAt = Number.POSITIVE_INFINITY;
-      const startedAt = performance.now();
-      const seconds = (): number => (performance.now() - startedAt) / 1000;
-      try {
-        await this.#recordDueRemovals(broker.name).catch((err: unknown) => {
-          if (!signal.aborted) logger.warn({ err, broker: broker.name }, 'a timed removal was not recorded');
-        });
-        const resources = await reconciler.runOnce(broker);
-        const isSettled = resources.every(({ status }) => status.state === 'READY' || status.state === 'STOPPED');
-        meters.reconciled(broker.name, isSettled ? 'converged' : 'unsettled', seconds());
-        nextRemovalAt = resources.reduce((soonest, each) => Math.min(soonest, removalTime(each)), nextRemovalAt);
-      } catch (err) {
-        if (signal.aborted) return;
-        meters.reconciled(broker.name, 'failed', seconds());
-        logger.warn({ err, broker: broker.name }, 'reconcile pass failed');
-      }
-      await pause(Math.min(REST_MS, intervalMs), signal);
-      await this.#alarms.get(broker.name)?.wait(Math.min(intervalMs - REST_MS, nextRemovalAt - Date.now()), signal);
+  /** Resolves with the time of the next timed removal. */
+  async #pass(broker: Broker, signal: AbortSignal): Promise<number> {
+    const { reconciler, meters, logger } = this.#parts;
+    const startedAt = performance.now();
+    const seconds = (): number => (performance.now() - startedAt) / 1000;
+    await this.#recordDueRemovals(broker.name).catch((err: unknown) => {
+      if (!signal.aborted) logger.warn({ err, broker: broker.name }, 'a timed removal was not recorded');
+    });
+    try {
+      const resources = await reconciler.runOnce(broker);
+      const isSettled = resources.every(({ status }) => status.state === 'READY' || status.state === 'STOPPED');
+      meters.reconciled(broker.name, isSettled ? 'converged' : 'unsettled', seconds());
+      return resources.reduce((soonest, each) => Math.min(soonest, removalTime(each)), Number.POSITIVE_INFINITY);
+    } catch (error) {
+      if (!signal.aborted) meters.reconciled(broker.name, 'failed', seconds());
+      throw error;
     }
   }
 

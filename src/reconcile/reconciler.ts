@@ -7,6 +7,7 @@ import { isTap, type Resource, type Status } from '../model/resource.ts';
 import type { Broker } from '../port/broker.ts';
 import type { Fleet, Inspection } from '../port/fleet.ts';
 import type { Health } from '../port/health.ts';
+import type { Membership } from '../store/gateways/membership.ts';
 import type { ResourceRecords } from '../store/resources/resources.ts';
 import type { Capture } from './capture-port.ts';
 import { converge, type Outcome } from './converge.ts';
@@ -22,8 +23,7 @@ export interface ReconcilerParts {
   capture: Capture;
   locks: BrokerLocks;
   placement: Placement;
-  /** Rejects if the gateway of this id has been given up. */
-  confirm(gateway: string): Promise<void>;
+  peers: Pick<Membership, 'confirm'>;
   audit: AuditTrail;
   logger: Logger;
   signal: AbortSignal;
@@ -100,9 +100,9 @@ export class Reconciler {
 
   /** Where writes to the active nodes go. */
   targets(broker: Broker, { nodes }: Inspection, actor: string): NodeTarget[] {
-    const { audit, locks, confirm, signal } = this.#parts;
+    const { audit, locks, peers, signal } = this.#parts;
     const gateway = locks.gatewayOn(broker.name);
-    const fence = (): Promise<void> => confirm(gateway);
+    const fence = (): Promise<void> => peers.confirm(gateway);
     const logger = this.#parts.logger.child({ broker: broker.name });
     const facet = broker.resources;
     return nodes.flatMap(({ name, identity, active }) =>

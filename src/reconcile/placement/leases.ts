@@ -1,7 +1,9 @@
 // A tap's lease is taken only under its broker's lock. The taker marks it as wanted; the holder stops capture, so that all
 // it has stored is acknowledged, and lets go. A holder that is dead or frozen loses it along with its own row.
+
 import pLimit from 'p-limit';
 import type { Logger } from '../../model/logger.ts';
+import { repeat } from '../../model/part.ts';
 import { Alarm } from '../../model/waiting.ts';
 import type { LeaseRecords } from '../../store/gateways/leases.ts';
 import type { Membership } from '../../store/gateways/membership.ts';
@@ -61,13 +63,16 @@ export class Leases {
   }
 
   /** After each heartbeat and when asked: stops what is no longer ours, and hands over what is wanted. */
-  async run(): Promise<void> {
-    const { logger, signal } = this.#parts;
-    for (;;) {
-      await this.#reviewDue.wait(Number.POSITIVE_INFINITY, signal);
-      if (signal.aborted) return;
-      await this.#changes(() => this.#review()).catch((err: unknown) => logger.warn({ err }, 'leases not read'));
-    }
+  run(signal: AbortSignal): Promise<void> {
+    const { logger } = this.#parts;
+    const loop = {
+      name: 'reading leases',
+      intervalMs: Number.POSITIVE_INFINITY,
+      alarm: this.#reviewDue,
+      logger,
+      signal,
+    };
+    return repeat(loop, () => this.#changes(() => this.#review()));
   }
 
   async #review(): Promise<void> {
