@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { parse } from 'lossless-json';
 import { Failure } from '../model/failure.ts';
 import type { BackupFormat, Contents } from '../port/definitions.ts';
@@ -22,35 +22,22 @@ function placeOf(text: string, offset: number): string {
   return `line ${line}, column ${offset - start + 1}`;
 }
 
-function decodeUtf8(bytes: Buffer): string {
-  const text = bytes.toString();
-  if (isUtf8(bytes)) return text;
-  const again = Buffer.from(text);
-  const before = bytes
-    .subarray(
-      0,
-      bytes.findIndex((byte, index) => byte !== again[index]),
-    )
-    .toString();
-  throw unusable(`The file is not valid UTF-8 at ${placeOf(before, before.length)}. Save it as UTF-8.`);
-}
-
-function decodeUtf16(bytes: Buffer, isBigEndian: boolean): string {
-  if (bytes.length % 2 === 1) throw unusable('The file is UTF-16, and ends in the middle of a character.');
-  const text = (isBigEndian ? Buffer.from(bytes).swap16() : bytes).toString('utf16le');
-  const broken = text.search(/\p{Cs}/u);
-  if (broken < 0) return text;
-  throw unusable(`The file is not valid UTF-16 at ${placeOf(text, broken)}. Save it as UTF-8.`);
-}
-
-/** JSON starts with an ASCII character, so its zero bytes tell the encoding where there is no byte order mark. */
+/** UTF-8, or UTF-16 with a byte order mark. A byte that cannot be read is refused, not replaced. */
 export function decodeFile(bytes: Buffer): string {
-  const start = bytes.subarray(0, 4).toString('hex');
-  if (/^(?:(?:fffe|..00)0000|0000(?:feff|00..))/.test(start)) throw unusable('The file is UTF-32. Save it as UTF-8.');
-  if (start.startsWith('1f8b')) throw unusable('The file is compressed with gzip. Unpack it first.');
-  const isBigEndian = /^(?:feff|00..)/.test(start);
-  const text = isBigEndian || /^(?:fffe|..00)/.test(start) ? decodeUtf16(bytes, isBigEndian) : decodeUtf8(bytes);
-  return text.startsWith('\ufeff') ? text.slice(1) : text;
+  const encoding = getBOMEncoding(bytes) ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    if (bytes[0] === 0x1f) throw unusable('The file is compressed with gzip. Unpack it first.');
+    const shown = legacyHookDecode(bytes);
+    const place = placeOf(shown, shown.indexOf('\ufffd'));
+    throw unusable(`The file is not valid ${encoding.toUpperCase()} at ${place}. Save it as UTF-8.`);
+  }
+}
+
+/** Format version 1 also holds uploads in UTF-16 without a mark, whose first character has a zero byte. */
+export function decodeStored(bytes: Buffer): string {
+  return legacyHookDecode(bytes, ['utf-16be', 'utf-16le'][bytes.subarray(0, 2).indexOf(0)]);
 }
 
 /** V8 gives no position for its commonest complaint, so a slower parser is asked for one. */
@@ -68,6 +55,7 @@ function faultIn(text: string, complaint: unknown): number | undefined {
 
 export function requireJson(text: string): void {
   if (!/\S/.test(text)) throw unusable('The file is empty.');
+  if (text.includes('\0')) throw unusable('The file is UTF-32, or UTF-16 without a byte order mark. Save it as UTF-8.');
   if (/^\s*</.test(text)) throw unusable('The file is XML or HTML. Only a backup in JSON can be restored.');
   try {
     JSON.parse(text);

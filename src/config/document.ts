@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import {
   type Document,
   type ErrorCode,
@@ -12,6 +13,7 @@ import {
 } from 'yaml';
 import type { Path, Problem } from './problems.ts';
 
+const NOT_UTF8 = 'this is not UTF-8. Save the file as UTF-8.';
 const QUOTE = 'Put a value that starts with punctuation, or has ": " in it, in quotes.';
 
 /** The parser's own messages quote the text at fault, which may be a secret. */
@@ -27,7 +29,7 @@ const SYNTAX_MESSAGES: Partial<Record<ErrorCode, string>> = {
 };
 
 /** What pasting brings along. The parser stumbles over it somewhere else, or for another reason. */
-const STRAY_TEXT: [RegExp, string][] = [
+const PASTED_TEXT: [RegExp, string][] = [
   [/^ *\u00A0|^[ -]*\w+:?\u00A0/m, 'this line has a no-break space where a plain space belongs.'],
   [/^```/m, 'remove the Markdown fence (```).'],
   [/^[ \t]*\/[/*]/m, 'a comment starts with #, also in JSON.'],
@@ -45,7 +47,8 @@ export type ConfigDocument = { problems: Problem[] } | { value: unknown; lineOf(
 /** Reads YAML, and so JSON. Every scalar stays text: as a number, a password such as 0123 would lose its spelling. */
 export function readDocument(bytes: Buffer): ConfigDocument {
   const lines = new LineCounter();
-  const text = decode(bytes).replace(REFERENCE, '$$\uFDD0$1\uFDD1');
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, '\n').replace(REFERENCE, '$$\uFDD0$1\uFDD1');
+  if (text.includes('\0')) return { problems: [{ path: [], line: 1, message: NOT_UTF8 }] };
   const document = parseDocument(text, { schema: 'failsafe', merge: true, lineCounter: lines, logLevel: 'error' });
   const lineAt = (offset = 0): number => Math.max(1, lines.linePos(offset).line);
 
@@ -54,7 +57,7 @@ export function readDocument(bytes: Buffer): ConfigDocument {
     const line = lineAt(offset);
     if (!problems.some((problem) => problem.line === line)) problems.push({ path: [], line, message });
   };
-  for (const [pattern, message] of document.errors.length > 0 ? STRAY_TEXT : []) {
+  for (const [pattern, message] of document.errors.length > 0 ? PASTED_TEXT : []) {
     const offset = text.search(pattern);
     if (offset >= 0) complain(offset, message);
   }
@@ -68,7 +71,7 @@ export function readDocument(bytes: Buffer): ConfigDocument {
     },
     Scalar(role, scalar) {
       if (typeof scalar.value !== 'string') return;
-      if (scalar.value.includes('\uFFFD')) complain(scalar.range?.[0], 'this is not UTF-8. Save the file as UTF-8.');
+      if (scalar.value.includes('\uFFFD')) complain(scalar.range?.[0], NOT_UTF8);
       const isNull = role !== 'key' && scalar.type === 'PLAIN' && /^(|~|null|Null|NULL)$/.test(scalar.value);
       scalar.value = isNull ? null : scalar.value.replace(HIDDEN_REFERENCE, '$${$1}');
     },
@@ -82,13 +85,6 @@ export function readDocument(bytes: Buffer): ConfigDocument {
       problems: [{ path: [], message: 'an alias (*) is used too often, or a merge (<<) is not of a mapping.' }],
     };
   }
-}
-
-function decode(bytes: Buffer): string {
-  // Without a byte order mark, UTF-16 shows in the zero byte of its first character.
-  const start = bytes.subarray(0, 2).toString('hex');
-  const encoding = /^(feff|00..)$/.test(start) ? 'utf-16be' : /^(fffe|..00)$/.test(start) ? 'utf-16le' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 /** Where the key or entry at the path starts or, when it is missing, the nearest one around it. */

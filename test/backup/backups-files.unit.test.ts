@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeFile, discreet, requireJson } from '../../src/backup/file.ts';
+import { decodeFile, decodeStored, discreet, requireJson } from '../../src/backup/file.ts';
 import { describeError } from '../../src/cli/logging.ts';
 
 const SEEDED = { seed: 6, numRuns: 200 };
@@ -20,13 +20,15 @@ function refusalOf(work: () => unknown) {
   }
 }
 
-test('UTF-8 and UTF-16 of either order give the same text, with or without a byte order mark', () => {
+test('UTF-8 and UTF-16 of either order give the same text; once stored, also without a byte order mark', () => {
   const cases = [fc.string({ unit: 'binary' }), fc.constantFrom(...ENCODINGS), fc.constantFrom('', '\ufeff')] as const;
   fc.assert(
     fc.property(...cases, (name, encode, mark) => {
       const text = `${JSON.stringify({ name })}\r\n`;
       const bytes = encode(mark + text);
-      expect(decodeFile(bytes)).toBe(text);
+      expect(decodeStored(bytes)).toBe(text);
+      if (mark || encode === ENCODINGS[0]) expect(decodeFile(bytes)).toBe(text);
+      else expect(refusalOf(() => requireJson(decodeFile(bytes)))).toContain('as UTF-8');
       expect(bytes).toEqual(encode(mark + text));
     }),
     SEEDED,
@@ -36,12 +38,13 @@ test('UTF-8 and UTF-16 of either order give the same text, with or without a byt
 test.each([
   [Buffer.from('{\r\n"a":\r\n"caf\xe9"}', 'latin1'), 'not valid UTF-8 at line 3, column 5'],
   [Buffer.concat([Buffer.from('{"\ufffd":\n"'), Buffer.of(0xef, 0xbf)]), 'not valid UTF-8'],
-  [Buffer.from('{\n"\ud800"}', 'utf16le'), 'not valid UTF-16 at line 2'],
-  [Buffer.from('{"a":1}', 'utf16le').subarray(0, -1), 'middle of a character'],
+  [Buffer.from('\ufeff{\n"\ud800"}', 'utf16le'), 'not valid UTF-16LE at line 2'],
+  [Buffer.from('\ufeff{"a":1}', 'utf16le').subarray(0, -1), 'not valid UTF-16LE at line 1, column 7'],
+  [Buffer.from('{"a":1}', 'utf16le'), 'without a byte order mark'],
   [Buffer.from('fffe00007b000000', 'hex'), 'UTF-32'],
   [gzipSync('{}'), 'gzip'],
 ])('bytes that are no text are refused, not mended (%#)', (bytes, message) => {
-  expect(refusalOf(() => decodeFile(bytes))).toContain(message);
+  expect(refusalOf(() => requireJson(decodeFile(bytes)))).toContain(message);
 });
 
 test.each([

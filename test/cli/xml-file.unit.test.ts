@@ -1,19 +1,23 @@
-import iconv from 'iconv-lite';
 import { expect, it } from 'vitest';
 import { printable } from '../../src/cli/terminal.ts';
 import { decodeXml } from '../../src/cli/xml-file.ts';
 
 const declaring = (encoding, text) => `<?xml version="1.0" encoding="${encoding}"?>\n<a>${text}</a>`;
 
-it.each(['UTF-8', 'UTF-16LE', 'UTF-16BE', 'UTF-32LE', 'UTF-32BE'])('reads %s with or without a mark', (encoding) => {
+it.each([
+  ['UTF-8', (text) => Buffer.from(text)],
+  ['UTF-16LE', (text) => Buffer.from(text, 'utf16le')],
+  ['UTF-16BE', (text) => Buffer.from(text, 'utf16le').swap16()],
+])('reads %s with a mark, and without one if it has a declaration', (_, encode) => {
   // A conversion often leaves the old declaration in place.
-  for (const xml of [declaring('UTF-8', 'é漢😀\ufffd'), declaring('UTF-16', 'é'), '\n<a>é</a>']) {
-    for (const addBOM of [true, false]) expect(decodeXml(iconv.encode(xml, encoding, { addBOM }))).toBe(xml);
+  for (const xml of [declaring('UTF-8', 'é漢😀'), declaring('UTF-16', 'é')]) {
+    for (const mark of ['\ufeff', '']) expect(decodeXml(encode(mark + xml))).toBe(xml);
   }
+  expect(decodeXml(encode('\ufeff\n<a>é</a>'))).toBe('\n<a>é</a>');
 });
 
 it.each([
-  ['ISO-8859-1', '\xe9\x80', 'é\x80'],
+  ['ISO-8859-1', '\xe9', 'é'],
   ['windows-1252', '\xe9\x80', 'é€'],
   ['Cp1251', '\xe9', 'й'],
   ['Shift_JIS', '\x8a\xbf', '漢'],
@@ -22,11 +26,16 @@ it.each([
 });
 
 it.each([
-  ['UTF-8', 'Line 2 is not valid UTF-8'],
-  ['US-ASCII', 'Line 2 is not valid US-ASCII'],
-  ['klingon', 'unknown encoding klingon'],
-])('does not guess at a stray byte under %s', (encoding, words) => {
-  expect(() => decodeXml(Buffer.from(declaring(encoding, '\xe9'), 'latin1'))).toThrow(words);
+  ['a wrong byte under UTF-8', Buffer.from(declaring('UTF-8', '\xe9'), 'latin1'), 2],
+  ['a byte of an unknown encoding', Buffer.from(declaring('klingon', '\xe9'), 'latin1'), 2],
+  ['UTF-16 with no mark or declaration', Buffer.from('<a/>', 'utf16le'), 1],
+  ['UTF-32', Buffer.from('fffe00003c000000', 'hex'), 1],
+])('refuses %s', (_, bytes, line) => {
+  expect(() => decodeXml(bytes)).toThrow(`Line ${line} is not in the encoding that the file declares`);
+});
+
+it('lets a wrong byte in a comment pass', () => {
+  expect(decodeXml(Buffer.from('<!-- Z\xfcrich -->\n<a/>', 'latin1'))).toContain('<a/>');
 });
 
 it('prints no control character', () => {

@@ -124,7 +124,6 @@ describe('a valid file', () => {
     ['with CRLF', EXAMPLE.replaceAll('\n', '\r\n')],
     ['with CR', EXAMPLE.replaceAll('\n', '\r')],
     ['as UTF-16', Buffer.from(`\uFEFF${EXAMPLE}`, 'utf16le')],
-    ['as UTF-16 without a BOM', Buffer.from(EXAMPLE, 'utf16le')],
     ['as big-endian UTF-16', Buffer.from(`\uFEFF${EXAMPLE}`, 'utf16le').swap16()],
     ['with a Latin-1 comment', Buffer.from(`# Zürich\n${EXAMPLE}`, 'latin1')],
     ['with unquoted variables in flow mappings', EXAMPLE.replace(/"(\$\{\w+\})"/g, '$1')],
@@ -289,6 +288,12 @@ describe('a wrong file', () => {
   it('is refused when a value is not UTF-8', async () => {
     expect(await problemsOf(Buffer.from(withPassword('pässword'), 'latin1'))).toEqual([
       '5: this is not UTF-8. Save the file as UTF-8.',
+    ]);
+  });
+
+  it('is refused as UTF-16 without a BOM', async () => {
+    expect(await problemsOf(Buffer.from(EXAMPLE, 'utf16le'))).toEqual([
+      '1: this is not UTF-8. Save the file as UTF-8.',
     ]);
   });
 
