@@ -3,7 +3,6 @@ import { untilReady } from '../src/sandbox/readiness.ts';
 import { freePort } from '../src/sandbox/server.ts';
 import type { Running } from '../src/sandbox/workspace.ts';
 import { request } from '../test/support/graphql.ts';
-import { Audience, taplineStream, USUAL_STREAM } from './audience.ts';
 import { cpuSoFar, mapCpu } from './cpu.ts';
 import { type BenchGateway, prepareGateway, type StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
@@ -13,6 +12,7 @@ import type { PacedJob } from './producer.ts';
 import { spawnProgram } from './programs.ts';
 import type { Sample } from './scenario.ts';
 import { clock, dueAt } from './schedule.ts';
+import { Subscribers, taplineStream, USUAL_STREAM } from './subscribers.ts';
 import { installTap } from './tap.ts';
 import { until } from './until.ts';
 import type { UsualJob } from './usual-stack.ts';
@@ -26,7 +26,7 @@ export interface Route {
   /** The number of the next message to be sent. */
   next: number;
   /** Resolves once that many are attached, and are the only ones. */
-  gather(count: number): Promise<Audience>;
+  subscribe(count: number): Promise<Subscribers>;
 }
 
 export async function usualRoute(lab: Lab, queue: string, databaseUrl: string | null): Promise<Required<Route>> {
@@ -43,11 +43,11 @@ export async function usualRoute(lab: Lab, queue: string, databaseUrl: string | 
     routing: 'anycast',
     server,
     next: 0,
-    async gather(this: Route, count) {
-      const [audience, before] = [new Audience(this.next), await opened()];
-      await audience.subscribe(url, USUAL_STREAM, count);
+    async subscribe(this: Route, count) {
+      const [subscribers, before] = [new Subscribers(this.next), await opened()];
+      await subscribers.subscribe(url, USUAL_STREAM, count);
       await until('the subscribers are attached', async () => (await opened()) === before + count);
-      return audience;
+      return subscribers;
     },
   };
 }
@@ -61,12 +61,12 @@ export function routeThrough(gateway: BenchGateway, server: Running, tap: string
     routing: 'multicast',
     server,
     next,
-    async gather(count) {
+    async subscribe(count) {
       await until('earlier subscribers have left', () => hasReaders(0));
-      const audience = new Audience(this.next);
-      await audience.subscribe(gateway.url, taplineStream(tap), count);
+      const subscribers = new Subscribers(this.next);
+      await subscribers.subscribe(gateway.url, taplineStream(tap), count);
       await until('the subscribers are attached', () => hasReaders(count));
-      return audience;
+      return subscribers;
     },
   };
 }
@@ -94,7 +94,7 @@ export async function timeDeliveries({ server }: Route, messages: number, work: 
 export async function sendPaced(
   lab: Lab,
   route: Route,
-  audience: Audience,
+  subscribers: Subscribers,
   { perSecond, seconds }: { perSecond: number; seconds: number },
 ): Promise<Sample> {
   const { address, routing, next: first } = route;
@@ -103,21 +103,21 @@ export async function sendPaced(
   const job: PacedJob = { broker, address, routing, first, count, perSecond, tickMs: 1 };
   route.next += count;
   const producer = spawnProgram(lab.workspace, 'paced-producer.ts', job);
-  const latencies = new Float64Array(count * audience.size);
+  const latencies = new Float64Array(count * subscribers.size);
   const schedule = { ...job, startAt: 0 };
   let delivered = 0;
-  audience.onDelivery = (number, at) => {
+  subscribers.onDelivery = (number, at) => {
     latencies[delivered++] = at - dueAt(schedule, number);
   };
   const announced = (): string | undefined => /starts at ([\d.]+);/.exec(producer.output())?.[1];
   await until('the producer starts', () => announced() !== undefined || !producer.alive());
   if (!announced()) throw new Error(`The producer failed.\n${producer.output()}`);
   const startAt = Number(announced());
-  const framesBefore = audience.frames;
+  const framesBefore = subscribers.frames;
   await sleep(Math.max(0, startAt - clock() - 20));
-  const sample = await timeDeliveries(route, latencies.length, () => audience.reach(first + count));
+  const sample = await timeDeliveries(route, latencies.length, () => subscribers.reach(first + count));
   if ((await producer.exited) !== 0) throw new Error(`The producer failed.\n${producer.output()}`);
   const quantile = (share: number): number => percentile(latencies, share) - startAt;
-  const perFrame = delivered / (audience.frames - framesBefore || delivered);
+  const perFrame = delivered / (subscribers.frames - framesBefore || delivered);
   return { ...sample, figures: { 'p50 ms': quantile(0.5), 'p99 ms': quantile(0.99), 'Per frame': perFrame } };
 }

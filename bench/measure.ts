@@ -1,16 +1,5 @@
-import { type CpuSeconds, mapCpu } from './cpu.ts';
-import type { Contender, Sample } from './scenario.ts';
-
-export interface Result {
-  contender: string;
-  /** Messages a second. */
-  rate: { median: number; least: number; most: number };
-  /** The median rate over the baseline's. */
-  ratio: number;
-  cpuSecondsPer100k: CpuSeconds;
-  figures: Record<string, number>;
-  samples: Sample[];
-}
+import { mapCpu } from './cpu.ts';
+import type { Contender, Result, Sample } from './scenario.ts';
 
 const rateOf = ({ messages, seconds }: Sample): number => messages / seconds;
 

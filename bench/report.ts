@@ -1,4 +1,4 @@
-import type { Result } from './measure.ts';
+import type { Result } from './scenario.ts';
 import type { Verdict } from './targets.ts';
 
 export interface Report {

@@ -2,7 +2,6 @@ import type { ArtemisEndpoints } from '../src/sandbox/artemis.ts';
 import type { RabbitMqEndpoints } from '../src/sandbox/rabbitmq.ts';
 import type { CpuSeconds } from './cpu.ts';
 import type { Lab } from './lab.ts';
-import type { Result } from './measure.ts';
 
 /** One timed run, whose messages have all been counted and checked. */
 export interface Sample {
@@ -12,6 +11,18 @@ export interface Sample {
   cpuSeconds: CpuSeconds;
   /** Whatever else was measured, by its column heading, such as `p99 ms`. */
   figures?: Record<string, number>;
+}
+
+/** A contender's medians over all rounds. */
+export interface Result {
+  contender: string;
+  /** Messages a second. */
+  rate: { median: number; least: number; most: number };
+  /** The median rate over the baseline's. */
+  ratio: number;
+  cpuSecondsPer100k: CpuSeconds;
+  figures: Record<string, number>;
+  samples: Sample[];
 }
 
 /** A figure, and the bound that it should keep. */

@@ -1,5 +1,4 @@
-import type { Result } from './measure.ts';
-import type { Scenario, Target } from './scenario.ts';
+import type { Result, Scenario, Target } from './scenario.ts';
 
 export type Verdict = Target & { isMet: boolean };
 

@@ -22,11 +22,11 @@ async function crowdOn(lab: Lab, store: StoreKind): Promise<() => Promise<Sample
     if (!isInstalled) await installTap(lab, gateway, tap);
     isInstalled = true;
     const route = routeThrough(gateway, server, tap, 0);
-    const one = await route.gather(1);
+    const one = await route.subscribe(1);
     await sendPaced(lab, route, one, ALONE).finally(() => one.leave());
     const before = await memoryOf(server);
 
-    const crowd = await route.gather(SUBSCRIBERS);
+    const crowd = await route.subscribe(SUBSCRIBERS);
     await sendPaced(lab, route, crowd, WARM_UP);
     const cpuAtStart = process.cpuUsage();
     const sample = await sendPaced(lab, route, crowd, PACE);

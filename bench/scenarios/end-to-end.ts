@@ -1,5 +1,4 @@
 import { sendAmqp } from '../../test/support/clients/amqp.ts';
-import { Audience, taplineStream } from '../audience.ts';
 import { contender } from '../backlog.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
 import { onPostgres } from '../disk.ts';
@@ -10,6 +9,7 @@ import { type Backlog, messagesOf } from '../messages.ts';
 import { stopCleanly } from '../programs.ts';
 import { countersOf, type QueueCounters } from '../queue-clock.ts';
 import type { Sample, Scenario } from '../scenario.ts';
+import { Subscribers, taplineStream } from '../subscribers.ts';
 import { installTap } from '../tap.ts';
 import { until } from '../until.ts';
 
@@ -24,7 +24,7 @@ const USUAL = { backlog: 15_000, untimed: 5000 };
 async function timeToSubscriber(
   read: QueueCounters,
   { first, count }: Backlog,
-  start: () => Promise<Audience>,
+  start: () => Promise<Subscribers>,
   untimed = 0,
 ): Promise<Sample> {
   const before = (await read()).MessagesAcknowledged;
@@ -32,10 +32,10 @@ async function timeToSubscriber(
     const taken = (await read()).MessagesAcknowledged - before;
     return taken > untimed && { taken, at: performance.now(), cpu: cpuSoFar() };
   });
-  const [{ taken, at, cpu }, audience] = await Promise.all([firstAcknowledged, start()]);
-  await audience.reach(first + count);
+  const [{ taken, at, cpu }, subscribers] = await Promise.all([firstAcknowledged, start()]);
+  await subscribers.reach(first + count);
   const [seconds, cpuAtEnd] = [(performance.now() - at) / 1000, cpuSoFar()];
-  await audience.leave();
+  await subscribers.leave();
   return { messages: count - taken, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpu[part]) };
 }
 
@@ -45,7 +45,7 @@ async function usualStack(lab: Lab): Promise<(backlog: Backlog) => Promise<Sampl
     await sendAmqp(lab.broker, USUAL_QUEUE, messagesOf(backlog));
     const route = { ...(await usualRoute(lab, USUAL_QUEUE, url)), next: backlog.first };
     const counters = await countersOf(lab.broker, USUAL_QUEUE);
-    const sample = await timeToSubscriber(counters, backlog, () => route.gather(1), USUAL.untimed);
+    const sample = await timeToSubscriber(counters, backlog, () => route.subscribe(1), USUAL.untimed);
     const [row] = await onPostgres(url, 'select count(*)::int as rows from messages');
     if (row?.rows !== backlog.first + backlog.count) throw new Error(`The usual stack stored ${row?.rows} rows.`);
     await until('all is acknowledged', async () => (await counters()).MessageCount === 0);
@@ -69,9 +69,9 @@ async function tapline(lab: Lab, store: StoreKind): Promise<(backlog: Backlog) =
     await sendAmqp(lab.broker, source, messagesOf(backlog), { routing: 'multicast' });
     const sample = await timeToSubscriber(counters, backlog, async () => {
       server = await gateway.start();
-      const audience = new Audience(backlog.first);
-      await audience.subscribe(gateway.url, taplineStream(source, cursor), 1);
-      return audience;
+      const subscribers = new Subscribers(backlog.first);
+      await subscribers.subscribe(gateway.url, taplineStream(source, cursor), 1);
+      return subscribers;
     });
     cursor = await head();
     await stopCleanly(server);

@@ -1,9 +1,9 @@
 import { sendAmqp } from '../../test/support/clients/amqp.ts';
-import type { Audience } from '../audience.ts';
 import type { Lab } from '../lab.ts';
 import { type Route, sendPaced, taplineRoute, timeDeliveries, usualRoute } from '../live.ts';
 import { messagesOf } from '../messages.ts';
 import type { Contender, Sample, Scenario } from '../scenario.ts';
+import type { Subscribers } from '../subscribers.ts';
 
 const SUBSCRIBERS = 100;
 /** Yoga's pub/sub throws once 1,024 events wait for a subscriber. */
@@ -13,17 +13,17 @@ const STEADY = { perSecond: 100, seconds: 3 };
 const PER_CPU_SECOND = 'Per server CPU-s';
 
 /** As fast as the subscribers get them: each burst follows when all have the one before. */
-async function sendBursts({ broker }: Lab, route: Route, audience: Audience): Promise<Sample> {
-  const [first, framesBefore] = [route.next, audience.frames];
+async function sendBursts({ broker }: Lab, route: Route, subscribers: Subscribers): Promise<Sample> {
+  const [first, framesBefore] = [route.next, subscribers.frames];
   const sample = await timeDeliveries(route, 0, async () => {
     for (const end = performance.now() + RUN_MS; performance.now() < end; route.next += BURST) {
       const messages = messagesOf({ first: route.next, count: BURST });
       await sendAmqp(broker, route.address, messages, { routing: route.routing });
-      await audience.reach(route.next + BURST);
+      await subscribers.reach(route.next + BURST);
     }
   });
   const messages = (route.next - first) * SUBSCRIBERS;
-  return { ...sample, messages, figures: { 'Per frame': messages / (audience.frames - framesBefore) } };
+  return { ...sample, messages, figures: { 'Per frame': messages / (subscribers.frames - framesBefore) } };
 }
 
 export const scenario: Scenario = {
@@ -38,8 +38,8 @@ export const scenario: Scenario = {
     const contender = (name: string, route: Route, send: typeof sendBursts): Contender => ({
       name,
       async run() {
-        const audience = await route.gather(SUBSCRIBERS);
-        const sample = await send(lab, route, audience).finally(() => audience.leave());
+        const subscribers = await route.subscribe(SUBSCRIBERS);
+        const sample = await send(lab, route, subscribers).finally(() => subscribers.leave());
         const perFrame = sample.figures?.['Per frame'] ?? Number.NaN;
         const figures = { [PER_CPU_SECOND]: sample.messages / sample.cpuSeconds.node, 'Per frame': perFrame };
         return { ...sample, figures };

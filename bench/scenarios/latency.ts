@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import rhea, { type EventContext } from 'rhea';
-import { Audience } from '../audience.ts';
 import type { Lab } from '../lab.ts';
 import { type Route, sendPaced, taplineRoute } from '../live.ts';
 import type { Contender, Scenario } from '../scenario.ts';
 import { clock } from '../schedule.ts';
+import { Subscribers } from '../subscribers.ts';
 
 const PACE = { perSecond: 1000, seconds: 6 };
 /** At this rate the compilers of the broker and of Node take that long to settle. */
@@ -16,11 +16,11 @@ function directRoute({ broker }: Lab): Route {
     address: 'bench.direct',
     routing: 'multicast',
     next: 0,
-    async gather() {
+    async subscribe() {
       const options = { host: '127.0.0.1', port: broker.port, reconnect: false, tcp_no_delay: true };
       const connection = rhea.create_container().connect({ ...options, ...broker.users.app });
-      const audience = new Audience(this.next);
-      const receive = audience.add(() => {
+      const subscribers = new Subscribers(this.next);
+      const receive = subscribers.add(() => {
         connection.close();
         return once(connection, 'connection_close');
       });
@@ -29,7 +29,7 @@ function directRoute({ broker }: Lab): Route {
         receive(message?.correlation_id, message?.body.content, clock()),
       );
       await once(receiver, 'receiver_open');
-      return audience;
+      return subscribers;
     },
   };
 }
@@ -45,8 +45,8 @@ export const scenario: Scenario = {
     const contender = (name: string, route: Route): Contender => ({
       name,
       async run() {
-        const audience = await route.gather(1);
-        return sendPaced(lab, route, audience, route.next === 0 ? WARM_UP : PACE).finally(() => audience.leave());
+        const subscribers = await route.subscribe(1);
+        return sendPaced(lab, route, subscribers, route.next === 0 ? WARM_UP : PACE).finally(() => subscribers.leave());
       },
     });
     return [

@@ -11,7 +11,7 @@ export function cacheDirectory(): string {
   return join(XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'tapline');
 }
 
-const turns = new Map<string, Promise<unknown>>();
+const pending = new Map<string, Promise<unknown>>();
 
 /**
  * Gives the directory of a cache entry, filling it first if need be.
@@ -26,11 +26,11 @@ export function cached(
   root: string = cacheDirectory(),
 ): Promise<string> {
   const entry = join(root, name);
-  const result = (turns.get(entry) ?? Promise.resolve()).then(async () => {
+  const result = (pending.get(entry) ?? Promise.resolve()).then(async () => {
     if (!existsSync(entry)) await publish(entry, fill);
     return realpath(entry);
   });
-  turns.set(
+  pending.set(
     entry,
     result.catch(() => {}),
   );

@@ -8,9 +8,9 @@ import { read, readQueue } from '../../support/clients/management.ts';
 import { sendMqtt } from '../../support/clients/mqtt.ts';
 import { rabbitEntry } from '../../support/rabbitmq.ts';
 import { durableSubscription, newQueue, sendNumbers } from '../../support/traffic.ts';
+import { untilTestEnds } from './brokers.ts';
 import type { Fault, Scene } from './fault.ts';
 import { historyOf } from './reader.ts';
-import { untilTestEnds } from './sites.ts';
 import { until } from './until.ts';
 
 // Losses that the broker does not announce. Each fault has a source, a tap and numbers of its own.
@@ -44,9 +44,9 @@ async function accountFor(gateway, name: string, vendor, sends: Send[], reasons:
   ok(copies.length < sends.length, `${name} lost nothing, so the fault showed nothing`);
 }
 
-async function withTap({ lab, index }: Scene, site, options, work: (name: string) => Promise<void>) {
+async function withTap({ lab, index }: Scene, broker, options, work: (name: string) => Promise<void>) {
   const name = `blind-${index}`;
-  await lab.install(lab.serving(), site, name, options);
+  await lab.install(lab.serving(), broker, name, options);
   try {
     await until(`${name} to be ready`, () => lab.readyTap(lab.serving(), name));
     await work(name);

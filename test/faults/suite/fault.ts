@@ -26,6 +26,6 @@ export interface Fault {
 }
 
 /** One of the brokers that stand behind wires. The short pass has too few faults to leave both to chance. */
-export function someSites({ lab, random, isShort }: Scene) {
+export function someBrokers({ lab, random, isShort }: Scene) {
   return isShort ? [lab.artemis, lab.rabbit] : [random.pick([lab.artemis, lab.rabbit])];
 }

@@ -40,7 +40,7 @@ export function figuresOf(lab: Lab, timeline: Episode[]) {
       },
     ),
     production: Object.fromEntries(
-      lab.sites.map(({ name, version, traffic: { sends, received } }) => {
+      lab.brokers.map(({ name, version, traffic: { sends, received } }) => {
         const confirmed = sends.filter(({ outcome }) => outcome === 'confirmed').length;
         const consumed = new Set(received.map(({ number }) => number)).size;
         return [name, { version, confirmed, unconfirmed: sends.length - confirmed, consumed }];

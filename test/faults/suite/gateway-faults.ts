@@ -1,7 +1,7 @@
 import { equal, ok } from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
 import { checkTap } from '../../checker/checker.ts';
-import { type Fault, type Scene, someSites } from './fault.ts';
+import { type Fault, type Scene, someBrokers } from './fault.ts';
 import { LEASE_MS, lagOf, SMALL_BUFFER } from './lab.ts';
 import { historyOf } from './reader.ts';
 import { until } from './until.ts';
@@ -10,9 +10,9 @@ import { until } from './until.ts';
 const SWEEPS_MS = 3000;
 
 /** Waits until a tap that a fault installed is whole and captures. From then on it must lose nothing. */
-async function watchVisitor({ lab, report }: Scene, gateway, site, name: string) {
-  await until(`${name} to be whole`, async () => lab.requireExactly(site, [await lab.readyTap(gateway, name)]));
-  const { sends } = site.traffic;
+async function watchVisitor({ lab, report }: Scene, gateway, broker, name: string) {
+  await until(`${name} to be whole`, async () => lab.requireExactly(broker, [await lab.readyTap(gateway, name)]));
+  const { sends } = broker.traffic;
   // The send under way began earlier.
   const first = sends.length + 2;
   await until(`${name} to capture`, async () => ok((await historyOf(gateway, name)).copies.at(-1)?.number >= first));
@@ -21,7 +21,7 @@ async function watchVisitor({ lab, report }: Scene, gateway, site, name: string)
     async check(last: number) {
       const { copies, gaps } = await historyOf(gateway, name);
       const violations = checkTap({
-        vendor: site.vendor,
+        vendor: broker.vendor,
         sends: sends.slice(first - 1, last),
         copies: copies.filter(({ number }) => number >= first && number <= last),
         gaps: gaps.filter(({ from, to }) => from > sends[first - 1].from && to < sends[last - 1].to),
@@ -37,10 +37,10 @@ async function remove(gateway, name: string, options = {}) {
   equal(result.__typename, 'RemoveTapSuccess', JSON.stringify(result));
 }
 
-async function stop({ lab }: Scene, gateway, site, name: string) {
+async function stop({ lab }: Scene, gateway, broker, name: string) {
   await remove(gateway, name);
   await until(`${name} to stop`, async () => equal(await gateway.stateOf(name), 'STOPPED'));
-  await until(`${site.name} to be clean`, () => lab.requireExactly(site));
+  await until(`${broker.name} to be clean`, () => lab.requireExactly(broker));
 }
 
 /** Kills the gateway that was asked, or both, since the other may be the one that does the work. */
@@ -104,16 +104,16 @@ export const GATEWAY_FAULTS: Record<string, Fault> = {
     weight: 8,
     async inflict(scene) {
       const { lab, note, index } = scene;
-      for (const site of someSites(scene)) {
-        const name = `installed-${index}-${site.name}`;
-        note(site.name);
-        const isPromised = await killDuring(scene, (gateway) => lab.install(gateway, site, name));
+      for (const broker of someBrokers(scene)) {
+        const name = `installed-${index}-${broker.name}`;
+        note(broker.name);
+        const isPromised = await killDuring(scene, (gateway) => lab.install(gateway, broker, name));
         const gateway = lab.serving();
         if (await gateway.tap(name)) {
           note('recorded');
-          const visitor = await watchVisitor(scene, gateway, site, name);
-          const last = site.traffic.sends.length;
-          await stop(scene, gateway, site, name);
+          const visitor = await watchVisitor(scene, gateway, broker, name);
+          const last = broker.traffic.sends.length;
+          await stop(scene, gateway, broker, name);
           await visitor.check(last);
           await remove(gateway, name, { deleteMessages: true });
         } else ok(!isPromised, 'the install was answered, yet there is no tap');
@@ -125,21 +125,21 @@ export const GATEWAY_FAULTS: Record<string, Fault> = {
     weight: 8,
     async inflict(scene) {
       const { lab, note, index } = scene;
-      for (const site of someSites(scene)) {
-        const [name, gateway] = [`removed-${index}-${site.name}`, lab.serving()];
-        note(site.name);
-        await lab.install(gateway, site, name);
-        const visitor = await watchVisitor(scene, gateway, site, name);
-        const last = site.traffic.sends.length;
+      for (const broker of someBrokers(scene)) {
+        const [name, gateway] = [`removed-${index}-${broker.name}`, lab.serving()];
+        note(broker.name);
+        await lab.install(gateway, broker, name);
+        const visitor = await watchVisitor(scene, gateway, broker, name);
+        const last = broker.traffic.sends.length;
         const isPromised = await killDuring(scene, (asked) => remove(asked, name));
         if (['REMOVING', 'STOPPED'].includes(await gateway.stateOf(name))) {
           note('recorded');
           await until(`${name} to stop`, async () => equal(await gateway.stateOf(name), 'STOPPED'));
-          await until(`${site.name} to be clean`, () => lab.requireExactly(site));
+          await until(`${broker.name} to be clean`, () => lab.requireExactly(broker));
         } else {
           ok(!isPromised, 'the removal was answered, yet the tap goes on');
-          await watchVisitor(scene, gateway, site, name);
-          await stop(scene, gateway, site, name);
+          await watchVisitor(scene, gateway, broker, name);
+          await stop(scene, gateway, broker, name);
         }
         await visitor.check(last);
         await remove(gateway, name, { deleteMessages: true });
@@ -180,20 +180,20 @@ export const GATEWAY_FAULTS: Record<string, Fault> = {
       const other = await lab.newGateway(`other-${index}`, await lab.postgres.createDatabase());
       await other.start();
       try {
-        for (const site of someSites(scene)) {
+        for (const broker of someBrokers(scene)) {
           // The very name that the first installation uses.
-          const name = `${site.name}-roomy`;
-          note(site.name);
-          await lab.install(other, site, name);
-          const visitor = await watchVisitor(scene, other, site, name);
+          const name = `${broker.name}-roomy`;
+          note(broker.name);
+          await lab.install(other, broker, name);
+          const visitor = await watchVisitor(scene, other, broker, name);
           // With no consumer on them, its objects are what the first installation's orphans look like.
           await other.end('SIGKILL');
-          const objects = await site.objects();
+          const objects = await broker.objects();
           await delay(SWEEPS_MS);
-          equal((await site.objects()).length, objects.length, "one installation removed another's objects");
+          equal((await broker.objects()).length, objects.length, "one installation removed another's objects");
           await other.start();
-          const last = site.traffic.sends.length;
-          await stop(scene, other, site, name);
+          const last = broker.traffic.sends.length;
+          await stop(scene, other, broker, name);
           await visitor.check(last);
         }
       } finally {
@@ -205,18 +205,20 @@ export const GATEWAY_FAULTS: Record<string, Fault> = {
   'broker-rename': {
     weight: 2,
     async inflict({ lab, random, note }) {
-      const site = random.pick([lab.artemis, lab.rabbit]);
-      note(site.name);
-      const brokers = lab.config.brokers.map((entry) => (entry === site.entry ? { ...entry, name: 'renamed' } : entry));
+      const broker = random.pick([lab.artemis, lab.rabbit]);
+      note(broker.name);
+      const entries = lab.config.brokers.map((entry) =>
+        entry === broker.entry ? { ...entry, name: 'renamed' } : entry,
+      );
       const stopAll = () => Promise.all(lab.gateways.map((gateway) => gateway.end('SIGTERM')));
-      const objects = await site.objects();
+      const objects = await broker.objects();
       await stopAll();
       try {
-        await lab.startGateways({ brokers });
-        const name = `${site.name}-roomy`;
+        await lab.startGateways({ brokers: entries });
+        const name = `${broker.name}-roomy`;
         await until(`${name} to fail`, async () => equal(await lab.serving().stateOf(name), 'FAILED'));
         await delay(SWEEPS_MS);
-        equal((await site.objects()).length, objects.length, 'the taps of the old name were swept');
+        equal((await broker.objects()).length, objects.length, 'the taps of the old name were swept');
       } finally {
         await stopAll();
       }

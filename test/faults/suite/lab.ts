@@ -3,9 +3,9 @@ import { ARTEMIS_VERSIONS, type ArtemisVersion } from '../../../src/sandbox/arte
 import { startPostgres } from '../../../src/sandbox/postgres.ts';
 import type { Period } from '../../checker/record.ts';
 import { CONTRACT } from '../../support/contract.ts';
+import { artemisBroker, objectsOfTap, pairBroker, rabbitBroker, untilTestEnds } from './brokers.ts';
 import { gatewayProcess } from './gateway.ts';
 import { startReader } from './reader.ts';
-import { artemisSite, objectsOfTap, pairSite, rabbitSite, untilTestEnds } from './sites.ts';
 import { startTraffic } from './traffic.ts';
 import { until } from './until.ts';
 import { wireTo } from './wire.ts';
@@ -23,13 +23,13 @@ interface LabOptions {
 export async function startLab({ directory, version, hasPair }: LabOptions) {
   const starting = [
     untilTestEnds(startPostgres()),
-    artemisSite(version),
-    rabbitSite(),
-    hasPair ? pairSite(ARTEMIS_VERSIONS.find((other) => other !== version)) : null,
+    artemisBroker(version),
+    rabbitBroker(),
+    hasPair ? pairBroker(ARTEMIS_VERSIONS.find((other) => other !== version)) : null,
   ] as const;
   // Even if one fails, the others must be up before they can be ended.
   await Promise.allSettled(starting);
-  const [postgres, ...brokers] = await Promise.all(starting);
+  const [postgres, ...started] = await Promise.all(starting);
 
   const state = { isSending: false, isCalm: true, storeTroubledUntil: 0 };
   const problems: { at: number; detail: string }[] = [];
@@ -41,15 +41,15 @@ export async function startLab({ directory, version, hasPair }: LabOptions) {
   }
 
   const taps = [];
-  const sites = brokers.filter(Boolean).map((site) => {
+  const brokers = started.filter(Boolean).map((broker) => {
     // A slow machine is no fault, so in the calm it must not overflow a small buffer.
-    const hasRoom = () => taps.every((tap) => tap.site.name !== site.name || lagOf(tap) < SMALL_BUFFER / 2);
-    return { ...site, traffic: startTraffic(site.dial, () => state.isSending && (!state.isCalm || hasRoom())) };
+    const hasRoom = () => taps.every((tap) => tap.broker.name !== broker.name || lagOf(tap) < SMALL_BUFFER / 2);
+    return { ...broker, traffic: startTraffic(broker.dial, () => state.isSending && (!state.isCalm || hasRoom())) };
   });
   const config = {
     reconcileInterval: '1s',
     leaseTime: `${LEASE_MS}ms`,
-    brokers: sites.map(({ entry }) => entry),
+    brokers: brokers.map(({ entry }) => entry),
   };
   const database = await postgres.createDatabase();
   const storeWires = [await wireTo(database), await wireTo(database)];
@@ -59,8 +59,8 @@ export async function startLab({ directory, version, hasPair }: LabOptions) {
   const startGateways = (overrides = {}) => Promise.all(gateways.map((gateway) => gateway.start(overrides)));
   const serving = () => gateways.find(({ isServing }) => isServing);
 
-  async function install(gateway, site, name: string, options = {}) {
-    const input = { broker: site.name, name, source: site.source, ...options };
+  async function install(gateway, broker, name: string, options = {}) {
+    const input = { broker: broker.name, name, source: broker.source, ...options };
     const { installTap } = await gateway.data(CONTRACT.InstallTap, { input });
     equal(installTap.__typename, 'InstallTapSuccess', JSON.stringify(installTap));
   }
@@ -71,18 +71,18 @@ export async function startLab({ directory, version, hasPair }: LabOptions) {
     return tap;
   }
 
-  /** The broker has the standing taps and those given, each whole, and nothing else of Tapline's. */
-  async function requireExactly(site, others = []) {
-    const standing = taps.filter((tap) => tap.site === site).map(({ name }) => readyTap(serving(), name));
-    const wanted = [...(await Promise.all(standing)), ...others];
+  /** The broker has the run's own taps and those given, each whole, and nothing else of Tapline's. */
+  async function requireExactly(broker, others = []) {
+    const own = taps.filter((tap) => tap.broker === broker).map(({ name }) => readyTap(serving(), name));
+    const wanted = [...(await Promise.all(own)), ...others];
     const spell = (objects) => objects.map(({ kind, name }) => `${kind} ${name}`).sort();
-    const objects = wanted.flatMap(({ brokerObjects }) => objectsOfTap(site.vendor, brokerObjects));
-    deepStrictEqual(spell(await site.objects()), spell(objects));
+    const objects = wanted.flatMap(({ brokerObjects }) => objectsOfTap(broker.vendor, brokerObjects));
+    deepStrictEqual(spell(await broker.objects()), spell(objects));
   }
 
   /** Resolves once each tap has delivered a number that is yet to be sent. */
   async function flowing(which = taps) {
-    const next = which.map(({ site }) => site.traffic.sends.length + 2);
+    const next = which.map(({ broker }) => broker.traffic.sends.length + 2);
     await until('capture', () => {
       const stalled = which.filter((tap, at) => lastOf(tap) < next[at]);
       ok(stalled.length === 0, `nothing new comes from ${stalled.map(({ name }) => name)}`);
@@ -90,7 +90,8 @@ export async function startLab({ directory, version, hasPair }: LabOptions) {
   }
 
   async function recovered() {
-    for (const site of sites) await until(`${site.name} to have whole taps and no more`, () => requireExactly(site));
+    for (const broker of brokers)
+      await until(`${broker.name} to have whole taps and no more`, () => requireExactly(broker));
     for (const gateway of gateways) {
       for (const { name } of taps) await until(`${name} to be ready`, () => readyTap(gateway, name));
     }
@@ -98,19 +99,19 @@ export async function startLab({ directory, version, hasPair }: LabOptions) {
   }
 
   await startGateways();
-  for (const [at, site] of sites.entries()) {
-    for (const isSmall of site.name === 'pair' ? [false] : [false, true]) {
-      const name = `${site.name}-${isSmall ? 'small' : 'roomy'}`;
-      await install(gateways[at % 2], site, name, isSmall ? { buffer: { maxMessages: SMALL_BUFFER } } : {});
+  for (const [at, broker] of brokers.entries()) {
+    for (const isSmall of broker.name === 'pair' ? [false] : [false, true]) {
+      const name = `${broker.name}-${isSmall ? 'small' : 'roomy'}`;
+      await install(gateways[at % 2], broker, name, isSmall ? { buffer: { maxMessages: SMALL_BUFFER } } : {});
       await until(`${name} to be ready`, () => readyTap(serving(), name));
-      taps.push({ name, site, isSmall, mayLose: [] as Period[], log: startReader(name, gateways, onProblem) });
+      taps.push({ name, broker, isSmall, mayLose: [] as Period[], log: startReader(name, gateways, onProblem) });
     }
   }
   state.isSending = true;
 
-  const [artemis, rabbit, pair] = sites;
+  const [artemis, rabbit, pair] = brokers;
   return {
-    ...{ state, problems, postgres, storeWires, artemis, rabbit, pair, sites, config, gateways, taps },
+    ...{ state, problems, postgres, storeWires, artemis, rabbit, pair, brokers, config, gateways, taps },
     ...{ newGateway, startGateways, serving, install, readyTap, requireExactly, flowing, recovered },
   };
 }
@@ -118,4 +119,4 @@ export async function startLab({ directory, version, hasPair }: LabOptions) {
 export type Lab = Awaited<ReturnType<typeof startLab>>;
 
 export const lastOf = ({ log }): number => log.copies.at(-1)?.number ?? 0;
-export const lagOf = (tap): number => tap.site.traffic.sends.length - lastOf(tap);
+export const lagOf = (tap): number => tap.broker.traffic.sends.length - lastOf(tap);

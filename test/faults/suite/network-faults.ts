@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Fault, type Scene, someSites } from './fault.ts';
+import { type Fault, type Scene, someBrokers } from './fault.ts';
 import type { Wire } from './wire.ts';
 
 const answer = (status: string, type: string, body: string, length = Buffer.byteLength(body)) =>
@@ -17,7 +17,7 @@ const RUBBISH = {
   'no HTTP': '\u0000\u0001 ready\r\n',
 };
 
-const namesOf = (sites) => sites.map(({ name }) => name).join(', ');
+const namesOf = (brokers) => brokers.map(({ name }) => name).join(', ');
 
 /** Mostly brief; now and then past the 10 s that a gateway waits for a broker. */
 async function silence({ random, isShort, note }: Scene, wires: Wire[]) {
@@ -36,11 +36,11 @@ function brokerSilence(port: 'amqp' | 'management', weight: number): Fault {
   return {
     weight,
     async inflict(scene) {
-      const sites = someSites(scene);
-      scene.note(namesOf(sites));
+      const brokers = someBrokers(scene);
+      scene.note(namesOf(brokers));
       await silence(
         scene,
-        sites.map(({ wires }) => wires[port]),
+        brokers.map(({ wires }) => wires[port]),
       );
     },
   };
@@ -81,14 +81,14 @@ export const NETWORK_FAULTS: Record<string, Fault> = {
     weight: 10,
     async inflict(scene) {
       const { random, isShort, note } = scene;
-      const sites = someSites(scene);
+      const brokers = someBrokers(scene);
       const kinds = random.shuffled(Object.keys(RUBBISH)).slice(0, isShort ? 4 : 2);
-      note(`${namesOf(sites)}: ${kinds.join(', ')}`);
+      note(`${namesOf(brokers)}: ${kinds.join(', ')}`);
       for (const kind of kinds) {
-        for (const { wires } of sites) wires.management.answer(RUBBISH[kind]);
+        for (const { wires } of brokers) wires.management.answer(RUBBISH[kind]);
         await delay(1500);
       }
-      for (const { wires } of sites) wires.management.mend();
+      for (const { wires } of brokers) wires.management.mend();
     },
   },
 };

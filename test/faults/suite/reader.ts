@@ -48,7 +48,7 @@ export async function historyOf(gateway: GatewayProcess, tap: string): Promise<L
 export function startReader(tap: string, gateways: GatewayProcess[], onProblem: OnProblem): Log {
   const log = { copies: [], gaps: [] };
   const seen = new Map<string, string>();
-  let turn = tap.length;
+  let attempt = tap.length;
   let isOver = false;
   let unacknowledged: string | null = null;
   let silence: NodeJS.Timeout;
@@ -56,7 +56,7 @@ export function startReader(tap: string, gateways: GatewayProcess[], onProblem: 
   const client = createClient({
     url() {
       const serving = gateways.filter(({ isServing }) => isServing);
-      return (serving[turn++ % serving.length] ?? gateways[0]).url.replace('http', 'ws');
+      return (serving[attempt++ % serving.length] ?? gateways[0]).url.replace('http', 'ws');
     },
     webSocketImpl: class extends WebSocket {
       constructor(url, protocol) {

@@ -14,13 +14,13 @@ const HOPELESS_AFTER = 3;
 
 export interface Episode extends Period {
   kind: string;
-  notes: string[];
+  details: string[];
   /** When the damage was over; `to` is when all had recovered. */
   endedAt: number;
 }
 
-export function recordOf({ site, log, mayLose }: Lab['taps'][number]): TapRecord {
-  return { vendor: site.vendor, sends: site.traffic.sends, ...log, mayLose };
+export function recordOf({ broker, log, mayLose }: Lab['taps'][number]): TapRecord {
+  return { vendor: broker.vendor, sends: broker.traffic.sends, ...log, mayLose };
 }
 
 const labelled = (name: string, violations: Violation[]) =>
@@ -33,18 +33,18 @@ export async function runFaults(lab: Lab, plan: Plan, print: (line: string) => v
   const fail = (rule: string) => (error: Error) => void found.push({ rule, at: Date.now(), detail: error.message });
   const ofTraffic = () => [
     ...lab.taps.flatMap((tap) => labelled(tap.name, checkTap(recordOf(tap)))),
-    ...lab.sites.flatMap(({ name, traffic }) => labelled(name, checkProduction(traffic))),
+    ...lab.brokers.flatMap(({ name, traffic }) => labelled(name, checkProduction(traffic))),
   ];
   const ofRun = () => [...found, ...lab.problems.map((problem) => ({ rule: 'unexpected', ...problem }))];
 
   async function inflict(kind: string, index: number) {
-    const episode: Episode = { kind, notes: [], from: Date.now(), endedAt: 0, to: 0 };
+    const episode: Episode = { kind, details: [], from: Date.now(), endedAt: 0, to: 0 };
     timeline.push(episode);
     const periods: Period[] = [];
     function mayLose(taps) {
       for (const tap of taps) {
         // What is still in the buffer is at risk too.
-        const from = tap.site.traffic.sends[lastOf(tap) - 1].to;
+        const from = tap.broker.traffic.sends[lastOf(tap) - 1].to;
         const period = { from, to: Number.POSITIVE_INFINITY, reasons: ['TAP_ABSENT', 'BROKER_RESTART'] };
         tap.mayLose.push(period);
         periods.push(period);
@@ -56,7 +56,7 @@ export async function runFaults(lab: Lab, plan: Plan, print: (line: string) => v
       mayLose,
       isShort: plan.isShort,
       random: randomFrom(plan.seed, `${index}`),
-      note: (text: string) => void episode.notes.push(text),
+      note: (text: string) => void episode.details.push(text),
       report: (violations: Violation[]) => void found.push(...violations),
       troublesStore() {
         lab.state.storeTroubledUntil = Number.POSITIVE_INFINITY;
@@ -84,7 +84,7 @@ export async function runFaults(lab: Lab, plan: Plan, print: (line: string) => v
   lab.state.isCalm = false;
   // Any pause overflows a small buffer, even the handing back of taps after a fault. Its gaps must still be right.
   for (const tap of lab.taps.filter(({ isSmall }) => isSmall)) {
-    tap.mayLose.push({ from: tap.site.traffic.sends[lastOf(tap) - 1].to, to: Number.POSITIVE_INFINITY });
+    tap.mayLose.push({ from: tap.broker.traffic.sends[lastOf(tap) - 1].to, to: Number.POSITIVE_INFINITY });
   }
   if (plan.faults.length === 0) for (const tap of lab.taps) tap.mayLose.length = 0;
 
@@ -101,7 +101,7 @@ export async function runFaults(lab: Lab, plan: Plan, print: (line: string) => v
   }
 
   lab.state.isSending = false;
-  await Promise.all(lab.sites.map(({ traffic }) => traffic.idle()));
+  await Promise.all(lab.brokers.map(({ traffic }) => traffic.idle()));
   let last: Violation[] = [];
   async function settled() {
     last = ofTraffic();
@@ -117,9 +117,9 @@ export async function runFaults(lab: Lab, plan: Plan, print: (line: string) => v
 const clock = (at: number) => new Date(at).toISOString().slice(11, 23);
 const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
 
-export function describe({ kind, notes, from, endedAt, to }: Episode, index: number) {
+export function describe({ kind, details, from, endedAt, to }: Episode, index: number) {
   const times = `took ${seconds(endedAt - from)}, recovered in ${seconds(to - endedAt)}`;
-  return `${clock(from)} #${index} ${[kind, ...notes, times].join('; ')}`;
+  return `${clock(from)} #${index} ${[kind, ...details, times].join('; ')}`;
 }
 
 export function explain({ rule, at, detail }: Violation, timeline: Episode[]) {

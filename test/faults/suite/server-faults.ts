@@ -2,21 +2,21 @@ import { equal } from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
 import { read } from '../../support/clients/management.ts';
 import { byHand } from '../../support/traffic.ts';
+import { objectsOfTap } from './brokers.ts';
 import type { Fault, Scene } from './fault.ts';
-import { objectsOfTap } from './sites.ts';
 import { until } from './until.ts';
 
-const tapsOn = ({ lab }: Scene, site) => lab.taps.filter((tap) => tap.site === site);
+const tapsOn = ({ lab }: Scene, broker) => lab.taps.filter((tap) => tap.broker === broker);
 
 /** The only time in which a send may fail. */
-async function whileDown(scene: Scene, site, work: () => Promise<unknown>) {
+async function whileDown(scene: Scene, broker, work: () => Promise<unknown>) {
   const outage = { from: Date.now(), to: Number.POSITIVE_INFINITY };
-  site.traffic.outages.push(outage);
-  scene.mayLose(tapsOn(scene, site));
+  broker.traffic.outages.push(outage);
+  scene.mayLose(tapsOn(scene, broker));
   try {
     await work();
     // A send that began before the broker was back is still the outage's, and so is the dead connection that it finds.
-    await site.traffic.idle();
+    await broker.traffic.idle();
   } finally {
     outage.to = Date.now();
   }
@@ -26,9 +26,9 @@ function bounce(name: 'artemis' | 'rabbit', how: 'stop' | 'kill', weight: number
   return {
     weight,
     async inflict(scene) {
-      const site = scene.lab[name];
+      const broker = scene.lab[name];
       await delay(scene.random.between(0, 500));
-      await whileDown(scene, site, () => site.server[how]().then(site.server.start));
+      await whileDown(scene, broker, () => broker.server[how]().then(broker.server.start));
     },
   };
 }
@@ -38,12 +38,12 @@ function deletion(name: 'artemis' | 'rabbit', weight: number): Fault {
     weight,
     async inflict(scene) {
       const { lab, random, note, mayLose } = scene;
-      const site = lab[name];
-      const tap = random.pick(tapsOn(scene, site));
-      const object = random.pick(objectsOfTap(site.vendor, (await lab.serving().tap(tap.name)).brokerObjects));
+      const broker = lab[name];
+      const tap = random.pick(tapsOn(scene, broker));
+      const object = random.pick(objectsOfTap(broker.vendor, (await lab.serving().tap(tap.name)).brokerObjects));
       note(`${object.kind} of ${tap.name}`);
       mayLose([tap]);
-      await site.delete(object);
+      await broker.delete(object);
     },
   };
 }

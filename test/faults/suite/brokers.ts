@@ -9,7 +9,7 @@ import { byHand, newQueue } from '../../support/traffic.ts';
 import { dialArtemis, dialRabbitMq, SOURCE } from './traffic.ts';
 import { wireTo } from './wire.ts';
 
-// A site is a broker with its production source, and an operator's own way to look at and damage what taps put there.
+// Each broker comes with its production source, and an operator's own way to look at and damage what taps put there.
 
 export interface BrokerObject {
   kind: string;
@@ -75,14 +75,14 @@ async function onArtemis(name: string, servers, nodes) {
   };
 }
 
-export async function artemisSite(version: ArtemisVersion) {
+export async function artemisBroker(version: ArtemisVersion) {
   const server = await untilTestEnds(startArtemis({ version }));
   const { wires, nodes } = await behindWires(server);
   return { ...(await onArtemis('artemis', [server], nodes)), server, wires };
 }
 
 /** A shared store, since a replicating pair may by design lose what production was confirmed. */
-export async function pairSite(version: ArtemisVersion) {
+export async function pairBroker(version: ArtemisVersion) {
   const pair = await untilTestEnds(startArtemisPair({ version, policy: 'shared-store' }));
   const nodes = ['primary', 'backup'].map((name) => ({
     name,
@@ -92,7 +92,7 @@ export async function pairSite(version: ArtemisVersion) {
   return { ...(await onArtemis('pair', [pair.primary, pair.backup], nodes)), pair };
 }
 
-export async function rabbitSite() {
+export async function rabbitBroker() {
   const server = await untilTestEnds(startRabbitMq());
   const { wires, nodes } = await behindWires(server);
   const hand = rabbitByHand(server);

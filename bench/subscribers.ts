@@ -25,7 +25,7 @@ interface Delivered {
 type Event = { message: Delivered } | { batch: { cursor: string; gaps: unknown[]; messages: Delivered[] } };
 
 /** Consumers in this process, each of which must get every message from `first` on, once, in order and unchanged. */
-export class Audience {
+export class Subscribers {
   frames = 0;
   onDelivery: (number: number, at: number) => void = () => undefined;
 
