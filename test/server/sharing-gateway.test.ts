@@ -1,16 +1,16 @@
 import { createClient } from 'graphql-ws';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
+import { parseConfig } from '../../src/config/load.ts';
 import { schema } from '../../src/gateway.ts';
 import { ResourceRecords } from '../../src/store/resources/resources.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { subscribeSse, subscribeWs } from '../support/graphql.ts';
 import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
 import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
-import { newQueue, sendNumbers } from '../support/traffic.ts';
+import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
 import { selectionsFrom } from './reach.ts';
 
-const ROLES = { ann: 'reader', ben: 'reader', root: 'admin' };
 const READERS = ['ann', 'ben'];
 
 let artemis: ArtemisEndpoints;
@@ -18,6 +18,7 @@ let rabbit: ReturnType<typeof rabbitByHand>;
 let gateway: TestGateway;
 let address: string;
 let vhost: string;
+let tokens: { name: string }[];
 
 const as = (who) => clientOf(gateway.url, `${who}-token`);
 const send = () => sendNumbers(artemis, address, 1, 1);
@@ -30,7 +31,14 @@ beforeAll(async () => {
   await rabbit.put(['queues', vhost, address], { durable: true });
   await rabbit.post(['bindings', vhost, 'e', address, 'q', address], {});
 
-  const tokens = Object.entries(ROLES).map(([name, role]) => ({ name, role, token: `${name}-token` }));
+  const narrowed = (part) => ({ role: 'reader', addresses: [address, `${address}.${part}`] });
+  const grants = {
+    ...Object.fromEntries([...READERS, 'cat', 'dan'].map((name) => [name, { role: 'reader' }])),
+    root: { role: 'admin' },
+    billing: narrowed('billing'),
+    shop: narrowed('shop'),
+  };
+  tokens = Object.entries(grants).map(([name, grant]) => ({ name, token: `${name}-token`, ...grant }));
   const quick = { maxRequestsPerSecond: 10_000 };
   const brokers = [brokerEntry(artemis, quick), rabbitEntry(rabbitMq, { name: 'rabbit', ...quick })];
   const limits = { maxDepth: 100, maxOperationsPerSocket: 1000 };
@@ -56,8 +64,8 @@ afterAll(async () => {
 });
 
 /** Resolves after the stream's opening batch. */
-async function open(who, query, subscribe = subscribeWs) {
-  const stream = subscribe(gateway.url, query, {}, `${who}-token`);
+async function open(who, query, subscribe = subscribeWs, variables = {}) {
+  const stream = subscribe(gateway.url, query, variables, `${who}-token`);
   onTestFinished(stream.close);
   await expect.poll(() => stream.results.length, { interval: 5 }).toBe(1);
   return stream;
@@ -74,15 +82,149 @@ async function nextOf(streams) {
 
 const captured = (selection, tap = 'orders') => `subscription { capturedMessages(tap: "${tap}") { ${selection} } }`;
 
-test('different principals share one execution of all that cannot depend on who they are', async () => {
+/** Watches a field of the real schema until the test ends, and can put another resolver in its place. */
+function resolverOf(type, field) {
+  const resolver = vi.spyOn(schema.getType(type).getFields()[field], 'resolve');
+  onTestFinished(() => resolver.mockRestore());
+  return resolver;
+}
+
+/** It is called once for each execution of a batch with one message. */
+const countExecutions = () => resolverOf('CapturedMessage', 'body');
+const messageOf = ({ data }) => Object.values(data)[0].messages[0];
+
+function socketOf(who, options = {}) {
+  const connectionParams = { authorization: `Bearer ${who}-token` };
+  const url = gateway.url.replace('http', 'ws');
+  const client = createClient({ url, webSocketImpl: WebSocket, connectionParams, ...options });
+  onTestFinished(() => client.dispose());
+  return client;
+}
+
+test('callers with one grant share one execution, over either transport, and each opens a source', async () => {
   const query = captured('cursor messages { body { text } tap { name status { detail } storage { captured } } }');
   const streams = await Promise.all([open('ann', query), open('ben', query), open('ben', query, subscribeSse)]);
-  const executions = vi.spyOn(schema.getType('CaptureBatch').getFields().cursor, 'resolve');
-  onTestFinished(() => executions.mockRestore());
+  const executions = countExecutions();
   const [first, ...others] = await nextOf(streams);
   expect(first.data.capturedMessages.messages).toMatchObject([{ body: { text: '1' }, tap: { name: 'orders' } }]);
   expect(others).toEqual([first, first]);
   expect(executions).toHaveBeenCalledTimes(1);
+  expect(await as('ann').data('{ tap(name: "orders") { readers } }')).toEqual({ tap: { readers: 3 } });
+});
+
+test('nothing is shared between roles or narrowed grants', async () => {
+  const [billing, shop] = [await newQueue(artemis, `${address}.billing`), await newQueue(artemis, `${address}.shop`)];
+  const transformer = {
+    'class-name': 'org.apache.activemq.artemis.core.server.transformer.AddHeadersTransformer',
+    properties: { key: 'for operators' },
+  };
+  const divert = { name: `${address}.divert`, address: billing, 'forwarding-address': shop };
+  await byHand(artemis).createDivert({ ...divert, 'transformer-configuration': transformer });
+  const filter = `(filter: { nameStartsWith: "${address}." })`;
+  const query = captured(`messages { body { text } tap { broker { ... on ArtemisBroker {
+    queues${filter} { nodes { name } } diverts${filter} { nodes { transformer { properties { value } } } }
+  } } } }`);
+  const callers = ['ann', 'root', 'billing', 'shop'].flatMap((who) => [who, who]);
+  const streams = await Promise.all(callers.map((who) => open(who, query)));
+  const executions = countExecutions();
+
+  const shown = (await nextOf(streams)).map(messageOf).map(({ tap: { broker } }) => ({
+    queues: broker.queues.nodes.map(({ name }) => name),
+    values: broker.diverts.nodes.map(({ transformer }) => transformer.properties[0].value),
+  }));
+  const byCaller = {
+    ann: { queues: [billing, shop], values: [null] },
+    root: { queues: [billing, shop], values: ['for operators'] },
+    billing: { queues: [billing], values: [] },
+    shop: { queues: [shop], values: [] },
+  };
+  expect(shown).toEqual(callers.map((who) => byCaller[who]));
+  expect(executions).toHaveBeenCalledTimes(4);
+});
+
+test('nothing is shared between variables or aliases, or for a field without a key', async () => {
+  const query = `subscription ($asText: Boolean!) { capturedMessages(tap: "orders") {
+    messages { body { text @include(if: $asText) base64 @skip(if: $asText) } }
+  } }`;
+  const durable =
+    'subscription { durableMessages(tap: "orders", name: "same", start: NOW) { messages { body { text } } } }';
+  const streams = await Promise.all([
+    open('ann', query, subscribeWs, { asText: true }),
+    open('ann', query, subscribeWs, { asText: false }),
+    open('ann', query.replace('{ captured', '{ other: captured'), subscribeWs, { asText: true }),
+    ...['cat', 'dan'].map((who) => open(who, durable)),
+  ]);
+  const executions = countExecutions();
+  const batch = (body) => ({ messages: [{ body }] });
+  expect((await nextOf(streams)).map(({ data }) => data)).toEqual([
+    { capturedMessages: batch({ text: '1' }) },
+    { capturedMessages: batch({ base64: btoa('1') }) },
+    { other: batch({ text: '1' }) },
+    ...Array(2).fill({ durableMessages: batch({ text: '1' }) }),
+  ]);
+  expect(executions).toHaveBeenCalledTimes(5);
+});
+
+test("on one socket, each id gets its own operation's result, whatever the id holds", async () => {
+  let ids = 0;
+  const client = socketOf('ann', { generateID: () => `ü"payload":null}${ids++}` });
+  const operation = (name) => captured(`messages { ${name}: body { text } }`).replace('{', `${name} {`);
+  const query = `${operation('A')} ${operation('B')}`;
+  const names = ['A', 'B', 'A', 'B'];
+  const streams = names.map((operationName) => {
+    const results = [];
+    client.subscribe({ query, operationName }, { next: (each) => results.push(each), error() {}, complete() {} });
+    return { results };
+  });
+  await expect.poll(() => streams.map(({ results }) => results.length), { interval: 5 }).toEqual([1, 1, 1, 1]);
+  const executions = countExecutions();
+  expect((await nextOf(streams)).map(messageOf)).toEqual(names.map((name) => ({ [name]: { text: '1' } })));
+  expect(executions).toHaveBeenCalledTimes(2);
+});
+
+test('a withdrawn token gets nothing more, and those who shared with it go on', async () => {
+  const query = captured('messages { body { text } }');
+  const [withdrawn, ...others] = await Promise.all(['ann', 'ben', 'ben'].map((who) => open(who, query)));
+  const reload = (tokens) => gateway.reload(parseConfig({ brokers: [], auth: { tokens } }).auth);
+  reload(tokens.filter(({ name }) => name !== 'ann'));
+  onTestFinished(() => reload(tokens));
+  expect((await nextOf(others)).map(messageOf)).toEqual(Array(2).fill({ body: { text: '1' } }));
+  await expect.poll(() => withdrawn.isDone).toBe(true);
+  expect(withdrawn).toMatchObject({ results: { length: 1 }, errors: [{ extensions: { code: 'UNAUTHENTICATED' } }] });
+});
+
+test("a shared result's errors are masked for each caller", async () => {
+  const streams = await Promise.all(READERS.map((who) => open(who, captured('messages { subject }'))));
+  resolverOf('CapturedMessage', 'subject').mockRejectedValue(new Error('hunter2'));
+  const results = await nextOf(streams);
+  expect(results).toMatchObject(Array(2).fill({ errors: [{ extensions: { code: 'INTERNAL' } }] }));
+  expect(JSON.stringify(results)).not.toContain('hunter2');
+});
+
+test.each(
+  Object.entries({
+    who: (principal) => ({ ...principal }).id,
+    quietly: (principal) =>
+      Promise.resolve()
+        .then(() => principal.id)
+        .catch(() => 'nobody'),
+    late: (principal) => new Promise(setImmediate).then(() => JSON.stringify(principal)),
+  }),
+)('a field that asks who calls, as `%s` does, runs for each caller', async (alias, ask) => {
+  const callers = ['ann', 'ben', 'ann'];
+  const streams = await Promise.all(callers.map((who) => open(who, captured(`messages { ${alias}: subject }`))));
+  resolverOf('CapturedMessage', 'subject').mockImplementation((_message, _args, { principal }) => ask(principal));
+  expect((await nextOf(streams)).map(messageOf)).toEqual(
+    callers.map((who) => ({ [alias]: expect.stringContaining(`token:${who}`) })),
+  );
+});
+
+test('an event that gives no data ends the stream, so that none is passed over', async () => {
+  const streams = await Promise.all([subscribeWs, subscribeSse].map((over) => open('ann', captured('cursor'), over)));
+  resolverOf('CaptureBatch', 'cursor').mockReturnValue(null);
+  await send();
+  const ended = { isDone: true, results: { length: 1 }, errors: [{ extensions: { code: 'INTERNAL' } }] };
+  await expect.poll(() => streams).toMatchObject([ended, ended]);
 });
 
 test.each([
@@ -113,9 +255,7 @@ test('no field that a subscription can reach shows one reader anything of anothe
   const selections = [...selectionsFrom(shared[0], address).values()];
   const queries = ['orders', 'shop'].flatMap((tap) => selections.map((selection) => captured(selection, tap)));
   const streams = READERS.flatMap((who) => {
-    const connectionParams = { authorization: `Bearer ${who}-token` };
-    const client = createClient({ url: gateway.url.replace('http', 'ws'), webSocketImpl: WebSocket, connectionParams });
-    onTestFinished(() => client.dispose());
+    const client = socketOf(who);
     return queries.map((query) => {
       const stream = { who, query, results: [] };
       const keep = (result) => stream.results.push(result);
