@@ -5,8 +5,9 @@ import {
   withDataIn,
   withHaPolicy,
   withRedistribution,
+  withReplicationAcceptor,
 } from './artemis/topology-xml.ts';
-import { type ArtemisOptions, type ArtemisServer, newUsers, readBroker, startArtemis } from './artemis.ts';
+import { type ArtemisOptions, type ArtemisServer, newUsers, readBroker, readMBeans, startArtemis } from './artemis.ts';
 import { Group } from './group.ts';
 import { freePort, newPassword } from './server.ts';
 import { createWorkspace } from './workspace.ts';
@@ -21,6 +22,8 @@ export interface PairOptions extends MemberOptions {
 export interface ArtemisPair {
   primary: ArtemisServer;
   backup: ArtemisServer;
+  /** Where the halves reach each other, which is what the cluster's topology shows. */
+  clusterPorts: { primary: number; backup: number };
   /** Resolves once the primary is active and the backup could take over from it; after a failback too. */
   inSync(): Promise<void>;
   destroy(): Promise<void>;
@@ -35,7 +38,7 @@ export interface ClusterOptions extends MemberOptions {
 
 export interface ArtemisCluster {
   nodes: ArtemisServer[];
-  /** Resolves once every node has a bridge to every other. */
+  /** Resolves once every node has a working bridge to every other. */
   formed(): Promise<void>;
   destroy(): Promise<void>;
 }
@@ -50,10 +53,11 @@ export function startArtemisPair({ policy, ...options }: PairOptions): Promise<A
       const port = ports[role];
       const editBrokerXml = (stock: string): string => {
         let xml = withCluster(stock, { port, ports: Object.values(ports), password, loadBalancing: 'ON_DEMAND' });
+        xml = withReplicationAcceptor(xml, port);
         xml = withHaPolicy(store ? withDataIn(xml, store.directory) : xml, policy, role);
         return options.editBrokerXml?.(xml) ?? xml;
       };
-      return group.add(startArtemis({ ...options, runtime: 'native', name: role, users, port, editBrokerXml }));
+      return group.add(startArtemis({ ...options, runtime: 'native', name: role, users, editBrokerXml }));
     };
     const starting = start('primary');
     // Started together on an empty store, each may make up a node id of its own.
@@ -61,9 +65,10 @@ export function startArtemisPair({ policy, ...options }: PairOptions): Promise<A
       starting,
       store ? starting.then(() => start('backup')) : start('backup'),
     ]);
-    const inSync = (): Promise<void> => group.until('The Artemis pair', () => requireInSync(primary, backup, policy));
+    const inSync = (): Promise<void> =>
+      group.until('The Artemis pair', [primary, backup], () => requireInSync(primary, backup, policy));
     await inSync();
-    return { primary, backup, inSync, destroy: () => group.destroy() };
+    return { primary, backup, clusterPorts: ports, inSync, destroy: () => group.destroy() };
   });
 }
 
@@ -97,14 +102,18 @@ export function startArtemisCluster({
       }),
     );
     const formed = (): Promise<void> =>
-      group.until('The Artemis cluster', () => Promise.all(nodes.map((node) => requirePeers(node, size - 1))));
+      group.until('The Artemis cluster', nodes, () => Promise.all(nodes.map((node) => requirePeers(node, size - 1))));
     await formed();
     return { nodes, formed, destroy: () => group.destroy() };
   });
 }
 
+/**
+ * A node takes a peer out of its topology only when a working bridge to it fails. A peer that dies after it has announced
+ * itself, and before the bridge consumes from its queue, stays listed.
+ */
 async function requirePeers(node: ArtemisServer, count: number): Promise<void> {
-  const { Nodes } = await readBroker(node, ['Nodes'], ',component=cluster-connections,*');
-  const peers = Object.keys(Nodes ?? {}).length;
-  if (peers < count) throw new Error(`a node sees ${peers} of ${count} peers`);
+  const queues = await readMBeans(node, ['ConsumerCount'], ',subcomponent=queues,queue="$.artemis.internal.sf.*",*');
+  const peers = queues.filter(({ ConsumerCount }) => Number(ConsumerCount) > 0).length;
+  if (peers < count) throw new Error(`a node has bridges to ${peers} of ${count} peers`);
 }

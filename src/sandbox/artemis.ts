@@ -121,12 +121,19 @@ async function probe(endpoints: ArtemisEndpoints): Promise<void> {
   if (state.Active !== true && state.Backup !== true) throw new Error('not active');
 }
 
-/** Attributes of the broker's own MBean, or of the one whose name goes on with `part`. */
-export async function readBroker(
+type Attributes = Record<string, unknown>;
+
+/** Attributes of the broker's own MBean. */
+export async function readBroker(endpoints: ArtemisEndpoints, attribute: readonly string[]): Promise<Attributes> {
+  return (await readMBeans(endpoints, attribute, ''))[0];
+}
+
+/** Attributes of each MBean whose name goes on with `part`. Rejects if there is none. */
+export async function readMBeans(
   { managementUrl, users, caPem }: ArtemisEndpoints,
   attribute: readonly string[],
-  part = '',
-): Promise<Record<string, unknown>> {
+  part: string,
+): Promise<[Attributes, ...Attributes[]]> {
   const dispatcher = new Agent({ connect: { ca: caPem } });
   try {
     const response = await request(managementUrl, {
@@ -145,10 +152,10 @@ export async function readBroker(
       signal: AbortSignal.timeout(5000),
     });
     if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
-    const answer = (await response.body.json()) as { value?: Record<string, Record<string, unknown>>; error?: string };
-    const [state] = Object.values(answer.value ?? {});
-    if (!state) throw new Error(answer.error ?? 'no broker');
-    return state;
+    const answer = (await response.body.json()) as { value?: Record<string, Attributes>; error?: string };
+    const [first, ...others] = Object.values(answer.value ?? {});
+    if (!first) throw new Error(answer.error ?? 'no such MBean');
+    return [first, ...others];
   } finally {
     await dispatcher.destroy();
   }

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { ContainerRuntimeClient, StartedTestContainer, WaitStrategy } from 'testcontainers';
 import { messageOf, StartupError } from '../model/failure.ts';
-import { untilReady } from './readiness.ts';
+import { lastLines, untilReady } from './readiness.ts';
 import type { Instance } from './server.ts';
 
 const STOP_LIMIT_MS = 30_000;
@@ -53,20 +53,20 @@ export async function containerInstance(server: ContainerServer): Promise<Contai
     if (started) await engine.stop(container(), { timeout });
   };
   // Each line of a log without a terminal comes after an 8-byte header.
-  const output = async (): Promise<string> => {
+  const log = async (): Promise<string> => {
     const framed = await container().logs({ stdout: true, stderr: true, tail: 200 });
     let text = '';
     for (let at = 0; at + 8 <= framed.length; at += 8 + framed.readUInt32BE(at + 4)) {
       text += framed.toString('utf8', at + 8, at + 8 + framed.readUInt32BE(at + 4));
     }
-    return text;
+    return lastLines(text);
   };
 
   started = await runContainer(server);
   return {
     async start(signal): Promise<void> {
       if (!(await alive())) await engine.start(container());
-      await untilReady({ label: server.label, probe: server.probe, alive, output }, signal);
+      await untilReady({ label: server.label, probe: server.probe, alive, log }, signal);
     },
     stop: () => stopWithin(STOP_LIMIT_MS),
     async kill(): Promise<void> {
@@ -78,6 +78,7 @@ export async function containerInstance(server: ContainerServer): Promise<Contai
       await started?.stop({ remove: true, removeVolumes: true });
       started = undefined;
     },
+    log,
     writeFile: async (target, content) => started?.copyContentToContainer([{ content, target, mode: 0o644 }]),
   };
 }

@@ -1,4 +1,5 @@
 import { untilReady } from './readiness.ts';
+import type { Server } from './server.ts';
 
 interface Member {
   destroy(): Promise<void>;
@@ -26,9 +27,11 @@ export class Group {
   }
 
   /** Waits until `check` stops rejecting. */
-  until(label: string, check: () => Promise<unknown>): Promise<void> {
+  until(label: string, servers: readonly Server[], check: () => Promise<unknown>): Promise<void> {
     const probe = async (): Promise<void> => void (await check());
-    return untilReady({ label, probe, alive: () => !this.#isDestroyed, output: () => '' });
+    const log = async (): Promise<string> =>
+      (await Promise.all(servers.map(async (server, index) => `Node ${index + 1}:\n${await server.log()}`))).join('\n');
+    return untilReady({ label, probe, alive: () => !this.#isDestroyed, log });
   }
 
   /** Last first, so that what the others depend on goes after them. */

@@ -20,10 +20,7 @@ export function nativeInstance(workspace: Workspace, server: NativeServer): Inst
       const child = workspace.spawn(server.command);
       running = child;
       try {
-        await untilReady(
-          { label: server.label, probe: server.probe, alive: child.alive, output: child.output },
-          signal,
-        );
+        await untilReady({ ...child, label: server.label, probe: server.probe }, signal);
       } catch (error) {
         await child.kill();
         throw error;
@@ -38,5 +35,6 @@ export function nativeInstance(workspace: Workspace, server: NativeServer): Inst
     },
     kill: async () => running?.kill(),
     destroy: workspace.destroy,
+    log: async () => running?.log() ?? '',
   };
 }

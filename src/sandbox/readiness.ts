@@ -9,7 +9,8 @@ export interface Starting {
   /** Rejects until the server is ready. */
   probe(): Promise<void>;
   alive(): boolean | Promise<boolean>;
-  output(): string | Promise<string>;
+  /** What to show if it does not get ready. */
+  log(): Promise<string>;
 }
 
 export async function untilReady(server: Starting, signal?: AbortSignal): Promise<void> {
@@ -24,7 +25,7 @@ export async function untilReady(server: Starting, signal?: AbortSignal): Promis
         const what = alive
           ? `was not ready in ${START_LIMIT_MS / 1000} s (${messageOf(cause)})`
           : 'exited as it started';
-        throw new StartupError(`${server.label} ${what}. Its log ends:\n${tail(await server.output())}`, { cause });
+        throw new StartupError(`${server.label} ${what}. Its log ends:\n${await server.log()}`, { cause });
       }
     }
     await sleep(100);
@@ -32,7 +33,7 @@ export async function untilReady(server: Starting, signal?: AbortSignal): Promis
 }
 
 /** Without stack frames, which would crowd out the cause. */
-function tail(output: string): string {
+export function lastLines(output: string): string {
   const lines = output.split('\n').filter((line) => line.trim() && !/^\s+(at |\.\.\. \d+ more)/.test(line));
   return lines.slice(-LOG_LINES_SHOWN).join('\n');
 }

@@ -26,6 +26,8 @@ export interface Instance {
   kill(): Promise<void>;
   /** Ends the server and deletes its data. */
   destroy(): Promise<void>;
+  /** The last lines that it printed. */
+  log(): Promise<string>;
 }
 
 export interface Server {
@@ -34,9 +36,10 @@ export interface Server {
   kill(): Promise<void>;
   restart(): Promise<void>;
   destroy(): Promise<void>;
+  log(): Promise<string>;
 }
 
-/** Makes the first start. Later calls take turns, so that overlapping ones cannot run two servers on one directory. */
+/** Makes the first start. Later calls run one at a time, so that overlapping ones cannot run two servers on one directory. */
 export async function launch(instance: Instance, signal?: AbortSignal): Promise<Server> {
   try {
     await instance.start(signal);
@@ -45,17 +48,18 @@ export async function launch(instance: Instance, signal?: AbortSignal): Promise<
     throw error;
   }
   let last: Promise<unknown> = Promise.resolve();
-  const inTurn = (step: () => Promise<void>) => (): Promise<void> => {
+  const queued = (step: () => Promise<void>) => (): Promise<void> => {
     const result = last.then(step);
     last = result.catch(() => {});
     return result;
   };
   return {
-    start: inTurn(() => instance.start()),
-    stop: inTurn(() => instance.stop()),
-    kill: inTurn(() => instance.kill()),
-    restart: inTurn(() => instance.stop().then(() => instance.start())),
-    destroy: inTurn(() => instance.destroy()),
+    start: queued(() => instance.start()),
+    stop: queued(() => instance.stop()),
+    kill: queued(() => instance.kill()),
+    restart: queued(() => instance.stop().then(() => instance.start())),
+    destroy: queued(() => instance.destroy()),
+    log: instance.log,
   };
 }
 

@@ -6,6 +6,7 @@ import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, StartupError } from '../model/failure.ts';
+import { lastLines } from './readiness.ts';
 
 /*
  * The watchdog reads lines from a pipe that only this process holds; the last one lists what to end, as SIGNAL:PID.
@@ -44,6 +45,8 @@ export interface Running {
   alive(): boolean;
   /** The end of what it has printed. */
   output(): string;
+  /** The last lines of that. */
+  log(): Promise<string>;
   signal(signal: NodeJS.Signals): void;
   kill(): Promise<void>;
 }
@@ -114,6 +117,7 @@ export async function createWorkspace(prefix: string, parent: string = tmpdir())
       exited: new Promise((resolve) => child.once('close', resolve)),
       alive: () => running.has(handle),
       output: () => output,
+      log: async () => lastLines(output),
       signal: (signal) => void child.kill(signal),
       async kill(): Promise<void> {
         if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, killSignal);

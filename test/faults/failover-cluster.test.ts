@@ -191,9 +191,8 @@ test('a listed node that is silent when the gateway starts is not taken for an u
 
   const watch = await (await gatewayForTest(config)).watch(name);
   await sendNumbers(one, orders, 1, 1);
-  // A drain stores the gaps of its first reading before any message.
   await expect.poll(watch.texts).toEqual(['1']);
-  expect(watch.gaps()).toEqual([]);
+  expect(await watch.settledGaps()).toEqual([]);
 });
 
 test('a node that gets the tap later than the others has a gap up to then', async () => {
@@ -237,7 +236,7 @@ test('while one node is down the other is captured, and the first is again when 
   await expect.poll(watch.texts).toEqual(expect.arrayContaining(traffic.accepted.map(({ number }) => `${number}`)));
   expect(repeats(watch)).toEqual([]);
   expect(watch.gaps()).toContainEqual(expect.objectContaining({ reason: 'BROKER_RESTART', node: 'two' }));
-  expect(watch.gaps().filter(({ node }) => node !== 'two')).toEqual([]);
+  expect((await watch.settledGaps()).filter(({ node }) => node !== 'two')).toEqual([]);
   expect(traffic.failed.filter(({ number, isDisturbed }) => !isDisturbed || serverOf(number) !== two)).toEqual([]);
 });
 
@@ -251,6 +250,8 @@ test('a member that joins later degrades the tap for as long as it stays', async
   await two.start();
   await expect.poll(() => gateway.stateOf(name), PATIENTLY).toBe('DEGRADED');
   await expect.poll(watch.gaps).toContainEqual(expect.objectContaining({ reason: 'TAP_ABSENT' }));
+  // Otherwise the broker may go on listing the dead member.
+  await cluster.formed();
   await two.kill();
   await expect.poll(() => gateway.stateOf(name)).toBe('READY');
 });

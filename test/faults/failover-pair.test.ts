@@ -78,7 +78,7 @@ test.each(['replication', 'shared-store'])('capture follows a %s pair through a 
   const traffic = trafficTo(pair, orders);
   await traffic.flow();
   await capturing(traffic, watch);
-  expect(watch.gaps()).toEqual([]);
+  expect(await watch.settledGaps()).toEqual([]);
   expect(wire.sent()).toContain('"Active"');
   expect(wire.sent()).not.toContain('"exec"');
 
@@ -121,10 +121,7 @@ test.each(['replication', 'shared-store'])('capture follows a %s pair through a 
   await expect.poll(() => unaccounted(traffic.accepted, watch)).toEqual([]);
   expect(repeats(watch)).toEqual([]);
   expect(
-    watch
-      .gaps()
-      .filter(({ reason }) => reason === 'BROKER_RESTART')
-      .map(({ node }) => node),
+    (await watch.settledGaps()).filter(({ reason }) => reason === 'BROKER_RESTART').map(({ node }) => node),
   ).toEqual(['backup', 'primary']);
   expect(traffic.failed.filter(({ isDisturbed, cause }) => !isDisturbed || cause.includes('tapline'))).toEqual([]);
   expect(
@@ -144,7 +141,11 @@ test('an unlisted backup is a notice, and a split brain is reported while both h
   const hazards = async () => (await routingOf(halfBlind).plan('installTap', halfBlind.tapInput(orders))).hazards;
   await expect
     .poll(hazards)
-    .toContainEqual({ code: 'UNLISTED_NODE', severity: 'NOTICE', message: expect.stringContaining(`:${backup.port}`) });
+    .toContainEqual({
+      code: 'UNLISTED_NODE',
+      severity: 'NOTICE',
+      message: expect.stringContaining(`:${pair.clusterPorts.backup}`),
+    });
   await halfBlind.stop();
 
   const gateway = await gatewayOn(primary, [nodeEntry('primary', primary), nodeEntry('backup', backup)]);

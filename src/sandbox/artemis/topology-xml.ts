@@ -5,7 +5,7 @@ export type LoadBalancing = 'ON_DEMAND' | 'STRICT';
 
 export interface Membership {
   port: number;
-  /** Every member's messaging port, this one's included. */
+  /** The port on which each member meets the others, this one's included. */
   ports: readonly number[];
   password: string;
   loadBalancing: LoadBalancing;
@@ -44,6 +44,16 @@ export function withCluster(xml: string, { port, ports, password, loadBalancing 
       </cluster-connection>
     </cluster-connections>`,
   );
+}
+
+/**
+ * A port, and so threads, that replication shares with no client. The active half holds its storage lock until the other
+ * confirms the first synchronisation. An AMQP client's work waits for that lock on a thread of its acceptor. If the
+ * confirmation has to come over the same thread, the broker shuts down after 30 s with AMQ229114.
+ */
+export function withReplicationAcceptor(xml: string, port: number): string {
+  const acceptor = `<acceptor name="replication">tcp://127.0.0.1:${port}?protocols=CORE</acceptor>`;
+  return replace(xml, '</acceptors>', `${acceptor}</acceptors>`);
 }
 
 export function withHaPolicy(xml: string, policy: HaPolicy, role: 'primary' | 'backup'): string {
