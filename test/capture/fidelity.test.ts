@@ -289,7 +289,7 @@ describe.each(ARTEMIS_VERSIONS)('a message captured on Artemis %s', (version) =>
     if (hasEveryProtocol) await sendStomp(broker, address, frames, { routing });
 
     await vi.waitFor(() => expect(streamed('messages').length).toBe(cases.length), { timeout: 60_000 });
-    expect([...streamed('gaps'), ...stream.errors]).toEqual([]);
+    expect([...(await gateway.settledGaps(tap)), ...streamed('gaps'), ...stream.errors]).toEqual([]);
     for (const message of streamed('messages')) {
       captured.set(message.headers.find(({ name }) => name === 'title')?.value, message);
     }

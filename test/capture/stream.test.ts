@@ -83,7 +83,7 @@ describe.each(ARTEMIS_VERSIONS)('streams from Artemis %s', (version) => {
     await expect.poll(() => watch.messages().length).toBeGreaterThanOrEqual(10_000);
     expect(consumer.messages.map(({ body }) => body)).toEqual(numbers(1, 10_000));
     expect(watch.texts()).toEqual(numbers(1, 10_000));
-    expect(watch.gaps()).toEqual([]);
+    expect(await watch.settledGaps()).toEqual([]);
     const batches = watch.batches();
     expect(batches.slice(1).map((batch) => batch.previousCursor)).toEqual(
       batches.slice(0, -1).map((batch) => batch.cursor),

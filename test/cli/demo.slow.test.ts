@@ -77,7 +77,7 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
     expect(JSON.parse(body.text).orderId).toBe(correlationId);
     expect(headers.map(({ name }) => name)).toContain('region');
   }
-  expect(orders.gaps()).toEqual([]);
+  expect(await orders.settledGaps()).toEqual([]);
 
   const curl = spawn('sh', ['-c', `exec ${/curl .*/.exec(demo.output.stdout)[0]} -s --noproxy '*'`]);
   onTestFinished(() => void curl.kill());

@@ -19,7 +19,7 @@ const READ = `subscription ($tap: String!, $name: String!, $bodies: Boolean!) {
     cursor gaps { reason } messages { correlationId body @include(if: $bodies) { base64 } }
   }
 }`;
-const STANDING = `query ($tap: String!, $name: String!) {
+const POSITION = `query ($tap: String!, $name: String!) {
   durableSubscription(tap: $tap, name: $name) { attached throttled unacknowledged backlog cursor }
 }`;
 const TAP = 'query ($tap: String!) { tap(name: $tap) { readers storage { captured cursor } } }';
@@ -48,8 +48,8 @@ it('serves a fast, a stalled and a never-matching subscriber 50,000 messages, ov
     onTestFinished(stream.disconnect);
     stream.failed.catch((error) => problems.push(error));
     await stream.opened;
-    const standing = async () => (await gateway.data(STANDING, { tap, name })).durableSubscription;
-    return { ...stream, seen, standing };
+    const position = async () => (await gateway.data(POSITION, { tap, name })).durableSubscription;
+    return { ...stream, seen, position };
   }
   const onBoth = (role, settings?) => Promise.all(['ws', 'sse'].map((transport) => attach(transport, role, settings)));
   const fast = await onBoth('fast');
@@ -73,18 +73,19 @@ it('serves a fast, a stalled and a never-matching subscriber 50,000 messages, ov
     expect(seen.ids).toEqual(numbers(1, COUNT));
   }
   for (const each of fast) await expectEverything(each);
+  expect(await gateway.settledGaps(tap)).toEqual([]);
   const head = (await tapNow()).storage.cursor;
   for (const each of [...fast, ...unmatched]) {
-    await expect.poll(each.standing).toMatchObject({ cursor: head, backlog: '0' });
+    await expect.poll(each.position).toMatchObject({ cursor: head, backlog: '0' });
     await expect.poll(() => each.seen.cursor).toBe(head);
   }
   for (const { seen } of unmatched) expect(seen.ids).toEqual([]);
 
   for (const each of stalled) {
-    const standing = await each.standing();
-    expect(standing).toMatchObject({ attached: true, throttled: false, backlog: String(COUNT) });
-    expect(standing.unacknowledged).toBeGreaterThan(0);
-    expect(standing.unacknowledged).toBeLessThan(COUNT / 2);
+    const position = await each.position();
+    expect(position).toMatchObject({ attached: true, throttled: false, backlog: String(COUNT) });
+    expect(position.unacknowledged).toBeGreaterThan(0);
+    expect(position.unacknowledged).toBeLessThan(COUNT / 2);
     expect(each.seen.ids).toEqual([]);
   }
   for (const each of stalled) each.resume();
@@ -93,6 +94,6 @@ it('serves a fast, a stalled and a never-matching subscriber 50,000 messages, ov
   const all = [...fast, ...stalled, ...hung, ...unmatched];
   for (const each of all) each.disconnect();
   await expect.poll(tapNow).toMatchObject({ readers: 0 });
-  for (const each of all) await expect.poll(each.standing).toMatchObject({ attached: false });
+  for (const each of all) await expect.poll(each.position).toMatchObject({ attached: false });
   await gateway.removeTap(tap, { deleteMessages: true });
 });

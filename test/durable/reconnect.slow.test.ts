@@ -130,6 +130,7 @@ it.each(ARTEMIS_VERSIONS)(
     await expect.poll(() => messages().at(-1).body.text).toBe(String(sent));
     await expect.poll(() => reader.confirmed).toBe(reader.log.size);
 
+    expect(await gateway.settledGaps(tap)).toEqual([]);
     expect(reader).toMatchObject({ gaps: [], problems: [] });
     expect(messages().map(({ body }) => body.text)).toEqual(numbers(1, sent));
     for (const { confirmedBefore, places } of reader.streams.filter(({ places }) => places.length > 0)) {

@@ -109,7 +109,7 @@ test('capture moves to another node, and to another gateway, with no gap while t
   await expect.poll(() => new Set(whole.messages().map(numberOf)).size).toBe(traffic.accepted.length);
   expect(whole.messages().at(-1).node).toBe('one');
   await expect.poll(() => statusOf(successor, tap)).toMatchObject({ state: 'READY', lastRepair: null });
-  expect(whole.gaps()).toEqual([]);
+  expect(await whole.settledGaps()).toEqual([]);
   expect(unflagged(whole)).toEqual([]);
   expect(traffic.failed).toEqual([]);
 });

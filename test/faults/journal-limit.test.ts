@@ -96,7 +96,7 @@ describe.each(ARTEMIS_VERSIONS)("sends near the journal's record limit on Artemi
     const missed = () => watch.gaps().reduce((sum, gap) => sum + Number(gap.missed), 0);
     await expect.poll(() => watch.messages().length + missed()).toBe(bodies.length);
     // CORE and STOMP messages of these sizes are large ones, and so are copied.
-    expect([...new Set(watch.gaps().map(({ reason }) => reason))]).toEqual(
+    expect([...new Set((await watch.settledGaps()).map(({ reason }) => reason))]).toEqual(
       /CORE|STOMP/.test(producer) ? [] : ['SKIPPED'],
     );
 

@@ -56,7 +56,7 @@ async function capturing(url: string) {
     async expectCaughtUp() {
       await expect.poll(() => watch.texts()).toEqual(numbers(1, sent));
       await expect.poll(async () => [await readiness(), await state()]).toEqual([200, 'READY']);
-      expect(watch.gaps()).toEqual([]);
+      expect(await watch.settledGaps()).toEqual([]);
     },
   };
 }

@@ -62,7 +62,7 @@ test('when a policy brings an alternate exchange, the queue is replaced with no 
   await expect.poll(async () => queuesOf(await gateway.tap(name))).not.toContain(lasting);
   await publish('orders', 'eu', ['after']);
   await expect.poll(watch.texts).toEqual(['before', 'after']);
-  expect(watch.gaps()).toEqual([]);
+  expect(await watch.settledGaps()).toEqual([]);
   await gateway.stop();
   await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual([]);
 });
@@ -163,7 +163,7 @@ test('keeping a buffer there has to be accepted', async () => {
 
   const watch = await (await gatewayForTest(config)).watch(name);
   await expect.poll(watch.texts).toEqual(['kept']);
-  expect(watch.gaps()).toEqual([]);
+  expect(await watch.settledGaps()).toEqual([]);
 });
 
 test('a queue there is not bound while capture cannot read it', async () => {

@@ -63,7 +63,7 @@ test('a tap is read over TLS with a private CA, and a cut connection loses nothi
   await expect.poll(() => [...new Set(watch.texts())]).toEqual(numbers(1, 600));
   const unflagged = watch.messages().filter(({ possibleDuplicate }) => !possibleDuplicate);
   expect(new Set(unflagged.map(({ body }) => body.text)).size).toBe(unflagged.length);
-  expect(watch.gaps()).toEqual([]);
+  expect(await watch.settledGaps()).toEqual([]);
   await gateway.stop();
 });
 

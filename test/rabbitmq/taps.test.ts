@@ -200,7 +200,7 @@ describe('taps on RabbitMQ', () => {
     const seen = new Set();
     const repeats = watch.messages().filter(({ body }) => seen.has(body.text) || !seen.add(body.text));
     expect(repeats.filter(({ possibleDuplicate }) => !possibleDuplicate)).toEqual([]);
-    expect(watch.gaps()).toEqual([]);
+    expect(await watch.settledGaps()).toEqual([]);
   });
 
   test('flags a redelivery, and reports copies that expired or were purged while it was away', async () => {
@@ -222,7 +222,7 @@ describe('taps on RabbitMQ', () => {
     await expect.poll(aged.gaps).toMatchObject([{ reason: 'EXPIRED', missed: '2', accuracy: 'ESTIMATE' }]);
     await expect.poll(purged.gaps).toMatchObject([{ reason: 'DROPPED', missed: '2', accuracy: 'ESTIMATE' }]);
     expect(peeked.messages().map(({ possibleDuplicate }) => possibleDuplicate)).toEqual([true, false]);
-    expect(peeked.gaps()).toEqual([]);
+    expect(await peeked.settledGaps()).toEqual([]);
   });
 
   test("a deleted queue comes back under a new name, so that it does not inherit the old one's statistics", async () => {
@@ -315,6 +315,6 @@ describe('taps on RabbitMQ', () => {
     await publish('orders', 'a', ['seen']);
     await expect.poll(watch.texts).toEqual(['seen']);
     expect((await modest.removeTap(name)).pending).toEqual([]);
-    expect(watch.gaps()).toEqual([]);
+    expect(await watch.settledGaps()).toEqual([]);
   });
 });

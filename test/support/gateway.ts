@@ -4,7 +4,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { startGateway } from '../../src/gateway.ts';
@@ -13,6 +13,8 @@ import { request, subscribeSse, subscribeWs } from './graphql.ts';
 import { type ArtemisEndpoints, freshDatabase, uniqueName } from './servers.ts';
 
 const MAIN = join(import.meta.dirname, '../../dist/cli/main.js');
+const STORED_GAPS =
+  'query ($name: String!) { tap(name: $name) { gaps(first: 1000) { nodes { cursor reason detail } } } }';
 
 /** A broker's entry in the configuration file. */
 export function brokerEntry(broker: ArtemisEndpoints, overrides = {}) {
@@ -39,7 +41,7 @@ export async function configFor(broker: ArtemisEndpoints, overrides = {}) {
 /** A gateway in this process. Set TAPLINE_TEST_LOG=info to see its log. */
 export async function startTestGateway(config) {
   const gateway = await startGateway(parseConfig(config), createLogger(process.env.TAPLINE_TEST_LOG ?? 'silent'));
-  return { ...clientOf(gateway.url), stop: gateway.stop };
+  return { ...clientOf(gateway.url), reload: gateway.reload, stop: gateway.stop };
 }
 
 /** The contract's operations against a running gateway. */
@@ -60,10 +62,41 @@ export function clientOf(url: string, token?: string) {
 
   const tap = async (name: string) => (await data(CONTRACT.TapStatus, { tap: name })).tap;
 
+  /** For each node that this gateway captures the tap from: before when all is stored or covered by a gap. */
+  async function completeThrough(name: string): Promise<number[]> {
+    const askedAt = Date.now();
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    const lines = (await (await fetch(new URL('/metrics', url), { headers })).text()).split('\n');
+    const valuesOf = (metric: string) =>
+      lines
+        .filter(
+          (line) => line.startsWith(`tapline_capture_${metric}{`) && line.includes(`tap=${JSON.stringify(name)},`),
+        )
+        .map((line) => Number(line.split(' ').at(-1)));
+    const lags = valuesOf('lag_seconds');
+    // A node has no lag before its first reading.
+    return valuesOf('up').map((_, index) => askedAt - 1000 * (lags[index] ?? Number.POSITIVE_INFINITY));
+  }
+
+  /**
+   * The tap's stored gaps, once all that was lost until now has one. That takes a reading of the broker's counters, so
+   * "no gap" means nothing any earlier. The tap must be stopped, or captured by this gateway.
+   */
+  async function settledGaps(name: string) {
+    const since = Date.now();
+    async function isSettled() {
+      const times = await completeThrough(name);
+      return times.length > 0 ? times.every((time) => time > since) : (await tap(name)).status.state === 'STOPPED';
+    }
+    await vi.waitUntil(isSettled, { timeout: 60_000, interval: 100 });
+    return (await data(STORED_GAPS, { name })).tap.gaps.nodes;
+  }
+
   return {
     url,
     data,
     tap,
+    settledGaps,
     tapInput,
     tryInstallTap,
     stateOf: async (name: string) => (await tap(name))?.status.state,
@@ -85,12 +118,21 @@ export function clientOf(url: string, token?: string) {
       await expect.poll(() => stream.results.length > 0 || stream.isDone, { interval: 5 }).toBe(true);
       const batches = () => stream.results.map((result) => result.data.capturedMessages);
       const messages = () => batches().flatMap((batch) => batch.messages);
+      const gaps = () => batches().flatMap((batch) => batch.gaps);
       return {
         stream,
         batches,
         messages,
         texts: () => messages().map((message) => message.body.text),
-        gaps: () => batches().flatMap((batch) => batch.gaps),
+        gaps,
+        /** As the gateway's, for a stream that began before the tap's first gap. */
+        async settledGaps() {
+          const stored = await settledGaps(name);
+          await expect
+            .poll(() => gaps().length, { message: JSON.stringify(stored) })
+            .toBeGreaterThanOrEqual(stored.length);
+          return gaps();
+        },
         close: stream.close,
       };
     },

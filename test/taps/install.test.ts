@@ -80,7 +80,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
       await sendNumbers(broker, address, 1, 2);
       await expect.poll(watch.texts).toEqual(['1', '2']);
       expect(await gateway.removeTap(name)).toMatchObject({ removed: { length: 10 }, pending: [] });
-      expect(watch.gaps()).toEqual([]);
+      expect(await watch.settledGaps()).toEqual([]);
     },
   );
 
@@ -235,13 +235,20 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
   });
 
   test('a running gateway removes a tap at its removeAt', async () => {
-    const removeAt = new Date(Date.now() + 3000);
-    const { tap } = await gateway.tryInstallTap(await newQueue(broker), { removeAt: removeAt.toISOString() });
-    const { address } = namesOf(await gateway.tap(tap.name));
+    const source = await newQueue(broker);
+    const name = await gateway.installTap(source);
+    const { address } = namesOf(await gateway.tap(name));
+    let removeAt: Date;
+    const schedule = () => {
+      removeAt = new Date(Date.now() + 2000);
+      return gateway.tryInstallTap(source, { name, removeAt: removeAt.toISOString() });
+    };
+    // On a slow machine the time may have passed before the gateway sees it.
+    await expect.poll(schedule).toHaveProperty('tap');
 
-    await expect.poll(() => gateway.stateOf(tap.name)).toBe('STOPPED');
+    await expect.poll(() => gateway.stateOf(name)).toBe('STOPPED');
 
     expect(Date.now()).toBeGreaterThanOrEqual(removeAt.getTime());
-    expect((await ours()).filter((name) => name.startsWith(address))).toEqual([]);
+    expect((await ours()).filter((each) => each.startsWith(address))).toEqual([]);
   });
 });
