@@ -4,10 +4,12 @@ import type { Logger } from '../model/logger.ts';
 import type { Tap } from '../model/resource.ts';
 import type { MaskMatches } from '../model/tap.ts';
 import { Alarm, pause } from '../model/waiting.ts';
-import type { Audit, Drain, TapFacet } from '../port/drain.ts';
+import type { BufferState, TapFacet } from '../port/drain.ts';
 import type { BrokerWrite } from '../port/queues.ts';
-import type { TapLog } from './tap-writer.ts';
+import { DrainLoop } from './drain-loop.ts';
+import type { TapWriter } from './tap-writer.ts';
 
+const READING_MS = 5000;
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5000;
 /**
@@ -16,9 +18,9 @@ const LONGEST_RETRY_MS = 5000;
  */
 const COMMIT_SPACING_MS = 8;
 
-export interface LaneParts {
+export interface ConsumerParts {
   facet: TapFacet;
-  log: TapLog;
+  writer: TapWriter;
   write: BrokerWrite;
   logger: Logger;
   /** Called when capture stops working, or works again. */
@@ -26,28 +28,29 @@ export interface LaneParts {
 }
 
 /** Ingest of one tap from one node: commit, then acknowledge; after any failure, attach again from what was stored. */
-export class Lane {
+export class Consumer {
   tap: Tap;
   isRetiring = false;
-  lastAudit: Audit | null = null;
-  /** How many messages this lane has stored. */
+  /** As of the last reading that was stored. */
+  buffer: BufferState | null = null;
+  /** How many messages this consumer has stored. */
   stored = 0;
   readonly maskMatches: MaskMatches = {};
 
   readonly #node: string;
-  readonly #parts: LaneParts;
+  readonly #parts: ConsumerParts;
   readonly #stop = new AbortController();
   readonly #retry = new Alarm();
   readonly #news = new Alarm();
   readonly #running: Promise<void>;
-  #drain: Drain | null = null;
+  #loop: DrainLoop | null = null;
   #hasAttached = false;
   /** Why nothing is being captured; null while it is. */
   #problem: string | null = 'Capture is starting.';
   /** When the last attempt that failed had begun. */
   #failedAttemptAt = 0;
 
-  constructor(tap: Tap, node: string, parts: LaneParts) {
+  constructor(tap: Tap, node: string, parts: ConsumerParts) {
     this.tap = tap;
     this.#node = node;
     this.#parts = parts;
@@ -55,16 +58,20 @@ export class Lane {
   }
 
   get problem(): string | null {
-    return this.#problem ?? this.#drain?.problem ?? null;
+    return this.#problem ?? this.#loop?.problem ?? null;
   }
 
   /** Has the broker's counters read and accounted for now. Null if that fails or takes too long. */
-  async audit(timeoutMs: number): Promise<Audit | null> {
+  async readBuffer(): Promise<BufferState | null> {
     const askedAt = Date.now();
-    for (let leftMs = timeoutMs; leftMs > 0 && !this.#stop.signal.aborted; leftMs = askedAt + timeoutMs - Date.now()) {
-      if (this.lastAudit && this.lastAudit.startedAt > askedAt) return this.lastAudit;
+    for (
+      let leftMs = READING_MS;
+      leftMs > 0 && !this.#stop.signal.aborted;
+      leftMs = askedAt + READING_MS - Date.now()
+    ) {
+      if (this.buffer && this.buffer.startedAt > askedAt) return this.buffer;
       if (this.#failedAttemptAt > askedAt) return null;
-      if (this.#drain) this.#drain.audit();
+      if (this.#loop) this.#loop.readNow();
       else this.#retry.ring();
       await this.#news.wait(leftMs, this.#stop.signal);
     }
@@ -96,53 +103,42 @@ export class Lane {
   }
 
   async #ingest(signal: AbortSignal): Promise<void> {
-    const { facet, log } = this.#parts;
+    const { facet, writer } = this.#parts;
     const node = this.#node;
     // Before attaching, so that copies wait on the broker undelivered.
-    log.requireRoom();
+    writer.requireRoom();
     const drain = await facet.drain({
       node,
       signal,
       tap: () => this.tap,
       isRetiring: () => this.isRetiring,
-      resume: () => log.resume(),
+      resume: () => writer.resume(),
       // Only at a takeover, or the gateways of a store and of its copy would throw each other out for ever.
       evict: this.#hasAttached ? undefined : this.#parts.write,
       write: this.#parts.write,
     });
     this.#hasAttached = true;
-    this.#drain = drain;
+    this.#loop = new DrainLoop(drain);
     try {
-      while (!signal.aborted) {
-        const {
-          gaps,
-          messages: copies,
-          checkpoint,
-          receipt,
-          audit,
-          isFull,
-          onStoring,
-          acknowledge,
-        } = await drain.next();
+      for await (const { gaps, messages: copies, progress, buffer, isFull, acknowledge } of this.#loop.batches(
+        signal,
+      )) {
         const nextDueAt = performance.now() + COMMIT_SPACING_MS;
         const { spec } = this.tap;
         const messages = masked(copies, spec, this.maskMatches);
-        await log.append(
-          { node, gaps, messages, mask: spec.mask ?? null, progress: { checkpoint, ...receipt } },
-          onStoring,
-        );
+        await writer.append({ node, gaps, messages, mask: spec.mask ?? null, progress });
         acknowledge();
         this.stored += messages.length;
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');
-        if (audit) {
-          this.lastAudit = audit;
+        if (buffer) {
+          this.buffer = buffer;
           this.#report(null);
         }
         const restMs = nextDueAt - performance.now();
         if (messages.length > 0 && !isFull && restMs >= 1) await pause(restMs, signal);
       }
     } finally {
-      this.#drain = null;
+      this.#loop = null;
       await drain.close();
     }
   }

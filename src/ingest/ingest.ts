@@ -12,10 +12,9 @@ import type { Fleet } from '../port/fleet.ts';
 import type { BrokerWrite } from '../port/queues.ts';
 import type { Membership } from '../store/gateways/membership.ts';
 import type { LogWriter } from '../store/log/writer.ts';
-import { Lane } from './consumer.ts';
-import { TapLog } from './tap-writer.ts';
+import { Consumer } from './consumer.ts';
+import { TapWriter } from './tap-writer.ts';
 
-const AUDIT_MS = 5000;
 /** How long one reconcile pass waits for a removed tap's buffer to empty. */
 const FINISH_MS = 5000;
 /** A buffer that gives nothing for this long holds only what cannot be read now, such as scheduled copies. */
@@ -40,11 +39,11 @@ export interface IngestParts {
 
 interface TapCapture {
   holder: string;
-  log: TapLog;
-  lanes: Map<string, Lane>;
+  writer: TapWriter;
+  consumers: Map<string, Consumer>;
 }
 
-/** Runs a lane for each tap and node that the reconciler has put in place. */
+/** Runs a consumer for each tap and node that the reconciler has put in place. */
 export class Ingest {
   readonly #parts: IngestParts;
   readonly #stop = new AbortController();
@@ -54,34 +53,34 @@ export class Ingest {
     this.#parts = parts;
   }
 
-  /** This gateway's lanes, with their nodes' names. */
-  lanes(): [string, Lane][] {
-    return [...this.#taps.values()].flatMap(({ lanes }) => [...lanes]);
+  /** This gateway's consumers, with their nodes' names. */
+  consumers(): [string, Consumer][] {
+    return [...this.#taps.values()].flatMap(({ consumers }) => [...consumers]);
   }
 
   maskMatches(tapId: string): MaskMatches[] {
-    return [...(this.#taps.get(tapId)?.lanes.values() ?? [])].map((lane) => lane.maskMatches);
+    return [...(this.#taps.get(tapId)?.consumers.values() ?? [])].map((consumer) => consumer.maskMatches);
   }
 
-  /** Tells running lanes of a new spec before the broker gets it. */
+  /** Tells running consumers of a new spec before the broker gets it. */
   expect(tap: Tap): void {
-    for (const lane of this.#taps.get(tap.id)?.lanes.values() ?? []) lane.tap = tap;
+    for (const consumer of this.#taps.get(tap.id)?.consumers.values() ?? []) consumer.tap = tap;
   }
 
   /** Captures from the node. Resolves with what keeps that from working, or null. */
   async follow(tap: Tap, node: string, mayHaveMissed: boolean): Promise<string | null> {
-    const isNew = !this.#taps.get(tap.id)?.lanes.has(node);
-    const lane = this.#lane(tap, node);
-    lane.isRetiring = false;
-    if (isNew || mayHaveMissed) await lane.audit(AUDIT_MS);
-    return lane.problem;
+    const isNew = !this.#taps.get(tap.id)?.consumers.has(node);
+    const consumer = this.#consumer(tap, node);
+    consumer.isRetiring = false;
+    if (isNew || mayHaveMissed) await consumer.readBuffer();
+    return consumer.problem;
   }
 
   /** Accounts for the time up to now, before the tap is taken apart. */
   async retire(tap: Tap, node: string): Promise<void> {
-    const lane = this.#lane(tap, node);
-    if (!lane.isRetiring) await lane.audit(AUDIT_MS);
-    lane.isRetiring = true;
+    const consumer = this.#consumer(tap, node);
+    if (!consumer.isRetiring) await consumer.readBuffer();
+    consumer.isRetiring = true;
   }
 
   /**
@@ -89,37 +88,37 @@ export class Ingest {
    * Resolves with why the buffer has to stay for now, or null.
    */
   async finish(tap: Tap, node: string, hasMessages: boolean): Promise<string | null> {
-    const lane = this.#lane(tap, node);
-    const { log } = this.#captureOf(tap);
+    const consumer = this.#consumer(tap, node);
+    const { writer } = this.#captureOf(tap);
     const deadline = Date.now() + FINISH_MS;
-    let progress = { stored: lane.stored, at: Date.now() };
-    let audit = await lane.audit(AUDIT_MS);
-    while (audit && (audit.isInDoubt || (audit.held > 0 && Date.now() - progress.at < STALL_MS))) {
+    let progress = { stored: consumer.stored, at: Date.now() };
+    let buffer = await consumer.readBuffer();
+    while (buffer && (buffer.isInDoubt || (buffer.held > 0 && Date.now() - progress.at < STALL_MS))) {
       if (Date.now() > deadline) return 'Its buffer is being emptied.';
       await pause(50);
-      audit = await lane.audit(AUDIT_MS);
-      if (lane.stored > progress.stored) progress = { stored: lane.stored, at: Date.now() };
+      buffer = await consumer.readBuffer();
+      if (consumer.stored > progress.stored) progress = { stored: consumer.stored, at: Date.now() };
     }
-    if (!audit && hasMessages) {
-      const cause = lane.problem ?? 'The broker or the store is slow.';
+    if (!buffer && hasMessages) {
+      const cause = consumer.problem ?? 'The broker or the store is slow.';
       return `Nothing more is copied, but its buffer holds copies that cannot be read now. ${cause} To give them up, remove the tap with deleteMessages.`;
     }
     // A stop of the gateway is no reason to give the buffer up.
     this.#stop.signal.throwIfAborted();
-    await lane.stop();
+    await consumer.stop();
     try {
-      if (audit?.held !== 0) {
+      if (buffer?.held !== 0) {
         const gap: Gap = {
           reason: 'TAP_ABSENT',
-          missed: audit?.held ?? null,
-          accuracy: audit ? 'AT_MOST' : 'UNKNOWN',
-          from: lane.lastAudit?.completeThrough ?? tap.createdAt.getTime(),
+          missed: buffer?.held ?? null,
+          accuracy: buffer ? 'AT_MOST' : 'UNKNOWN',
+          from: consumer.buffer?.completeThrough ?? tap.createdAt.getTime(),
           to: Date.now(),
-          detail: audit
+          detail: buffer
             ? 'The tap was removed while its buffer held copies that could not be read yet, such as scheduled ones.'
             : 'The tap was removed while its buffer was missing or could not be read.',
         };
-        await log.append({ node, gaps: [gap], messages: [] });
+        await writer.append({ node, gaps: [gap], messages: [] });
       }
     } finally {
       await this.unfollow(tap, node);
@@ -128,16 +127,16 @@ export class Ingest {
   }
 
   async unfollow({ id }: Tap, node: string): Promise<void> {
-    const lanes = this.#taps.get(id)?.lanes;
-    await lanes?.get(node)?.stop();
-    lanes?.delete(node);
-    if (lanes?.size === 0) this.#taps.delete(id);
+    const consumers = this.#taps.get(id)?.consumers;
+    await consumers?.get(node)?.stop();
+    consumers?.delete(node);
+    if (consumers?.size === 0) this.#taps.delete(id);
   }
 
   /** Ends the tap's capture on this gateway. A commit under way is still acknowledged. */
   async drop(tapId: string): Promise<void> {
-    const lanes = [...(this.#taps.get(tapId)?.lanes.values() ?? [])];
-    await Promise.all(lanes.map((lane) => lane.stop()));
+    const consumers = [...(this.#taps.get(tapId)?.consumers.values() ?? [])];
+    await Promise.all(consumers.map((consumer) => consumer.stop()));
     this.#taps.delete(tapId);
   }
 
@@ -148,7 +147,9 @@ export class Ingest {
 
   async stop(): Promise<void> {
     this.#stop.abort();
-    await Promise.all([...this.#taps.values()].flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.stop())));
+    await Promise.all(
+      [...this.#taps.values()].flatMap(({ consumers }) => [...consumers.values()].map((consumer) => consumer.stop())),
+    );
   }
 
   #captureOf({ id }: Tap): TapCapture {
@@ -157,25 +158,25 @@ export class Ingest {
     if (!holder) throw givenUp();
     const capture = this.#taps.get(id) ?? {
       holder,
-      log: new TapLog(id, holder, writer, (entries) => onAppend(id, entries)),
-      lanes: new Map(),
+      writer: new TapWriter(id, holder, writer, (entries) => onAppend(id, entries)),
+      consumers: new Map(),
     };
     this.#taps.set(id, capture);
     return capture;
   }
 
-  #lane(tap: Tap, node: string): Lane {
+  #consumer(tap: Tap, node: string): Consumer {
     const { fleet, logger, audit, peers, writeTo, onChange } = this.#parts;
     const { signal } = this.#stop;
     signal.throwIfAborted();
     const facet = fleet.require(tap.broker).taps;
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
     const capture = this.#captureOf(tap);
-    const lane: Lane =
-      capture.lanes.get(node) ??
-      new Lane(tap, node, {
+    const consumer: Consumer =
+      capture.consumers.get(node) ??
+      new Consumer(tap, node, {
         facet,
-        log: capture.log,
+        writer: capture.writer,
         write:
           writeTo?.(tap, node, capture.holder) ??
           ((step, work) =>
@@ -195,8 +196,8 @@ export class Ingest {
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => onChange(tap.broker),
       });
-    capture.lanes.set(node, lane);
-    lane.tap = tap;
-    return lane;
+    capture.consumers.set(node, consumer);
+    consumer.tap = tap;
+    return consumer;
   }
 }

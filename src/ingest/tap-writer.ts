@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
 import type { LogEntry } from '../model/log.ts';
 import type { Resume } from '../port/drain.ts';
-import type { Appendix, Claim, LogWriter } from '../store/log/writer.ts';
+import type { Claim, NewEntries } from '../store/log/append.ts';
+import type { LogWriter } from '../store/log/writer.ts';
 
-/** A tap's one writer: its nodes take turns here, under one claim on the log. */
-export class TapLog {
+/** A tap's one writer: its nodes append one at a time, under one claim on the log. */
+export class TapWriter {
   readonly #tapId: string;
   readonly #holder: string;
   readonly #writer: LogWriter;
@@ -30,14 +31,14 @@ export class TapLog {
       const claim = await this.#writer.claim(this.#tapId, this.#holder);
       this.#claim = claim;
       const checkpoints = await this.#writer.checkpoints(claim);
-      return { checkpoints, receipts: (scope) => this.#writer.receipts(claim, scope) };
+      return { checkpoints, storedIds: (scope) => this.#writer.storedIds(claim, scope) };
     });
   }
 
-  append(appendix: Appendix, onCopy?: () => void): Promise<void> {
+  append(batch: NewEntries): Promise<void> {
     return this.#serially(async () => {
       this.#claim ??= await this.#writer.claim(this.#tapId, this.#holder);
-      const entries = await this.#writer.append(this.#claim, appendix, onCopy);
+      const entries = await this.#writer.append(this.#claim, batch);
       if (entries.length > 0) this.#onAppend(entries);
     });
   }

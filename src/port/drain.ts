@@ -1,6 +1,7 @@
 import type { Gap } from '../model/log.ts';
 import type { Message } from '../model/message.ts';
 import type { Tap } from '../model/resource.ts';
+import type { Copy, Inbox } from './inbox.ts';
 import type { BrokerWrite } from './queues.ts';
 
 /** What an earlier drain of the same tap left in the store. */
@@ -8,48 +9,66 @@ export interface Resume {
   /** By node name. */
   checkpoints: ReadonlyMap<string, unknown>;
   /** The ids last stored in a scope, oldest first. */
-  receipts(scope: string): Promise<string[]>;
+  storedIds(scope: string): Promise<string[]>;
 }
 
 /** How many ids of stored copies are kept for each scope. A drain leaves far fewer than this unacknowledged. */
-export const RECEIPTS_KEPT = 20_000;
+export const STORED_IDS_KEPT = 20_000;
+/** How often the counters are read under traffic, or while a loss is in doubt. */
+export const BUSY_READING_MS = 2000;
 
-export interface Audit {
+/** What one reading of the broker's counters showed. */
+export interface BufferState {
+  /** When the reading began. */
   startedAt: number;
   /** Copies that the broker still held. */
   held: number;
-  /** The counters hint at a loss that a later audit will confirm or rule out. */
+  /** The counters hint at a loss that a later reading will confirm or rule out. */
   isInDoubt: boolean;
   /** All that was sent before this time is stored, or covered by a gap. */
   completeThrough: number;
 }
 
-/** To be stored in one transaction: the gaps, then the messages, with the checkpoint and the receipt. */
-export interface Intake {
+/** Where a drain stands once a batch is stored. */
+export interface DrainProgress {
+  checkpoint: unknown;
+  /** Within one scope the broker never reuses an id. */
+  scope: string;
+  /** The broker's ids of the batch's copies, if it gives any. */
+  ids: readonly string[];
+}
+
+/** To be stored in one transaction: the gaps, then the messages, with the progress. */
+export interface DrainBatch {
   gaps: Gap[];
   messages: Message[];
-  checkpoint: unknown;
-  receipt: { scope: string; ids: string[] };
-  /** Set when the broker's counters were read for this intake. */
-  audit: Audit | null;
-  /** It took as many copies as one commit may have, or left some waiting. */
+  progress: DrainProgress;
+  /** Set when the batch accounts for a reading. */
+  buffer?: BufferState;
+  /** It took as much as one commit may have. */
   isFull: boolean;
-  /**
-   * Call when the store has the bulk of its work before it. Under a backlog, Artemis is asked for the next copies only now:
-   * decoding them any earlier would hold up the short exchanges that open a commit, and leave the store idle.
-   */
-  onStoring?(): void;
-  /** Call after the commit, and before asking for the next intake. */
+  /** Call after the commit, and before asking for the next batch. */
   acknowledge(): void;
 }
 
-/** A tap's buffer on one node, being read. After any failure, close it and open another. */
-export interface Drain {
-  next(): Promise<Intake>;
+/**
+ * A tap's buffer on one node, being consumed. Ingest decides when to read the counters and when to take copies; a
+ * `Reading` means something only to its vendor. After any failure, ingest closes the drain and opens another.
+ */
+export interface Drain<Reading = unknown> {
+  readonly inbox: Pick<Inbox<Copy>, 'alarm' | 'failure' | 'isEmpty'>;
   /** What is wrong although copies still come. */
-  readonly problem: string | null;
-  /** Has the counters read now, in place of when they are next due. */
-  audit(): void;
+  readonly problem?: string | null;
+  /** Reads the broker's counters. It runs beside `take`, but never beside another reading. */
+  read(): Promise<Reading>;
+  /** When the reading after one that began at `readAt` is due. */
+  dueAt(readAt: number, hasFailed: boolean): number;
+  /** The first batch, which accounts for the time since the last drain. `read` is this drain's, watched by ingest. */
+  start(read: () => Promise<Reading>): Promise<DrainBatch>;
+  /** The gaps that a reading shows, with the copies that wait. Null if it had to be repeated, and that failed. */
+  account(reading: Reading, read: () => Promise<Reading>): Promise<DrainBatch | null>;
+  /** The copies that wait, as far as one commit takes them. */
+  take(): DrainBatch;
   close(): Promise<void>;
 }
 

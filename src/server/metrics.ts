@@ -7,7 +7,7 @@ import type { StoreFigures, TapFigures } from '../store/figures.ts';
 import type { Store } from '../store/store.ts';
 
 interface Sources {
-  ingest: Pick<Ingest, 'lanes'>;
+  ingest: Pick<Ingest, 'consumers'>;
   store: Pick<Store, 'installationId' | 'figures'>;
   fleet: Fleet;
 }
@@ -72,12 +72,12 @@ class Snapshot {
     const up: Sample[] = [];
     const lag: Sample[] = [];
     const held: Sample[] = [];
-    for (const [node, { tap, problem, lastAudit }] of ingest.lanes()) {
+    for (const [node, { tap, problem, buffer }] of ingest.consumers()) {
       const labels = { broker: tap.broker, tap: tap.name, node };
       up.push([labels, Number(problem === null)]);
-      if (!lastAudit) continue;
-      lag.push([labels, Math.max(0, Date.now() - lastAudit.completeThrough) / 1000]);
-      held.push([labels, lastAudit.held]);
+      if (!buffer) continue;
+      lag.push([labels, Math.max(0, Date.now() - buffer.completeThrough) / 1000]);
+      held.push([labels, buffer.held]);
     }
     this.add('capture_up', 'Whether this gateway is capturing from the node.', up);
     this.add('capture_lag_seconds', 'All that was sent before this long ago is stored or covered by a gap.', lag);

@@ -1,7 +1,7 @@
 import { attemptEach } from '../model/attempts.ts';
 import type { Logger } from '../model/logger.ts';
 import { pause } from '../model/waiting.ts';
-import { RECEIPTS_KEPT } from '../port/drain.ts';
+import { STORED_IDS_KEPT } from '../port/drain.ts';
 import type { LogRow, RetainedLog } from '../store/log/trimmer.ts';
 import type { Store } from '../store/store.ts';
 
@@ -18,7 +18,7 @@ function isOver({ log, bounds, oldestAt, heldAfter }: RetainedLog, now: Date): b
 /** Holds each tap's stored messages to its count, size and age. */
 export class Retention {
   readonly #store: Store;
-  /** Each log's head when its receipts were last pruned. */
+  /** Each log's head when its stored ids were last pruned. */
   readonly #prunedAt = new Map<number, number>();
 
   constructor(store: Store) {
@@ -68,8 +68,8 @@ export class Retention {
     if (log.tapId === null) {
       await trimmer.dropIfEmpty(log);
       this.#prunedAt.delete(log.key);
-    } else if (log.headSequence - (this.#prunedAt.get(log.key) ?? 0) > RECEIPTS_KEPT / 4) {
-      await trimmer.pruneReceipts(log, RECEIPTS_KEPT);
+    } else if (log.headSequence - (this.#prunedAt.get(log.key) ?? 0) > STORED_IDS_KEPT / 4) {
+      await trimmer.pruneStoredIds(log, STORED_IDS_KEPT);
       this.#prunedAt.set(log.key, log.headSequence);
     }
     return log;

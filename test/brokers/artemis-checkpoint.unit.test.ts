@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { audit, withAccepted } from '../../src/vendors/artemis/drain/checkpoint.ts';
+import { accountFor, withAccepted } from '../../src/vendors/artemis/drain/checkpoint.ts';
 import { countLosses, freshCounts } from '../../src/vendors/artemis/drain/counts.ts';
 
 const RING = 5;
@@ -56,9 +56,9 @@ class Model {
     };
   }
 
-  audit(context = {}, reading = {}) {
+  read(context = {}, reading = {}) {
     const facts = { before: { killed: 0 }, opening: null, isQuiet: false, tapCreatedAt: 0, gapSpacingMs: 60_000 };
-    const { checkpoint, gaps } = audit(this.checkpoint, this.reading(reading), { ...facts, ...context });
+    const { checkpoint, gaps } = accountFor(this.checkpoint, this.reading(reading), { ...facts, ...context });
     this.checkpoint = checkpoint;
     this.gaps.push(...gaps);
     return gaps;
@@ -69,7 +69,7 @@ class Model {
     this.delivering = this.waiting.splice(0);
     if (crash !== 'before commit') {
       const redelivered = this.delivering.filter((message) => this.stored.has(message)).length;
-      if (!this.isAttached) this.audit({ opening: { redelivered } });
+      if (!this.isAttached) this.read({ opening: { redelivered } });
       this.checkpoint = withAccepted(this.checkpoint, this.delivering.length);
       for (const message of this.delivering) this.stored.add(message);
     }
@@ -83,7 +83,7 @@ class Model {
 const step = fc.oneof(
   fc.integer({ min: 1, max: 2 * RING }).map((count) => (model) => model.send(count)),
   fc.constantFrom(undefined, 'before commit', 'after commit').map((crash) => (model) => model.take(crash)),
-  fc.constant((model) => model.isAttached && model.audit()),
+  fc.constant((model) => model.isAttached && model.read()),
 );
 
 test('through any crashes and overflows, gaps count exactly the messages that were not stored, and cover their times', () => {
@@ -92,7 +92,7 @@ test('through any crashes and overflows, gaps count exactly the messages that we
       const model = new Model();
       for (const run of steps) run(model);
       model.take();
-      model.audit();
+      model.read();
 
       const lost = model.sent.filter((message) => !model.stored.has(message));
       expect(model.gaps.reduce((sum, gap) => sum + gap.missed, 0)).toBe(lost.length);
@@ -110,11 +110,11 @@ test('copies on their way to the journal or in open transactions are no gap', ()
     model.send(RING);
     model.take();
     model.routed = model.added + 3;
-    model.audit();
+    model.read();
   }
   model.added = model.routed;
   model.waiting = [0, 0, 0];
-  model.audit();
+  model.read();
   expect([model.gaps, model.checkpoint.counts.doubtedSince]).toEqual([[], null]);
 });
 
@@ -125,7 +125,7 @@ test('drops are reported once nothing can be on its way, and merged into one gap
   model.gaps = [];
   const drop = (count) => {
     model.routed += count;
-    return model.audit({}, { fill: 'empty' });
+    return model.read({}, { fill: 'empty' });
   };
   expect(drop(2)).toMatchObject([{ reason: 'OVERFLOW', missed: 2, accuracy: 'AT_MOST' }]);
   const from = model.now;
@@ -138,7 +138,7 @@ test('a filter that is changed one divert at a time leaves no gap', () => {
   const model = new Model();
   model.take();
   const wantedFilters = ['s2', 'm2'];
-  for (const filters of [['s', 'm'], ['s2', 'm'], wantedFilters]) model.audit({}, { filters, wantedFilters });
+  for (const filters of [['s', 'm'], ['s2', 'm'], wantedFilters]) model.read({}, { filters, wantedFilters });
   expect(model.gaps).toEqual([]);
 });
 
@@ -148,12 +148,12 @@ test('a lasting absence is reported while it lasts and when it ends, with nothin
   const lastSeenAt = model.now;
   const absent = { filters: null };
 
-  expect(model.audit({}, absent)).toEqual([]);
+  expect(model.read({}, absent)).toEqual([]);
   model.now += 20_000;
-  expect(model.audit({}, absent)).toMatchObject([{ reason: 'TAP_ABSENT', from: lastSeenAt }]);
-  expect(model.audit({}, absent)).toEqual([]);
-  expect(model.audit()).toMatchObject([{ reason: 'TAP_ABSENT', from: lastSeenAt, to: model.now }]);
-  expect(model.audit()).toEqual([]);
+  expect(model.read({}, absent)).toMatchObject([{ reason: 'TAP_ABSENT', from: lastSeenAt }]);
+  expect(model.read({}, absent)).toEqual([]);
+  expect(model.read()).toMatchObject([{ reason: 'TAP_ABSENT', from: lastSeenAt, to: model.now }]);
+  expect(model.read()).toEqual([]);
 });
 
 test('a tap that gains its counting divert has no gap, and one that loses it again has', () => {
@@ -161,11 +161,11 @@ test('a tap that gains its counting divert has no gap, and one that loses it aga
   model.take();
   const wantedFilters = ['s', 'm', 'c'];
   const counting = { wantedFilters, filters: wantedFilters, bindingIds: ['8', '9', '10'] };
-  expect([model.audit({}, { wantedFilters }), model.audit({}, counting)]).toEqual([[], []]);
-  expect(model.audit({}, { ...counting, skipped: 2 })).toMatchObject([{ reason: 'SKIPPED', missed: 2 }]);
-  expect(model.audit({}, { ...counting, skipped: 5 })).toMatchObject([{ reason: 'SKIPPED', missed: 3 }]);
-  model.audit({}, { wantedFilters });
-  expect(model.audit({}, { ...counting, bindingIds: ['8', '9', '11'], skipped: 1 })).toMatchObject([
+  expect([model.read({}, { wantedFilters }), model.read({}, counting)]).toEqual([[], []]);
+  expect(model.read({}, { ...counting, skipped: 2 })).toMatchObject([{ reason: 'SKIPPED', missed: 2 }]);
+  expect(model.read({}, { ...counting, skipped: 5 })).toMatchObject([{ reason: 'SKIPPED', missed: 3 }]);
+  model.read({}, { wantedFilters });
+  expect(model.read({}, { ...counting, bindingIds: ['8', '9', '11'], skipped: 1 })).toMatchObject([
     { reason: 'TAP_ABSENT' },
     { reason: 'SKIPPED', missed: 1 },
   ]);
@@ -176,7 +176,7 @@ test('a message that is being routed is not taken for one that passed no divert,
   model.now = 100_000;
   model.take();
   model.gaps = [];
-  const lead = (low, high = low, tapped = 9) => model.audit({}, { sourceLead: { low, high, tapped } });
+  const lead = (low, high = low, tapped = 9) => model.read({}, { sourceLead: { low, high, tapped } });
   // The true lead is 10. It is pinned down once the tap's count has stood still.
   for (const range of [[9, 9, 1], [8, 8, 2], [10, 10, 3], [8, 15, 4], [10], [10], [10]]) {
     lead(...range);
@@ -187,23 +187,23 @@ test('a message that is being routed is not taken for one that passed no divert,
   expect(lead(12)).toMatchObject([{ reason: 'SKIPPED', missed: 2 }]);
   const from = model.now;
   expect([lead(13), lead(15)]).toEqual([[], []]);
-  expect(model.audit({ isRetiring: true }, { filters: null, sourceLead: null })).toMatchObject([{ missed: 3, from }]);
+  expect(model.read({ isRetiring: true }, { filters: null, sourceLead: null })).toMatchObject([{ missed: 3, from }]);
 });
 
 test('a source that is deleted in mid-reading gives no gap for all that it ever counted', () => {
   const model = new Model();
   model.now = 100_000;
   model.take();
-  model.audit({}, { sourceLead: { low: 0, high: 0, tapped: 5000 } });
-  expect(model.audit({}, { sourceLead: { low: 0, high: -5000, tapped: 5000 } })).toEqual([]);
+  model.read({}, { sourceLead: { low: 0, high: 0, tapped: 5000 } });
+  expect(model.read({}, { sourceLead: { low: 0, high: -5000, tapped: 5000 } })).toEqual([]);
 });
 
 test('skipped messages are reported once when the buffer is made anew, and counted afresh after a restart', () => {
   const model = new Model();
   model.take();
-  model.audit({}, { skipped: 3 });
-  expect(model.audit({}, { skipped: 4, queueId: '8' })).toMatchObject([{ reason: 'TAP_ABSENT' }, { missed: 1 }]);
-  expect(model.audit({}, { skipped: 6, identity: 'new' })).toMatchObject([{ reason: 'BROKER_RESTART' }, { missed: 6 }]);
+  model.read({}, { skipped: 3 });
+  expect(model.read({}, { skipped: 4, queueId: '8' })).toMatchObject([{ reason: 'TAP_ABSENT' }, { missed: 1 }]);
+  expect(model.read({}, { skipped: 6, identity: 'new' })).toMatchObject([{ reason: 'BROKER_RESTART' }, { missed: 6 }]);
 });
 
 test('gaps cover all the time in which the cluster may have had an untapped member, and are spaced', () => {
@@ -217,12 +217,12 @@ test('gaps cover all the time in which the cluster may have had an untapped memb
       for (const [isThere, waitMs] of steps) {
         const from = model.now;
         model.now += waitMs;
-        model.audit({}, { untapped: isThere ? ['A member.'] : [] });
+        model.read({}, { untapped: isThere ? ['A member.'] : [] });
         if (isThere || wasThere) doubtful.push([from, model.now]);
         if (isThere && !wasThere) arrivals++;
         wasThere = isThere;
       }
-      for (const _ of [1, 2]) model.audit({ isRetiring: true }, { untapped: wasThere ? ['A member.'] : [] });
+      for (const _ of [1, 2]) model.read({ isRetiring: true }, { untapped: wasThere ? ['A member.'] : [] });
 
       expect(doubtful.filter(([from, to]) => !model.gaps.some((gap) => gap.from <= from && to <= gap.to))).toEqual([]);
       expect(model.gaps.length).toBeLessThanOrEqual(arrivals === 0 ? 0 : 2 * arrivals + model.now / 60_000);
@@ -235,8 +235,8 @@ test("a clock that jumps is not taken for a restart, and a promoted backup's lon
   const model = new Model();
   model.take();
   model.now += 3_600_000;
-  expect(model.audit({}, { uptimeMs: 10 })).toEqual([]);
-  expect(model.audit({}, { uptimeMs: 99_999, bindingIds: ['20', '21'] })).toMatchObject([{ reason: 'BROKER_RESTART' }]);
+  expect(model.read({}, { uptimeMs: 10 })).toEqual([]);
+  expect(model.read({}, { uptimeMs: 99_999, bindingIds: ['20', '21'] })).toMatchObject([{ reason: 'BROKER_RESTART' }]);
 });
 
 test('beside unreadable copies, acknowledgements that land late are neither taken copies nor new kills', () => {

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { accountFor, handedOver } from '../../src/vendors/rabbitmq/drain/checkpoint.ts';
 import { coveredBy, tapBindingName } from '../../src/vendors/rabbitmq/taps/bindings.ts';
-import { audit, handedOver } from '../../src/vendors/rabbitmq/taps/checkpoint.ts';
 import { topicCovers } from '../../src/vendors/rabbitmq/taps/routes.ts';
 
 const ROUTE = { by: 'key', value: 'a' };
 
-/** Audits one reading after the other. Each gives its second, and what differs from a healthy, idle tap. */
+/** Accounts for one reading after the other. Each gives its second, and what differs from a healthy, idle tap. */
 function gapsOver(readings, describe = ({ reason, missed, accuracy }) => `${reason} ${missed} ${accuracy}`) {
   let checkpoint = null;
   return readings.flatMap(({ second, stored = 0, redelivered = 0, isOpening = false, rebound = [], ...rest }) => {
@@ -22,7 +22,7 @@ function gapsOver(readings, describe = ({ reason, missed, accuracy }) => `${reas
     if (redelivered) checkpoint.counts.redelivered = redelivered;
     const isLeaving = reading.ready === 0 && reading.successors.length > 0;
     const context = { unstored: 0, isOpening, rebound, isLeaving, isRetiring: false, tapCreatedAt: 0 };
-    const result = audit(checkpoint, reading, context);
+    const result = accountFor(checkpoint, reading, context);
     checkpoint = isLeaving ? handedOver(result.checkpoint, reading.successors[0].birth, 0) : result.checkpoint;
     return result.gaps.map(describe);
   });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { StoreSettings } from '../../src/model/settings.ts';
-import { RECEIPTS_KEPT } from '../../src/port/drain.ts';
+import { STORED_IDS_KEPT } from '../../src/port/drain.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { LostClaimError } from '../../src/store/log/writer.ts';
@@ -82,7 +82,7 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     );
   });
 
-  test('a writer whose claim was taken over stores nothing, checkpoint and receipt included', async () => {
+  test('a writer whose claim was taken over stores nothing, checkpoint and ids included', async () => {
     const log = await newLog();
     await log.append(numbered(1, 2), [], { checkpoint: { at: 1 }, scope: 's', ids: ['1', '2'] });
     const claim = await store.writer.claim(log.tap.id);
@@ -93,7 +93,7 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
 
     expect((await log.state()).head).toEqual({ sequence: 2, messages: 2 });
     expect(await store.writer.checkpoints(claim)).toEqual(new Map([['nöde', { at: 1 }]]));
-    expect(await store.writer.receipts(claim, 's')).toEqual(['1', '2']);
+    expect(await store.writer.storedIds(claim, 's')).toEqual(['1', '2']);
   });
 
   test('a batch is capped in count and bytes, never empty for size, and has its gaps before its messages', async () => {
@@ -156,12 +156,12 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     expect(await aged.state()).toMatchObject({ storedBytes: 0, trimmed: { messages: 3 } });
   });
 
-  test("a deleted tap's log goes, and receipts outlast retention within their own bound", async () => {
+  test("a deleted tap's log goes, and stored ids outlast retention within their own bound", async () => {
     const [deleted, busy] = [await newLog(), await newLog({ maxMessages: 1 })];
     await deleted.append(numbered(1, 3));
     await store.resources.forget(deleted.tap);
     await busy.append(numbered(0, 1), [], { checkpoint: {}, scope: 'old queue', ids: ['0'] });
-    const ids = Array.from({ length: RECEIPTS_KEPT + 10_000 }, (_, index) => String(index));
+    const ids = Array.from({ length: STORED_IDS_KEPT + 10_000 }, (_, index) => String(index));
     for (let first = 0; first < ids.length; first += 5000) {
       await busy.append(numbered(first, 5000), [], { checkpoint: {}, scope: 's', ids: ids.slice(first, first + 5000) });
     }
@@ -170,8 +170,8 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
 
     expect((await store.trimmer.logs()).map(({ log }) => log.key)).not.toContain(deleted.claim.log);
     expect(await store.reader.after(deleted.claim.log, 0, ALL)).toEqual([]);
-    expect(await store.writer.receipts(busy.claim, 's')).toEqual(ids.slice(-RECEIPTS_KEPT));
-    expect(await store.writer.receipts(busy.claim, 'old queue')).toEqual([]);
+    expect(await store.writer.storedIds(busy.claim, 's')).toEqual(ids.slice(-STORED_IDS_KEPT));
+    expect(await store.writer.storedIds(busy.claim, 'old queue')).toEqual([]);
   });
 
   test('disk use stays flat under steady traffic', async () => {

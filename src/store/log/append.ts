@@ -1,13 +1,33 @@
 import { type SQL, sql } from 'drizzle-orm';
+import type { Gap } from '../../model/log.ts';
+import type { Message } from '../../model/message.ts';
 import type { Mask } from '../../model/tap.ts';
+import type { DrainProgress } from '../../port/drain.ts';
 import { COPY_TARGET, type EncodedEntries, FORMAT, type Totals } from './entry-codec.ts';
 import { addTally } from './tallies.ts';
-import type { Appendix, Claim } from './writer.ts';
 
 // The one statement of an append. It runs up to a thousand times a second, so it is written out: Drizzle's builders
 // would cost more than PostgreSQL's work. Each part reads from `advanced`, so a lost claim leaves all of them undone.
 
-type Progress = NonNullable<Appendix['progress']>;
+/** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
+export interface Claim {
+  log: number;
+  /** The fencing token. */
+  epoch: number;
+  /** The gateway with the tap's lease; null for a log that no gateway has. */
+  holder: string | null;
+  /** When the log's newest entry was captured. Each append raises it. */
+  capturedAt: number;
+}
+
+export interface NewEntries {
+  node: string;
+  gaps: readonly Gap[];
+  messages: readonly Message[];
+  /** The mask that the messages went through. They are refused unless the tap still has it. */
+  mask?: Mask | null;
+  progress?: DrainProgress;
+}
 
 /** For a row of `logs`. With the lock, the lease cannot end between this check and the commit. */
 export function isLeasedTo(holder: string | null, isLocking: boolean): SQL {
@@ -22,7 +42,7 @@ function hasMask(mask: Mask | null): SQL {
     where id = logs.tap_id and coalesce(spec->'mask', 'null') = ${JSON.stringify(mask)}::text::jsonb for share)`;
 }
 
-function advance({ log, epoch, holder }: Claim, { mask }: Appendix, size: Totals): SQL {
+function advance({ log, epoch, holder }: Claim, { mask }: NewEntries, size: Totals): SQL {
   const isMasked = mask === undefined || size.messages === 0 ? sql`true` : hasMask(mask);
   return sql`update tapline.logs
     set head_sequence = head_sequence + ${size.sequence}, head_messages = head_messages + ${size.messages},
@@ -42,13 +62,13 @@ export function fromStorable(state: unknown): unknown {
   return json === undefined ? state : JSON.parse(json);
 }
 
-function saveCheckpoint(node: string, { scope, checkpoint }: Progress): SQL {
+function saveCheckpoint(node: string, { scope, checkpoint }: DrainProgress): SQL {
   return sql`insert into tapline.checkpoints (log, node, scope, state)
     select key, ${node}::text, ${scope}::text, ${storable(checkpoint)}::text::jsonb from advanced
     on conflict (log, node) do update set scope = excluded.scope, state = excluded.state`;
 }
 
-function addReceipt(log: number, { scope, ids }: Progress): SQL {
+function addStoredIds(log: number, { scope, ids }: DrainProgress): SQL {
   const soFar = sql`select coalesce(max(total), 0) from tapline.receipts where log = ${log} and scope = ${scope}`;
   return sql`insert into tapline.receipts (log, scope, total, ids)
     select key, ${scope}::text, (${soFar}) + ${ids.length}, ${ids.join(',')}::text from advanced`;
@@ -66,14 +86,14 @@ function insertEntries(node: string, capturedAt: Date, encoded: EncodedEntries):
 /** Gives the log's new head, or no row if the claim is lost. Unless it `carriesEntries`, a COPY has to follow. */
 export function appendStatement(
   claim: Claim,
-  appendix: Appendix,
+  batch: NewEntries,
   encoded: EncodedEntries,
   capturedAt: Date,
   carriesEntries: boolean,
 ): SQL {
-  const { node, gaps, progress } = appendix;
+  const { node, gaps, progress } = batch;
   const { size } = encoded;
-  const parts = [sql`advanced as (${advance(claim, appendix, size)})`];
+  const parts = [sql`advanced as (${advance(claim, batch, size)})`];
   if (size.sequence > 0) {
     const missed = gaps.reduce((sum, gap) => sum + (gap.missed ?? 0), 0);
     const tally = { messages: size.messages, bytes: encoded.messageBytes, gaps: gaps.length, missed };
@@ -81,7 +101,7 @@ export function appendStatement(
     if (carriesEntries) parts.push(sql`stored as (${insertEntries(node, capturedAt, encoded)})`);
   }
   if (progress) parts.push(sql`checkpointed as (${saveCheckpoint(node, progress)})`);
-  if (progress?.ids.length) parts.push(sql`receipted as (${addReceipt(claim.log, progress)})`);
+  if (progress?.ids.length) parts.push(sql`identified as (${addStoredIds(claim.log, progress)})`);
   return sql`with ${sql.join(parts, sql`, `)}
     select head_sequence as sequence, head_messages as messages, head_bytes as bytes from advanced`;
 }

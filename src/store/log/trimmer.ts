@@ -2,7 +2,7 @@ import { and, asc, between, eq, gt, gte, lt, lte, max, min, notInArray, or, type
 import type { Intent } from '../../model/resource.ts';
 import type { Bounds, TapSpec } from '../../model/tap.ts';
 import type { Database } from '../engines/engine.ts';
-import { checkpoints, entries, logs, receipts, resources, subscriptions } from '../tables.ts';
+import { checkpoints, entries, logs, resources, storedIds, subscriptions } from '../tables.ts';
 
 export type LogRow = typeof logs.$inferSelect;
 
@@ -101,16 +101,16 @@ export class LogTrimmer {
   }
 
   /** Keeps the newest ids of each scope that a checkpoint still names. */
-  async pruneReceipts({ key }: LogRow, idsKept: number): Promise<void> {
-    const ofLog = eq(receipts.log, key);
+  async pruneStoredIds({ key }: LogRow, idsKept: number): Promise<void> {
+    const ofLog = eq(storedIds.log, key);
     const rows = await this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
     for (const { scope } of rows) {
-      const inScope = and(ofLog, eq(receipts.scope, scope));
-      const newest = sql`(select max(${receipts.total}) from ${receipts} where ${inScope})`;
-      await this.#db.delete(receipts).where(and(inScope, lte(receipts.total, sql`${newest} - ${idsKept}`)));
+      const inScope = and(ofLog, eq(storedIds.scope, scope));
+      const newest = sql`(select max(${storedIds.total}) from ${storedIds} where ${inScope})`;
+      await this.#db.delete(storedIds).where(and(inScope, lte(storedIds.total, sql`${newest} - ${idsKept}`)));
     }
     const live = this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
-    await this.#db.delete(receipts).where(and(ofLog, notInArray(receipts.scope, live)));
+    await this.#db.delete(storedIds).where(and(ofLog, notInArray(storedIds.scope, live)));
   }
 
   /** Forgets a deleted tap's log once it is empty. */

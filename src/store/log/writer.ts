@@ -1,33 +1,10 @@
 import { and, asc, desc, eq, type SQL, sql } from 'drizzle-orm';
-import type { Gap, LogEntry } from '../../model/log.ts';
-import type { Message } from '../../model/message.ts';
-import type { Mask } from '../../model/tap.ts';
+import type { LogEntry } from '../../model/log.ts';
 import type { Database, Engine } from '../engines/engine.ts';
 import type { Space } from '../space.ts';
-import { checkpoints, entries, logs, receipts } from '../tables.ts';
-import { appendStatement, fromStorable, isLeasedTo } from './append.ts';
+import { checkpoints, entries, logs, storedIds } from '../tables.ts';
+import { appendStatement, type Claim, fromStorable, isLeasedTo, type NewEntries } from './append.ts';
 import { asStored, COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
-
-/** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
-export interface Claim {
-  log: number;
-  /** The fencing token. */
-  epoch: number;
-  /** The gateway with the tap's lease; null for a log that no gateway has. */
-  holder: string | null;
-  /** When the log's newest entry was captured. Each append raises it. */
-  capturedAt: number;
-}
-
-export interface Appendix {
-  node: string;
-  gaps: readonly Gap[];
-  messages: readonly Message[];
-  /** The mask that the messages went through. They are refused unless the tap still has it. */
-  mask?: Mask | null;
-  /** Where ingest stands once these are stored. */
-  progress?: { checkpoint: unknown; scope: string; ids: readonly string[] };
-}
 
 export class LostClaimError extends Error {
   override readonly name = 'LostClaimError';
@@ -90,39 +67,37 @@ export class LogWriter {
     return new Map(rows.map(({ node, state }) => [node, fromStorable(state)]));
   }
 
-  async receipts({ log }: Claim, scope: string): Promise<string[]> {
+  async storedIds({ log }: Claim, scope: string): Promise<string[]> {
     const rows = await this.#engine.db
-      .select({ ids: receipts.ids })
-      .from(receipts)
-      .where(and(eq(receipts.log, log), eq(receipts.scope, scope)))
-      .orderBy(asc(receipts.total));
+      .select({ ids: storedIds.ids })
+      .from(storedIds)
+      .where(and(eq(storedIds.log, log), eq(storedIds.scope, scope)))
+      .orderBy(asc(storedIds.total));
     return rows.flatMap(({ ids }) => ids.split(','));
   }
 
   /**
    * All or nothing. Sequence numbers are given out under the log's row lock, so their order is commit order.
-   * Resolves with the new entries, as a reader would get them. `onCopy` is called as a COPY begins.
+   * Resolves with the new entries, as a reader would get them.
    */
-  async append(claim: Claim, appendix: Appendix, onCopy?: () => void): Promise<LogEntry[]> {
-    const encoded = new EncodedEntries(appendix.gaps, appendix.messages);
+  async append(claim: Claim, batch: NewEntries): Promise<LogEntry[]> {
+    const encoded = new EncodedEntries(batch.gaps, batch.messages);
     claim.capturedAt = timeAfter(claim.capturedAt);
     const capturedAt = new Date(claim.capturedAt);
     const isInline = encoded.size.bytes <= INLINE_BYTES;
-    const statement = appendStatement(claim, appendix, encoded, capturedAt, isInline);
+    const statement = appendStatement(claim, batch, encoded, capturedAt, isInline);
     // A gap alone is let through, so that a tap can be removed.
-    if (isInline && (appendix.progress || appendix.messages.length > 0)) this.requireRoom();
+    if (isInline && (batch.progress || batch.messages.length > 0)) this.requireRoom();
     const head = isInline
       ? await headAfter(this.#engine.db, statement)
       : await this.#engine.transaction(async ({ db, copy }) => {
-          // In its turn, so that it sees what the appends before it took.
+          // Inside the transaction, so that it sees what the appends before it took.
           this.#space.requireRoom(encoded.size.bytes);
           const advanced = await headAfter(db, statement);
-          const rows = encoded.toCopy(claim.log, appendix.node, capturedAt, advanced);
-          onCopy?.();
-          await copy(COPY_TARGET, rows);
+          await copy(COPY_TARGET, encoded.toCopy(claim.log, batch.node, capturedAt, advanced));
           return advanced;
         });
     this.#space.onAppend(encoded.size.bytes);
-    return asStored(appendix, capturedAt, head);
+    return asStored(batch, capturedAt, head);
   }
 }

@@ -71,7 +71,7 @@ export const checkpoints = tapline.table(
 );
 
 /** The broker's ids of the copies last stored, one row for each batch. They outlast retention, to spot redeliveries. */
-export const receipts = tapline.table(
+export const storedIds = tapline.table(
   'receipts',
   {
     log: ofLog(),

@@ -13,7 +13,7 @@ import { MAX_CREDIT } from './credit.ts';
 /** rhea gives a silent connection up after twice this. */
 const IDLE_TIMEOUT_MS = 5000;
 const GOODBYE_MS = 1000;
-const TURN_BYTES = 32 * 1024;
+const LARGE_CHUNK_BYTES = 32 * 1024;
 
 export interface AmqpConnection {
   rhea: Connection;
@@ -25,13 +25,13 @@ export interface AmqpConnection {
 }
 
 /**
- * Node reads up to 2 MiB from a socket before it turns to any other, and decoding that many copies would keep queries
- * waiting. So a large chunk ends this socket's turn. Returns what stops and resumes reading altogether.
+ * Node reads up to 2 MiB from a socket before it looks at any other, and decoding that many copies would keep queries
+ * waiting. So it yields after a large chunk. Returns what stops and resumes reading altogether.
  */
-function readInTurns(socket: Socket): (isThrottled: boolean) => void {
+function yieldBetweenChunks(socket: Socket): (isThrottled: boolean) => void {
   let isThrottled = false;
   socket.on('data', ({ length }) => {
-    if (length < TURN_BYTES) return;
+    if (length < LARGE_CHUNK_BYTES) return;
     socket.pause();
     setImmediate(() => isThrottled || socket.resume());
   });
@@ -86,7 +86,7 @@ export class AmqpEndpoint {
       throw failure;
     }
     this.#gate.accepted();
-    return { rhea: connection, ended, throttle: readInTurns(socket as Socket), close };
+    return { rhea: connection, ended, throttle: yieldBetweenChunks(socket as Socket), close };
   }
 
   /** The outcome of a handshake, or a failure once the deadline has passed. */

@@ -1,4 +1,4 @@
-import type { Drain, DrainRequest } from '../../../port/drain.ts';
+import type { CaptureOptions, Drain, DrainRequest } from '../../../port/drain.ts';
 import { openPastStaleConsumer } from '../../../port/eviction.ts';
 import type { Identities } from '../cluster.ts';
 import type { ArtemisNode } from '../node.ts';
@@ -6,16 +6,11 @@ import { type TapNames, tapNames } from '../taps/names.ts';
 import { latestCheckpoint } from './checkpoint.ts';
 import { ArtemisDrain } from './drain.ts';
 import { evictGateway, isOccupied } from './evict.ts';
-import { Inbox } from './inbox.ts';
 import { attach } from './link.ts';
 import { type Reading, takeReading } from './reading.ts';
+import { Receiver } from './receiver.ts';
 
-export interface DrainOptions {
-  installationId: string;
-  maxBodyBytes: number;
-  /** How often an idle tap's counters are read. */
-  idleCountMs: number;
-}
+export type { CaptureOptions as DrainOptions };
 
 /** Kept of each delivery beside its body, for the sections that come before it. */
 const HEADER_BYTES = 1024 * 1024;
@@ -29,7 +24,7 @@ async function openOn(
   node: ArtemisNode,
   names: TapNames,
   request: DrainRequest,
-  options: DrainOptions,
+  options: CaptureOptions,
   identities: () => Identities,
 ): Promise<Drain> {
   const read = (): Promise<Reading> => takeReading(node, names, request.tap(), identities);
@@ -37,22 +32,22 @@ async function openOn(
   const before = await read();
   const { identity, queueId, held } = before;
 
-  const inbox = new Inbox({ tapPrefix: names.prefix, maxBodyBytes: options.maxBodyBytes });
+  const receiver = new Receiver({ tapPrefix: names.prefix, maxBodyBytes: options.maxBodyBytes });
+  const { inbox } = receiver;
   const link = await attach(node.amqp, names.target, options.maxBodyBytes + HEADER_BYTES, (copy) =>
-    inbox.receive(copy),
+    receiver.receive(copy),
   );
   try {
     const resume = await request.resume();
     const previous = latestCheckpoint(resume.checkpoints, request.node, identity);
     // A message id is unique within one journal; a new queue cannot hold an old one's copies.
     const scope = `${identity}:${queueId}`;
-    inbox.open(link, await resume.receipts(scope), previous ? held : 0);
-    for (let seen = -1; inbox.arrived > seen && inbox.arrived === inbox.repeats && inbox.arrived < held; ) {
+    receiver.open(link, await resume.storedIds(scope), previous ? held : 0);
+    for (let seen = -1; inbox.arrived > seen && inbox.arrived === receiver.repeats && inbox.arrived < held; ) {
       seen = inbox.arrived;
       await inbox.alarm.wait(FIRST_COPY_MS, request.signal);
     }
-    const attachment = { link, inbox, read, scope, before };
-    return new ArtemisDrain(attachment, previous, request, options.idleCountMs);
+    return new ArtemisDrain({ link, receiver, read, scope, before }, previous, request, options.idleCountMs);
   } catch (error) {
     await link.close();
     throw error;
@@ -62,7 +57,7 @@ async function openOn(
 export async function openDrain(
   node: ArtemisNode,
   request: DrainRequest,
-  options: DrainOptions,
+  options: CaptureOptions,
   identities: () => Identities,
 ): Promise<Drain> {
   const { facts } = await node.query(() => ({}));

@@ -5,9 +5,9 @@ import type { BrokerObject, Step } from '../../../port/broker.ts';
 import { type Call, type Management, refusalOf, whyNotAddressable } from '../management.ts';
 import { describeRoute } from './bindings.ts';
 import type { Dialer } from './dialer.ts';
-import type { Notes } from './notes.ts';
 import { type BindingSpec, queueObject } from './objects.ts';
 import { BIRTH_ARGUMENT } from './queues.ts';
+import type { RecentChanges } from './recent-changes.ts';
 
 const CONSUMER_MS = 5000;
 const CONSUMER_POLL_MS = 25;
@@ -17,7 +17,7 @@ export interface ApplyParts {
   /** Those of the other configured nodes. */
   peers: readonly Management[];
   dialer: Dialer;
-  notes: Notes;
+  changes: RecentChanges;
 }
 
 async function remove(management: Management, target: Omit<Call, 'method'>): Promise<void> {
@@ -26,7 +26,7 @@ async function remove(management: Management, target: Omit<Call, 'method'>): Pro
   if (reply.status >= 300 && reply.status !== 404) throw refusalOf(call, reply);
 }
 
-async function applyToQueue({ management, notes }: ApplyParts, { action, object }: Step): Promise<void> {
+async function applyToQueue({ management, changes }: ApplyParts, { action, object }: Step): Promise<void> {
   const { vhost, durable, auto_delete = false, ...rest } = object.spec;
   const path = ['queues', vhost as string, object.name];
   if (action === 'remove') {
@@ -37,7 +37,7 @@ async function applyToQueue({ management, notes }: ApplyParts, { action, object 
         `The queue ${object.name} is on ${downNode}, which is down. It is deleted when that node returns, or goes with it if the cluster forgets the node.`,
       );
     await remove(management, { path, ...(object.sparesConsumers && { query: { 'if-unused': 'true' } }) });
-    return notes.forgetBound(object.name);
+    return changes.forgetBound(object.name);
   }
   const body = JSON.stringify({ durable, auto_delete, arguments: { ...rest, [BIRTH_ARGUMENT]: randomUUID() } });
   await management.call({ method: 'PUT', path, body });
@@ -63,20 +63,20 @@ function requireConsumer(dialer: Dialer, vhost: string, queues: readonly string[
   });
 }
 
-async function bind({ management, dialer, notes }: ApplyParts, object: BrokerObject): Promise<void> {
+async function bind({ management, dialer, changes }: ApplyParts, object: BrokerObject): Promise<void> {
   const { vhost, exchange, queue, ...route } = object.spec as unknown as BindingSpec;
   const post = (body: string): Promise<unknown> =>
     management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body });
   if (route.by === 'witness') return void (await post(JSON.stringify({ routing_key: randomUUID() })));
   const check = (): Promise<void> => requireConsumer(dialer, vhost, object.payload ?? []);
-  if (object.needsConsumer) await notes.checkIfDue(queue, check);
+  if (object.needsConsumer) await changes.checkIfDue(queue, check);
   // The arguments are JSON already, with every number as the broker spelt it.
   const body =
     route.by === 'key'
       ? JSON.stringify({ routing_key: route.value, arguments: {} })
       : `{"routing_key":"","arguments":${route.value}}`;
   try {
-    await notes.noteBound(queue, describeRoute(route), () => post(body));
+    await changes.noteBound(queue, describeRoute(route), () => post(body));
   } catch (error) {
     // A queue that has just gone with its consumer is no refusal.
     if (object.needsConsumer) await check();

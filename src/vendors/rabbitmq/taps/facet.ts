@@ -5,14 +5,14 @@ import type { Observation, Step } from '../../../port/broker.ts';
 import type { CaptureOptions, TapFacet } from '../../../port/drain.ts';
 import { openPastStaleConsumer } from '../../../port/eviction.ts';
 import type { Capability } from '../../../port/health.ts';
+import { openDrain } from '../drain/drain.ts';
+import { evictGateway, isOccupied } from '../drain/evict.ts';
 import type { RabbitNode } from '../node.ts';
 import { type ApplyParts, applyTapStep } from './apply.ts';
 import { VhostRefusal } from './dialer.ts';
-import { openDrain } from './drain.ts';
-import { evictGateway, isOccupied } from './evict.ts';
 import { validateTap } from './hazards.ts';
-import { Notes } from './notes.ts';
 import { observeTaps } from './observe.ts';
+import { RecentChanges } from './recent-changes.ts';
 import { rightsHazards } from './rights.ts';
 
 /** The taps' half of the resources facet, and their drains. */
@@ -46,12 +46,12 @@ async function capabilitiesOf({ management, dialer }: ApplyParts): Promise<Capab
 }
 
 export function rabbitTaps(named: (node: string) => RabbitNode, options: CaptureOptions): RabbitTaps {
-  const notes = new Notes();
+  const changes = new RecentChanges();
 
   function on(name: string): ApplyParts & CaptureOptions {
     const { management, dialer, settings } = named(name);
     const peers = settings.nodes.flatMap((node) => (node.name === name ? [] : named(node.name).management));
-    return { ...options, management, peers, dialer, notes };
+    return { ...options, management, peers, dialer, changes };
   }
 
   return {

@@ -34,7 +34,7 @@ const outgoing = (object: BrokerObject): BrokerObject => ({ ...object, isOutgoin
  * A queue whose node is down is replaced too, but unbound first, since its bindings get publishers nacked.
  */
 async function observedOf(parts: ObserveParts, tap: Tap, listed: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
-  const { management, installationId, notes } = parts;
+  const { management, installationId, changes } = parts;
   const source = rabbitSource(tap.spec);
   const place = { ...parts, vhost: source.vhost, tapId: tap.id };
   const [view, ofTracing, witnesses] = await Promise.all([
@@ -73,10 +73,11 @@ async function observedOf(parts: ObserveParts, tap: Tap, listed: TapQueue[], ofC
   // Under a deleted queue's name, the broker's statistics would carry on from that queue's count.
   const prefix = tapPrefix(installationId, tap.id);
   const used = [newest?.number ?? 0, ...known.map((each) => Number(each.slice(prefix.length)) || 0)];
-  const next = Math.max(tap.generation, notes.nextNumber(tap.id, used));
+  const highestNumber = Math.max(tap.status.highestNumber ?? 0, ...used);
+  const next = Math.max(tap.generation, highestNumber + 1);
   const name = fits ? newest.name : queueName(installationId, tap.id, next);
   const kept = queues
-    .filter((queue) => queue === newest || isStranded(queue.name) || !notes.isEmptied(tap.id, queue.birth))
+    .filter((queue) => queue === newest || isStranded(queue.name) || !changes.isEmptied(tap.id, queue.birth))
     .map((queue) => (queue.name === name ? queueObject(queue) : outgoing(queueObject(queue))));
   const added = fits || !view.exchange ? [] : [queueObject({ vhost: source.vhost, name, settings })];
 
@@ -123,6 +124,7 @@ async function observedOf(parts: ObserveParts, tap: Tap, listed: TapQueue[], ofC
     ].map(routineIf(true)),
     // It must not keep a tap from moving off a node that is down.
     hazards: isIncomplete ? hazards : [...hazards, ...ofCluster],
+    highestNumber,
   };
 }
 

@@ -14,7 +14,7 @@ interface Lookup {
   vhost: string;
 }
 
-export interface Whereabouts {
+export interface LocatedQueues {
   /** Oldest first. */
   queues: TapQueue[];
   /** The names of those whose node is down. */
@@ -26,7 +26,7 @@ export async function locateQueues(
   { management, installationId, vhost }: Lookup,
   listed: readonly TapQueue[],
   knownNames: readonly string[],
-): Promise<Whereabouts> {
+): Promise<LocatedQueues> {
   const unlisted = [...new Set(knownNames)].filter((name) => !listed.some((queue) => queue.name === name));
   const found = await Promise.all(unlisted.map((name) => readTapQueue(management, installationId, vhost, name)));
   // Their counts are statistics, and may be old.

@@ -3,7 +3,7 @@ import { readExchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
 import { foundQueue, queueObject } from './objects.ts';
 import { dropsExchange, voidName, witnessName, witnessSettings } from './queues.ts';
-import type { Whereabouts } from './stranded.ts';
+import type { LocatedQueues } from './stranded.ts';
 import type { WitnessBinding } from './witness.ts';
 
 export interface WitnessPlace {
@@ -28,7 +28,7 @@ export async function foundExchange(place: WitnessPlace): Promise<BrokerObject[]
 /** A witness whose node is down is replaced, and deleted when that node returns. */
 export async function witnessObjects(
   place: WitnessPlace,
-  { queues, stranded }: Whereabouts,
+  { queues, stranded }: LocatedQueues,
   bindings: readonly WitnessBinding[],
 ): Promise<Pick<Observed, 'wanted' | 'found'>> {
   const { installationId, vhost, tapId } = place;

@@ -18,7 +18,7 @@ export interface WitnessBinding {
   birth: string;
 }
 
-export interface Testimony {
+export interface WitnessReading {
   /** Null if the tap has no witness that can be read. */
   witness: string | null;
   /** Why the first copy since the last look was dropped; null if none was. */
@@ -52,7 +52,7 @@ export class Witness {
   }
 
   /** It gives the same answer until that is acknowledged. Each look also puts off the witness's expiry. */
-  async look(binding: WitnessBinding | undefined): Promise<Testimony> {
+  async look(binding: WitnessBinding | undefined): Promise<WitnessReading> {
     if (binding && !this.#held) {
       const message = await this.#ask((channel) => channel.get(binding.queue));
       if (message === null) return { witness: null, dropped: null };

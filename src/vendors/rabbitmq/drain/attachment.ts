@@ -1,7 +1,7 @@
-import type { Dialer, Line } from './dialer.ts';
-import { Inbox } from './inbox.ts';
-import type { TapQueue } from './queues.ts';
-import { Witness } from './witness.ts';
+import type { Dialer, Line } from '../taps/dialer.ts';
+import type { TapQueue } from '../taps/queues.ts';
+import { Witness } from '../taps/witness.ts';
+import { Receiver } from './receiver.ts';
 
 /** An auto-delete queue is to go with a gateway that is frozen or cut off, too. */
 const AUTO_DELETE_HEARTBEAT_SECONDS = 2;
@@ -10,7 +10,7 @@ const AUTO_DELETE_HEARTBEAT_SECONDS = 2;
 export interface Attachment {
   queue: TapQueue;
   line: Line;
-  inbox: Inbox;
+  receiver: Receiver;
   witness: Witness;
 }
 
@@ -20,9 +20,9 @@ export async function attach(
 ): Promise<Attachment> {
   const line = await dialer.open(queue.vhost, queue.settings.auto_delete ? AUTO_DELETE_HEARTBEAT_SECONDS : undefined);
   try {
-    const inbox = new Inbox(line, maxBodyBytes);
-    await inbox.consume(queue);
-    return { queue, line, inbox, witness: new Witness(line) };
+    const receiver = new Receiver(line, maxBodyBytes);
+    await receiver.consume(queue);
+    return { queue, line, receiver, witness: new Witness(line) };
   } catch (error) {
     await line.close();
     throw dialer.failureOf(error);

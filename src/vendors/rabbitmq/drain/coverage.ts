@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Gap } from '../../../model/log.ts';
-import { describeRoute, type Route } from './bindings.ts';
+import { describeRoute, type Route } from '../taps/bindings.ts';
+import { coverage, distinctRoutes, listRoutes } from '../taps/routes.ts';
 import type { Reading } from './reading.ts';
-import { coverage, distinctRoutes, listRoutes } from './routes.ts';
 
 /** What shows, at the next reading, whether the tap has had every binding that it should have had. */
 export interface Coverage {

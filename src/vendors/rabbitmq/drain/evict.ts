@@ -3,8 +3,8 @@ import type { Tap } from '../../../model/resource.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
 import type { BrokerWrite } from '../../../port/queues.ts';
 import { type Call, type Management, refusalOf } from '../management.ts';
+import { rabbitSource } from '../taps/spec.ts';
 import { queuesOf } from './reading.ts';
-import { rabbitSource } from './spec.ts';
 
 interface QueueDetails {
   consumer_details?: { channel_details?: { connection_name?: string } }[];

@@ -4,12 +4,12 @@ import type { Step } from '../../../port/broker.ts';
 import type { CaptureOptions, DrainRequest } from '../../../port/drain.ts';
 import { describeStep } from '../../../port/steps.ts';
 import type { Exchange } from '../exchange.ts';
-import { type ApplyParts, applyTapStep } from './apply.ts';
-import { foundBindings } from './objects.ts';
-import { tapPrefix } from './queues.ts';
-import { coverage, routesFor } from './routes.ts';
-import { readBindings } from './source.ts';
-import { rabbitSource } from './spec.ts';
+import { type ApplyParts, applyTapStep } from '../taps/apply.ts';
+import { foundBindings } from '../taps/objects.ts';
+import { tapPrefix } from '../taps/queues.ts';
+import { coverage, routesFor } from '../taps/routes.ts';
+import { readBindings } from '../taps/source.ts';
+import { rabbitSource } from '../taps/spec.ts';
 
 const LOOK_EVERY_MS = 400;
 /** About as long as the broker takes to give up a gateway that is frozen. */

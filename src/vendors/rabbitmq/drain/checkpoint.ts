@@ -1,7 +1,7 @@
 import type { Gap } from '../../../model/log.ts';
 import { type Counts, type CountsContext, followCounts, type Loss, newCounts } from './counts.ts';
 import { type Coverage, type CoverageContext, followCoverage, newCoverage } from './coverage.ts';
-import type { Life, Reading } from './reading.ts';
+import type { Reading, ServerRun } from './reading.ts';
 
 /** A queue that has taken over, and holds copies sent after `from`. */
 interface Awaited {
@@ -16,7 +16,7 @@ export interface Checkpoint {
   birth: string;
   readAt: number;
   /** `through` is how far the server is known not to have lost anything by a restart. */
-  life: (Life & { through: number }) | null;
+  life: (ServerRun & { through: number }) | null;
   /** The birth of the last witness that was read. */
   witness?: string | undefined;
   counts: Counts;
@@ -29,7 +29,7 @@ export interface Checkpoint {
   awaited?: Awaited[];
 }
 
-export interface AuditContext extends Omit<CountsContext, 'loss'>, CoverageContext {
+export interface AccountContext extends Omit<CountsContext, 'loss'>, CoverageContext {
   isOpening: boolean;
   tapCreatedAt: number;
 }
@@ -64,20 +64,20 @@ function leaving(last: Checkpoint, nextBirth: string): string[] {
   return [...last.emptied.slice(-20), last.birth].filter((birth) => birth !== nextBirth);
 }
 
-function isAnotherLife(last: Life | null, now: Reading['life']): boolean {
+function isAnotherRun(last: ServerRun | null, now: Reading['life']): boolean {
   if (!last || !now || now === 'hidden') return false;
   const expectedMs = last.uptimeMs + now.readAt - last.readAt;
   return now.process !== last.process || now.uptimeMs < Math.max(last.uptimeMs, expectedMs - UPTIME_SLACK_MS);
 }
 
-function restartDetail(last: Checkpoint, reading: Reading, { isOpening }: AuditContext): string | null {
+function restartDetail(last: Checkpoint, reading: Reading, { isOpening }: AccountContext): string | null {
   const hasNewCounter = isOpening && reading.hasStatistics && (reading.published ?? 0) < last.counts.published;
-  if (hasNewCounter || isAnotherLife(last.life, reading.life)) return RESTARTED;
+  if (hasNewCounter || isAnotherRun(last.life, reading.life)) return RESTARTED;
   return isOpening && reading.life === 'hidden' ? MAY_HAVE_RESTARTED : null;
 }
 
 /** What the witness saw, or else what it can have missed. */
-function lossOf(last: Checkpoint, reading: Reading, { isOpening, isRetiring }: AuditContext): Loss | null {
+function lossOf(last: Checkpoint, reading: Reading, { isOpening, isRetiring }: AccountContext): Loss | null {
   if (reading.dropped) return { reason: reading.dropped };
   if (last.witness && last.witness !== reading.witness && !isRetiring)
     return { reason: 'DROPPED', detail: UNWITNESSED };
@@ -86,11 +86,11 @@ function lossOf(last: Checkpoint, reading: Reading, { isOpening, isRetiring }: A
   return couldWait && reading.endedAt - last.readAt > reading.traceMs ? { reason: 'EXPIRED', detail: TRACELESS } : null;
 }
 
-/** The drain passes over a successor that is not there when its turn comes, and so over what that holds. */
+/** The drain passes over a successor that is not there when it is next, and so over what that holds. */
 function followSuccessors(
   { awaited: known = [] }: Checkpoint,
   { successors }: Reading,
-  { isLeaving }: AuditContext,
+  { isLeaving }: AccountContext,
   since: number,
 ): { awaited: Awaited[]; skipped: Awaited[] } {
   const added = successors.filter(({ birth }) => !known.some((each) => each.birth === birth));
@@ -101,10 +101,10 @@ function followSuccessors(
   return { awaited: all.filter((each) => !isSkipped(each)), skipped: all.filter(isSkipped) };
 }
 
-export function audit(
+export function accountFor(
   previous: Checkpoint | null,
   reading: Reading,
-  context: AuditContext,
+  context: AccountContext,
 ): { checkpoint: Checkpoint; gaps: Gap[] } {
   const { birth, endedAt: to } = reading;
   const { tapCreatedAt } = context;

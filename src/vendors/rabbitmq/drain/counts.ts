@@ -1,6 +1,6 @@
 import type { Gap } from '../../../model/log.ts';
+import type { DropReason } from '../taps/witness.ts';
 import type { Reading } from './reading.ts';
-import type { DropReason } from './witness.ts';
 
 /**
  * The witness says that copies were dropped, but not how many, and it misses purges. Both come from a sum: what a queue

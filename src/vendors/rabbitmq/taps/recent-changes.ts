@@ -1,27 +1,26 @@
+import { LRUCache } from 'lru-cache';
+
 const CHECK_EVERY_MS = 2000;
 
 /** What the reconciler's side and the drains tell each other, because the broker keeps no trace of it. */
-export class Notes {
-  /** By queue name: the routes that were bound since its drain last stored an audit, and when each binding ended. */
+export class RecentChanges {
+  /** By queue name: the routes that were bound since its drain last stored a reading, and when each binding ended. */
   readonly #bound = new Map<string, Map<string, number>>();
   /** By tap id: the births of queues that its drain has emptied and left for a later one. */
   readonly #emptied = new Map<string, readonly string[]>();
-  /** By tap id: the highest queue number seen, which a status forgets once a pass has found that queue missing. */
-  readonly #numbers = new Map<string, number>();
   /** The queues that passed their check just now. */
-  readonly #checked = new Set<string>();
+  readonly #checked = new LRUCache<string, true>({ max: 10_000, ttl: CHECK_EVERY_MS });
 
   async checkIfDue(queue: string, check: () => Promise<void>): Promise<void> {
     if (this.#checked.has(queue)) return;
     await check();
-    this.#checked.add(queue);
-    setTimeout(() => this.#checked.delete(queue), CHECK_EVERY_MS).unref();
+    this.#checked.set(queue, true);
   }
 
   async noteBound(queue: string, route: string, bind: () => Promise<unknown>): Promise<void> {
     const note = (at: number): void =>
       void this.#bound.set(queue, (this.#bound.get(queue) ?? new Map()).set(route, at));
-    // First, so that no audit sees the binding without learning that it was missing.
+    // First, so that no reading sees the binding without learning that it was missing.
     note(Number.POSITIVE_INFINITY);
     await bind().finally(() => note(Date.now()));
   }
@@ -40,12 +39,6 @@ export class Notes {
   noteEmptied(tapId: string, births: readonly string[]): void {
     if (births.length > 0) this.#emptied.set(tapId, births);
     else this.#emptied.delete(tapId);
-  }
-
-  nextNumber(tapId: string, used: readonly number[]): number {
-    const highest = Math.max(this.#numbers.get(tapId) ?? 0, ...used);
-    if (highest > 0) this.#numbers.set(tapId, highest);
-    return highest + 1;
   }
 
   isEmptied(tapId: string, birth: string): boolean {

@@ -1,0 +1,91 @@
+import type { ConsumeMessage } from 'amqplib';
+import { Failure } from '../../../model/failure.ts';
+import type { DrainBatch } from '../../../port/drain.ts';
+import { type Copy, Inbox } from '../../../port/inbox.ts';
+import { messageFrom } from '../taps/copy.ts';
+import type { Line } from '../taps/dialer.ts';
+import { headersIn, keepHeaderFrames } from '../taps/headers.ts';
+import type { TapQueue } from '../taps/queues.ts';
+
+/** The broker limits deliveries by count alone. Bodies are cut as they come, so the count bounds the bytes. */
+const MAX_HELD_BYTES = 256 * 1024 * 1024;
+export const MAX_PREFETCH = 1000;
+const MAX_BATCH_BYTES = 8 * 1024 * 1024;
+
+/** What the queue's own process says, which does not lag. */
+export interface Level {
+  /** Waiting in the queue. */
+  ready: number;
+  /** How many came while `ready` was read, and so may be in both it and `arrived`. */
+  twice: number;
+  /** The inbox's running total, with all that had left the queue when `ready` was read. */
+  arrived: number;
+  /** The broker had to hold deliveries back since the last level. */
+  wasSaturated: boolean;
+}
+
+/** The only consumer of one tap queue. It fills the inbox. */
+export class Receiver {
+  readonly inbox = new Inbox<Copy & { tag: number }>();
+  /** How many copies were waiting when it began to consume. */
+  found = 0;
+
+  readonly #line: Line;
+  readonly #maxBodyBytes: number;
+  readonly #prefetch: number;
+  readonly #frames: WeakMap<object, Buffer>;
+  #acknowledged = 0;
+  #wasSaturated = false;
+
+  constructor(line: Line, maxBodyBytes: number) {
+    this.#line = line;
+    this.#maxBodyBytes = maxBodyBytes;
+    this.#prefetch = Math.max(1, Math.min(MAX_PREFETCH, Math.floor(MAX_HELD_BYTES / maxBodyBytes)));
+    this.#frames = keepHeaderFrames(line.model);
+    void line.ended.then((failure) => this.inbox.fail(failure));
+  }
+
+  async consume({ name }: TapQueue): Promise<void> {
+    const { channel } = this.#line;
+    await channel.prefetch(this.#prefetch);
+    this.found = (await channel.checkQueue(name)).messageCount;
+    await channel.consume(name, (delivery) => this.#receive(delivery), { exclusive: true });
+  }
+
+  async level({ name }: TapQueue): Promise<Level> {
+    const before = this.inbox.arrived;
+    const { messageCount: ready } = await this.#line.channel.checkQueue(name);
+    // The answer can overtake deliveries that left the queue before it; a second one cannot.
+    await this.#line.channel.checkQueue(name);
+    const wasSaturated = this.#wasSaturated;
+    this.#wasSaturated = false;
+    return { ready, twice: this.inbox.arrived - before, arrived: this.inbox.arrived, wasSaturated };
+  }
+
+  take(): Pick<DrainBatch, 'messages' | 'isFull' | 'acknowledge'> {
+    // Half the prefetch at most, so that the other half arrives during the commit.
+    const { copies, messages, isFull } = this.inbox.take(this.#prefetch / 2, MAX_BATCH_BYTES);
+    const deliveryTag = copies.at(-1)?.tag;
+    const acknowledge = (): void => {
+      this.#acknowledged += copies.length;
+      if (deliveryTag === undefined) return;
+      try {
+        this.#line.channel.ack({ fields: { deliveryTag } } as ConsumeMessage, true);
+      } catch {
+        // The channel has closed, which `ended` reports. These copies come again, flagged.
+      }
+    };
+    return { messages, isFull, acknowledge };
+  }
+
+  #receive(delivery: ConsumeMessage | null): void {
+    if (!delivery) {
+      this.inbox.fail(new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted, or its node went down."));
+      return;
+    }
+    const headers = headersIn(this.#frames.get(delivery.properties) as Buffer);
+    const message = messageFrom(delivery, headers, this.#maxBodyBytes);
+    this.inbox.add({ message, bytes: message.body.length, tag: delivery.fields.deliveryTag });
+    this.#wasSaturated ||= this.inbox.arrived - this.#acknowledged >= this.#prefetch;
+  }
+}
