@@ -13,7 +13,7 @@ function matchesWords(pattern: string, words: readonly string[], isOneWord: (wor
   return reached[words.length] === true;
 }
 
-/** Artemis's default wildcards: words are split by `.`, `*` is one word and `#` is any number of them. */
+/** Words are split by `.`, `*` is one word and `#` is any number of them. */
 export function matchesAddress(pattern: string, address: string): boolean {
   return matchesWords(pattern, address.split('.'), () => true);
 }

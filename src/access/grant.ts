@@ -1,10 +1,19 @@
 import { Failure } from '../model/failure.ts';
 import type { Place } from '../model/place.ts';
 import type { Narrowing, Principal } from '../model/principal.ts';
+import type { Resource } from '../model/resource.ts';
 import type { Broker } from '../port/broker.ts';
+import { placeOfResource, vendorOf } from '../port/registry.ts';
+import type { ResourceRecords } from '../store/resources/resources.ts';
 import { containsPattern, matchesAddress } from './address-pattern.ts';
 
-/** Decides what a grant covers. Nothing else reads a `Narrowing`. */
+/** A limit for reading a list whole. */
+export const UNLIMITED = 2 ** 31 - 1;
+
+/**
+ * Decides what a grant covers. Nothing else reads a `Narrowing`. A service that reaches brokers or their records has
+ * `within(scope)`, which gives the same service for a caller with that scope.
+ */
 export class Scope {
   static readonly EVERYTHING = new Scope(undefined);
 
@@ -23,14 +32,39 @@ export class Scope {
     if (brokers && !brokers.includes(broker)) return false;
     if (vhosts && !(vhost === null ? names !== 'ALL' && this.#mixesKinds : vhosts.includes(vhost))) return false;
     if (this.hasEveryName) return true;
-    // Artemis reads a name with wildcards as all that it matches. To RabbitMQ they are letters.
+    // An address with wildcards stands for all that it matches. In a vhost they are letters.
     const holds = vhost === null ? containsPattern : matchesAddress;
     return names !== 'ALL' && names.every((name) => addresses.some((pattern) => holds(pattern, name)));
   }
 
+  coversResource(resource: Resource): boolean {
+    return !this.isNarrowed || this.covers(placeOfResource(resource));
+  }
+
+  /** A page of the rows that are covered. SQL does not know a grant's patterns, so the page is cut afterwards. */
+  async list<Row>(
+    read: (limit: number) => Promise<Row[]>,
+    isCovered: (row: Row) => boolean,
+    limit: number,
+  ): Promise<Row[]> {
+    return this.isNarrowed ? (await read(UNLIMITED)).filter(isCovered).slice(0, limit) : read(limit);
+  }
+
+  /** `list` gives the rows that are covered. */
+  async count(list: (limit: number) => Promise<unknown[]>, countAll: () => Promise<number>): Promise<number> {
+    return this.isNarrowed ? (await list(UNLIMITED)).length : countAll();
+  }
+
+  /** Undefined for every tap. */
+  async tapIds(records: Pick<ResourceRecords, 'taps'>): Promise<Set<string> | undefined> {
+    if (!this.isNarrowed) return undefined;
+    const taps = await records.taps({ limit: UNLIMITED });
+    return new Set(taps.filter((tap) => this.coversResource(tap)).map(({ id }) => id));
+  }
+
   /** Whether anything on it can be covered. */
   reaches({ name, kind }: Pick<Broker, 'name' | 'kind'>): boolean {
-    const vhosts = kind === 'RABBITMQ' ? (this.#narrowing.vhosts ?? [null]) : [null];
+    const vhosts = vendorOf(kind).grants.hasVhosts ? (this.#narrowing.vhosts ?? [null]) : [null];
     return vhosts.some((vhost) => this.covers({ broker: name, vhost, names: [] }));
   }
 
@@ -44,10 +78,17 @@ export class Scope {
 
   /** `what` may hold only words that the caller gave. */
   require(place: Place, what: string): void {
-    if (!this.covers(place)) throw outsideGrant(what);
+    if (!this.covers(place)) throw this.refusal(what);
   }
 
-  /** Artemis has no vhosts, so a grant with `vhosts` has to name both the broker and its addresses to reach it. */
+  refusal(what: string): Failure {
+    return new Failure(
+      'FORBIDDEN',
+      `Your grant does not cover ${what}. \`viewer { narrowing }\` shows what it covers.`,
+    );
+  }
+
+  /** To reach a broker that has no vhosts, a grant with `vhosts` has to name both the broker and its addresses. */
   get #mixesKinds(): boolean {
     return this.#narrowing.brokers !== undefined && this.#narrowing.addresses !== undefined;
   }
@@ -55,8 +96,4 @@ export class Scope {
 
 export function scopeOf({ narrowing }: Principal): Scope {
   return narrowing ? new Scope(narrowing) : Scope.EVERYTHING;
-}
-
-export function outsideGrant(what: string): Failure {
-  return new Failure('FORBIDDEN', `Your grant does not cover ${what}. \`viewer { narrowing }\` shows what it covers.`);
 }

@@ -1,6 +1,7 @@
 import type { Failure } from '../model/failure.ts';
 import type { Hazard, HazardCode } from '../model/hazard.ts';
 import type { Drift } from '../model/resource.ts';
+import { vendors } from '../port/registry.ts';
 import type { Scope } from './grant.ts';
 
 // A warning about something within a grant may name its neighbours outside, such as the divert that starves a tap.
@@ -8,8 +9,8 @@ import type { Scope } from './grant.ts';
 const WITHHELD = '(withheld)';
 const QUOTED = /"(?:[^"\\]|\\.)*"/gs;
 
-/** These quote only what the caller gave, or the roles of a match that is theirs. */
-const OF_THE_CALLERS_OWN: readonly HazardCode[] = ['NAME_TAKEN', 'LOCKS_OUT_ROLES', 'GRANT_WIDENED', 'MESSAGES_LOST'];
+/** These quote only what the caller gave. */
+const OWN_HAZARDS: readonly HazardCode[] = ['NAME_TAKEN', 'MESSAGES_LOST'];
 
 function unquoted(literal: string): string {
   try {
@@ -26,7 +27,8 @@ export function withheldFrom(scope: Scope, text: string): string {
 }
 
 export function hazardMessageFor(scope: Scope, { code, field, message }: Hazard): string {
-  return field || OF_THE_CALLERS_OWN.includes(code) ? message : withheldFrom(scope, message);
+  const isOwn = OWN_HAZARDS.includes(code) || vendors.some(({ grants }) => grants.ownHazards.includes(code));
+  return field || isOwn ? message : withheldFrom(scope, message);
 }
 
 /** A refusal repeats the messages of its hazards. */
@@ -34,8 +36,8 @@ export function failureMessageFor(scope: Scope, { message, hazards }: Pick<Failu
   return hazards.reduce((text, each) => text.replaceAll(each.message, () => hazardMessageFor(scope, each)), message);
 }
 
-/** A divert may have been pointed elsewhere by hand. */
+/** A resource may have been pointed elsewhere by hand. */
 export function driftedValueFor(scope: Scope, { field, actual }: Drift): string | null {
-  const isEnd = field === 'address' || field === 'forwardingAddress';
-  return isEnd && actual !== null && !scope.mayShow(actual) ? WITHHELD : actual;
+  const isAddress = vendors.some(({ grants }) => grants.addressFields.includes(field));
+  return isAddress && actual !== null && !scope.mayShow(actual) ? WITHHELD : actual;
 }

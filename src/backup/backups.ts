@@ -1,5 +1,4 @@
-import { outsideGrant, scopeOf } from '../access/grant.ts';
-import { fleetWithin } from '../access/views.ts';
+import { Scope, scopeOf, UNLIMITED } from '../access/grant.ts';
 import type { Backup, Download } from '../model/backup.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
@@ -9,10 +8,10 @@ import type { Principal } from '../model/principal.ts';
 import type { Contents } from '../port/definitions.ts';
 import type { BackupRecords } from '../store/backups.ts';
 import { decodeFile, describeFile, discreet, requireJson } from './file.ts';
-import { coversDocument, requireWhole } from './narrowed.ts';
 import type { Parts } from './parts.ts';
 import { checkVhost, exportFrom, nameOf, reach } from './target.ts';
 import { noSuchBackup } from './vault.ts';
+import { coversDocument, requireWhole, visibleRecords } from './visible.ts';
 
 export interface CreateBackupInput {
   broker: string;
@@ -36,15 +35,35 @@ export class Backups {
   readonly records: Pick<BackupRecords, 'find' | 'list' | 'count' | 'downloads' | 'countDownloads'>;
   readonly #parts: Parts;
 
-  constructor(parts: Parts) {
-    this.records = parts.store.backups;
+  constructor(parts: Parts, scope = Scope.EVERYTHING) {
+    const all = parts.store.backups;
+    const visible = visibleRecords(all, scope);
+    const downloads: BackupRecords['downloads'] = async (id, { before, limit }) => {
+      // A download's record has no vhost; its backup has, for as long as that is kept.
+      const kept = scope.isNarrowed ? await visible.list({}, { before: undefined, limit: UNLIMITED }) : [];
+      const ids = new Set(kept.map((backup) => backup.id));
+      const isCovered = ({ broker, backupId }: Download): boolean =>
+        ids.has(backupId) || coversDocument(scope, { broker, vhost: null });
+      return scope.list((most) => all.downloads(id, { before, limit: most }), isCovered, limit);
+    };
+    const countDownloads: BackupRecords['countDownloads'] = (id) =>
+      scope.count(
+        (limit) => downloads(id, { before: undefined, limit }),
+        () => all.countDownloads(id),
+      );
+    this.records = { ...visible, downloads, countDownloads };
     this.#parts = parts;
+  }
+
+  /** For `records`. Whatever takes a principal checks that itself, since the /backups routes call it too. */
+  within(scope: Scope): Backups {
+    return new Backups(this.#parts, scope);
   }
 
   async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
     const { fleet, vault, store, formats, limit } = this.#parts;
     const scope = scopeOf(principal);
-    const broker = fleetWithin(fleet, scope).require(input.broker);
+    const broker = fleet.within(scope).require(input.broker);
     const vhost = checkVhost(input.vhost);
     requireWhole(scope, { broker, vhost });
     vault.requireSeal();
@@ -63,7 +82,8 @@ export class Backups {
 
   async upload(bytes: Buffer, principal: Principal): Promise<Backup> {
     const { vault, formats } = this.#parts;
-    if (scopeOf(principal).isNarrowed) throw outsideGrant('uploads, which belong to no broker');
+    const scope = scopeOf(principal);
+    if (scope.isNarrowed) throw scope.refusal('uploads, which belong to no broker');
     vault.requireSeal();
     const text = decodeFile(bytes);
     requireJson(text);
@@ -111,7 +131,8 @@ export class Backups {
   async remove(id: string, principal: Principal): Promise<Backup> {
     const { vault, store, logger } = this.#parts;
     const backup = await vault.require(id, 'id');
-    if (!coversDocument(scopeOf(principal), backup)) throw outsideGrant('this backup');
+    const scope = scopeOf(principal);
+    if (!coversDocument(scope, backup)) throw scope.refusal('this backup');
     const restore = await store.restores.runningWith(id);
     if (restore) {
       throw new Failure('CONFLICT', `Restore ${restore.id} is using this backup. Wait until it ends.`, { field: 'id' });

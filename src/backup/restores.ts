@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { Scope } from '../access/grant.ts';
 import { attemptEach } from '../model/attempts.ts';
 import type { Restore } from '../model/backup.ts';
 import { requireAccepted } from '../model/confirmation.ts';
@@ -13,6 +14,9 @@ import { INTERRUPTED } from './ending.ts';
 import type { Parts } from './parts.ts';
 import { type PlanInput, prepareRestore, type RestorePlan } from './plan.ts';
 import { FIRST_PROGRESS, Run } from './run.ts';
+import { checkVhost } from './target.ts';
+import { noSuchBackup } from './vault.ts';
+import { requireWhole, visibleRecords } from './visible.ts';
 
 export interface RestoreInput extends PlanInput {
   digest: string;
@@ -30,23 +34,38 @@ function busy(broker: string, cause: string): Failure {
 export class Restores {
   readonly records: Pick<RestoreRecords, 'find' | 'list' | 'count' | 'report' | 'countReport'>;
   readonly #parts: Parts;
+  readonly #scope: Scope;
   /** By id, from before each is stored. */
-  readonly #runs = new Map<string, Promise<unknown>>();
-  readonly #followers = new Map<Alarm, string>();
+  readonly #runs: Map<string, Promise<unknown>>;
+  readonly #followers: Map<Alarm, string>;
   #watching: Promise<void> | undefined;
 
-  constructor(parts: Parts) {
-    this.records = parts.store.restores;
+  constructor(parts: Parts, scope = Scope.EVERYTHING, shared?: Restores) {
+    const all = parts.store.restores;
+    this.records = {
+      ...visibleRecords(all, scope),
+      report: all.report.bind(all),
+      countReport: all.countReport.bind(all),
+    };
     this.#parts = parts;
+    this.#scope = scope;
+    this.#runs = shared ? shared.#runs : new Map();
+    this.#followers = shared ? shared.#followers : new Map();
+  }
+
+  within(scope: Scope): Restores {
+    return new Restores(this.#parts, scope, this);
   }
 
   async plan(input: PlanInput): Promise<RestorePlan> {
+    await this.#requireCovered(input);
     return (await this.#parts.limit(() => prepareRestore(this.#parts, input))).plan;
   }
 
   /** Resolves once the restore is stored as running. A refusal writes nothing, to the store or the broker. */
   async start(input: RestoreInput, principal: Principal): Promise<Restore> {
     const { store, limit, peers } = this.#parts;
+    await this.#requireCovered(input);
     const [last] = await store.restores.list({ broker: input.broker }, { before: undefined, limit: 1 });
     if (last?.state === 'RUNNING') throw busy(last.broker, `Restore ${last.id} is running`);
     const preparation = await limit(() => prepareRestore(this.#parts, input));
@@ -109,6 +128,15 @@ export class Restores {
     const { signal } = this.#parts;
     if (!signal.aborted) await once(signal, 'abort');
     await Promise.all([this.#watching, ...this.#runs.values()]);
+  }
+
+  async #requireCovered(input: PlanInput): Promise<void> {
+    const [{ fleet, store }, scope] = [this.#parts, this.#scope];
+    if (!scope.isNarrowed) return;
+    const broker = fleet.within(scope).require(input.broker);
+    const backup = await visibleRecords(store.backups, scope).find(input.backup);
+    if (!backup) throw noSuchBackup('backup');
+    requireWhole(scope, { broker, vhost: backup.vhost === null ? null : (checkVhost(input.vhost) ?? backup.vhost) });
   }
 
   async #watch(): Promise<void> {

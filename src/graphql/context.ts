@@ -1,6 +1,8 @@
 import type { AuditTrail } from '../access/audit.ts';
+import type { Scope } from '../access/grant.ts';
 import type { Backups } from '../backup/backups.ts';
 import type { Restores } from '../backup/restores.ts';
+import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { Fleet } from '../port/fleet.ts';
 import type { Queues } from '../queues/queues.ts';
@@ -13,32 +15,53 @@ import type { Owned } from '../reconcile/owned.ts';
 import type { Placement } from '../reconcile/placement/placement.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
 import type { StatusFeed } from '../reconcile/status/feed.ts';
+import type { Store } from '../store/store.ts';
 import type { Backlogs } from '../stream/durable/backlogs.ts';
 import type { Durables } from '../stream/durable/durables.ts';
 import type { Feed } from '../stream/feed.ts';
 import type { History } from '../stream/history/history.ts';
 import type { Rates } from '../stream/rates.ts';
-import type { TopicSubscriptions } from '../vendors/artemis/inventory/topic-subscriptions.ts';
 
-export interface Services {
+/** A caller whose grant is narrowed gets what `within` gives. */
+export type Narrowable<Service> = Service & { within(scope: Scope): Service };
+
+/** A vendor adds its own. Each is a `Part`, which the gateway runs. */
+// biome-ignore lint/suspicious/noEmptyInterface: the vendors fill it
+export interface VendorServices {}
+
+/** What a vendor's GraphQL module may export. */
+export interface VendorApi {
+  services?(core: CoreServices): Partial<VendorServices>;
+}
+
+export interface CoreServices {
   fleet: Fleet;
   audit: AuditTrail;
-  taps: Taps;
-  routings: Routings;
-  handover: Handover;
-  owned: Owned;
-  statusFeed: StatusFeed;
+  store: Store;
+  logger: Logger;
+  /** The reconciler's. */
+  intervalMs: number;
+}
+
+/** The feed, rates and durables need no narrowing: each takes a tap, which only the narrowable ones give out. */
+export interface Services extends VendorServices {
+  fleet: Narrowable<Fleet>;
+  audit: AuditTrail;
+  taps: Narrowable<Taps>;
+  routings: Narrowable<Routings>;
+  handover: Narrowable<Handover>;
+  owned: Narrowable<Owned>;
+  statusFeed: Narrowable<Pick<StatusFeed, 'open'>>;
   feed: Feed;
   durables: Durables;
-  backlogs: Backlogs;
-  history: History;
+  backlogs: Narrowable<Backlogs>;
+  history: Narrowable<History>;
   rates: Rates;
-  backups: Backups;
-  restores: Restores;
-  topicSubscriptions: TopicSubscriptions;
-  queues: Queues;
-  sends: Sends;
-  replays: Replays;
+  backups: Narrowable<Backups>;
+  restores: Narrowable<Restores>;
+  queues: Narrowable<Queues>;
+  sends: Narrowable<Sends>;
+  replays: Narrowable<Replays>;
   placement: Pick<Placement, 'gateways' | 'writerOf'>;
   reconciler: Pick<Reconciler, 'warnings'>;
 }

@@ -32,6 +32,8 @@ export interface Mutation<Fields extends InputFieldMap, Result> {
   success: Success<NoInfer<Result>>;
   /** Inputs whose values go on the audit trail, besides the common ones. False keeps the mutation off the trail. */
   recorded?: readonly string[] | false;
+  /** Its input may hold a broker's file, so its request may be past `limits.maxRequestBytes`. */
+  takesFile?: true;
 }
 
 export interface Plannable {
@@ -46,7 +48,7 @@ export const plannable = new Map<string, Plannable>();
 /** Declares `name(input: NameInput!): NameResult!`, where `NameResult = NameSuccess | Failure`. */
 export function mutation<Fields extends InputFieldMap, Result extends object>(
   name: string,
-  { role, description, argument, input, run, plan, success, recorded }: Mutation<Fields, Result>,
+  { role, description, argument, input, run, plan, success, ...extensions }: Mutation<Fields, Result>,
 ): void {
   const prefix = name.replace(/^./, (letter) => letter.toUpperCase());
   const InputType = builder.inputRef<object>(`${prefix}Input`).implement(input);
@@ -68,11 +70,9 @@ export function mutation<Fields extends InputFieldMap, Result extends object>(
     types: [SuccessType as PothosSchemaTypes.ObjectRef<Types, object>, FailureType],
     resolveType: (value) => ('isFailure' in value ? FailureType.name : SuccessType.name),
   });
-  const rule = needs(role, description);
   builder.mutationField(name, (t) =>
     t.field({
-      description: rule.description,
-      extensions: { ...rule.extensions, recorded },
+      ...needs(role, description, extensions),
       type: ResultType,
       args: { input: t.arg({ type: InputType, required: true, description: argument }) },
       resolve: async (_root, args, context): Promise<object | Failed> => {

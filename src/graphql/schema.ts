@@ -3,6 +3,7 @@ import { vendors } from '../port/registry.ts';
 import { recordOperations } from './access/audit-recording.ts';
 import { enforceRules } from './access/rules.ts';
 import { builder } from './builder.ts';
+import type { CoreServices, VendorApi, VendorServices } from './context.ts';
 import './scalars.ts';
 import './brokers/broker.ts';
 import './taps/tap.ts';
@@ -28,4 +29,9 @@ import './queues/browse.ts';
 export async function buildSchema(): Promise<GraphQLSchema> {
   await Promise.all(vendors.map((vendor) => vendor.loadApi()));
   return enforceRules(recordOperations(builder.toSchema()));
+}
+
+export async function vendorServices(core: CoreServices): Promise<VendorServices> {
+  const apis: VendorApi[] = await Promise.all(vendors.map((vendor) => vendor.loadApi()));
+  return Object.assign({}, ...apis.map((api) => api.services?.(core)));
 }

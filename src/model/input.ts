@@ -3,6 +3,9 @@ import { RESERVED_PREFIX } from './tap.ts';
 
 export type Maybe<Value> = Value | null | undefined;
 
+/** Of a broker's file that a caller sends. */
+export const MAX_FILE_BYTES = 10_000_000;
+
 const MAX_NAME_LENGTH = 200;
 /** What neither the store nor a broker can hold. */
 const UNSTORABLE = /[\0\p{Cs}]/u;

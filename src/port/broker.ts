@@ -1,12 +1,10 @@
 import type { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Declared, ObjectName, Resource } from '../model/resource.ts';
-import type { TopologyFacet } from '../vendors/rabbitmq/topology/model.ts';
 import type { ClientsFacet } from './clients.ts';
 import type { DefinitionsFacet } from './definitions.ts';
 import type { TapFacet } from './drain.ts';
 import type { Capability, NodeView } from './health.ts';
-import type { InventoryFacet } from './inventory.ts';
 import type { QueuesFacet } from './queues.ts';
 import type { SendingFacet } from './sending.ts';
 
@@ -24,11 +22,9 @@ export interface Broker {
   capabilities(nodes: readonly NodeView[]): Promise<Capability[]>;
   readonly resources?: ResourceFacet;
   readonly taps?: TapFacet;
-  readonly inventory?: InventoryFacet;
   readonly clients?: ClientsFacet;
   readonly queues?: QueuesFacet;
   readonly sending?: SendingFacet;
-  readonly topology?: TopologyFacet;
   readonly definitions?: DefinitionsFacet;
   close(): Promise<void>;
 }

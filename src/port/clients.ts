@@ -3,8 +3,10 @@ import type { Item } from './inventory.ts';
 interface ClientItem extends Item {
   /** Unique on its node among its kind. */
   key: string;
-  /** Null on Artemis. */
+  /** Null on a broker that has none. */
   vhost: string | null;
+  /** The address or queue that a grant has to cover. Without one, the grant has to cover all of the broker or vhost. */
+  placeName?: string | null;
 }
 
 export interface ConnectionItem extends ClientItem {
@@ -19,8 +21,6 @@ export interface ConsumerItem extends ClientItem {
   counters: { deliveringCount?: bigint; messagesAcknowledged?: bigint };
   connectionKey: string | null;
   queue: string;
-  /** Null on RabbitMQ. */
-  address: string | null;
   filter: string | null;
   browseOnly: boolean;
   prefetch: number | null;

@@ -14,16 +14,34 @@ export interface Inspection {
 /** How long a query waits for a broker before it settles for the last answer. */
 const PATIENCE_MS = 2000;
 
+/** What a fleet needs to know of a caller's grant. */
+interface Reach {
+  isNarrowed: boolean;
+  reaches(broker: Broker): boolean;
+  refusal(what: string): Failure;
+}
+
 /** The configured brokers, and what each last said of itself. */
 export class Fleet {
   readonly brokers: readonly Broker[];
+  readonly #narrowed: { from: Fleet; by: Reach } | undefined;
   readonly #asking = new Map<Broker, Promise<Inspection>>();
   readonly #latest = new Map<Broker, Inspection>();
   /** Every node identity that a broker has shown; kept while the broker is down. */
   readonly #identities = new Map<Broker, Set<string>>();
 
-  constructor(brokers: readonly Broker[]) {
+  constructor(brokers: readonly Broker[], narrowed?: { from: Fleet; by: Reach }) {
     this.brokers = brokers;
+    this.#narrowed = narrowed;
+  }
+
+  /** A broker outside the grant and one that does not exist get the same answers. */
+  within(scope: Reach): Fleet {
+    if (!scope.isNarrowed) return this;
+    return new Fleet(
+      this.brokers.filter((broker) => scope.reaches(broker)),
+      { from: this, by: scope },
+    );
   }
 
   find(name: string): Broker | undefined {
@@ -33,6 +51,7 @@ export class Fleet {
   require(name: string): Broker {
     const broker = this.find(name);
     if (broker) return broker;
+    if (this.#narrowed) throw this.#narrowed.by.refusal(`any broker named ${JSON.stringify(name)}`);
     const known = this.brokers.map((each) => JSON.stringify(each.name)).join(', ');
     throw new Failure('NOT_FOUND', `No broker is named ${JSON.stringify(name)}. The configuration has: ${known}.`, {
       field: 'broker',
@@ -41,6 +60,7 @@ export class Fleet {
 
   /** Asks the broker, sharing a question that is already on its way. */
   inspect(broker: Broker): Promise<Inspection> {
+    if (this.#narrowed) return this.#narrowed.from.inspect(broker);
     let asking = this.#asking.get(broker);
     if (!asking) {
       asking = this.#ask(broker).finally(() => this.#asking.delete(broker));
@@ -51,6 +71,7 @@ export class Fleet {
 
   /** As `inspect`, but a broker that hangs does not hold the caller up. */
   async glance(broker: Broker): Promise<Inspection> {
+    if (this.#narrowed) return this.#narrowed.from.glance(broker);
     const inspection = (await within(PATIENCE_MS, this.inspect(broker))) ?? this.#latest.get(broker);
     if (inspection) return inspection;
     const health: Health = { state: 'UNKNOWN', detail: 'The broker has not answered yet.' };

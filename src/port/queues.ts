@@ -85,7 +85,7 @@ export interface PreparedBulk {
 /** One queue on one node. */
 export interface QueueHandle {
   vhost: string | null;
-  /** What a grant has to cover: its address, or on RabbitMQ its name. */
+  /** What a grant has to cover: its address, or in a vhost its name. */
   placeName: string;
   /** What browsing does to it. */
   browseHazards(): Promise<Hazard[]>;

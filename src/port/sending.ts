@@ -1,33 +1,30 @@
 import { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Message } from '../model/message.ts';
-import type { RoutingType } from './inventory.ts';
+import type { ObjectKind } from '../model/resource.ts';
+import type { VendorTypes } from '../model/vendor-types.ts';
 
-export interface ArtemisDestination {
-  address: string;
-  routingType: RoutingType | null;
-}
+/** Where to send, under its vendor's kind. A replay stores it as JSON. */
+export type Destination = { [Kind in keyof VendorTypes]?: VendorTypes[Kind]['destination'] };
 
-export interface RabbitDestination {
-  vhost: string;
-  exchange: string;
+/** What the core knows of a destination. */
+export interface DestinationFacts {
+  kind: ObjectKind;
+  /** The address or exchange. */
+  name: string;
+  vhost: string | null;
   /** Null keeps each message's own. */
   routingKey: string | null;
+  /** What a grant has to cover. */
+  placeName: string;
+  /** For the audit trail, so it holds nothing that may be content. */
+  description: string;
 }
 
-export type Destination =
-  { artemis: ArtemisDestination; rabbitmq?: undefined } | { rabbitmq: RabbitDestination; artemis?: undefined };
-
-/** The address or exchange. */
-export function nameOf({ artemis, rabbitmq }: Destination): string {
-  return artemis ? artemis.address : rabbitmq.exchange;
-}
-
-/** For the audit trail. Any other routing key may be content. */
-export function describeDestination({ artemis, rabbitmq }: Destination): string {
-  if (artemis) return `address ${JSON.stringify(artemis.address)}`;
-  const { vhost, exchange, routingKey } = rabbitmq;
-  return `${exchange ? 'exchange' : 'queue'} ${JSON.stringify(exchange || routingKey)} of vhost ${JSON.stringify(vhost)}`;
+export interface DestinationKind<Value = unknown, Input = unknown> {
+  /** Checks what needs no broker, and fills in the defaults. It also takes a tap's source. */
+  parse(input: Input): Value;
+  facts(destination: Value): DestinationFacts;
 }
 
 /** A failure after which the message may have arrived all the same. */

@@ -8,6 +8,7 @@ import type { BackupFormat } from './definitions.ts';
 import type { NodeDiagnosis } from './diagnosis.ts';
 import type { CaptureOptions } from './drain.ts';
 import type { Meters } from './meters.ts';
+import type { DestinationKind } from './sending.ts';
 
 /** All that the core knows of one broker product. docs/adding-a-broker.md walks through it. */
 export interface Vendor<Settings extends BrokerSettings = BrokerSettings> {
@@ -28,9 +29,20 @@ export interface Vendor<Settings extends BrokerSettings = BrokerSettings> {
   objectKinds: Readonly<Record<string, string>>;
   resourceKinds: Readonly<Record<string, ResourceKind>>;
   tapSource: TapSourceKind;
+  destination: DestinationKind;
+  grants: VendorGrants;
   backupFormat?: BackupFormat;
   /** Loads the module that adds its GraphQL types, which only `serve` needs. */
   loadApi(): Promise<object>;
+}
+
+/** What it takes to apply a narrowed grant. */
+export interface VendorGrants {
+  hasVhosts: boolean;
+  /** The hazards that quote only what is the caller's own, so that nothing in them is withheld. */
+  ownHazards: readonly string[];
+  /** The fields whose drifted value is an address, which may lie outside the grant. */
+  addressFields: readonly string[];
 }
 
 export interface VendorConfig {

@@ -1,5 +1,4 @@
-import { outsideGrant, Scope } from '../access/grant.ts';
-import { fleetWithin } from '../access/views.ts';
+import { Scope } from '../access/grant.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { cursorCodec } from '../model/cursor.ts';
 import { Failure } from '../model/failure.ts';
@@ -8,6 +7,7 @@ import { checkText, invalid, type Maybe } from '../model/input.ts';
 import { counted } from '../model/plural.ts';
 import type { Principal } from '../model/principal.ts';
 import { RESERVED_PREFIX } from '../model/tap.ts';
+import { MAX_NAME_LENGTH } from '../port/inventory.ts';
 import type {
   BulkAction,
   BulkOutcome,
@@ -17,7 +17,6 @@ import type {
   QueueHandle,
 } from '../port/queues.ts';
 import type { Plan } from '../port/steps.ts';
-import { MAX_NAME_LENGTH } from '../vendors/artemis/inventory/inventory.ts';
 import { nodesToAsk, quoted } from './listing/nodes.ts';
 import { type OperateParts, writerTo } from './parts.ts';
 import { type SelectionInput, selectionFrom } from './selection.ts';
@@ -77,7 +76,7 @@ export class Queues {
     { id: actor }: Principal,
   ): Promise<BrowsedPage> {
     const [count = 0, lastId] = input.after ? browseCursor.decode(input.after) : [];
-    if (fleetWithin(this.#parts.fleet, this.#scope).require(input.broker).queues?.browsesFreely === false) {
+    if (this.#parts.fleet.within(this.#scope).require(input.broker).queues?.browsesFreely === false) {
       const message = 'On this broker a look at a queue has side effects, so it is a mutation: use peekQueue.';
       throw new Failure('UNSUPPORTED', message, { field: 'broker' });
     }
@@ -136,7 +135,7 @@ export class Queues {
 
   async #open(input: QueueInput, field = 'queue'): Promise<{ node: string; handle: QueueHandle }> {
     const [scope, name] = [this.#scope, input.queue];
-    const broker = fleetWithin(this.#parts.fleet, scope).require(input.broker);
+    const broker = this.#parts.fleet.within(scope).require(input.broker);
     const facet = broker.queues;
     if (!facet) throw new Failure('UNSUPPORTED', "Tapline cannot reach this broker's queues.", { field: 'broker' });
     checkQueueName(field, name);
@@ -152,7 +151,7 @@ export class Queues {
     for (const { handle } of found) scope.require({ broker: broker.name, vhost, names: [handle.placeName] }, what);
     const [first, second] = found;
     // A queue outside the grant and one that does not exist get the same answer.
-    if (!first && !scope.hasEveryName && vhost === null) throw outsideGrant(what);
+    if (!first && !scope.hasEveryName && vhost === null) throw scope.refusal(what);
     if (second || !isAll) {
       const others = isAll ? '' : ' A node that cannot be read may have one too.';
       const where = first ? `is on node ${quoted(found.map(({ node }) => node))}` : 'is on no node that answers';

@@ -1,14 +1,5 @@
 import { Scope } from '../access/grant.ts';
-import { UNLIMITED } from '../access/views.ts';
-import {
-  type Declared,
-  isTap,
-  noun,
-  type ObjectName,
-  placedObjects,
-  type Resource,
-  type Tap,
-} from '../model/resource.ts';
+import { type Declared, isTap, type ObjectName, placedObjects, type Resource, type Tap } from '../model/resource.ts';
 import { placeOfResource } from '../port/registry.ts';
 import type { OwnedFilter, ResourceRecords } from '../store/resources/resources.ts';
 
@@ -60,7 +51,7 @@ export class Owned {
   }
 
   async on(broker: string): Promise<Ownership> {
-    return new Ownership(this.#visible(await this.#records.onBroker(broker)));
+    return new Ownership((await this.#records.onBroker(broker)).filter(this.#covers));
   }
 
   /** Refuses one that is outside the scope. */
@@ -73,17 +64,17 @@ export class Owned {
   /** The text by which `list` is sorted. */
   keyOf = ({ broker, kind, name }: Resource): string => [broker, kind, name].join('\n');
 
-  async list(filter: OwnedFilter, afterKey: string | undefined, limit: number): Promise<Resource[]> {
-    const found = await this.#records.owned(filter, afterKey?.split('\n'), this.#scope.isNarrowed ? UNLIMITED : limit);
-    return this.#visible(found).slice(0, limit);
+  list(filter: OwnedFilter, afterKey: string | undefined, limit: number): Promise<Resource[]> {
+    const read = (most: number): Promise<Resource[]> => this.#records.owned(filter, afterKey?.split('\n'), most);
+    return this.#scope.list(read, this.#covers, limit);
   }
 
-  async count(filter: OwnedFilter): Promise<number> {
-    if (this.#scope.isNarrowed) return (await this.list(filter, undefined, UNLIMITED)).length;
-    return this.#records.countOwned(filter);
+  count(filter: OwnedFilter): Promise<number> {
+    return this.#scope.count(
+      (limit) => this.list(filter, undefined, limit),
+      () => this.#records.countOwned(filter),
+    );
   }
 
-  #visible(records: Resource[]): Resource[] {
-    return this.#scope.isNarrowed ? records.filter((record) => this.#scope.covers(placeOfResource(record))) : records;
-  }
+  readonly #covers = (record: Resource): boolean => this.#scope.coversResource(record);
 }

@@ -3,13 +3,13 @@ import { type GraphQLFieldConfig, GraphQLObjectType, GraphQLSchema, GraphQLStrin
 import { expect, test, vi } from 'vitest';
 import { containsPattern, matchesAddress } from '../../src/access/address-pattern.ts';
 import { Scope } from '../../src/access/grant.ts';
-import { onArtemis, placeOfName } from '../../src/access/places.ts';
-import { streamOf } from '../../src/access/views.ts';
 import { withheldFrom } from '../../src/access/withhold.ts';
 import { OPEN_TO_NARROWED } from '../../src/graphql/access/narrowing.ts';
 import { enforceRules, needs } from '../../src/graphql/access/rules.ts';
 import { whole } from '../../src/model/place.ts';
-import { placeOfResource } from '../../src/port/registry.ts';
+import { placeOfResource, resourceKind } from '../../src/port/registry.ts';
+import { StatusFeed } from '../../src/reconcile/status/feed.ts';
+import { onArtemis } from '../../src/vendors/artemis/places.ts';
 import { bindingName, policyName } from '../../src/vendors/rabbitmq/routing/model.ts';
 import { ROOT_FIELDS } from '../graphql/root-fields.ts';
 
@@ -70,7 +70,8 @@ test("a RabbitMQ record's name gives the place that its spec gives", () => {
       const spec = { vhost, source, destination, routingKey: source, arguments: {} };
       const binding = { broker: 'r', kind: 'EXCHANGE_BINDING', name: bindingName(spec), spec };
       const policy = { broker: 'r', kind: 'POLICY', name: policyName(vhost, source), spec };
-      for (const record of [binding, policy]) expect(placeOfName(record)).toEqual(placeOfResource(record));
+      for (const record of [binding, policy])
+        expect(resourceKind(record.kind).placeOfName(record.broker, record.name)).toEqual(placeOfResource(record));
     }),
     SEEDED,
   );
@@ -120,10 +121,23 @@ test('a root field that is not listed as open refuses a narrowed grant', async (
   expect(ROOT_FIELDS.map(({ coordinate }) => coordinate)).toEqual(expect.arrayContaining([...OPEN_TO_NARROWED]));
 });
 
-test('a filtered stream can be ended while it waits', async () => {
-  const events = { next: () => new Promise(() => {}), return: vi.fn(async () => ({ done: true })) };
-  const stream = streamOf(events, () => true);
-  void stream.next();
+test('a narrowed stream of statuses passes over what is outside the grant, and can be ended while it waits', async () => {
+  const tapOn = (address) => ({
+    id: address,
+    broker: 'main',
+    kind: 'TAP',
+    spec: { source: { artemis: { address } } },
+    status: {},
+  });
+  const stopHearing = vi.fn();
+  const peers = { hear: () => stopHearing, tell() {}, living: async () => [] };
+  const feed = new StatusFeed({ owned: async () => [], outage: () => null }, peers);
+  const stream = feed.within(new Scope({ addresses: ['a'] })).open({}, false);
+  const first = stream.next();
+  for (const address of ['b', 'a']) feed.publish({ resource: tapOn(address), isForgotten: false });
+  expect((await first).value.resource.id).toBe('a');
+  const waiting = stream.next();
   await stream.return();
-  expect(events.return).toHaveBeenCalledOnce();
+  expect((await waiting).done).toBe(true);
+  await expect.poll(() => stopHearing).toHaveBeenCalledOnce();
 });

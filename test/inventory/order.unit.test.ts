@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matchesAddress } from '../../src/access/address-pattern.ts';
-import { indexByMatch } from '../../src/queues/listing/address-index.ts';
 import { keyIn, sortedAfter } from '../../src/queues/listing/order.ts';
+import { indexByMatch } from '../../src/vendors/artemis/inventory/address-index.ts';
 
 const counts = fc.oneof(fc.bigInt(0n, 2n), fc.bigInt(2n ** 63n - 3n, 2n ** 63n - 1n));
 const row = fc.record({ name: fc.string({ unit: 'binary' }), counters: fc.record({ held: counts }) });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { mergeNodes } from '../../src/queues/listing/merge.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
+import { mergeNodes } from '../../src/vendors/artemis/inventory/merge.ts';
 import { subscriberOf } from '../../src/vendors/artemis/inventory/subscriber-names.ts';
 import { AttendanceBook } from '../../src/vendors/artemis/inventory/usage.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';

@@ -96,7 +96,7 @@ export async function startToy(settings = {}) {
       caller: (_, __, { principal }) => `${principal.id} as ${principal.role}`,
       contextNumber: (_, __, { number }) => number,
       echo: (_, { text }) => text,
-      compareBrokerXml: (_, { xml }) => xml.length,
+      compareBrokerXml: { resolve: (_, { xml }) => xml.length, extensions: { takesFile: true } },
       milliseconds: (_, { of }) => of,
       fail: (_, args) => fail(args.with),
     },

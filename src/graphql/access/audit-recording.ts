@@ -27,10 +27,7 @@ const COMMON =
   `acceptHazards acknowledgement after all backup broker buffer cursor deleteMessages digest dropBodies first
   force from headers id ifGeneration inactiveTimeout includeReplays jsonPaths kind mask maxAge maxBytes maxMessages
   maxUnacknowledged messageIds name node onDrift partial perSecond principal prune queue reason removeAt retention source
-  start tap through time to vhost
-  address adopt applyTo artemis destination exchange exclusive forwardingAddress match pattern priority rabbitmq routingType`.split(
-    /\s+/,
-  );
+  start tap through time to vhost`.split(/\s+/);
 
 function redacted(input: Input, fields: readonly Field[], recorded: readonly string[]): Input {
   const entries = Object.entries(input).map(([key, value]) => {

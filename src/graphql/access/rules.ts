@@ -8,8 +8,12 @@ import { narrow, OPEN_TO_NARROWED } from './narrowing.ts';
 type Resolver = GraphQLFieldResolver<unknown, Context>;
 
 /** The options that give a root field its rule, and say so in its description. */
-export function needs(role: Role, description: string): { description: string; extensions: { role: Role } } {
-  return { description: `${description}\n\nNeeds the role \`${role}\`.`, extensions: { role } };
+export function needs(
+  role: Role,
+  description: string,
+  extensions: object = {},
+): { description: string; extensions: { role: Role } } {
+  return { description: `${description}\n\nNeeds the role \`${role}\`.`, extensions: { ...extensions, role } };
 }
 
 function guarded(role: Role, coordinate: string, resolve: Resolver): Resolver {

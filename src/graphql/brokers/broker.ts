@@ -1,3 +1,5 @@
+import { scopeOf } from '../../access/grant.ts';
+import { whole } from '../../model/place.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { Inspection } from '../../port/fleet.ts';
 import { CAPABILITIES, type Capability, HEALTH_STATES, type Health, type NodeView } from '../../port/health.ts';
@@ -98,7 +100,8 @@ export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
     }),
     warnings: t.stringList({
       description: "Objects under this installation's prefix that have no record, and could not be swept.",
-      resolve: ({ name }, _args, { reconciler }) => reconciler.warnings(name),
+      resolve: ({ name }, _args, { reconciler, principal }) =>
+        scopeOf(principal).covers(whole(name)) ? reconciler.warnings(name) : [],
     }),
   }),
 });

@@ -1,19 +1,15 @@
 import type { ObjectFieldBuilder } from '@pothos/core';
+import type { Broker } from '../../port/broker.ts';
 import type { ClientKind } from '../../port/clients.ts';
-import type { ClientRow, Clients } from '../../queues/listing/clients.ts';
+import type { ClientRow } from '../../queues/listing/clients.ts';
 import { hasName, is, type NameFilter, type Optional } from '../../queues/listing/filters.ts';
-import { AddressType } from '../../vendors/artemis/graphql/address.ts';
-import { ArtemisBroker } from '../../vendors/artemis/graphql/broker.ts';
-import { RabbitMQBroker } from '../../vendors/rabbitmq/graphql/broker.ts';
-import { queues as rabbitQueues } from '../../vendors/rabbitmq/graphql/objects.ts';
 import { builder, entityId, type Types } from '../builder.ts';
-import { filteredListingOf } from '../paging/listing.ts';
-import { ArtemisQueue, QueueInterface, queueList } from '../queues/queue.ts';
+import { listingOf } from '../paging/listing.ts';
+import { QueueInterface, queueOf } from '../queues/queue.ts';
 import { following } from './live.ts';
 
 type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
 
-const LAGGING = "On RabbitMQ they come from the broker's statistics, which are some seconds behind.";
 const ARTEMIS_ONLY = 'Null on RabbitMQ.';
 const CONSUMER_COUNTERS = {
   deliveringCount: `Messages that it has, and has not yet acknowledged. ${ARTEMIS_ONLY}`,
@@ -23,7 +19,7 @@ const PRODUCER_COUNTERS = { messagesSent: 'Messages that it has sent.' };
 
 const ConnectionType = builder.objectRef<ClientRow<'connections'>>('ClientConnection');
 const ConsumerType = builder.objectRef<ClientRow<'consumers'>>('Consumer');
-const ProducerType = builder.objectRef<ClientRow<'producers'>>('Producer');
+export const ProducerType = builder.objectRef<ClientRow<'producers'>>('Producer');
 
 function commonFields<Row extends ClientRow<ClientKind>>(
   t: ObjectFieldBuilder<Types, Row>,
@@ -60,7 +56,7 @@ function attachedFields(t: ObjectFieldBuilder<Types, Attached>) {
   };
 }
 
-const connectionList = filteredListingOf<
+const connectionList = listingOf<
   ClientRow<'connections'>,
   NameFilter & Optional<{ user: string; clientId: string; protocol: string }>
 >(
@@ -80,11 +76,11 @@ const connectionList = filteredListingOf<
     is(filter.clientId, row.clientId) &&
     is(filter.protocol, row.protocol),
 );
-const consumerList = filteredListingOf<ClientRow<'consumers'>, NameFilter>(
+export const consumerList = listingOf<ClientRow<'consumers'>, NameFilter>(
   { kind: 'consumers', type: ConsumerType, counters: CONSUMER_COUNTERS },
   hasName,
 );
-const producerList = filteredListingOf<ClientRow<'producers'>, NameFilter>(
+export const producerList = listingOf<ClientRow<'producers'>, NameFilter>(
   { kind: 'producers', type: ProducerType, counters: PRODUCER_COUNTERS },
   hasName,
 );
@@ -117,9 +113,7 @@ ConsumerType.implement({
       type: QueueInterface,
       nullable: true,
       description: 'Its queue.',
-      resolve: following(async ({ vhost, queue: name }: ClientRow<'consumers'>, _args, { inventory, topology }) =>
-        vhost === null ? inventory.find('queues', name) : topology.find('queues', { vhost, name }),
-      ),
+      resolve: following((consumer: ClientRow<'consumers'>, _args, live) => queueOf(consumer, live)),
     }),
     filter: t.exposeString('filter', { nullable: true, description: 'It takes only messages that match.' }),
     browseOnly: t.exposeBoolean('browseOnly', { description: 'Whether it only looks at messages.' }),
@@ -144,43 +138,14 @@ ProducerType.implement({
       nullable: true,
       description: 'Where it sends. Null if each message names its own, as on RabbitMQ.',
     }),
-    queues: queueList(
-      t,
-      'The queues of its address; none without `addressName`.',
-      async ({ address, queue }, { links }) => {
-        const found = address === null ? { rows: [], unreadNodes: [] } : await links.queuesOf(address);
-        return { ...found, rows: found.rows.filter(({ name }) => is(queue, name)) };
-      },
-    ),
   }),
 });
 
-for (const type of [ArtemisBroker, RabbitMQBroker]) {
-  const note = type === RabbitMQBroker ? ` ${LAGGING}` : '';
+/** `note` ends each description. */
+export function addClientFields(type: PothosSchemaTypes.ObjectRef<Types, Broker>, note = ''): void {
   builder.objectFields(type, (t) => ({
     connections: connectionList(t, `Its clients' connections.${note}`, (_, { clients }) => clients.list('connections')),
     consumers: consumerList(t, `Its consumers.${note}`, (_, { clients }) => clients.list('consumers')),
     producers: producerList(t, `Its producers.${note}`, (_, { clients }) => clients.list('producers')),
   }));
 }
-
-const producersOf = (clients: Clients, address: string, queue: string | null = null) =>
-  clients.where('producers', 'address', address, (row) => queue === null || is(row.queue, queue));
-const NAMED_ONLY = 'Those that name an address for each message, or reach it by a divert, are not listed.';
-
-builder.objectFields(ArtemisQueue, (t) => ({
-  consumers: consumerList(t, 'Its consumers.', ({ name }, { clients }) => clients.where('consumers', 'queue', name)),
-  producers: producerList(t, `The producers on its address. ${NAMED_ONLY}`, ({ address, name }, { clients }) =>
-    producersOf(clients, address, name),
-  ),
-}));
-
-builder.objectField(AddressType, 'producers', (t) =>
-  producerList(t, `Its producers. ${NAMED_ONLY}`, ({ name }, { clients }) => producersOf(clients, name)),
-);
-
-builder.objectField(rabbitQueues.type, 'consumers', (t) =>
-  consumerList(t, `Its consumers. ${LAGGING}`, ({ vhost, name }, { clients }) =>
-    clients.where('consumers', 'queue', name, (row) => row.vhost === vhost),
-  ),
-);

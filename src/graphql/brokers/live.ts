@@ -1,9 +1,8 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import { scopeOf } from '../../access/grant.ts';
+import { type Scope, scopeOf } from '../../access/grant.ts';
+import type { Broker } from '../../port/broker.ts';
+import type { Inspection } from '../../port/fleet.ts';
 import { Clients } from '../../queues/listing/clients.ts';
-import { Inventory } from '../../vendors/artemis/inventory/inventory.ts';
-import { Links } from '../../vendors/artemis/inventory/links.ts';
-import { Topology } from '../../vendors/rabbitmq/topology/topology.ts';
 import { oncePerRequest } from '../access/scope.ts';
 import { MAX_RETURNED, nullingBudget } from '../budgets.ts';
 import type { Context } from '../context.ts';
@@ -11,9 +10,9 @@ import { inspect } from './broker.ts';
 
 /** A broker as one request sees it. */
 export interface Live {
-  inventory: Inventory;
-  links: Links;
-  topology: Topology;
+  broker: Broker;
+  inspection: Promise<Inspection>;
+  scope: Scope;
   clients: Clients;
   /** From budgets that all the brokers of the request share. False once either is spent. */
   spend(budget: 'returned' | 'searched', amount: number): boolean;
@@ -29,8 +28,6 @@ export const liveOn = oncePerRequest((name: string, context, info): Live => {
   const broker = context.fleet.require(name);
   const inspection = inspect(broker, context, info);
   const scope = scopeOf(context.principal);
-  const inventory = new Inventory(broker, inspection, scope);
-  const topology = new Topology(broker, inspection, scope);
   const clients = new Clients(broker, inspection, scope);
   const budgets = { returned: returnedOf(context, info), searched: searchedOf(context, info) };
   const spend: Live['spend'] = (budget, amount) => {
@@ -38,8 +35,17 @@ export const liveOn = oncePerRequest((name: string, context, info): Live => {
     budgets[budget].spend(amount);
     return true;
   };
-  return { inventory, links: new Links(inventory), topology, clients, spend };
+  return { broker, inspection, scope, clients, spend };
 });
+
+/** For a vendor's own view of a broker, which is made once in a request. */
+export function oncePerLive<View>(make: (live: Live) => View): (live: Live) => View {
+  const views = new WeakMap<Live, View>();
+  return (live) => {
+    if (!views.has(live)) views.set(live, make(live));
+    return views.get(live) as View;
+  };
+}
 
 /** The resolver of a field that leads to other objects. They count against the request's budget. */
 export function following<Parent extends { broker: string } | { name: string }, Args, Value>(

@@ -1,9 +1,7 @@
 import type { FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import type { GraphQLResolveInfo } from 'graphql';
-import type { Item, ItemKind, Listing } from '../../port/inventory.ts';
-import { type Filters, PASSES } from '../../queues/listing/filters.ts';
+import type { Item, Listing } from '../../port/inventory.ts';
 import { keyIn, type Order, sortedAfter } from '../../queues/listing/order.ts';
-import type { Row } from '../../vendors/artemis/inventory/inventory.ts';
 import { following, type Live } from '../brokers/live.ts';
 import { builder, describedEnum, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
@@ -70,14 +68,8 @@ export type ListingField<One, Filter> = <Parent extends { broker: string } | { n
   ) => Promise<Listing<One>>,
 ) => FieldRef<Types, unknown>;
 
-export function listingOf<Kind extends ItemKind>(
-  options: ListingOptions<Kind>,
-): ListingField<Row<Kind>, Filters[Kind]> {
-  return filteredListingOf<Row<Kind>, Filters[Kind]>(options, PASSES[options.kind]);
-}
-
 /** Declares the connection, filter and sort of one kind of object. The result makes a field that lists it. */
-export function filteredListingOf<One extends Item, Conditions>(
+export function listingOf<One extends Item, Conditions>(
   options: ListingOptions<string>,
   passes: (filter: Conditions, row: One) => boolean,
 ): ListingField<One, Conditions> {

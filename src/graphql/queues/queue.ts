@@ -1,21 +1,29 @@
-import {
-  ARTEMIS_QUEUE_COUNTERS,
-  type Item,
-  type Listed,
-  QUEUE_COUNTERS,
-  type QueueItem,
-} from '../../port/inventory.ts';
-import { RoutingType } from '../../vendors/artemis/graphql/address.ts';
-import { addListedFields, addOwnership, counterFields } from '../../vendors/artemis/graphql/listed.ts';
+import type { ConsumerItem } from '../../port/clients.ts';
+import { type Item, QUEUE_COUNTERS } from '../../port/inventory.ts';
+import type { Live } from '../brokers/live.ts';
 import { builder } from '../builder.ts';
-import { listingOf, UNREAD_NODES } from '../paging/listing.ts';
+import { UNREAD_NODES } from '../paging/listing.ts';
 import { OwnedResource } from '../resources/owned.ts';
+
+type Queue = Item & { broker: string };
+type FindQueue = (consumer: ConsumerItem, live: Live) => Promise<Queue | null>;
+
+/** By the kind of broker. */
+const queueTypes = new Map<string, { name: string; find: FindQueue }>();
+
+/** Names a vendor's type that implements `Queue`, and how to find the one that a consumer takes from. */
+export function addQueueType(kind: string, { name }: { name: string }, find: FindQueue): void {
+  queueTypes.set(kind, { name, find });
+}
+
+export const queueOf: FindQueue = async (consumer, live) =>
+  queueTypes.get(live.broker.kind)?.find(consumer, live) ?? null;
 
 export const DURABLE = 'Whether it outlives a restart of the broker.';
 
-export const QueueInterface = builder.interfaceRef<Item>('Queue').implement({
+export const QueueInterface = builder.interfaceRef<Queue>('Queue').implement({
   description: 'A queue, as far as brokers of every kind have it.',
-  resolveType: (queue) => ('vhost' in queue ? 'RabbitMQQueue' : 'ArtemisQueue'),
+  resolveType: ({ broker }, { fleet }) => queueTypes.get(fleet.require(broker).kind)?.name,
   fields: (t) => ({
     id: t.id({ description: 'Opaque and unique.' }),
     name: t.string({ description: 'Its name on the broker.' }),
@@ -34,51 +42,5 @@ export const QueueInterface = builder.interfaceRef<Item>('Queue').implement({
     nodes: t.stringList({ description: 'The active nodes that have it.' }),
     unreadNodes: t.stringList({ description: UNREAD_NODES }),
     ownership: t.field({ type: OwnedResource, nullable: true, description: "Tapline's record, if there is one." }),
-  }),
-});
-
-export const ArtemisQueue = builder
-  .objectRef<Listed<QueueItem>>('ArtemisQueue')
-  .implement({ description: 'A queue of an Artemis address.', interfaces: [QueueInterface] });
-
-addListedFields<QueueItem>(ArtemisQueue, (t) => ({
-  addressName: t.exposeString('address', { description: "Its address's name." }),
-  routingType: t.expose('routingType', { type: RoutingType, description: 'How its address hands messages to it.' }),
-  filter: t.exposeString('filter', { nullable: true, description: 'It takes only messages that match.' }),
-  durable: t.exposeBoolean('durable', { description: DURABLE }),
-  temporary: t.exposeBoolean('temporary', { description: "Whether it ends with a client's connection." }),
-  autoDelete: t.exposeBoolean('autoDelete', { description: 'Whether the broker deletes it once it is unused.' }),
-  internal: t.exposeBoolean('internal', { description: 'Whether the broker has it for its own use.' }),
-  exclusive: t.exposeBoolean('exclusive', { description: 'Whether one consumer at a time gets all its messages.' }),
-  paused: t.exposeBoolean('paused', { description: 'Whether delivery is paused.' }),
-  enabled: t.exposeBoolean('enabled', { description: 'Whether messages are routed to it.' }),
-  purgeOnNoConsumers: t.exposeBoolean('purgeOnNoConsumers', {
-    description: 'Whether it drops its messages while it has no consumer.',
-  }),
-  lastValueKey: t.exposeString('lastValueKey', {
-    nullable: true,
-    description: 'It keeps only the last message for each value of this property.',
-  }),
-  maxConsumers: t.exposeInt('maxConsumers', { nullable: true, description: 'Null for any number.' }),
-  ringSize: t.expose('ringSize', {
-    type: 'BigInt',
-    nullable: true,
-    description: 'Past this many messages it drops the oldest; null if it never does.',
-  }),
-  ...counterFields(t, ARTEMIS_QUEUE_COUNTERS),
-}));
-addOwnership(ArtemisQueue, 'QUEUE');
-
-export const queueList = listingOf({
-  kind: 'queues',
-  type: ArtemisQueue,
-  counters: ARTEMIS_QUEUE_COUNTERS,
-  filters: (t) => ({
-    address: t.string({ description: "Its address's whole name." }),
-    routingType: t.field({ type: RoutingType, description: 'Its routing type.' }),
-    durable: t.boolean({ description: DURABLE }),
-    internal: t.boolean({ description: 'Whether the broker has it for its own use.' }),
-    hasConsumers: t.boolean({ description: 'Whether it has a consumer on any node.' }),
-    minMessageCount: t.field({ type: 'BigInt', description: 'The least `messageCount`.' }),
   }),
 });

@@ -1,14 +1,14 @@
 import { REPLAY_HEADERS, REPLAY_STATES, type Replay } from '../../model/replay.ts';
-import { nameOf } from '../../port/sending.ts';
 import { MAX_REPLAYED, RATES } from '../../queues/replay/replays.ts';
 import { DEFAULT_CAP } from '../../queues/selection.ts';
+import { factsOf } from '../../queues/sending/destination.ts';
 import { needs } from '../access/rules.ts';
 import { walksOf } from '../budgets.ts';
 import { builder, describedEnum } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { MessageFilterInputType } from '../messages/filter.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
-import { DestinationInput, SENDING_NODE } from './send.ts';
+import { destinationInput, SENDING_NODE } from './send.ts';
 
 const ReplayState = describedEnum('ReplayState', 'How far a replay is.', REPLAY_STATES);
 
@@ -27,16 +27,19 @@ const ReplayType = builder.objectRef<Replay>('Replay').implement({
     perSecond: t.exposeFloat('perSecond', { description: 'The most messages that it sends in a second.' }),
     broker: t.exposeString('broker', { description: 'The broker that it sends to.' }),
     node: t.exposeString('node', { description: 'The node that it sends through.' }),
-    address: t.string({ description: 'The address or exchange.', resolve: ({ destination }) => nameOf(destination) }),
+    address: t.string({
+      description: 'The address or exchange.',
+      resolve: ({ destination }) => factsOf(destination).name,
+    }),
     vhost: t.string({
       nullable: true,
       description: "The exchange's vhost.",
-      resolve: ({ destination }) => destination.rabbitmq?.vhost,
+      resolve: ({ destination }) => factsOf(destination).vhost,
     }),
     routingKey: t.string({
       nullable: true,
       description: 'The key that all its messages get, if they do not keep their own.',
-      resolve: ({ destination }) => destination.rabbitmq?.routingKey,
+      resolve: ({ destination }) => factsOf(destination).routingKey,
     }),
     startedAt: t.expose('startedAt', { type: 'DateTime', description: 'When it started.' }),
     startedBy: t.exposeString('startedBy', { description: 'Who started it.' }),
@@ -61,7 +64,7 @@ mutation('replayMessages', {
       filter: t.field({ type: MessageFilterInputType, description: 'Only the messages that match.' }),
       broker: t.string({ description: "The tap's own unless given, and of the same kind." }),
       node: t.string({ description: SENDING_NODE }),
-      to: t.field({ type: DestinationInput, description: 'The tapped address or exchange unless given.' }),
+      to: t.field({ type: destinationInput.type, description: 'The tapped address or exchange unless given.' }),
       perSecond: t.float({
         description: `At most: from ${RATES.least} to ${RATES.most}, and ${RATES.usual} unless given.`,
       }),

@@ -1,37 +1,12 @@
 import { TEXT_PROPERTIES } from '../../queues/sending/compose.ts';
-import { RoutingType } from '../../vendors/artemis/graphql/address.ts';
-import { builder } from '../builder.ts';
+import { builder, vendorInput } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { HeaderTypeEnum } from '../messages/message.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 
 export const SENDING_NODE = 'The node to send through; unless given, the first active one that has the destination.';
 
-const ArtemisDestination = builder.inputType('ArtemisDestinationInput', {
-  description: 'An Artemis address.',
-  fields: (t) => ({
-    address: t.string({ required: true, description: 'It must exist.' }),
-    routingType: t.field({ type: RoutingType, description: 'Needed if the address has both.' }),
-  }),
-});
-
-const RabbitDestination = builder.inputType('RabbitMQDestinationInput', {
-  description: 'A RabbitMQ exchange.',
-  fields: (t) => ({
-    vhost: t.string({ description: 'Its vhost; `/` unless given.' }),
-    exchange: t.string({ required: true, description: 'Empty for the default exchange, whose key names a queue.' }),
-    routingKey: t.string({ description: "Unless given, empty; in a replay, each message's own." }),
-  }),
-});
-
-export const DestinationInput = builder.inputType('DestinationInput', {
-  description: 'Where to send.',
-  isOneOf: true,
-  fields: (t) => ({
-    artemis: t.field({ type: ArtemisDestination, description: 'On an Artemis broker.' }),
-    rabbitmq: t.field({ type: RabbitDestination, description: 'On a RabbitMQ broker.' }),
-  }),
-});
+export const destinationInput = vendorInput('DestinationInput', 'Where to send.');
 
 const BodyInput = builder.inputType('BodyInput', {
   description: 'A body to send.',
@@ -73,7 +48,7 @@ mutation('sendMessage', {
     fields: (t) => ({
       broker: t.string({ required: true, description: "The broker's name." }),
       node: t.string({ description: SENDING_NODE }),
-      to: t.field({ type: DestinationInput, required: true, description: 'Where to.' }),
+      to: t.field({ type: destinationInput.type, required: true, description: 'Where to.' }),
       message: t.field({ type: MessageInput, required: true, description: 'What.' }),
       acceptHazards: guardFields(t).acceptHazards,
     }),

@@ -24,6 +24,7 @@ mutation('release', {
   description:
     'Forgets a divert, setting, exchange binding or policy, and leaves it on the broker. A security setting takes the role `admin`.',
   argument: 'What to release.',
+  takesFile: true,
   input: {
     description: 'What Tapline is to stop owning.',
     fields: (t) => ({

@@ -1,13 +1,11 @@
 import type { Scope } from '../../access/grant.ts';
-import { onArtemis } from '../../access/places.ts';
 import { Failure } from '../../model/failure.ts';
 import { remember } from '../../model/memo.ts';
-import { whole } from '../../model/place.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { ClientItems, ClientKind } from '../../port/clients.ts';
 import { activeNodes, type Inspection } from '../../port/fleet.ts';
 import type { Listing } from '../../port/inventory.ts';
-import { indexBy } from './address-index.ts';
+import { indexBy } from './index-by.ts';
 import { askEach, isUnread } from './nodes.ts';
 
 /** `key` and `connectionKey` are unique on the broker, over all its nodes. */
@@ -73,10 +71,7 @@ export class Clients {
     return rows.filter((row) => inUse.has(row.key) || this.#covers(row));
   }
 
-  #covers(row: AnyRow): boolean {
-    const { broker, vhost } = row;
-    const name = 'queue' in row ? (vhost === null ? row.address : row.queue) : null;
-    if (name === null) return this.#scope.covers(whole(broker, vhost));
-    return this.#scope.covers(vhost === null ? onArtemis(broker, name) : { broker, vhost, names: [name] });
+  #covers({ broker, vhost, placeName }: AnyRow): boolean {
+    return this.#scope.covers({ broker, vhost, names: typeof placeName === 'string' ? [placeName] : 'ALL' });
   }
 }

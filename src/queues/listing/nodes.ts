@@ -3,7 +3,11 @@ import type { Maybe } from '../../model/input.ts';
 import type { Broker } from '../../port/broker.ts';
 import { activeNodes, type Fleet, type Inspection } from '../../port/fleet.ts';
 import type { NodeView } from '../../port/health.ts';
-import type { NodeAnswer } from './merge.ts';
+
+export interface NodeAnswer<Value> {
+  node: string;
+  value: Value;
+}
 
 export const quoted = (names: readonly string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
 
@@ -21,7 +25,7 @@ export async function askEach<Value>(
   return answers;
 }
 
-/** It did not answer, and no active node stands for it, as the other of a pair or any of a RabbitMQ cluster does. */
+/** It did not answer, and no active node stands for it, as the other of a pair does, or any of a cluster with one state. */
 export function isUnread({ active, identity }: NodeView, { nodes }: Inspection): boolean {
   return active === null && !nodes.some((other) => other.active && other.identity === identity);
 }

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { Scope } from '../../access/grant.ts';
-import { placeOfDestination } from '../../access/places.ts';
 import { filterFrom, type MessageFilterInput } from '../../message/filter/filter.ts';
 import { requireAccepted } from '../../model/confirmation.ts';
 import { Failure } from '../../model/failure.ts';
@@ -12,12 +11,18 @@ import { randomId } from '../../model/random-id.ts';
 import type { Replay } from '../../model/replay.ts';
 import type { Tap } from '../../model/resource.ts';
 import { placeOfResource, sourceAddress } from '../../port/registry.ts';
-import { nameOf } from '../../port/sending.ts';
 import type { Plan } from '../../port/steps.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import type { ReplayOfTap } from '../../store/replays.ts';
 import { capFrom } from '../selection.ts';
-import { type DestinationInput, destinationFrom, planOfSending, routeTo } from '../sending/outlet.ts';
+import {
+  type DestinationInput,
+  destinationFrom,
+  factsOf,
+  placeOfDestination,
+  vendorKindOf,
+} from '../sending/destination.ts';
+import { planOfSending, routeTo } from '../sending/outlet.ts';
 import { type RangeInput, rangeOf } from './range.ts';
 import { Run, type RunParts } from './run.ts';
 import { countRange, type Order, type RangeCount } from './sort-out.ts';
@@ -123,17 +128,15 @@ export class Replays {
     }
     const range = await rangeOf(logs, tap, input, filterFrom(input.filter));
     const destination = destinationFrom(input.to ?? tap.spec.source);
-    if (Boolean(destination.artemis) !== Boolean(tap.spec.source.artemis)) {
+    if (vendorKindOf(destination) !== vendorKindOf(tap.spec.source)) {
       throw invalid('to', "must be on the same kind of broker as the tap, whose messages have that kind's types");
     }
     const broker = input.broker ?? tap.broker;
     const route = await routeTo(fleet, this.#scope, { broker, node: input.node }, destination);
     const order = { range, route, includesReplays: input.includeReplays === true };
     const found = await countRange(logs, order, maxMessages);
-    const isSource =
-      broker === tap.broker &&
-      nameOf(destination) === sourceAddress(tap.spec) &&
-      destination.rabbitmq?.vhost === tap.spec.source.rabbitmq?.vhost;
+    const { name, vhost } = factsOf(destination);
+    const isSource = broker === tap.broker && name === sourceAddress(tap.spec) && vhost === placeOfResource(tap).vhost;
     const again = isSource
       ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.outlet.unreached ?? ''}`.trim())]
       : [];

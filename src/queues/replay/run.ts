@@ -4,10 +4,11 @@ import type { LoggedMessage } from '../../model/log.ts';
 import { counted } from '../../model/plural.ts';
 import type { Replay, ReplayEnding, ReplayProgress } from '../../model/replay.ts';
 import { pause } from '../../model/waiting.ts';
-import { describeDestination, InDoubt, type Sender } from '../../port/sending.ts';
+import { InDoubt, type Sender } from '../../port/sending.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import type { ReplayRecords } from '../../store/replays.ts';
 import { type OperateParts, writerTo } from '../parts.ts';
+import { factsOf } from '../sending/destination.ts';
 import { type Logs, stretchesOf } from './range.ts';
 import { asReplay, type Order, verdictOn } from './sort-out.ts';
 
@@ -50,7 +51,7 @@ export class Run {
       detail: 'Its gateway stopped. Nothing after `cursor` was sent.',
     };
     try {
-      const step = `replay ${id}: send up to ${counted(total, 'message')} to ${describeDestination(destination)}`;
+      const step = `replay ${id}: send up to ${counted(total, 'message')} to ${factsOf(destination).description}`;
       const write = writerTo(this.#parts, broker, node, startedBy);
       await write(step, async () => {
         const sender = await this.#order.route.outlet.open();

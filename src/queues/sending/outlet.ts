@@ -1,35 +1,21 @@
 import type { Scope } from '../../access/grant.ts';
-import { placeOfDestination } from '../../access/places.ts';
-import { fleetWithin } from '../../access/views.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Hazard } from '../../model/hazard.ts';
-import { checkText, type Maybe } from '../../model/input.ts';
+import type { Maybe } from '../../model/input.ts';
 import { counted } from '../../model/plural.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { Fleet } from '../../port/fleet.ts';
-import type { RoutingType } from '../../port/inventory.ts';
 import type { MessageTally } from '../../port/queues.ts';
-import { type Destination, nameOf, type Outlet, type SendingFacet } from '../../port/sending.ts';
+import type { Destination, Outlet, SendingFacet } from '../../port/sending.ts';
 import type { Plan } from '../../port/steps.ts';
 import { nodesToAsk, quoted } from '../listing/nodes.ts';
-
-export interface DestinationInput {
-  artemis?: Maybe<{ address: string; routingType?: Maybe<RoutingType> }>;
-  rabbitmq?: Maybe<{ vhost?: Maybe<string>; exchange: string; routingKey?: Maybe<string> }>;
-}
+import { factsOf, placeOfDestination } from './destination.ts';
 
 export interface Route extends Pick<SendingFacet, 'steers'> {
   broker: Broker;
   node: string;
   destination: Destination;
   outlet: Outlet;
-}
-
-export function destinationFrom({ artemis, rabbitmq }: DestinationInput): Destination {
-  if (artemis) return { artemis: { address: artemis.address, routingType: artemis.routingType ?? null } };
-  const { vhost, exchange = '', routingKey } = rabbitmq ?? {};
-  for (const [key, text] of Object.entries({ vhost, exchange, routingKey })) checkText(`to.rabbitmq.${key}`, text);
-  return { rabbitmq: { vhost: vhost ?? '/', exchange, routingKey: routingKey ?? null } };
 }
 
 /** On the first node that has the destination. It changes nothing. */
@@ -39,7 +25,7 @@ export async function routeTo(
   { broker: name, node: wanted }: { broker: string; node?: Maybe<string> },
   destination: Destination,
 ): Promise<Route> {
-  const broker = fleetWithin(fleet, scope).require(name);
+  const broker = fleet.within(scope).require(name);
   const { sending } = broker;
   if (!sending) throw new Failure('UNSUPPORTED', 'Tapline cannot send to this broker.', { field: 'broker' });
   scope.require(placeOfDestination(name, destination), 'this destination');
@@ -48,7 +34,8 @@ export async function routeTo(
     const outlet = await sending.outlet(node, destination);
     if (outlet) return { broker, node, destination, outlet, steers: sending.steers };
   }
-  const message = `Node ${quoted(nodes)} has no ${destination.artemis ? 'address' : 'exchange'} ${quoted([nameOf(destination)])}. Tapline makes none for a send.`;
+  const facts = factsOf(destination);
+  const message = `Node ${quoted(nodes)} has no ${facts.kind.toLowerCase()} ${quoted([facts.name])}. Tapline makes none for a send.`;
   throw new Failure('NOT_FOUND', message, { field: 'to' });
 }
 
@@ -57,8 +44,7 @@ export function planOfSending(
   counts: Pick<MessageTally, 'count' | 'matched' | 'skipped'>,
   hazards: Hazard[],
 ): Plan {
-  const [name, { count }] = [nameOf(destination), counts];
-  const kind = destination.artemis ? 'ADDRESS' : 'EXCHANGE';
+  const [{ kind, name }, { count }] = [factsOf(destination), counts];
   const description = `Send ${counted(count, 'message')} to ${name || 'the default exchange'} on node ${node}`;
   return {
     steps: count > 0 ? [{ action: 'update', kind, name, node, description }] : [],

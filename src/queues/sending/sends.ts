@@ -1,16 +1,17 @@
-import { outsideGrant, Scope } from '../../access/grant.ts';
+import { Scope } from '../../access/grant.ts';
 import { requireAccepted } from '../../model/confirmation.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Hazard, HazardCode } from '../../model/hazard.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Message } from '../../model/message.ts';
 import type { Principal } from '../../model/principal.ts';
-import { describeDestination, InDoubt } from '../../port/sending.ts';
+import { InDoubt } from '../../port/sending.ts';
 import type { Plan } from '../../port/steps.ts';
 import { quoted } from '../listing/nodes.ts';
 import { type OperateParts, writerTo } from '../parts.ts';
 import { composed, type MessageInput } from './compose.ts';
-import { type DestinationInput, destinationFrom, planOfSending, type Route, routeTo } from './outlet.ts';
+import { type DestinationInput, destinationFrom, factsOf } from './destination.ts';
+import { planOfSending, type Route, routeTo } from './outlet.ts';
 
 export interface SendInput {
   broker: string;
@@ -50,7 +51,7 @@ export class Sends {
     const { node, outlet, destination } = await this.#route(input, message);
     requireAccepted(outlet.hazards, input.acceptHazards ?? []);
     const write = writerTo(this.#parts, input.broker, node, actor);
-    await write(`send a message to ${describeDestination(destination)}`, async () => {
+    await write(`send a message to ${factsOf(destination).description}`, async () => {
       const sender = await outlet.open();
       const [failure] = await sender.send([message]).finally(sender.close);
       if (!failure) return;
@@ -68,7 +69,8 @@ export class Sends {
     if (obstacle) throw new Failure('INVALID_INPUT', obstacle, { field: 'message' });
     // Such a header can lead the message to a queue outside the grant.
     const steering = message.envelope.headers.find(({ name }) => route.steers(name));
-    if (steering && !this.#scope.hasEveryName) throw outsideGrant(`sending the header ${quoted([steering.name])}`);
+    if (steering && !this.#scope.hasEveryName)
+      throw this.#scope.refusal(`sending the header ${quoted([steering.name])}`);
     return route;
   }
 }

@@ -15,14 +15,14 @@ import { isPlaced } from '../owned.ts';
 import { planSteps } from '../plan.ts';
 import { distinctHazards } from '../status/status.ts';
 import { type ChangesParts, claimed, describeUndoing, type Installed } from './changes.ts';
-import type { RoutingInput } from './input.ts';
 import {
   partsWithin,
   requireNameWithin,
   requireRecordWithin,
   requireRunningWithin,
   requireSpecWithin,
-} from './narrowed.ts';
+} from './grant-checks.ts';
+import type { RoutingInput } from './input.ts';
 import { preflight, usableFacet } from './preflight.ts';
 import { type Draft, draftOf } from './record.ts';
 import { asRemoved } from './removal.ts';

@@ -7,14 +7,14 @@ import { resourceKind } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import type { ResourceRecords } from '../../store/resources/resources.ts';
 import { Changes, type ChangesParts, type Installed } from './changes.ts';
-import type { Guards, Wish } from './input.ts';
 import {
   partsWithin,
   requireNameWithin,
   requireRecordWithin,
   requireRunningWithin,
   requireSpecWithin,
-} from './narrowed.ts';
+} from './grant-checks.ts';
+import type { Guards, Wish } from './input.ts';
 import { checkGeneration, type Draft, draftOf } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 

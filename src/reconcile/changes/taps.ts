@@ -1,15 +1,14 @@
 import { Scope } from '../../access/grant.ts';
-import { UNLIMITED } from '../../access/views.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Hazard } from '../../model/hazard.ts';
 import type { Principal } from '../../model/principal.ts';
 import type { Tap } from '../../model/resource.ts';
-import { type TapSpec } from '../../model/tap.ts';
-import { placeOfResource, sourceOf } from '../../port/registry.ts';
+import type { TapSpec } from '../../model/tap.ts';
+import { sourceOf } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import type { TapQuery } from '../../store/resources/resources.ts';
 import { Changes, type ChangesParts } from './changes.ts';
-import { partsWithin, requireRecordWithin, requireSpecWithin } from './narrowed.ts';
+import { partsWithin, requireRecordWithin, requireSpecWithin } from './grant-checks.ts';
 import { checkGeneration, type Draft, draftOf, RESOURCE_ID_LENGTH } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 import { type InstallTapInput, type RemoveTapInput, tapSpecFrom } from './tap-input.ts';
@@ -56,7 +55,7 @@ export class Taps {
 
   async find(name: string): Promise<Tap | null> {
     const tap = await this.#parts.records.tap(name);
-    return tap && this.#covers(tap) ? tap : null;
+    return tap && this.#scope.coversResource(tap) ? tap : null;
   }
 
   async require(name: string, field: string): Promise<Tap> {
@@ -67,20 +66,16 @@ export class Taps {
     });
   }
 
-  async list(query: TapQuery): Promise<Tap[]> {
-    const { records } = this.#parts;
-    if (!this.#scope.isNarrowed) return records.taps(query);
-    const all = await records.taps({ ...query, limit: UNLIMITED });
-    return all.filter((tap) => this.#covers(tap)).slice(0, query.limit);
+  list(query: TapQuery): Promise<Tap[]> {
+    const read = (limit: number): Promise<Tap[]> => this.#parts.records.taps({ ...query, limit });
+    return this.#scope.list(read, (tap) => this.#scope.coversResource(tap), query.limit);
   }
 
-  async ids(): Promise<Set<string>> {
-    return new Set((await this.list({ limit: UNLIMITED })).map(({ id }) => id));
-  }
-
-  async count(broker: string | undefined): Promise<number> {
-    if (this.#scope.isNarrowed) return (await this.list({ broker, limit: UNLIMITED })).length;
-    return this.#parts.records.countTaps(broker);
+  count(broker: string | undefined): Promise<number> {
+    return this.#scope.count(
+      (limit) => this.list({ broker, limit }),
+      () => this.#parts.records.countTaps(broker),
+    );
   }
 
   async planInstall(input: InstallTapInput, actor: Principal): Promise<Plan> {
@@ -111,10 +106,6 @@ export class Taps {
       throw new Failure('CONFLICT', 'Another tap took this name just now. Read it, then retry.');
     };
     return { ...(await this.#changes.remove(broker, draft, actor)), tap: await this.find(input.name) };
-  }
-
-  #covers(tap: Tap): boolean {
-    return this.#scope.covers(placeOfResource(tap));
   }
 
   /** Names are shared by all callers, so a change has to see the taps that its caller cannot. */

@@ -1,3 +1,4 @@
+import { Scope } from '../../access/grant.ts';
 import type { Peers } from '../../model/peers.ts';
 import type { Resource } from '../../model/resource.ts';
 import { Alarm, stoppable } from '../../model/waiting.ts';
@@ -43,8 +44,12 @@ export class StatusFeed {
     tellPeers(this.#peers, change);
   }
 
-  open(filter: OwnedFilter, startsWithAll: boolean): AsyncIterableIterator<StatusChange> {
-    return stoppable((signal) => this.#stream(filter, startsWithAll, signal));
+  within(scope: Scope): Pick<StatusFeed, 'open'> {
+    return { open: (filter, startsWithAll) => this.open(filter, startsWithAll, scope) };
+  }
+
+  open(filter: OwnedFilter, startsWithAll: boolean, scope = Scope.EVERYTHING): AsyncIterableIterator<StatusChange> {
+    return stoppable((signal) => this.#stream(filter, startsWithAll, scope, signal));
   }
 
   #show(change: StatusChange): void {
@@ -55,7 +60,12 @@ export class StatusFeed {
     }
   }
 
-  async *#stream(filter: OwnedFilter, startsWithAll: boolean, signal: AbortSignal): AsyncGenerator<StatusChange, void> {
+  async *#stream(
+    filter: OwnedFilter,
+    startsWithAll: boolean,
+    scope: Scope,
+    signal: AbortSignal,
+  ): AsyncGenerator<StatusChange, void> {
     const listener: Listener = { filter, waiting: new Map(), alarm: new Alarm() };
     const { waiting, alarm } = listener;
     this.#listeners.add(listener);
@@ -69,7 +79,7 @@ export class StatusFeed {
       while (!signal.aborted) {
         for (const [id, change] of waiting) {
           waiting.delete(id);
-          yield change;
+          if (scope.coversResource(change.resource)) yield change;
         }
         await alarm.wait(IDLE_MS, signal);
       }

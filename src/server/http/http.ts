@@ -43,7 +43,7 @@ const TOO_LARGE: HttpAdvice = { status: 413 };
 /** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
 export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
   const { operations, admission, transfers, limits, logger, closing } = options;
-  const bodies = new LargeBodies(limits);
+  const bodies = new LargeBodies(limits, operations.schema);
   const large = new WeakSet<IncomingMessage>();
   const callers = new WeakMap<IncomingMessage, Caller>();
 

@@ -1,15 +1,13 @@
 import type { IncomingMessage } from 'node:http';
+import type { GraphQLSchema } from 'graphql';
 import { Failure } from '../../model/failure.ts';
+import { MAX_FILE_BYTES } from '../../model/input.ts';
 import type { LimitSettings } from '../../model/settings.ts';
-import { MAX_FILE_BYTES } from '../../vendors/artemis/comparison/model.ts';
 import { limitExceeded } from '../guards/limits.ts';
 import type { Hold } from './transfers.ts';
 
-// A broker.xml may be far larger than any other request. Which operation a body holds shows only once it is read, so
+// A broker's file may be far larger than any other request. Which operation a body holds shows only once it is read, so
 // bodies past `maxRequestBytes` are read, and refused unless they turn out to carry a file.
-
-/** The root fields that take a file. */
-const FILE_FIELDS = new Set(['compareBrokerXml', 'release']);
 
 /** JSON's escapes can make a file's text three times as long. */
 const MAX_FILE_REQUEST_BYTES = 3 * MAX_FILE_BYTES;
@@ -42,9 +40,15 @@ export async function readBody(
 
 export class LargeBodies {
   readonly #limits: LimitSettings;
+  /** The root fields that have the extension `takesFile`. */
+  readonly #fileFields: Set<string | null>;
 
-  constructor(limits: LimitSettings) {
+  constructor(limits: LimitSettings, schema: GraphQLSchema) {
+    const fields = [schema.getQueryType(), schema.getMutationType()].flatMap((root) =>
+      Object.values(root?.getFields() ?? {}),
+    );
     this.#limits = limits;
+    this.#fileFields = new Set(fields.filter(({ extensions }) => extensions.takesFile).map(({ name }) => name));
   }
 
   async read(request: IncomingMessage, hold: Hold): Promise<{ bytes: Buffer<ArrayBuffer>; isLarge: boolean }> {
@@ -62,7 +66,7 @@ export class LargeBodies {
   /** Null stands for a fragment, whose fields are not looked into. */
   requireFileFields(rootFields: readonly (string | null)[]): void {
     const fields = rootFields.filter((field) => field !== '__typename');
-    if (fields.length === 0 || !fields.every((field) => FILE_FIELDS.has(field ?? ''))) throw this.#tooLarge();
+    if (fields.length === 0 || !fields.every((field) => this.#fileFields.has(field))) throw this.#tooLarge();
   }
 
   #tooLarge(): Failure {

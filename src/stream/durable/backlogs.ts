@@ -1,3 +1,4 @@
+import { Scope } from '../../access/grant.ts';
 import { hasRole } from '../../access/roles.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
@@ -37,23 +38,33 @@ export function backlogOf(
 export class Backlogs {
   readonly #store: Store;
   readonly #uptime: Uptime;
+  readonly #scope: Scope;
 
-  constructor(store: Store, uptime: Uptime) {
+  constructor(store: Store, uptime: Uptime, scope = Scope.EVERYTHING) {
     this.#store = store;
     this.#uptime = uptime;
+    this.#scope = scope;
+  }
+
+  within(scope: Scope): Backlogs {
+    return new Backlogs(this.#store, this.#uptime, scope);
   }
 
   /** The text from which `list` goes on. */
   keyOf = ({ id, name }: Subscription): string => id + name;
 
-  list(query: SubscriptionQuery, afterKey: string | undefined, limit: number): Promise<Subscription[]> {
+  async list(query: SubscriptionQuery, afterKey: string | undefined, limit: number): Promise<Subscription[]> {
     const after =
       afterKey === undefined ? undefined : { id: afterKey.slice(0, ID_LENGTH), name: afterKey.slice(ID_LENGTH) };
-    return this.#store.subscriptions.list(query, after, limit);
+    const read = (most: number): Promise<Subscription[]> => this.#store.subscriptions.list(query, after, most);
+    // A query that names a tap got it from `Taps`, within the same scope.
+    const ids = query.tapId ? undefined : await this.#scope.tapIds(this.#store.resources);
+    return ids ? this.#scope.list(read, ({ tapId }) => ids.has(tapId), limit) : read(limit);
   }
 
   count(query: SubscriptionQuery): Promise<number> {
-    return this.#store.subscriptions.count(query);
+    const countAll = (): Promise<number> => this.#store.subscriptions.count(query);
+    return query.tapId ? countAll() : this.#scope.count((limit) => this.list(query, undefined, limit), countAll);
   }
 
   /** Null if the tap was deleted just now. */

@@ -1,3 +1,4 @@
+import { Scope } from '../../access/grant.ts';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Tap } from '../../model/resource.ts';
@@ -19,9 +20,15 @@ export interface HistoryRequest extends Omit<SearchRequest, 'after' | 'before'> 
 /** Finds what the store holds. */
 export class History {
   readonly #store: Store;
+  readonly #scope: Scope;
 
-  constructor(store: Store) {
+  constructor(store: Store, scope = Scope.EVERYTHING) {
     this.#store = store;
+    this.#scope = scope;
+  }
+
+  within(scope: Scope): History {
+    return new History(this.#store, scope);
   }
 
   page(request: HistoryRequest, limits: SearchLimits): Promise<HistoryPage> {
@@ -39,8 +46,9 @@ export class History {
     return this.page({ tap, after, before, filter, isBackward: false, size: FETCH_LIMITS.entries }, new SearchLimits());
   }
 
-  byId(request: IdRequest, limits: SearchLimits): Promise<IdPage> {
-    return limits.serially(() => findById(this.#store, request, limits));
+  async byId(request: IdRequest, limits: SearchLimits): Promise<IdPage> {
+    const ids = await this.#scope.tapIds(this.#store.resources);
+    return limits.serially(() => findById(this.#store, ids ? { ...request, tapIds: [...ids] } : request, limits));
   }
 
   async countGaps(tap: Tap): Promise<number> {

@@ -6,11 +6,18 @@ import { diagnoseArtemis } from './doctor/checks.ts';
 import { HAZARDS } from './hazard-codes.ts';
 import { resourceKinds } from './routing/kinds.ts';
 import type { Routing } from './routing/model.ts';
+import { type ArtemisDestination, destination } from './sending/destination.ts';
 import { type ArtemisSource, tapSource } from './taps/source.ts';
 
 declare module '../../model/vendor-types.ts' {
   interface VendorTypes {
-    artemis: { hazard: keyof typeof HAZARDS; objectKind: 'ADDRESS'; resource: Routing; tapSource: ArtemisSource };
+    artemis: {
+      hazard: keyof typeof HAZARDS;
+      objectKind: 'ADDRESS';
+      resource: Routing;
+      tapSource: ArtemisSource;
+      destination: ArtemisDestination;
+    };
   }
 }
 
@@ -26,6 +33,12 @@ export const artemis: Vendor<ArtemisSettings> = {
   objectKinds: { ADDRESS: 'An Artemis address.' },
   resourceKinds,
   tapSource,
+  destination,
+  grants: {
+    hasVhosts: false,
+    ownHazards: ['LOCKS_OUT_ROLES', 'GRANT_WIDENED'],
+    addressFields: ['address', 'forwardingAddress'],
+  },
   backupFormat: artemisFormat,
   loadApi: () => import('./graphql/index.ts'),
 };

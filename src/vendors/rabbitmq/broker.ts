@@ -12,8 +12,17 @@ import { rabbitSending } from './sending/facet.ts';
 import { rabbitTaps } from './taps/facet.ts';
 import { rabbitClients } from './topology/clients.ts';
 import { rabbitTopology } from './topology/facet.ts';
+import type { TopologyFacet } from './topology/model.ts';
 
-export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, meters?: Meters): Broker {
+export interface RabbitBroker extends Broker {
+  readonly topology: TopologyFacet;
+}
+
+export function isRabbit(broker: Broker): broker is RabbitBroker {
+  return broker.kind === 'RABBITMQ';
+}
+
+export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, meters?: Meters): RabbitBroker {
   const nodes = settings.nodes.map(
     (node) => new RabbitNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
   );

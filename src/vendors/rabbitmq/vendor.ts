@@ -5,6 +5,7 @@ import { diagnoseRabbitMq } from './doctor/checks.ts';
 import { HAZARDS } from './hazard-codes.ts';
 import { resourceKinds } from './routing/kinds.ts';
 import type { RabbitRouting } from './routing/model.ts';
+import { destination, type RabbitDestination } from './sending/destination.ts';
 import { type RabbitSource, tapSource } from './taps/spec.ts';
 
 declare module '../../model/vendor-types.ts' {
@@ -14,6 +15,7 @@ declare module '../../model/vendor-types.ts' {
       objectKind: 'EXCHANGE' | 'BINDING';
       resource: RabbitRouting;
       tapSource: RabbitSource;
+      destination: RabbitDestination;
     };
   }
 }
@@ -41,6 +43,8 @@ export const rabbitmq: Vendor = {
   objectKinds: { EXCHANGE: 'A RabbitMQ exchange.', BINDING: 'A RabbitMQ binding.' },
   resourceKinds,
   tapSource,
+  destination,
+  grants: { hasVhosts: true, ownHazards: [], addressFields: [] },
   backupFormat: rabbitFormat,
   loadApi: () => import('./graphql/index.ts'),
 };

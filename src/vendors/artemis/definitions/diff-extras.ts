@@ -1,8 +1,8 @@
 import { Failure } from '../../../model/failure.ts';
-import { sourceOf, targetsOf } from '../../../port/inventory.ts';
 import { applyStep } from '../apply.ts';
 import { queueRows } from '../inventory/queues.ts';
 import type { ArtemisNode } from '../node.ts';
+import { sourceOf, targetsOf } from '../places.ts';
 import type { Divert } from '../routing/divert-model.ts';
 import { type Change, type Comparison, isMisread, type Verdict } from './change.ts';
 import { divertObject } from './diff-topology.ts';

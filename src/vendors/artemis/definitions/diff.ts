@@ -1,5 +1,5 @@
-import { sourceOf, targetsOf } from '../../../port/inventory.ts';
 import type { ArtemisNode } from '../node.ts';
+import { sourceOf, targetsOf } from '../places.ts';
 import { probeAddress } from '../settings/effective.ts';
 import type { Change, Comparison } from './change.ts';
 import { extraChanges } from './diff-extras.ts';

@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../../../model/failure.ts';
 import type { ReportedObject, RestoreRun } from '../../../port/definitions.ts';
-import { targetsOf } from '../../../port/inventory.ts';
 import type { ArtemisNode } from '../node.ts';
+import { targetsOf } from '../places.ts';
 import { type Change, type Comparison, keyOf, type Section } from './change.ts';
 import { compare, diff } from './diff.ts';
 

@@ -1,10 +1,11 @@
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import { type AddressItem, type RoutingType, targetsOf } from '../../../port/inventory.ts';
 import { addressProblem } from '../address-names.ts';
 import { listAddresses } from '../inventory/addresses.ts';
+import type { AddressItem, RoutingType } from '../inventory/model.ts';
 import { pooling } from '../inventory/pooling.ts';
 import { type QueueRow, queueRows } from '../inventory/queues.ts';
 import type { ArtemisNode, NodeFacts } from '../node.ts';
+import { targetsOf } from '../places.ts';
 import { chosenRoutingName, type Divert } from '../routing/divert-model.ts';
 import { divertFrom, listDiverts } from '../routing/read-diverts.ts';
 import type { SettingValues } from '../settings/address-settings.ts';

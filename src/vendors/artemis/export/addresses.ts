@@ -1,5 +1,5 @@
-import type { RoutingType } from '../../../port/inventory.ts';
 import { checkFilter } from '../filter/filter.ts';
+import type { RoutingType } from '../inventory/model.ts';
 import { whyNotAttribute, whyNotContent } from '../settings/text.ts';
 
 /** A durable queue, as far as broker.xml can hold one. 64-bit numbers are decimal strings. */

@@ -1,7 +1,6 @@
 import { builder, describedEnum } from '../../../graphql/builder.ts';
-import { listingOf } from '../../../graphql/paging/listing.ts';
-import { ADDRESS_COUNTERS, type AddressItem, type Listed, ROUTING_TYPES } from '../../../port/inventory.ts';
-import { addListedFields, addOwnership, counterFields } from './listed.ts';
+import { ADDRESS_COUNTERS, type AddressItem, type Listed, ROUTING_TYPES } from '../inventory/model.ts';
+import { addListedFields, addOwnership, counterFields, inventoryListing } from './listed.ts';
 
 export const RoutingType = describedEnum('RoutingType', 'How an address hands messages to its queues.', ROUTING_TYPES);
 
@@ -19,7 +18,7 @@ addListedFields<AddressItem>(AddressType, (t) => ({
 }));
 addOwnership(AddressType, 'ADDRESS');
 
-export const addressList = listingOf({
+export const addressList = inventoryListing({
   kind: 'addresses',
   type: AddressType,
   counters: ADDRESS_COUNTERS,

@@ -1,7 +1,6 @@
 import { builder } from '../../../graphql/builder.ts';
-import { listingOf } from '../../../graphql/paging/listing.ts';
-import { BRIDGE_COUNTERS, type BridgeItem, type Listed } from '../../../port/inventory.ts';
-import { addListedFields, counterFields } from './listed.ts';
+import { BRIDGE_COUNTERS, type BridgeItem, type Listed } from '../inventory/model.ts';
+import { addListedFields, counterFields, inventoryListing } from './listed.ts';
 import { TransformerType } from './routing.ts';
 
 export const BridgeType = builder.objectRef<Listed<BridgeItem>>('Bridge').implement({
@@ -40,4 +39,4 @@ addListedFields<BridgeItem>(BridgeType, (t) => ({
   ...counterFields(t, BRIDGE_COUNTERS),
 }));
 
-export const bridgeList = listingOf({ kind: 'bridges', type: BridgeType, counters: BRIDGE_COUNTERS });
+export const bridgeList = inventoryListing({ kind: 'bridges', type: BridgeType, counters: BRIDGE_COUNTERS });

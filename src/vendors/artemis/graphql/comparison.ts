@@ -119,6 +119,7 @@ builder.queryField('compareBrokerXml', (t) =>
     ...needs(
       'viewer',
       "Compares the diverts, address settings and security settings of a broker.xml with the running broker and with Tapline's records. It changes and stores nothing. Null, with an error, if the XML or the broker cannot be read.",
+      { takesFile: true },
     ),
     type: ComparisonType,
     nullable: true,

@@ -2,10 +2,9 @@ import type { GraphQLResolveInfo } from 'graphql';
 import { liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import type { Context } from '../../../graphql/context.ts';
-import { listingOf } from '../../../graphql/paging/listing.ts';
 import type { Broker } from '../../../port/broker.ts';
 import type { Divert } from '../routing/divert-model.ts';
-import { addListedFields, addOwnership } from './listed.ts';
+import { addListedFields, addOwnership, inventoryListing, inventoryOf } from './listed.ts';
 import { DivertRoutingType, TransformerType } from './routing.ts';
 
 type NodeDivert = Divert & {
@@ -30,7 +29,7 @@ export async function divertsOn(
   context: Context,
   info: GraphQLResolveInfo,
 ): Promise<{ diverts: ListedDivert[]; unreadNodes: string[] }> {
-  const { rows, unreadNodes } = await liveOn(broker.name, context, info).inventory.list('diverts');
+  const { rows, unreadNodes } = await inventoryOf(liveOn(broker.name, context, info)).list('diverts');
   return { diverts: rows.toSorted((one, other) => (one.name < other.name ? -1 : 1)), unreadNodes };
 }
 
@@ -62,7 +61,7 @@ addListedFields<NodeDivert>(DivertType, (t) => ({
 }));
 addOwnership(DivertType, 'DIVERT');
 
-export const divertList = listingOf({
+export const divertList = inventoryListing({
   kind: 'diverts',
   type: DivertType,
   counters: {},

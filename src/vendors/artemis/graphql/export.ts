@@ -12,6 +12,7 @@ import type { Export, ExportFormat } from '../export/model.ts';
 import { isRouting, type Routing } from '../routing/model.ts';
 import { ArtemisBroker } from './broker.ts';
 import { DivertType, divertsOn, type ListedDivert } from './divert.ts';
+import { inventoryOf } from './listed.ts';
 import { OwnedAddressSettingType, OwnedDivertType, OwnedSecuritySettingType } from './routing.ts';
 
 const FIELDS: Record<ExportFormat, string> = { xml: 'brokerXml', properties: 'brokerProperties' };
@@ -52,7 +53,7 @@ function addFields<Source>(
 
 const readBridgeNames = oncePerRequest(async (broker: string, context, info) => {
   try {
-    return (await liveOn(broker, context, info).inventory.list('bridges')).rows.map(({ name }) => name);
+    return (await inventoryOf(liveOn(broker, context, info)).list('bridges')).rows.map(({ name }) => name);
   } catch (error) {
     if (error instanceof Failure) return null;
     throw error;

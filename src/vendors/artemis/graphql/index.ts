@@ -1,3 +1,8 @@
+import { openToNarrowed } from '../../../graphql/access/narrowing.ts';
+import type { CoreServices, Narrowable, VendorServices } from '../../../graphql/context.ts';
+import { TopicSubscriptions } from '../inventory/topic-subscriptions.ts';
+import './clients.ts';
+import './sending.ts';
 import './comparison.ts';
 import './divert-changes.ts';
 import './export.ts';
@@ -6,3 +11,19 @@ import './routing.ts';
 import './setting-changes.ts';
 import './tap.ts';
 import './topic-subscription.ts';
+
+declare module '../../../graphql/context.ts' {
+  interface VendorServices {
+    topicSubscriptions: Narrowable<TopicSubscriptions>;
+  }
+}
+
+export function services({ store, ...core }: CoreServices): Partial<VendorServices> {
+  return { topicSubscriptions: new TopicSubscriptions({ ...core, records: store.unattended }) };
+}
+
+openToNarrowed({
+  Query: 'compareBrokerXml',
+  Mutation: `installDivert removeDivert adoptDivert installAddressSetting removeAddressSetting installSecuritySetting
+    removeSecuritySetting removeTopicSubscription`,
+});

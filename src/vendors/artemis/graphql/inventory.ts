@@ -1,7 +1,6 @@
 import type { FieldRef, ObjectFieldBuilder } from '@pothos/core';
 import { following } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
-import { ArtemisQueue, queueList } from '../../../graphql/queues/queue.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { AddressType, addressList } from './address.ts';
 import { AddressSettings } from './address-settings.ts';
@@ -10,6 +9,8 @@ import { ArtemisBroker } from './broker.ts';
 import { DivertType, divertList } from './divert.ts';
 import { GrantType } from './grant.ts';
 import { EFFECTIVE_GRANTS, EFFECTIVE_SETTINGS, ONE_NODE } from './links.ts';
+import { inventoryOf } from './listed.ts';
+import { ArtemisQueue, queueList } from './queue.ts';
 
 const TYPES = { diverts: DivertType, bridges: BridgeType, addresses: AddressType, queues: ArtemisQueue };
 
@@ -23,7 +24,7 @@ function lookup(
     nullable: true,
     description: `One ${noun}; null if there is none. Null with an error if a node that may have it cannot be read.`,
     args: { name: t.arg.string({ required: true, description: 'Its whole name.' }) },
-    resolve: following((_broker, { name }, { inventory }) => inventory.findAlone(kind, name)),
+    resolve: following((_broker, { name }, live) => inventoryOf(live).findAlone(kind, name)),
   });
 }
 
@@ -33,10 +34,10 @@ builder.objectFields(ArtemisBroker, (t) => {
     node: t.arg.string({ description: ONE_NODE }),
   };
   return {
-    diverts: divertList(t, 'Its diverts, whoever made them.', (_, { inventory }) => inventory.list('diverts')),
-    bridges: bridgeList(t, 'Its core bridges.', (_, { inventory }) => inventory.list('bridges')),
-    addresses: addressList(t, 'Its addresses.', (_, { inventory }) => inventory.list('addresses')),
-    queues: queueList(t, 'Its queues.', (_, { inventory }) => inventory.list('queues')),
+    diverts: divertList(t, 'Its diverts, whoever made them.', (_, live) => inventoryOf(live).list('diverts')),
+    bridges: bridgeList(t, 'Its core bridges.', (_, live) => inventoryOf(live).list('bridges')),
+    addresses: addressList(t, 'Its addresses.', (_, live) => inventoryOf(live).list('addresses')),
+    queues: queueList(t, 'Its queues.', (_, live) => inventoryOf(live).list('queues')),
     divert: lookup(t, 'diverts', 'divert'),
     bridge: lookup(t, 'bridges', 'bridge'),
     address: lookup(t, 'addresses', 'address'),
@@ -46,14 +47,14 @@ builder.objectFields(ArtemisBroker, (t) => {
       nullable: true,
       description: EFFECTIVE_SETTINGS,
       args,
-      resolve: following((_broker, { address, node }, { inventory }) => inventory.addressSettings(address, node)),
+      resolve: following((_broker, { address, node }, live) => inventoryOf(live).addressSettings(address, node)),
     }),
     grants: t.field({
       type: [GrantType],
       nullable: true,
       description: EFFECTIVE_GRANTS,
       args,
-      resolve: following((_broker, { address, node }, { inventory }) => inventory.grants(address, node)),
+      resolve: following((_broker, { address, node }, live) => inventoryOf(live).grants(address, node)),
     }),
   };
 });

@@ -1,16 +1,18 @@
 import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { following } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
-import { ArtemisQueue, queueList } from '../../../graphql/queues/queue.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
 import { sourceAddress } from '../../../port/registry.ts';
-import { indexBy, indexByMatch } from '../../../queues/listing/address-index.ts';
+import { indexBy } from '../../../queues/listing/index-by.ts';
+import { indexByMatch } from '../inventory/address-index.ts';
 import { AddressType, addressList } from './address.ts';
 import { AddressSettings } from './address-settings.ts';
 import { BridgeType, bridgeList } from './bridge.ts';
 import { DivertType, divertList } from './divert.ts';
 import { GrantType } from './grant.ts';
+import { inventoryOf, linksOf } from './listed.ts';
+import { ArtemisQueue, queueList } from './queue.ts';
 import { OwnedAddressSettingType, OwnedSecuritySettingType } from './routing.ts';
 
 // The fields that lead from one of a broker's objects to another. They run in circles, so no noun's file can hold them.
@@ -32,26 +34,26 @@ const recordsOn = oncePerRequest(async (broker: string, context, info) => {
 });
 
 builder.objectFields(AddressType, (t) => ({
-  queues: queueList(t, 'Its queues.', ({ name }, { links }) => links.queuesOf(name)),
-  divertsOut: divertList(t, 'The diverts whose source is it, or a wildcard that covers it.', ({ name }, { links }) =>
-    links.divertsFrom(name),
+  queues: queueList(t, 'Its queues.', ({ name }, live) => linksOf(live).queuesOf(name)),
+  divertsOut: divertList(t, 'The diverts whose source is it, or a wildcard that covers it.', ({ name }, live) =>
+    linksOf(live).divertsFrom(name),
   ),
-  divertsIn: divertList(t, 'The diverts that name it, or one of its queues, as a target.', ({ name }, { links }) =>
-    links.divertsTo(name),
+  divertsIn: divertList(t, 'The diverts that name it, or one of its queues, as a target.', ({ name }, live) =>
+    linksOf(live).divertsTo(name),
   ),
   settings: t.field({
     type: AddressSettings,
     nullable: true,
     description: EFFECTIVE_SETTINGS,
     args: { node: t.arg.string({ description: ONE_NODE }) },
-    resolve: following(({ name }, { node }, { inventory }) => inventory.addressSettings(name, node)),
+    resolve: following(({ name }, { node }, live) => inventoryOf(live).addressSettings(name, node)),
   }),
   grants: t.field({
     type: [GrantType],
     nullable: true,
     description: EFFECTIVE_GRANTS,
     args: { node: t.arg.string({ description: ONE_NODE }) },
-    resolve: following(({ name }, { node }, { inventory }) => inventory.grants(name, node)),
+    resolve: following(({ name }, { node }, live) => inventoryOf(live).grants(name, node)),
   }),
   taps: t.field({
     type: [TapType],
@@ -84,17 +86,17 @@ builder.objectFields(ArtemisQueue, (t) => ({
     type: AddressType,
     nullable: true,
     description: 'Its address.',
-    resolve: following(({ address }, _args, { inventory }) => inventory.find('addresses', address)),
+    resolve: following(({ address }, _args, live) => inventoryOf(live).find('addresses', address)),
   }),
-  bridges: bridgeList(t, 'The bridges that consume it.', ({ name }, { links }) => links.bridgesFrom(name)),
+  bridges: bridgeList(t, 'The bridges that consume it.', ({ name }, live) => linksOf(live).bridgesFrom(name)),
 }));
 
 builder.objectFields(DivertType, (t) => ({
-  sources: addressList(t, 'The existing addresses that `address` names or covers.', (divert, { links }) =>
-    links.sourcesOf(divert),
+  sources: addressList(t, 'The existing addresses that `address` names or covers.', (divert, live) =>
+    linksOf(live).sourcesOf(divert),
   ),
-  targets: addressList(t, 'The existing addresses that `forwardingAddress` names.', (divert, { links }) =>
-    links.targetsOf(divert),
+  targets: addressList(t, 'The existing addresses that `forwardingAddress` names.', (divert, live) =>
+    linksOf(live).targetsOf(divert),
   ),
 }));
 
@@ -103,7 +105,7 @@ builder.objectField(BridgeType, 'queue', (t) =>
     type: ArtemisQueue,
     nullable: true,
     description: 'The queue that it consumes; null if that does not exist.',
-    resolve: following(({ queue }, _args, { inventory }) => inventory.find('queues', queue)),
+    resolve: following(({ queue }, _args, live) => inventoryOf(live).find('queues', queue)),
   }),
 );
 
@@ -112,8 +114,8 @@ builder.objectField(TapType, 'sourceAddress', (t) =>
     type: AddressType,
     nullable: true,
     description: 'The tapped address as its broker has it now; null if it does not exist, and for a RabbitMQ tap.',
-    resolve: following(async ({ spec }, _args, { inventory }) =>
-      spec.source.artemis ? inventory.find('addresses', sourceAddress(spec)) : null,
+    resolve: following(async ({ spec }, _args, live) =>
+      spec.source.artemis ? inventoryOf(live).find('addresses', sourceAddress(spec)) : null,
     ),
   }),
 );

@@ -1,11 +1,25 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
+import { oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, entityId, type Types } from '../../../graphql/builder.ts';
-import { UNREAD_NODES } from '../../../graphql/paging/listing.ts';
+import { type ListingField, type ListingOptions, listingOf, UNREAD_NODES } from '../../../graphql/paging/listing.ts';
 import { OwnedResource, ownershipOn } from '../../../graphql/resources/owned.ts';
 import type { ObjectKind } from '../../../model/resource.ts';
 import type { Item } from '../../../port/inventory.ts';
+import { type Filters, PASSES } from '../inventory/filters.ts';
+import { Inventory, type Row } from '../inventory/inventory.ts';
+import { Links } from '../inventory/links.ts';
+import type { ItemKind } from '../inventory/model.ts';
 
 // The fields that diverts, bridges, addresses and queues have in common.
+
+export const inventoryOf = oncePerLive(({ broker, inspection, scope }) => new Inventory(broker, inspection, scope));
+export const linksOf = oncePerLive((live) => new Links(inventoryOf(live)));
+
+export function inventoryListing<Kind extends ItemKind>(
+  options: ListingOptions<Kind>,
+): ListingField<Row<Kind>, Filters[Kind]> {
+  return listingOf<Row<Kind>, Filters[Kind]>(options, PASSES[options.kind]);
+}
 
 interface Placed<One> {
   broker: string;

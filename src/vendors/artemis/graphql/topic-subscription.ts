@@ -3,11 +3,10 @@ import { following, liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../../../graphql/mutation.ts';
-import { listingOf } from '../../../graphql/paging/listing.ts';
-import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../../../port/inventory.ts';
+import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../inventory/model.ts';
 import { AddressType } from './address.ts';
 import { ArtemisBroker } from './broker.ts';
-import { addListedFields, counterFields } from './listed.ts';
+import { addListedFields, counterFields, inventoryListing, inventoryOf } from './listed.ts';
 
 const SIZE =
   "The backlog's size as the broker stores it. A message in two subscriptions counts in both. Null if a node did not tell.";
@@ -29,7 +28,7 @@ const TopicSubscription = builder.objectRef<Listed<TopicSubscriptionItem>>('Topi
       type: AddressType,
       nullable: true,
       description: 'Its topic.',
-      resolve: following(({ address }, _args, { inventory }) => inventory.find('addresses', address)),
+      resolve: following(({ address }, _args, live) => inventoryOf(live).find('addresses', address)),
     }),
   }),
 });
@@ -58,7 +57,7 @@ addListedFields<TopicSubscriptionItem>(TopicSubscription, (t) => ({
   ...counterFields(t, SUBSCRIPTION_COUNTERS),
 }));
 
-const subscriptionList = listingOf({
+const subscriptionList = inventoryListing({
   kind: 'topicSubscriptions',
   type: TopicSubscription,
   counters: { ...SUBSCRIPTION_COUNTERS, sizeBytes: SIZE, unattendedSince: UNATTENDED_SINCE },
@@ -72,7 +71,7 @@ const subscriptionList = listingOf({
 });
 
 const subscriptionsOn = oncePerRequest((broker: string, context, info) =>
-  context.topicSubscriptions.list(broker, liveOn(broker, context, info).inventory),
+  context.topicSubscriptions.list(broker, inventoryOf(liveOn(broker, context, info))),
 );
 
 builder.objectField(ArtemisBroker, 'topicSubscriptions', (t) =>

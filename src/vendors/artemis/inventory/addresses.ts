@@ -1,6 +1,6 @@
-import type { AddressItem, RoutingType } from '../../../port/inventory.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import type { AddressItem, RoutingType } from './model.ts';
 import { type Pattern, readPattern } from './patterns.ts';
 
 const FLAGS = ['Temporary', 'Internal', 'Paused', 'Paging'] as const;

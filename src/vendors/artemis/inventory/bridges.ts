@@ -1,6 +1,6 @@
-import type { BridgeItem } from '../../../port/inventory.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import type { BridgeItem } from './model.ts';
 import { readPattern } from './patterns.ts';
 
 interface BridgeRow {

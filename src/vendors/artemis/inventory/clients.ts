@@ -1,6 +1,7 @@
 import type { ClientItems, ClientKind, ClientsFacet } from '../../../port/clients.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import { addressPart } from '../places.ts';
 import { readView, readWhole, type View } from './patterns.ts';
 
 type Count = number | bigint;
@@ -73,7 +74,7 @@ const LISTS: { [Kind in ClientKind]: (node: ArtemisNode) => Promise<ClientItems[
       vhost: null,
       connectionKey: row.connectionID,
       queue: row.queueName,
-      address: views.get(String(row.sequentialId))?.address || null,
+      placeName: addressPart(views.get(String(row.sequentialId))?.address ?? '') || null,
       filter: row.filter || null,
       browseOnly: row.browseOnly,
       prefetch: null,
@@ -91,6 +92,7 @@ const LISTS: { [Kind in ClientKind]: (node: ArtemisNode) => Promise<ClientItems[
       const [address = null, queue = null] = destination && destination !== ANONYMOUS ? destination.split('::') : [];
       return {
         ...{ key: id, name: name || id, vhost: null, connectionKey: connectionID, address, queue },
+        placeName: address,
         createdAt: Number(creationTime),
         counters: { messagesSent: BigInt(msgSent) },
       };

@@ -1,11 +1,11 @@
 import { remember } from '../../../model/memo.ts';
-import type { DivertItem, InventoryFacet, ItemKind, Items } from '../../../port/inventory.ts';
 import type { ArtemisNode } from '../node.ts';
 import { chosenRoutingName } from '../routing/divert-model.ts';
 import { divertFrom, listDiverts } from '../routing/read-diverts.ts';
 import { effectiveGrants, effectiveSettings } from '../settings/effective.ts';
 import { listAddresses } from './addresses.ts';
 import { listBridges } from './bridges.ts';
+import type { DivertItem, InventoryFacet, ItemKind, Items } from './model.ts';
 import { pooling } from './pooling.ts';
 import { listQueues } from './queues.ts';
 import { listSubscriptions, listUsage } from './subscriptions.ts';

@@ -1,24 +1,31 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Scope } from '../../../access/grant.ts';
-import { endsOf, onArtemis } from '../../../access/places.ts';
 import { Failure } from '../../../model/failure.ts';
 import { remember } from '../../../model/memo.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../../port/fleet.ts';
-import type { InventoryFacet, ItemKind, Items, Listed, Listing, Usage } from '../../../port/inventory.ts';
-import { indexBy } from '../../../queues/listing/address-index.ts';
-import { mergeNodes, type NodeAnswer } from '../../../queues/listing/merge.ts';
-import { askEach, quoted } from '../../../queues/listing/nodes.ts';
+import type { Listing } from '../../../port/inventory.ts';
+import { MAX_NAME_LENGTH } from '../../../port/inventory.ts';
+import { indexBy } from '../../../queues/listing/index-by.ts';
+import { askEach, type NodeAnswer, quoted } from '../../../queues/listing/nodes.ts';
+import { isArtemis } from '../broker.ts';
+import { endsOf, onArtemis } from '../places.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
 import type { Grant } from '../settings/grant.ts';
+import { mergeNodes } from './merge.ts';
+import type { InventoryFacet, ItemKind, Items, Listed, Usage } from './model.ts';
+
+declare module '../broker.ts' {
+  interface ArtemisBroker {
+    readonly inventory: InventoryFacet;
+  }
+}
 
 export type Row<Kind extends ItemKind> = Listed<Items[Kind]>;
 
 export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> {
   named(name: string): Row<Kind>[];
 }
-
-export const MAX_NAME_LENGTH = 4096;
 
 function checkLength(field: string, name: string): void {
   if (name.length <= MAX_NAME_LENGTH) return;
@@ -63,7 +70,7 @@ export class Inventory {
     return this.#pick(await this.#list(kind, name), name);
   }
 
-  /** Whatever the scope, for Tapline's own bookkeeping. Pass the rows through `visible` before a caller gets them. */
+  /** Whatever the scope, for Tapline's own records. Pass the rows through `visible` before a caller gets them. */
   async listAll<Kind extends ItemKind>(kind: Kind, name?: string): Promise<Listing<Row<Kind>>> {
     const { answers, unreadNodes } = await this.#askAll((facet, node) => facet.list(node, kind, name));
     return { rows: mergeNodes(this.#broker.name, answers, unreadNodes), unreadNodes };
@@ -135,8 +142,10 @@ export class Inventory {
     ask: (facet: InventoryFacet, node: string) => Promise<Value>,
     only: string | null = null,
   ): Promise<{ answers: NodeAnswer<Value>[]; unreadNodes: string[] }> {
-    const { name, inventory, nodeNames } = this.#broker;
-    if (!inventory) throw new Failure('UNSUPPORTED', `Tapline cannot list what broker ${quoted([name])} has.`);
+    const { name, nodeNames } = this.#broker;
+    if (!isArtemis(this.#broker))
+      throw new Failure('UNSUPPORTED', `Tapline cannot list what broker ${quoted([name])} has.`);
+    const { inventory } = this.#broker;
     if (only !== null && !nodeNames.includes(only)) {
       const message = `Broker ${quoted([name])} has no node ${quoted([only])}. It has: ${quoted(nodeNames)}.`;
       throw new Failure('NOT_FOUND', message, { field: 'node' });

@@ -1,17 +1,12 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { remember } from '../../../model/memo.ts';
-import {
-  type DivertItem,
-  type Item,
-  type ItemKind,
-  type Listed,
-  type Listing,
-  sourceOf,
-  targetsOf,
-} from '../../../port/inventory.ts';
-import { indexBy, indexByMatch, isPattern } from '../../../queues/listing/address-index.ts';
+import type { Item, Listing } from '../../../port/inventory.ts';
+import { indexBy } from '../../../queues/listing/index-by.ts';
+import { sourceOf, targetsOf } from '../places.ts';
 import type { Divert } from '../routing/divert-model.ts';
+import { indexByMatch, isPattern } from './address-index.ts';
 import type { Inventory, NamedListing, Row } from './inventory.ts';
+import type { DivertItem, ItemKind, Listed } from './model.ts';
 
 type Link<Kind extends ItemKind> = (key: string) => Promise<Listing<Row<Kind>>>;
 

@@ -1,7 +1,7 @@
 import { Failure } from '../../../model/failure.ts';
-import type { QueueItem, RoutingType } from '../../../port/inventory.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import type { QueueItem, RoutingType } from './model.ts';
 import { type Pattern, readPattern, readView, shortList, type View } from './patterns.ts';
 
 /** The keys of `listQueues`, and the attributes of a queue's MBean that say the same. */

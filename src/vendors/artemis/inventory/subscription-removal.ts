@@ -1,8 +1,6 @@
 import type { AuditTrail } from '../../../access/audit.ts';
 import { applySteps } from '../../../access/broker-writes.ts';
 import { Scope } from '../../../access/grant.ts';
-import { onArtemis } from '../../../access/places.ts';
-import { fleetWithin } from '../../../access/views.ts';
 import { requireAccepted } from '../../../model/confirmation.ts';
 import { continued, Failure } from '../../../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../../../model/hazard.ts';
@@ -13,6 +11,7 @@ import type { Broker, Step } from '../../../port/broker.ts';
 import type { Fleet } from '../../../port/fleet.ts';
 import { type Plan, plannedOn } from '../../../port/steps.ts';
 import { quoted } from '../../../queues/listing/nodes.ts';
+import { onArtemis } from '../places.ts';
 import { Inventory, type Row } from './inventory.ts';
 
 type Subscription = Row<'topicSubscriptions'>;
@@ -69,7 +68,7 @@ export class SubscriptionRemoval {
     this.#fleet = fleet;
     this.#audit = audit;
     this.#scope = scope;
-    this.#broker = fleetWithin(fleet, scope).require(input.broker);
+    this.#broker = fleet.within(scope).require(input.broker);
     this.#logger = logger.child({ broker: input.broker });
     this.#input = input;
     const object = { kind: 'QUEUE', name: input.name, spec: {}, stage: 0, sparesConsumers: true } as const;

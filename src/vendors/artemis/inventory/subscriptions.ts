@@ -1,7 +1,7 @@
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import type { QueueItem, TopicSubscriptionItem, Usage } from '../../../port/inventory.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
+import type { QueueItem, TopicSubscriptionItem, Usage } from './model.ts';
 import { pooling } from './pooling.ts';
 import { queueFrom, queueRows } from './queues.ts';
 import { subscriberOf, UNKNOWN_SUBSCRIBER } from './subscriber-names.ts';

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import type { Listed, Listing, Usage } from '../../../port/inventory.ts';
+import type { Listing } from '../../../port/inventory.ts';
 import type { Unattended, UnattendedRecords } from '../../../store/unattended.ts';
+import type { Listed, Usage } from './model.ts';
 
 /** A queue's name may be too long for an index, or hold NUL. */
 function keyOf(name: string): string {
@@ -25,10 +26,10 @@ export function recordAfter(
   now: Date,
 ): Unattended | undefined {
   if (row.counters.consumerCount > 0n) return undefined;
-  const standing = known && !wasUsedSince(known, row) ? known : undefined;
-  if (!isWhole) return standing;
+  const unbroken = known && !wasUsedSince(known, row) ? known : undefined;
+  if (!isWhole) return unbroken;
   const counts = row.perNode.map(({ item }) => [item.instance, String(item.counters.messagesAcknowledged)]);
-  return { since: standing?.since ?? now, state: Object.fromEntries(counts) };
+  return { since: unbroken?.since ?? now, state: Object.fromEntries(counts) };
 }
 
 /** Keeps one broker's records in step with what is seen of it. */

@@ -1,7 +1,7 @@
 import { Failure } from '../../../model/failure.ts';
-import type { QueueItem } from '../../../port/inventory.ts';
 import type { QueuedMessage } from '../../../port/queues.ts';
 import { checkFilter } from '../filter/filter.ts';
+import type { QueueItem } from '../inventory/model.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings } from '../settings/effective.ts';

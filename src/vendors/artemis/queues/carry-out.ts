@@ -1,7 +1,7 @@
 import { continued, Failure } from '../../../model/failure.ts';
 import { counted } from '../../../model/plural.ts';
-import type { QueueItem } from '../../../port/inventory.ts';
 import type { BrokerWrite, BulkAction, BulkOutcome } from '../../../port/queues.ts';
+import type { QueueItem } from '../inventory/model.ts';
 import { type JolokiaRequest, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { isPaging } from '../sending/capacity.ts';

@@ -1,7 +1,7 @@
 import { pause } from '../../../model/waiting.ts';
 import { MAX_PURGED, preparedPurge, type WholePurge } from '../../../port/bulk.ts';
-import type { QueueItem } from '../../../port/inventory.ts';
 import type { PreparedBulk, Selection } from '../../../port/queues.ts';
+import type { QueueItem } from '../inventory/model.ts';
 import { type Answer, exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { Browser } from './browser.ts';

@@ -1,9 +1,9 @@
 import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { invalid } from '../../../model/input.ts';
-import type { QueueItem } from '../../../port/inventory.ts';
 import type { BulkAction } from '../../../port/queues.ts';
 import { isInternal } from '../address-names.ts';
+import type { QueueItem } from '../inventory/model.ts';
 import { listQueues } from '../inventory/queues.ts';
 import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';

@@ -1,7 +1,7 @@
-import { endsOf, onArtemis } from '../../../access/places.ts';
 import type { ResourceKind } from '../../../port/vendor.ts';
 import { whyNotInFile } from '../comparison/facet.ts';
 import { driftNotice } from '../drift-notice.ts';
+import { endsOf, onArtemis } from '../places.ts';
 import type { OwnedAddressSetting, OwnedDivert, Routing } from './model.ts';
 
 /** The settings that send a match's messages to another address. */

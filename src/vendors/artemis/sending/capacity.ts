@@ -1,5 +1,5 @@
 import { type Hazard, type HazardSeverity, hazard } from '../../../model/hazard.ts';
-import type { QueueItem } from '../../../port/inventory.ts';
+import type { QueueItem } from '../inventory/model.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings } from '../settings/effective.ts';

@@ -3,8 +3,8 @@ import { type AmqpEntry, type AmqpValue, CODE, MalformedAmqp } from '../../../me
 import { sized, writeValue } from '../../../message/amqp/writer.ts';
 import { misspelt, valueOfHeader } from '../../../message/header-values.ts';
 import type { Envelope, Header, IdType, Message } from '../../../model/message.ts';
-import type { RoutingType } from '../../../port/inventory.ts';
 import { JAVA_OBJECT } from '../copy/copy.ts';
+import type { RoutingType } from '../inventory/model.ts';
 
 const SECTION = { header: 0x70, annotations: 0x72, properties: 0x73, application: 0x74, data: 0x75, value: 0x77 };
 /** They tell a JMS client how to read the body and the reply address. Other annotations can steer the broker. */

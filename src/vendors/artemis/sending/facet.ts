@@ -1,10 +1,10 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { invalid } from '../../../model/input.ts';
-import type { AddressItem, QueueItem, RoutingType } from '../../../port/inventory.ts';
 import { InDoubt, type Sender, type SendingFacet } from '../../../port/sending.ts';
 import { addressProblem } from '../address-names.ts';
 import { isBookkeeping } from '../copy/converted.ts';
 import { listAddresses } from '../inventory/addresses.ts';
+import type { AddressItem, QueueItem, RoutingType } from '../inventory/model.ts';
 import { queueFrom, queueRows } from '../inventory/queues.ts';
 import type { ArtemisNode } from '../node.ts';
 import { crowdingHazards, displacementIn, fullnessOf, isPaging, lossHazards, whyClosed } from './capacity.ts';

@@ -1,9 +1,9 @@
 import type { AmqpError, Delivery, EventContext, Sender as Link } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import type { Message } from '../../../model/message.ts';
-import type { RoutingType } from '../../../port/inventory.ts';
 import { InDoubt, type Sender } from '../../../port/sending.ts';
 import type { AmqpEndpoint } from '../drain/endpoint.ts';
+import type { RoutingType } from '../inventory/model.ts';
 import { encodeMessage } from './encode.ts';
 import { transactionOn } from './transaction.ts';
 

@@ -1,8 +1,8 @@
-import { onArtemis } from '../../../access/places.ts';
 import { checkText, type Maybe } from '../../../model/input.ts';
 import { type TapSpec, wrongSource } from '../../../model/tap.ts';
 import type { TapSourceKind } from '../../../port/vendor.ts';
 import { driftNotice } from '../drift-notice.ts';
+import { onArtemis } from '../places.ts';
 
 export interface ArtemisSource {
   address: string;

@@ -1,3 +1,8 @@
+import { openToNarrowed } from '../../../graphql/access/narrowing.ts';
+import './clients.ts';
+import './sending.ts';
 import './routing-changes.ts';
 import './tap.ts';
 import './topology.ts';
+
+openToNarrowed({ Mutation: 'installPolicy removePolicy installExchangeBinding removeExchangeBinding' });

@@ -4,7 +4,7 @@ import { builder, type Types } from '../../../graphql/builder.ts';
 import { OwnedResource, ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
 import type { ObjectName } from '../../../model/resource.ts';
-import { indexBy } from '../../../queues/listing/address-index.ts';
+import { indexBy } from '../../../queues/listing/index-by.ts';
 import { bindingName, policyName } from '../routing/model.ts';
 import type { BindingItem } from '../topology/model.ts';
 import { bindings, exchanges, queues } from './objects.ts';

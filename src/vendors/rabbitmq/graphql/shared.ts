@@ -1,13 +1,13 @@
 import type { FieldMap, FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { requireRole } from '../../../access/roles.ts';
 import { needs } from '../../../graphql/access/rules.ts';
-import { following } from '../../../graphql/brokers/live.ts';
+import { following, oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, entityId, type Types } from '../../../graphql/builder.ts';
-import { filteredListingOf } from '../../../graphql/paging/listing.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
 import type { Role } from '../../../model/principal.ts';
 import { passesTopology, type TopologyFilter } from '../topology/filters.ts';
 import type { Table, TopologyKind } from '../topology/model.ts';
-import type { TopologyRow, Where } from '../topology/topology.ts';
+import { Topology, type TopologyRow, type Where } from '../topology/topology.ts';
 
 type Parent = { broker: string } | { name: string };
 
@@ -40,6 +40,8 @@ interface NounOptions<Kind extends TopologyKind> {
   filters?(t: InputFieldBuilder<Types, 'InputObject'>): InputFieldMap;
 }
 
+export const topologyOf = oncePerLive(({ broker, inspection, scope }) => new Topology(broker, inspection, scope));
+
 export const NAME = 'Its name on the broker.';
 
 export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): Noun<Kind> {
@@ -64,19 +66,16 @@ export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): N
     ...(isInVhost && { vhost: t.string({ description: "Its vhost's whole name." }) }),
     ...options.filters?.(t),
   });
-  const listing = filteredListingOf<TopologyRow<Kind>, TopologyFilter>(
-    { kind: name, type, counters, filters },
-    passesTopology,
-  );
+  const listing = listingOf<TopologyRow<Kind>, TopologyFilter>({ kind: name, type, counters, filters }, passesTopology);
 
   return {
     type,
     list: (t, description, where, kind = options.kind) =>
-      listing(t, described(description), async (from, { topology }, { principal }, _info, filter) => {
+      listing(t, described(description), async (from, live, { principal }, _info, filter) => {
         if (role) requireRole(principal, role);
         const narrowed = typeof filter?.vhost === 'string' ? { vhost: filter.vhost } : {};
         const wanted = where ? where(from) : (narrowed as Where<Kind>);
-        return wanted ? topology.listing(kind, wanted) : { rows: [], unreadNodes: [] };
+        return wanted ? topologyOf(live).listing(kind, wanted) : { rows: [], unreadNodes: [] };
       }),
     one: (t, description, where, { args = {}, kind = options.kind } = {}) =>
       t.field({
@@ -87,7 +86,7 @@ export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): N
         resolve: following(async (from: Parameters<typeof where>[0], given: Record<string, string>, live, context) => {
           if (role) requireRole(context.principal, role);
           const wanted = where(from, given);
-          return wanted && live.topology.find(kind, wanted);
+          return wanted && topologyOf(live).find(kind, wanted);
         }) as never,
       }),
   };

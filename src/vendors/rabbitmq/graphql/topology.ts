@@ -5,6 +5,7 @@ import { permissions, topicPermissions, users } from './accounts.ts';
 import { RabbitMQBroker } from './broker.ts';
 import { bindings, exchanges, queues, vhosts } from './objects.ts';
 import { federationUpstreams, policies, shovels } from './parameters.ts';
+import { topologyOf } from './shared.ts';
 import './ownership.ts';
 
 // The fields that lead to a RabbitMQ broker's objects, and from one to another.
@@ -37,7 +38,7 @@ builder.objectFields(RabbitMQBroker, (t) => {
       nullable: true,
       description:
         "The vhosts that Tapline's broker user may not enter. The lists of the whole broker lack their objects. Null, with an error, if even their names are hidden.",
-      resolve: following((_broker, _args, { topology }) => topology.unreadVhosts()),
+      resolve: following((_broker, _args, live) => topologyOf(live).unreadVhosts()),
     }),
     ...contents(t),
     users: users.list(t, 'Its users.'),

@@ -2,8 +2,9 @@ import { Failure } from '../../../model/failure.ts';
 import type { Message } from '../../../model/message.ts';
 import { REPLAY_HEADERS } from '../../../model/replay.ts';
 import { within } from '../../../model/waiting.ts';
-import { InDoubt, type RabbitDestination, type Sender } from '../../../port/sending.ts';
+import { InDoubt, type Sender } from '../../../port/sending.ts';
 import type { RabbitNode } from '../node.ts';
+import type { RabbitDestination } from './destination.ts';
 import { publishOptions } from './encode.ts';
 
 export async function openSender(

@@ -63,7 +63,7 @@ const LISTS: { [Kind in ClientKind]: (management: Management) => Promise<ClientI
     (await rowsOf<ConsumerRow>(management, 'consumers')).map(({ consumer_tag: tag, queue, ...row }) => ({
       key: JSON.stringify([tag, row.channel_details?.name, queue.vhost, queue.name]),
       ...{ name: String(tag), vhost: queue.vhost, queue: queue.name, counters: {} },
-      ...{ address: null, filter: null, browseOnly: false, createdAt: null, lastAcknowledgedAt: null },
+      ...{ placeName: queue.name, filter: null, browseOnly: false, createdAt: null, lastAcknowledgedAt: null },
       connectionKey: row.channel_details?.connection_name ?? null,
       prefetch: row.prefetch_count ?? null,
     })),

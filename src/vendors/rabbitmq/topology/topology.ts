@@ -1,13 +1,14 @@
 import { Scope } from '../../../access/grant.ts';
-import { placeInTopology } from '../../../access/places.ts';
 import { Failure } from '../../../model/failure.ts';
 import { remember } from '../../../model/memo.ts';
+import { type Place, whole } from '../../../model/place.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../../port/fleet.ts';
 import type { Item, Listing } from '../../../port/inventory.ts';
-import { indexBy } from '../../../queues/listing/address-index.ts';
+import { indexBy } from '../../../queues/listing/index-by.ts';
 import { quoted } from '../../../queues/listing/nodes.ts';
-import type { TopologyFacet, TopologyItems, TopologyKind } from './model.ts';
+import { isRabbit } from '../broker.ts';
+import type { BindingItem, TopologyFacet, TopologyItems, TopologyKind } from './model.ts';
 
 /** `node` is the configured node that was asked; a cluster's nodes all have the same. */
 export type TopologyRow<Kind extends TopologyKind> = TopologyItems[Kind] & Item & { broker: string; node: string };
@@ -19,6 +20,29 @@ type Rows = Record<string, unknown>[];
 
 /** The broker lists these in one piece only. */
 const UNSCOPED: readonly TopologyKind[] = ['vhosts', 'users', 'permissions', 'topicPermissions'];
+
+/** The switch is exhaustive, so a new kind does not compile until it has a place. */
+function placeInTopology(broker: string, kind: TopologyKind, item: TopologyItems[TopologyKind]): Place {
+  const vhost = 'vhost' in item ? item.vhost : null;
+  switch (kind) {
+    case 'vhosts':
+      return { broker, vhost, names: [] };
+    case 'exchanges':
+    case 'queues':
+      return { broker, vhost, names: [item.name] };
+    case 'bindings':
+      return { broker, vhost, names: [item.name, (item as BindingItem).destination] };
+    case 'policies':
+    case 'operatorPolicies':
+    case 'shovels':
+    case 'federationUpstreams':
+    case 'permissions':
+    case 'topicPermissions':
+      return whole(broker, vhost);
+    case 'users':
+      return whole(broker);
+  }
+}
 
 /**
  * What one RabbitMQ broker has at one moment. Nothing is read before it is asked for. The first vhost that is asked
@@ -108,8 +132,7 @@ export class Topology {
   }
 
   get #facet(): TopologyFacet {
-    const { topology, name } = this.#broker;
-    if (!topology) throw new Failure('UNSUPPORTED', `Broker ${quoted([name])} has no vhosts or exchanges.`);
-    return topology;
+    if (isRabbit(this.#broker)) return this.#broker.topology;
+    throw new Failure('UNSUPPORTED', `Broker ${quoted([this.#broker.name])} has no vhosts or exchanges.`);
   }
 }

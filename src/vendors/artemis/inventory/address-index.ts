@@ -1,24 +1,9 @@
-import { matchesAddress } from '../../access/address-pattern.ts';
-import { remember } from '../../model/memo.ts';
+import { matchesAddress } from '../../../access/address-pattern.ts';
+import { remember } from '../../../model/memo.ts';
+import { indexBy } from '../../../queues/listing/index-by.ts';
 
 export function isPattern(match: string): boolean {
   return /(?:^|\.)[*#](?:\.|$)/.test(match);
-}
-
-/** Finds the things that have a key. */
-export function indexBy<Thing>(
-  things: readonly Thing[],
-  keysOf: (thing: Thing) => readonly string[],
-): (key: string) => Thing[] {
-  const index = new Map<string, Thing[]>();
-  for (const thing of things) {
-    for (const key of new Set(keysOf(thing))) {
-      const found = index.get(key);
-      if (found) found.push(thing);
-      else index.set(key, [thing]);
-    }
-  }
-  return (key) => index.get(key) ?? [];
 }
 
 /** Finds the things that have a match which covers an address. Only those with wildcards are tried one by one. */

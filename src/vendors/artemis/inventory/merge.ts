@@ -1,10 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Item, Listed } from '../../port/inventory.ts';
-
-export interface NodeAnswer<Value> {
-  node: string;
-  value: Value;
-}
+import type { Item } from '../../../port/inventory.ts';
+import type { NodeAnswer } from '../../../queues/listing/nodes.ts';
+import type { Listed } from './model.ts';
 
 /** No two nodes have these the same. */
 const OF_ONE_NODE = { counters: null, instance: null };

@@ -1,5 +1,4 @@
-import { outsideGrant, type Scope } from '../../access/grant.ts';
-import { fleetWithin } from '../../access/views.ts';
+import type { Scope } from '../../access/grant.ts';
 import { type Declared, isTap, noun, type Resource } from '../../model/resource.ts';
 import { activeNodes, type Fleet } from '../../port/fleet.ts';
 import { placeOfResource, resourceKind } from '../../port/registry.ts';
@@ -10,7 +9,7 @@ import type { ChangesParts } from './changes.ts';
 type Named = Pick<Declared, 'broker' | 'kind' | 'name'>;
 
 export function partsWithin(parts: ChangesParts, scope: Scope): ChangesParts {
-  return { ...parts, fleet: fleetWithin(parts.fleet, scope) };
+  return { ...parts, fleet: parts.fleet.within(scope) };
 }
 
 function describe({ kind, name }: Pick<Resource, 'kind' | 'name'>): string {
@@ -23,8 +22,7 @@ export function requireNameWithin(scope: Scope, named: Named): void {
 
 /** It names nothing but the name that the caller asked for. Call it before any other check can speak of the record. */
 export function requireRecordWithin(scope: Scope, record: Resource | null): void {
-  if (record && !scope.covers(placeOfResource(record)))
-    throw outsideGrant(`what has the name ${JSON.stringify(record.name)}`);
+  if (record && !scope.coversResource(record)) throw scope.refusal(`what has the name ${JSON.stringify(record.name)}`);
 }
 
 export function requireSpecWithin(

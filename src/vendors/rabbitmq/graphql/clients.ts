@@ -1,0 +1,20 @@
+import { addClientFields, consumerList } from '../../../graphql/brokers/clients.ts';
+import { builder } from '../../../graphql/builder.ts';
+import { addQueueType } from '../../../graphql/queues/queue.ts';
+import { RabbitMQBroker } from './broker.ts';
+import { queues } from './objects.ts';
+import { topologyOf } from './shared.ts';
+
+const LAGGING = "On RabbitMQ they come from the broker's statistics, which are some seconds behind.";
+
+addClientFields(RabbitMQBroker, ` ${LAGGING}`);
+
+addQueueType('RABBITMQ', queues.type, ({ vhost, queue: name }, live) =>
+  topologyOf(live).find('queues', { vhost: vhost as string, name }),
+);
+
+builder.objectField(queues.type, 'consumers', (t) =>
+  consumerList(t, `Its consumers. ${LAGGING}`, ({ vhost, name }, { clients }) =>
+    clients.where('consumers', 'queue', name, (row) => row.vhost === vhost),
+  ),
+);

@@ -1,0 +1,28 @@
+import { checkText, type Maybe } from '../../../model/input.ts';
+import type { DestinationKind } from '../../../port/sending.ts';
+
+export interface RabbitDestination {
+  vhost: string;
+  exchange: string;
+  /** Null keeps each message's own. */
+  routingKey: string | null;
+}
+
+export const destination: DestinationKind<
+  RabbitDestination,
+  { vhost?: Maybe<string>; exchange: string; routingKey?: Maybe<string> }
+> = {
+  parse({ vhost, exchange, routingKey = null }) {
+    for (const [key, text] of Object.entries({ vhost, exchange, routingKey })) checkText(`to.rabbitmq.${key}`, text);
+    return { vhost: vhost ?? '/', exchange, routingKey };
+  },
+  // To the default exchange, the key names a queue. Any other key may be content.
+  facts: ({ vhost, exchange, routingKey }) => ({
+    kind: 'EXCHANGE',
+    name: exchange,
+    vhost,
+    routingKey,
+    placeName: exchange || (routingKey ?? ''),
+    description: `${exchange ? 'exchange' : 'queue'} ${JSON.stringify(exchange || routingKey)} of vhost ${JSON.stringify(vhost)}`,
+  }),
+};
