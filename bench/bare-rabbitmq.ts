@@ -1,6 +1,6 @@
 // The baseline on RabbitMQ, as a program: stock amqplib acknowledges a backlog, checks it and discards it.
 import { connect, type Options } from 'amqplib';
-import { MAX_PREFETCH } from '../src/vendors/rabbitmq/taps/inbox.ts';
+import { MAX_PREFETCH } from '../src/vendors/rabbitmq/drain/receiver.ts';
 import { type Backlog, checkMessage } from './messages.ts';
 
 export interface BareRabbitJob {

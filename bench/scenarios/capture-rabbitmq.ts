@@ -1,6 +1,6 @@
 import { connect } from 'amqplib';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
-import { MAX_PREFETCH } from '../../src/vendors/rabbitmq/taps/inbox.ts';
+import { MAX_PREFETCH } from '../../src/vendors/rabbitmq/drain/receiver.ts';
 import { captureScenario, type StoppedTap } from '../backlog.ts';
 import type { BareRabbitJob } from '../bare-rabbitmq.ts';
 import type { StoreKind } from '../gateway.ts';

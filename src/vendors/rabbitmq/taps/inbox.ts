@@ -1,1 +1,0 @@
-export { MAX_PREFETCH } from '../drain/receiver.ts';

@@ -1,1 +1,0 @@
-export { lifeOf } from '../drain/reading.ts';
