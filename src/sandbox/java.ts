@@ -13,6 +13,9 @@ const REMEDY = 'install a JDK, version 17 or 21 (Debian and Ubuntu: apt-get inst
 /** For a JVM that runs only for a moment. */
 export const SHORT_RUN_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData'];
 
+/** Loads classes sooner, for tests. */
+export const UNVERIFIED = ['-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote'];
+
 export function jdkTool(name: 'java' | 'javac' | 'keytool'): string {
   const { JAVA_HOME } = process.env;
   const tool = findProgram(name, [...(JAVA_HOME ? [join(JAVA_HOME, 'bin')] : []), ...pathDirectories()]);

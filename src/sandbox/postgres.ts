@@ -14,6 +14,8 @@ export interface PostgresServer extends Server {
 export interface PostgresOptions extends ServerOptions {
   /** Makes it a hot standby of this native server. */
   standbyOf?: PostgresServer;
+  /** Each as `name=value`. */
+  settings?: readonly string[];
 }
 
 /** Starts a private PostgreSQL, with default durability, on a free loopback port. */
@@ -29,7 +31,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
     password,
     primary,
     // Many gateways, each with a pool, share one server in the tests.
-    settings: ['-c', 'max_connections=300'],
+    settings: ['max_connections=300', ...(options.settings ?? [])].flatMap((setting) => ['-c', setting]),
     probe: () => execute(url, 'select 1'),
   };
   const instance = await createInstance(plan, options);

@@ -122,9 +122,10 @@ describe.each(ARTEMIS_VERSIONS)('the Jolokia client on Artemis %s', (version) =>
       nodes: [{ name: 'primary', management, amqp: broker.amqpUrl }],
     });
     const gateway = await gatewayForTest(await configFor(broker, { brokers: [entry] }));
+    const state = async () => (await gateway.data('{ brokers { health { state } } }')).brokers[0].health.state;
 
     for (let round = 0; round < 5; round++) {
-      expect((await gateway.data('{ brokers { health { state } } }')).brokers[0].health.state).toBe('UNAUTHORIZED');
+      await expect.poll(state).toBe('UNAUTHORIZED');
       expect(await gateway.tryInstallTap('orders')).toMatchObject({ code: 'BROKER_UNAUTHORIZED' });
     }
     expect(attempts).toBe(1);

@@ -28,14 +28,16 @@ describe.each(ARTEMIS_VERSIONS)('streams from Artemis %s', (version) => {
     const address = await newQueue(broker);
     const input = gateway.tapInput(address);
 
-    expect((await run(CONTRACT.Brokers)).brokers).toMatchObject([
-      {
-        name: 'main',
-        kind: 'ARTEMIS',
-        health: { state: 'UP' },
-        brokerNodes: [{ name: 'primary', active: true, version }],
-      },
-    ]);
+    await expect
+      .poll(async () => (await run(CONTRACT.Brokers)).brokers)
+      .toMatchObject([
+        {
+          name: 'main',
+          kind: 'ARTEMIS',
+          health: { state: 'UP' },
+          brokerNodes: [{ name: 'primary', active: true, version }],
+        },
+      ]);
     expect((await run(CONTRACT.Plan, { change: { installTap: input } })).plan.steps).toHaveLength(10);
     expect((await run(CONTRACT.InstallTap, { input })).installTap.tap).toMatchObject({
       generation: 1,

@@ -85,38 +85,43 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
   });
 });
 
-it('tells a wrong password from a missing console role, names a denied operation, and spares the throttle', async () => {
-  // Its own broker: the console counts failed logins, and a denial holds for every user.
-  const broker = await startArtemis({ version: '2.40.0', deniedOperations: ['createDivert', 'listQueues'] });
-  onTestFinished(broker.destroy);
-  const entry = brokerEntry(broker);
-  const addresses = await read(broker, 'AddressNames');
+it.runIf(ARTEMIS_VERSIONS.includes('2.40.0'))(
+  'tells a wrong password from a missing console role, names a denied operation, and spares the throttle',
+  async () => {
+    // Its own broker: the console counts failed logins, and a denial holds for every user.
+    const broker = await startArtemis({ version: '2.40.0', deniedOperations: ['createDivert', 'listQueues'] });
+    onTestFinished(broker.destroy);
+    const entry = brokerEntry(broker);
+    const addresses = await read(broker, 'AddressNames');
 
-  const nodes = ['a', 'b', 'c', 'd', 'e', 'f'].map((name) => ({ ...entry.nodes[0], name }));
-  nodes[5].management = `http://127.0.0.1:${await freePort()}/console/jolokia`;
-  const [first, second, , , , closed] = await nodesOf({ ...entry, password: 'wrong', nodes });
-  expect(first).toMatchObject({
-    reachability: PASSED,
-    credentials: failed(/AMQP refuses them too/, /^Correct `username` and `password`/),
-    origin: SKIPPED,
-  });
-  expect(Object.values(second)).toMatchObject(Array(7).fill({ ...SKIPPED, detail: expect.stringMatching(/not sent/) }));
-  expect(closed.reachability.state).toBe('FAILED');
+    const nodes = ['a', 'b', 'c', 'd', 'e', 'f'].map((name) => ({ ...entry.nodes[0], name }));
+    nodes[5].management = `http://127.0.0.1:${await freePort()}/console/jolokia`;
+    const [first, second, , , , closed] = await nodesOf({ ...entry, password: 'wrong', nodes });
+    expect(first).toMatchObject({
+      reachability: PASSED,
+      credentials: failed(/AMQP refuses them too/, /^Correct `username` and `password`/),
+      origin: SKIPPED,
+    });
+    expect(Object.values(second)).toMatchObject(
+      Array(7).fill({ ...SKIPPED, detail: expect.stringMatching(/not sent/) }),
+    );
+    expect(closed.reachability.state).toBe('FAILED');
 
-  expect(await checksOf(entry)).toMatchObject({
-    credentials: PASSED,
-    rights: failed('may not call createDivert, listQueues.', 'management.xml'),
-  });
-  expect((await checksOf({ ...entry, ...broker.users.app })).credentials).toMatchObject(
-    failed(/AMQP lets the user in/, /^Give the user the web console's role/),
-  );
-  const withoutAmqp = withNode({ ...entry, ...broker.users.app }, { amqp: asAmqp(broker.managementUrl) });
-  expect(await checksOf(withoutAmqp)).toMatchObject({
-    credentials: failed(/the same to a wrong password and to a user without its role\.$/, /`password`, and that/),
-    amqp: failed(/does not speak AMQP 1.0/, /acceptor/),
-  });
-  expect([await read(broker, 'AddressNames'), await read(broker, 'DivertNames')]).toEqual([addresses, []]);
-});
+    expect(await checksOf(entry)).toMatchObject({
+      credentials: PASSED,
+      rights: failed('may not call createDivert, listQueues.', 'management.xml'),
+    });
+    expect((await checksOf({ ...entry, ...broker.users.app })).credentials).toMatchObject(
+      failed(/AMQP lets the user in/, /^Give the user the web console's role/),
+    );
+    const withoutAmqp = withNode({ ...entry, ...broker.users.app }, { amqp: asAmqp(broker.managementUrl) });
+    expect(await checksOf(withoutAmqp)).toMatchObject({
+      credentials: failed(/the same to a wrong password and to a user without its role\.$/, /`password`, and that/),
+      amqp: failed(/does not speak AMQP 1.0/, /acceptor/),
+    });
+    expect([await read(broker, 'AddressNames'), await read(broker, 'DivertNames')]).toEqual([addresses, []]);
+  },
+);
 
 describe('on RabbitMQ', () => {
   it('names a wrong password, path or port', async () => {

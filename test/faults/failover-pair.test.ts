@@ -55,7 +55,7 @@ test.each(['replication', 'shared-store'])('capture follows a %s pair through a 
   ]);
   const api = routingOf(gateway);
   const [orders, audit] = [await newQueue(primary), await newQueue(primary)];
-  expect(await brokerOf(gateway)).toMatchObject({ health: { state: 'UP' } });
+  await expect.poll(() => brokerOf(gateway)).toMatchObject({ health: { state: 'UP' } });
   expect(await activeOn(gateway)).toEqual(['primary']);
 
   // One tap reaches the backup as it is made, the other when the backup catches up.
@@ -94,10 +94,12 @@ test.each(['replication', 'shared-store'])('capture follows a %s pair through a 
   await traffic.through(() => primary.kill().then(() => untilActive(backup)));
   await settlesOn('backup');
   expect(await guardsOn(backup)).toEqual(guards);
-  expect((await brokerOf(gateway)).health).toMatchObject({
-    state: 'DEGRADED',
-    detail: expect.stringContaining('Node primary'),
-  });
+  await expect
+    .poll(async () => (await brokerOf(gateway)).health)
+    .toMatchObject({
+      state: 'DEGRADED',
+      detail: expect.stringContaining('Node primary'),
+    });
 
   await capturing(traffic, passingWatch);
   const beforeRemoval = [...traffic.accepted];
@@ -139,13 +141,11 @@ test('an unlisted backup is a notice, and a split brain is reported while both h
 
   const halfBlind = await gatewayOn(primary, [nodeEntry('primary', primary)]);
   const hazards = async () => (await routingOf(halfBlind).plan('installTap', halfBlind.tapInput(orders))).hazards;
-  await expect
-    .poll(hazards)
-    .toContainEqual({
-      code: 'UNLISTED_NODE',
-      severity: 'NOTICE',
-      message: expect.stringContaining(`:${pair.clusterPorts.backup}`),
-    });
+  await expect.poll(hazards).toContainEqual({
+    code: 'UNLISTED_NODE',
+    severity: 'NOTICE',
+    message: expect.stringContaining(`:${pair.clusterPorts.backup}`),
+  });
   await halfBlind.stop();
 
   const gateway = await gatewayOn(primary, [nodeEntry('primary', primary), nodeEntry('backup', backup)]);

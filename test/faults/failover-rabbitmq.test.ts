@@ -91,13 +91,15 @@ test('capture moves to another node, and to another gateway, with no gap while t
   ]) {
     wire.cut();
     await expect.poll(() => watch.messages().at(-1).node).toBe(next);
-    expect(await activeOn(gateway)).toEqual([next]);
+    await expect.poll(() => activeOn(gateway)).toEqual([next]);
     await expect.poll(() => statusOf(gateway, tap)).toMatchObject({ state: 'READY', lastRepair: null });
   }
-  expect((await brokerOf(gateway)).health).toMatchObject({
-    state: 'DEGRADED',
-    detail: expect.stringMatching(/Node one.*Node two/),
-  });
+  await expect
+    .poll(async () => (await brokerOf(gateway)).health)
+    .toMatchObject({
+      state: 'DEGRADED',
+      detail: expect.stringMatching(/Node one.*Node two/),
+    });
   await gateway.stop();
 
   const successor = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two), nodeEntry('three', three)], {

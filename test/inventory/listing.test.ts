@@ -78,6 +78,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     const consumer = await consumeAmqp(broker, `${address}::${name}`);
     await expect.poll(() => readQueue(broker, address, name, 'MessagesAcknowledged')).toBe(5);
     await consumer.close();
+    await expect.poll(() => readQueue(broker, address, name, 'ConsumerCount')).toBe(0);
     await sendNumbers(broker, address, 1, 3);
     await execOnQueue(broker, name, 'pause()');
     const { queue } = await see(

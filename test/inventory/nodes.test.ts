@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'v
 import { startArtemis } from '../../src/sandbox/artemis.ts';
 import { operations } from '../operate/support.ts';
 import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
-import { type ArtemisEndpoints, bothSharedArtemis, uniqueName } from '../support/servers.ts';
+import { ARTEMIS_VERSIONS, type ArtemisEndpoints, bothSharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
 import { ask, type CountingProxy, codesIn, countingProxy, see } from './support.ts';
 
@@ -117,24 +117,27 @@ test('a broker that cannot be read is null with an error, and the rest of the re
   expect(codesIn(result)).toEqual(Array(3).fill('BROKER_UNREACHABLE'));
 });
 
-test('a passive backup is neither read nor missed, and alone it is unknown, never empty', async () => {
-  const policy = '<ha-policy><shared-store><backup/></shared-store></ha-policy>';
-  const editBrokerXml = (xml) => xml.replace('</core>', `${policy}</core>`);
-  const backup = await startArtemis({ version: '2.40.0', editBrokerXml });
-  onTestFinished(backup.destroy);
-  const proxy = await countingProxy(backup);
-  onTestFinished(proxy.close);
-  const nodeAt = (name, { managementUrl }) => ({ name, management: managementUrl, amqp: backup.amqpUrl });
-  const gatewayOn = async (...nodes) =>
-    gatewayForTest(await configFor(backup, { brokers: [brokerEntry(backup, { nodes })] }));
+test.runIf(ARTEMIS_VERSIONS.includes('2.40.0'))(
+  'a passive backup is neither read nor missed, and alone it is unknown, never empty',
+  async () => {
+    const policy = '<ha-policy><shared-store><backup/></shared-store></ha-policy>';
+    const editBrokerXml = (xml) => xml.replace('</core>', `${policy}</core>`);
+    const backup = await startArtemis({ version: '2.40.0', editBrokerXml });
+    onTestFinished(backup.destroy);
+    const proxy = await countingProxy(backup);
+    onTestFinished(proxy.close);
+    const nodeAt = (name, { managementUrl }) => ({ name, management: managementUrl, amqp: backup.amqpUrl });
+    const gatewayOn = async (...nodes) =>
+      gatewayForTest(await configFor(backup, { brokers: [brokerEntry(backup, { nodes })] }));
 
-  const pair = await gatewayOn(nodeAt('backup', proxy), nodeAt('new', proxies[1]));
-  expect((await see(pair, QUEUES)).queues).toMatchObject({ unreadNodes: [], nodes: [{ nodes: ['new'] }, {}] });
-  expect(JSON.stringify(proxy.bulks)).not.toContain('listQueues');
+    const pair = await gatewayOn(nodeAt('backup', proxy), nodeAt('new', proxies[1]));
+    expect((await see(pair, QUEUES)).queues).toMatchObject({ unreadNodes: [], nodes: [{ nodes: ['new'] }, {}] });
+    expect(JSON.stringify(proxy.bulks)).not.toContain('listQueues');
 
-  const result = await ask(await gatewayOn(nodeAt('backup', proxy)), QUEUES);
-  expect([result.queues, codesIn(result)]).toEqual([null, ['BROKER_UNREACHABLE']]);
-});
+    const result = await ask(await gatewayOn(nodeAt('backup', proxy)), QUEUES);
+    expect([result.queues, codesIn(result)]).toEqual([null, ['BROKER_UNREACHABLE']]);
+  },
+);
 
 test('a broker that repeats an earlier one is refused', async () => {
   const entries = ['first', 'main'].map((name) => brokerEntry(brokers[1], { name }));

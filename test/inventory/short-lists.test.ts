@@ -100,8 +100,8 @@ describe.each(ARTEMIS_VERSIONS)('short lists on Artemis %s', (version) => {
         .replaceAll('"updateDivert(', '"absent(');
     const lacks = expect.stringContaining('lacks createDivert, updateDivert');
 
-    const { broker: main } = await gateway.data('{ broker(name: "main") { capabilities { name available reason } } }');
-    expect(main.capabilities).toContainEqual({ name: 'TAPS', available: false, reason: lacks });
+    const capabilities = async () => (await see(gateway, 'capabilities { name available reason }')).capabilities;
+    await expect.poll(capabilities).toContainEqual({ name: 'TAPS', available: false, reason: lacks });
     expect(await gateway.tryInstallTap(queue)).toMatchObject({ code: 'REFUSED', message: lacks });
     expect(await rights()).toMatchObject({ state: 'FAILED', detail: lacks });
   });

@@ -21,6 +21,7 @@ test('the metrics follow a tap from its first message to its deletion, and the d
   await expect.poll(watch.texts).toHaveLength(3);
   await gateway.data(`mutation { installDurableSubscription(input: { tap: "${name}", name: "late" }) { __typename } }`);
   await sendNumbers(broker, address, 4, 10);
+  await gateway.settledGaps(name);
 
   const tap = `broker="main",tap="${name}"`;
   await expect

@@ -60,17 +60,17 @@ test('one node of a cluster is in use, and a dead node or a wrong password is to
   const twin = { name: 'two', management: node.management.replace('127.0.0.1', 'localhost'), amqp: node.amqp };
   const brokersOf = async (overrides) => {
     const other = await gatewayForTest(await rabbitConfigFor(broker, { brokers: [rabbitEntry(broker, overrides)] }));
-    return (await other.data(CONTRACT.Brokers)).brokers;
+    return async () => (await other.data(CONTRACT.Brokers)).brokers;
   };
-  expect(await brokersOf({ nodes: [dead, node, twin] })).toMatchObject([
+  await expect.poll(await brokersOf({ nodes: [dead, node, twin] })).toMatchObject([
     {
       kind: 'RABBITMQ',
       health: { state: 'DEGRADED' },
       brokerNodes: [{ active: null }, { active: true, version: broker.version }, { active: false }],
     },
   ]);
-  const [{ health }] = await brokersOf({ password: 'not-the-password' });
-  expect(health).toEqual({ state: 'UNAUTHORIZED', detail: expect.stringContaining('refused the credentials') });
+  const health = { state: 'UNAUTHORIZED', detail: expect.stringContaining('refused the credentials') };
+  await expect.poll(await brokersOf({ password: 'not-the-password' })).toMatchObject([{ health }]);
 });
 
 test('an exchange binding routes, shows drift when deleted by hand, and is removed whatever its key', async () => {

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { expect, onTestFinished, test } from 'vitest';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { openStore } from '../../src/store/store.ts';
-import { freshStoreSettings, silentLogger } from '../support/engines.ts';
+import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 
 async function join(settings, leaseTimeMs = 60_000, logger = silentLogger) {
   const store = await openStore(settings, logger);
@@ -62,7 +62,7 @@ test('a gateway that was given up cannot confirm its id, and joins again under a
   expect(peers.self).not.toBe(first);
 });
 
-test('on the embedded engine a gateway replaces the last one at once', async () => {
+test.runIf(ENGINES.includes('embedded'))('on the embedded engine a gateway replaces the last one at once', async () => {
   const { store } = await join(await freshStoreSettings('embedded'));
   const next = await store.join({ leaseTimeMs: 60_000 });
   expect(await next.living()).toEqual([next.self]);

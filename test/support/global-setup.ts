@@ -38,7 +38,9 @@ export default async function setup(project: Pick<TestProject, 'provide'>) {
   // The path is a secret, because the answers hold passwords.
   const base = `/${randomUUID()}`;
   const routes = new Map<string, () => Promise<unknown>>();
-  routes.set(`${base}/database`, async () => (await shared('postgres', () => startPostgres(options))).createDatabase());
+  // Autovacuum would visit each of a run's hundreds of databases every minute, and get in the way of tests of disk use.
+  const postgres = () => startPostgres({ ...options, settings: ['autovacuum_naptime=1d'] });
+  routes.set(`${base}/database`, async () => (await shared('postgres', postgres)).createDatabase());
   routes.set(`${base}/rabbitmq`, () => shared('rabbitmq', () => startRabbitMq(options)));
   for (const version of ARTEMIS_VERSIONS) {
     routes.set(`${base}/artemis/${version}`, () => shared(version, () => startArtemis({ ...options, version })));

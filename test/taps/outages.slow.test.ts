@@ -56,9 +56,11 @@ describe.each(ARTEMIS_VERSIONS)('a private Artemis %s that reloads, stops and di
     gateway = await gatewayForTest(config);
     watch = await gateway.watch(name);
     expect(watch.texts()).toEqual(numbers(1, 300));
-    expect((await gateway.data(CONTRACT.Brokers)).brokers).toMatchObject([
-      { health: { state: 'DOWN', detail: expect.stringContaining('ECONNREFUSED') }, brokerNodes: [{ active: null }] },
-    ]);
+    await expect
+      .poll(async () => (await gateway.data(CONTRACT.Brokers)).brokers)
+      .toMatchObject([
+        { health: { state: 'DOWN', detail: expect.stringContaining('ECONNREFUSED') }, brokerNodes: [{ active: null }] },
+      ]);
     expect(await gateway.tryInstallTap(source, { name: 'unwritten' })).toMatchObject({ code: 'BROKER_UNREACHABLE' });
     expect(await gateway.tap('unwritten')).toBeNull();
 

@@ -2,7 +2,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { StartupError } from '../../model/failure.ts';
-import { compileJava, jdkTool, requireJava, SHORT_RUN_FLAGS } from '../java.ts';
+import { compileJava, jdkTool, requireJava, SHORT_RUN_FLAGS, UNVERIFIED } from '../java.ts';
 import { nativeInstance } from '../native.ts';
 import type { Progress } from '../server.ts';
 import type { Workspace } from '../workspace.ts';
@@ -15,7 +15,7 @@ import type { Broker, BrokerPlan } from './plan.ts';
 const JVM_FLAGS = ['-Xms96m', '-Xmx1g', '-XX:-UsePerfData', '-XX:+ExitOnOutOfMemoryError'];
 /** The benchmark needs the optimising compiler. A test's broker is gone before that has paid for itself. */
 const PEAK_FLAGS = ['-XX:+UseParallelGC'];
-const QUICK_FLAGS = [...SHORT_RUN_FLAGS, '-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote'];
+const QUICK_FLAGS = [...SHORT_RUN_FLAGS, ...UNVERIFIED];
 
 /** 2.40's management guard calls Subject.getSubject, which Java 23 allows only when asked and 24 never. */
 export const LAST_JAVA_FOR_2_40 = 23;

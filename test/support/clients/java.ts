@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { fetchDistribution } from '../../../src/sandbox/artemis/downloads.ts';
 import type { ArtemisEndpoints } from '../../../src/sandbox/artemis.ts';
-import { compileJava, jdkTool, SHORT_RUN_FLAGS } from '../../../src/sandbox/java.ts';
+import { compileJava, jdkTool, SHORT_RUN_FLAGS, UNVERIFIED } from '../../../src/sandbox/java.ts';
 import type { ClientOptions } from './target.ts';
 
 /** `openwire` needs 2.40.0. `core-api` sends untyped messages, and creates no address or queue. */
@@ -60,7 +60,7 @@ export interface JavaBatch extends ClientOptions {
  * Gives each batch's JMSMessageIDs (null from the CORE API). Rejects at the first send that fails.
  */
 export async function sendJava(broker: ArtemisEndpoints, batches: JavaBatch[]): Promise<(string | null)[][]> {
-  const args = [...SHORT_RUN_FLAGS, '-cp', await classPath(), 'Producer'];
+  const args = [...SHORT_RUN_FLAGS, ...UNVERIFIED, '-cp', await classPath(), 'Producer'];
   const run = promisify(execFile)(jdkTool('java'), args, { timeout: 80_000, maxBuffer: 2 ** 28 });
   const described = batches.map(({ user = broker.users.app, ...batch }) => ({ ...batch, ...user, port: broker.port }));
   run.child.stdin?.on('error', () => {}).end(JSON.stringify(described, buffersAsBase64));

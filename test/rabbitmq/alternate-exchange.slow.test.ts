@@ -34,7 +34,7 @@ test('a tap next to an alternate exchange goes with a gateway that is killed, an
   const { tap, ...result } = await gateway.tryInstallTap('orders', source('orders'));
   expect(await tapKeys('orders')).toEqual(['eu', 'us']);
   await gateway.signal('SIGKILL');
-  await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => tapKeys('orders')).toEqual([]);
   const sentAt = Date.now();
   await unbind();
   expect(await spared(1000)).toBe(1000);
@@ -64,7 +64,7 @@ test('when a policy brings an alternate exchange, the queue is replaced with no 
   await expect.poll(watch.texts).toEqual(['before', 'after']);
   expect(await watch.settledGaps()).toEqual([]);
   await gateway.stop();
-  await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => tapKeys('orders')).toEqual([]);
 });
 
 test('a tap from before there were witnesses is taken over, with its buffer and no gap', async () => {
@@ -102,7 +102,7 @@ test('an unbind there is followed without a reconcile pass, and without a gap', 
   const name = await gateway.installTap('orders', source('orders'));
   const watch = await gateway.watch(name);
   await unbind();
-  await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual(['eu']);
+  await expect.poll(() => tapKeys('orders')).toEqual(['eu']);
   expect(await spared(10)).toBe(10);
   await publish('orders', 'eu', ['still']);
   await gateway.removeTap(name);
@@ -146,7 +146,7 @@ test('a binding that outlived its queue is removed', async ({ skip }) => {
   }
 
   await gatewayForTest(config);
-  await expect.poll(() => tapKeys('orders'), { timeout: 20_000 }).toEqual(['eu', 'us']);
+  await expect.poll(() => tapKeys('orders')).toEqual(['eu', 'us']);
 });
 
 test('keeping a buffer there has to be accepted', async () => {
@@ -175,7 +175,7 @@ test('a queue there is not bound while capture cannot read it', async () => {
   const { tap } = await gateway.tryInstallTap('orders', source('orders'));
   expect(tap.status.state).not.toBe('READY');
   // Each try at capture is a consumer for a moment.
-  await expect.poll(() => tapKeys('orders'), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => tapKeys('orders')).toEqual([]);
   await sql`alter table tapline.misplaced rename to checkpoints`;
   await expect.poll(() => gateway.stateOf(tap.name)).toBe('READY');
   expect(await tapKeys('orders')).toEqual(['eu', 'us']);

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
 import { jolokia } from '../support/clients/management.ts';
 import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
-import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
+import { ARTEMIS_VERSIONS, uniqueName } from '../support/servers.ts';
 import { byHand, sendNumbers } from '../support/traffic.ts';
 import { ask, type CountingProxy, codesIn, countingProxy, S, see } from './support.ts';
 
@@ -11,14 +12,15 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
   const root = uniqueName('many');
   const names = Array.from({ length: ADDRESSES }, (_, index) => `${root}.${index}`);
   const ours = `(first: 1000, filter: { nameStartsWith: "${root}" })`;
-  let broker: ArtemisEndpoints;
+  let broker: ArtemisServer;
   let proxy: CountingProxy;
   let gateway: TestGateway;
   let mbean: string;
   const call = (operation, ...args) => jolokia(broker, { type: 'exec', mbean, operation, arguments: args });
 
   beforeAll(async () => {
-    broker = await sharedArtemis(version);
+    // Its own, because a listing is read again when another test's object goes in mid-read.
+    broker = await startArtemis({ version });
     [mbean] = await jolokia(broker, { type: 'search', mbean: 'org.apache.activemq.artemis:broker=*' });
     for (const name of names) {
       const queue = { name, address: name, 'routing-type': 'ANYCAST', durable: false, 'auto-create-address': true };
@@ -30,13 +32,13 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     // After its first pass the reconciler rests, so that every call is the query's.
     const settings = { reconcileInterval: '1h' };
     gateway = await startTestGateway(await configFor({ ...broker, ...proxy }, settings));
-    await vi.waitUntil(() => JSON.stringify(proxy.bulks).includes('subcomponent=diverts'), 10_000);
+    const metrics = async () => (await fetch(new URL('/metrics', gateway.url))).text();
+    await vi.waitUntil(async () => (await metrics()).includes('tapline_reconcile_seconds_count{'), 30_000);
   });
   afterAll(async () => {
     await gateway?.stop();
     proxy?.close();
-    await byHand(broker).destroyDivert(`${root}-d`);
-    for (const name of names) await call(`deleteAddress(${S},boolean)`, name, true);
+    await broker?.destroy();
   });
 
   test('a request costs a few calls, and reads nothing twice, however many objects it nests', async () => {
