@@ -18,9 +18,10 @@ const LAYERS = [
 const USERS = {
   '^src/config/': '^src/(config|cli|gateway.ts|vendors)',
   '^src/sandbox/': '^src/(sandbox|cli/demo)',
-  '^src/vendors/': '^src/(vendors|gateway.ts)',
+  '^src/vendors/[^/]+/': '^src/vendors',
+  '^src/store/engines/': '^src/store',
   '/(drizzle-orm|postgres|@electric-sql)/': '^src/(store|sandbox)',
-  '/(rhea|amqplib)/': '^src/(vendors|sandbox)',
+  '/(rhea|amqplib|undici)/': '^src/(vendors|sandbox)',
   '/@pothos/': '^src/(graphql|vendors/[^/]+/graphql)',
 };
 

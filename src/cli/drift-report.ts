@@ -1,11 +1,27 @@
 import { noun } from '../model/resource.ts';
-import type { Comparison, Coverage, Difference } from '../vendors/artemis/comparison/model.ts';
 import { type BrokerRow, label, type OwnedRow } from './owned.ts';
 import { quoted } from './terminal.ts';
 
-export type ComparisonRow = Omit<Comparison, 'differences'> & {
-  differences: (Omit<Difference, 'ownership'> & { ownership: { installedBy: string } | null })[];
-};
+type Kind = OwnedRow['kind'];
+type Coverage = 'COMPLETE' | 'NAMED' | 'NONE';
+
+interface DifferenceRow extends Record<'onRestart' | 'onReload' | 'onFreshDeployment', { message: string }> {
+  kind: Kind;
+  name: string;
+  state: string;
+  message: string;
+  node: string | null;
+  fields: ({ field: string } & Record<'file' | 'running' | 'recorded', string | null>)[];
+  ownership: { installedBy: string } | null;
+}
+
+export interface ComparisonRow {
+  isFragment: boolean;
+  scope: { kind: Kind; coverage: Coverage }[];
+  unreadNodes: { node: string }[];
+  differences: DifferenceRow[];
+  notes: { kind: Kind | null; name: string | null; message: string }[];
+}
 
 /** What `--json` prints. */
 export interface DriftReport {
@@ -38,7 +54,7 @@ function ownedLines(resource: OwnedRow): string[] {
   return [`  ${state} ${label(resource)}`, ...[detail ?? [], fields].flat().map((line) => `    ${line}`)];
 }
 
-function differenceLines(difference: ComparisonRow['differences'][number]): string[] {
+function differenceLines(difference: DifferenceRow): string[] {
   const { state, message, node, fields, ownership, onRestart, onReload, onFreshDeployment } = difference;
   const owner = ownership ? `, installed by ${ownership.installedBy}` : '';
   const values = fields.map(({ field, file, running, recorded }) => {
@@ -61,7 +77,9 @@ function comparisonLines({ scope, isFragment, differences, notes }: ComparisonRo
   return [
     `Compared with the ${isFragment ? 'fragment' : 'file'} (${covered}):`,
     ...(differences.length > 0 ? differences.flatMap(differenceLines) : ['  No difference.']),
-    ...(scope.some(({ kind, coverage }) => kind !== 'DIVERT' && coverage === 'COMPLETE') ? [UNLISTED_MATCHES] : []),
+    ...(scope.some(({ kind, coverage }) => kind.endsWith('_SETTING') && coverage === 'COMPLETE')
+      ? [UNLISTED_MATCHES]
+      : []),
     ...notes.map(
       ({ kind, name, message }) => `  Note${kind && name !== null ? ` on ${label({ kind, name })}` : ''}: ${message}`,
     ),

@@ -1,5 +1,7 @@
+import '../vendors/index.ts';
 import { setTimeout as delay } from 'node:timers/promises';
 import { counted } from '../model/plural.ts';
+import { fromVendors } from '../port/registry.ts';
 import { GatewayClient } from './client.ts';
 import { brokersNamed, label, type OwnedRow, ownedResources, unknownBroker } from './owned.ts';
 import { planRemoval, type Removal, type RemovalResult, remove } from './removals.ts';
@@ -25,15 +27,7 @@ interface Outcome {
   orphans: Orphan[] | null;
 }
 
-/** What routes messages goes before the settings that it may rely on. */
-const ORDER: OwnedRow['kind'][] = [
-  'DIVERT',
-  'EXCHANGE_BINDING',
-  'TAP',
-  'POLICY',
-  'ADDRESS_SETTING',
-  'SECURITY_SETTING',
-];
+const removalOrder = ({ kind }: OwnedRow): number => fromVendors((each) => each.resourceKinds)[kind]?.removalOrder ?? 0;
 
 /** How long the gateway gets to finish on a broker that is up; a tap's buffer is stored first. */
 const PATIENCE_MS = 15_000;
@@ -125,7 +119,7 @@ export async function runUninstall(options: UninstallOptions): Promise<ExitStatu
   }
 
   const removals: Removal[] = [];
-  for (const resource of owned.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))) {
+  for (const resource of owned.toSorted((a, b) => removalOrder(a) - removalOrder(b))) {
     removals.push(await planRemoval(gateway, resource));
   }
   say(removals.length > 0 ? `Uninstalling ${dryRun ? 'would' : 'will'}:` : 'There is nothing to remove.');

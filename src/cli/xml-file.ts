@@ -1,8 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import { messageOf } from '../model/failure.ts';
-import { fileTooLarge, MAX_FILE_BYTES } from '../vendors/artemis/comparison/model.ts';
 import { CommandError, EXIT } from './terminal.ts';
+
+/** The gateway takes no more, so reading stops there. */
+const MAX_FILE_BYTES = 10_000_000;
+const TOO_LARGE = 'The file is larger than 10 MB. Send only its diverts, address settings and security settings.';
 
 /** A byte that could not be read, which in a comment does no harm. NUL is what a wide encoding looks like. */
 const UNREADABLE = /<!--.*?(?:-->|$)|([\0\ufffd])/gs;
@@ -32,7 +35,7 @@ export async function readXmlFile(path: string): Promise<string> {
     throw new CommandError(`Cannot read ${path} (${messageOf(error)}).`, EXIT.wrongCall);
   }
   try {
-    if (size > MAX_FILE_BYTES) throw fileTooLarge();
+    if (size > MAX_FILE_BYTES) throw new CommandError(TOO_LARGE);
     return decodeXml(Buffer.concat(chunks));
   } catch (error) {
     throw new CommandError(`${path}: ${messageOf(error)}`);

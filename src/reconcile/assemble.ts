@@ -49,7 +49,7 @@ export function assembleControl({ store, onStatus, ...needs }: Needs): Control {
   const { peers, fleet, signal } = needs;
   const locks = new BrokerLocks(store.locks, peers, signal);
   const records = store.fencedResources((broker) => locks.gatewayOn(broker));
-  const statusFeed = new StatusFeed(records, peers);
+  const statusFeed = new StatusFeed(records, peers, needs.logger);
   const leases = new Leases({ ...needs, records: store.leases });
   const placement = new Placement({ ...needs, locks, leases, records: store.leases });
   const reconciler = new Reconciler({

@@ -9,7 +9,7 @@ let here: StatusFeed;
 let there: StatusFeed;
 beforeAll(async () => {
   store = await openStore(await freshStoreSettings('postgres'), silentLogger);
-  const feed = async () => new StatusFeed(store.resources, await store.join({ leaseTimeMs: 60_000 }));
+  const feed = async () => new StatusFeed(store.resources, await store.join({ leaseTimeMs: 60_000 }), silentLogger);
   [here, there] = [await feed(), await feed()];
 });
 afterAll(() => store?.close());

@@ -1,4 +1,5 @@
 import { Scope } from '../../access/grant.ts';
+import type { Logger } from '../../model/logger.ts';
 import type { Peers } from '../../model/peers.ts';
 import type { Resource } from '../../model/resource.ts';
 import { Alarm, stoppable } from '../../model/waiting.ts';
@@ -29,11 +30,13 @@ function isWanted({ broker, kind, name }: OwnedFilter, resource: Resource): bool
 export class StatusFeed {
   readonly #records: ResourceRecords;
   readonly #peers: Peers;
+  readonly #logger: Logger;
   readonly #listeners = new Set<Listener>();
   /** One for all listeners, and none without them. */
   #mirror: StatusMirror | null = null;
 
-  constructor(records: ResourceRecords, peers: Peers) {
+  constructor(records: ResourceRecords, peers: Peers, logger: Logger) {
+    this.#logger = logger;
     this.#records = records;
     this.#peers = peers;
   }
@@ -69,7 +72,7 @@ export class StatusFeed {
     const listener: Listener = { filter, waiting: new Map(), alarm: new Alarm() };
     const { waiting, alarm } = listener;
     this.#listeners.add(listener);
-    this.#mirror ??= new StatusMirror(this.#records, this.#peers, (change) => this.#show(change));
+    this.#mirror ??= new StatusMirror(this.#records, this.#peers, this.#logger, (change) => this.#show(change));
     try {
       // What changes after the list is read must not pass for how things began.
       if (startsWithAll) await this.#mirror.started;

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from '../../model/logger.ts';
+import { repeat } from '../../model/part.ts';
 import type { Peers } from '../../model/peers.ts';
 import type { Resource, Status } from '../../model/resource.ts';
 import { Alarm } from '../../model/waiting.ts';
@@ -11,7 +13,7 @@ export interface StatusChange {
 }
 
 /** A forgotten record's last status is in no table, so it travels with the notice. */
-type Farewell = Pick<Status, 'state' | 'detail'>;
+type LastStatus = Pick<Status, 'state' | 'detail'>;
 
 interface Known {
   resource: Resource;
@@ -26,12 +28,12 @@ const POLL_MS = 1000;
 const LONGEST_DETAIL = 1000;
 
 export function tellPeers(peers: Peers, { resource: { id, status }, isForgotten }: StatusChange): void {
-  const farewell: Farewell = { state: status.state, detail: status.detail?.slice(0, LONGEST_DETAIL) ?? null };
-  peers.tell(TOPIC, JSON.stringify(isForgotten ? [id, farewell] : [id]));
+  const last: LastStatus = { state: status.state, detail: status.detail?.slice(0, LONGEST_DETAIL) ?? null };
+  peers.tell(TOPIC, JSON.stringify(isForgotten ? [id, last] : [id]));
 }
 
 /** As the store would give it back. */
-function essenceOf({ generation, status }: Resource): unknown {
+function storedForm({ generation, status }: Resource): unknown {
   return JSON.parse(JSON.stringify([generation, status]));
 }
 
@@ -46,24 +48,24 @@ export class StatusMirror {
   readonly #stop = new AbortController();
   readonly #alarm = new Alarm();
   readonly #known = new Map<string, Known>();
-  readonly #heard = new Map<string, Farewell | undefined>();
+  readonly #heard = new Map<string, LastStatus | undefined>();
   /** Changed here since the present look began, which therefore may have an older status. */
   readonly #overtaken = new Set<string>();
   #hasLooked = false;
   /** This gateway's id, if it has been the only one since before the last full look. */
   #aloneAs: string | null = null;
 
-  constructor(records: ResourceRecords, peers: Peers, show: (change: StatusChange) => void) {
+  constructor(records: ResourceRecords, peers: Peers, logger: Logger, show: (change: StatusChange) => void) {
     this.#records = records;
     this.#peers = peers;
     this.#show = show;
     const stopHearing = peers.hear(TOPIC, (text) => {
-      const [id, farewell] = JSON.parse(text) as [string, Farewell?];
-      this.#heard.set(id, farewell);
+      const [id, last] = JSON.parse(text) as [string, LastStatus?];
+      this.#heard.set(id, last);
       this.#alarm.ring();
     });
     this.started = this.#poll();
-    void this.started.then(() => this.#run()).finally(stopHearing);
+    void this.started.then(() => this.#run(logger)).finally(stopHearing);
   }
 
   /** A change that this gateway made, and has shown. */
@@ -77,24 +79,25 @@ export class StatusMirror {
     this.#stop.abort();
   }
 
-  async #run(): Promise<void> {
-    const { signal } = this.#stop;
-    for (let due = performance.now() + POLL_MS; ; ) {
-      await this.#alarm.wait(due - performance.now(), signal);
-      if (signal.aborted) return;
+  #run(logger: Logger): Promise<void> {
+    let due = performance.now() + POLL_MS;
+    const loop = { name: 'following statuses', intervalMs: POLL_MS, alarm: this.#alarm, signal: this.#stop.signal };
+    return repeat({ ...loop, logger }, async () => {
       // If this fails, the poll makes up for it.
       if (this.#heard.size > 0) await this.#followNotices().catch(() => undefined);
-      if (performance.now() < due) continue;
-      await this.#poll();
-      due = performance.now() + POLL_MS;
-    }
+      if (performance.now() >= due) {
+        await this.#poll();
+        due = performance.now() + POLL_MS;
+      }
+      return due - performance.now();
+    });
   }
 
   async #followNotices(): Promise<void> {
     const heard = new Map(this.#heard);
     this.#heard.clear();
     this.#aloneAs = null;
-    for (const [id, farewell] of heard) if (farewell) this.#forget(id, farewell);
+    for (const [id, last] of heard) if (last) this.#forget(id, last);
     this.#overtaken.clear();
     for (const resource of await this.#records.withIds([...heard.keys()])) this.#compare(resource, true);
   }
@@ -134,18 +137,18 @@ export class StatusMirror {
   #compare(resource: Resource, isAnnounced: boolean): void {
     if (this.#overtaken.has(resource.id)) return;
     const known = this.#known.get(resource.id);
-    const isSame = known && isDeepStrictEqual(essenceOf(known.resource), essenceOf(resource));
+    const isSame = known && isDeepStrictEqual(storedForm(known.resource), storedForm(resource));
     if (isSame && (known.isShown || !isAnnounced)) return;
     this.#known.set(resource.id, { resource, isShown: true });
     this.#show({ resource, isForgotten: false });
   }
 
-  #forget(id: string, farewell: Farewell | undefined): void {
+  #forget(id: string, last: LastStatus | undefined): void {
     const resource = this.#known.get(id)?.resource;
     if (!resource) return;
     this.#known.delete(id);
-    const isNews = farewell && farewell.state !== resource.status.state;
-    const status = isNews ? { ...farewell, hazards: [], nodes: [] } : resource.status;
+    const isNews = last && last.state !== resource.status.state;
+    const status = isNews ? { ...last, hazards: [], nodes: [] } : resource.status;
     this.#show({ resource: { ...resource, status }, isForgotten: true });
   }
 }

@@ -82,7 +82,10 @@ export class ArtemisNode {
     for (const answer of await this.writeEach((mbeans) => [build(mbeans)])) answer.value();
   }
 
-  /** A passive backup takes writes and may then fail to take over, so `Active` is checked before each request. */
+  /**
+   * A passive backup takes writes and may then fail to take over, so `Active` is checked before each request.
+   * There is no conditional write, so one can still land on a node that steps down just then.
+   */
   async writeEach(build: (mbeans: MBeans) => JolokiaRequest[]): Promise<Answer[]> {
     await this.query(() => ({}));
     return this.#jolokia.write(build(await this.#discover()));
