@@ -3,13 +3,12 @@ import { RECONCILER, writeToBroker } from '../access/broker-writes.ts';
 import { Failure } from '../model/failure.ts';
 import type { Gap, LogEntry } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
-import { aborted } from '../model/part.ts';
+import { aborted, type Part } from '../model/part.ts';
 import { givenUp } from '../model/peers.ts';
 import type { Tap } from '../model/resource.ts';
 import type { MaskMatches } from '../model/tap.ts';
 import { pause } from '../model/waiting.ts';
 import type { Fleet } from '../port/fleet.ts';
-import type { BrokerWrite } from '../port/queues.ts';
 import type { Membership } from '../store/gateways/membership.ts';
 import type { LogWriter } from '../store/log/writer.ts';
 import { Consumer } from './consumer.ts';
@@ -24,13 +23,10 @@ export interface IngestParts {
   fleet: Fleet;
   writer: LogWriter;
   logger: Logger;
-  audit?: AuditTrail;
-  peers?: Pick<Membership, 'confirm'>;
-  signal?: AbortSignal;
+  audit: AuditTrail;
+  peers: Pick<Membership, 'confirm'>;
   /** The id under which this gateway has the tap's lease, if it has. */
   holderOf(tapId: string): string | undefined;
-  /** How the holder of the tap's lease writes to a node. */
-  writeTo?(tap: Tap, node: string, holder: string): BrokerWrite;
   /** The entries that were just committed, in order. They are shared, so nobody may change them. */
   onAppend(tapId: string, entries: readonly LogEntry[]): void;
   /** Capture from this broker has stopped working, or works again. */
@@ -44,7 +40,7 @@ interface TapCapture {
 }
 
 /** Runs a consumer for each tap and node that the reconciler has put in place. */
-export class Ingest {
+export class Ingest implements Part {
   readonly #parts: IngestParts;
   readonly #stop = new AbortController();
   readonly #taps = new Map<string, TapCapture>();
@@ -140,16 +136,11 @@ export class Ingest {
     this.#taps.delete(tapId);
   }
 
+  /** Abort the signal no later than the brokers' clients close, or `finish` would take a buffer for unreadable. */
   async run(signal: AbortSignal): Promise<void> {
     await aborted(signal);
-    await this.stop();
-  }
-
-  async stop(): Promise<void> {
     this.#stop.abort();
-    await Promise.all(
-      [...this.#taps.values()].flatMap(({ consumers }) => [...consumers.values()].map((consumer) => consumer.stop())),
-    );
+    await Promise.all(this.consumers().map(([, consumer]) => consumer.stop()));
   }
 
   #captureOf({ id }: Tap): TapCapture {
@@ -166,35 +157,22 @@ export class Ingest {
   }
 
   #consumer(tap: Tap, node: string): Consumer {
-    const { fleet, logger, audit, peers, writeTo, onChange } = this.#parts;
+    const { fleet, logger, audit, peers, onChange } = this.#parts;
     const { signal } = this.#stop;
     signal.throwIfAborted();
     const facet = fleet.require(tap.broker).taps;
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
     const capture = this.#captureOf(tap);
+    const { broker } = tap;
+    const target = { broker, node, actor: RECONCILER, audit, signal, fence: () => peers.confirm(capture.holder) };
     const consumer: Consumer =
       capture.consumers.get(node) ??
       new Consumer(tap, node, {
         facet,
         writer: capture.writer,
-        write:
-          writeTo?.(tap, node, capture.holder) ??
-          ((step, work) =>
-            writeToBroker(
-              {
-                broker: tap.broker,
-                node,
-                actor: RECONCILER,
-                audit: audit as AuditTrail,
-                logger: logger.child({ broker: tap.broker }),
-                signal,
-                fence: async () => peers?.confirm(capture.holder),
-              },
-              step,
-              work,
-            )),
+        write: (step, work) => writeToBroker({ ...target, logger: logger.child({ broker }) }, step, work),
         logger: logger.child({ tap: tap.name, node }),
-        onChange: () => onChange(tap.broker),
+        onChange: () => onChange(broker),
       });
     capture.consumers.set(node, consumer);
     consumer.tap = tap;

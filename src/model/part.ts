@@ -12,17 +12,22 @@ export interface Loop {
   /** Logged as "<name> failed". */
   name: string;
   intervalMs: number;
+  /** The first run comes after an interval too. */
+  waitsFirst?: boolean;
   /** Starts the next run early. */
   alarm?: Alarm;
-  logger: Logger;
+  /** Only a run that never rejects can do without. */
+  logger?: Logger;
   signal: AbortSignal;
 }
 
-/** Runs now and after each interval, until the signal is aborted. A run may return a shorter wait. Never rejects. */
+/** Runs now and after each interval, until the signal is aborted. A run may return a shorter wait. */
 export async function repeat(loop: Loop, runOnce: () => Promise<unknown>): Promise<void> {
   const { name, intervalMs, alarm = new Alarm(), logger, signal } = loop;
+  if (loop.waitsFirst) await alarm.wait(intervalMs, signal);
   while (!signal.aborted) {
     const waitMs = await runOnce().catch((err: unknown) => {
+      if (!logger) throw err;
       if (!signal.aborted) logger.warn({ err }, `${name} failed`);
     });
     await alarm.wait(typeof waitMs === 'number' ? Math.min(waitMs, intervalMs) : intervalMs, signal);

@@ -1,4 +1,5 @@
 import { Failure } from '../model/failure.ts';
+import { invalid, type Maybe } from '../model/input.ts';
 import { coarseBefore, floorTo, HOUR_MS, keptFrom, SLOT_MS, SLOTS_KEPT_HOURS, type Tally } from '../model/rates.ts';
 import type { Store } from '../store/store.ts';
 
@@ -11,11 +12,11 @@ const LONGEST_STEP_MS = 30 * DAY_MS;
 const NOTHING: Tally = { messages: 0, bytes: 0, gaps: 0, missed: 0 };
 
 export interface RateRequest {
-  from?: Date | null | undefined;
-  to?: Date | null | undefined;
+  from?: Maybe<Date>;
+  to?: Maybe<Date>;
   /** Durations are in milliseconds. */
-  last?: number | null | undefined;
-  step?: number | null | undefined;
+  last?: Maybe<number>;
+  step?: Maybe<number>;
 }
 
 /** The buckets that answer a request. */
@@ -36,10 +37,6 @@ export interface RateBucket extends Tally {
 export interface RateSeries {
   stepMs: number;
   buckets: RateBucket[];
-}
-
-function invalid(field: string, problem: string): Failure {
-  return new Failure('INVALID_INPUT', `\`${field}\` ${problem}.`, { field });
 }
 
 /** The part of the range that is past and still known. It may be empty. */

@@ -1,6 +1,4 @@
 import { attemptEach } from '../model/attempts.ts';
-import type { Logger } from '../model/logger.ts';
-import { pause } from '../model/waiting.ts';
 import { STORED_IDS_KEPT } from '../port/drain.ts';
 import type { LogRow, RetainedLog } from '../store/log/trimmer.ts';
 import type { Store } from '../store/store.ts';
@@ -23,13 +21,6 @@ export class Retention {
 
   constructor(store: Store) {
     this.#store = store;
-  }
-
-  async run(intervalMs: number, logger: Logger, signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
-      await this.runOnce(new Date(), signal).catch((err: unknown) => logger.warn({ err }, 'retention failed'));
-      await pause(intervalMs, signal);
-    }
   }
 
   async runOnce(now: Date, signal?: AbortSignal): Promise<void> {

@@ -45,7 +45,7 @@ export class Tail {
   }
 
   /** The log has changed in a way that only the store knows. */
-  doubt(): void {
+  invalidate(): void {
     this.#notices++;
   }
 
@@ -84,7 +84,7 @@ export class Tail {
     this.#queued ??= this.#serially(() => {
       this.#queued = null;
       return this.#read().catch((error: unknown) => {
-        this.doubt();
+        this.invalidate();
         throw error;
       });
     });

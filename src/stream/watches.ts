@@ -1,4 +1,5 @@
 import type { LogEntry } from '../model/log.ts';
+import { repeat } from '../model/part.ts';
 import { Alarm } from '../model/waiting.ts';
 import type { LogReader, LogState } from '../store/log/reader.ts';
 import { Tail } from './tail.ts';
@@ -19,14 +20,15 @@ function summaryOf(state: LogState | null): string {
 class Watch {
   readonly alarms = new Set<Alarm>();
   readonly tail: Tail;
-  readonly #poll = setInterval(() => void this.#check(), POLL_MS).unref();
-  #isChecking = false;
+  readonly #closed = new AbortController();
   #lastSeen = '';
   #rest: NodeJS.Timeout | null = null;
   #isWakeDue = false;
 
   constructor(tail: Tail) {
     this.tail = tail;
+    const { signal } = this.#closed;
+    void repeat({ name: 'watching a tap', intervalMs: POLL_MS, waitsFirst: true, signal }, () => this.#check());
   }
 
   wake(): void {
@@ -50,17 +52,14 @@ class Watch {
   }
 
   close(): void {
-    clearInterval(this.#poll);
+    this.#closed.abort();
   }
 
   async #check(): Promise<void> {
     this.tail.age();
-    if (this.#isChecking) return;
-    this.#isChecking = true;
     const seen = await this.tail.refresh().then(summaryOf, () => 'unreadable');
     if (seen !== this.#lastSeen) this.wake();
     this.#lastSeen = seen;
-    this.#isChecking = false;
   }
 }
 
@@ -75,7 +74,7 @@ export class Watches {
 
   notify(tapId: string): void {
     const watch = this.#watches.get(tapId);
-    watch?.tail.doubt();
+    watch?.tail.invalidate();
     watch?.wake();
   }
 

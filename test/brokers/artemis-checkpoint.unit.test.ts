@@ -64,7 +64,7 @@ class Model {
     return gaps;
   }
 
-  /** One intake, which a crash may cut short. */
+  /** One batch, which a crash may cut short. */
   take(crash) {
     this.delivering = this.waiting.splice(0);
     if (crash !== 'before commit') {

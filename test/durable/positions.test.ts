@@ -42,7 +42,7 @@ describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
     const clock = { monotonic: () => now, longestStepMs: Number.POSITIVE_INFINITY };
     const parts = await assembleDurables(store, feed, peers, silentLogger, clock);
     async function pass(ms) {
-      // A reader's leaving is recorded in its turn.
+      // A reader's leaving is recorded after what came before it.
       await parts.attachments.serially(async () => {});
       now += ms;
       await parts.attachments.poll();

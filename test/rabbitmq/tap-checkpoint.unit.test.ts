@@ -28,7 +28,7 @@ function gapsOver(readings, describe = ({ reason, missed, accuracy }) => `${reas
   });
 }
 
-describe("a RabbitMQ tap's ledger", () => {
+describe("a RabbitMQ tap's checkpoint", () => {
   test('finds no gap in a run without faults, however the statistics lag', () => {
     const step = fc.record({ stored: fc.nat(500), waiting: fc.nat(99), lag: fc.nat(5000), isOpening: fc.boolean() });
     fc.assert(
@@ -67,7 +67,7 @@ describe("a RabbitMQ tap's ledger", () => {
 
   const [two, three] = [2, 3].map((number) => ({ birth: `queue ${number}`, number }));
   test.each([
-    ['is read in its turn', { successors: [two, three] }, []],
+    ['is read next', { successors: [two, three] }, []],
     ['is passed over', { successors: [three] }, ['TAP_ABSENT from 10000 to 40000']],
     ['is lost with the queue before it', { birth: three.birth, isOpening: true }, ['TAP_ABSENT from 10000 to 40000']],
   ])('accounts for a queue that took over and %s', (_title, end, gaps) => {

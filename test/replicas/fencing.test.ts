@@ -14,7 +14,7 @@ async function withFrozenGateway() {
   const engine = await openEngine(settings, silentLogger);
   onTestFinished(() => Promise.all([store.close(), engine.close()]));
   const facts = { hostName: 'host', session: engine.sharing.session, brokers: [], unreached: [] };
-  await new GatewayRecords(engine.db, 0).enrol({ id: 'frozen', ...facts });
+  await new GatewayRecords(engine.db, 0).register({ id: 'frozen', ...facts });
   const { tap, state } = await storedTap(store);
   await store.leases.acquire([tap.id], 'frozen', false);
   return { store, engine, tap, state };
@@ -22,16 +22,16 @@ async function withFrozenGateway() {
 
 test('only the holder of a lease claims the log; once given up, it writes neither log nor status', async () => {
   const { store, tap, state } = await withFrozenGateway();
-  const appendix = { node: 'one', gaps: [], messages: [textMessage('1')] };
+  const batch = { node: 'one', gaps: [], messages: [textMessage('1')] };
   const records = store.fencedResources(() => 'frozen');
   await expect(store.writer.claim(tap.id, 'other')).rejects.toThrow(LostClaimError);
   const claim = await store.writer.claim(tap.id, 'frozen');
-  await store.writer.append(claim, appendix);
+  await store.writer.append(claim, batch);
   await records.saveStatus(tap, { ...tap.status, detail: 'in time' });
 
   const peers = await store.join({ leaseTimeMs: 500 });
   await expect.poll(() => peers.living()).toEqual([peers.self]);
-  await expect(store.writer.append(claim, appendix)).rejects.toThrow(LostClaimError);
+  await expect(store.writer.append(claim, batch)).rejects.toThrow(LostClaimError);
   await expect(store.writer.claim(tap.id, 'frozen')).rejects.toThrow(LostClaimError);
   const late = { ...tap.status, detail: 'too late' };
   await expect(records.saveStatus(tap, late)).rejects.toMatchObject({ code: 'CONFLICT' });
@@ -42,7 +42,7 @@ test('only the holder of a lease claims the log; once given up, it writes neithe
   expect((await store.resources.tap(tap.name)).status.detail).toBe('in time');
 });
 
-test("a successor gets past a frozen gateway's turn, lease and open transaction", async () => {
+test("a successor gets past a frozen gateway's lock, lease and open transaction", async () => {
   const { store, engine, tap } = await withFrozenGateway();
   expect(await store.locks.ask('main', 'frozen')).toBe(true);
   let isLocked = false;
@@ -62,7 +62,7 @@ test("a successor gets past a frozen gateway's turn, lease and open transaction"
   expect((await transaction).code).not.toBe('25P03');
 });
 
-test("a broker's turn has one holder, and goes to whoever has waited longest", async () => {
+test("a broker's lock has one holder, and goes to whoever has waited longest", async () => {
   const store = await openStore(await freshStoreSettings('postgres'), silentLogger);
   onTestFinished(store.close);
   const ids = (await Promise.all([1, 2, 3].map(() => store.join({ leaseTimeMs: 60_000 })))).map(({ self }) => self);

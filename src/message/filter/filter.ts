@@ -1,4 +1,5 @@
 import { Failure } from '../../model/failure.ts';
+import type { Maybe } from '../../model/input.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Envelope, Header } from '../../model/message.ts';
 import { parsePath, spellPath } from '../json-path.ts';
@@ -6,17 +7,15 @@ import { jsonVerdict, ofContent, textVerdict, type Verdict } from './body.ts';
 
 export type { Verdict };
 
-type Optional<Value> = Value | null | undefined;
-
 /** As a caller gives it. */
 export interface MessageFilterInput {
-  capturedFrom?: Optional<Date>;
-  capturedBefore?: Optional<Date>;
-  messageId?: Optional<string>;
-  correlationId?: Optional<string>;
-  headers?: Optional<readonly { name: string; equals?: Optional<string> }[]>;
-  bodyContains?: Optional<string>;
-  json?: Optional<readonly { path: string; equals?: Optional<string> }[]>;
+  capturedFrom?: Maybe<Date>;
+  capturedBefore?: Maybe<Date>;
+  messageId?: Maybe<string>;
+  correlationId?: Maybe<string>;
+  headers?: Maybe<readonly { name: string; equals?: Maybe<string> }[]>;
+  bodyContains?: Maybe<string>;
+  json?: Maybe<readonly { path: string; equals?: Maybe<string> }[]>;
 }
 
 /** Without `equals`, it only has to be present. */
@@ -53,13 +52,13 @@ export function checkedText(text: string, field: string): string {
   throw new Failure('INVALID_INPUT', `\`${field}\` holds half a surrogate pair, which is not text.`, { field });
 }
 
-function optionalText(text: Optional<string>, field: string): string | undefined {
+function optionalText(text: Maybe<string>, field: string): string | undefined {
   return typeof text === 'string' ? checkedText(text, field) : undefined;
 }
 
 /** Sorted, and each once. */
-function conditionsFrom<Given extends { equals?: Optional<string> }, Subject>(
-  given: Optional<readonly Given[]>,
+function conditionsFrom<Given extends { equals?: Maybe<string> }, Subject>(
+  given: Maybe<readonly Given[]>,
   field: string,
   subjectOf: (condition: Given, field: string) => Subject,
 ): (Subject & { equals?: string })[] | undefined {
@@ -77,7 +76,7 @@ function conditionsFrom<Given extends { equals?: Optional<string> }, Subject>(
 }
 
 /** Null for a filter that lets everything through. Throws INVALID_INPUT or LIMIT_EXCEEDED. */
-export function filterFrom(input: MessageFilterInput | null | undefined): MessageFilter | null {
+export function filterFrom(input: Maybe<MessageFilterInput>): MessageFilter | null {
   if (!input) return null;
   if (input.capturedFrom && input.capturedBefore && input.capturedFrom >= input.capturedBefore) {
     throw new Failure('INVALID_INPUT', '`capturedBefore` must be later than `capturedFrom`.', {

@@ -16,7 +16,7 @@ type Property = keyof typeof PROPERTIES;
 
 const FIELDS = Object.keys(PROPERTIES) as Property[];
 const SYNONYMS = FIELDS.map((field) => [field, ...PROPERTIES[field]].map((name) => name.toLowerCase()));
-/** Below this, RabbitMQ's tables are kept as bytes, in which no name can be seen. */
+/** Below this, AMQP 0-9-1 tables are kept as bytes, in which no name can be seen. */
 const MAX_DEPTH = 31;
 
 /** All that masking these names masks, in lower case. */

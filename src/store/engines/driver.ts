@@ -16,7 +16,7 @@ export interface Transactional {
 }
 
 /** Connections of their own for heartbeats and notices, so that neither waits behind a busy pool. */
-export interface SideLine extends Connection {
+export interface HeartbeatPool extends Connection {
   /** Resolves once it listens, and listens again after any interruption. */
   listen(channel: string, listener: (payload: string) => void): Promise<void>;
   close(): Promise<void>;
@@ -28,7 +28,7 @@ export interface Sharing {
   session: string;
   /** From a write that was refused for that reason, until a server takes writes. */
   isReadOnly(): boolean;
-  openSideLine(silenceMs: number): SideLine;
+  openHeartbeatPool(silenceMs: number): HeartbeatPool;
 }
 
 /** What differs between the engines. Whatever fails below this line leaves it as a `StoreError`. */

@@ -5,7 +5,7 @@ import type { Sql, TransactionSql } from 'postgres';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import * as tables from '../tables.ts';
-import type { Connection, Driver, SideLine, Transactional, TransactionConnection } from './driver.ts';
+import type { Connection, Driver, HeartbeatPool, Transactional, TransactionConnection } from './driver.ts';
 import { toStoreError } from './errors.ts';
 import type { PoolLimits } from './postgres-pool.ts';
 import { Sessions } from './postgres-sessions.ts';
@@ -33,8 +33,8 @@ export async function openPostgres(url: string, logger: Logger, limits = LIMITS)
     sharing: {
       session: sessions.name,
       isReadOnly: () => sessions.isReadOnly,
-      openSideLine: (silenceMs) =>
-        sideLineOn(sessions, sessions.open({ connections: 1, connectMs: silenceMs, silenceMs })),
+      openHeartbeatPool: (silenceMs) =>
+        heartbeatPoolOn(sessions, sessions.open({ connections: 1, connectMs: silenceMs, silenceMs })),
     },
     async reclaim() {
       await connectionOn(sessions, maintenance).query(VACUUM);
@@ -99,7 +99,7 @@ function connectionOn(sessions: Sessions, sql: Sql | TransactionSql): Connection
   };
 }
 
-function sideLineOn(sessions: Sessions, pool: Sql): SideLine {
+function heartbeatPoolOn(sessions: Sessions, pool: Sql): HeartbeatPool {
   return {
     ...connectionOn(sessions, pool),
     async listen(channel, listener) {

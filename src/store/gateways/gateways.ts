@@ -4,7 +4,7 @@ import type { Database } from '../engines/engine.ts';
 import { gateways } from '../tables.ts';
 import { CHANNEL } from './notices.ts';
 
-type Enrolment = Omit<typeof gateways.$inferInsert, 'expiresAt'>;
+type NewGateway = Omit<typeof gateways.$inferInsert, 'expiresAt'>;
 
 /** The statements on the table of gateways. Every time in them is the store's. */
 export class GatewayRecords {
@@ -16,7 +16,7 @@ export class GatewayRecords {
     this.#lease = sql`make_interval(secs => ${leaseTimeMs / 1000})`;
   }
 
-  async enrol(gateway: Enrolment): Promise<void> {
+  async register(gateway: NewGateway): Promise<void> {
     await this.#db
       .insert(gateways)
       .values({ ...gateway, expiresAt: sql`now() + ${this.#lease}` })

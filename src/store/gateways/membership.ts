@@ -3,11 +3,12 @@
 // anything. One that finds its row gone holds nothing any more, and joins again under a new id.
 import { hostname } from 'node:os';
 import type { Logger } from '../../model/logger.ts';
+import { repeat } from '../../model/part.ts';
 import { givenUp, type Member, type Peers } from '../../model/peers.ts';
 import { randomId } from '../../model/random-id.ts';
 import { Alarm, within } from '../../model/waiting.ts';
 import { databaseOn } from '../engines/database.ts';
-import type { SideLine } from '../engines/driver.ts';
+import type { HeartbeatPool } from '../engines/driver.ts';
 import type { Engine } from '../engines/engine.ts';
 import { GatewayRecords } from './gateways.ts';
 import { CHANNEL, Notices } from './notices.ts';
@@ -20,7 +21,7 @@ export interface Joining {
 
 const BEATS_PER_LEASE = 6;
 const LEAST_SILENCE_MS = 2000;
-const FAREWELL_MS = 2000;
+const SIGN_OFF_MS = 2000;
 const ID_LENGTH = 10;
 const MEMBERS_CHANGED = 'members';
 
@@ -30,7 +31,7 @@ export class Membership implements Peers {
   readonly #brokers: string[];
   readonly #session: string;
   readonly #logger: Logger;
-  readonly #line: SideLine | undefined;
+  readonly #pool: HeartbeatPool | undefined;
   readonly #records: GatewayRecords;
   readonly #heartbeats: GatewayRecords;
   readonly #notices: Notices;
@@ -42,7 +43,7 @@ export class Membership implements Peers {
   #known: string[] = [];
   #renewedAt = performance.now();
   /** After a break of its own, a gateway gives the others a lease's time: they may have had the same. */
-  #judgesFrom = 0;
+  #mayGiveUpFrom = 0;
   #isFailing = false;
   #beating: Promise<void> | undefined;
   #left: Promise<void> | undefined;
@@ -52,9 +53,9 @@ export class Membership implements Peers {
     this.#brokers = [...brokers];
     this.#session = engine.sharing?.session ?? '';
     this.#logger = logger;
-    this.#line = engine.sharing?.openSideLine(Math.round(Math.max(leaseTimeMs / 2, LEAST_SILENCE_MS)));
+    this.#pool = engine.sharing?.openHeartbeatPool(Math.round(Math.max(leaseTimeMs / 2, LEAST_SILENCE_MS)));
     this.#records = new GatewayRecords(engine.db, leaseTimeMs);
-    this.#heartbeats = new GatewayRecords(this.#line ? databaseOn(this.#line) : engine.db, leaseTimeMs);
+    this.#heartbeats = new GatewayRecords(this.#pool ? databaseOn(this.#pool) : engine.db, leaseTimeMs);
     this.#notices = new Notices(engine.db);
   }
 
@@ -64,7 +65,7 @@ export class Membership implements Peers {
 
   /** Whether the store can have other gateways at all. */
   get isShared(): boolean {
-    return this.#line !== undefined;
+    return this.#pool !== undefined;
   }
 
   /** As of the last heartbeat. */
@@ -79,27 +80,30 @@ export class Membership implements Peers {
 
   async join(): Promise<void> {
     // The lock on the directory proves that whoever had the embedded engine before is gone.
-    if (!this.#line) return this.#records.removeAll().then(() => this.#enrol(this.#self));
+    if (!this.#pool) return this.#records.removeAll().then(() => this.#register(this.#self));
     this.hear(MEMBERS_CHANGED, () => this.#alarm.ring());
-    await this.#line.listen(CHANNEL, (payload) => this.#notices.receive(payload));
-    await this.#enrol(this.#self);
+    await this.#pool.listen(CHANNEL, (payload) => this.#notices.receive(payload));
+    await this.#register(this.#self);
     this.#renewedAt = performance.now();
     await this.#look();
-    this.#beating = this.#keepBeating();
+    const loop = { name: 'heartbeat', intervalMs: this.leaseTimeMs / BEATS_PER_LEASE, waitsFirst: true };
+    this.#beating = repeat({ ...loop, alarm: this.#alarm, logger: this.#logger, signal: this.#stop.signal }, () =>
+      this.#beat(),
+    );
   }
 
   /** Frees all that this gateway holds, so it comes after the work has stopped. If it fails, the lease runs out. */
   leave(): Promise<void> {
-    const farewell = async (): Promise<void> => {
+    const signOff = async (): Promise<void> => {
       this.#stop.abort();
       await this.#beating;
       await this.#heartbeats.remove(this.#self);
       this.tell(MEMBERS_CHANGED, '');
       await this.#notices.flush();
     };
-    this.#left ??= within(FAREWELL_MS, farewell())
+    this.#left ??= within(SIGN_OFF_MS, signOff())
       .catch((err: unknown) => this.#logger.warn({ err }, 'could not sign off'))
-      .then(() => this.#line?.close());
+      .then(() => this.#pool?.close());
     return this.#left;
   }
 
@@ -139,25 +143,22 @@ export class Membership implements Peers {
     this.#alarm.ring();
   }
 
-  async #enrol(id: string): Promise<void> {
+  async #register(id: string): Promise<void> {
     const facts = { hostName: hostname(), session: this.#session, brokers: this.#brokers };
-    await this.#heartbeats.enrol({ id, ...facts, unreached: [...this.#unreached] });
+    await this.#heartbeats.register({ id, ...facts, unreached: [...this.#unreached] });
     this.tell(MEMBERS_CHANGED, '');
   }
 
-  async #keepBeating(): Promise<void> {
-    const { signal } = this.#stop;
-    for (;;) {
-      await this.#alarm.wait(this.leaseTimeMs / BEATS_PER_LEASE, signal);
-      if (signal.aborted) return;
-      try {
-        await this.#renew();
-        await this.#look();
-        this.#isFailing = false;
-      } catch (err) {
-        if (!this.#isFailing && !signal.aborted) this.#logger.warn({ err }, 'heartbeat failed');
-        this.#isFailing = true;
-      }
+  async #beat(): Promise<void> {
+    try {
+      await this.#renew();
+      await this.#look();
+      this.#isFailing = false;
+    } catch (error) {
+      // Only the first failure in a row is logged.
+      if (this.#isFailing) return;
+      this.#isFailing = true;
+      throw error;
     }
   }
 
@@ -166,9 +167,9 @@ export class Membership implements Peers {
       const was = this.#self;
       this.#self = randomId(ID_LENGTH);
       this.#logger.warn({ was, gateway: this.#self }, 'given up by the other gateways; joining again');
-      await this.#enrol(this.#self);
+      await this.#register(this.#self);
     }
-    if (this.#isLate()) this.#judgesFrom = performance.now() + this.leaseTimeMs;
+    if (this.#isLate()) this.#mayGiveUpFrom = performance.now() + this.leaseTimeMs;
     this.#renewedAt = performance.now();
   }
 
@@ -178,8 +179,8 @@ export class Membership implements Peers {
 
   async #look(): Promise<void> {
     let members = await this.#heartbeats.all();
-    const mayJudge = performance.now() >= this.#judgesFrom && !this.#isLate();
-    if (mayJudge && members.some(({ isOverdue }) => isOverdue)) {
+    const mayGiveUp = performance.now() >= this.#mayGiveUpFrom && !this.#isLate();
+    if (mayGiveUp && members.some(({ isOverdue }) => isOverdue)) {
       await this.#giveUpOverdue();
       members = await this.#heartbeats.all();
     }

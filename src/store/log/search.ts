@@ -6,17 +6,17 @@ import { entries } from '../tables.ts';
 import { decodeEntry, keysOf } from './entry-codec.ts';
 import type { LogState, PageLimits } from './reader.ts';
 import { ENTRY_BYTES, IdIndex } from './search-ids.ts';
-import { sieveOf } from './search-sieve.ts';
+import { prefilterOf } from './search-prefilter.ts';
 
 /** The entries of a log that follow `after`, up to `through`, and the end from which they are read. */
-export interface Stretch {
+export interface Range {
   log: number;
   after: number;
   through: number;
   isBackward: boolean;
 }
 
-/** How a stretch's messages are found: by looking at each, from the index of ids, or not at all. */
+/** How a range's messages are found: by looking at each, from the index of ids, or not at all. */
 export type Method = 'SCAN' | 'INDEX' | 'SKIP';
 
 /** An entry without its content. */
@@ -31,7 +31,7 @@ export interface Mark {
 export interface Candidates {
   /** In the order of reading. */
   found: { entry: LogEntry; bytes: number }[];
-  /** A limit was reached, so the stretch is read only up to the last of them. */
+  /** A limit was reached, so the range is read only up to the last of them. */
   isPartial: boolean;
 }
 
@@ -81,11 +81,11 @@ export class LogSearch {
     return sequences.map((wanted) => rows.find(({ position }) => position.sequence === wanted));
   }
 
-  /** The first part of a stretch that one statement may scan. */
-  async window(stretch: Stretch): Promise<Stretch> {
-    const { log, after, through, isBackward } = stretch;
+  /** The first part of a range that one statement may scan. */
+  async window(range: Range): Promise<Range> {
+    const { log, after, through, isBackward } = range;
     for (let length = Math.min(through - after, WINDOW.entries); ; ) {
-      const part = isBackward ? { ...stretch, after: through - length } : { ...stretch, through: after + length };
+      const part = isBackward ? { ...range, after: through - length } : { ...range, through: after + length };
       const [first, last] = await this.marks(log, [part.after + 1, part.through]);
       const bytes = first && last ? last.bytes - first.bytes : 0;
       if (bytes <= WINDOW.bytes) return part;
@@ -93,15 +93,15 @@ export class LogSearch {
     }
   }
 
-  /** Every gap of the stretch, and the messages that may match. */
-  async candidates(stretch: Stretch, method: Method, filter: MessageFilter, limits: PageLimits): Promise<Candidates> {
-    const inLog = eq(entries.log, stretch.log);
-    const inStretch = and(inLog, gt(entries.sequence, stretch.after), lte(entries.sequence, stretch.through));
-    const order = (stretch.isBackward ? desc : asc)(entries.sequence);
+  /** Every gap of the range, and the messages that may match. */
+  async candidates(range: Range, method: Method, filter: MessageFilter, limits: PageLimits): Promise<Candidates> {
+    const inLog = eq(entries.log, range.log);
+    const inRange = and(inLog, gt(entries.sequence, range.after), lte(entries.sequence, range.through));
+    const order = (range.isBackward ? desc : asc)(entries.sequence);
     const pick = (condition: SQL | undefined): SQL =>
-      sql`(select ${entries.sequence} from ${entries} where ${and(inStretch, condition)} order by ${order} limit ${limits.entries})`;
+      sql`(select ${entries.sequence} from ${entries} where ${and(inRange, condition)} order by ${order} limit ${limits.entries})`;
     const picks = [pick(sql`${entries.isGap}`)];
-    if (method === 'SCAN') picks.push(pick(and(not(entries.isGap), sieveOf(filter))));
+    if (method === 'SCAN') picks.push(pick(and(not(entries.isGap), prefilterOf(filter))));
     if (method === 'INDEX') picks.push(pick(hasKey(filter)));
     const bytesBefore = sql`sum(${ENTRY_BYTES}) over (order by ${order}) - ${ENTRY_BYTES}`;
     const sized = this.#db
@@ -115,7 +115,7 @@ export class LogSearch {
       .select()
       .from(sized)
       .where(sql`${sized.bytesBefore} < ${limits.bytes}`)
-      .orderBy((stretch.isBackward ? desc : asc)(sized.sequence));
+      .orderBy((range.isBackward ? desc : asc)(sized.sequence));
     const found = rows.map((row) => ({ entry: decodeEntry(row), bytes: row.envelope.length + row.body.length }));
     const bytes = found.reduce((sum, each) => sum + each.bytes, 0);
     return { found, isPartial: found.length === limits.entries || bytes >= limits.bytes };

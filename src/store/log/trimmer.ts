@@ -3,6 +3,7 @@ import type { Intent } from '../../model/resource.ts';
 import type { Bounds, TapSpec } from '../../model/tap.ts';
 import type { Database } from '../engines/engine.ts';
 import { checkpoints, entries, logs, resources, storedIds, subscriptions } from '../tables.ts';
+import { ENTRY_BYTES } from './search-ids.ts';
 
 export type LogRow = typeof logs.$inferSelect;
 
@@ -19,7 +20,6 @@ export interface RetainedLog {
 const TRIM_WINDOW = 50_000;
 /** Deleting writes as much to the write-ahead log as it deletes, which a nearly full disk must have room for. */
 const DELETE_BATCH = { entries: 2000, bytes: 4 * 2 ** 20 };
-const ENTRY_BYTES = sql`(octet_length(${entries.envelope}) + octet_length(${entries.body}))`;
 
 /** The statements behind retention. Trimming hides entries at once; deleting follows. Gateways may run them at once. */
 export class LogTrimmer {

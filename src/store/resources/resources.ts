@@ -4,6 +4,7 @@ import type { Declared, Resource, Status, Tap } from '../../model/resource.ts';
 import type { Engine } from '../engines/engine.ts';
 import { isUniqueViolation } from '../engines/errors.ts';
 import { logs, resources } from '../tables.ts';
+import { matches, storable } from '../text.ts';
 
 export interface TapQuery {
   broker?: string | undefined;
@@ -17,27 +18,21 @@ export interface OwnedFilter {
   name?: string | null | undefined;
 }
 
-/** A broker's words end up in a status, and jsonb refuses NUL and halves of surrogate pairs. */
-function storable(status: Status): Status {
-  const clean = (_key: string, value: unknown): unknown =>
-    typeof value === 'string' ? value.replace(/[\0\p{Cs}]/gu, '\ufffd') : value;
+/** A broker's words end up in a status. */
+function storableStatus(status: Status): Status {
+  const clean = (_key: string, value: unknown): unknown => (typeof value === 'string' ? storable(value) : value);
   return JSON.parse(JSON.stringify(status, clean));
 }
 
 const isTap = eq(resources.kind, 'TAP');
 
-/** PostgreSQL refuses NUL even in a comparison, and no stored name has one. */
-function equals(column: typeof resources.name | typeof resources.broker, text: string): SQL {
-  return text.includes('\0') ? inArray(column, []) : eq(column, text);
-}
-
 /** A stopped tap has nothing on its broker. */
 function ownedWhere({ broker, kind, name }: OwnedFilter): SQL | undefined {
   return and(
     sql`${resources.status} ->> 'state' <> 'STOPPED'`,
-    typeof broker === 'string' ? equals(resources.broker, broker) : undefined,
-    kind ? eq(resources.kind, kind) : undefined,
-    typeof name === 'string' ? equals(resources.name, name) : undefined,
+    matches(resources.broker, broker),
+    matches(resources.kind, kind),
+    matches(resources.name, name),
   );
 }
 
@@ -65,7 +60,7 @@ export class ResourceRecords {
   }
 
   onBroker(broker: string): Promise<Resource[]> {
-    return this.#select(equals(resources.broker, broker));
+    return this.#select(matches(resources.broker, broker));
   }
 
   withIds(ids: readonly string[]): Promise<Resource[]> {
@@ -73,7 +68,7 @@ export class ResourceRecords {
   }
 
   async tap(name: string): Promise<Tap | null> {
-    const [tap] = await this.#select(and(isTap, equals(resources.name, name)));
+    const [tap] = await this.#select(and(isTap, matches(resources.name, name)));
     return (tap as Tap | undefined) ?? null;
   }
 
@@ -119,7 +114,7 @@ export class ResourceRecords {
   async create(resource: Resource): Promise<void> {
     try {
       await this.#engine.transaction(async ({ db }) => {
-        await db.insert(resources).values({ ...resource, status: storable(resource.status) });
+        await db.insert(resources).values({ ...resource, status: storableStatus(resource.status) });
         if (resource.kind === 'TAP') await db.insert(logs).values({ tapId: resource.id });
       });
     } catch (error) {
@@ -131,7 +126,7 @@ export class ResourceRecords {
   }
 
   async replace(resource: Resource): Promise<void> {
-    const row = { ...resource, status: storable(resource.status) };
+    const row = { ...resource, status: storableStatus(resource.status) };
     await this.#engine.db.update(resources).set(row).where(eq(resources.id, resource.id));
   }
 
@@ -139,7 +134,7 @@ export class ResourceRecords {
   async saveStatus({ id, generation, intent }: Resource, status: Status): Promise<void> {
     await this.#engine.db
       .update(resources)
-      .set({ status: storable(status) })
+      .set({ status: storableStatus(status) })
       .where(and(eq(resources.id, id), eq(resources.generation, generation), eq(resources.intent, intent)));
   }
 
@@ -149,7 +144,7 @@ export class ResourceRecords {
   }
 
   #tapsOn(broker: string | undefined): SQL | undefined {
-    return and(isTap, broker === undefined ? undefined : equals(resources.broker, broker));
+    return and(isTap, matches(resources.broker, broker));
   }
 
   async #select(where: SQL | undefined, limit?: number): Promise<Resource[]> {

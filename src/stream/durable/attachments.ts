@@ -160,8 +160,8 @@ export class Attachments {
         await withRetries(() => this.#save(reader), signal);
       }
       // A subscription goes with its tap, and then that is the cause to give.
-      if (reader.dismissal?.code === 'NOT_FOUND') await feed.state(tap);
-      if (reader.dismissal) throw reader.dismissal;
+      if (reader.failure?.code === 'NOT_FOUND') await feed.state(tap);
+      if (reader.failure) throw reader.failure;
     } finally {
       reader.end(null);
     }
@@ -169,7 +169,7 @@ export class Attachments {
 
   #detach(id: string, reader: Reader): void {
     this.#readers.delete(id);
-    if (reader.dismissal) return;
+    if (reader.failure) return;
     const { records, uptime } = this.#parts;
     const idleSince = uptime.now();
     // If this fails, the next poll starts the clock.

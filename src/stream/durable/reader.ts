@@ -24,7 +24,7 @@ function gone({ name }: Subscription): Failure {
 /** The one attachment to a durable subscription: what it was sent, and how much more it may be. */
 export class Reader {
   /** Why it was ended from outside. */
-  dismissal: Failure | null = null;
+  failure: Failure | null = null;
   /** The store takes this reader's word only while the subscription names this. */
   readonly token: string;
   /** Its writes to the store, so that an older count never replaces a newer. */
@@ -111,8 +111,8 @@ export class Reader {
     this.#sent = to;
   }
 
-  end(dismissal: Failure | null): void {
-    if (!this.signal.aborted) this.dismissal = dismissal;
+  end(failure: Failure | null): void {
+    if (!this.signal.aborted) this.failure = failure;
     this.#stop.abort();
   }
 }

@@ -4,7 +4,7 @@ import type { PageLimits } from '../../store/log/reader.ts';
 
 export const SEARCH_MS = 2000;
 export const PAGE_BYTES = 4 * 1024 * 1024;
-export const REQUEST_LIMITS: PageLimits = { entries: 10_000, bytes: 16 * 1024 * 1024 };
+const REQUEST_LIMITS: PageLimits = { entries: 10_000, bytes: 16 * 1024 * 1024 };
 export const MAX_SEARCHES = 1000;
 /** What one statement hands over. */
 export const FETCH_LIMITS: PageLimits = { entries: 500, bytes: 1024 * 1024 };
@@ -49,5 +49,3 @@ export class SearchLimits {
     return this.#serially(search);
   }
 }
-
-export type { SearchLimits as Budget };

@@ -62,8 +62,6 @@ export class History {
     throw deleted(tap);
   }
 
-  async run(_logger: unknown, _signal: AbortSignal): Promise<void> {}
-
   async #state(tap: Tap): Promise<LogState> {
     const state = await this.#store.reader.state(tap.id);
     if (state) return state;

@@ -2,9 +2,9 @@ import type { MessageFilter } from '../../message/filter/filter.ts';
 import { isGap, type LoggedGap, type LoggedMessage, type Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { LogState } from '../../store/log/reader.ts';
-import type { LogSearch, Mark, Method, Stretch } from '../../store/log/search.ts';
+import type { LogSearch, Mark, Method, Range } from '../../store/log/search.ts';
 import { retentionGap } from '../batch.ts';
-import { type Budget, FETCH_LIMITS } from './budget.ts';
+import { FETCH_LIMITS, type SearchLimits } from './budget.ts';
 import { Findings, MAX_GAPS } from './findings.ts';
 
 export interface SearchRequest {
@@ -54,7 +54,7 @@ export class Search {
   readonly #readState: () => Promise<LogState>;
   readonly #request: SearchRequest;
   readonly #filter: MessageFilter;
-  readonly #budget: Budget;
+  readonly #limits: SearchLimits;
   readonly #findings: Findings;
   #state: LogState;
   #low: Position;
@@ -69,17 +69,17 @@ export class Search {
     readState: () => Promise<LogState>,
     state: LogState,
     request: SearchRequest,
-    budget: Budget,
+    limits: SearchLimits,
   ) {
     const { filter, size, after } = request;
     this.#log = log;
     this.#readState = readState;
     this.#state = state;
     this.#request = request;
-    this.#budget = budget;
+    this.#limits = limits;
     this.#filter = filter === 'GAPS' ? {} : (filter ?? {});
     const room = filter === 'GAPS' ? { messages: 0, gaps: size } : { messages: size, gaps: MAX_GAPS };
-    this.#findings = new Findings(this.#filter, room, budget);
+    this.#findings = new Findings(this.#filter, room, limits);
     this.#fetchSize = size + 1;
     this.#low = after ?? (reachesTrimmed(this.#filter, state) ? ORIGIN : state.trimmed);
     this.#high = state.head;
@@ -120,8 +120,8 @@ export class Search {
   /** True if it ran out of time. */
   async #walk(): Promise<boolean> {
     let methods: [through: number, method: Method][] | undefined;
-    while (!this.#isDone && !this.#budget.isFull) {
-      if (this.#budget.isLate) return true;
+    while (!this.#isDone && !this.#limits.isFull) {
+      if (this.#limits.isLate) return true;
       const { isBackward } = this.#request;
       const next = isBackward ? this.#high.sequence : this.#low.sequence + 1;
       if (next <= this.#state.trimmed.sequence) {
@@ -134,8 +134,8 @@ export class Search {
       // A full page still takes the cheap steps, which may show that nothing follows.
       if (method === 'SCAN' && !this.#findings.hasRoom) break;
       const after = Math.max(methods[index - 1]?.[0] ?? 0, this.#low.sequence, this.#state.trimmed.sequence);
-      const stretch = { log: this.#state.key, after, through: Math.min(through, this.#high.sequence), isBackward };
-      if (!(await this.#step(method === 'SCAN' ? await this.#log.window(stretch) : stretch, method))) break;
+      const range = { log: this.#state.key, after, through: Math.min(through, this.#high.sequence), isBackward };
+      if (!(await this.#step(method === 'SCAN' ? await this.#log.window(range) : range, method))) break;
     }
     return false;
   }
@@ -161,23 +161,23 @@ export class Search {
     if (isBackward) this.#high = this.#low;
     else this.#low = trimmed;
     this.#last = trimmed;
-    this.#budget.noteStep();
+    this.#limits.noteStep();
     return true;
   }
 
   /** False once the page is full. */
-  async #step(stretch: Stretch, method: Method): Promise<boolean> {
-    const limits = { ...FETCH_LIMITS, entries: Math.min(this.#fetchSize, FETCH_LIMITS.entries) };
-    const { found, isPartial } = await this.#log.candidates(stretch, method, this.#filter, limits);
-    const [farEnd] = await this.#log.marks(stretch.log, [stretch.isBackward ? stretch.after + 1 : stretch.through]);
+  async #step(range: Range, method: Method): Promise<boolean> {
+    const fetch = { ...FETCH_LIMITS, entries: Math.min(this.#fetchSize, FETCH_LIMITS.entries) };
+    const { found, isPartial } = await this.#log.candidates(range, method, this.#filter, fetch);
+    const [farEnd] = await this.#log.marks(range.log, [range.isBackward ? range.after + 1 : range.through]);
     this.#state = await this.#readState();
-    if (this.#state.trimmed.sequence > stretch.after) return true;
-    if (!farEnd) throw new Error(`Log ${stretch.log} lacks an entry that retention has not trimmed.`);
+    if (this.#state.trimmed.sequence > range.after) return true;
+    if (!farEnd) throw new Error(`Log ${range.log} lacks an entry that retention has not trimmed.`);
     for (const { entry, bytes } of found) {
       if (!this.#findings.offer(entry, bytes)) return false;
       if (method === 'INDEX' && !isGap(entry)) this.#scanned++;
       this.#pass({ position: entry.position, isGap: isGap(entry) }, method);
-      if (this.#budget.isLate) return true;
+      if (this.#limits.isLate) return true;
     }
     if (isPartial) this.#fetchSize *= 4;
     else this.#pass(farEnd, method);
@@ -190,6 +190,6 @@ export class Search {
     else this.#low = spot.position;
     if (method === 'SCAN') this.#scanned += left - (this.#high.messages - this.#low.messages);
     this.#last = spot.position;
-    this.#budget.noteStep();
+    this.#limits.noteStep();
   }
 }

@@ -1,6 +1,7 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { Broker } from '../../port/broker.ts';
+import type { CaptureOptions } from '../../port/drain.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
 import type { Meters } from '../../port/meters.ts';
 import { type Identities, withStandbys } from './cluster.ts';
@@ -8,7 +9,7 @@ import { artemisComparison } from './comparison/facet.ts';
 import type { ComparisonFacet } from './comparison/model.ts';
 import type { ArtemisSettings } from './config.ts';
 import { artemisDefinitions } from './definitions/facet.ts';
-import { type DrainOptions, openDrain } from './drain/open.ts';
+import { openDrain } from './drain/open.ts';
 import { artemisClients } from './inventory/clients.ts';
 import { artemisInventory } from './inventory/facet.ts';
 import { ArtemisNode } from './node.ts';
@@ -40,7 +41,7 @@ async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capabilit
   ]);
 }
 
-export function artemisBroker(settings: ArtemisSettings, options: DrainOptions, meters?: Meters): ArtemisBroker {
+export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions, meters?: Meters): ArtemisBroker {
   const nodes = settings.nodes.map(
     (node) => new ArtemisNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
   );

@@ -1,12 +1,12 @@
 import { toHeader, toText } from '../../../message/amqp/spelling.ts';
 import type { AmqpValue } from '../../../message/amqp/value.ts';
 import type { Envelope, Header, Message } from '../../../model/message.ts';
-import { readItems } from '../amqp/items.ts';
-import { keptBytes, type Payload, readPayload } from '../amqp/payload.ts';
-import { findSections, isBody, MAX_SECTION_HEAD, type Section } from '../amqp/sections.ts';
 import { restoreConverted } from './converted.ts';
+import { readItems } from './items.ts';
 import { isTapAnnotation, readOrigin } from './origin.ts';
+import { keptBytes, type Payload, readPayload } from './payload.ts';
 import { setProperties } from './properties.ts';
+import { findSections, isBody, MAX_SECTION_HEAD, type Section } from './sections.ts';
 
 export interface CopyOptions {
   /** The delivery's whole size; `bytes` may be only its first part. */

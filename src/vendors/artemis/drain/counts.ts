@@ -121,6 +121,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
   }
   const patienceMs = facts.isRetiring ? LONGEST_DOUBT_AT_REMOVAL_MS : LONGEST_DOUBT_MS;
   const isOverdue = counts.doubtedSince !== null && reading.endedAt - counts.doubtedSince >= patienceMs;
+  // A full ring evicts high priorities first, so with mixed ones a gap's count holds, but its place and `from` may not.
   const evicted = Math.max(0, reading.evicted.low - counts.evicted);
   const expired = Math.max(0, reading.expired - counts.expired);
   const consumed = Math.max(0, reading.acknowledged - counts.accepted);

@@ -10,8 +10,6 @@ import { attach } from './link.ts';
 import { type Reading, takeReading } from './reading.ts';
 import { Receiver } from './receiver.ts';
 
-export type { CaptureOptions as DrainOptions };
-
 /** Kept of each delivery beside its body, for the sections that come before it. */
 const HEADER_BYTES = 1024 * 1024;
 const FIRST_COPY_MS = 1000;

@@ -103,7 +103,7 @@ export async function takeReading(
       settledAfter: read(queue, SETTLED),
       addedAfter: read(queue, 'MessagesAdded'),
       delivering: read(queue, 'DeliveringCount'),
-      intake: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers', 'LastValue', 'LastValueKey']),
+      settings: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers', 'LastValue', 'LastValueKey']),
       routedAfter: read(mbeans.address(names.address), ARRIVALS),
       skipped: read(mbeans.address(names.counter), ARRIVALS),
       ...readCluster(mbeans),
@@ -133,7 +133,7 @@ export async function takeReading(
     const row = rowOf(divert);
     return isDeepStrictEqual({ ...(row && foundDivert(row, bindings).spec), filter: divert.spec.filter }, divert.spec);
   };
-  const { Filter, Enabled, PurgeOnNoConsumers, LastValue, LastValueKey } = answers.intake.value<QueueRow>();
+  const { Filter, Enabled, PurgeOnNoConsumers, LastValue, LastValueKey } = answers.settings.value<QueueRow>();
   const isLastValue = LastValue || Boolean(LastValueKey);
   const takesAll = !Filter && Enabled && !PurgeOnNoConsumers && !isLastValue;
   const isWorking = takesAll && copying.every(isIntact) && !isStarved(tap, diverts);

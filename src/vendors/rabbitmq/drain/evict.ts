@@ -2,7 +2,8 @@ import { messageOf } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
 import type { BrokerWrite } from '../../../port/queues.ts';
-import { type Call, type Management, refusalOf } from '../management.ts';
+import type { Management } from '../management.ts';
+import { remove } from '../taps/apply.ts';
 import { rabbitSource } from '../taps/spec.ts';
 import { queuesOf } from './reading.ts';
 
@@ -16,12 +17,6 @@ interface ConnectionDetails {
 
 export function isOccupied(error: unknown): boolean {
   return error instanceof Error && /in exclusive use/.test(messageOf(error.cause));
-}
-
-async function close(management: Management, connection: string): Promise<void> {
-  const call: Call = { method: 'DELETE', path: ['connections', connection] };
-  const reply = await management.send(call);
-  if (reply.status >= 300 && reply.status !== 404) throw refusalOf(call, reply);
 }
 
 /** Each drain has a connection of its own, so closing that touches no other tap. */
@@ -38,7 +33,7 @@ export async function evictGateway(
       const details = connection && (await management.get<ConnectionDetails>(['connections', connection]));
       if (!details || details.client_properties?.connection_name !== CLIENT_NAME) continue;
       await write(`close connection ${connection} of the last writer of queue ${JSON.stringify(name)}`, () =>
-        close(management, connection),
+        remove(management, { path: ['connections', connection] }),
       );
       hasEvicted = true;
     }

@@ -24,7 +24,10 @@ export interface Reading extends Level, WitnessReading {
   endedAt: number;
   birth: string;
   hasStatistics: boolean;
-  /** How many copies the queue was given. It lags, and misses some, but is never too high. Null without statistics. */
+  /**
+   * How many copies the queue was given; null without statistics. It is never too high. It lags, and misses what
+   * arrives by dead-lettering, and on 3.10 a short-lived publisher.
+   */
   published: number | null;
   /** How many others took with `basic.get`, which an exclusive consumer does not prevent. */
   fetched: number;

@@ -1,5 +1,6 @@
 import { Failure } from '../../../model/failure.ts';
-import { pause, within } from '../../../model/waiting.ts';
+import { repeat } from '../../../model/part.ts';
+import { within } from '../../../model/waiting.ts';
 import type { Step } from '../../../port/broker.ts';
 import type { CaptureOptions, DrainRequest } from '../../../port/drain.ts';
 import { describeStep } from '../../../port/steps.ts';
@@ -58,7 +59,8 @@ export async function followUnbinds(
     watch.onBehind(
       new Failure('BROKER_UNREACHABLE', `${what}, so the tap gave up its queue to protect the alternate exchange.`),
     );
-  for (let seenAt = Date.now(); !watch.signal.aborted; await pause(LOOK_EVERY_MS, watch.signal)) {
+  let seenAt = Date.now();
+  await repeat({ name: 'following unbinds', intervalMs: LOOK_EVERY_MS, signal: watch.signal }, async () => {
     const exchange = watch.exchange();
     const look = exchange ? staleBindings(parts, request, exchange).catch(() => null) : Promise.resolve([]);
     const steps = await within(BLIND_MS, look);
@@ -67,5 +69,5 @@ export async function followUnbinds(
     else if (Date.now() - seenAt >= BLIND_MS) behind("Production's bindings cannot be read");
     if (steps?.length && !(await within(UNBIND_MS, unbind(steps)).catch(() => false)))
       behind('An unbind could not be followed in time');
-  }
+  });
 }

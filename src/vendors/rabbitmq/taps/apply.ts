@@ -20,7 +20,8 @@ export interface ApplyParts {
   changes: RecentChanges;
 }
 
-async function remove(management: Management, target: Omit<Call, 'method'>): Promise<void> {
+/** What is not there counts as removed. */
+export async function remove(management: Management, target: Omit<Call, 'method'>): Promise<void> {
   const call: Call = { method: 'DELETE', ...target };
   const reply = await management.send(call);
   if (reply.status >= 300 && reply.status !== 404) throw refusalOf(call, reply);

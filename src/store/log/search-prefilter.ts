@@ -27,7 +27,7 @@ function jsonTest({ path, equals }: JsonCondition): SQL | undefined {
  * Rules out, inside the store, messages that lack bytes which any match must have. It only saves work: whatever it
  * lets through goes to `matcherOf`, and it must let through all that is a MATCH or UNSURE there.
  */
-export function sieveOf(filter: MessageFilter): SQL | undefined {
+export function prefilterOf(filter: MessageFilter): SQL | undefined {
   const { messageId, correlationId, headers = [], bodyContains, json = [] } = filter;
   const inEnvelope = [messageId, correlationId, ...headers.map(({ name, equals }) => equals ?? name)]
     .filter((text) => text !== undefined)
