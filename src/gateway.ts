@@ -3,12 +3,13 @@ import './vendors/index.ts';
 import { setMaxListeners } from 'node:events';
 import type { GraphQLSchema } from 'graphql';
 import { AuditTrail } from './access/audit.ts';
-import { Gatekeeper } from './access/authenticate.ts';
+import { Authenticator } from './access/authenticate.ts';
 import { assembleBackups } from './backup/assemble.ts';
 import type { Config } from './config/config.ts';
 import type { Context } from './graphql/context.ts';
-import { buildSchema } from './graphql/schema.ts';
+import { buildSchema, vendorServices } from './graphql/schema.ts';
 import { Ingest } from './ingest/ingest.ts';
+import { Jobs } from './jobs/jobs.ts';
 import type { Logger } from './model/logger.ts';
 import { closing, type Part } from './model/part.ts';
 import { within } from './model/waiting.ts';
@@ -23,12 +24,11 @@ import { startServer } from './server/server.ts';
 import { ownSecretKey } from './store/secret-key.ts';
 import { openStore } from './store/store.ts';
 import { assembleStream } from './stream/assemble.ts';
-import { TopicSubscriptions } from './vendors/artemis/inventory/topic-subscriptions.ts';
 
 export interface Gateway {
   /** The address of /graphql. */
   url: string;
-  /** Puts other tokens and issuers in force. Streams whose callers lose their grant end. */
+  /** Puts other tokens and issuers in force. Streams and jobs whose callers lose their grant end. */
   reload(auth: Config['auth']): void;
   stop(): Promise<void>;
 }
@@ -36,6 +36,8 @@ export interface Gateway {
 export const schema: GraphQLSchema = await buildSchema();
 
 const READINESS_MS = 2000;
+/** How long a stop waits for the broker to confirm a job's last write. */
+const JOBS_GRACE_MS = 2000;
 
 /** Parts that start and stop together. */
 class Stage {
@@ -65,14 +67,16 @@ class Stage {
   }
 }
 
+type Stages = Record<'base' | 'work' | 'background' | 'front', Stage>;
+
 /**
- * Builds the parts, in three stages: the store, whose closing frees the gateway's leases; the work; and the server.
+ * Builds the parts, in stages: the store, whose closing frees the gateway's leases; the work; the jobs; and the server.
  * The work is one stage, because closing the brokers' clients is what ends a wait on one.
  */
 async function assemble(
   config: Config,
   logger: Logger,
-  [base, work, front]: readonly [Stage, Stage, Stage],
+  { base, work, background, front }: Stages,
 ): Promise<Omit<Gateway, 'stop'>> {
   const { signal } = work;
   const { reconcileIntervalMs: intervalMs, leaseTimeMs } = config;
@@ -86,8 +90,7 @@ async function assemble(
   const options = { installationId, maxBodyBytes: config.capture.maxBodyBytes, idleCountMs: intervalMs };
   const fleet = new Fleet(config.brokers.map((each) => vendorOf(each.kind).connect(each, options, meters)));
   work.add(closing(() => fleet.close()));
-  const gatekeeper = new Gatekeeper(config.auth, logger);
-  work.add(closing(() => gatekeeper.close()));
+  const authenticator = new Authenticator(config.auth, logger);
   const audit = work.add(new AuditTrail({ records: store.audit, retentionMs: config.audit.retentionMs, logger }));
   const core = { store, peers, fleet, audit, intervalMs, logger, signal };
 
@@ -105,48 +108,58 @@ async function assemble(
   work.add(control.leases);
   await work.add(control.loop).markStranded();
 
-  const { backups, restores } = await assembleBackups({
+  const jobs = background.add(new Jobs(core, config.auth));
+  const { backups, restores } = assembleBackups({
     ...core,
+    jobs,
     formats: vendors.flatMap(({ backupFormat }) => backupFormat ?? []),
     secretKey: config.secretKey ?? (await ownSecretKey(config.store)),
   });
-  work.add({ run: () => restores.stopped() });
   const { feed, history } = stream.services;
   const logs = { extent: feed.extent.bind(feed), stretch: history.stretch.bind(history) };
-  const replays = new Replays({ ...core, logs, records: store.replays });
-  work.add({ run: () => replays.stopped() });
+  const replays = new Replays({ fleet, jobs, logs, records: store.replays });
+  const ofVendors = await vendorServices(core);
+  for (const part of Object.values(ofVendors)) work.add(part);
   const services = {
     ...{ fleet, audit, backups, restores, replays, queues: new Queues(core), sends: new Sends(core) },
     ...stream.services,
     ...control.services,
-    topicSubscriptions: work.add(new TopicSubscriptions({ ...core, records: store.unattended })),
+    ...ofVendors,
   };
 
   const server = await startServer<Context>({
     listen: config.listen,
     limits: config.limits,
     schema,
-    authenticate: gatekeeper.authenticate,
+    authenticate: authenticator.authenticate,
     createContext: ({ principal }) => ({ ...services, principal }),
     backups,
     metrics: () => meters.render({ ingest, store, fleet }),
     isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
     logger,
   });
-  front.add(closing(() => server.close()));
+  front.add(server);
   logger.info({ installation: installationId, gateway: peers.self }, 'started');
-  return { url: server.url, reload: (auth) => gatekeeper.reload(auth) };
+  function reload(auth: Config['auth']): void {
+    authenticator.reload(auth);
+    jobs.reload(auth);
+  }
+  return { url: server.url, reload };
 }
 
 /** Starts the stages in order; they stop in reverse. It needs the store, and no broker. */
 export async function startGateway(config: Config, logger: Logger): Promise<Gateway> {
-  const stages = [new Stage(), new Stage(), new Stage()] as const;
+  const stages = { base: new Stage(), work: new Stage(), background: new Stage(), front: new Stage() };
   async function stop(): Promise<void> {
-    for (const stage of stages.toReversed()) await stage.stop();
+    const { base, work, background, front } = stages;
+    await front.stop();
+    await within(JOBS_GRACE_MS, background.stop());
+    await Promise.all([work.stop(), background.stop()]);
+    await base.stop();
   }
   try {
     const gateway = await assemble(config, logger, stages);
-    for (const stage of stages) void stage.start();
+    for (const stage of Object.values(stages)) void stage.start();
     return { ...gateway, stop };
   } catch (error) {
     await stop();

@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
 import { decodeJwt, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import { Failure } from '../model/failure.ts';
 import { type Principal, ROLES } from '../model/principal.ts';
-import type { IssuerSettings } from '../model/settings.ts';
+import type { ClaimGrantSettings, GrantSettings, IssuerSettings } from '../model/settings.ts';
 
 export type Claims = JWTPayload & { sub: string; exp: number };
 
@@ -63,14 +64,26 @@ function explain(error: unknown, audience: string): Failure {
   return refused(error.claim === 'nbf' ? 'is not valid yet. Check the clocks' : `has no valid "${error.claim}" claim`);
 }
 
+/** Changes with the claim that a grant asks for, and with all that verifying its issuer's tokens depends on. */
+export function claimKey({ issuer, audience, jwksUrl }: IssuerSettings, { claim, value }: ClaimGrantSettings): string {
+  return createHash('sha256')
+    .update(JSON.stringify([issuer, audience, jwksUrl, claim, value]))
+    .digest('base64');
+}
+
 /** One grant applies, whole: the highest role of one with the scope of another would be more than either gives. */
-export function principalOf(claims: Claims, { issuer, grants }: IssuerSettings): Principal {
+export function underBestGrant(id: string, grants: readonly GrantSettings[]): Principal | undefined {
+  const [grant] = grants.toSorted((a, b) => ROLES.indexOf(b.role) - ROLES.indexOf(a.role));
+  return grant && { id, role: grant.role, ...(grant.narrowing && { narrowing: grant.narrowing }) };
+}
+
+export function principalOf(claims: Claims, settings: IssuerSettings): Principal {
   if (Date.now() >= claims.exp * 1000) throw new ExpiredToken();
+  const { issuer, grants } = settings;
   const id = `oidc:${issuer}#${claims.sub}`;
-  const [grant] = grants
-    .filter(({ claim, value }) => valuesOf(claims, claim).includes(value))
-    .sort((a, b) => ROLES.indexOf(b.role) - ROLES.indexOf(a.role));
-  if (grant) return { id, role: grant.role, ...(grant.narrowing && { narrowing: grant.narrowing }) };
+  const matched = grants.filter(({ claim, value }) => valuesOf(claims, claim).includes(value));
+  const principal = underBestGrant(id, matched);
+  if (principal) return { ...principal, claimKeys: matched.map((grant) => claimKey(settings, grant)) };
   const names = [...new Set(grants.map(({ claim }) => `"${claim}"`))].join(' or ');
   throw new Failure('FORBIDDEN', `${id} has no role: no grant in auth.oidc matches the token's claim ${names}.`);
 }

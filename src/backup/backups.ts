@@ -1,16 +1,15 @@
 import { Scope, scopeOf, UNLIMITED } from '../access/grant.ts';
-import type { Backup, Download } from '../model/backup.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../model/hazard.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
 import type { Contents } from '../port/definitions.ts';
-import type { BackupRecords } from '../store/backups.ts';
-import { decodeFile, describeFile, discreet, requireJson } from './file.ts';
+import type { Backup, BackupRecords, Download } from '../store/backups.ts';
+import { decodeFile, decodeStored, describeFile, discreet, requireJson } from './file.ts';
 import type { Parts } from './parts.ts';
+import { noSuchBackup } from './sealed.ts';
 import { checkVhost, exportFrom, nameOf, reach } from './target.ts';
-import { noSuchBackup } from './vault.ts';
 import { coversDocument, requireWhole, visibleRecords } from './visible.ts';
 
 export interface CreateBackupInput {
@@ -61,12 +60,12 @@ export class Backups {
   }
 
   async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
-    const { fleet, vault, store, formats, limit } = this.#parts;
+    const { fleet, sealed, store, formats, limit } = this.#parts;
     const scope = scopeOf(principal);
     const broker = fleet.within(scope).require(input.broker);
     const vhost = checkVhost(input.vhost);
     requireWhole(scope, { broker, vhost });
-    vault.requireSeal();
+    sealed.requireSeal();
     const [target, last] = await Promise.all([
       reach(this.#parts, broker, vhost),
       store.backups.lastTaken(broker.name, vhost),
@@ -76,15 +75,15 @@ export class Backups {
       const hazards = suspicions(nameOf(target), described.contents, last);
       requireAccepted(hazards, input.acceptHazards ?? []);
       const provenance = { source: 'TAKEN', broker: broker.name, vhost, createdBy: principal.id } as const;
-      return { backup: await vault.put(bytes, described, provenance), hazards };
+      return { backup: await sealed.put(bytes, described, provenance), hazards };
     });
   }
 
   async upload(bytes: Buffer, principal: Principal): Promise<Backup> {
-    const { vault, formats } = this.#parts;
+    const { sealed, formats } = this.#parts;
     const scope = scopeOf(principal);
     if (scope.isNarrowed) throw scope.refusal('uploads, which belong to no broker');
-    vault.requireSeal();
+    sealed.requireSeal();
     const text = decodeFile(bytes);
     requireJson(text);
     const described = describeFile(text, formats);
@@ -94,7 +93,7 @@ export class Backups {
     if (described.contents.sections.every(({ names }) => names.length === 0)) {
       throw new Failure('INVALID_INPUT', `The file is empty of objects: ${described.contents.summary}.`);
     }
-    return vault.put(bytes, described, { source: 'UPLOADED', broker: null, vhost: null, createdBy: principal.id });
+    return sealed.put(bytes, described, { source: 'UPLOADED', broker: null, vhost: null, createdBy: principal.id });
   }
 
   /** The record is committed first: without it, no bytes leave. */
@@ -104,10 +103,10 @@ export class Backups {
     principal: Principal,
     address: string | null,
   ): Promise<Buffer> {
-    const { vault, store, logger } = this.#parts;
-    const backup = await vault.require(id, 'id');
+    const { sealed, store, logger } = this.#parts;
+    const backup = await sealed.require(id, 'id');
     if (!coversDocument(scopeOf(principal), backup)) throw noSuchBackup('id');
-    const bytes = format === 'XML' ? (await this.#asBrokerXml(backup))?.bytes : await vault.open(backup);
+    const bytes = format === 'XML' ? (await this.#asConfigFile(backup))?.bytes : await sealed.open(backup);
     if (!bytes) throw new Failure('UNSUPPORTED', 'Only an Artemis backup has a broker.xml.', { field: 'format' });
     const { sha256, broker } = backup;
     const facts = { sha256, broker, format, address };
@@ -118,8 +117,8 @@ export class Backups {
     return bytes;
   }
 
-  async brokerXmlNotes(backup: Backup): Promise<string[] | null> {
-    return (await this.#parts.limit(() => this.#asBrokerXml(backup)))?.notes ?? null;
+  async configFileNotes(backup: Backup): Promise<string[] | null> {
+    return (await this.#parts.limit(() => this.#asConfigFile(backup)))?.notes ?? null;
   }
 
   async sections({ id }: Backup): Promise<Contents['sections']> {
@@ -129,8 +128,8 @@ export class Backups {
   }
 
   async remove(id: string, principal: Principal): Promise<Backup> {
-    const { vault, store, logger } = this.#parts;
-    const backup = await vault.require(id, 'id');
+    const { sealed, store, logger } = this.#parts;
+    const backup = await sealed.require(id, 'id');
     const scope = scopeOf(principal);
     if (!coversDocument(scope, backup)) throw scope.refusal('this backup');
     const restore = await store.restores.runningWith(id);
@@ -142,12 +141,12 @@ export class Backups {
     return backup;
   }
 
-  async #asBrokerXml(backup: Backup): Promise<{ bytes: Buffer; notes: string[] } | null> {
+  async #asConfigFile(backup: Backup): Promise<{ bytes: Buffer; notes: string[] } | null> {
     const format = this.#parts.formats.find(({ kind }) => kind === backup.kind);
-    if (!format?.asBrokerXml) return null;
-    const text = decodeFile(await this.#parts.vault.open(backup));
+    if (!format?.asConfigFile) return null;
+    const text = decodeStored(await this.#parts.sealed.open(backup));
     try {
-      const { xml, notes } = format.asBrokerXml(text, true);
+      const { xml, notes } = format.asConfigFile(text, true);
       return { bytes: Buffer.from(xml), notes };
     } catch (error) {
       throw discreet(error);

@@ -1,25 +1,24 @@
-import type { Ending } from '../model/backup.ts';
 import { RESTORE_OUTCOMES, type ReportedObject } from '../port/definitions.ts';
+import type { Ending } from '../store/jobs.ts';
+import type { Restore } from '../store/restores.ts';
 import { countBy, spellCounts } from './counts.ts';
 
 const NAMED_IN_DETAIL = 5;
 const UNKNOWN = 'The broker may hold a part of the backup. A new plan shows what is missing.';
 
-export const INTERRUPTED: Ending = {
+export const INTERRUPTED: Ending<Restore> = {
   state: 'INTERRUPTED',
-  summary: null,
-  detail: `The gateway stopped while this restore was running. ${UNKNOWN}`,
-  counts: null,
+  detail: `The gateway stopped or lost the store while this restore was running. ${UNKNOWN}`,
 };
 
 /** For a restore that has no report. */
-export function failed(cause: string, hasWritten: boolean): Ending {
+export function failed(cause: string, hasWritten: boolean): Ending<Restore> {
   const detail = `${cause} ${hasWritten ? UNKNOWN : 'Nothing was written to the broker.'}`;
-  return { state: 'FAILED', summary: null, detail, counts: null };
+  return { state: 'FAILED', detail };
 }
 
 /** One object that conflicts or failed rules out success. */
-export function endingOf(report: readonly ReportedObject[]): Ending {
+export function endingOf(report: readonly ReportedObject[]): Ending<Restore> {
   const counts = countBy(
     RESTORE_OUTCOMES,
     report.map(({ outcome }) => outcome),

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
-import type { Backup, Restore } from '../model/backup.ts';
 import { Failure } from '../model/failure.ts';
 import { type Hazard, hazard } from '../model/hazard.ts';
 import { invalid, type Maybe } from '../model/input.ts';
 import type { Broker } from '../port/broker.ts';
 import { type PlannedObject, type PreparedRestore, RESTORE_ACTIONS } from '../port/definitions.ts';
 import { vendorOf } from '../port/registry.ts';
+import type { Backup } from '../store/backups.ts';
+import type { Restore } from '../store/restores.ts';
 import { countBy, spellCounts } from './counts.ts';
-import { decodeFile, discreet } from './file.ts';
+import { decodeStored, discreet } from './file.ts';
 import type { Parts } from './parts.ts';
 import { checkVhost, nameOf, reach, type Target } from './target.ts';
 
@@ -42,7 +43,11 @@ const MEANINGS = {
  * The vhost to write to. Only one that Tapline itself backed up is a default: whoever gives a file and no vhost may
  * believe that it is a whole broker's, and the name inside it is no choice of theirs.
  */
-function scopeOf({ kind, vhost: takenFrom, contents }: Backup, broker: Broker, asked: string | null): string | null {
+function targetVhost(
+  { kind, vhost: takenFrom, contents }: Backup,
+  broker: Broker,
+  asked: string | null,
+): string | null {
   if (kind !== broker.kind) {
     const problem = `This is a backup of ${vendorOf(kind).name}, and broker ${JSON.stringify(broker.name)} is ${vendorOf(broker.kind).name}.`;
     throw new Failure('INVALID_INPUT', problem, { field: 'broker' });
@@ -77,15 +82,15 @@ function emptyPruning({ contents }: Backup, deletions: number): Hazard[] {
 
 /** Reads the broker and compares. It writes nothing. */
 export async function prepareRestore(parts: Parts, input: PlanInput): Promise<Preparation> {
-  const { fleet, vault } = parts;
+  const { fleet, sealed } = parts;
   const [prune, force] = [input.prune ?? false, input.force ?? false];
   if (force && !prune) throw invalid('force', 'applies only with `prune`, since a merge deletes nothing');
   const broker = fleet.require(input.broker);
-  const backup = await vault.require(input.backup, 'backup');
-  const vhost = scopeOf(backup, broker, checkVhost(input.vhost));
-  const [bytes, target] = await Promise.all([vault.open(backup), reach(parts, broker, vhost)]);
+  const backup = await sealed.require(input.backup, 'backup');
+  const vhost = targetVhost(backup, broker, checkVhost(input.vhost));
+  const [bytes, target] = await Promise.all([sealed.open(backup), reach(parts, broker, vhost)]);
   const prepared = await target.facet
-    .prepare(target.nodes, { bytes, text: decodeFile(bytes), vhost, prune, force, owned: target.owned })
+    .prepare(target.nodes, { bytes, text: decodeStored(bytes), vhost, prune, force, owned: target.owned })
     .catch((error: unknown) => Promise.reject(discreet(error)));
 
   const { objects } = prepared;

@@ -1,8 +1,8 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 import { constants, deflateRaw, inflateRaw } from 'node:zlib';
-import type { Backup } from '../model/backup.ts';
 import { Failure } from '../model/failure.ts';
+import type { Backup } from '../store/backups.ts';
 
 // Version 1 is a nonce, a tag, and the deflated bytes under AES-256-GCM. The row's identity and the facts that steer a
 // restore are authenticated with them, so sealed bytes cannot be moved to another row or aimed at another vhost.

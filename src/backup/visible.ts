@@ -1,6 +1,8 @@
 import type { Scope } from '../access/grant.ts';
-import type { Backup, Newest, Restore } from '../model/backup.ts';
 import { whole } from '../model/place.ts';
+import type { Backup } from '../store/backups.ts';
+import type { Newest } from '../store/pages.ts';
+import type { Restore } from '../store/restores.ts';
 import { nameOf, type Target } from './target.ts';
 
 // A document is of a whole broker or a whole vhost, and takes a grant that covers all of that.

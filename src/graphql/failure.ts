@@ -1,9 +1,9 @@
 import { scopeOf } from '../access/grant.ts';
 import { failureMessageFor, hazardMessageFor } from '../access/withhold.ts';
-import { ERROR_CODES, Failure } from '../model/failure.ts';
+import { ERROR_CODES, type Failure } from '../model/failure.ts';
 import { HAZARD_CODES, HAZARD_SEVERITIES, type Hazard } from '../model/hazard.ts';
 import { fromVendors } from '../port/registry.ts';
-import { builder, describedEnum, type Types, vendorEnum } from './builder.ts';
+import { builder, describedEnum, vendorEnum } from './builder.ts';
 
 const ErrorCode = describedEnum('ErrorCode', 'Why something failed. More values may come.', ERROR_CODES);
 export const HazardCode = vendorEnum<Hazard['code']>(
@@ -42,27 +42,3 @@ export const FailureType = builder.objectRef<Failed>('Failure').implement({
     hazards: t.expose('hazards', { type: [HazardType], description: 'All that the preflight found, if it ran.' }),
   }),
 });
-
-/** `XResult = XSuccess | Failure`. */
-export function resultOf<Success>(
-  name: string,
-  success: PothosSchemaTypes.ObjectRef<Types, Success>,
-): PothosSchemaTypes.UnionRef<Types, Success | Failed> {
-  return builder.unionType(name, {
-    description: `\`${success.name}\`, or why not.`,
-    types: [success, FailureType],
-    resolveType: (value) => ('isFailure' in (value as object) ? FailureType.name : success.name),
-  }) as never;
-}
-
-/** Makes an expected failure the mutation's value. */
-export async function orFailure<Success>(work: () => Promise<Success>): Promise<Success | Failed> {
-  try {
-    return await work();
-  } catch (error) {
-    // A refused role is a GraphQL error, wherever it is found.
-    if (!(error instanceof Failure) || error.code === 'FORBIDDEN') throw error;
-    const { code, message, field, hazards } = error;
-    return { isFailure: true, code, message, field, hazards };
-  }
-}

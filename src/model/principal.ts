@@ -16,4 +16,6 @@ export interface Principal {
   role: Role;
   /** Present when the grant covers only some brokers, addresses or vhosts. */
   narrowing?: Narrowing;
+  /** Which entries of `auth.oidc` its JWT matched, so that its rights can be checked without the JWT. */
+  claimKeys?: string[];
 }

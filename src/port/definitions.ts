@@ -25,8 +25,8 @@ export interface BackupFormat {
   kind: string;
   /** `text` is the file, decoded and without its byte order mark. Null if it is not of this format. Throws INVALID_INPUT. */
   describe(text: string): Contents | null;
-  /** Where the vendor has such a file. */
-  asBrokerXml?(text: string, maySeeSecrets: boolean): { xml: string; notes: string[] };
+  /** The backup as the broker's own configuration file, where that can hold one, and notes on what it leaves out. */
+  asConfigFile?(text: string, maySeeSecrets: boolean): { xml: string; notes: string[] };
 }
 
 export const RESTORE_ACTIONS = {
@@ -56,7 +56,8 @@ export interface RestoreObject {
 }
 
 export type PlannedObject = RestoreObject & { action: keyof typeof RESTORE_ACTIONS };
-export type ReportedObject = RestoreObject & { outcome: keyof typeof RESTORE_OUTCOMES };
+export type Outcome = keyof typeof RESTORE_OUTCOMES;
+export type ReportedObject = RestoreObject & { outcome: Outcome };
 
 export interface RestoreRequest {
   /** As stored, and decoded. */

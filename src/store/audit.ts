@@ -1,8 +1,8 @@
 import { and, count, desc, eq, gte, inArray, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { Attempt, AuditAction, AuditEnding, AuditEvent, AuditOutcome } from '../model/audit.ts';
-import type { Newest } from '../model/backup.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Engine } from './engines/engine.ts';
+import type { Newest } from './pages.ts';
 import { auditEvents as events } from './tables.ts';
 import { matches, storable } from './text.ts';
 

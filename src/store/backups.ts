@@ -1,11 +1,18 @@
 import { and, count, desc, eq, getTableColumns, isNull, lt, type SQL } from 'drizzle-orm';
-import type { Backup, Download, Newest } from '../model/backup.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Contents } from '../port/definitions.ts';
 import type { Engine } from './engines/engine.ts';
+import type { Newest } from './pages.ts';
 import type { Space } from './space.ts';
 import { backupDownloads, backupParts, backups } from './tables.ts';
 import { matches } from './text.ts';
+
+/** What is known of a backup without unsealing it. */
+export interface Backup extends Omit<typeof backups.$inferSelect, 'contents' | 'names'> {
+  contents: Omit<Contents, 'sections'> & { sections: { name: string; count: number }[] };
+}
+
+export type Download = typeof backupDownloads.$inferSelect;
 
 export interface BackupQuery {
   broker?: Maybe<string>;
@@ -17,7 +24,7 @@ const PART_BYTES = 1024 * 1024;
 const { names: _names, ...LISTED } = getTableColumns(backups);
 
 function fromRow(row: Omit<typeof backups.$inferSelect, 'names'>): Backup {
-  return { ...row, contents: JSON.parse(row.contents) } as Backup;
+  return { ...row, contents: JSON.parse(row.contents) };
 }
 
 function matching({ broker, vhost, source }: BackupQuery): SQL | undefined {
@@ -103,15 +110,14 @@ export class BackupRecords {
     await this.#engine.db.insert(backupDownloads).values(download);
   }
 
-  async downloads(backupId: Maybe<string>, { before, limit }: Newest): Promise<Download[]> {
+  downloads(backupId: Maybe<string>, { before, limit }: Newest): Promise<Download[]> {
     const { sequence } = backupDownloads;
-    const rows = await this.#engine.db
+    return this.#engine.db
       .select()
       .from(backupDownloads)
       .where(and(matches(backupDownloads.backupId, backupId), before === undefined ? undefined : lt(sequence, before)))
       .orderBy(desc(sequence))
       .limit(limit);
-    return rows as Download[];
   }
 
   async countDownloads(backupId: Maybe<string>): Promise<number> {

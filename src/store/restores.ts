@@ -1,11 +1,13 @@
 import { and, count, desc, eq, gt, inArray, lt, or, type SQL, sql } from 'drizzle-orm';
-import type { Ending, Newest, Outcome, Progress, Restore } from '../model/backup.ts';
 import type { Maybe } from '../model/input.ts';
-import type { ReportedObject } from '../port/definitions.ts';
-import type { Engine } from './engines/engine.ts';
-import { isUniqueViolation } from './engines/errors.ts';
+import type { Outcome, ReportedObject } from '../port/definitions.ts';
+import type { Database, Engine } from './engines/engine.ts';
+import { JobRecords } from './jobs.ts';
+import type { Newest } from './pages.ts';
 import { restoreObjects, restores } from './tables.ts';
 import { matches, storable } from './text.ts';
+
+export type Restore = typeof restores.$inferSelect;
 
 export interface RestoreQuery {
   broker?: Maybe<string>;
@@ -17,10 +19,6 @@ export interface ReportQuery {
   section?: Maybe<string>;
 }
 
-export type NewRestore = Omit<Restore, 'sequence' | 'safetyBackupId' | 'finishedAt' | keyof Ending> & {
-  gateway: string;
-};
-export type Running = Pick<Restore, 'id' | 'broker'> & { gateway: string };
 export type ReportRow = ReportedObject & { position: number };
 
 const ROWS_PER_INSERT = 5000;
@@ -51,75 +49,23 @@ function insertion(id: string, objects: readonly ReportedObject[], start: number
     from jsonb_array_elements(${JSON.stringify(rows)}::text::jsonb) with ordinality as items (item, place)`;
 }
 
-/** Restores and their reports. Only a running one can change. */
+/** For a restore's ending, so that the state and the report show together or not at all. */
+export function savingReport(id: string, report: readonly ReportedObject[]): (db: Database) => Promise<void> {
+  return async (db) => {
+    for (let start = 0; start < report.length; start += ROWS_PER_INSERT) {
+      await db.execute(insertion(id, report.slice(start, start + ROWS_PER_INSERT), start));
+    }
+  };
+}
+
+/** Restores and their reports. */
 export class RestoreRecords {
+  readonly jobs: JobRecords<Restore>;
   readonly #engine: Engine;
 
   constructor(engine: Engine) {
+    this.jobs = new JobRecords(engine, restores);
     this.#engine = engine;
-  }
-
-  /** Null if one is running on the broker, or has had that turn. */
-  async begin(restore: NewRestore): Promise<Restore | null> {
-    try {
-      const [row] = await this.#engine.db
-        .insert(restores)
-        .values({ ...restore, state: 'RUNNING' })
-        .returning();
-      return row as Restore;
-    } catch (error) {
-      if (isUniqueViolation(error)) return null;
-      throw error;
-    }
-  }
-
-  /** False if it is no longer running. */
-  async advance(
-    id: string,
-    change: { gateway: string; progress: Progress; safetyBackupId?: string | null },
-  ): Promise<boolean> {
-    const progress = { ...change.progress, phase: storable(change.progress.phase) };
-    const rows = await this.#engine.db
-      .update(restores)
-      .set({ ...change, progress })
-      .where(and(eq(restores.id, id), isRunning))
-      .returning({ id: restores.id });
-    return rows.length > 0;
-  }
-
-  /** The state and the report show together or not at all. */
-  finish(id: string, ending: Ending, progress: Progress, report: readonly ReportedObject[]): Promise<void> {
-    return this.#engine.transaction(async ({ db }) => {
-      const rows = await db
-        .update(restores)
-        .set({
-          ...ending,
-          detail: ending.detail && storable(ending.detail),
-          progress: { ...progress, phase: storable(progress.phase) },
-          finishedAt: new Date(),
-        })
-        .where(and(eq(restores.id, id), isRunning))
-        .returning({ id: restores.id });
-      if (rows.length === 0) return;
-      for (let start = 0; start < report.length; start += ROWS_PER_INSERT) {
-        await db.execute(insertion(id, report.slice(start, start + ROWS_PER_INSERT), start));
-      }
-    });
-  }
-
-  running(): Promise<Running[]> {
-    const { id, broker, gateway } = restores;
-    return this.#engine.db.select({ id, broker, gateway }).from(restores).where(isRunning);
-  }
-
-  /** False if it has ended meanwhile, or its gateway has come back under a new id. */
-  async abandon({ id, gateway }: Running, ending: Ending): Promise<boolean> {
-    const rows = await this.#engine.db
-      .update(restores)
-      .set({ ...ending, finishedAt: new Date() })
-      .where(and(eq(restores.id, id), isRunning, eq(restores.gateway, gateway)))
-      .returning({ id: restores.id });
-    return rows.length > 0;
   }
 
   async find(id: string): Promise<Restore | null> {
@@ -142,15 +88,14 @@ export class RestoreRecords {
     return row?.all ?? 0;
   }
 
-  async report(id: string, query: ReportQuery, after: number | undefined, limit: number): Promise<ReportRow[]> {
+  report(id: string, query: ReportQuery, after: number | undefined, limit: number): Promise<ReportRow[]> {
     const { position } = restoreObjects;
-    const rows = await this.#engine.db
+    return this.#engine.db
       .select()
       .from(restoreObjects)
       .where(and(inReport(id, query), after === undefined ? undefined : gt(position, sql`${after}::bigint`)))
       .orderBy(position)
       .limit(limit);
-    return rows as ReportRow[];
   }
 
   async countReport(id: string, query: ReportQuery): Promise<number> {
@@ -158,8 +103,7 @@ export class RestoreRecords {
     return row?.all ?? 0;
   }
 
-  async #select(where: SQL | undefined, limit: number): Promise<Restore[]> {
-    const query = this.#engine.db.select().from(restores).where(where);
-    return (await query.orderBy(desc(restores.sequence)).limit(limit)) as Restore[];
+  #select(where: SQL | undefined, limit: number): Promise<Restore[]> {
+    return this.#engine.db.select().from(restores).where(where).orderBy(desc(restores.sequence)).limit(limit);
   }
 }

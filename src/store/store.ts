@@ -96,7 +96,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     audit: new AuditRecords(engine, onChurn),
     backups: new BackupRecords(engine, space),
     restores: new RestoreRecords(engine),
-    replays: new ReplayRecords(engine.db),
+    replays: new ReplayRecords(engine),
     trimmer: new LogTrimmer(engine.db, onChurn),
     join: async (joining) => {
       const membership = new Membership(engine, joining, logger);

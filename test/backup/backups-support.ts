@@ -1,10 +1,12 @@
+import { once } from 'node:events';
+import { createServer, request as httpRequest } from 'node:http';
 import { expect, onTestFinished } from 'vitest';
 import { createLogger } from '../../src/cli/logging.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { startGateway } from '../../src/gateway.ts';
 import { clientOf } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
-import { rabbitByHand } from '../support/rabbitmq.ts';
+import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 
 export const SECRET_KEY = 'ab'.repeat(32);
 export const PASSWORD = 'hunter2-in-a-uri';
@@ -84,8 +86,47 @@ export function backupClient(url: string, token?: string) {
 /** A gateway whose log the test can read. */
 export async function startLoggedGateway(config, token?: string) {
   const log = capturedLog();
-  const { url, stop } = await startGateway(parseConfig(config), log.logger);
-  return { ...backupClient(url, token), ...log, stop };
+  const { url, stop, reload } = await startGateway(parseConfig(config), log.logger);
+  return { ...backupClient(url, token), ...log, stop, reload };
 }
 
 export type LoggedGateway = Awaited<ReturnType<typeof startLoggedGateway>>;
+
+export async function startPlanned(client, input) {
+  const { digest, hazards } = await client.plan(input);
+  const started = await client.start({ ...input, digest, acceptHazards: hazards.map(({ code }) => code) });
+  expect(started).toMatchObject({ restore: { state: 'RUNNING', report: null } });
+  return started.restore.id;
+}
+
+/** A configuration that reaches the broker through a proxy, which holds every write back until it is released. */
+export async function withHeldWrites(broker) {
+  const held = [];
+  let isHolding = true;
+  const proxy = createServer((incoming, outgoing) => {
+    const { method, headers, url } = incoming;
+    const forward = () => {
+      const upstream = httpRequest(broker.managementUrl + url, { method, headers }, (reply) =>
+        reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
+      );
+      incoming.pipe(upstream.on('error', () => outgoing.destroy()));
+    };
+    if (method !== 'GET' && isHolding) held.push(forward);
+    else forward();
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close().closeAllConnections());
+  const managementUrl = `http://127.0.0.1:${proxy.address().port}`;
+  return {
+    config: await rabbitConfigFor({ ...broker, managementUrl }, { secretKey: SECRET_KEY }),
+    reached: () => expect.poll(() => held.length).toBeGreaterThan(0),
+    release() {
+      isHolding = false;
+      for (const forward of held.splice(0)) forward();
+    },
+    drop() {
+      held.length = 0;
+      isHolding = false;
+    },
+  };
+}

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { AuditTrail } from '../../src/access/audit.ts';
 import { assembleBackups } from '../../src/backup/assemble.ts';
 import { endingOf } from '../../src/backup/ending.ts';
+import { Jobs } from '../../src/jobs/jobs.ts';
 import { Failure } from '../../src/model/failure.ts';
 import { Fleet } from '../../src/port/fleet.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
@@ -33,27 +34,21 @@ async function scripted({ exporting = async () => Buffer.from(fileOf('old')), ap
   const stopping = new AbortController();
   const peers = await store.join({ leaseTimeMs: 60_000 });
   const audit = new AuditTrail({ records: store.audit, retentionMs: 60_000, logger });
-  const parts = {
-    store,
-    fleet,
-    peers,
-    audit,
-    formats: [rabbitFormat],
-    secretKey: Buffer.alloc(32),
-    logger,
-    signal: stopping.signal,
-  };
-  const { backups, restores } = await assembleBackups(parts);
+  const jobs = new Jobs({ peers, audit, logger }, null);
+  const parts = { store, fleet, jobs, audit, formats: [rabbitFormat], secretKey: Buffer.alloc(32), logger };
+  const { backups, restores } = assembleBackups(parts);
+  const running = jobs.run(stopping.signal);
   onTestFinished(async () => {
     stopping.abort();
-    await restores.stopped();
+    await running;
+    await peers.leave();
   });
   const input = { backup: (await backups.upload(Buffer.from(fileOf('q')), ADMIN)).id, broker: 'main', vhost: 'shop' };
   async function restore() {
     const { id } = await restores.start({ ...input, digest: (await restores.plan(input)).digest }, ADMIN);
     for await (const changed of await restores.follow(id)) if (changed.state !== 'RUNNING') return changed;
   }
-  return { restore, restores, peers, write, lines };
+  return { restore, jobs, peers, write, lines };
 }
 
 test.each([
@@ -91,7 +86,7 @@ test('a fault after a write claims nothing about the broker, and quotes no docum
 });
 
 test('the report is saved once the store is back', async () => {
-  const finish = vi.spyOn(store.restores, 'finish').mockRejectedValueOnce(new Error('The store is away.'));
+  const finish = vi.spyOn(store.restores.jobs, 'finish').mockRejectedValueOnce(new Error('The store is away.'));
   onTestFinished(() => finish.mockRestore());
   expect(await (await scripted({})).restore()).toMatchObject({ state: 'SUCCEEDED', summary: 'restored=1' });
   expect(finish).toHaveBeenCalledTimes(2);
@@ -102,10 +97,10 @@ test('a restore whose gateway is given up is marked interrupted by another, and 
   const written = [];
   const applying = async (run) => {
     await run.write('one', 'first', async () => written.push('first'));
-    await other.restores.closeAbandoned();
+    await other.jobs.runOnce();
     await run.write('one', 'second', async () => written.push('second'));
     await peers.leave();
-    await other.restores.closeAbandoned();
+    await other.jobs.runOnce();
     await run.write('one', 'third', async () => written.push('third'));
     return [objectWith('RESTORED')];
   };
@@ -116,14 +111,15 @@ test('a restore whose gateway is given up is marked interrupted by another, and 
 });
 
 test('a restore that was stored though the answer was lost does not block its broker', async () => {
-  const begin = store.restores.begin.bind(store.restores);
-  const spy = vi.spyOn(store.restores, 'begin').mockImplementationOnce(async (restore) => {
+  const begin = store.restores.jobs.begin.bind(store.restores.jobs);
+  const spy = vi.spyOn(store.restores.jobs, 'begin').mockImplementationOnce(async (restore) => {
     await begin(restore);
     throw new Error('The connection broke.');
   });
   onTestFinished(() => spy.mockRestore());
-  const { restore, restores } = await scripted({});
+  const { restore } = await scripted({});
   await expect(restore()).rejects.toThrow('The connection broke.');
-  await restores.closeAbandoned();
+  const latest = async () => (await store.restores.list({}, { limit: 1 }))[0];
+  await expect.poll(latest).toMatchObject({ state: 'FAILED', detail: expect.stringContaining('did nothing') });
   expect(await restore()).toMatchObject({ state: 'SUCCEEDED' });
 });

@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { createServer, request as httpRequest } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { parseConfig } from '../../src/config/load.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
-import { spawnGateway } from '../support/gateway.ts';
 import { request, subscribeWs } from '../support/graphql.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 import { sharedRabbitMq } from '../support/servers.ts';
@@ -13,7 +11,9 @@ import {
   RESTORE,
   SECRET_KEY,
   startLoggedGateway,
+  startPlanned,
   vhostWith,
+  withHeldWrites,
 } from './backups-support.ts';
 
 let broker: RabbitMqEndpoints;
@@ -28,45 +28,6 @@ afterAll(() => gateway?.stop());
 
 const queuesIn = async (vhost) => (await hand.get(['definitions', vhost])).queues.map(({ name }) => name).sort();
 const byName = (nodes, key) => Object.fromEntries(nodes.map((node) => [node.name, node[key]]));
-
-async function startPlanned(client, input) {
-  const { digest, hazards } = await client.plan(input);
-  const started = await client.start({ ...input, digest, acceptHazards: hazards.map(({ code }) => code) });
-  expect(started).toMatchObject({ restore: { state: 'RUNNING', report: null } });
-  return started.restore.id;
-}
-
-/** A configuration that reaches the broker through a proxy, which holds every write back until it is released. */
-async function withHeldWrites() {
-  const held = [];
-  let isHolding = true;
-  const proxy = createServer((incoming, outgoing) => {
-    const { method, headers, url } = incoming;
-    const forward = () => {
-      const upstream = httpRequest(broker.managementUrl + url, { method, headers }, (reply) =>
-        reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
-      );
-      incoming.pipe(upstream.on('error', () => outgoing.destroy()));
-    };
-    if (method !== 'GET' && isHolding) held.push(forward);
-    else forward();
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close().closeAllConnections());
-  const managementUrl = `http://127.0.0.1:${proxy.address().port}`;
-  return {
-    config: await rabbitConfigFor({ ...broker, managementUrl }, { secretKey: SECRET_KEY }),
-    reached: () => expect.poll(() => held.length).toBeGreaterThan(0),
-    release() {
-      isHolding = false;
-      for (const forward of held.splice(0)) forward();
-    },
-    drop() {
-      held.length = 0;
-      isHolding = false;
-    },
-  };
-}
 
 test('a merge brings a deleted queue back and keeps a newer one, which its safety backup has', async () => {
   const vhost = await vhostWith(broker, 'kept', 'deleted');
@@ -171,7 +132,7 @@ test('a plan of 10,000 objects is paged and filtered, and its cursors end with i
 });
 
 test('a running restore can be followed, and keeps its broker and its backups', async () => {
-  const { config, reached, release } = await withHeldWrites();
+  const { config, reached, release } = await withHeldWrites(broker);
   const held = await startLoggedGateway(config);
   onTestFinished(held.stop);
   const input = { backup: (await held.upload(fileOf('q'))).id, vhost: await vhostWith(broker) };
@@ -196,21 +157,20 @@ test('a running restore can be followed, and keeps its broker and its backups', 
   expect([latest().state, stream.errors]).toEqual(['SUCCEEDED', []]);
 });
 
-test.each(['SIGKILL', 'SIGTERM'])('after %s a restore is interrupted, and its broker is free', async (signal) => {
-  const { config, reached, drop } = await withHeldWrites();
-  const spawned = await spawnGateway({ ...config, leaseTime: '2s' });
-  const first = backupClient(spawned.url);
-  const input = { backup: (await first.upload(fileOf('q'))).id, vhost: await vhostWith(broker) };
-  const id = await startPlanned(first, input);
+test.each([
+  ['is withdrawn', () => [], 'withdrawn'],
+  ['gets a lower role', (ann) => [{ ...ann, role: 'operator' }], 'needs the role admin'],
+  ['is narrowed to another vhost', (ann) => [{ ...ann, vhosts: ['other'] }], 'narrowed'],
+])('a restore stops in the middle of a write when its token %s', async (_, change, why) => {
+  const { config, reached } = await withHeldWrites(broker);
+  const [ann, bob] = ['ann', 'bob'].map((name) => ({ name, token: name.repeat(12), role: 'admin' }));
+  const held = await startLoggedGateway({ ...config, auth: { tokens: [ann, bob] } }, ann.token);
+  onTestFinished(held.stop);
+  const id = await startPlanned(held, { backup: (await held.upload(fileOf('q'))).id, vhost: await vhostWith(broker) });
   await reached();
-  expect(await spawned.signal(signal)).toBe(signal === 'SIGTERM' ? 0 : null);
-  drop();
-
-  const second = await startLoggedGateway({ ...config, leaseTime: '2s' });
-  onTestFinished(second.stop);
-  expect(await second.ended(id)).toMatchObject({
-    ...{ state: 'INTERRUPTED', report: null, safetyBackup: { source: 'SAFETY' } },
-    detail: expect.stringContaining('may hold a part of the backup'),
+  held.reload(parseConfig({ ...config, auth: { tokens: [...change(ann), bob] } }).auth);
+  expect(await backupClient(held.url, bob.token).ended(id)).toMatchObject({
+    state: 'FAILED',
+    detail: expect.stringMatching(`${why}.*may hold a part of the backup`),
   });
-  expect(await second.ended(await startPlanned(second, input))).toMatchObject({ state: 'SUCCEEDED' });
 });

@@ -5,7 +5,7 @@ import { sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { SEAL_VERSION, Seal } from '../../src/backup/seal.ts';
-import { Vault } from '../../src/backup/vault.ts';
+import { Vault } from '../../src/backup/sealed.ts';
 import { BackupRecords } from '../../src/store/backups.ts';
 import type { Engine } from '../../src/store/engines/engine.ts';
 import { openEngine } from '../../src/store/engines/open.ts';

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { exec, readQueue } from '../support/clients/management.ts';
-import { configFor, gatewayForTest, spawnGateway, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, durableSubscription, newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { hazard, operations, textsOf } from './support.ts';
@@ -248,22 +248,3 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     expect([await texts(queue), await texts(`${queue}.sub`)]).toEqual([['ANYCAST'], ['MULTICAST']]);
   });
 });
-
-test.each(['SIGTERM', 'SIGKILL'])(
-  'a replay whose gateway gets %s is interrupted, and says how far it got',
-  async (signal) => {
-    const broker = await sharedArtemis('2.57.0');
-    const config = await configFor(broker, { leaseTime: '2s' });
-    const first = await spawnGateway(config);
-    const [{ tap, messages }, other] = [await captured(broker, first, 20), await newQueue(broker)];
-    const started = await operations(first).run('replayMessages', { tap, to: to(other), perSecond: 0.1 });
-    await expect.poll(async () => (await operations(first).replay(started.replay.id)).sent).toBeGreaterThan(0);
-    await first.signal(signal);
-
-    const api = operations(await gatewayForTest(config));
-    const { state, sent, cursor, detail } = await api.ended(started);
-    expect([state, cursor]).toEqual(['INTERRUPTED', messages[sent - 1].cursor]);
-    expect(detail).toContain(signal === 'SIGTERM' ? 'Nothing after' : 'may have been sent');
-    expect(textsOf((await api.browse(other)).nodes).slice(0, sent)).toEqual(numbers(1, sent));
-  },
-);

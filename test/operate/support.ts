@@ -4,7 +4,7 @@ const FAILURE = '... on Failure { code field message hazards { code severity } }
 const TALLY = 'count matched skipped missingIds targets { name count }';
 const HAZARDS = 'hazards { code severity }';
 const OUTCOME = `done left messageCount messages { ${TALLY} } ${HAZARDS}`;
-const REPLAY = 'id state detail total sent skipped cursor through cancelRequested address';
+const REPLAY = 'id state detail total sent possibleDuplicates skipped cursor through cancelRequested address';
 
 export const QUEUED = `brokerId messageId correlationId subject replyTo groupId contentType routingKey redelivered cutHeaders
   headers { name type value } origin { address queue reason } body { kind text json base64 rendering sizeBytes truncated }`;

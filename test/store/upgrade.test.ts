@@ -2,6 +2,9 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { restoreKind } from '../../src/backup/run.ts';
+import { Jobs } from '../../src/jobs/jobs.ts';
+import { replayKind } from '../../src/queues/replay/run.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
 import { migrate } from '../../src/store/engines/migrate.ts';
 import { openPostgres } from '../../src/store/engines/postgres.ts';
@@ -49,6 +52,11 @@ describe.each(ENGINES)('a store that the last release had not finished upgrading
       `subscriptions values ('s', 'old', 'local', 's', null, 'MANUAL', 10, 1000, 0, 0, null, now())`,
       `restores (id, turn, backup_id, broker, mode, force, digest, state, progress, started_at, started_by)
          values ('r', 1, 'b', 'main', 'MERGE', false, 'd', 'RUNNING', '{"phase":"a","done":0,"total":1}', now(), 'local')`,
+      `restores (id, turn, backup_id, broker, mode, force, digest, state, progress, summary, counts, started_at, started_by, gateway)
+         values ('ended', 2, 'b', 'main', 'PRUNE', true, 'd', 'SUCCEEDED', '{"phase":"b","done":1,"total":1}', 'restored=1', '{"RESTORED":1}', now(), 'local', 'gone')`,
+      `replays (id, tap_id, broker, node, destination, per_second, total, skipped, sent, cursor, through, state, started_by, gateway)
+         select id, 'old', 'main', 'n', '{"artemis":{"address":"a","routingType":null}}', 0.5, 9, 1, 4, 'c', 't', state, 'token:a', 'gone'
+         from (values ('cancelled', 'CANCELLED'), ('running', 'RUNNING')) old (id, state)`,
     ]) {
       await driver.query(`insert into tapline.${values}`);
     }
@@ -70,8 +78,30 @@ describe.each(ENGINES)('a store that the last release had not finished upgrading
     expect(await store.subscriptions.reclaim(6000)).toMatchObject([{ name: 's' }]);
   });
 
-  test('lets a restore that names no gateway be given up', async () => {
-    const [running] = await store.restores.running();
-    expect(await store.restores.abandon(running, { state: 'INTERRUPTED' })).toBe(true);
+  test('has its jobs whole, and ends those that were running where they stopped', async () => {
+    const jobs = new Jobs({ peers: await store.join({ leaseTimeMs: 60_000 }), logger: silentLogger }, null);
+    jobs.add(restoreKind({ store }));
+    jobs.add(replayKind({ records: store.replays }));
+    await jobs.runOnce();
+
+    const replay = {
+      destination: { artemis: { address: 'a' } },
+      total: 9,
+      sent: 4,
+      cursor: 'c',
+      possibleDuplicates: 0,
+    };
+    await expect
+      .poll(() => store.replays.ofTap('old'))
+      .toMatchObject([
+        { ...replay, state: 'INTERRUPTED', detail: expect.stringContaining('may have been sent') },
+        { ...replay, state: 'CANCELLED', detail: null },
+      ]);
+    await expect
+      .poll(() => store.restores.list({}, { limit: 10 }))
+      .toMatchObject([
+        { number: 2, state: 'SUCCEEDED', summary: 'restored=1', counts: { RESTORED: 1 } },
+        { state: 'INTERRUPTED', progress: { phase: 'a', done: 0 }, detail: expect.stringContaining('may hold a part') },
+      ]);
   });
 });

@@ -1,7 +1,7 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import { BACKUP_SOURCES, type Backup, DOWNLOAD_FORMATS, type Download } from '../../model/backup.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Contents } from '../../port/definitions.ts';
+import type { Backup, Download } from '../../store/backups.ts';
 import { oncePerRequest } from '../access/scope.ts';
 import { BrokerKind } from '../brokers/broker.ts';
 import { builder, describedEnum, entityId } from '../builder.ts';
@@ -9,8 +9,15 @@ import type { Context } from '../context.ts';
 import { MAX_OBJECTS, newestFirst, type PageArguments, pageArguments, pageOfList } from '../paging/lists.ts';
 import { connectionOf, type Page } from '../paging/paging.ts';
 
-export const BackupSource = describedEnum('BackupSource', 'How a backup came to be stored.', BACKUP_SOURCES);
-const DownloadFormat = describedEnum('BackupDownloadFormat', 'The form in which a backup left.', DOWNLOAD_FORMATS);
+export const BackupSource = describedEnum('BackupSource', 'How a backup came to be stored.', {
+  TAKEN: 'By `createBackup`.',
+  SAFETY: 'By a restore, before its first write.',
+  UPLOADED: 'By `POST /backups`.',
+});
+const DownloadFormat = describedEnum('BackupDownloadFormat', 'The form in which a backup left.', {
+  ORIGINAL: 'The bytes as they were stored.',
+  XML: 'As broker.xml.',
+});
 
 const DownloadType = builder.objectRef<Download>('BackupDownload').implement({
   description: 'The record of one download. It is stored before any byte is sent, and outlives the backup.',
@@ -128,7 +135,7 @@ export const BackupType = builder.objectRef<Backup>('Backup').implement({
       description:
         'What `GET /backups/<id>?format=xml` leaves out, and what else to know. Null if it has no such form.',
       resolve: (backup, _args, context, info) =>
-        (readingOf(backup.id, context, info).notes ??= context.backups.brokerXmlNotes(backup)),
+        (readingOf(backup.id, context, info).notes ??= context.backups.configFileNotes(backup)),
     }),
     downloads: t.field({
       type: DownloadConnection,

@@ -1,9 +1,7 @@
-import type { Backup } from '../../model/backup.ts';
-import type { Hazard } from '../../model/hazard.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
-import { HazardType, orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
+import { mutation } from '../mutation.ts';
 import { newestFirst, pageArguments } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { BackupSource, BackupType, DownloadConnection, downloadsOf } from './backup.ts';
@@ -43,54 +41,41 @@ builder.queryFields((t) => ({
   }),
 }));
 
-const CreateInput = builder.inputType('CreateBackupInput', {
-  description: 'What to back up.',
-  fields: (t) => ({
-    broker: t.string({ required: true, description: "The broker's name." }),
-    vhost: t.string({ description: 'Only this vhost of a RabbitMQ broker; the whole broker unless given.' }),
-    acceptHazards: guardFields(t).acceptHazards,
-  }),
+mutation('createBackup', {
+  role: 'admin',
+  description:
+    "Exports a broker's definitions, and stores them sealed. An export that is empty, or far smaller than the last, needs its hazard accepted.",
+  argument: 'What to back up.',
+  input: {
+    description: 'What to back up.',
+    fields: (t) => ({
+      broker: t.string({ required: true, description: "The broker's name." }),
+      vhost: t.string({ description: 'Only this vhost of a RabbitMQ broker; the whole broker unless given.' }),
+      acceptHazards: guardFields(t).acceptHazards,
+    }),
+  },
+  run: (input, { backups, principal }) => backups.create(input, principal),
+  success: {
+    description: 'The backup is sealed and stored.',
+    hazards: 'What was accepted in taking it.',
+    fields: (t) => ({ backup: t.expose('backup', { type: BackupType, description: 'The backup.' }) }),
+  },
 });
 
-const RemoveInput = builder.inputType('RemoveBackupInput', {
-  description: 'Which backup to remove.',
-  fields: (t) => ({ id: t.id({ required: true, description: "The backup's id." }) }),
+mutation('removeBackup', {
+  role: 'admin',
+  description: 'Deletes a backup. It is refused while a restore is using it.',
+  argument: 'Which.',
+  input: {
+    description: 'Which backup to remove.',
+    fields: (t) => ({ id: t.id({ required: true, description: "The backup's id." }) }),
+  },
+  run: ({ id }, { backups, principal }) => backups.remove(id, principal),
+  success: {
+    description: 'The backup is gone. The record of its downloads, and its restores, stay.',
+    fields: (t) => ({
+      id: t.exposeID('id', { description: 'The id that it had.' }),
+      summary: t.string({ description: 'What it held.', resolve: ({ contents }) => contents.summary }),
+    }),
+  },
 });
-
-const CreateSuccess = builder.objectRef<{ backup: Backup; hazards: Hazard[] }>('CreateBackupSuccess').implement({
-  description: 'The backup is sealed and stored.',
-  fields: (t) => ({
-    backup: t.expose('backup', { type: BackupType, description: 'The backup.' }),
-    hazards: t.expose('hazards', { type: [HazardType], description: 'What was accepted in taking it.' }),
-  }),
-});
-
-const RemoveSuccess = builder.objectRef<{ backup: Backup }>('RemoveBackupSuccess').implement({
-  description: 'The backup is gone. The record of its downloads, and its restores, stay.',
-  fields: (t) => ({
-    id: t.id({ description: 'The id that it had.', resolve: ({ backup }) => backup.id }),
-    summary: t.string({ description: 'What it held.', resolve: ({ backup }) => backup.contents.summary }),
-  }),
-});
-
-const CreateResult = resultOf('CreateBackupResult', CreateSuccess);
-const RemoveResult = resultOf('RemoveBackupResult', RemoveSuccess);
-
-builder.mutationFields((t) => ({
-  createBackup: t.field({
-    ...needs(
-      'admin',
-      "Exports a broker's definitions, and stores them sealed. An export that is empty, or far smaller than the last, needs its hazard accepted.",
-    ),
-    type: CreateResult,
-    args: { input: t.arg({ type: CreateInput, required: true, description: 'What to back up.' }) },
-    resolve: (_root, { input }, { backups, principal }) => orFailure(() => backups.create(input, principal)),
-  }),
-  removeBackup: t.field({
-    ...needs('admin', 'Deletes a backup. It is refused while a restore is using it.'),
-    type: RemoveResult,
-    args: { input: t.arg({ type: RemoveInput, required: true, description: 'Which.' }) },
-    resolve: (_root, { input }, { backups, principal }) =>
-      orFailure(async () => ({ backup: await backups.remove(input.id, principal) })),
-  }),
-}));

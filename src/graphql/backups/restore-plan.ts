@@ -1,5 +1,4 @@
 import type { RestorePlan } from '../../backup/plan.ts';
-import { RESTORE_MODES } from '../../model/backup.ts';
 import { type PlannedObject, RESTORE_ACTIONS, type RestoreObject } from '../../port/definitions.ts';
 import { needs } from '../access/rules.ts';
 import { builder, describedEnum, type Types } from '../builder.ts';
@@ -8,11 +7,10 @@ import { MAX_OBJECTS, pageArguments, pageOfList } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { BackupType } from './backup.ts';
 
-export const RestoreMode = describedEnum(
-  'RestoreMode',
-  'What becomes of objects that the backup lacks.',
-  RESTORE_MODES,
-);
+export const RestoreMode = describedEnum('RestoreMode', 'What becomes of objects that the backup lacks.', {
+  MERGE: 'Nothing that is absent from the backup is removed.',
+  PRUNE: 'What is absent from the backup is deleted.',
+});
 const RestoreAction = describedEnum('RestoreAction', 'What a restore would do with an object.', RESTORE_ACTIONS);
 
 export function planFields(t: PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>) {

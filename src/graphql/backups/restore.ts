@@ -1,15 +1,22 @@
-import { type Outcome, type Progress, RESTORE_STATES, type Restore } from '../../model/backup.ts';
-import { RESTORE_OUTCOMES, type ReportedObject } from '../../port/definitions.ts';
+import type { Progress } from '../../model/backup.ts';
+import { type Outcome, RESTORE_OUTCOMES, type ReportedObject } from '../../port/definitions.ts';
+import type { Restore } from '../../store/restores.ts';
 import { needs } from '../access/rules.ts';
 import { builder, describedEnum } from '../builder.ts';
-import { orFailure, resultOf } from '../failure.ts';
 import { guardFields } from '../guards.ts';
+import { mutation } from '../mutation.ts';
 import { MAX_OBJECTS, newestFirst, numberIn, pageArguments } from '../paging/lists.ts';
 import { connectionOf, page } from '../paging/paging.ts';
 import { BackupType } from './backup.ts';
 import { objectFields, planFields, RestoreMode } from './restore-plan.ts';
 
-const RestoreState = describedEnum('RestoreState', 'How a restore stands.', RESTORE_STATES);
+const RestoreState = describedEnum('RestoreState', 'How a restore stands.', {
+  RUNNING: 'It is under way.',
+  SUCCEEDED: 'Every object was read back as planned, and none conflicts.',
+  PARTIAL: 'An object conflicts, or failed while others were restored or deleted.',
+  FAILED: 'Objects failed and none was restored or deleted, or it broke off. `detail` says which.',
+  INTERRUPTED: 'The gateway stopped, crashed or lost the store meanwhile, so the broker may hold a part of the backup.',
+});
 const RestoreOutcome = describedEnum('RestoreOutcome', 'What became of an object in a restore.', RESTORE_OUTCOMES);
 
 const ProgressType = builder.objectRef<Progress>('RestoreProgress').implement({
@@ -130,38 +137,27 @@ builder.queryFields((t) => ({
   }),
 }));
 
-const RestoreInput = builder.inputType('RestoreBackupInput', {
-  description: 'The input of a plan, and its digest.',
-  fields: (t) => ({
-    ...planFields(t),
-    digest: t.string({
-      required: true,
-      description: 'From `restorePlan`. It fails with `CONFLICT` unless it still holds.',
+mutation('restoreBackup', {
+  role: 'admin',
+  description: 'Starts a planned restore in the background, after a safety backup. A broker takes one at a time.',
+  argument: 'The restore.',
+  input: {
+    description: 'The input of a plan, and its digest.',
+    fields: (t) => ({
+      ...planFields(t),
+      digest: t.string({
+        required: true,
+        description: 'From `restorePlan`. It fails with `CONFLICT` unless it still holds.',
+      }),
+      acceptHazards: guardFields(t).acceptHazards,
     }),
-    acceptHazards: guardFields(t).acceptHazards,
-  }),
-});
-
-const RestoreResult = resultOf(
-  'RestoreBackupResult',
-  builder.objectRef<{ restore: Restore }>('RestoreBackupSuccess').implement({
+  },
+  run: async (input, { restores, principal }) => ({ restore: await restores.start(input, principal) }),
+  success: {
     description: 'The restore has started. Only its `state` tells how it ends.',
     fields: (t) => ({ restore: t.expose('restore', { type: RestoreType, description: 'The restore.' }) }),
-  }),
-);
-
-builder.mutationField('restoreBackup', (t) =>
-  t.field({
-    ...needs(
-      'admin',
-      'Starts a planned restore in the background, after a safety backup. A broker takes one at a time.',
-    ),
-    type: RestoreResult,
-    args: { input: t.arg({ type: RestoreInput, required: true, description: 'The restore.' }) },
-    resolve: (_root, { input }, { restores, principal }) =>
-      orFailure(async () => ({ restore: await restores.start(input, principal) })),
-  }),
-);
+  },
+});
 
 builder.subscriptionField('restoreChanged', (t) =>
   t.field({

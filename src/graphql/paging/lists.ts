@@ -1,7 +1,7 @@
 import type { ArgBuilder } from '@pothos/core';
-import type { Newest } from '../../model/backup.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Maybe } from '../../model/input.ts';
+import type { Newest } from '../../store/pages.ts';
 import type { Types } from '../builder.ts';
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, page } from './paging.ts';
 

@@ -1,7 +1,8 @@
-import { REPLAY_HEADERS, REPLAY_STATES, type Replay } from '../../model/replay.ts';
+import { REPLAY_HEADERS } from '../../model/replay.ts';
 import { MAX_REPLAYED, RATES } from '../../queues/replay/replays.ts';
 import { DEFAULT_CAP } from '../../queues/selection.ts';
 import { factsOf } from '../../queues/sending/destination.ts';
+import type { Replay } from '../../store/replays.ts';
 import { needs } from '../access/rules.ts';
 import { walksOf } from '../budgets.ts';
 import { builder, describedEnum } from '../builder.ts';
@@ -10,7 +11,14 @@ import { MessageFilterInputType } from '../messages/filter.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 import { destinationInput, SENDING_NODE } from './send.ts';
 
-const ReplayState = describedEnum('ReplayState', 'How far a replay is.', REPLAY_STATES);
+const ReplayState = describedEnum('ReplayState', 'How far a replay is.', {
+  RUNNING: 'It is sending, or waits for a gateway to resume it.',
+  SUCCEEDED: 'The broker accepted all `total` messages.',
+  CANCELLED: 'It was cancelled. All through `cursor` was sent, and nothing after it unless `detail` says so.',
+  FAILED: 'It ended short of `total`; `detail` says why.',
+  INTERRUPTED:
+    'Its gateway stopped or was lost, and it could not be resumed; `detail` says what may have been sent after `cursor`.',
+});
 
 const ReplayType = builder.objectRef<Replay>('Replay').implement({
   description: 'Captured messages being sent again.',
@@ -21,6 +29,10 @@ const ReplayType = builder.objectRef<Replay>('Replay').implement({
     cancelRequested: t.exposeBoolean('isCancelling', { description: 'Whether it was cancelled while it ran.' }),
     total: t.exposeInt('total', { description: 'How many messages it is to send.' }),
     sent: t.exposeInt('sent', { description: 'How many the broker has accepted.' }),
+    possibleDuplicates: t.exposeInt('possibleDuplicates', {
+      description:
+        'How many it may have sent twice, because a gateway was lost before the broker confirmed them: one burst at most each time.',
+    }),
     skipped: t.exposeInt('skipped', { description: 'How many of its range it leaves out.' }),
     cursor: t.exposeString('cursor', { description: 'It has sent all up to here. To go on, pass it as `after`.' }),
     through: t.exposeString('through', { description: 'The end of its range.' }),

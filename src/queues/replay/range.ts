@@ -3,9 +3,10 @@ import { Failure } from '../../model/failure.ts';
 import { invalid, type Maybe } from '../../model/input.ts';
 import type { LogExtent, LoggedGap, LoggedMessage, Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
-import { decodeCursor, encodeCursor } from '../../store/log/cursor.ts';
+import { encodeCursor } from '../../store/log/cursor.ts';
+import { positionOf } from '../../store/log/position.ts';
 
-export interface Stretch {
+export interface LogPage {
   messages: LoggedMessage[];
   gaps: LoggedGap[];
   /** Cut bodies of which the filter could not tell. */
@@ -18,7 +19,7 @@ export interface Stretch {
 export interface Logs {
   extent(tap: Tap): Promise<LogExtent | null>;
   /** A page, which may be short, of what lies strictly between two cursors. */
-  stretch(tap: Tap, after: string, before: string | null, filter: MessageFilter | null): Promise<Stretch>;
+  stretch(tap: Tap, after: string, before: string | null, filter: MessageFilter | null): Promise<LogPage>;
 }
 
 export interface RangeInput {
@@ -42,9 +43,7 @@ export async function rangeOf(logs: Logs, tap: Tap, input: RangeInput, filter: M
   if (!extent) throw new Failure('NOT_FOUND', 'The tap was deleted just now, with its messages.', { field: 'tap' });
   const given = (field: keyof RangeInput): Position | null => {
     const cursor = input[field];
-    const position = typeof cursor === 'string' ? decodeCursor(tap.id, cursor) : null;
-    if (!position || position.sequence <= extent.head.sequence) return position;
-    throw new Failure('INVALID_CURSOR', `\`${field}\` lies past the tap's newest entry.`, { field });
+    return typeof cursor === 'string' ? positionOf(tap, extent, cursor, field) : null;
   };
   const [from, through] = [given('from'), given('through') ?? extent.head];
   if (from && given('after')) throw invalid('from', 'cannot go with `after`');
@@ -57,15 +56,12 @@ export async function rangeOf(logs: Logs, tap: Tap, input: RangeInput, filter: M
   return { tap, after, through, before, filter };
 }
 
-export async function* stretchesOf(
-  logs: Logs,
-  { tap, after, through, before, filter }: Range,
-): AsyncGenerator<Stretch> {
+export async function* pagesOf(logs: Logs, { tap, after, through, before, filter }: Range): AsyncGenerator<LogPage> {
   const isWithin = ({ position }: { position: Position }): boolean => position.sequence <= through.sequence;
   for (let position = after; position.sequence < through.sequence; ) {
-    const stretch = await logs.stretch(tap, encodeCursor(tap.id, position), before, filter);
-    yield { ...stretch, messages: stretch.messages.filter(isWithin), gaps: stretch.gaps.filter(isWithin) };
-    if (!stretch.hasNextPage) return;
-    position = stretch.end;
+    const page = await logs.stretch(tap, encodeCursor(tap.id, position), before, filter);
+    yield { ...page, messages: page.messages.filter(isWithin), gaps: page.gaps.filter(isWithin) };
+    if (!page.hasNextPage) return;
+    position = page.end;
   }
 }

@@ -1,19 +1,18 @@
-import { once } from 'node:events';
 import { Scope } from '../../access/grant.ts';
+import type { JobKind } from '../../jobs/job.ts';
+import type { Jobs } from '../../jobs/jobs.ts';
 import { filterFrom, type MessageFilterInput } from '../../message/filter/filter.ts';
 import { requireAccepted } from '../../model/confirmation.ts';
 import { Failure } from '../../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../../model/hazard.ts';
 import { invalid, type Maybe } from '../../model/input.ts';
-import type { Peers } from '../../model/peers.ts';
+import type { Place } from '../../model/place.ts';
 import type { Principal } from '../../model/principal.ts';
-import { randomId } from '../../model/random-id.ts';
-import type { Replay } from '../../model/replay.ts';
 import type { Tap } from '../../model/resource.ts';
 import { placeOfResource, sourceAddress } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import type { ReplayOfTap } from '../../store/replays.ts';
+import type { Replay, ReplayOfTap } from '../../store/replays.ts';
 import { capFrom } from '../selection.ts';
 import {
   type DestinationInput,
@@ -23,9 +22,9 @@ import {
   vendorKindOf,
 } from '../sending/destination.ts';
 import { planOfSending, routeTo } from '../sending/outlet.ts';
+import { countRange, type Order, type RangeCount } from './count.ts';
 import { type RangeInput, rangeOf } from './range.ts';
-import { Run, type RunParts } from './run.ts';
-import { countRange, type Order, type RangeCount } from './sort-out.ts';
+import { type RunParts, replayKind } from './run.ts';
 
 export const RATES = { least: 0.1, usual: 100, most: 10_000 };
 export const MAX_REPLAYED = 1_000_000;
@@ -42,25 +41,29 @@ export interface ReplayInput extends RangeInput {
 }
 
 interface Parts extends RunParts {
-  peers: Pick<Peers, 'self'>;
+  jobs: Jobs;
 }
 
 const AGAIN = 'They go back to the tapped source and are routed anew, so queues that had them get them again.';
+
+function placesOf(tap: Tap, { broker, destination }: Pick<Replay, 'broker' | 'destination'>): Place[] {
+  return [placeOfResource(tap), placeOfDestination(broker, destination)];
+}
 
 /** Sends captured messages again, in the background. */
 export class Replays {
   readonly #parts: Parts;
   readonly #scope: Scope;
-  readonly #runs: Set<Promise<void>>;
+  readonly #kind: JobKind<Replay, Order>;
 
-  constructor(parts: Parts, scope = Scope.EVERYTHING, runs = new Set<Promise<void>>()) {
+  constructor(parts: Parts, scope = Scope.EVERYTHING, kind = parts.jobs.add(replayKind(parts))) {
     this.#parts = parts;
     this.#scope = scope;
-    this.#runs = runs;
+    this.#kind = kind;
   }
 
   within(scope: Scope): Replays {
-    return new Replays(this.#parts, scope, this.#runs);
+    return new Replays(this.#parts, scope, this.#kind);
   }
 
   async plan(tap: Tap, input: ReplayInput): Promise<Plan> {
@@ -72,22 +75,20 @@ export class Replays {
   async start(tap: Tap, input: ReplayInput, principal: Principal): Promise<{ replay: Replay; hazards: Hazard[] }> {
     const { order, hazards, count, skipped } = await this.#prepare(tap, input);
     requireAccepted(hazards, input.acceptHazards ?? []);
-    const { broker, node, destination } = order.route;
-    const replay = await this.#parts.records.begin({
-      ...{ id: randomId(16), tapId: tap.id, broker: broker.name, node, destination, total: count, skipped },
-      perSecond: input.perSecond ?? RATES.usual,
-      cursor: encodeCursor(tap.id, order.range.after),
-      through: encodeCursor(tap.id, order.range.through),
-      startedBy: principal.id,
-      gateway: this.#parts.peers.self,
-    });
-    if (!replay) {
-      const message = 'A replay of this tap is running, and it takes one at a time. `replays` shows it.';
-      throw new Failure('CONFLICT', message, { field: 'tap' });
-    }
-    const run = new Run(this.#parts, order, replay).carryOut().finally(() => this.#runs.delete(run));
-    this.#runs.add(run);
-    return { replay, hazards };
+    const { range, route, includesReplays } = order;
+    const data = {
+      ...{ tapId: tap.id, broker: route.broker.name, node: route.node, destination: route.destination },
+      ...{ total: count, skipped, perSecond: input.perSecond ?? RATES.usual },
+      selection: { filter: range.filter, includesReplays },
+      cursor: encodeCursor(tap.id, range.after),
+      through: encodeCursor(tap.id, range.through),
+    };
+    const needs = { role: 'operator' as const, places: placesOf(tap, data) };
+    await this.#parts.records.makeRoom(tap.id);
+    const replay = await this.#parts.jobs.start(this.#kind, { data, principal, needs, prepared: order });
+    if (replay) return { replay, hazards };
+    const message = 'A replay of this tap is running, and it takes one at a time. `replays` shows it.';
+    throw new Failure('CONFLICT', message, { field: 'tap' });
   }
 
   async find(id: string): Promise<Replay | null> {
@@ -101,22 +102,14 @@ export class Replays {
   }
 
   async cancel(id: string): Promise<Replay> {
-    if (await this.find(id)) await this.#parts.records.cancel(id);
+    if (await this.find(id)) await this.#parts.jobs.cancel(this.#kind, id);
     const replay = await this.find(id);
     if (replay) return replay;
     throw new Failure('NOT_FOUND', 'No replay has this id. `replays` lists those of a tap.', { field: 'id' });
   }
 
-  /** Resolves once the gateway is stopping and every replay has recorded how it ended. */
-  async stopped(): Promise<void> {
-    const { signal } = this.#parts;
-    if (!signal.aborted) await once(signal, 'abort');
-    await Promise.all(this.#runs);
-  }
-
   #covers({ replay, tap }: ReplayOfTap): boolean {
-    const places = [placeOfResource(tap), placeOfDestination(replay.broker, replay.destination)];
-    return places.every((place) => this.#scope.covers(place));
+    return placesOf(tap, replay).every((place) => this.#scope.covers(place));
   }
 
   async #prepare(tap: Tap, input: ReplayInput): Promise<RangeCount & { order: Order }> {

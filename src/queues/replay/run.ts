@@ -1,133 +1,146 @@
-import { untilSaved } from '../../model/attempts.ts';
+import { Scope } from '../../access/grant.ts';
+import { type Job, type JobKind, Stop } from '../../jobs/job.ts';
 import { continued, Failure } from '../../model/failure.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import { counted } from '../../model/plural.ts';
-import type { Replay, ReplayEnding, ReplayProgress } from '../../model/replay.ts';
 import { pause } from '../../model/waiting.ts';
+import type { Fleet } from '../../port/fleet.ts';
 import { InDoubt, type Sender } from '../../port/sending.ts';
+import type { Ending } from '../../store/jobs.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import type { ReplayRecords } from '../../store/replays.ts';
-import { type OperateParts, writerTo } from '../parts.ts';
+import type { Replay, ReplayRecords } from '../../store/replays.ts';
 import { factsOf } from '../sending/destination.ts';
-import { type Logs, stretchesOf } from './range.ts';
-import { asReplay, type Order, verdictOn } from './sort-out.ts';
+import { type Route, routeTo } from '../sending/outlet.ts';
+import { asReplay, type Order, verdictOn } from './count.ts';
+import { type Logs, pagesOf, rangeOf } from './range.ts';
 
-export interface RunParts extends OperateParts {
+// Before each batch, the row says how many messages after the cursor may arrive. A gateway that resumes the replay
+// sends those again, since it cannot know which did, and counts them as possible duplicates.
+
+export interface RunParts {
+  fleet: Fleet;
   logs: Logs;
   records: ReplayRecords;
 }
 
-const BURSTS_PER_SECOND = 10;
-const MAX_BURST = 500;
-/** However slow the rate, it saves its progress and looks for a cancellation this often. */
-const REPORT_MS = 1000;
+const BATCHES_PER_SECOND = 10;
+const MAX_BATCH = 500;
+/** After a restart of both, the broker may be up later than the gateway. */
+const BROKER_WAIT_MS = 60_000;
+const RETRY_MS = 1000;
 
-/** How many go out together, and so how many can be in doubt after a crash. */
-function burstSize(perSecond: number): number {
-  return Math.min(Math.ceil(perSecond / BURSTS_PER_SECOND), MAX_BURST);
+const LOST: Ending<Replay> = {
+  state: 'INTERRUPTED',
+  detail:
+    "Its gateway was lost. One burst after `cursor`, of a tenth of a second's messages or a single one, may have been sent.",
+};
+
+const current = ({ row, progress }: Job<Replay>): Replay => ({ ...row, ...progress });
+
+export function replayKind(parts: RunParts): JobKind<Replay, Order> {
+  return {
+    name: 'replay',
+    records: parts.records.jobs,
+
+    async run(job, prepared) {
+      const order = prepared ?? (await savedOrder(parts, job));
+      if (!order) return LOST;
+      const { id, node, destination, total, sent, through } = job.row;
+      const step = `replay ${id}: send up to ${counted(total - sent, 'message')} to ${factsOf(destination).description}`;
+      // For the audit trail, a write that was stopped has not failed.
+      let stop: Stop | undefined;
+      await job.write(node, step, async () => {
+        const sender = await order.route.outlet.open();
+        try {
+          await sendAll(parts.logs, job, order, sender);
+        } catch (error) {
+          if (!(error instanceof Stop)) throw error;
+          stop = error;
+        } finally {
+          await sender.close();
+        }
+      });
+      if (stop) throw stop;
+      const missing = total - current(job).sent;
+      if (missing === 0) return { state: 'SUCCEEDED', detail: null, cursor: through };
+      const detail = `The tap's retention took ${counted(missing, 'message')} before they were sent.`;
+      return { state: 'FAILED', detail, cursor: through };
+    },
+
+    stopped(job, { state, message }) {
+      if (state === 'INTERRUPTED') return null;
+      const { inDoubt } = current(job);
+      const doubt = `Up to ${counted(inDoubt, 'message')} right after \`cursor\` may have arrived, in a batch that was broken off.`;
+      const detail = [state === 'FAILED' && message, inDoubt > 0 && doubt].filter(Boolean).join(' ');
+      return { state, detail: detail || null };
+    },
+  };
 }
 
-/** Sends one replay's messages in bursts. Before each, the progress so far is in the store. It never retries. */
-export class Run {
-  readonly #parts: RunParts;
-  readonly #order: Order;
-  readonly #replay: Replay;
-  readonly #progress: ReplayProgress;
-  #dueAt = 0;
+/** What is left of the replay. Null if its row does not say. */
+async function savedOrder({ fleet, logs, records }: RunParts, job: Job<Replay>): Promise<Order | null> {
+  const { id, selection, cursor, through } = job.row;
+  const found = selection && (await records.find(id));
+  if (!found) return null;
+  const range = await rangeOf(logs, found.tap, { after: cursor, through }, selection.filter);
+  return { range, route: await savedRoute(fleet, job), includesReplays: selection.includesReplays };
+}
 
-  constructor(parts: RunParts, order: Order, replay: Replay) {
-    this.#parts = parts;
-    this.#order = order;
-    this.#replay = replay;
-    this.#progress = { sent: 0, cursor: replay.cursor };
-  }
-
-  /** Never rejects. */
-  async carryOut(): Promise<void> {
-    const { records, logger, signal } = this.#parts;
-    const { id, broker, node, startedBy, total, destination } = this.#replay;
-    let ending: ReplayEnding = {
-      state: 'INTERRUPTED',
-      detail: 'Its gateway stopped. Nothing after `cursor` was sent.',
-    };
+async function savedRoute(fleet: Fleet, { row, signal }: Job<Replay>): Promise<Route> {
+  for (const endAt = performance.now() + BROKER_WAIT_MS; ; await pause(RETRY_MS, signal)) {
+    signal.throwIfAborted();
     try {
-      const step = `replay ${id}: send up to ${counted(total, 'message')} to ${factsOf(destination).description}`;
-      const write = writerTo(this.#parts, broker, node, startedBy);
-      await write(step, async () => {
-        const sender = await this.#order.route.outlet.open();
-        ending = await this.#sendAll(sender).finally(sender.close);
-      });
-    } catch (err) {
-      if (err instanceof Failure) ending = { state: 'FAILED', detail: err.message };
-      else if (!signal.aborted) {
-        logger.error({ err, replay: id }, 'a replay failed');
-        ending = { state: 'FAILED', detail: "Nothing after `cursor` was sent. The gateway's log has the cause." };
-      }
+      return await routeTo(fleet, Scope.EVERYTHING, row, row.destination);
+    } catch (error) {
+      if (!(error instanceof Failure) || error.code !== 'BROKER_UNREACHABLE' || performance.now() > endAt) throw error;
     }
-    await untilSaved(
-      () => records.finish(id, this.#progress, ending),
-      (err) => logger.error({ err, replay: id, ...this.#progress }, "saving a replay's end failed"),
-      signal,
-    );
   }
+}
 
-  async #sendAll(sender: Sender): Promise<ReplayEnding> {
-    const { perSecond, total, through } = this.#replay;
-    const size = burstSize(perSecond);
-    for await (const stretch of stretchesOf(this.#parts.logs, this.#order.range)) {
-      const messages = stretch.messages.filter((message) => verdictOn(message, this.#order) === 'SEND');
-      // Once even for a stretch without any, so that a long search stays alive and can be cancelled.
-      for (let start = 0; start === 0 || start < messages.length; start += size) {
-        const burst = messages.slice(start, start + size);
-        const ending = await this.#untilDue(burst.length);
-        if (ending) return ending;
-        await this.#send(sender, burst);
-      }
+async function sendAll(logs: Logs, job: Job<Replay>, order: Order, sender: Sender): Promise<void> {
+  const { perSecond, sent, inDoubt } = job.row;
+  const size = Math.min(Math.ceil(perSecond / BATCHES_PER_SECOND), MAX_BATCH);
+  // The last gateway may have sent a batch just now.
+  if (sent + inDoubt > 0) await job.pace(size, perSecond);
+  for await (const page of pagesOf(logs, order.range)) {
+    const messages = page.messages.filter((message) => verdictOn(message, order) === 'SEND');
+    // So that a long search can be stopped too.
+    if (messages.length === 0) await job.fence();
+    for (let start = 0; start < messages.length; start += size) {
+      const batch = messages.slice(start, start + size);
+      await job.pace(batch.length, perSecond);
+      await sendBatch(job, order, sender, batch);
     }
-    this.#progress.cursor = through;
-    const missing = total - this.#progress.sent;
-    if (missing <= 0) return { state: 'SUCCEEDED', detail: null };
-    return {
-      state: 'FAILED',
-      detail: `The tap's retention took ${counted(missing, 'message')} before they were sent.`,
-    };
   }
+}
 
-  /** Null if it may go on. Time that was lost is not made up for, so a stall is followed by no flood. */
-  async #untilDue(count: number): Promise<ReplayEnding | null> {
-    const { records, signal } = this.#parts;
-    const dueAt = Math.max(count > 0 ? this.#dueAt : 0, performance.now());
-    for (;;) {
-      const standing = await records.advance(this.#replay.id, this.#progress);
-      if (standing === 'CANCELLING') return { state: 'CANCELLED', detail: null };
-      const waitMs = dueAt - performance.now();
-      if (standing === 'RUNNING' && waitMs > 0) await pause(Math.min(waitMs, REPORT_MS), signal);
-      if (signal.aborted || standing === 'ENDED') {
-        return {
-          state: 'INTERRUPTED',
-          detail: 'Its gateway stopped or was given up. Nothing after `cursor` was sent.',
-        };
-      }
-      if (waitMs <= REPORT_MS) break;
-    }
-    if (count > 0) this.#dueAt = dueAt + (count * 1000) / this.#replay.perSecond;
-    return null;
-  }
+async function sendBatch(job: Job<Replay>, order: Order, sender: Sender, batch: LoggedMessage[]): Promise<void> {
+  const { id, total, sent, cursor, inDoubt, possibleDuplicates: earlier } = current(job);
+  if (sent + batch.length > total) throw new Failure('REFUSED', 'Its range has more to send than it was started for.');
+  const cursors = batch.map(({ position }) => encodeCursor(order.range.tap.id, position));
+  const messages = batch.map((message, index) => asReplay(message, order.route, id, cursors[index] as string));
+  const possibleDuplicates = earlier + Math.min(inDoubt, batch.length);
+  await job.fence({ inDoubt: Math.max(inDoubt, batch.length), possibleDuplicates });
+  const outcomes = await sender.send(messages);
 
-  async #send(sender: Sender, burst: readonly LoggedMessage[]): Promise<void> {
-    const { route, range } = this.#order;
-    const cursors = burst.map(({ position }) => encodeCursor(range.tap.id, position));
-    const outcomes = await sender.send(
-      burst.map((message, index) => asReplay(message, route, this.#replay.id, cursors[index] as string)),
-    );
-    const failure = outcomes.find((outcome) => outcome !== null);
-    const inOrder = failure ? outcomes.indexOf(failure) : burst.length;
-    const accepted = outcomes.filter((outcome) => outcome === null).length;
-    this.#progress.sent += accepted;
-    this.#progress.cursor = cursors[inOrder - 1] ?? this.#progress.cursor;
-    if (!failure) return;
-    const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
-    const after = `Of the ${burst.length - inOrder} after \`cursor\` and through ${cursors.at(-1)}, the broker accepted ${accepted - inOrder}, and ${doubted} may have arrived. The first to fail has the cursor ${cursors[inOrder]}.`;
-    throw continued(failure, after);
+  const failure = outcomes.find((outcome) => outcome !== null);
+  const inOrder = failure ? outcomes.indexOf(failure) : batch.length;
+  const progress = Object.assign(job.progress, { possibleDuplicates, inDoubt: Math.max(inDoubt - inOrder, 0) });
+  progress.sent = sent + inOrder;
+  progress.cursor = cursors[inOrder - 1] ?? cursor;
+  if (!failure) return;
+  if (job.signal.aborted) {
+    // A gateway that stops closes the connection, which says nothing against the broker.
+    const reached = outcomes.findLastIndex((outcome) => outcome === null || outcome instanceof InDoubt) + 1;
+    progress.inDoubt = Math.max(inDoubt, reached) - inOrder;
+    throw job.signal.reason;
   }
+  const accepted = outcomes.filter((outcome) => outcome === null).length;
+  const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
+  progress.sent = sent + accepted;
+  const after = `Of the ${batch.length - inOrder} after \`cursor\` and through ${cursors.at(-1)}, the broker accepted ${accepted - inOrder}, and ${doubted} may have arrived. The first to fail has the cursor ${cursors[inOrder]}.`;
+  const refusal = continued(failure, after);
+  // The first reason counts, so a stop that comes now cannot have it resumed.
+  job.stop(new Stop('FAILED', refusal.message));
+  throw refusal;
 }

@@ -78,7 +78,7 @@ export class Audiences {
   readonly #audiences = new Map<string, Audience>();
 
   join({ query, operationName, variables }: Interest, principal: Principal): Seat {
-    const { id: _id, ...grant } = principal;
+    const { id: _id, claimKeys: _keys, ...grant } = principal;
     // All that a shared execution is given, besides the event. JSON would spell a variable of 1e999 as null.
     const given = serialize([query, operationName ?? null, variables ?? {}, grant]);
     const name = createHash('sha256').update(given).digest('base64');

@@ -1,12 +1,16 @@
 import { sql } from 'drizzle-orm';
 import { boolean, integer, jsonb, primaryKey, smallint, text, unique, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { Progress } from '../../model/backup.ts';
+import type { Outcome } from '../../port/definitions.ts';
 import { bytea, inOrder, instant, tapline } from './columns.ts';
+import { jobColumns } from './jobs.ts';
 
 export const backups = tapline.table('backups', {
   id: text('id').primaryKey(),
   sequence: inOrder(),
-  source: text('source').notNull(),
+  source: text('source').$type<'TAKEN' | 'SAFETY' | 'UPLOADED'>().notNull(),
   kind: text('kind').notNull(),
+  /** Where it was taken. Both are null for an upload. */
   broker: text('broker'),
   vhost: text('vhost'),
   /** Both are JSON, kept as text because jsonb refuses an escaped NUL. `names` is long, and read only on demand. */
@@ -39,9 +43,10 @@ export const backupDownloads = tapline.table(
   {
     sequence: inOrder(),
     backupId: text('backup_id').notNull(),
+    /** Of the backup, so that the record still says what left once the backup is removed. */
     sha256: text('sha256').notNull(),
     broker: text('broker'),
-    format: text('format').notNull(),
+    format: text('format').$type<'ORIGINAL' | 'XML'>().notNull(),
     principal: text('principal').notNull(),
     address: text('address'),
     at: instant('at').notNull(),
@@ -53,31 +58,23 @@ export const backupDownloads = tapline.table(
 export const restores = tapline.table(
   'restores',
   {
-    id: text('id').primaryKey(),
-    sequence: inOrder(),
-    turn: integer('turn').notNull(),
+    ...jobColumns<'SUCCEEDED' | 'PARTIAL' | 'FAILED' | 'INTERRUPTED'>(),
+    /** Counts the restores of one broker. */
+    number: integer('turn').notNull(),
     backupId: text('backup_id').notNull(),
     safetyBackupId: text('safety_backup_id'),
-    broker: text('broker').notNull(),
     vhost: text('vhost'),
-    mode: text('mode').notNull(),
+    mode: text('mode').$type<'MERGE' | 'PRUNE'>().notNull(),
     force: boolean('force').notNull(),
     digest: text('digest').notNull(),
-    state: text('state').notNull(),
-    progress: jsonb('progress').notNull(),
+    progress: jsonb('progress').$type<Progress>().notNull(),
     summary: text('summary'),
-    detail: text('detail'),
-    counts: jsonb('counts'),
-    startedAt: instant('started_at').notNull(),
-    startedBy: text('started_by').notNull(),
-    finishedAt: instant('finished_at'),
-    /** The one that runs it. */
-    gateway: text('gateway').notNull(),
+    counts: jsonb('counts').$type<Partial<Record<Outcome, number>>>(),
   },
   (table) => [
     uniqueIndex('restores_one_running').on(table.broker).where(sql`${table.state} = 'RUNNING'`),
     // Of two that were planned after the same restore only one starts, even if it has ended before the other tries.
-    unique('restores_turn').on(table.broker, table.turn),
+    unique('restores_turn').on(table.broker, table.number),
   ],
 );
 
@@ -91,7 +88,7 @@ export const restoreObjects = tapline.table(
     position: integer('position').notNull(),
     section: text('section').notNull(),
     name: text('name').notNull(),
-    outcome: text('outcome').notNull(),
+    outcome: text('outcome').$type<Outcome>().notNull(),
     detail: text('detail'),
   },
   (table) => [primaryKey({ columns: [table.restoreId, table.position] })],

@@ -1,36 +1,46 @@
 import { sql } from 'drizzle-orm';
-import { boolean, doublePrecision, index, integer, jsonb, text, uniqueIndex } from 'drizzle-orm/pg-core';
-import type { ReplayState } from '../../model/replay.ts';
+import { doublePrecision, index, integer, jsonb, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { MessageFilter } from '../../message/filter/filter.ts';
 import type { Destination } from '../../port/sending.ts';
-import { inOrder, instant, tapline } from './columns.ts';
+import { instant, tapline } from './columns.ts';
+import { jobColumns, jsonText } from './jobs.ts';
 import { resources } from './resources.ts';
+
+/** Which messages of its range a replay sends. */
+export interface Selection {
+  filter: MessageFilter | null;
+  includesReplays: boolean;
+}
 
 export const replays = tapline.table(
   'replays',
   {
-    id: text('id').primaryKey(),
-    sequence: inOrder(),
+    ...jobColumns<'SUCCEEDED' | 'CANCELLED' | 'FAILED' | 'INTERRUPTED'>(),
     tapId: text('tap_id')
       .notNull()
       .references(() => resources.id, { onDelete: 'cascade' }),
-    broker: text('broker').notNull(),
     node: text('node').notNull(),
     destination: jsonb('destination').$type<Destination>().notNull(),
+    /** Null for one that an older release started, which cannot be resumed. */
+    selection: jsonText('selection').$type<Selection>(),
     perSecond: doublePrecision('per_second').notNull(),
     total: integer('total').notNull(),
     skipped: integer('skipped').notNull(),
+    /** Accepted by the broker. */
     sent: integer('sent').notNull().default(0),
+    /** All that was to be sent up to here was accepted. */
     cursor: text('cursor').notNull(),
+    /** The end of its range. */
     through: text('through').notNull(),
-    state: text('state').$type<ReplayState>().notNull().default('RUNNING'),
-    detail: text('detail'),
-    isCancelling: boolean('is_cancelling').notNull().default(false),
-    startedAt: instant('started_at').notNull().defaultNow(),
-    startedBy: text('started_by').notNull(),
-    finishedAt: instant('finished_at'),
-    /** The one that runs it, and when that last saved its progress. */
-    gateway: text('gateway').notNull(),
-    heardAt: instant('heard_at').notNull().defaultNow(),
+    /** How many after the cursor may have arrived. */
+    inDoubt: integer('in_doubt').notNull().default(0),
+    /** How many were in doubt, and were sent again. */
+    possibleDuplicates: integer('possible_duplicates').notNull().default(0),
+    /** During an upgrade, a gateway of an older release ends a replay for which this is two minutes old. */
+    heardAt: instant('heard_at')
+      .notNull()
+      .defaultNow()
+      .$onUpdate(() => sql`now()`),
   },
   (table) => [
     uniqueIndex('replays_one_running').on(table.tapId).where(sql`${table.state} = 'RUNNING'`),

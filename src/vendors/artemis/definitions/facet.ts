@@ -20,7 +20,7 @@ export const artemisFormat: BackupFormat = {
     const backup = readBackup(text);
     return backup && contentsOf(backup);
   },
-  asBrokerXml: (text, maySeeSecrets) => backupAsXml(requireBackup(text), maySeeSecrets),
+  asConfigFile: (text, maySeeSecrets) => backupAsXml(requireBackup(text), maySeeSecrets),
 };
 
 function checkTarget(nodes: readonly string[], vhost: string | null): void {

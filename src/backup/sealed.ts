@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { Backup } from '../model/backup.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { randomId } from '../model/random-id.ts';
-import type { BackupRecords } from '../store/backups.ts';
+import type { Backup, BackupRecords } from '../store/backups.ts';
 import type { Described } from './file.ts';
 import { SEAL_VERSION, Seal } from './seal.ts';
 
@@ -14,7 +13,7 @@ export function noSuchBackup(field: string): Failure {
 }
 
 /** The only way by which a backup's bytes enter or leave the store. */
-export class Vault {
+export class SealedBackups {
   readonly #records: BackupRecords;
   readonly #seal: Seal | null;
   readonly #logger: Logger;

@@ -5,7 +5,7 @@ import { counted } from '../../model/plural.ts';
 import { REPLAY_HEADERS } from '../../model/replay.ts';
 import { overCap } from '../../port/bulk.ts';
 import type { Route } from '../sending/outlet.ts';
-import { type Logs, type Range, stretchesOf } from './range.ts';
+import { type Logs, pagesOf, type Range } from './range.ts';
 
 /** What a replay sends of a range, and where to. */
 export interface Order {
@@ -53,17 +53,17 @@ export async function countRange(logs: Logs, order: Order, maxMessages: number):
   const counts: Record<Verdict, number> = { SEND: 0, INCOMPLETE: 0, UNSENDABLE: 0, REPLAY: 0 };
   let [gaps, retyped, repeats, isWhole] = [0, 0, 0, true];
   const endAt = performance.now() + COUNT_MS;
-  for await (const stretch of stretchesOf(logs, order.range)) {
-    gaps += stretch.gaps.length;
-    counts.INCOMPLETE += stretch.unsearched;
-    for (const message of stretch.messages) {
+  for await (const page of pagesOf(logs, order.range)) {
+    gaps += page.gaps.length;
+    counts.INCOMPLETE += page.unsearched;
+    for (const message of page.messages) {
       const verdict = verdictOn(message, order);
       counts[verdict]++;
       if (verdict === 'SEND' && message.envelope.possibleDuplicate) repeats++;
       if (verdict === 'SEND' && message.envelope.headers.some(({ type }) => type === 'LIST' || type === 'MAP'))
         retyped++;
     }
-    isWhole = !stretch.hasNextPage || performance.now() < endAt;
+    isWhole = !page.hasNextPage || performance.now() < endAt;
     if (isWhole) continue;
     if (counts.SEND > maxMessages) break;
     const message = `The range could not be read within ${COUNT_MS / 1000} seconds. Narrow it by cursor or by time.`;

@@ -1,0 +1,5 @@
+/** A page of a list that runs from the newest to the oldest. */
+export interface Newest {
+  before: number | undefined;
+  limit: number;
+}

@@ -1,0 +1,91 @@
+import { beforeAll, expect, test } from 'vitest';
+import { operations } from '../operate/support.ts';
+import { readQueue } from '../support/clients/management.ts';
+import { ENGINES, freshStoreSettings } from '../support/engines.ts';
+import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
+import { type ArtemisEndpoints, sharedArtemis } from '../support/servers.ts';
+import { refuse } from '../support/store-faults.ts';
+import { numbers } from '../support/traffic.ts';
+import { captured, deafAfter, underWay } from './support.ts';
+
+let broker: ArtemisEndpoints;
+beforeAll(async () => {
+  broker = await sharedArtemis('2.57.0');
+});
+
+const depthOf = (queue) => readQueue(broker, queue, queue, 'MessageCount');
+
+test('a replay whose gateway stops goes on at another that has its broker, and sends nothing twice', async () => {
+  const config = await configFor(broker);
+  const first = await gatewayForTest(config);
+  const { input, target, arrived } = await captured(broker, first, 40);
+  const elsewhere = [brokerEntry(broker, { name: 'other' })];
+  const [second] = await Promise.all([gatewayForTest(config), gatewayForTest({ ...config, brokers: elsewhere })]);
+  const started = await underWay(first, { ...input, perSecond: 15 });
+  await first.stop();
+  expect(await depthOf(target)).toBeLessThan(40);
+
+  const ended = await operations(second).ended(started);
+  expect(ended).toMatchObject({ state: 'SUCCEEDED', sent: 40, possibleDuplicates: 0, detail: null });
+  expect(await arrived(second)).toEqual(numbers(1, 40));
+});
+
+test.each(ENGINES)('on the %s engine, a replay goes on after a restart, with its range and filter', async (engine) => {
+  const config = await configFor(broker, { store: await freshStoreSettings(engine) });
+  const before = await gatewayForTest(config);
+  const { input, target, capture, arrived } = await captured(broker, before, 20);
+  const started = await underWay(before, { ...input, filter: { bodyContains: '1' }, perSecond: 3 });
+  await capture(21, 31);
+  await before.stop();
+  expect(await depthOf(target)).toBeLessThan(11);
+
+  const after = await gatewayForTest(config);
+  expect(await operations(after).ended(started)).toMatchObject({ state: 'SUCCEEDED', sent: 11, possibleDuplicates: 0 });
+  expect(await arrived(after)).toEqual(['1', ...numbers(10, 19)]);
+});
+
+test('a resumed replay keeps to its rate, and is cancelled through any gateway', async () => {
+  const config = await configFor(broker);
+  const first = await gatewayForTest(config);
+  const { input, arrived } = await captured(broker, first, 3);
+  const started = await underWay(first, { ...input, perSecond: 0.1 });
+  await first.stop();
+
+  const second = operations(await gatewayForTest(config));
+  await expect.poll(async () => JSON.stringify(await second.audit())).toContain('send up to 2 messages');
+  const third = await gatewayForTest(config);
+  await operations(third).run('cancelReplay', { id: started.replay.id });
+  expect(await second.ended(started)).toMatchObject({ state: 'CANCELLED', sent: 1, detail: null });
+  expect(await arrived(third)).toEqual(['1']);
+});
+
+test('a batch that the broker had not confirmed at the stop is sent again, or reported if the replay ends', async () => {
+  const config = await configFor(broker);
+  const first = await gatewayForTest({ ...config, brokers: await deafAfter(broker, 'tapline_replay_of') });
+  const [resumed, cancelled] = [await captured(broker, first, 12), await captured(broker, first, 12)];
+  const start = ({ input }) => operations(first).run('replayMessages', { ...input, perSecond: 50 });
+  const started = [await start(resumed), await start(cancelled)];
+  for (const { target } of [resumed, cancelled]) await expect.poll(() => depthOf(target)).toBe(5);
+  await operations(first).run('cancelReplay', { id: started[1].replay.id });
+  await first.stop();
+
+  const second = await gatewayForTest(config);
+  expect(await Promise.all(started.map(operations(second).ended))).toMatchObject([
+    { state: 'SUCCEEDED', sent: 12, possibleDuplicates: 5 },
+    { state: 'CANCELLED', sent: 0, possibleDuplicates: 0, detail: expect.stringContaining('Up to 5 messages') },
+  ]);
+  expect(await resumed.arrived(second)).toEqual([...numbers(1, 5), ...numbers(1, 12)]);
+  expect(await cancelled.arrived(second)).toEqual(numbers(1, 5));
+});
+
+test('a replay waits out a store that takes no writes, and sends nothing twice', async () => {
+  const config = await configFor(broker);
+  const gateway = await gatewayForTest(config);
+  const { input, arrived } = await captured(broker, gateway, 20);
+  const started = await underWay(gateway, { ...input, perSecond: 10 });
+  const refusal = await refuse(config.store.url, 'update', 'replays');
+  await expect.poll(refusal.count).toBeGreaterThan(2);
+  await refusal.end();
+  expect(await operations(gateway).ended(started)).toMatchObject({ state: 'SUCCEEDED', possibleDuplicates: 0 });
+  expect(await arrived(gateway)).toEqual(numbers(1, 20));
+});
