@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { mkdir, mkdtemp, rm, truncate, writeFile } from 'node:fs/promises';
 import { createServer, request } from 'node:http';
+import { tmpdir } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { serveDashboard } from '../../src/server/http/dashboard.ts';
@@ -77,7 +79,7 @@ it('answers HEAD without a body, and sends a POST on to /graphql in words', asyn
 
 it('says how to build it when it is not built', async () => {
   const server = createServer((incoming, response) => {
-    void serveDashboard(incoming, response, '', `${import.meta.dirname}/not-built`);
+    serveDashboard(incoming, response, '', `${import.meta.dirname}/not-built`);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
@@ -85,4 +87,31 @@ it('says how to build it when it is not built', async () => {
     status: 503,
     body: expect.stringContaining('npm run build'),
   });
+});
+
+it('closes a file whose client has gone', async () => {
+  const directory = await mkdtemp(`${tmpdir()}/tapline-dashboard-`);
+  onTestFinished(() => rm(directory, { recursive: true }));
+  await mkdir(`${directory}/assets`);
+  await writeFile(`${directory}/assets/large.js`, '');
+  // More than the buffers of a loopback connection hold.
+  await truncate(`${directory}/assets/large.js`, 64 * 2 ** 20);
+  const files = [];
+  const server = createServer((incoming, response) => {
+    response.once('pipe', (file) => files.push(file));
+    serveDashboard(incoming, response, '/assets/large.js', directory);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  const [response] = await once(
+    request(`http://127.0.0.1:${server.address().port}`, { agent: false }).end(),
+    'response',
+  );
+  response.destroy();
+  await expect.poll(() => files.map(({ closed }) => closed), { timeout: 10_000 }).toEqual([true]);
+});
+
+it('sends a whole file, whatever range is asked for', async () => {
+  const { status, body } = await get('/', { headers: { range: 'bytes=10-5' } });
+  expect([status, body]).toEqual([200, (await get('/')).body]);
 });

@@ -10,10 +10,10 @@ import { following } from './live.ts';
 
 type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
 
-const ARTEMIS_ONLY = 'Null on RabbitMQ.';
+const UNREPORTED = 'Null on RabbitMQ.';
 const CONSUMER_COUNTERS = {
-  deliveringCount: `Messages that it has, and has not yet acknowledged. ${ARTEMIS_ONLY}`,
-  messagesAcknowledged: `Messages that it has acknowledged. ${ARTEMIS_ONLY}`,
+  deliveringCount: `Messages that it has, and has not yet acknowledged. ${UNREPORTED}`,
+  messagesAcknowledged: `Messages that it has acknowledged. ${UNREPORTED}`,
 };
 const PRODUCER_COUNTERS = { messagesSent: 'Messages that it has sent.' };
 
@@ -43,7 +43,7 @@ function attachedFields(t: ObjectFieldBuilder<Types, Attached>) {
     createdAt: t.expose('createdAt', {
       type: 'DateTime',
       nullable: true,
-      description: `When it attached. ${ARTEMIS_ONLY}`,
+      description: `When it attached. ${UNREPORTED}`,
     }),
     connection: t.field({
       type: ConnectionType,
@@ -124,7 +124,7 @@ ConsumerType.implement({
     lastAcknowledgedAt: t.expose('lastAcknowledgedAt', {
       type: 'DateTime',
       nullable: true,
-      description: `When it last acknowledged a message, if it has. ${ARTEMIS_ONLY}`,
+      description: `When it last acknowledged a message, if it has. ${UNREPORTED}`,
     }),
   }),
 });

@@ -12,6 +12,7 @@ import { artemisDefinitions } from './definitions/facet.ts';
 import { openDrain } from './drain/open.ts';
 import { artemisClients } from './inventory/clients.ts';
 import { artemisInventory } from './inventory/facet.ts';
+import type { InventoryFacet } from './inventory/model.ts';
 import { ArtemisNode } from './node.ts';
 import { artemisQueues } from './queues/facet.ts';
 import { artemisResources } from './resources.ts';
@@ -20,6 +21,7 @@ import { artemisSending } from './sending/facet.ts';
 
 export interface ArtemisBroker extends Broker {
   readonly comparison: ComparisonFacet;
+  readonly inventory: InventoryFacet;
 }
 
 export function isArtemis(broker: Broker | undefined): broker is ArtemisBroker {

@@ -15,12 +15,6 @@ import type { Grant } from '../settings/grant.ts';
 import { mergeNodes } from './merge.ts';
 import type { InventoryFacet, ItemKind, Items, Listed, Usage } from './model.ts';
 
-declare module '../broker.ts' {
-  interface ArtemisBroker {
-    readonly inventory: InventoryFacet;
-  }
-}
-
 export type Row<Kind extends ItemKind> = Listed<Items[Kind]>;
 
 export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> {
