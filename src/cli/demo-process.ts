@@ -1,5 +1,6 @@
 import type { Logger } from '../model/logger.ts';
 import { createLogger, type LoggedError } from './logging.ts';
+import { exitIfHung } from './terminal.ts';
 
 const STOP_DEADLINE_MS = 20_000;
 const PARENT_CHECK_MS = 500;
@@ -20,14 +21,9 @@ export function watchForStop(): AbortSignal {
     const parent = process.ppid;
     setInterval(() => process.ppid !== parent && stop(), PARENT_CHECK_MS).unref();
   }
-  controller.signal.addEventListener('abort', () => {
-    say('\nStopping');
-    // The workspaces' watchdogs remove whatever this exit leaves.
-    setTimeout(() => {
-      process.stderr.write(`The demo did not stop within ${STOP_DEADLINE_MS / 1000} seconds.\n`);
-      process.exit(1);
-    }, STOP_DEADLINE_MS).unref();
-  });
+  controller.signal.addEventListener('abort', () => say('\nStopping'));
+  // The workspaces' watchdogs remove whatever that exit leaves.
+  exitIfHung('demo', controller.signal, STOP_DEADLINE_MS);
   return controller.signal;
 }
 

@@ -1,14 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { BackupOptions } from './backup.ts';
-import type { DemoOptions } from './demo.ts';
 import type { DoctorOptions } from './doctor.ts';
-import type { DriftOptions } from './drift.ts';
-import type { InitOptions } from './init.ts';
-import type { RestoreOptions } from './restore.ts';
 import type { Pair, TailOptions } from './tail.ts';
 import { EXIT, exitSoon, flushed } from './terminal.ts';
-import type { UninstallOptions } from './uninstall.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string;
@@ -31,10 +25,7 @@ program
   .option('--username <name>', "Tapline's user on the broker", 'tapline')
   .option('--force', 'replace the file if it exists')
   .option('--json', "print the file's name and the next steps as JSON")
-  .action(async (options: InitOptions) => {
-    const { runInit } = await import('./init.ts');
-    await runInit(options);
-  });
+  .action(async (options) => (await import('./init.ts')).runInit(options));
 
 program
   .command('doctor')
@@ -64,10 +55,7 @@ program
   .description('run local brokers with traffic, and a gateway that taps them')
   .option('-p, --port <number>', "the gateway's port; 0 takes any free one", parsePort)
   .option('--no-rabbitmq', 'leave RabbitMQ out')
-  .action(async (options: DemoOptions) => {
-    const { runDemo } = await import('./demo.ts');
-    await runDemo(options);
-  });
+  .action(async (options) => (await import('./demo.ts')).runDemo(options));
 
 gatewayCommand('tail')
   .description("print a tap's messages and gaps as they come")
@@ -95,10 +83,7 @@ gatewayCommand('drift')
   .option('--only-named', 'compare only the diverts and settings that the file names')
   .option('--allow-unverifiable', 'do not fail for what the file leaves open, such as placeholders and XIncludes')
   .option('--json', 'print the report as JSON')
-  .action(async (options: DriftOptions) => {
-    const { runDrift } = await import('./drift.ts');
-    process.exitCode = await runDrift(options);
-  });
+  .action(async (options) => exitWith((await import('./drift.ts')).runDrift(options)));
 
 gatewayCommand('backup')
   .description("take a backup of a broker's definitions, and save it")
@@ -107,10 +92,7 @@ gatewayCommand('backup')
   .requiredOption('-o, --out <file>', 'where to save it; only its owner can read the file')
   .option('--allow-small', 'take an export that is empty, or far smaller than the last')
   .option('--json', 'print what was saved as JSON')
-  .action(async (options: BackupOptions) => {
-    const { runBackup } = await import('./backup.ts');
-    await runBackup(options);
-  });
+  .action(async (options) => (await import('./backup.ts')).runBackup(options));
 
 gatewayCommand('restore')
   .description('plan, apply and verify a restore; exits with 1 on a conflict or anything partial')
@@ -123,10 +105,7 @@ gatewayCommand('restore')
   .option('-y, --yes', 'do not ask; this accepts the harmful hazards in the plan')
   .option('--verbose', 'name every object that is created or extra, however many there are')
   .option('--json', 'print the plan and the report as JSON; the text goes to standard error')
-  .action(async (file: string, options: RestoreOptions) => {
-    const { runRestore } = await import('./restore.ts');
-    process.exitCode = await runRestore(file, options);
-  });
+  .action(async (file: string, options) => exitWith((await import('./restore.ts')).runRestore(file, options)));
 
 gatewayCommand('uninstall')
   .description('remove everything that this installation put on its brokers')
@@ -134,10 +113,11 @@ gatewayCommand('uninstall')
   .option('-y, --yes', 'do not ask for confirmation')
   .option('--dry-run', 'list what would be removed, and change nothing')
   .option('--json', 'print the removals and what is left as JSON; the text goes to standard error')
-  .action(async (options: UninstallOptions) => {
-    const { runUninstall } = await import('./uninstall.ts');
-    process.exitCode = await runUninstall(options);
-  });
+  .action(async (options) => exitWith((await import('./uninstall.ts')).runUninstall(options)));
+
+async function exitWith(status: Promise<number>): Promise<void> {
+  process.exitCode = await status;
+}
 
 function gatewayCommand(name: string): Command {
   const url = new Option('--url <url>', "the gateway's /graphql address")

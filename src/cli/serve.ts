@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Logger } from '../model/logger.ts';
 import { Alarm } from '../model/waiting.ts';
+import { exitIfHung } from './terminal.ts';
 
 /** Past this, a stop is taken to hang. It is under the 30 seconds that Kubernetes allows. */
 const STOP_DEADLINE_MS = 25_000;
@@ -39,12 +40,7 @@ export async function runServe({ config: file }: { config: string }): Promise<vo
 function watchStopSignals(): AbortSignal {
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort(signal));
-  stop.signal.addEventListener('abort', () => {
-    setTimeout(() => {
-      process.stderr.write(`The gateway did not stop within ${STOP_DEADLINE_MS / 1000} seconds.\n`);
-      process.exit(1);
-    }, STOP_DEADLINE_MS).unref();
-  });
+  exitIfHung('gateway', stop.signal, STOP_DEADLINE_MS);
   return stop.signal;
 }
 

@@ -93,3 +93,12 @@ export function exitSoon(status: number): void {
   process.exitCode = status;
   setTimeout(() => process.exit(), 2000).unref();
 }
+
+/** Ends the process if it is still there this long after `stop`. */
+export function exitIfHung(what: string, stop: AbortSignal, deadlineMs: number): void {
+  const exit = (): void => {
+    printError(`The ${what} did not stop within ${deadlineMs / 1000} seconds.`);
+    process.exit(1);
+  };
+  stop.addEventListener('abort', () => setTimeout(exit, deadlineMs).unref());
+}

@@ -1,11 +1,8 @@
-import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import { messageOf } from '../model/failure.ts';
-import { CommandError, EXIT } from './terminal.ts';
-
-/** The gateway takes no more, so reading stops there. */
-const MAX_FILE_BYTES = 10_000_000;
-const TOO_LARGE = 'The file is larger than 10 MB. Send only its diverts, address settings and security settings.';
+import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../model/input.ts';
+import { readUpTo } from './read-file.ts';
+import { CommandError } from './terminal.ts';
 
 /** A byte that could not be read, which in a comment does no harm. NUL is what a wide encoding looks like. */
 const UNREADABLE = /<!--.*?(?:-->|$)|([\0\ufffd])/gs;
@@ -21,22 +18,11 @@ export function decodeXml(bytes: Buffer): string {
   );
 }
 
-/** `-` is standard input. */
 export async function readXmlFile(path: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
+  const bytes = await readUpTo(path, MAX_FILE_BYTES);
   try {
-    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > MAX_FILE_BYTES) break;
-    }
-  } catch (error) {
-    throw new CommandError(`Cannot read ${path} (${messageOf(error)}).`, EXIT.wrongCall);
-  }
-  try {
-    if (size > MAX_FILE_BYTES) throw new CommandError(TOO_LARGE);
-    return decodeXml(Buffer.concat(chunks));
+    if (!bytes) throw new CommandError(FILE_TOO_LARGE);
+    return decodeXml(bytes);
   } catch (error) {
     throw new CommandError(`${path}: ${messageOf(error)}`);
   }

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { StartupError } from '../model/failure.ts';
 
 export type Path = readonly PropertyKey[];
@@ -51,24 +52,11 @@ function nearestKey(key: string, known: readonly string[]): string | undefined {
   const given = key.toLowerCase().replace(/[-_]/g, '');
   const ranked = known
     .map((name) => ({ name, lower: name.toLowerCase() }))
-    .map(({ name, lower }) => ({ name, lower, edits: editDistance(given.slice(0, 40), lower) }))
+    .map(({ name, lower }) => ({ name, lower, edits: distance(given.slice(0, 40), lower) }))
     .sort((a, b) => a.edits - b.edits);
   return ranked.find(
     ({ lower, edits }) =>
       edits <= Math.max(2, lower.length / 3) ||
       (given.length >= 3 && (lower.includes(given) || given.startsWith(lower))),
   )?.name;
-}
-
-function editDistance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, index) => index);
-  for (const [index, letter] of [...from].entries()) {
-    const above = row;
-    row = [index + 1];
-    for (let column = 0; column < to.length; column++) {
-      const replace = (above[column] ?? 0) + (letter === to[column] ? 0 : 1);
-      row.push(Math.min(replace, (above[column + 1] ?? 0) + 1, (row[column] ?? 0) + 1));
-    }
-  }
-  return row[to.length] ?? 0;
 }

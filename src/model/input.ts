@@ -5,6 +5,8 @@ export type Maybe<Value> = Value | null | undefined;
 
 /** Of a broker's file that a caller sends. */
 export const MAX_FILE_BYTES = 10_000_000;
+export const FILE_TOO_LARGE =
+  'The file is larger than 10 MB. Send only its diverts, address settings and security settings.';
 
 const MAX_NAME_LENGTH = 200;
 /** What neither the store nor a broker can hold. */

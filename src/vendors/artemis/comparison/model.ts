@@ -1,13 +1,5 @@
-import { Failure } from '../../../model/failure.ts';
 import type { Resource } from '../../../model/resource.ts';
 import type { Routing } from '../routing/model.ts';
-
-export const MAX_FILE_BYTES = 10_000_000;
-
-export function fileTooLarge(): Failure {
-  const message = 'The file is larger than 10 MB. Send only its diverts, address settings and security settings.';
-  return new Failure('LIMIT_EXCEEDED', message, { field: 'xml' });
-}
 
 export type ComparedKind = Routing['kind'];
 

@@ -1,6 +1,6 @@
 import { SaxesParser } from 'saxes';
 import { Failure } from '../../../model/failure.ts';
-import { fileTooLarge, MAX_FILE_BYTES } from './model.ts';
+import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../../../model/input.ts';
 
 export interface XmlElement {
   /** Without its prefix. A fragment that was cut from a file often lacks the declaration, so none is looked up. */
@@ -42,7 +42,7 @@ function lineAt(xml: string, position: number): number {
  * children. A DTD is skipped, and nothing is ever fetched or expanded.
  */
 export function parseXml(source: string, containers: ReadonlySet<string>): XmlElement[] {
-  if (Buffer.byteLength(source) > MAX_FILE_BYTES) throw fileTooLarge();
+  if (Buffer.byteLength(source) > MAX_FILE_BYTES) throw new Failure('LIMIT_EXCEEDED', FILE_TOO_LARGE, { field: 'xml' });
   // A fragment may not have a declaration, and the text is already decoded. Its line breaks stay, for the count.
   const xml = source.replace(DECLARATION, (found) => found.replace(/[^\r\n]+/g, '')).replace(/^\ufeff/, '');
   const parser = new SaxesParser({ fragment: true, xmlns: false });
