@@ -3,6 +3,7 @@ import type { Message } from '../model/message.ts';
 import { readValue } from './amqp/reader.ts';
 import { toJson } from './amqp/spelling.ts';
 import { MAX_NESTING, MalformedAmqp } from './amqp/value.ts';
+import { endOfValue } from './json-scan.ts';
 
 /** A TEXT or BYTES body as text, byte order mark included. Null for other kinds, and when the bytes are not UTF-8. */
 export function bodyText({ envelope, body }: Message): string | null {
@@ -58,7 +59,7 @@ function parseJson(text: string): unknown {
   for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
     const [token] = match;
     if (token === '"') {
-      tokens.lastIndex = endOfString(text, tokens.lastIndex);
+      tokens.lastIndex = endOfValue(text, match.index);
     } else if (token === '[' || token === '{') {
       if (++depth > MAX_NESTING) return null;
     } else if (token === ']' || token === '}') {
@@ -69,12 +70,6 @@ function parseJson(text: string): unknown {
     }
   }
   return copiedTo === 0 ? parsed : JSON.parse(quoted + text.slice(copiedTo));
-}
-
-function endOfString(text: string, from: number): number {
-  let at = from;
-  while (text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
 }
 
 function wouldBeRounded(number: string): boolean {

@@ -17,7 +17,6 @@ import { Tallies } from './log/tallies.ts';
 import { LogTrimmer } from './log/trimmer.ts';
 import { LogWriter } from './log/writer.ts';
 import { ReplayRecords } from './replays.ts';
-import { FencedResources } from './resources/fenced.ts';
 import { ResourceRecords } from './resources/resources.ts';
 import { RestoreRecords } from './restores.ts';
 import { Space } from './space.ts';
@@ -83,7 +82,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
   return {
     installationId,
     resources: new ResourceRecords(engine, outage),
-    fencedResources: (gatewayOn) => new FencedResources(engine, gatewayOn, outage),
+    fencedResources: (gatewayOn) => new ResourceRecords(engine, outage, gatewayOn),
     leases: new LeaseRecords(engine.db),
     locks: new LockRecords(engine.db),
     writer: new LogWriter(engine, space),

@@ -1,9 +1,10 @@
 import { and, asc, count, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
 import { Failure } from '../../model/failure.ts';
+import { givenUp } from '../../model/peers.ts';
 import type { Declared, Resource, Status, Tap } from '../../model/resource.ts';
-import type { Engine } from '../engines/engine.ts';
+import type { Database, Engine } from '../engines/engine.ts';
 import { isUniqueViolation } from '../engines/errors.ts';
-import { logs, resources } from '../tables.ts';
+import { gateways, logs, resources } from '../tables.ts';
 import { matches, storable } from '../text.ts';
 
 export interface TapQuery {
@@ -49,8 +50,11 @@ export class ResourceRecords {
   /** Why nothing can be written to the store; null while it can. */
   readonly outage: () => string | null;
   readonly #engine: Engine;
+  readonly #gatewayOn: ((broker: string) => string) | undefined;
 
-  constructor(engine: Engine, outage: () => string | null = () => null) {
+  /** `gatewayOn` gives the id under which this gateway took a broker's lock. Writes are refused once that is given up. */
+  constructor(engine: Engine, outage: () => string | null, gatewayOn?: (broker: string) => string) {
+    this.#gatewayOn = gatewayOn;
     this.#engine = engine;
     this.outage = outage;
   }
@@ -113,7 +117,7 @@ export class ResourceRecords {
   /** A tap gets its log in the same transaction. */
   async create(resource: Resource): Promise<void> {
     try {
-      await this.#engine.transaction(async ({ db }) => {
+      await this.#write(resource, async (db) => {
         await db.insert(resources).values({ ...resource, status: storableStatus(resource.status) });
         if (resource.kind === 'TAP') await db.insert(logs).values({ tapId: resource.id });
       });
@@ -125,22 +129,34 @@ export class ResourceRecords {
     }
   }
 
-  async replace(resource: Resource): Promise<void> {
+  replace(resource: Resource): Promise<void> {
     const row = { ...resource, status: storableStatus(resource.status) };
-    await this.#engine.db.update(resources).set(row).where(eq(resources.id, resource.id));
+    return this.#write(resource, (db) => db.update(resources).set(row).where(eq(resources.id, resource.id)));
   }
 
   /** Does nothing if the intent that the status describes has changed meanwhile. */
-  async saveStatus({ id, generation, intent }: Resource, status: Status): Promise<void> {
-    await this.#engine.db
-      .update(resources)
-      .set({ status: storableStatus(status) })
-      .where(and(eq(resources.id, id), eq(resources.generation, generation), eq(resources.intent, intent)));
+  saveStatus(resource: Resource, status: Status): Promise<void> {
+    const { id, generation, intent } = resource;
+    const isSame = and(eq(resources.id, id), eq(resources.generation, generation), eq(resources.intent, intent));
+    const change = { status: storableStatus(status) };
+    return this.#write(resource, (db) => db.update(resources).set(change).where(isSame));
   }
 
   /** Frees the name. Retention deletes a tap's entries afterwards. */
-  async forget({ id }: Resource): Promise<void> {
-    await this.#engine.db.delete(resources).where(eq(resources.id, id));
+  forget(resource: Resource): Promise<void> {
+    return this.#write(resource, (db) => db.delete(resources).where(eq(resources.id, resource.id)));
+  }
+
+  /** Locking the gateway's row keeps that, and so its lock on the broker, until the write has committed. */
+  async #write({ broker }: Resource, write: (db: Database) => PromiseLike<unknown>): Promise<void> {
+    const id = this.#gatewayOn?.(broker);
+    await this.#engine.transaction(async ({ db }) => {
+      if (id !== undefined) {
+        const [own] = await db.select({ id: gateways.id }).from(gateways).where(eq(gateways.id, id)).for('key share');
+        if (!own) throw givenUp();
+      }
+      await write(db);
+    });
   }
 
   #tapsOn(broker: string | undefined): SQL | undefined {

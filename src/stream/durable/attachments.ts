@@ -1,19 +1,28 @@
 import pLimit from 'p-limit';
 import { attemptEach } from '../../model/attempts.ts';
 import type { Position } from '../../model/log.ts';
+import type { Logger } from '../../model/logger.ts';
 import { repeat } from '../../model/part.ts';
+import type { Peers } from '../../model/peers.ts';
 import { randomId } from '../../model/random-id.ts';
 import type { Tap } from '../../model/resource.ts';
 import { stoppable } from '../../model/waiting.ts';
 import type { Acknowledgement, Subscription } from '../../store/subscriptions/subscription.ts';
+import type { SubscriptionRecords } from '../../store/subscriptions/subscriptions.ts';
 import type { Batch } from '../batch.ts';
 import { type Feed, withRetries } from '../feed.ts';
 import { Reader } from './reader.ts';
-import { type ReclaimParts, reclaimIdle } from './reclaim.ts';
+import type { Uptime } from './uptime.ts';
 
 const TOPIC = 'subscription';
+/** Another gateway's reading of the clock may lag by a poll, which must not shorten a timeout. */
+const SKEW_MS = 2000;
 
-export interface AttachmentsParts extends ReclaimParts {
+export interface AttachmentsParts {
+  records: SubscriptionRecords;
+  uptime: Uptime;
+  peers: Peers;
+  logger: Logger;
   feed: Feed;
 }
 
@@ -89,7 +98,7 @@ export class Attachments {
     try {
       await this.serially(() => this.#review());
       const saves = [...this.#readers.values()].map((reader) => () => this.#save(reader));
-      await attemptEach([...saves, () => reclaimIdle(this.#parts)], (step) => step());
+      await attemptEach([...saves, () => this.#reclaim()], (step) => step());
     } catch (error) {
       // Nobody could have attached here meanwhile.
       this.#parts.uptime.discard();
@@ -107,6 +116,19 @@ export class Attachments {
       const isStale = gateway === peers.self && reader !== null && reader !== readers.get(id)?.token;
       if (isStale) await records.detach(id, reader, uptime.now());
     });
+  }
+
+  /** Moves the shared clock, starts it for the readers of dead gateways, and reclaims what has run out. */
+  async #reclaim(): Promise<void> {
+    const { records, uptime, peers, logger } = this.#parts;
+    uptime.keep(await records.shareUptime(uptime.now()));
+    // In this order, so that a gateway which has only just joined is not taken for dead.
+    const reading = await records.gateways();
+    const living = new Set([...(await peers.living()), peers.self]);
+    const dead = reading.filter((gateway) => !living.has(gateway));
+    if (dead.length > 0) await records.abandon(dead, uptime.now());
+    for (const { principal, name, tapId } of await records.reclaim(uptime.now() - (living.size > 1 ? SKEW_MS : 0)))
+      logger.warn({ principal, name, tapId }, 'idle subscription reclaimed');
   }
 
   async #refresh(reader: Reader): Promise<void> {

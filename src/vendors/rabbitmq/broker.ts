@@ -68,7 +68,7 @@ export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, 
     sending: rabbitSending(named),
     definitions: rabbitDefinitions(named),
     close: async () => {
-      await Promise.all([taps.close(), ...nodes.flatMap((node) => [node.management.close(), node.urgent.close()])]);
+      await Promise.all(nodes.flatMap((node) => [node.management.close(), node.urgent.close()]));
     },
   };
 }

@@ -23,7 +23,6 @@ export interface RabbitTaps extends TapFacet {
   observe(node: string, taps: readonly Tap[]): Promise<Observation>;
   /** Every step whose object is of neither the kind POLICY nor EXCHANGE_BINDING. */
   apply(node: string, step: Step): Promise<void>;
-  close(): Promise<void>;
 }
 
 /** Rights differ by vhost, so they are left to each install's preflight. */
@@ -66,7 +65,5 @@ export function rabbitTaps(named: (node: string) => RabbitNode, options: Capture
         isOccupied,
         evict: (write) => evictGateway(on(request.node), request.tap(), write),
       }),
-    // Each connection belongs to a drain or a call, which closes it.
-    close: async () => {},
   };
 }
