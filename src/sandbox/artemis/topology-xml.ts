@@ -48,8 +48,8 @@ export function withCluster(xml: string, { port, ports, password, loadBalancing 
 
 /**
  * A port, and so threads, that replication shares with no client. The active half holds its storage lock until the other
- * confirms the first synchronisation. An AMQP client's work waits for that lock on a thread of its acceptor. If the
- * confirmation has to come over the same thread, the broker shuts down after 30 s with AMQ229114.
+ * confirms the first synchronisation. An AMQP consumer's acknowledgement waits for that lock on a thread of its
+ * acceptor. If the confirmation has to come over the same thread, the broker shuts down 30 s later.
  */
 export function withReplicationAcceptor(xml: string, port: number): string {
   const acceptor = `<acceptor name="replication">tcp://127.0.0.1:${port}?protocols=CORE</acceptor>`;
