@@ -5,29 +5,14 @@ import { grantsPayload } from '../payloads.ts';
 import type { OwnedAddressSetting, Routing } from '../routing/model.ts';
 import { validateRouting } from '../routing/validate.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
-import { neighbourAddresses, probeAddress } from '../settings/effective.ts';
+import { neighbourAddresses } from '../settings/effective.ts';
 import type { Grant } from '../settings/grant.ts';
-import { withoutQuirks } from '../settings/grant-quirks.ts';
-import { ignoredKeys, settingsToJson } from '../settings/jolokia.ts';
+import { settingsToJson } from '../settings/jolokia.ts';
+import { hasGrants, IMPLIED, known, shown, showsAs, unmetKeys } from './as-wanted.ts';
 import { type Change, type Comparison, conflict, differingKeys, RESERVED, UNCHANGED, type Verdict } from './change.ts';
 import type { Backup } from './document.ts';
 import { recordOf, recordsOver } from './owned.ts';
 import { isReserved, type NodeState } from './state.ts';
-
-/** Artemis 2.40 shows these defaults, and later versions leave them out. */
-const IMPLIED: SettingValues = {
-  managementBrowsePageSize: 200,
-  slowConsumerThresholdMeasurementUnit: 'MESSAGES_PER_SECOND',
-};
-
-function known(values: SettingValues, { facts }: NodeState): SettingValues {
-  const ignored = ignoredKeys(values, facts.Version);
-  return Object.fromEntries(Object.entries(values).filter(([key]) => !ignored.includes(key)));
-}
-
-function shown(address: string, state: NodeState): SettingValues {
-  return known({ ...IMPLIED, ...state.settings.get(address) }, state);
-}
 
 /** Why no entry can have this match, and these grants; null if one can. */
 export function whyNoEntry(name: string, isExact: boolean, grants: readonly Grant[] = []): string | null {
@@ -64,8 +49,7 @@ function decidersOf(match: string, at: Comparison): (key: string) => OwnedAddres
 
 function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comparison): Verdict {
   const record = recordsOver('SECURITY_SETTING', name, at).at(-1);
-  const agrees =
-    record?.intent === 'present' && isDeepStrictEqual(withoutQuirks(grants, record.spec.grants), record.spec.grants);
+  const agrees = record?.intent === 'present' && showsAs(grants, record.spec.grants);
   if (record && !agrees) return decidedBy(record);
   const obstacle = whyNoEntry(name, isExact, grants);
   if (obstacle) return conflict(`The grants differ. ${obstacle}`);
@@ -75,16 +59,14 @@ function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comp
 
 function matchValues({ name, values }: Backup['addressSettings'][number], at: Comparison): Verdict {
   if (isReserved(name)) return RESERVED;
-  const wanted = known(values, at.state);
-  const keys = differingKeys(wanted, shown(probeAddress(name), at.state));
+  const keys = unmetKeys(name, values, at.state);
   const overruled = keys.map(decidersOf(name, at)).find((record) => record && record.name !== name);
-  return overruled ? decidedBy(overruled) : valuesVerdict(name, false, wanted, keys, at);
+  return overruled ? decidedBy(overruled) : valuesVerdict(name, false, known(values, at.state), keys, at);
 }
 
 function matchGrants({ name, grants }: Backup['securitySettings'][number], at: Comparison): Verdict {
   if (isReserved(name)) return RESERVED;
-  const found = withoutQuirks(at.state.grants.get(probeAddress(name)) ?? [], grants);
-  return isDeepStrictEqual(found, grants) ? UNCHANGED : grantsVerdict(name, false, grants, at);
+  return hasGrants(name, grants, at.state) ? UNCHANGED : grantsVerdict(name, false, grants, at);
 }
 
 function surplusKeys(name: string, values: SettingValues, state: NodeState): string[] {
@@ -128,9 +110,9 @@ function addressValues(name: string, values: SettingValues, coming: SettingValue
 
 function addressGrants(name: string, grants: Grant[], coming: Grant[] | undefined, at: Comparison): Verdict {
   const found = at.state.grants.get(name) ?? [];
-  if (!coming || isDeepStrictEqual(withoutQuirks(grants, coming), coming)) {
+  if (!coming || showsAs(grants, coming)) {
     if (isDeepStrictEqual(found, grants)) return UNCHANGED;
-    if (isDeepStrictEqual(withoutQuirks(found, grants), grants)) {
+    if (showsAs(found, grants)) {
       return conflict('Over management the broker drops VIEW and EDIT, and mixes up roles with similar names.');
     }
   }

@@ -1,11 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import type { Resource } from '../../../model/resource.ts';
 import type { Divert } from '../routing/divert-model.ts';
 import type { OwnedDivert } from '../routing/model.ts';
 import { probeAddress } from '../settings/effective.ts';
-import { withoutQuirks } from '../settings/grant-quirks.ts';
-import { type Comparison, differingKeys } from './change.ts';
+import { hasGrants, unmetKeys } from './as-wanted.ts';
+import type { Comparison } from './change.ts';
 import type { Backup } from './document.ts';
 
 // For an object that Tapline owns, its record outranks the backup: a restore writes it as recorded, or not at all.
@@ -46,13 +45,10 @@ export function withRecords({ backup, state, owned }: Comparison): Backup {
   const diverts = recordsOf('DIVERT', present).filter(({ name }) => !state.diverts.has(name));
   const values = recordsOf('ADDRESS_SETTING', present)
     .map(({ name, spec }) => ({ name, values: spec.values }))
-    .filter(({ name, values }) => differingKeys(values, state.settings.get(probeAddress(name)) ?? {}).length > 0);
+    .filter(({ name, values }) => unmetKeys(name, values, state).length > 0);
   const rights = recordsOf('SECURITY_SETTING', present)
     .map(({ name, spec }) => ({ name, grants: spec.grants }))
-    .filter(
-      ({ name, grants }) =>
-        !isDeepStrictEqual(withoutQuirks(state.grants.get(probeAddress(name)) ?? [], grants), grants),
-    );
+    .filter(({ name, grants }) => !hasGrants(name, grants, state));
   return {
     ...backup,
     diverts: merged(backup.diverts, diverts.map(recordedDivert)),
