@@ -5,7 +5,7 @@ import { JobRecords } from './jobs.ts';
 import { replays, resources } from './tables.ts';
 import { matches } from './text.ts';
 
-export const REPLAYS_KEPT = 100;
+const REPLAYS_KEPT = 100;
 
 export type Replay = typeof replays.$inferSelect;
 

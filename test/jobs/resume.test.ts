@@ -1,12 +1,14 @@
-import { beforeAll, expect, test } from 'vitest';
-import { operations } from '../operate/support.ts';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startLoggedGateway, vhostWith } from '../backup/backups-support.ts';
+import { operations, textsOf } from '../operate/support.ts';
 import { readQueue } from '../support/clients/management.ts';
 import { ENGINES, freshStoreSettings } from '../support/engines.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
-import { type ArtemisEndpoints, sharedArtemis } from '../support/servers.ts';
+import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
+import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
 import { refuse } from '../support/store-faults.ts';
 import { numbers } from '../support/traffic.ts';
-import { captured, deafAfter, underWay } from './support.ts';
+import { captured, deafAfter, proxyTo, underWay } from './support.ts';
 
 let broker: ArtemisEndpoints;
 beforeAll(async () => {
@@ -76,6 +78,57 @@ test('a batch that the broker had not confirmed at the stop is sent again, or re
   ]);
   expect(await resumed.arrived(second)).toEqual([...numbers(1, 5), ...numbers(1, 12)]);
   expect(await cancelled.arrived(second)).toEqual(numbers(1, 5));
+});
+
+test('a resumed replay waits for a broker that comes up after its gateway', async () => {
+  const config = await configFor(broker);
+  const before = await gatewayForTest(config);
+  const { input, target, arrived } = await captured(broker, before, 10);
+  const started = await underWay(before, { ...input, perSecond: 3 });
+  await before.stop();
+  expect(await depthOf(target)).toBeLessThan(10);
+
+  let isUp = false;
+  const managementUrl = await proxyTo(broker.managementUrl, (client) => isUp || client.destroy());
+  const after = await startLoggedGateway({ ...config, brokers: [brokerEntry({ ...broker, managementUrl })] });
+  onTestFinished(after.stop);
+  await expect.poll(() => after.logged('waiting for the broker').length).toBeGreaterThan(1);
+  isUp = true;
+  expect(await operations(after).ended(started)).toMatchObject({ state: 'SUCCEEDED', possibleDuplicates: 0 });
+  expect(await arrived(after)).toEqual(numbers(1, 10));
+});
+
+test('a filter is stored with any character in it', async () => {
+  const gateway = await gatewayForTest(await configFor(broker));
+  const [{ input }, api] = [await captured(broker, gateway, 1), operations(gateway)];
+  const started = await api.run('replayMessages', { ...input, filter: { bodyContains: '\0"é' } });
+  expect(await api.ended(started)).toMatchObject({ state: 'SUCCEEDED', total: 0 });
+});
+
+test('on RabbitMQ a replay is resumed with its vhost and routing key', async () => {
+  const rabbit = await sharedRabbitMq();
+  const [config, vhost] = [await rabbitConfigFor(rabbit), await vhostWith(rabbit, 'kept', 'target')];
+  await rabbitByHand(rabbit).post(['bindings', vhost, 'e', 'amq.fanout', 'q', 'kept'], {});
+  const before = await gatewayForTest(config);
+  const source = { rabbitmq: { vhost, exchange: 'amq.fanout' } };
+  const input = {
+    tap: await before.installTap('', { source }),
+    to: { rabbitmq: { vhost, exchange: '', routingKey: 'target' } },
+  };
+  for (const text of numbers(1, 8))
+    await operations(before).run('sendMessage', { to: source, message: { body: { text } } });
+  await expect.poll(async () => (await operations(before).plan('replayMessages', input)).messages.count).toBe(8);
+  const started = await underWay(before, { ...input, perSecond: 3 });
+  await before.stop();
+
+  const after = await startLoggedGateway(config);
+  onTestFinished(after.stop);
+  const api = operations(after);
+  expect(await api.ended(started)).toMatchObject({ state: 'SUCCEEDED', sent: 8, possibleDuplicates: 0 });
+  expect(after.logged('replay taken over')).toHaveLength(1);
+  expect(
+    textsOf((await api.run('peekQueue', { vhost, queue: 'target', acceptHazards: ['MARKS_REDELIVERED'] })).messages),
+  ).toEqual(numbers(1, 8));
 });
 
 test('a replay waits out a store that takes no writes, and sends nothing twice', async () => {

@@ -33,17 +33,25 @@ export async function underWay(gateway, input) {
   return started;
 }
 
-/** The broker behind a proxy. Once it has passed on bytes with `mark` in them, it passes back no more answers. */
-export async function deafAfter(broker, mark: string) {
-  const { hostname, port } = new URL(broker.amqpUrl);
+/** The URL of a proxy to this one. `meddle` gets the two ends of each connection. */
+export async function proxyTo(url: string, meddle) {
+  const { hostname, port } = new URL(url);
   const proxy = createServer((client) => {
     const server = connect(Number(port), hostname);
-    client.on('data', (bytes) => bytes.includes(mark) && server.unpipe(client));
     client.pipe(server).pipe(client);
     for (const socket of [client, server]) socket.on('error', () => {});
     client.on('close', () => server.destroy());
+    meddle(client, server);
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void proxy.close());
-  return [brokerEntry({ ...broker, amqpUrl: `amqp://127.0.0.1:${proxy.address().port}` })];
+  return url.replace(`${hostname}:${port}`, `127.0.0.1:${proxy.address().port}`);
+}
+
+/** The broker's entry, behind a proxy that passes no answers back once a connection has sent `mark`. */
+export async function deafAfter(broker, mark: string) {
+  const amqpUrl = await proxyTo(broker.amqpUrl, (client, server) =>
+    client.on('data', (bytes) => bytes.includes(mark) && server.unpipe(client)),
+  );
+  return [brokerEntry({ ...broker, amqpUrl })];
 }

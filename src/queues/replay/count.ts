@@ -8,7 +8,7 @@ import type { Route } from '../sending/outlet.ts';
 import { type Logs, pagesOf, type Range } from './range.ts';
 
 /** What a replay sends of a range, and where to. */
-export interface Order {
+export interface PreparedReplay {
   range: Range;
   route: Route;
   includesReplays: boolean;
@@ -41,7 +41,7 @@ export function asReplay({ envelope, body }: Message, { outlet }: Route, replay:
   return { envelope: { ...envelope, headers }, body };
 }
 
-export function verdictOn(message: Message, { route, includesReplays }: Order): Verdict {
+export function verdictOn(message: Message, { route, includesReplays }: PreparedReplay): Verdict {
   const { truncated, withheld, maskedBody, maskedHeaders, damage, headers } = message.envelope;
   if (!includesReplays && headers.some(({ name }) => name === REPLAY_HEADERS.replay)) return 'REPLAY';
   if (truncated || withheld || maskedBody || maskedHeaders || damage !== undefined) return 'INCOMPLETE';
@@ -49,15 +49,15 @@ export function verdictOn(message: Message, { route, includesReplays }: Order): 
 }
 
 /** Reads the whole range, so that nothing is sent before all that is wrong with it has been said. */
-export async function countRange(logs: Logs, order: Order, maxMessages: number): Promise<RangeCount> {
+export async function countRange(logs: Logs, prepared: PreparedReplay, maxMessages: number): Promise<RangeCount> {
   const counts: Record<Verdict, number> = { SEND: 0, INCOMPLETE: 0, UNSENDABLE: 0, REPLAY: 0 };
   let [gaps, retyped, repeats, isWhole] = [0, 0, 0, true];
   const endAt = performance.now() + COUNT_MS;
-  for await (const page of pagesOf(logs, order.range)) {
+  for await (const page of pagesOf(logs, prepared.range)) {
     gaps += page.gaps.length;
     counts.INCOMPLETE += page.unsearched;
     for (const message of page.messages) {
-      const verdict = verdictOn(message, order);
+      const verdict = verdictOn(message, prepared);
       counts[verdict]++;
       if (verdict === 'SEND' && message.envelope.possibleDuplicate) repeats++;
       if (verdict === 'SEND' && message.envelope.headers.some(({ type }) => type === 'LIST' || type === 'MAP'))
@@ -70,7 +70,7 @@ export async function countRange(logs: Logs, order: Order, maxMessages: number):
     throw new Failure('LIMIT_EXCEEDED', message, { field: 'through' });
   }
 
-  const hazards = [...order.route.outlet.hazards, ...order.route.outlet.bulkHazards];
+  const hazards = [...prepared.route.outlet.hazards, ...prepared.route.outlet.bulkHazards];
   if (counts.SEND > maxMessages) {
     hazards.push(overCap(isWhole ? counts.SEND : null, maxMessages, 'Raise it, or narrow the range.'));
   }

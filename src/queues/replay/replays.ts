@@ -22,7 +22,7 @@ import {
   vendorKindOf,
 } from '../sending/destination.ts';
 import { planOfSending, routeTo } from '../sending/outlet.ts';
-import { countRange, type Order, type RangeCount } from './count.ts';
+import { countRange, type PreparedReplay, type RangeCount } from './count.ts';
 import { type RangeInput, rangeOf } from './range.ts';
 import { type RunParts, replayKind } from './run.ts';
 
@@ -54,7 +54,7 @@ function placesOf(tap: Tap, { broker, destination }: Pick<Replay, 'broker' | 'de
 export class Replays {
   readonly #parts: Parts;
   readonly #scope: Scope;
-  readonly #kind: JobKind<Replay, Order>;
+  readonly #kind: JobKind<Replay, PreparedReplay>;
 
   constructor(parts: Parts, scope = Scope.EVERYTHING, kind = parts.jobs.add(replayKind(parts))) {
     this.#parts = parts;
@@ -67,15 +67,15 @@ export class Replays {
   }
 
   async plan(tap: Tap, input: ReplayInput): Promise<Plan> {
-    const { order, hazards, count, matched, skipped } = await this.#prepare(tap, input);
-    return planOfSending(order.route, { count, matched, skipped }, hazards);
+    const { prepared, hazards, count, matched, skipped } = await this.#prepare(tap, input);
+    return planOfSending(prepared.route, { count, matched, skipped }, hazards);
   }
 
   /** Resolves once the replay is stored as running. A refusal sends nothing. */
   async start(tap: Tap, input: ReplayInput, principal: Principal): Promise<{ replay: Replay; hazards: Hazard[] }> {
-    const { order, hazards, count, skipped } = await this.#prepare(tap, input);
+    const { prepared, hazards, count, skipped } = await this.#prepare(tap, input);
     requireAccepted(hazards, input.acceptHazards ?? []);
-    const { range, route, includesReplays } = order;
+    const { range, route, includesReplays } = prepared;
     const data = {
       ...{ tapId: tap.id, broker: route.broker.name, node: route.node, destination: route.destination },
       ...{ total: count, skipped, perSecond: input.perSecond ?? RATES.usual },
@@ -85,7 +85,7 @@ export class Replays {
     };
     const needs = { role: 'operator' as const, places: placesOf(tap, data) };
     await this.#parts.records.makeRoom(tap.id);
-    const replay = await this.#parts.jobs.start(this.#kind, { data, principal, needs, prepared: order });
+    const replay = await this.#parts.jobs.start(this.#kind, { data, principal, needs, prepared });
     if (replay) return { replay, hazards };
     const message = 'A replay of this tap is running, and it takes one at a time. `replays` shows it.';
     throw new Failure('CONFLICT', message, { field: 'tap' });
@@ -112,7 +112,7 @@ export class Replays {
     return placesOf(tap, replay).every((place) => this.#scope.covers(place));
   }
 
-  async #prepare(tap: Tap, input: ReplayInput): Promise<RangeCount & { order: Order }> {
+  async #prepare(tap: Tap, input: ReplayInput): Promise<RangeCount & { prepared: PreparedReplay }> {
     const { fleet, logs } = this.#parts;
     const [maxMessages, perSecond] = [capFrom(input.maxMessages), input.perSecond ?? RATES.usual];
     if (maxMessages > MAX_REPLAYED) throw invalid('maxMessages', `may be ${MAX_REPLAYED} at most`);
@@ -126,13 +126,13 @@ export class Replays {
     }
     const broker = input.broker ?? tap.broker;
     const route = await routeTo(fleet, this.#scope, { broker, node: input.node }, destination);
-    const order = { range, route, includesReplays: input.includeReplays === true };
-    const found = await countRange(logs, order, maxMessages);
+    const prepared = { range, route, includesReplays: input.includeReplays === true };
+    const found = await countRange(logs, prepared, maxMessages);
     const { name, vhost } = factsOf(destination);
     const isSource = broker === tap.broker && name === sourceAddress(tap.spec) && vhost === placeOfResource(tap).vhost;
     const again = isSource
       ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.outlet.unreached ?? ''}`.trim())]
       : [];
-    return { ...found, hazards: [...found.hazards, ...again], order };
+    return { ...found, hazards: [...found.hazards, ...again], prepared };
   }
 }

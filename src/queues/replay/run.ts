@@ -11,7 +11,7 @@ import { encodeCursor } from '../../store/log/cursor.ts';
 import type { Replay, ReplayRecords } from '../../store/replays.ts';
 import { factsOf } from '../sending/destination.ts';
 import { type Route, routeTo } from '../sending/outlet.ts';
-import { asReplay, type Order, verdictOn } from './count.ts';
+import { asReplay, type PreparedReplay, verdictOn } from './count.ts';
 import { type Logs, pagesOf, rangeOf } from './range.ts';
 
 // Before each batch, the row says how many messages after the cursor may arrive. A gateway that resumes the replay
@@ -37,22 +37,22 @@ const LOST: Ending<Replay> = {
 
 const current = ({ row, progress }: Job<Replay>): Replay => ({ ...row, ...progress });
 
-export function replayKind(parts: RunParts): JobKind<Replay, Order> {
+export function replayKind(parts: RunParts): JobKind<Replay, PreparedReplay> {
   return {
     name: 'replay',
     records: parts.records.jobs,
 
-    async run(job, prepared) {
-      const order = prepared ?? (await savedOrder(parts, job));
-      if (!order) return LOST;
+    async run(job, given) {
+      const prepared = given ?? (await prepareRest(parts, job));
+      if (!prepared) return LOST;
       const { id, node, destination, total, sent, through } = job.row;
       const step = `replay ${id}: send up to ${counted(total - sent, 'message')} to ${factsOf(destination).description}`;
       // For the audit trail, a write that was stopped has not failed.
       let stop: Stop | undefined;
       await job.write(node, step, async () => {
-        const sender = await order.route.outlet.open();
+        const sender = await prepared.route.outlet.open();
         try {
-          await sendAll(parts.logs, job, order, sender);
+          await sendAll(parts.logs, job, prepared, sender);
         } catch (error) {
           if (!(error instanceof Stop)) throw error;
           stop = error;
@@ -70,7 +70,7 @@ export function replayKind(parts: RunParts): JobKind<Replay, Order> {
     stopped(job, { state, message }) {
       if (state === 'INTERRUPTED') return null;
       const { inDoubt } = current(job);
-      const doubt = `Up to ${counted(inDoubt, 'message')} right after \`cursor\` may have arrived, in a batch that was broken off.`;
+      const doubt = `Up to ${counted(inDoubt, 'message')} right after \`cursor\` may have arrived, in a burst that was broken off.`;
       const detail = [state === 'FAILED' && message, inDoubt > 0 && doubt].filter(Boolean).join(' ');
       return { state, detail: detail || null };
     },
@@ -78,7 +78,7 @@ export function replayKind(parts: RunParts): JobKind<Replay, Order> {
 }
 
 /** What is left of the replay. Null if its row does not say. */
-async function savedOrder({ fleet, logs, records }: RunParts, job: Job<Replay>): Promise<Order | null> {
+async function prepareRest({ fleet, logs, records }: RunParts, job: Job<Replay>): Promise<PreparedReplay | null> {
   const { id, selection, cursor, through } = job.row;
   const found = selection && (await records.find(id));
   if (!found) return null;
@@ -86,39 +86,45 @@ async function savedOrder({ fleet, logs, records }: RunParts, job: Job<Replay>):
   return { range, route: await savedRoute(fleet, job), includesReplays: selection.includesReplays };
 }
 
-async function savedRoute(fleet: Fleet, { row, signal }: Job<Replay>): Promise<Route> {
+async function savedRoute(fleet: Fleet, { row, signal, logger }: Job<Replay>): Promise<Route> {
   for (const endAt = performance.now() + BROKER_WAIT_MS; ; await pause(RETRY_MS, signal)) {
     signal.throwIfAborted();
     try {
       return await routeTo(fleet, Scope.EVERYTHING, row, row.destination);
     } catch (error) {
       if (!(error instanceof Failure) || error.code !== 'BROKER_UNREACHABLE' || performance.now() > endAt) throw error;
+      logger.info({ cause: error.message }, 'waiting for the broker');
     }
   }
 }
 
-async function sendAll(logs: Logs, job: Job<Replay>, order: Order, sender: Sender): Promise<void> {
+async function sendAll(logs: Logs, job: Job<Replay>, prepared: PreparedReplay, sender: Sender): Promise<void> {
   const { perSecond, sent, inDoubt } = job.row;
   const size = Math.min(Math.ceil(perSecond / BATCHES_PER_SECOND), MAX_BATCH);
   // The last gateway may have sent a batch just now.
   if (sent + inDoubt > 0) await job.pace(size, perSecond);
-  for await (const page of pagesOf(logs, order.range)) {
-    const messages = page.messages.filter((message) => verdictOn(message, order) === 'SEND');
+  for await (const page of pagesOf(logs, prepared.range)) {
+    const messages = page.messages.filter((message) => verdictOn(message, prepared) === 'SEND');
     // So that a long search can be stopped too.
     if (messages.length === 0) await job.fence();
     for (let start = 0; start < messages.length; start += size) {
       const batch = messages.slice(start, start + size);
       await job.pace(batch.length, perSecond);
-      await sendBatch(job, order, sender, batch);
+      await sendBatch(job, prepared, sender, batch);
     }
   }
 }
 
-async function sendBatch(job: Job<Replay>, order: Order, sender: Sender, batch: LoggedMessage[]): Promise<void> {
+async function sendBatch(
+  job: Job<Replay>,
+  prepared: PreparedReplay,
+  sender: Sender,
+  batch: LoggedMessage[],
+): Promise<void> {
   const { id, total, sent, cursor, inDoubt, possibleDuplicates: earlier } = current(job);
   if (sent + batch.length > total) throw new Failure('REFUSED', 'Its range has more to send than it was started for.');
-  const cursors = batch.map(({ position }) => encodeCursor(order.range.tap.id, position));
-  const messages = batch.map((message, index) => asReplay(message, order.route, id, cursors[index] as string));
+  const cursors = batch.map(({ position }) => encodeCursor(prepared.range.tap.id, position));
+  const messages = batch.map((message, index) => asReplay(message, prepared.route, id, cursors[index] as string));
   const possibleDuplicates = earlier + Math.min(inDoubt, batch.length);
   await job.fence({ inDoubt: Math.max(inDoubt, batch.length), possibleDuplicates });
   const outcomes = await sender.send(messages);
