@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { SaxesParser } from 'saxes';
 import { describe, expect, it } from 'vitest';
-import { artemisExport } from '../../src/vendors/artemis/export/facet.ts';
 import { whyNotXmlName } from '../../src/vendors/artemis/export/names.ts';
+import { brokerProperties as properties } from '../../src/vendors/artemis/export/properties.ts';
+import { brokerXml as xml } from '../../src/vendors/artemis/export/xml.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { loadProperties, schemaErrors } from './java.ts';
 import { divert, PLACEHOLDER } from './samples.ts';
 
-const { xml, properties } = artemisExport;
 const ANY_BROKER = { versions: [], bridgeNames: [] };
 
 const AWKWARD = [

@@ -301,10 +301,16 @@ test("a stream's tap is current in each batch, shared or not", async () => {
 
 test('a stream that selects its tap outlasts a failed read of it', async () => {
   const streams = [await open('ann', captured('messages { tap { name } }'))];
-  const read = vi.spyOn(ResourceRecords.prototype, 'tap').mockRejectedValueOnce(new Error('The connection closed.'));
+  const { withIds } = ResourceRecords.prototype;
+  let reads = 0;
+  // The sweep for orphans calls it too, with no ids.
+  const read = vi.spyOn(ResourceRecords.prototype, 'withIds').mockImplementation(async function (ids) {
+    if (ids.length > 0 && ++reads === 1) throw new Error('The connection closed.');
+    return withIds.call(this, ids);
+  });
   onTestFinished(() => read.mockRestore());
   expect(await nextOf(streams)).toMatchObject([
     { data: { capturedMessages: { messages: [{ tap: { name: 'orders' } }] } } },
   ]);
-  expect(read.mock.calls.length).toBeGreaterThan(1);
+  expect(reads).toBeGreaterThan(1);
 });
