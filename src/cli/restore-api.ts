@@ -1,6 +1,6 @@
-import type { Restore } from '../model/backup.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { PlannedObject, ReportedObject } from '../port/definitions.ts';
+import type { Restore } from '../store/restores.ts';
 import type { GatewayClient, Page } from './client.ts';
 import { CommandError } from './terminal.ts';
 

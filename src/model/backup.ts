@@ -12,16 +12,3 @@ export interface Progress {
   done: number;
   total: number;
 }
-
-/** What the commands show of a restore. */
-export interface Restore {
-  id: string;
-  broker: string;
-  vhost: string | null;
-  mode: 'MERGE' | 'PRUNE';
-  digest: string;
-  state: 'RUNNING' | 'SUCCEEDED' | 'PARTIAL' | 'FAILED' | 'INTERRUPTED';
-  progress: Progress;
-  summary: string | null;
-  detail: string | null;
-}

@@ -5,11 +5,11 @@ import { sql } from 'drizzle-orm';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { SEAL_VERSION, Seal } from '../../src/backup/seal.ts';
-import { Vault } from '../../src/backup/sealed.ts';
+import { SealedBackups } from '../../src/backup/sealed.ts';
 import { BackupRecords } from '../../src/store/backups.ts';
 import type { Engine } from '../../src/store/engines/engine.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
-import { RestoreRecords } from '../../src/store/restores.ts';
+import { RestoreRecords, savingReport } from '../../src/store/restores.ts';
 import { ownSecretKey } from '../../src/store/secret-key.ts';
 import { Space } from '../../src/store/space.ts';
 import { ENGINES, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
@@ -52,26 +52,28 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
   let engine: Engine;
   let records: BackupRecords;
   let restores: RestoreRecords;
-  let vault: Vault;
+  let backups: SealedBackups;
   beforeAll(async () => {
     engine = await openEngine(await freshStoreSettings(kind), silentLogger);
     records = new BackupRecords(engine, new Space(engine));
     restores = new RestoreRecords(engine);
-    vault = new Vault(records, KEY, silentLogger);
+    backups = new SealedBackups(records, KEY, silentLogger);
   });
   afterAll(() => engine?.close());
 
+  const finish = (id, report) =>
+    restores.jobs.finish({ id, epoch: 0 }, { ...ENDING, alongWith: savingReport(id, report) });
   const contents = { summary: 'queues=1', vhost: ODD_NAME, sections: [{ name: 'queues', names: [ODD_NAME] }] };
   const put = (bytes, provenance = {}) =>
-    vault.put(
+    backups.put(
       Buffer.from(bytes),
       { kind: 'RABBITMQ', contents },
       { source: 'TAKEN', broker: 'main', vhost: null, createdBy: 'local', ...provenance },
     );
-  const reopen = async ({ id }) => vault.open(await records.find(id));
-  const begin = (broker, turn) =>
-    restores.begin({
-      ...{ id: uniqueName('restore'), turn, backupId: 'b', broker, vhost: null, mode: 'MERGE', force: false },
+  const reopen = async ({ id }) => backups.open(await records.find(id));
+  const begin = (broker, number) =>
+    restores.jobs.begin({
+      ...{ id: uniqueName('restore'), number, backupId: 'b', broker, vhost: null, mode: 'MERGE', force: false },
       ...{ digest: 'd', progress: { phase: 'a', done: 0, total: 1 }, startedAt: new Date(), startedBy: 'local' },
       gateway: 'one',
     });
@@ -109,10 +111,10 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
   test('another key, or a newer format, is told from damage', async () => {
     const backup = await put('bytes');
     const otherKey = Buffer.alloc(32, 2);
-    await expect(new Vault(records, otherKey, silentLogger).open(backup)).rejects.toThrow(
+    await expect(new SealedBackups(records, otherKey, silentLogger).open(backup)).rejects.toThrow(
       `under the key ${backup.keyId}, and this gateway has the key ${new Seal(otherKey).keyId}`,
     );
-    await expect(vault.open({ ...backup, sealVersion: 2 })).rejects.toThrow('needs a newer Tapline');
+    await expect(backups.open({ ...backup, sealVersion: 2 })).rejects.toThrow('needs a newer Tapline');
   });
 
   test('removal takes the bytes, and leaves the record of downloads', async () => {
@@ -121,7 +123,7 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
     await records.recordDownload({ backupId, sha256, format: 'ORIGINAL', principal: 'local', at: new Date() });
     await records.remove(backup);
     expect(await records.sealed(backupId)).toHaveLength(0);
-    await expect(vault.open(backup)).rejects.toMatchObject({ code: 'NOT_FOUND' });
+    await expect(backups.open(backup)).rejects.toMatchObject({ code: 'NOT_FOUND' });
     expect(await records.downloads(backupId, NEWEST)).toMatchObject([{ sha256, principal: 'local' }]);
   });
 
@@ -141,28 +143,28 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
     const begun = (await Promise.all([begin(broker, 1), begin(broker, 2), begin(broker, 3)])).filter(Boolean);
     expect(begun).toHaveLength(1);
     expect(await begin(uniqueName('broker'), 1)).toMatchObject({ state: 'RUNNING' });
-    const [{ id, turn, progress }] = begun;
-    await restores.finish(id, ENDING, progress, []);
-    expect(await begin(broker, turn)).toBeNull();
-    expect(await begin(broker, turn + 1)).toMatchObject({ state: 'RUNNING' });
+    const [{ id, number }] = begun;
+    await finish(id, []);
+    expect(await begin(broker, number)).toBeNull();
+    expect(await begin(broker, number + 1)).toMatchObject({ state: 'RUNNING' });
   });
 
   test('a restore that was marked interrupted stays so', async () => {
-    const { id, progress } = await begin(uniqueName('broker'), 1);
-    await restores.abandon({ id, gateway: 'one' }, { state: 'INTERRUPTED' });
-    expect(await restores.advance(id, { progress })).toBe(false);
-    await restores.finish(id, ENDING, progress, [{ section: 'queues', name: 'q', outcome: 'RESTORED', detail: null }]);
+    const { id } = await begin(uniqueName('broker'), 1);
+    await restores.jobs.finish({ id, epoch: 0 }, { state: 'INTERRUPTED', detail: null });
+    expect(await restores.jobs.save({ id, epoch: 0 }, { summary: 'late' })).toBeNull();
+    await finish(id, [{ section: 'queues', name: 'q', outcome: 'RESTORED', detail: null }]);
     expect(await restores.find(id)).toMatchObject({ state: 'INTERRUPTED', counts: null });
     expect(await restores.countReport(id, {})).toBe(0);
   });
 
   test('a report of 10,000 objects keeps its order, and is filtered in the store', async () => {
-    const { id, progress } = await begin(uniqueName('broker'), 1);
+    const { id } = await begin(uniqueName('broker'), 1);
     const report = Array.from({ length: 10_000 }, (_, index) => ({
       ...{ section: 'queues', name: `q${index}`, detail: index ? null : ODD_NAME },
       outcome: index % 4000 ? 'RESTORED' : 'FAILED',
     }));
-    await restores.finish(id, ENDING, progress, report);
+    await finish(id, report);
     const failures = { outcomes: ['FAILED'] };
     const [first] = await restores.report(id, failures, undefined, 1);
     expect(first).toMatchObject({ name: 'q0', detail: 'a\ufffdb\ufffd' });
