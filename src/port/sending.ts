@@ -41,7 +41,7 @@ export interface Sender {
 }
 
 /** One destination on one node. */
-export interface Outlet {
+export interface PreparedSend {
   hazards: Hazard[];
   /** Further ones, of sending many. */
   bulkHazards: Hazard[];
@@ -56,7 +56,7 @@ export interface Outlet {
 
 export interface SendingFacet {
   /** Null if the node lacks the destination. Changes nothing. */
-  outlet(node: string, destination: Destination): Promise<Outlet | null>;
+  prepare(node: string, destination: Destination): Promise<PreparedSend | null>;
   /** Whether a header steers the broker, which could lead a message outside a grant. */
   steers(header: string): boolean;
 }

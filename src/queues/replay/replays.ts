@@ -21,7 +21,7 @@ import {
   placeOfDestination,
   vendorKindOf,
 } from '../sending/destination.ts';
-import { planOfSending, routeTo } from '../sending/outlet.ts';
+import { planOfSending, routeTo } from '../sending/route.ts';
 import { countRange, type PreparedReplay, type RangeCount } from './count.ts';
 import { type RangeInput, rangeOf } from './range.ts';
 import { type RunParts, replayKind } from './run.ts';
@@ -131,7 +131,7 @@ export class Replays {
     const { name, vhost } = factsOf(destination);
     const isSource = broker === tap.broker && name === sourceAddress(tap.spec) && vhost === placeOfResource(tap).vhost;
     const again = isSource
-      ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.outlet.unreached ?? ''}`.trim())]
+      ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.prepared.unreached ?? ''}`.trim())]
       : [];
     return { ...found, hazards: [...found.hazards, ...again], prepared };
   }

@@ -10,7 +10,7 @@ import type { Ending } from '../../store/jobs.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import type { Replay, ReplayRecords } from '../../store/replays.ts';
 import { factsOf } from '../sending/destination.ts';
-import { type Route, routeTo } from '../sending/outlet.ts';
+import { type Route, routeTo } from '../sending/route.ts';
 import { asReplay, type PreparedReplay, verdictOn } from './count.ts';
 import { type Logs, pagesOf, rangeOf } from './range.ts';
 
@@ -50,7 +50,7 @@ export function replayKind(parts: RunParts): JobKind<Replay, PreparedReplay> {
       // For the audit trail, a write that was stopped has not failed.
       let stop: Stop | undefined;
       await job.write(node, step, async () => {
-        const sender = await prepared.route.outlet.open();
+        const sender = await prepared.route.prepared.open();
         try {
           await sendAll(parts.logs, job, prepared, sender);
         } catch (error) {

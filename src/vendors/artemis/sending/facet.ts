@@ -47,7 +47,7 @@ function doubtingWhenFull({ send, close }: Sender, node: ArtemisNode, address: s
 export function artemisSending(named: (node: string) => ArtemisNode): SendingFacet {
   return {
     steers: isBookkeeping,
-    async outlet(nodeName, { artemis }) {
+    async prepare(nodeName, { artemis }) {
       if (!artemis) throw invalid('to', 'must be `artemis` for this broker');
       const [node, name] = [named(nodeName), artemis.address];
       const [code, problem] = addressProblem(name) ?? [];

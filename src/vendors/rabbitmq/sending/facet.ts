@@ -12,7 +12,7 @@ const steers = (header: string): boolean => ['CC', 'BCC', 'x-delay'].includes(he
 export function rabbitSending(named: (node: string) => RabbitNode): SendingFacet {
   return {
     steers,
-    async outlet(nodeName, { rabbitmq }) {
+    async prepare(nodeName, { rabbitmq }) {
       if (!rabbitmq) throw invalid('to', 'must be `rabbitmq` for this broker');
       const { vhost, exchange, routingKey } = rabbitmq;
       const key = 'to.rabbitmq.routingKey';

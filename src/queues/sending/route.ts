@@ -6,7 +6,7 @@ import { counted } from '../../model/plural.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { Fleet } from '../../port/fleet.ts';
 import type { MessageTally } from '../../port/queues.ts';
-import type { Destination, Outlet, SendingFacet } from '../../port/sending.ts';
+import type { Destination, PreparedSend, SendingFacet } from '../../port/sending.ts';
 import type { Plan } from '../../port/steps.ts';
 import { nodesToAsk, quoted } from '../listing/nodes.ts';
 import { factsOf, placeOfDestination } from './destination.ts';
@@ -15,7 +15,7 @@ export interface Route extends Pick<SendingFacet, 'steers'> {
   broker: Broker;
   node: string;
   destination: Destination;
-  outlet: Outlet;
+  prepared: PreparedSend;
 }
 
 /** On the first node that has the destination. It changes nothing. */
@@ -31,8 +31,8 @@ export async function routeTo(
   scope.require(placeOfDestination(name, destination), 'this destination');
   const { nodes } = await nodesToAsk(fleet, broker, wanted);
   for (const node of nodes) {
-    const outlet = await sending.outlet(node, destination);
-    if (outlet) return { broker, node, destination, outlet, steers: sending.steers };
+    const prepared = await sending.prepare(node, destination);
+    if (prepared) return { broker, node, destination, prepared, steers: sending.steers };
   }
   const facts = factsOf(destination);
   const message = `Node ${quoted(nodes)} has no ${facts.kind.toLowerCase()} ${quoted([facts.name])}. Tapline makes none for a send.`;
