@@ -76,10 +76,6 @@ export class Authenticator {
     for (const check of [...this.#checks]) check();
   }
 
-  async close(): Promise<void> {
-    this.#checks.clear();
-  }
-
   #holderOf(digest: Buffer): Principal {
     const { name, role, narrowing } = findToken(this.#tokens, digest) ?? withdrawn();
     return { id: `token:${name}`, role, ...(narrowing && { narrowing }) };
@@ -146,5 +142,3 @@ function bearerOf(authorization: string | undefined): string {
 function findToken(tokens: readonly TokenSettings[], digest: Buffer): TokenSettings | undefined {
   return tokens.filter(({ sha256 }) => timingSafeEqual(sha256, digest))[0];
 }
-
-export { Authenticator as Gatekeeper };

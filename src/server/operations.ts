@@ -14,12 +14,12 @@ import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
-import { Documents } from './documents.ts';
+import { documentCache } from './documents.ts';
 import { type Phase, toClientError } from './errors.ts';
 import { estimateCost } from './guards/cost.ts';
 import { documentLimits, limitExceeded, responseTooLarge, withinStack } from './guards/limits.ts';
 import { executeWithin, meterFields, TooLarge } from './guards/response-size.ts';
-import { Audiences, type Seat } from './streams/channels.ts';
+import { Channels, type Member } from './streams/channels.ts';
 import { eventRulesOf, resultsOf } from './streams/events.ts';
 import { guardStream } from './streams/stream.ts';
 
@@ -68,8 +68,8 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     logging: false,
   });
   meterFields(schema);
-  const documents = new Documents();
-  const audiences = new Audiences();
+  const documents = documentCache();
+  const channels = new Channels();
   const pending = new Set<Promise<unknown>>();
   /** How many each principal has open. */
   const subscriptions = new Map<string, number>();
@@ -110,18 +110,18 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
   ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
     const { principal } = caller;
     const unreserve = reserve(principal);
-    let seat: Seat | undefined;
-    const vacate = (): void => {
+    let member: Member | undefined;
+    const release = (): void => {
       unreserve();
-      seat?.leave();
+      member?.leave();
     };
     try {
       const rules = eventRulesOf(args);
-      if (rules.eventKey) seat = withinStack(() => audiences.join({ query, variables, operationName }, principal));
+      if (rules.eventKey) member = withinStack(() => channels.join({ query, variables, operationName }, principal));
       // Each subscriber has a source of its own, so its rule, audit event, position and pace are its own too.
       const source = await createSourceEventStream({ ...args, contextValue: createContext({ principal }) });
       if (!(Symbol.asyncIterator in source)) {
-        vacate();
+        release();
         return source;
       }
       const events = source[Symbol.asyncIterator]();
@@ -130,12 +130,12 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
         rules,
         execute(rootValue) {
           const execute = (as: Principal): Promise<ExecutionResult | TooLarge> => executeAs(as, { ...args, rootValue });
-          return seat ? seat.resultOf(rules.eventKey?.(rootValue) ?? null, execute) : execute(principal);
+          return member ? member.resultOf(rules.eventKey?.(rootValue) ?? null, execute) : execute(principal);
         },
         tooLarge: () => limitExceeded(limits, 'maxResponseBytes'),
       });
       const close = async (): Promise<unknown> => {
-        vacate();
+        release();
         return events.return?.();
       };
       return guardStream(next, {
@@ -146,22 +146,22 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
         showError: (error) => toClientError(error, 'execution', logger),
       });
     } catch (error) {
-      vacate();
+      release();
       throw error;
     }
   }
 
   async function run(request: OperationRequest): Promise<Outcome> {
     const { query, variables, operationName, caller, admit } = request;
-    let document = documents.find(query);
+    let document = documents.get(query);
     if (!document) {
       // Not its executor, which orders an object's keys by when their resolvers finish rather than by the selection.
       const { parse, validate } = getEnveloped({});
       document = withinStack<DocumentNode>(() => parse(query));
       const invalid: GraphQLError[] = withinStack(() => validate(schema, document));
       if (invalid.length > 0) return { kind: 'refused', errors: mask(invalid, 'request') };
+      documents.set(query, document);
     }
-    documents.keep(query, document);
 
     const operation = getOperationAST(document, operationName);
     if (!operation) throw new Failure('INVALID_INPUT', "operationName must name one of the document's operations.");

@@ -25,7 +25,7 @@ import { WebSocketOnlyRequest } from './streams/upgrade.ts';
 import { createWebSocketTransport } from './streams/websocket.ts';
 
 const ENDPOINT = '/graphql';
-/** How long `close` waits for running operations. */
+/** How long a stop waits for running operations. */
 const OPERATION_GRACE_MS = 5000;
 /** How long it then waits for clients to take their last bytes. */
 const CLIENT_GRACE_MS = 500;
@@ -49,7 +49,6 @@ export interface ServerOptions<C extends object> {
 export interface RunningServer extends Part {
   /** The address of /graphql. */
   url: string;
-  close(): Promise<void>;
 }
 
 export async function startServer<C extends object>(options: ServerOptions<C>): Promise<RunningServer> {
@@ -119,7 +118,8 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
   const listener = await listenOn(server, listen);
   server.on('error', (err) => logger.error({ err }, 'accepting a connection failed'));
 
-  async function close(): Promise<void> {
+  async function run(signal: AbortSignal): Promise<void> {
+    if (!signal.aborted) await once(signal, 'abort');
     const closed = new Promise((resolve) => server.close(resolve));
     closing.abort();
     await Promise.race([operations.idle(), delay(OPERATION_GRACE_MS, undefined, { ref: false })]);
@@ -127,15 +127,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     listener.cutConnections();
     await closed;
   }
-  let closed: Promise<void> | undefined;
-  return {
-    url: listener.origin + ENDPOINT,
-    close: () => (closed ??= close()),
-    async run(signal) {
-      if (!signal.aborted) await once(signal, 'abort');
-      await close();
-    },
-  };
+  return { url: listener.origin + ENDPOINT, run };
 }
 
 /** Without the query string or a final slash. */

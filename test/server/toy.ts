@@ -135,7 +135,13 @@ export async function startToy(settings = {}) {
     logger,
   });
   const reload = (auth) => authenticator.reload(parseConfig({ brokers: [], auth }).auth);
-  return { ...server, state, logs, reload };
+  const stopping = new AbortController();
+  const stopped = server.run(stopping.signal);
+  const close = () => {
+    stopping.abort();
+    return stopped;
+  };
+  return { url: server.url, close, state, logs, reload };
 }
 
 export type Toy = Awaited<ReturnType<typeof startToy>>;

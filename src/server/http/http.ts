@@ -134,7 +134,7 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
   const plugin: Plugin<object, Exchange> = {
     async onRequestParse({ serverContext, requestParser, setRequestParser, fetchAPI }) {
       const { req } = serverContext;
-      // A stranger's body is not worth reading.
+      // An unknown caller's body is not worth reading.
       await callerOf(req);
       if (!requestParser || req.method !== 'POST') return;
       setRequestParser(async ({ url, headers }) => {

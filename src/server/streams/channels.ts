@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { serialize } from 'node:v8';
 import type { ExecutionResult } from 'graphql';
+import { LRUCache } from 'lru-cache';
 import type { Principal } from '../../model/principal.ts';
 import { TooLarge } from '../guards/response-size.ts';
 
@@ -38,7 +39,7 @@ type Result = ExecutionResult | TooLarge;
 /** Executes an event in a context that is made from this principal, and from nothing else of the caller. */
 type Execute = (principal: Principal) => Promise<Result>;
 
-export interface Seat {
+export interface Member {
   /** Executes, unless another member has just done so for this key. */
   resultOf(key: string | null, execute: Execute): Promise<Result>;
   leave(): void;
@@ -51,12 +52,12 @@ interface Execution {
   result: Promise<Result | null>;
 }
 
-interface Audience {
+interface Channel {
   members: number;
   begun: number;
   /** Its selection has asked who the caller is, so each member executes for itself. */
   isPersonal: boolean;
-  executions: Map<string, Execution>;
+  executions: LRUCache<string, Execution>;
 }
 
 /** Executes for the grant alone. Nothing in reach has an id, and the result is dropped if a resolver asks for one. */
@@ -74,50 +75,46 @@ async function executeForAll(grant: Omit<Principal, 'id'>, execute: Execute): Pr
 }
 
 /** Subscribers with the same document, variables and grant, for whom an event is executed and serialised once. */
-export class Audiences {
-  readonly #audiences = new Map<string, Audience>();
+export class Channels {
+  readonly #channels = new Map<string, Channel>();
 
-  join({ query, operationName, variables }: Interest, principal: Principal): Seat {
+  join({ query, operationName, variables }: Interest, principal: Principal): Member {
     const { id: _id, claimKeys: _keys, ...grant } = principal;
     // All that a shared execution is given, besides the event. JSON would spell a variable of 1e999 as null.
     const given = serialize([query, operationName ?? null, variables ?? {}, grant]);
     const name = createHash('sha256').update(given).digest('base64');
-    const audience = this.#audiences.get(name) ?? { members: 0, begun: 0, isPersonal: false, executions: new Map() };
-    this.#audiences.set(name, audience);
-    audience.members++;
+    const channel: Channel = this.#channels.get(name) ?? {
+      members: 0,
+      begun: 0,
+      isPersonal: false,
+      executions: new LRUCache({ max: KEPT_RESULTS, ttl: KEPT_MS, ttlAutopurge: true, ttlResolution: 0 }),
+    };
+    this.#channels.set(name, channel);
+    channel.members++;
     // Resolvers read the store and brokers. So a member takes nothing that began before it joined, or before its last result.
-    let seen = audience.begun;
+    let seen = channel.begun;
     return {
       async resultOf(key, execute) {
-        if (key !== null && audience.members > 1 && !audience.isPersonal) {
-          const known = audience.executions.get(key);
-          const execution = known && known.number > seen ? known : begin(audience, key, executeForAll(grant, execute));
+        if (key !== null && channel.members > 1 && !channel.isPersonal) {
+          const known = channel.executions.peek(key);
+          const execution = known && known.number > seen ? known : begin(channel, key, executeForAll(grant, execute));
           seen = execution.number;
           const result = await execution.result;
           if (result) return result;
-          audience.isPersonal = true;
+          channel.isPersonal = true;
         }
-        seen = audience.begun;
+        seen = channel.begun;
         return execute(principal);
       },
       leave: () => {
-        if (--audience.members === 0) this.#audiences.delete(name);
+        if (--channel.members === 0) this.#channels.delete(name);
       },
     };
   }
 }
 
-function begin(audience: Audience, key: string, result: Execution['result']): Execution {
-  const { executions } = audience;
-  const execution = { number: ++audience.begun, result };
-  executions.set(key, execution);
-  const [oldest = key] = executions.keys();
-  if (executions.size > KEPT_RESULTS) executions.delete(oldest);
-  forgetLater(executions, key);
+function begin(channel: Channel, key: string, result: Execution['result']): Execution {
+  const execution = { number: ++channel.begun, result };
+  channel.executions.set(key, execution);
   return execution;
-}
-
-/** Apart, so that the timer does not hold on to the event and its result. */
-function forgetLater(executions: Audience['executions'], key: string): void {
-  setTimeout(() => executions.delete(key), KEPT_MS).unref();
 }
