@@ -34,8 +34,8 @@ const LEFT_OUT = {
 type Verdict = keyof typeof LEFT_OUT | 'SEND';
 
 /** Marked as a replay, and without what would make the broker drop, delay or reroute it. */
-export function asReplay({ envelope, body }: Message, { prepared }: Route, replay: string, cursor: string): Message {
-  const headers = envelope.headers.filter(({ name }) => !prepared.drops(name) && !MARKERS.includes(name));
+export function asReplay({ envelope, body }: Message, { drops }: Route, replay: string, cursor: string): Message {
+  const headers = envelope.headers.filter(({ name }) => !drops(name) && !MARKERS.includes(name));
   headers.push({ name: REPLAY_HEADERS.replay, type: 'STRING', value: replay });
   headers.push({ name: REPLAY_HEADERS.original, type: 'STRING', value: cursor });
   return { envelope: { ...envelope, headers }, body };
@@ -45,7 +45,7 @@ export function verdictOn(message: Message, { route, includesReplays }: Prepared
   const { truncated, withheld, maskedBody, maskedHeaders, damage, headers } = message.envelope;
   if (!includesReplays && headers.some(({ name }) => name === REPLAY_HEADERS.replay)) return 'REPLAY';
   if (truncated || withheld || maskedBody || maskedHeaders || damage !== undefined) return 'INCOMPLETE';
-  return route.prepared.obstacle(asReplay(message, route, '', '')) === null ? 'SEND' : 'UNSENDABLE';
+  return route.obstacle(asReplay(message, route, '', '')) === null ? 'SEND' : 'UNSENDABLE';
 }
 
 /** Reads the whole range, so that nothing is sent before all that is wrong with it has been said. */
@@ -70,7 +70,7 @@ export async function countRange(logs: Logs, prepared: PreparedReplay, maxMessag
     throw new Failure('LIMIT_EXCEEDED', message, { field: 'through' });
   }
 
-  const hazards = [...prepared.route.prepared.hazards, ...prepared.route.prepared.bulkHazards];
+  const hazards = [...prepared.route.hazards, ...prepared.route.bulkHazards];
   if (counts.SEND > maxMessages) {
     hazards.push(overCap(isWhole ? counts.SEND : null, maxMessages, 'Raise it, or narrow the range.'));
   }

@@ -130,9 +130,7 @@ export class Replays {
     const found = await countRange(logs, prepared, maxMessages);
     const { name, vhost } = factsOf(destination);
     const isSource = broker === tap.broker && name === sourceAddress(tap.spec) && vhost === placeOfResource(tap).vhost;
-    const again = isSource
-      ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.prepared.unreached ?? ''}`.trim())]
-      : [];
+    const again = isSource ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.unreached ?? ''}`.trim())] : [];
     return { ...found, hazards: [...found.hazards, ...again], prepared };
   }
 }

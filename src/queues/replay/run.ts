@@ -50,7 +50,7 @@ export function replayKind(parts: RunParts): JobKind<Replay, PreparedReplay> {
       // For the audit trail, a write that was stopped has not failed.
       let stop: Stop | undefined;
       await job.write(node, step, async () => {
-        const sender = await prepared.route.prepared.open();
+        const sender = await prepared.route.open();
         try {
           await sendAll(parts.logs, job, prepared, sender);
         } catch (error) {

@@ -11,11 +11,10 @@ import type { Plan } from '../../port/steps.ts';
 import { nodesToAsk, quoted } from '../listing/nodes.ts';
 import { factsOf, placeOfDestination } from './destination.ts';
 
-export interface Route extends Pick<SendingFacet, 'steers'> {
+export interface Route extends PreparedSend, Pick<SendingFacet, 'steers'> {
   broker: Broker;
   node: string;
   destination: Destination;
-  prepared: PreparedSend;
 }
 
 /** On the first node that has the destination. It changes nothing. */
@@ -32,7 +31,7 @@ export async function routeTo(
   const { nodes } = await nodesToAsk(fleet, broker, wanted);
   for (const node of nodes) {
     const prepared = await sending.prepare(node, destination);
-    if (prepared) return { broker, node, destination, prepared, steers: sending.steers };
+    if (prepared) return { ...prepared, broker, node, destination, steers: sending.steers };
   }
   const facts = factsOf(destination);
   const message = `Node ${quoted(nodes)} has no ${facts.kind.toLowerCase()} ${quoted([facts.name])}. Tapline makes none for a send.`;

@@ -43,16 +43,16 @@ export class Sends {
 
   async plan(input: SendInput): Promise<Plan> {
     const route = await this.#route(input, composed(input.message));
-    return planOfSending(route, { count: 1, matched: 1, skipped: 0 }, route.prepared.hazards);
+    return planOfSending(route, { count: 1, matched: 1, skipped: 0 }, route.hazards);
   }
 
   async send(input: SendInput, { id: actor }: Principal): Promise<Sent> {
     const message = composed(input.message);
-    const { node, prepared, destination } = await this.#route(input, message);
-    requireAccepted(prepared.hazards, input.acceptHazards ?? []);
+    const { node, destination, hazards, open } = await this.#route(input, message);
+    requireAccepted(hazards, input.acceptHazards ?? []);
     const write = writerTo(this.#parts, input.broker, node, actor);
     await write(`send a message to ${factsOf(destination).description}`, async () => {
-      const sender = await prepared.open();
+      const sender = await open();
       const [failure] = await sender.send([message]).finally(sender.close);
       if (!failure) return;
       if (!(failure instanceof InDoubt)) throw failure;
@@ -60,12 +60,12 @@ export class Sends {
         cause: failure,
       });
     });
-    return { messageId: message.envelope.messageId as string, node, hazards: prepared.hazards };
+    return { messageId: message.envelope.messageId as string, node, hazards };
   }
 
   async #route(input: SendInput, message: Message): Promise<Route> {
     const route = await routeTo(this.#parts.fleet, this.#scope, input, destinationFrom(input.to));
-    const obstacle = route.prepared.obstacle(message);
+    const obstacle = route.obstacle(message);
     if (obstacle) throw new Failure('INVALID_INPUT', obstacle, { field: 'message' });
     // Such a header can lead the message to a queue outside the grant.
     const steering = message.envelope.headers.find(({ name }) => route.steers(name));
