@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { expect, it } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
-import { STOCK_ADDRESSES, starterConfig } from '../../src/config/template.ts';
+import { starterConfig } from '../../src/config/template.ts';
+import { vendorOf } from '../../src/port/registry.ts';
 import { tapline } from '../comparison/support.ts';
 import { temporaryDirectory } from '../support/directories.ts';
 
@@ -26,11 +27,11 @@ it.each([
   ['artemis', 13],
   ['rabbitmq', 11],
 ] as const)('the file for %s loads as it is, with each section switched on, and with all', async (kind, count) => {
-  const text = starterConfig({ kind, username: 'tapline', ...STOCK_ADDRESSES[kind] });
+  const text = starterConfig({ kind, username: 'tapline', ...vendorOf(kind).config.stock });
   const switchedOn = (part: string) => part.replace(/^( *)# /gm, '$1');
   expect(await load(text)).toMatchObject({
     auth: null,
-    brokers: [{ kind, password: 'from-the-environment', nodes: [STOCK_ADDRESSES[kind]] }],
+    brokers: [{ kind, password: 'from-the-environment', nodes: [vendorOf(kind).config.stock] }],
   });
 
   const sections = text.match(/(?:^ *# .*\n)+/gm);
@@ -46,7 +47,7 @@ it.each([
 it.each(['null', '007', 'a #b', `\${HOME}`, `$\${x}`, 'DOMAIN\\"é"', '*'])(
   'keeps the user name %s',
   async (username) => {
-    const config = await load(starterConfig({ kind: 'artemis', username, ...STOCK_ADDRESSES.artemis }));
+    const config = await load(starterConfig({ kind: 'artemis', username, ...vendorOf('artemis').config.stock }));
     expect(config.brokers[0].username).toBe(username);
   },
 );

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { mergeNodes } from '../../src/vendors/artemis/inventory/merge.ts';
 import { subscriberOf } from '../../src/vendors/artemis/inventory/subscriber-names.ts';
-import { AttendanceBook } from '../../src/vendors/artemis/inventory/usage.ts';
+import { UsageRecorder } from '../../src/vendors/artemis/inventory/usage.ts';
 import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { uniqueName } from '../support/servers.ts';
 
@@ -45,15 +45,15 @@ describe.each(ENGINES)('records on the %s engine', (engine) => {
     unreadNodes,
   });
 
-  function newBook() {
+  function newRecorder() {
     const broker = uniqueName('broker');
-    const book = new AttendanceBook(broker, store.unattended);
-    const look = async (...args) => (await book.look(async () => seen(...args))).rows[0]?.unattendedSince;
-    return { book, look, count: async () => (await store.unattended.of(broker)).size };
+    const recorder = new UsageRecorder(broker, store.unattended);
+    const look = async (...args) => (await recorder.look(async () => seen(...args))).rows[0]?.unattendedSince;
+    return { recorder, look, count: async () => (await store.unattended.of(broker)).size };
   }
 
   test('only a change is written, whatever the names and however many', async () => {
-    const { look, count } = newBook();
+    const { look, count } = newRecorder();
     const queues = Array.from({ length: 2100 }, (_, index) => queue(`\0${index}`));
     await look(queues);
     expect(await count()).toBe(2100);
@@ -67,7 +67,7 @@ describe.each(ENGINES)('records on the %s engine', (engine) => {
   });
 
   test("a broker's restart, which zeroes the counter, keeps the time; a move after it does not", async () => {
-    const { look } = newBook();
+    const { look } = newRecorder();
     const since = await look([queue('q', 7n)]);
     await vi.waitUntil(() => Date.now() > since.getTime(), { interval: 1 });
     expect(await look([queue('q', 0n)])).toEqual(since);
@@ -75,9 +75,9 @@ describe.each(ENGINES)('records on the %s engine', (engine) => {
   });
 
   test('a slow look does not undo a later one that saw a consumer', async () => {
-    const { book, look, count } = newBook();
+    const { recorder, look, count } = newRecorder();
     let answer: (listing) => void;
-    const slow = book.look(() => new Promise((resolve) => (answer = resolve)));
+    const slow = recorder.look(() => new Promise((resolve) => (answer = resolve)));
     await look([queue('q', 0n, 1n)]);
     answer(seen([queue('q')]));
     expect([(await slow).rows[0].unattendedSince, await count()]).toEqual([null, 0]);
