@@ -3,9 +3,8 @@ import { writeToBroker } from '../access/broker-writes.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { pause } from '../model/waiting.ts';
-import { StoreError } from '../store/engines/errors.ts';
 import type { Membership } from '../store/gateways/membership.ts';
-import type { Ending, JobRecords, JobRow } from '../store/jobs.ts';
+import { type Ending, isOutage, type JobRecords, type JobRow } from '../store/jobs.ts';
 
 /** Why a job does not go on here. `INTERRUPTED` says nothing against the job, so it may go on elsewhere or later. */
 export class Stop extends Error {
@@ -33,9 +32,6 @@ export interface JobParts {
   audit: AuditTrail;
   logger: Logger;
 }
-
-/** SQLSTATEs for a lost connection, a rollback, a full or stopping server and a read-only one, and errors without any. */
-const STORE_IS_AWAY = /^(?:08|40|5[37]|25006|(?!\w{5}$)|EPIPE)/;
 
 const interrupted = (): Stop => new Stop('INTERRUPTED', 'Its gateway stopped, or lost its hold on the store.');
 
@@ -137,7 +133,7 @@ export class Job<Row extends JobRow = JobRow> {
     if (this.signal.aborted) return this.signal.reason;
     if (error instanceof Failure) return new Stop('FAILED', error.message);
     this.logger.error({ err: error }, `${this.#kind.name} failed`);
-    if (error instanceof StoreError && STORE_IS_AWAY.test(error.code ?? '')) return interrupted();
+    if (isOutage(error)) return interrupted();
     return new Stop(
       'FAILED',
       `Something failed inside the gateway. Its log has the cause, under this ${this.#kind.name}'s id.`,

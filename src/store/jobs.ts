@@ -1,7 +1,7 @@
 import { and, type BuildColumns, eq, type SQL, sql } from 'drizzle-orm';
 import type { PgTableWithColumns } from 'drizzle-orm/pg-core';
 import type { Database, Engine } from './engines/engine.ts';
-import { isUniqueViolation } from './engines/errors.ts';
+import { isUniqueViolation, StoreError } from './engines/errors.ts';
 import type { jobColumns } from './tables/jobs.ts';
 import { storable } from './text.ts';
 
@@ -14,6 +14,11 @@ type Held = Pick<JobRow, 'id' | 'epoch'>;
 /** A job's last change. `alongWith` is saved in the same transaction. */
 export type Ending<Row extends JobRow> = Partial<Row> &
   Pick<Row, 'state' | 'detail'> & { alongWith?(db: Database): Promise<void> };
+
+/** A lost connection, a rollback, a full, stopping or read-only server, or an error that has no SQLSTATE. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof StoreError && /^(?:08|40|5[37]|25006|EPIPE|(?!\w{5}$))/.test(error.code ?? '');
+}
 
 /** The jobs of one kind. Only a running one can change. */
 export class JobRecords<Row extends JobRow> {

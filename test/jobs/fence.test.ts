@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Job } from '../../src/jobs/job.ts';
+import { StoreError } from '../../src/store/engines/errors.ts';
 import { openStore } from '../../src/store/store.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 
@@ -45,4 +46,14 @@ test("a gateway that was frozen while the store's answer was on its way does not
     return answer;
   });
   await expect(job.fence()).rejects.toMatchObject({ state: 'INTERRUPTED' });
+});
+
+test.each([
+  ['ECONNREFUSED', 'INTERRUPTED'],
+  ['57P01', 'INTERRUPTED'],
+  [undefined, 'INTERRUPTED'],
+  ['XX001', 'FAILED'],
+])('a store error with the code %s leaves a job %s', (code, state) => {
+  const job = new Job({ logger: silentLogger }, { name: 'replay' }, { id: 'r', epoch: 0 }, () => {});
+  expect(job.stopFor(new StoreError({ message: 'No.', code })).state).toBe(state);
 });

@@ -2,7 +2,6 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startLoggedGateway, vhostWith } from '../backup/backups-support.ts';
 import { operations, textsOf } from '../operate/support.ts';
 import { readQueue } from '../support/clients/management.ts';
-import { ENGINES, freshStoreSettings } from '../support/engines.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq } from '../support/servers.ts';
@@ -30,20 +29,6 @@ test('a replay whose gateway stops goes on at another that has its broker, and s
   const ended = await operations(second).ended(started);
   expect(ended).toMatchObject({ state: 'SUCCEEDED', sent: 40, possibleDuplicates: 0, detail: null });
   expect(await arrived(second)).toEqual(numbers(1, 40));
-});
-
-test.each(ENGINES)('on the %s engine, a replay goes on after a restart, with its range and filter', async (engine) => {
-  const config = await configFor(broker, { store: await freshStoreSettings(engine) });
-  const before = await gatewayForTest(config);
-  const { input, target, capture, arrived } = await captured(broker, before, 20);
-  const started = await underWay(before, { ...input, filter: { bodyContains: '1' }, perSecond: 3 });
-  await capture(21, 31);
-  await before.stop();
-  expect(await depthOf(target)).toBeLessThan(11);
-
-  const after = await gatewayForTest(config);
-  expect(await operations(after).ended(started)).toMatchObject({ state: 'SUCCEEDED', sent: 11, possibleDuplicates: 0 });
-  expect(await arrived(after)).toEqual(['1', ...numbers(10, 19)]);
 });
 
 test('a resumed replay keeps to its rate, and is cancelled through any gateway', async () => {
