@@ -1,11 +1,13 @@
 import type { LogEntry } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
 import { type Part, repeat } from '../model/part.ts';
+import type { Peers } from '../model/peers.ts';
 import type { Membership } from '../store/gateways/membership.ts';
 import type { Store } from '../store/store.ts';
-import { assembleDurables } from './durable/assemble.ts';
-import type { Backlogs } from './durable/backlogs.ts';
-import type { Durables } from './durable/durables.ts';
+import { Attachments } from './durable/attachments.ts';
+import { Backlogs } from './durable/backlogs.ts';
+import { Durables } from './durable/durables.ts';
+import { REAL_CLOCK, Uptime } from './durable/uptime.ts';
 import { Feed } from './feed.ts';
 import { History } from './history/history.ts';
 import { Rates } from './rates.ts';
@@ -19,6 +21,23 @@ export interface Stream extends Part {
   services: { feed: Feed; history: History; rates: Rates; durables: Durables; backlogs: Backlogs };
   /** Wakes the tap's readers on every gateway. Without the entries that were just committed, they ask the store. */
   notify(tapId: string, entries?: readonly LogEntry[]): void;
+}
+
+export async function assembleDurables(
+  store: Store,
+  feed: Feed,
+  peers: Peers,
+  logger: Logger,
+  clock = REAL_CLOCK,
+): Promise<{ durables: Durables; backlogs: Backlogs; attachments: Attachments }> {
+  const { subscriptions: records, search } = store;
+  const uptime = new Uptime(await records.uptime(), clock);
+  const attachments = new Attachments({ records, feed, uptime, peers, logger });
+  return {
+    attachments,
+    durables: new Durables({ records, feed, uptime, attachments, search }),
+    backlogs: new Backlogs(store, uptime),
+  };
 }
 
 export async function assembleStream(store: Store, peers: Membership, logger: Logger): Promise<Stream> {

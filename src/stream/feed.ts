@@ -2,12 +2,12 @@ import { type MessageFilter, matcherOf } from '../message/filter/filter.ts';
 import { Failure } from '../model/failure.ts';
 import type { LogEntry, LogExtent, Position } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
-import { pause, stoppable } from '../model/waiting.ts';
+import { Alarm, pause, stoppable } from '../model/waiting.ts';
 import { positionOf } from '../store/log/position.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
 import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
-import type { Tail } from './tail.ts';
-import { Watches } from './watches.ts';
+import { Tail } from './tail.ts';
+import { Watch } from './watch.ts';
 
 export type StreamStart = 'NOW' | 'OLDEST';
 
@@ -53,26 +53,28 @@ export async function withRetries<Result>(work: () => Promise<Result>, signal?: 
 /** Streams taps' logs. Subscribers pull by cursor, so replay and live tail are one path and a stalled one costs a batch. */
 export class Feed {
   readonly #reader: LogReader;
-  readonly #watches: Watches;
+  /** By tap id, while the tap has readers. */
+  readonly #watches = new Map<string, Watch>();
 
   constructor(reader: LogReader) {
     this.#reader = reader;
-    this.#watches = new Watches(reader);
   }
 
   /** The tap's log or state has changed in the store. */
   notify(tapId: string): void {
-    this.#watches.notify(tapId);
+    const watch = this.#watches.get(tapId);
+    watch?.tail.invalidate();
+    watch?.wake();
   }
 
   /** This gateway has committed these, so its readers need not read them back. */
   appended(tapId: string, entries: readonly LogEntry[]): void {
-    this.#watches.appended(tapId, entries);
+    this.#watches.get(tapId)?.append(entries);
   }
 
   /** How many streams are open on the tap. */
   readers(tap: Tap): number {
-    return this.#watches.count(tap.id);
+    return this.#watches.get(tap.id)?.alarms.size ?? 0;
   }
 
   extent(tap: Tap): Promise<LogExtent | null> {
@@ -105,7 +107,16 @@ export class Feed {
     signal: AbortSignal,
   ): AsyncGenerator<Batch, void> {
     const matcher = filter && matcherOf(filter);
-    const { alarm, tail, release } = this.#watches.watch(tap.id);
+    const watch = this.#watches.get(tap.id) ?? new Watch(new Tail(this.#reader, tap.id));
+    this.#watches.set(tap.id, watch);
+    const { alarms, tail } = watch;
+    const alarm = new Alarm();
+    alarms.add(alarm);
+    const release = (): void => {
+      if (!alarms.delete(alarm) || alarms.size > 0) return;
+      watch.close();
+      this.#watches.delete(tap.id);
+    };
     // A stalled client holds this generator at its `yield`.
     signal.addEventListener('abort', release);
     try {

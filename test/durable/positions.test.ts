@@ -4,7 +4,7 @@ import type { Membership } from '../../src/store/gateways/membership.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { subscriptionId } from '../../src/store/subscriptions/subscription.ts';
-import { assembleDurables } from '../../src/stream/durable/assemble.ts';
+import { assembleDurables } from '../../src/stream/assemble.ts';
 import { backlogOf } from '../../src/stream/durable/backlogs.ts';
 import { Feed } from '../../src/stream/feed.ts';
 import { Retention } from '../../src/stream/retention.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import rhea from 'rhea';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
-import { SearchLimits } from '../../src/stream/history/budget.ts';
+import { SearchLimits } from '../../src/stream/history/limits.ts';
 import { textMessage } from '../support/logs.ts';
 
 export const unhurried = () => new SearchLimits(Number.POSITIVE_INFINITY);

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import type { Membership } from '../../src/store/gateways/membership.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
-import { assembleDurables } from '../../src/stream/durable/assemble.ts';
+import { assembleDurables } from '../../src/stream/assemble.ts';
 import { Feed } from '../../src/stream/feed.ts';
 import { freshStoreSettings, silentLogger } from '../support/engines.ts';
 import { storedTap, textMessage } from '../support/logs.ts';

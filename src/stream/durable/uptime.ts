@@ -1,12 +1,10 @@
-/** A longer time between two readings is one in which the gateway was frozen, or its store silent. */
-const LONGEST_STEP_MS = 10_000;
-
 export interface Clock {
   monotonic(): number;
+  /** A longer time between two readings is one in which the gateway was frozen, or its store silent. */
   longestStepMs: number;
 }
 
-export const REAL_CLOCK: Clock = { monotonic: () => performance.now(), longestStepMs: LONGEST_STEP_MS };
+export const REAL_CLOCK: Clock = { monotonic: () => performance.now(), longestStepMs: 10_000 };
 
 /** A clock that runs only while a gateway does and its store answers, in milliseconds. */
 export class Uptime {

@@ -4,7 +4,7 @@ import type { LoggedMessage } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { Hit, IdField, Moment } from '../../store/log/search-ids.ts';
 import type { Store } from '../../store/store.ts';
-import { FETCH_LIMITS, PAGE_BYTES, type SearchLimits } from './budget.ts';
+import { FETCH_LIMITS, PAGE_BYTES, type SearchLimits } from './limits.ts';
 
 export interface IdRequest {
   id: string;

@@ -1,7 +1,7 @@
 import { type MessageFilter, matcherOf } from '../../message/filter/filter.ts';
 import { isGap, type LogEntry, type LoggedGap, type LoggedMessage } from '../../model/log.ts';
 import type { Matcher } from '../batch.ts';
-import { PAGE_BYTES, type SearchLimits } from './budget.ts';
+import { PAGE_BYTES, type SearchLimits } from './limits.ts';
 
 export const MAX_GAPS = 1000;
 

@@ -6,8 +6,8 @@ import { positionOf } from '../../store/log/position.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
 import { deleted, withRetries } from '../feed.ts';
-import { FETCH_LIMITS, SearchLimits } from './budget.ts';
 import { findById, type IdPage, type IdRequest } from './by-id.ts';
+import { FETCH_LIMITS, SearchLimits } from './limits.ts';
 import { type HistoryPage, Search, type SearchRequest } from './search.ts';
 
 export type { IdField } from '../../store/log/search-ids.ts';

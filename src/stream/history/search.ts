@@ -4,8 +4,8 @@ import type { Tap } from '../../model/resource.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { LogSearch, Mark, Method, Range } from '../../store/log/search.ts';
 import { retentionGap } from '../batch.ts';
-import { FETCH_LIMITS, type SearchLimits } from './budget.ts';
 import { Findings, MAX_GAPS } from './findings.ts';
+import { FETCH_LIMITS, type SearchLimits } from './limits.ts';
 
 export interface SearchRequest {
   tap: Tap;

@@ -1,8 +1,8 @@
 import type { LogEntry } from '../model/log.ts';
 import { repeat } from '../model/part.ts';
-import { Alarm } from '../model/waiting.ts';
-import type { LogReader, LogState } from '../store/log/reader.ts';
-import { Tail } from './tail.ts';
+import type { Alarm } from '../model/waiting.ts';
+import type { LogState } from '../store/log/reader.ts';
+import type { Tail } from './tail.ts';
 
 const POLL_MS = 1000;
 /**
@@ -16,8 +16,9 @@ function summaryOf(state: LogState | null): string {
   return state ? `${state.head.sequence} ${state.isStopped}` : 'deleted';
 }
 
-/** One tap's readers. */
-class Watch {
+/** Wakes one tap's readers. A notice only makes that quick; the poll is the guarantee. */
+export class Watch {
+  /** One for each reader. It rings whenever the tap's log may have changed. */
   readonly alarms = new Set<Alarm>();
   readonly tail: Tail;
   readonly #closed = new AbortController();
@@ -60,43 +61,5 @@ class Watch {
     const seen = await this.tail.refresh().then(summaryOf, () => 'unreadable');
     if (seen !== this.#lastSeen) this.wake();
     this.#lastSeen = seen;
-  }
-}
-
-/** Wakes a tap's subscribers. A notice only makes that quick; one poll for each watched tap is the guarantee. */
-export class Watches {
-  readonly #reader: LogReader;
-  readonly #watches = new Map<string, Watch>();
-
-  constructor(reader: LogReader) {
-    this.#reader = reader;
-  }
-
-  notify(tapId: string): void {
-    const watch = this.#watches.get(tapId);
-    watch?.tail.invalidate();
-    watch?.wake();
-  }
-
-  appended(tapId: string, entries: readonly LogEntry[]): void {
-    this.#watches.get(tapId)?.append(entries);
-  }
-
-  count(tapId: string): number {
-    return this.#watches.get(tapId)?.alarms.size ?? 0;
-  }
-
-  /** The alarm rings whenever the tap's log may have changed, until `release`. */
-  watch(tapId: string): { alarm: Alarm; tail: Tail; release(): void } {
-    const watch = this.#watches.get(tapId) ?? new Watch(new Tail(this.#reader, tapId));
-    this.#watches.set(tapId, watch);
-    const alarm = new Alarm();
-    watch.alarms.add(alarm);
-    const release = (): void => {
-      if (!watch.alarms.delete(alarm) || watch.alarms.size > 0) return;
-      watch.close();
-      this.#watches.delete(tapId);
-    };
-    return { alarm, tail: watch.tail, release };
   }
 }
