@@ -1,4 +1,4 @@
-import { and, count, desc, eq, gte, inArray, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gte, inArray, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { Attempt, AuditAction, AuditEnding, AuditEvent, AuditOutcome } from '../model/audit.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Engine } from './engines/engine.ts';
@@ -113,8 +113,7 @@ export class AuditRecords {
   }
 
   async count(query: AuditQuery): Promise<number> {
-    const [row] = await this.#engine.db.select({ all: count() }).from(events).where(conditionOf(query));
-    return row?.all ?? 0;
+    return this.#engine.db.$count(events, conditionOf(query));
   }
 
   /** Resolves with how many went. Rows that another gateway is deleting are left to it. */

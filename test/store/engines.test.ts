@@ -220,6 +220,6 @@ describe.each(ENGINES)('the %s engine', (kind) => {
     await Promise.all([closing, first.close()]);
     await expect(first.db.select().from(resources)).rejects.toMatchObject({ code: 'CONNECTION_ENDED' });
     engine = await openEngine(settings, silentLogger);
-    expect([engine.kind, await isStored(row)]).toEqual([kind, true]);
+    expect([engine.sharing ? 'postgres' : 'embedded', await isStored(row)]).toEqual([kind, true]);
   });
 });

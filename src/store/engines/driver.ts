@@ -8,6 +8,7 @@ export interface Connection {
 export type RowMode = 'array' | 'object';
 
 export interface TransactionConnection extends Connection {
+  /** Runs a `COPY … FROM` in binary format. `target` is the table and its column list. */
   copy(target: string, data: Buffer): Promise<void>;
 }
 
@@ -38,8 +39,11 @@ export interface Driver extends Connection, Transactional {
   /** For migrations, which may take far longer than a query is allowed to. */
   maintenance: Transactional;
   sharing?: Sharing;
-  disk?: Disk;
+  /** Only the embedded engine can see its own. */
+  disk?: Pick<Disk, 'space'>;
+  /** Makes the space of deleted rows reusable and, where the engine does not by itself, recycles its write-ahead log. */
   reclaim(): Promise<void>;
+  /** Gives a table's unused space back to the disk. Nobody can use the table meanwhile. */
   rewrite(table: string): Promise<void>;
   close(): Promise<void>;
 }

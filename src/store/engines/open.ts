@@ -20,14 +20,9 @@ export async function openEngine(settings: StoreSettings, logger: Logger): Promi
     throw new StartupError(`Cannot set up Tapline's tables in ${driver.description}: ${messageOf(error)}`);
   }
   return {
-    kind: 'url' in settings ? 'postgres' : 'embedded',
-    sharing: driver.sharing,
-    disk: driver.disk,
+    ...driver,
     db: databaseOn(driver),
     transaction: (work) =>
       driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })),
-    reclaim: driver.reclaim,
-    rewrite: driver.rewrite,
-    close: driver.close,
   };
 }

@@ -1,4 +1,4 @@
-import { and, asc, count, desc, eq, getTableColumns, gt, inArray, lte, not, type SQL, sql } from 'drizzle-orm';
+import { and, asc, desc, eq, getTableColumns, gt, inArray, lte, not, type SQL, sql } from 'drizzle-orm';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import type { LogEntry, Position } from '../../model/log.ts';
 import type { Database } from '../engines/engine.ts';
@@ -122,10 +122,7 @@ export class LogSearch {
   }
 
   async countGaps({ key, trimmed }: LogState): Promise<number> {
-    const [row] = await this.#db
-      .select({ gaps: count() })
-      .from(entries)
-      .where(and(eq(entries.log, key), gt(entries.sequence, trimmed.sequence), sql`${entries.isGap}`));
-    return row?.gaps ?? 0;
+    const isKept = and(eq(entries.log, key), gt(entries.sequence, trimmed.sequence));
+    return this.#db.$count(entries, and(isKept, sql`${entries.isGap}`));
   }
 }

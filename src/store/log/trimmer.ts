@@ -103,13 +103,12 @@ export class LogTrimmer {
   /** Keeps the newest ids of each scope that a checkpoint still names. */
   async pruneStoredIds({ key }: LogRow, idsKept: number): Promise<void> {
     const ofLog = eq(storedIds.log, key);
-    const rows = await this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
-    for (const { scope } of rows) {
+    const live = this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
+    for (const { scope } of await live) {
       const inScope = and(ofLog, eq(storedIds.scope, scope));
       const newest = sql`(select max(${storedIds.total}) from ${storedIds} where ${inScope})`;
       await this.#db.delete(storedIds).where(and(inScope, lte(storedIds.total, sql`${newest} - ${idsKept}`)));
     }
-    const live = this.#db.select({ scope: checkpoints.scope }).from(checkpoints).where(eq(checkpoints.log, key));
     await this.#db.delete(storedIds).where(and(ofLog, notInArray(storedIds.scope, live)));
   }
 

@@ -1,4 +1,4 @@
-import { and, asc, count, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, asc, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
 import { Failure } from '../../model/failure.ts';
 import { givenUp } from '../../model/peers.ts';
 import type { Declared, Resource, Status, Tap } from '../../model/resource.ts';
@@ -99,19 +99,17 @@ export class ResourceRecords {
   }
 
   async countOwned(filter: OwnedFilter): Promise<number> {
-    const [row] = await this.#engine.db.select({ owned: count() }).from(resources).where(ownedWhere(filter));
-    return row?.owned ?? 0;
+    return this.#engine.db.$count(resources, ownedWhere(filter));
   }
 
   /** In the order of their names. */
   taps({ broker, afterName, limit }: TapQuery): Promise<Tap[]> {
     const after = afterName === undefined ? undefined : gt(resources.name, afterName);
-    return this.#select(and(this.#tapsOn(broker), after), limit) as Promise<Tap[]>;
+    return this.#select(and(isTap, matches(resources.broker, broker), after), limit) as Promise<Tap[]>;
   }
 
   async countTaps(broker: string | undefined): Promise<number> {
-    const [row] = await this.#engine.db.select({ taps: count() }).from(resources).where(this.#tapsOn(broker));
-    return row?.taps ?? 0;
+    return this.#engine.db.$count(resources, and(isTap, matches(resources.broker, broker)));
   }
 
   /** A tap gets its log in the same transaction. */
@@ -157,10 +155,6 @@ export class ResourceRecords {
       }
       await write(db);
     });
-  }
-
-  #tapsOn(broker: string | undefined): SQL | undefined {
-    return and(isTap, matches(resources.broker, broker));
   }
 
   async #select(where: SQL | undefined, limit?: number): Promise<Resource[]> {

@@ -1,4 +1,4 @@
-import { and, count, eq, getTableColumns, inArray, isNull, lt, max, or, type SQL, sql } from 'drizzle-orm';
+import { and, eq, getTableColumns, inArray, isNull, lt, max, or, type SQL, sql } from 'drizzle-orm';
 import type { PgUpdateSetSource } from 'drizzle-orm/pg-core';
 import type { Position } from '../../model/log.ts';
 import type { Database } from '../engines/engine.ts';
@@ -96,8 +96,7 @@ export class SubscriptionRecords {
   }
 
   async count(query: SubscriptionQuery): Promise<number> {
-    const [row] = await this.#db.select({ all: count() }).from(subscriptions).where(matching(query));
-    return row?.all ?? 0;
+    return this.#db.$count(subscriptions, matching(query));
   }
 
   /** Those with these ids, and those recorded as read on the gateway. */
