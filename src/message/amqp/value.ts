@@ -40,3 +40,13 @@ export const MAX_NESTING = 128;
 export class MalformedAmqp extends Error {
   override readonly name = 'MalformedAmqp';
 }
+
+/** What `read` gives; null if it meets bytes that are not AMQP. */
+export function unlessMalformed<Result>(read: () => Result): Result | null {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof MalformedAmqp) return null;
+    throw error;
+  }
+}

@@ -1,7 +1,7 @@
 import { MASKED, type Message } from '../../model/message.ts';
 import { readValue } from '../amqp/reader.ts';
 import { toText } from '../amqp/spelling.ts';
-import { type AmqpEntry, type AmqpValue, MalformedAmqp } from '../amqp/value.ts';
+import { type AmqpEntry, type AmqpValue, unlessMalformed } from '../amqp/value.ts';
 import { writeValue } from '../amqp/writer.ts';
 import { bodyText } from '../body.ts';
 import { isJsonDocument, maskedBytes, maskedJson, maskedText } from './json.ts';
@@ -42,15 +42,10 @@ function maskedValue(item: AmqpValue, rests: readonly Rest[], paths: MaskPaths):
 }
 
 function maskedAmqp({ body }: Message, paths: MaskPaths): Buffer | null {
-  try {
-    const sent = readValue(body);
-    if (sent.type !== 'MAP' && sent.type !== 'LIST') return null;
-    const kept = maskedValue(sent, paths.atTop, paths);
-    return kept === sent ? body : writeValue(kept);
-  } catch (error) {
-    if (error instanceof MalformedAmqp) return null;
-    throw error;
-  }
+  const sent = unlessMalformed(() => readValue(body));
+  if (sent?.type !== 'MAP' && sent?.type !== 'LIST') return null;
+  const kept = maskedValue(sent, paths.atTop, paths);
+  return kept === sent ? body : writeValue(kept);
 }
 
 /** A whole body with the paths' values replaced: the same buffer if it has none, and null if it cannot be parsed. */

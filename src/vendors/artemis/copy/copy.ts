@@ -16,7 +16,7 @@ export interface CopyOptions {
   tapPrefix: string;
 }
 
-export interface Copy {
+export interface DecodedCopy {
   message: Message;
   /** The broker's id of the original message, in decimal. Null when it cannot be trusted. */
   originId: string | null;
@@ -44,7 +44,7 @@ const DAMAGE = {
 };
 
 /** Turns the raw AMQP delivery of a tap's copy into the message that its producer sent. Never throws. */
-export function decodeCopy(bytes: Buffer, options: CopyOptions): Copy {
+export function decodeCopy(bytes: Buffer, options: CopyOptions): DecodedCopy {
   try {
     return decode(bytes, options);
   } catch {
@@ -55,7 +55,7 @@ export function decodeCopy(bytes: Buffer, options: CopyOptions): Copy {
   }
 }
 
-function decode(bytes: Buffer, options: CopyOptions): Copy {
+function decode(bytes: Buffer, options: CopyOptions): DecodedCopy {
   const totalSize = Math.max(options.totalSize, bytes.length);
   const { sections, end } = findSections(bytes, totalSize);
   const head = readHead(bytes, sections);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { extentAt, sizeWidth } from '../../../message/amqp/extent.ts';
 import { AmqpReader } from '../../../message/amqp/reader.ts';
-import { type AmqpValue, CODE, MalformedAmqp } from '../../../message/amqp/value.ts';
+import { type AmqpValue, CODE, unlessMalformed } from '../../../message/amqp/value.ts';
 import type { Section } from './sections.ts';
 
 /** A list's items, or a map's keys and values in turn. */
@@ -23,14 +23,11 @@ export function readItems(bytes: Buffer, section: Section): Items {
     const count = bytes.readUIntBE(content, sizeWidth(code));
     const reader = new AmqpReader(bytes, first);
     const items: AmqpValue[] = [];
-    try {
+    const isRead = unlessMalformed(() => {
       while (items.length < count && reader.position < end) items.push(reader.read());
-      if (items.length === count && reader.position === end && (isList || count % 2 === 0)) {
-        return { items, whole: true };
-      }
-    } catch (error) {
-      if (!(error instanceof MalformedAmqp)) throw error;
-    }
+      return items.length === count && reader.position === end;
+    });
+    if (isRead && (isList || count % 2 === 0)) return { items, whole: true };
   }
   return { items: salvage(bytes.subarray(first, end), section.overstated), whole: false };
 }
@@ -39,32 +36,21 @@ export function readItems(bytes: Buffer, section: Section): Items {
 function salvage(bytes: Buffer, overstated: boolean): AmqpValue[] {
   const items: AmqpValue[] = [];
   const reader = new AmqpReader(bytes);
-  try {
-    while (reader.position < bytes.length) {
-      const { code, start, content, end } = extentAt(bytes, reader.position);
-      if (overstated && (code === CODE.STRING8 || code === CODE.STRING32)) {
-        const text = withoutNextItem(bytes.subarray(content, end));
-        items.push({ type: 'STRING', value: text.toString() });
-        reader.position = content + text.length;
-        continue;
-      }
-      if (end > bytes.length) break;
-      items.push(readOrKeep(reader, bytes.subarray(start, end)));
-      reader.position = end;
+  while (reader.position < bytes.length) {
+    const extent = unlessMalformed(() => extentAt(bytes, reader.position));
+    if (!extent) break;
+    const { code, start, content, end } = extent;
+    if (overstated && (code === CODE.STRING8 || code === CODE.STRING32)) {
+      const text = withoutNextItem(bytes.subarray(content, end));
+      items.push({ type: 'STRING', value: text.toString() });
+      reader.position = content + text.length;
+      continue;
     }
-  } catch (error) {
-    if (!(error instanceof MalformedAmqp)) throw error;
+    if (end > bytes.length) break;
+    items.push(unlessMalformed(() => reader.read()) ?? { type: 'BINARY', value: bytes.subarray(start, end) });
+    reader.position = end;
   }
   return items;
-}
-
-function readOrKeep(reader: AmqpReader, encoding: Buffer): AmqpValue {
-  try {
-    return reader.read();
-  } catch (error) {
-    if (error instanceof MalformedAmqp) return { type: 'BINARY', value: encoding };
-    throw error;
-  }
 }
 
 /** A string that overstates its size runs into the next key, whose format code can start no UTF-8 character. */

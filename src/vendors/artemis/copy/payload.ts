@@ -18,6 +18,15 @@ const SECTION_OVERHEAD = 8;
 /** A list's format code, 32-bit size and 32-bit count. */
 const LIST_OVERHEAD = 9;
 
+/** By format code. Any other is an OBJECT. */
+const KINDS = new Map<number, BodyKind>([
+  [CODE.NULL, 'EMPTY'],
+  ...[CODE.STRING8, CODE.STRING32, CODE.SYMBOL8, CODE.SYMBOL32].map((code) => [code, 'TEXT'] as const),
+  ...[CODE.BINARY8, CODE.BINARY32].map((code) => [code, 'BYTES'] as const),
+  ...[CODE.MAP8, CODE.MAP32].map((code) => [code, 'MAP'] as const),
+  ...[CODE.LIST0, CODE.LIST8, CODE.LIST32, CODE.ARRAY8, CODE.ARRAY32].map((code) => [code, 'LIST'] as const),
+]);
+
 /** `unseen` is how much of the delivery follows the last of `sections` without being at hand. */
 export function readPayload(bytes: Buffer, sections: Section[], unseen: number): Payload {
   const [first] = sections;
@@ -26,7 +35,7 @@ export function readPayload(bytes: Buffer, sections: Section[], unseen: number):
   const rest = continues ? unseen - SECTION_OVERHEAD : 0;
 
   if (sections.length === 1 && !continues) return single(bytes, first);
-  if (sections.every(({ kind, code }) => kind === 'data' && kindOf(code) === 'BYTES')) {
+  if (sections.every(({ kind, code }) => kind === 'data' && KINDS.get(code) === 'BYTES')) {
     const parts = sections.map(({ content, end }) => bytes.subarray(content, end));
     return { kind: 'BYTES', parts, size: sections.reduce((sum, { content, end }) => sum + end - content, rest) };
   }
@@ -37,7 +46,7 @@ export function readPayload(bytes: Buffer, sections: Section[], unseen: number):
 }
 
 function single(bytes: Buffer, { code, start, content, end }: Section): Payload {
-  const kind = kindOf(code);
+  const kind = KINDS.get(code) ?? 'OBJECT';
   const from = kind === 'TEXT' || kind === 'BYTES' || kind === 'EMPTY' ? content : start;
   return { kind, parts: [bytes.subarray(from, end)], size: end - from };
 }
@@ -63,32 +72,6 @@ function joinSequences(bytes: Buffer, sections: Section[], rest: number): Payloa
   head.writeUInt32BE(Math.min(size - 5, 0xffffffff), 1);
   head.writeUInt32BE(Math.min(count, 0xffffffff), 5);
   return { kind: 'LIST', parts, size };
-}
-
-function kindOf(code: number): BodyKind {
-  switch (code) {
-    case CODE.NULL:
-      return 'EMPTY';
-    case CODE.STRING8:
-    case CODE.STRING32:
-    case CODE.SYMBOL8:
-    case CODE.SYMBOL32:
-      return 'TEXT';
-    case CODE.BINARY8:
-    case CODE.BINARY32:
-      return 'BYTES';
-    case CODE.MAP8:
-    case CODE.MAP32:
-      return 'MAP';
-    case CODE.LIST0:
-    case CODE.LIST8:
-    case CODE.LIST32:
-    case CODE.ARRAY8:
-    case CODE.ARRAY32:
-      return 'LIST';
-    default:
-      return 'OBJECT';
-  }
 }
 
 /** The first `maxBytes` of a body. A cut one is a copy, so that it does not keep the whole delivery in memory. */

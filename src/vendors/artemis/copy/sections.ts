@@ -1,6 +1,6 @@
 import { type Extent, extentAt } from '../../../message/amqp/extent.ts';
 import { AmqpReader } from '../../../message/amqp/reader.ts';
-import { CODE, MalformedAmqp } from '../../../message/amqp/value.ts';
+import { CODE, unlessMalformed } from '../../../message/amqp/value.ts';
 
 /** In the order of their descriptors, 0x70 to 0x78, which is also their order in a message. */
 const SECTIONS = [
@@ -82,7 +82,7 @@ export function isBody({ kind }: Section): boolean {
 
 function sectionAt(bytes: Buffer, position: number): Section | null {
   if (bytes[position] !== CODE.DESCRIBED) return null;
-  try {
+  return unlessMalformed(() => {
     let kind: SectionKind | undefined;
     let valueAt = position + 3;
     if (bytes[position + 1] === CODE.SMALL_ULONG) {
@@ -96,8 +96,5 @@ function sectionAt(bytes: Buffer, position: number): Section | null {
     if (!kind) return null;
     const { code, start, content, end } = extentAt(bytes, valueAt);
     return { kind, code, start, content, end, overstated: false };
-  } catch (error) {
-    if (error instanceof MalformedAmqp) return null;
-    throw error;
-  }
+  });
 }

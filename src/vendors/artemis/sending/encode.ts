@@ -1,5 +1,5 @@
-import { AmqpReader } from '../../../message/amqp/reader.ts';
-import { type AmqpEntry, type AmqpValue, CODE, MalformedAmqp } from '../../../message/amqp/value.ts';
+import { readValue } from '../../../message/amqp/reader.ts';
+import { type AmqpEntry, type AmqpValue, CODE, unlessMalformed } from '../../../message/amqp/value.ts';
 import { sized, writeValue } from '../../../message/amqp/writer.ts';
 import { misspelt, valueOfHeader } from '../../../message/header-values.ts';
 import type { Envelope, Header, IdType, Message } from '../../../model/message.ts';
@@ -58,14 +58,7 @@ function bodyOf({ envelope, body }: Message): Buffer {
 }
 
 function isOneValue(bytes: Buffer): boolean {
-  try {
-    const reader = new AmqpReader(bytes, 0);
-    reader.read();
-    return reader.position === bytes.length;
-  } catch (error) {
-    if (error instanceof MalformedAmqp) return false;
-    throw error;
-  }
+  return unlessMalformed(() => readValue(bytes)) !== null;
 }
 
 export function obstacleTo({ envelope, body }: Message): string | null {
