@@ -5,23 +5,18 @@ const LONGEST_WAIT_MS = 30 * 60_000;
 
 /** Keeps refused credentials from being sent again and again, which would lock the account and flood the broker's log. */
 export class LoginGate {
-  readonly #now: () => number;
   #refusal: { failure: Failure; until: number; waitMs: number } | null = null;
-
-  constructor(now: () => number = Date.now) {
-    this.#now = now;
-  }
 
   /** Throws the last refusal until it is time for another try. */
   pass(): void {
-    if (this.#refusal && this.#now() < this.#refusal.until) throw this.#refusal.failure;
+    if (this.#refusal && Date.now() < this.#refusal.until) throw this.#refusal.failure;
   }
 
   refused(message: string): Failure {
     // Requests that were already on their way count as one try.
-    if (this.#refusal && this.#now() < this.#refusal.until) return this.#refusal.failure;
+    if (this.#refusal && Date.now() < this.#refusal.until) return this.#refusal.failure;
     const waitMs = this.#refusal ? Math.min(this.#refusal.waitMs * 4, LONGEST_WAIT_MS) : FIRST_WAIT_MS;
-    const until = this.#now() + waitMs;
+    const until = Date.now() + waitMs;
     const next = `Tapline will not try them again before ${new Date(until).toISOString()}, or its own restart.`;
     this.#refusal = { failure: new Failure('BROKER_UNAUTHORIZED', `${message} ${next}`), until, waitMs };
     return this.#refusal.failure;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import fc from 'fast-check';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { LoginGate } from '../../src/port/login-gate.ts';
 import { JolokiaClient } from '../../src/vendors/artemis/jolokia/client.ts';
 import { ANY_BROKER, MBeans, quote } from '../../src/vendors/artemis/jolokia/mbeans.ts';
@@ -161,7 +161,9 @@ describe('a management endpoint that misbehaves', () => {
 
 test('refused credentials are tried again ever more rarely, until they work', () => {
   let now = 0;
-  const gate = new LoginGate(() => now);
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const gate = new LoginGate();
   for (const waitMs of [30_000, 120_000, 480_000, 1_800_000, 1_800_000]) {
     gate.refused('No.');
     now += waitMs - 1;

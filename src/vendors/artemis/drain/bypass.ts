@@ -1,4 +1,4 @@
-import type { Loss } from './counts.ts';
+import type { Loss } from '../../../port/losses.ts';
 import type { Reading } from './reading.ts';
 
 /**

@@ -24,12 +24,6 @@ export interface Checkpoint {
   mark: { at: number; added: number } | null;
 }
 
-export interface AccountContext extends DrainFacts {
-  tapCreatedAt: number;
-  hasJoinedLate?: boolean;
-  gapSpacingMs: number;
-}
-
 export interface Accounted {
   checkpoint: Checkpoint;
   gaps: Gap[];
@@ -47,7 +41,7 @@ function advance(
   return hasPassed ? { completeThrough: mark.at, mark: now } : { completeThrough: from, mark };
 }
 
-export function accountFor(previous: Checkpoint | null, reading: Reading, context: AccountContext): Accounted {
+export function accountFor(previous: Checkpoint | null, reading: Reading, context: DrainFacts): Accounted {
   const { continuity, loss, hasNewCounters } = followContinuity(previous?.continuity ?? null, reading, context);
   const kept = previous && !hasNewCounters ? previous.counts : freshCounts(previous?.counts ?? null, reading);
   const before = loss?.reason === 'BROKER_RESTART' ? { ...kept, skipped: 0 } : kept;

@@ -1,4 +1,5 @@
-import type { Loss } from './counts.ts';
+import { INSTALL_MS, type Loss, REPORT_ABSENCE_AFTER_MS, uncounted } from '../../../port/losses.ts';
+import type { DrainFacts } from './counts.ts';
 import type { Reading } from './reading.ts';
 
 /** What shows, at the next reading, whether the tap has been in place all along. */
@@ -16,22 +17,7 @@ export interface Continuity {
   absence: { since: number; isReported: boolean } | null;
 }
 
-interface Context {
-  tapCreatedAt: number;
-  isRetiring: boolean;
-  /** Other nodes had the tap before this one did. */
-  hasJoinedLate?: boolean;
-}
-
-/** A repair takes less, and gives one gap. An absence that lasts is reported now, and again when it ends. */
-const REPORT_ABSENCE_AFTER_MS = 15_000;
-/** An install reaches its first reading sooner than this, unless something went wrong. */
-const INSTALL_MS = 60_000;
 const CLOCK_SLACK_MS = 1000;
-
-export function uncounted(reason: Loss['reason'], detail: string): Loss {
-  return { reason, missed: null, accuracy: 'UNKNOWN', detail };
-}
 
 const RESTARTED = uncounted(
   'BROKER_RESTART',
@@ -42,7 +28,7 @@ const ABSENT = uncounted(
   'For part of this time the tap was not on this node: not yet installed, removed, changed by hand, starved by an exclusive divert, keeping only last values, or being rebuilt by a reload.',
 );
 
-function startsLate(reading: Reading, { tapCreatedAt, hasJoinedLate }: Context): Loss | null {
+function startsLate(reading: Reading, { tapCreatedAt, hasJoinedLate }: DrainFacts): Loss | null {
   const ageMs = reading.startedAt - tapCreatedAt;
   if (reading.uptimeMs + CLOCK_SLACK_MS < ageMs) return RESTARTED;
   return hasJoinedLate || ageMs > INSTALL_MS ? ABSENT : null;
@@ -75,7 +61,7 @@ export function hasRestarted(previous: Continuity, reading: Reading): boolean {
 export function followContinuity(
   previous: Continuity | null,
   reading: Reading,
-  context: Context,
+  context: DrainFacts,
 ): { continuity: Continuity; loss: Loss | null; hasNewCounters: boolean } {
   const { node, identity, queueId, uptimeMs, endedAt: readAt, bindingIds, filters } = reading;
   const seen = { node, identity, queueId, uptimeMs, readAt, readTookMs: readAt - reading.startedAt };

@@ -1,7 +1,5 @@
-import type { Gap } from '../../../model/log.ts';
+import { type Loss, uncounted } from '../../../port/losses.ts';
 import type { Reading } from './reading.ts';
-
-export type Loss = Omit<Gap, 'from' | 'to'>;
 
 const RISING = ['added', 'acknowledged', 'expired', 'killed'] as const;
 
@@ -36,6 +34,11 @@ export interface DrainFacts {
   isRetiring: boolean;
   /** No copy has arrived or been killed since the last reading. */
   isQuiet: boolean;
+  tapCreatedAt: number;
+  /** Other nodes had the tap before this one did. */
+  hasJoinedLate: boolean;
+  /** How long the gap of a loss that goes on may grow before it is reported. */
+  gapSpacingMs: number;
 }
 
 /** A doubt that traffic keeps open for this long is reported as a possible loss. */
@@ -44,12 +47,10 @@ const LONGEST_DOUBT_AT_REMOVAL_MS = 5000;
 /** Every rollback looks like a drop, so these gaps are merged. */
 const DROP_GAP_SPACING_MS = 60_000;
 
-const COUNTERS_RESET: Loss = {
-  reason: 'OVERFLOW',
-  missed: null,
-  accuracy: 'UNKNOWN',
-  detail: "Someone reset the counters of the tap's queue, so whether it let copies go cannot be told.",
-};
+const COUNTERS_RESET = uncounted(
+  'OVERFLOW',
+  "Someone reset the counters of the tap's queue, so whether it let copies go cannot be told.",
+);
 
 /** For a new queue or a restarted broker. A gap covers the time before, so only a first install counts drops from 0. */
 export function freshCounts(previous: Counts | null, reading: Reading): Counts {

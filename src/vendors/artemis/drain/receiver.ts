@@ -1,12 +1,9 @@
 import { type Copy, Inbox, type Taken } from '../../../port/inbox.ts';
-import { decodeCopy } from '../copy/copy.ts';
+import { type CopyOptions, decodeCopy } from '../copy/copy.ts';
 import { BUDGET_BYTES, CreditWindow, MAX_CREDIT } from './credit.ts';
 import type { Link, RawCopy } from './link.ts';
 
-interface Options {
-  tapPrefix: string;
-  maxBodyBytes: number;
-}
+type Options = Omit<CopyOptions, 'totalSize'>;
 
 interface Delivered extends Copy {
   id: string | null;

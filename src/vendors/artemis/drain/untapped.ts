@@ -1,5 +1,6 @@
 import type { Gap } from '../../../model/log.ts';
-import { uncounted } from './continuity.ts';
+import { uncounted } from '../../../port/losses.ts';
+import type { DrainFacts } from './counts.ts';
 import type { Reading } from './reading.ts';
 
 /** Set while the cluster has a member that the tap is not on. */
@@ -7,12 +8,6 @@ export interface Untapped {
   /** Gaps cover its time up to here. */
   reportedThrough: number;
   cause: string;
-}
-
-interface Context {
-  isRetiring: boolean;
-  /** How long one gap may grow before it is reported. */
-  gapSpacingMs: number;
 }
 
 /**
@@ -23,7 +18,7 @@ export function followUntapped(
   previous: Untapped | null,
   reading: Reading,
   completeThrough: number,
-  context: Context,
+  context: DrainFacts,
 ): { untapped: Untapped | null; gaps: Gap[] } {
   const now = context.isRetiring ? '' : reading.untapped.join(' ');
   const cause = now || previous?.cause;

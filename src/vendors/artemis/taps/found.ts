@@ -8,45 +8,32 @@ import { BUFFER_STAGE, DIVERT_STAGE } from './recipe.ts';
 
 // What the broker has, put in the recipe's terms so that the two can be compared.
 
-export interface QueueRow {
+/** The keys of a queue's spec, and the attributes of its MBean that hold them. */
+const QUEUE_SPEC = {
+  address: 'Address',
+  routingType: 'RoutingType',
+  durable: 'Durable',
+  lastValue: 'LastValue',
+  lastValueKey: 'LastValueKey',
+  filter: 'Filter',
+  ringSize: 'RingSize',
+  maxConsumers: 'MaxConsumers',
+  purgeOnNoConsumers: 'PurgeOnNoConsumers',
+  exclusive: 'Exclusive',
+  groupBuckets: 'GroupBuckets',
+  groupRebalance: 'GroupRebalance',
+  enabled: 'Enabled',
+  paused: 'Paused',
+} as const;
+
+export interface QueueRow extends Record<(typeof QUEUE_SPEC)[keyof typeof QUEUE_SPEC], unknown> {
   Name: string;
   Address: string;
-  RoutingType: string;
-  Durable: boolean;
-  LastValue: boolean;
-  LastValueKey: string | null;
-  Filter: string | null;
-  RingSize: number;
-  MaxConsumers: number;
-  PurgeOnNoConsumers: boolean;
-  Exclusive: boolean;
-  GroupBuckets: number;
-  GroupRebalance: boolean;
-  Enabled: boolean;
-  Paused: boolean;
   ConsumerCount: number;
   MessageCount: number;
 }
 
-export const QUEUE_ATTRIBUTES: (keyof QueueRow)[] = [
-  'Name',
-  'Address',
-  'RoutingType',
-  'Durable',
-  'LastValue',
-  'LastValueKey',
-  'Filter',
-  'RingSize',
-  'MaxConsumers',
-  'PurgeOnNoConsumers',
-  'Exclusive',
-  'GroupBuckets',
-  'GroupRebalance',
-  'Enabled',
-  'Paused',
-  'ConsumerCount',
-  'MessageCount',
-];
+export const QUEUE_ATTRIBUTES = ['Name', ...Object.values(QUEUE_SPEC), 'ConsumerCount', 'MessageCount'];
 
 export type RoleRow = { name: string } & Record<string, boolean | string>;
 
@@ -99,22 +86,8 @@ export function foundAddress(name: string): BrokerObject {
 }
 
 export function foundQueue(row: QueueRow): BrokerObject {
-  const spec = {
-    address: row.Address,
-    routingType: row.RoutingType,
-    durable: row.Durable,
-    lastValue: row.LastValue,
-    lastValueKey: row.LastValueKey || null,
-    filter: row.Filter || null,
-    ringSize: row.RingSize,
-    maxConsumers: row.MaxConsumers,
-    purgeOnNoConsumers: row.PurgeOnNoConsumers,
-    exclusive: row.Exclusive,
-    groupBuckets: row.GroupBuckets,
-    groupRebalance: row.GroupRebalance,
-    enabled: row.Enabled,
-    paused: row.Paused,
-  };
+  const values = Object.fromEntries(Object.entries(QUEUE_SPEC).map(([key, attribute]) => [key, row[attribute]]));
+  const spec = { ...values, lastValueKey: row.LastValueKey || null, filter: row.Filter || null };
   return { kind: 'QUEUE', name: row.Name, stage: BUFFER_STAGE, spec, messages: row.MessageCount };
 }
 

@@ -29,10 +29,7 @@ export function installationPrefix(installationId: string): string {
  */
 export function tapNames(installationId: string, tapId: string, nodeId: string): TapNames {
   const prefix = `${installationPrefix(installationId)}${tapId}`;
-  return namesAround(prefix, `${prefix}.${nodeId.replace(/\W/g, '').slice(0, 8)}`);
-}
-
-function namesAround(prefix: string, address: string): TapNames {
+  const address = `${prefix}.${nodeId.replace(/\W/g, '').slice(0, 8)}`;
   const queue = `${address}.q`;
   const counter = counterOf(address);
   return {

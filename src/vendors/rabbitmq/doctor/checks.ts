@@ -72,7 +72,7 @@ async function enter({ management, settings: { username } }: RabbitNode, url: st
 async function tryAmqp({ amqpUrl, settings, dialer }: RabbitNode): Promise<{ amqp: Finding; isRefused: boolean }> {
   const { requestTimeoutMs } = settings;
   try {
-    const login = dialer.once('/', async () => {}).then(() => true);
+    const login = dialer.using('/', async () => true);
     if (!(await within(requestTimeoutMs, login))) {
       throw new Error(`Cannot reach ${amqpUrl}: no answer within ${requestTimeoutMs} ms.`);
     }

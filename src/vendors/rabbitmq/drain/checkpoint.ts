@@ -1,5 +1,6 @@
 import type { Gap } from '../../../model/log.ts';
-import { type Counts, type CountsContext, followCounts, type Loss, newCounts } from './counts.ts';
+import { INSTALL_MS, uncounted } from '../../../port/losses.ts';
+import { type Counts, type CountsContext, type Drop, followCounts, newCounts } from './counts.ts';
 import { type Coverage, type CoverageContext, followCoverage, newCoverage } from './coverage.ts';
 import type { Reading, ServerRun } from './reading.ts';
 
@@ -29,13 +30,11 @@ export interface Checkpoint {
   awaited?: Awaited[];
 }
 
-export interface AccountContext extends Omit<CountsContext, 'loss'>, CoverageContext {
+export interface AccountContext extends Omit<CountsContext, 'drop'>, CoverageContext {
   isOpening: boolean;
   tapCreatedAt: number;
 }
 
-/** An install reaches its first reading sooner than this, unless something went wrong. */
-const INSTALL_MS = 60_000;
 /** The uptime is a statistic, and lags like the rest. */
 const UPTIME_SLACK_MS = 120_000;
 
@@ -77,7 +76,7 @@ function restartDetail(last: Checkpoint, reading: Reading, { isOpening }: Accoun
 }
 
 /** What the witness saw, or else what it can have missed. */
-function lossOf(last: Checkpoint, reading: Reading, { isOpening, isRetiring }: AccountContext): Loss | null {
+function dropOf(last: Checkpoint, reading: Reading, { isOpening, isRetiring }: AccountContext): Drop | null {
   if (reading.dropped) return { reason: reading.dropped };
   if (last.witness && last.witness !== reading.witness && !isRetiring)
     return { reason: 'DROPPED', detail: UNWITNESSED };
@@ -109,14 +108,14 @@ export function accountFor(
   const { birth, endedAt: to } = reading;
   const { tapCreatedAt } = context;
   const gaps: Gap[] = [];
-  const uncounted = (reason: Gap['reason'], from: number, detail: string): number =>
-    gaps.push({ reason, missed: null, accuracy: 'UNKNOWN', from, to, detail });
+  const addGap = (reason: Gap['reason'], from: number, detail: string): number =>
+    gaps.push({ ...uncounted(reason, detail), from, to });
 
   const since = previous ? completeThrough(previous) : tapCreatedAt;
   let last = previous;
   if (last?.birth !== birth) {
     const isLate = previous !== null || to - tapCreatedAt > INSTALL_MS;
-    if (isLate) uncounted('TAP_ABSENT', Math.min(since, ...(previous?.awaited ?? []).map(({ from }) => from)), ABSENT);
+    if (isLate) addGap('TAP_ABSENT', Math.min(since, ...(previous?.awaited ?? []).map(({ from }) => from)), ABSENT);
     const counts = newCounts(isLate ? to : since);
     // The gap covers what the last queue held. Should it come back with its node, it is not read again.
     const emptied = previous ? leaving(previous, birth) : [];
@@ -124,17 +123,17 @@ export function accountFor(
     context = { ...context, rebound: [], isOpening: false };
   }
   const restart = restartDetail(last, reading, context);
-  if (restart) uncounted('BROKER_RESTART', Math.min(since, last.life?.through ?? since), restart);
+  if (restart) addGap('BROKER_RESTART', Math.min(since, last.life?.through ?? since), restart);
   // Found any later, the new counter has begun with copies that are already stored.
   if (restart === RESTARTED && context.isOpening) {
     // The counter starts again, and a doubt from before is covered by this gap.
     last = { ...last, life: null, counts: { ...newCounts(to), emptiedThrough: last.counts.emptiedThrough } };
   }
 
-  const counted = followCounts(last.counts, reading, { ...context, loss: lossOf(last, reading, context) });
+  const counted = followCounts(last.counts, reading, { ...context, drop: dropOf(last, reading, context) });
   const covered = followCoverage(last.coverage, reading, context);
   const { awaited, skipped } = followSuccessors(last, reading, context, since);
-  if (skipped.length > 0) uncounted('TAP_ABSENT', Math.min(...skipped.map(({ from }) => from)), SKIPPED);
+  if (skipped.length > 0) addGap('TAP_ABSENT', Math.min(...skipped.map(({ from }) => from)), SKIPPED);
   const emptied = [...last.emptied, ...skipped.map((each) => each.birth)];
   const witness = reading.witness ?? last.witness;
   const next = { ...last, readAt: to, witness, counts: counted.counts, coverage: covered.coverage, awaited, emptied };

@@ -1,4 +1,5 @@
 import type { Gap } from '../../../model/log.ts';
+import { uncounted } from '../../../port/losses.ts';
 import type { DropReason } from '../taps/witness.ts';
 import type { Reading } from './reading.ts';
 
@@ -28,12 +29,12 @@ export interface Counts {
   /** What waited at `at` has left once `received` reaches `through`. */
   backlog: { at: number; through: number } | null;
   /** A gap that waits for its number. */
-  doubt: (Loss & { from: number; raisedAt: number }) | null;
+  doubt: (Drop & { from: number; raisedAt: number }) | null;
   /** The last drop that the witness saw. The statistics can show one in several parts. */
   cause: { reason: DropReason; at: number } | null;
 }
 
-export interface Loss {
+export interface Drop {
   reason: DropReason;
   /** Set if the witness did not see it, so that perhaps nothing was lost. */
   detail?: string;
@@ -42,7 +43,7 @@ export interface Loss {
 export interface CountsContext {
   /** Copies that had come by the reading, and are not in `received`. Negative if later ones already are. */
   unstored: number;
-  loss: Loss | null;
+  drop: Drop | null;
   /** The queue is about to be left, so no doubt can wait. */
   isLeaving: boolean;
 }
@@ -89,7 +90,7 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
   const { startedAt, endedAt: to, published } = reading;
   const received = last.received + context.unstored;
   const accounted = received + reading.ready;
-  const doubt = last.doubt ?? (context.loss && { ...context.loss, from: last.emptiedThrough, raisedAt: to });
+  const doubt = last.doubt ?? (context.drop && { ...context.drop, from: last.emptiedThrough, raisedAt: to });
   const recent =
     last.cause && (to - last.cause.at < 2 * SETTLE_MS || last.balancedAt < last.cause.at) ? last.cause : null;
   const isStill = accounted === last.still.accounted && published === last.published;
@@ -139,6 +140,5 @@ export function followCounts(last: Counts, reading: Reading, context: CountsCont
   const isDue = doubt && (context.isLeaving || (to - doubt.raisedAt >= waitMs && counts.hint === 0));
   if (!isDue) return { counts, gaps: [] };
   const detail = doubt.detail ?? `${CAUSES[doubt.reason]} The broker does not say how many.`;
-  const gap: Gap = { reason: doubt.reason, missed: null, accuracy: 'UNKNOWN', from: doubt.from, to, detail };
-  return { counts: { ...counts, doubt: null }, gaps: [gap] };
+  return { counts: { ...counts, doubt: null }, gaps: [{ ...uncounted(doubt.reason, detail), from: doubt.from, to }] };
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Gap } from '../../../model/log.ts';
+import { REPORT_ABSENCE_AFTER_MS, uncounted } from '../../../port/losses.ts';
 import { describeRoute, type Route } from '../taps/bindings.ts';
 import { coverage, distinctRoutes, listRoutes } from '../taps/routes.ts';
 import type { Reading } from './reading.ts';
@@ -18,9 +19,6 @@ export interface CoverageContext {
   rebound: readonly string[];
   isRetiring: boolean;
 }
-
-/** A repair takes less, and gives one gap. An absence that lasts is reported now, and again when it ends. */
-const REPORT_ABSENCE_AFTER_MS = 15_000;
 
 const UNTRACED =
   "For part of this time the vhost's tracing was off on a node, or could not be checked there, so the firehose may have carried nothing.";
@@ -57,7 +55,7 @@ export function followCoverage(
   const wasUntraced = reading.isUntraced || last.absence?.wasUntraced === true;
   const unbound = `For part of this time the tap had no binding for ${listRoutes(routes)}: production's was found late, or the tap's was deleted.`;
   const detail = [wasUntraced && UNTRACED, routes.length > 0 && unbound].filter(Boolean).join(' ');
-  const gap: Gap = { reason: 'TAP_ABSENT', missed: null, accuracy: 'UNKNOWN', from: last.wholeAt, to, detail };
+  const gap: Gap = { ...uncounted('TAP_ABSENT', detail), from: last.wholeAt, to };
   if (context.isRetiring) return { coverage: newCoverage(reading), gaps: last.absence ? [gap] : [] };
   if (isWhole(reading)) return { coverage: newCoverage(reading), gaps: detail ? [gap] : [] };
   if (!detail) return { coverage: last, gaps: [] };

@@ -1,21 +1,15 @@
 import { Failure } from '../../../model/failure.ts';
-import {
-  BUSY_READING_MS,
-  type CaptureOptions,
-  type Drain,
-  type DrainBatch,
-  type DrainRequest,
-} from '../../../port/drain.ts';
+import { BUSY_READING_MS, type Drain, type DrainBatch, type DrainRequest } from '../../../port/drain.ts';
 import type { Management } from '../management.ts';
-import type { ApplyParts } from '../taps/apply.ts';
+import type { TapParts } from '../taps/apply.ts';
 import { describeRoute } from '../taps/bindings.ts';
-import { type Attachment, attach } from './attachment.ts';
 import { accountFor, type Checkpoint, completeThrough, handedOver, latestCheckpoint } from './checkpoint.ts';
 import { isWhole } from './coverage.ts';
 import { queuesOf, type Reading, type ReadingParts, takeReading } from './reading.ts';
+import { Receiver } from './receiver.ts';
 import { followUnbinds } from './unbinds.ts';
 
-type DrainParts = ApplyParts & CaptureOptions & { urgent: Management };
+type DrainParts = TapParts & { urgent: Management };
 
 const URGENT_READING_MS = 200;
 const BINDING_MS = 15_000;
@@ -23,20 +17,20 @@ const BINDING_MS = 15_000;
 /** Attaches to the tap's oldest queue that has not been emptied. */
 export async function openDrain(parts: DrainParts, request: DrainRequest): Promise<Drain> {
   const [queues, overview] = await Promise.all([
-    queuesOf(parts.management, parts.installationId, request.tap()),
+    queuesOf(parts, request.tap()),
     parts.management.get<{ disable_stats?: boolean }>(['overview'], { columns: 'disable_stats' }),
   ]);
   const [oldest] = queues;
   if (!oldest) throw new Failure('BROKER_UNREACHABLE', "The tap's queue is missing.");
-  const first = await attach(parts, oldest);
-  let attachment: Attachment | undefined;
+  const first = await Receiver.attach(parts, oldest);
+  let receiver: Receiver | undefined;
   try {
     const checkpoint = latestCheckpoint((await request.resume()).checkpoints);
     const queue = queues.find(({ birth }) => !checkpoint?.emptied.includes(birth)) ?? oldest;
-    attachment = queue === oldest ? first : await attach(parts, queue);
-    return new RabbitDrain({ ...parts, hasStatistics: !overview?.disable_stats }, request, attachment, checkpoint);
+    receiver = queue === oldest ? first : await Receiver.attach(parts, queue);
+    return new RabbitDrain({ ...parts, hasStatistics: !overview?.disable_stats }, request, receiver, checkpoint);
   } finally {
-    if (attachment !== first) await first.line.close();
+    if (receiver !== first) await first.line.close();
   }
 }
 
@@ -44,9 +38,9 @@ class RabbitDrain implements Drain<Reading> {
   readonly #parts: DrainParts & ReadingParts;
   readonly #request: DrainRequest;
   readonly #closed = new AbortController();
-  #attachment: Attachment;
+  #receiver: Receiver;
   /** Kept until the handover from it is stored. */
-  #left: Attachment | null = null;
+  #left: Receiver | null = null;
   #checkpoint: Checkpoint | null;
   /** The last reading that was accounted for; null until the first. */
   #last: Reading | null = null;
@@ -57,21 +51,21 @@ class RabbitDrain implements Drain<Reading> {
   constructor(
     parts: DrainParts & ReadingParts,
     request: DrainRequest,
-    attachment: Attachment,
+    receiver: Receiver,
     checkpoint: Checkpoint | null,
   ) {
     this.#parts = parts;
     this.#request = request;
-    this.#attachment = attachment;
+    this.#receiver = receiver;
     this.#checkpoint = checkpoint;
   }
 
-  get inbox(): Attachment['receiver']['inbox'] {
-    return this.#attachment.receiver.inbox;
+  get inbox(): Receiver['inbox'] {
+    return this.#receiver.inbox;
   }
 
   async read(): Promise<Reading> {
-    const reading = await takeReading(this.#parts, this.#request.tap(), this.#attachment);
+    const reading = await takeReading(this.#parts, this.#request.tap(), this.#receiver);
     this.#withAlternate = reading.withAlternate;
     if (reading.withAlternate) this.#followUnbinds();
     return reading;
@@ -89,7 +83,7 @@ class RabbitDrain implements Drain<Reading> {
   /** A new auto-delete queue is bound only now that it has a consumer, and that moment is no second gap. */
   async start(read: () => Promise<Reading>): Promise<DrainBatch> {
     const { dialer, changes } = this.#parts;
-    const { queue } = this.#attachment;
+    const { queue } = this.#receiver;
     const { signal, isRetiring } = this.#request;
     const deadline = Date.now() + (queue.settings.auto_delete ? BINDING_MS : 0);
     for (;;) {
@@ -104,7 +98,7 @@ class RabbitDrain implements Drain<Reading> {
   async account(reading: Reading): Promise<DrainBatch> {
     const { changes } = this.#parts;
     const { inbox } = this;
-    const { witness, queue } = this.#attachment;
+    const { witness, queue } = this.#receiver;
     const tap = this.#request.tap();
     const { name } = queue;
     const successor = reading.ready === 0 && inbox.isEmpty ? reading.successors[0] : undefined;
@@ -123,10 +117,10 @@ class RabbitDrain implements Drain<Reading> {
     this.#checkpoint = checkpoint;
     this.#last = reading;
     if (successor) {
-      const next = await attach(this.#parts, successor);
-      [this.#left, this.#attachment] = [this.#attachment, next];
+      const next = await Receiver.attach(this.#parts, successor);
+      [this.#left, this.#receiver] = [this.#receiver, next];
       changes.forgetBound(successor.name);
-      this.#checkpoint = handedOver(checkpoint, successor.birth, next.receiver.found);
+      this.#checkpoint = handedOver(checkpoint, successor.birth, next.found);
     }
     const batch = this.take();
     const onBroker = reading.successors.reduce((sum, { messages }) => sum + (messages ?? 1), reading.ready);
@@ -153,7 +147,7 @@ class RabbitDrain implements Drain<Reading> {
   }
 
   take(): DrainBatch {
-    const { messages, isFull, acknowledge } = this.#attachment.receiver.take();
+    const { messages, isFull, acknowledge } = this.#receiver.take();
     const last = this.#checkpoint as Checkpoint;
     const redelivered =
       (last.counts.redelivered ?? 0) + messages.filter(({ envelope }) => envelope.possibleDuplicate).length;
@@ -167,7 +161,7 @@ class RabbitDrain implements Drain<Reading> {
 
   async close(): Promise<void> {
     this.#closed.abort();
-    await Promise.all([this.#attachment.line.close(), this.#left?.line.close()]);
+    await Promise.all([this.#receiver.line.close(), this.#left?.line.close()]);
   }
 
   #followUnbinds(): void {
@@ -180,7 +174,7 @@ class RabbitDrain implements Drain<Reading> {
 
   /** The broker deletes an auto-delete queue with its consumer, whatever else is out of order. */
   #giveUp(failure: Failure): void {
-    const { queue, line } = this.#attachment;
+    const { queue, line } = this.#receiver;
     if (!queue.settings.auto_delete || this.inbox.failure) return;
     this.inbox.fail(failure);
     void line.close();

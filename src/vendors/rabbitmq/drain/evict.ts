@@ -2,8 +2,7 @@ import { messageOf } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
 import type { BrokerWrite } from '../../../port/queues.ts';
-import type { Management } from '../management.ts';
-import { remove } from '../taps/apply.ts';
+import { remove, type TapParts } from '../taps/apply.ts';
 import { rabbitSource } from '../taps/spec.ts';
 import { queuesOf } from './reading.ts';
 
@@ -20,13 +19,10 @@ export function isOccupied(error: unknown): boolean {
 }
 
 /** Each drain has a connection of its own, so closing that touches no other tap. */
-export async function evictGateway(
-  { management, installationId }: { management: Management; installationId: string },
-  tap: Tap,
-  write: BrokerWrite,
-): Promise<boolean> {
+export async function evictGateway(parts: TapParts, tap: Tap, write: BrokerWrite): Promise<boolean> {
+  const { management } = parts;
   let hasEvicted = false;
-  for (const { name } of await queuesOf(management, installationId, tap)) {
+  for (const { name } of await queuesOf(parts, tap)) {
     const queue = await management.get<QueueDetails>(['queues', rabbitSource(tap.spec).vhost, name]);
     // The statistics lag, so they may list a consumer that has left beside the present one.
     for (const connection of queue?.consumer_details?.map((each) => each.channel_details?.connection_name) ?? []) {

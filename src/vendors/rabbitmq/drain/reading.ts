@@ -2,6 +2,7 @@ import { Failure } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
 import type { Exchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
+import type { TapParts } from '../taps/apply.ts';
 import type { Route } from '../taps/bindings.ts';
 import { BIRTH_ARGUMENT, listTapQueues, type TapQueue, tapPrefix } from '../taps/queues.ts';
 import { distinctRoutes, routesFor } from '../taps/routes.ts';
@@ -9,8 +10,7 @@ import { alternateOf, readSource } from '../taps/source.ts';
 import { rabbitSource } from '../taps/spec.ts';
 import { tracingHazards } from '../taps/tracing.ts';
 import { type WitnessReading, witnessBindings } from '../taps/witness.ts';
-import type { Attachment } from './attachment.ts';
-import type { Level } from './receiver.ts';
+import type { Level, Receiver } from './receiver.ts';
 
 /** One run of the server that holds the queue. */
 export interface ServerRun {
@@ -58,15 +58,10 @@ interface QueueDetails {
   message_stats?: { publish?: number; get?: number; get_no_ack?: number };
 }
 
-export interface ReadingParts {
-  management: Management;
-  peers: readonly Management[];
-  installationId: string;
-  hasStatistics: boolean;
-}
+export type ReadingParts = TapParts & { hasStatistics: boolean };
 
 /** Its queues of copies that can be read. */
-export async function queuesOf(management: Management, installationId: string, tap: Tap): Promise<TapQueue[]> {
+export async function queuesOf({ management, installationId }: TapParts, tap: Tap): Promise<TapQueue[]> {
   const queues = await listTapQueues(management, installationId, rabbitSource(tap.spec).vhost);
   return queues.filter(({ tapId, isDown, isWitness }) => tapId === tap.id && !isDown && !isWitness);
 }
@@ -85,16 +80,16 @@ export async function lifeOf(management: Management, node: string | undefined): 
 }
 
 /** The level is read after the lagging counter, so that it accounts for all that has seen; and the witness after both. */
-export async function takeReading(parts: ReadingParts, tap: Tap, attachment: Attachment): Promise<Reading> {
+export async function takeReading(parts: ReadingParts, tap: Tap, receiver: Receiver): Promise<Reading> {
   const { management, installationId, hasStatistics } = parts;
-  const { queue, receiver, witness } = attachment;
+  const { queue, witness } = receiver;
   const startedAt = Date.now();
   const source = rabbitSource(tap.spec);
   const [details, view, ofTracing, witnesses] = await Promise.all([
     management.get<QueueDetails>(['queues', queue.vhost, queue.name]),
     readSource(management, source),
     tracingHazards(parts, source),
-    witnessBindings(parts, queue.vhost, tap.id),
+    witnessBindings({ ...parts, vhost: queue.vhost, tapId: tap.id }),
   ]);
   if (!details || `${details.arguments?.[BIRTH_ARGUMENT] ?? queue.name}` !== queue.birth)
     throw new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted.");
@@ -102,12 +97,12 @@ export async function takeReading(parts: ReadingParts, tap: Tap, attachment: Att
   const isFed = ours.some(({ destination }) => destination === queue.name);
   const [life, queues, alternate] = await Promise.all([
     hasStatistics ? lifeOf(management, details.node) : ('hidden' as const),
-    isFed ? [] : queuesOf(management, installationId, tap),
+    isFed ? [] : queuesOf(parts, tap),
     alternateOf(management, source.vhost, view.exchange),
   ]);
   const successors = queues.filter(({ number }) => number > queue.number);
   for (const { name, settings } of successors) if (settings.auto_delete) await witness.renew(name);
-  const level = await receiver.level(queue);
+  const level = await receiver.level();
   const witnessed = await witness.look(witnesses.at(-1));
 
   const { message_stats: stats, arguments: own, effective_policy_definition: policy } = details;

@@ -2,15 +2,19 @@ import type { ConsumeMessage } from 'amqplib';
 import { Failure } from '../../../model/failure.ts';
 import type { DrainBatch } from '../../../port/drain.ts';
 import { type Copy, Inbox } from '../../../port/inbox.ts';
+import type { TapParts } from '../taps/apply.ts';
 import { messageFrom } from '../taps/copy.ts';
 import type { Line } from '../taps/dialer.ts';
 import { headersIn, keepHeaderFrames } from '../taps/headers.ts';
 import type { TapQueue } from '../taps/queues.ts';
+import { Witness } from '../taps/witness.ts';
 
 /** The broker limits deliveries by count alone. Bodies are cut as they come, so the count bounds the bytes. */
 const MAX_HELD_BYTES = 256 * 1024 * 1024;
 export const MAX_PREFETCH = 1000;
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
+/** An auto-delete queue is to go with a gateway that is frozen or cut off, too. */
+const AUTO_DELETE_HEARTBEAT_SECONDS = 2;
 
 /** What the queue's own process says, which does not lag. */
 export interface Level {
@@ -24,39 +28,50 @@ export interface Level {
   wasSaturated: boolean;
 }
 
-/** The only consumer of one tap queue. It fills the inbox. */
+/** The only consumer of one tap queue, on a connection of its own. It fills the inbox. */
 export class Receiver {
   readonly inbox = new Inbox<Copy & { tag: number }>();
   /** How many copies were waiting when it began to consume. */
   found = 0;
+  readonly queue: TapQueue;
+  readonly line: Line;
+  readonly witness: Witness;
 
-  readonly #line: Line;
   readonly #maxBodyBytes: number;
   readonly #prefetch: number;
   readonly #frames: WeakMap<object, Buffer>;
   #acknowledged = 0;
   #wasSaturated = false;
 
-  constructor(line: Line, maxBodyBytes: number) {
-    this.#line = line;
+  constructor(queue: TapQueue, line: Line, maxBodyBytes: number) {
+    this.queue = queue;
+    this.line = line;
+    this.witness = new Witness(line);
     this.#maxBodyBytes = maxBodyBytes;
     this.#prefetch = Math.max(1, Math.min(MAX_PREFETCH, Math.floor(MAX_HELD_BYTES / maxBodyBytes)));
     this.#frames = keepHeaderFrames(line.model);
     void line.ended.then((failure) => this.inbox.fail(failure));
   }
 
-  async consume({ name }: TapQueue): Promise<void> {
-    const { channel } = this.#line;
-    await channel.prefetch(this.#prefetch);
-    this.found = (await channel.checkQueue(name)).messageCount;
-    await channel.consume(name, (delivery) => this.#receive(delivery), { exclusive: true });
+  static async attach({ dialer, maxBodyBytes }: TapParts, queue: TapQueue): Promise<Receiver> {
+    const line = await dialer.open(queue.vhost, queue.settings.auto_delete ? AUTO_DELETE_HEARTBEAT_SECONDS : undefined);
+    try {
+      const receiver = new Receiver(queue, line, maxBodyBytes);
+      await line.channel.prefetch(receiver.#prefetch);
+      receiver.found = (await line.channel.checkQueue(queue.name)).messageCount;
+      await line.channel.consume(queue.name, (delivery) => receiver.#receive(delivery), { exclusive: true });
+      return receiver;
+    } catch (error) {
+      await line.close();
+      throw dialer.failureOf(error);
+    }
   }
 
-  async level({ name }: TapQueue): Promise<Level> {
+  async level(): Promise<Level> {
     const before = this.inbox.arrived;
-    const { messageCount: ready } = await this.#line.channel.checkQueue(name);
+    const { messageCount: ready } = await this.line.channel.checkQueue(this.queue.name);
     // The answer can overtake deliveries that left the queue before it; a second one cannot.
-    await this.#line.channel.checkQueue(name);
+    await this.line.channel.checkQueue(this.queue.name);
     const wasSaturated = this.#wasSaturated;
     this.#wasSaturated = false;
     return { ready, twice: this.inbox.arrived - before, arrived: this.inbox.arrived, wasSaturated };
@@ -70,7 +85,7 @@ export class Receiver {
       this.#acknowledged += copies.length;
       if (deliveryTag === undefined) return;
       try {
-        this.#line.channel.ack({ fields: { deliveryTag } } as ConsumeMessage, true);
+        this.line.channel.ack({ fields: { deliveryTag } } as ConsumeMessage, true);
       } catch {
         // The channel has closed, which `ended` reports. These copies come again, flagged.
       }

@@ -2,10 +2,10 @@ import { Failure } from '../../../model/failure.ts';
 import { repeat } from '../../../model/part.ts';
 import { within } from '../../../model/waiting.ts';
 import type { Step } from '../../../port/broker.ts';
-import type { CaptureOptions, DrainRequest } from '../../../port/drain.ts';
+import type { DrainRequest } from '../../../port/drain.ts';
 import { describeStep } from '../../../port/steps.ts';
 import type { Exchange } from '../exchange.ts';
-import { type ApplyParts, applyTapStep } from '../taps/apply.ts';
+import { applyTapStep, type TapParts } from '../taps/apply.ts';
 import { foundBindings } from '../taps/objects.ts';
 import { tapPrefix } from '../taps/queues.ts';
 import { coverage, routesFor } from '../taps/routes.ts';
@@ -27,7 +27,7 @@ export interface UnbindWatch {
 
 /** The removals of the tap's bindings that take what production's do not, unless that was asked for. */
 async function staleBindings(
-  { management, installationId }: ApplyParts & CaptureOptions,
+  { management, installationId }: TapParts,
   request: DrainRequest,
   exchange: Exchange,
 ): Promise<Step[]> {
@@ -46,11 +46,7 @@ async function staleBindings(
  * What only a tap takes never reaches the alternate exchange, and the broker announces no unbind. So this asks often,
  * and waits neither for a reconcile pass nor for a commit. It ends with the signal, and never rejects.
  */
-export async function followUnbinds(
-  parts: ApplyParts & CaptureOptions,
-  request: DrainRequest,
-  watch: UnbindWatch,
-): Promise<void> {
+export async function followUnbinds(parts: TapParts, request: DrainRequest, watch: UnbindWatch): Promise<void> {
   const unbind = async (steps: readonly Step[]): Promise<boolean> => {
     await Promise.all(steps.map((step) => request.write(describeStep(step), () => applyTapStep(parts, step))));
     return true;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Failure } from '../../../model/failure.ts';
 import { pause } from '../../../model/waiting.ts';
 import type { BrokerObject, Step } from '../../../port/broker.ts';
+import type { CaptureOptions } from '../../../port/drain.ts';
 import { type Call, type Management, refusalOf, whyNotAddressable } from '../management.ts';
 import { describeRoute } from './bindings.ts';
 import type { Dialer } from './dialer.ts';
@@ -12,7 +13,8 @@ import type { RecentChanges } from './recent-changes.ts';
 const CONSUMER_MS = 5000;
 const CONSUMER_POLL_MS = 25;
 
-export interface ApplyParts {
+/** What a tap needs of one node. */
+export interface TapParts extends CaptureOptions {
   management: Management;
   /** Those of the other configured nodes. */
   peers: readonly Management[];
@@ -27,7 +29,7 @@ export async function remove(management: Management, target: Omit<Call, 'method'
   if (reply.status >= 300 && reply.status !== 404) throw refusalOf(call, reply);
 }
 
-async function applyToQueue({ management, changes }: ApplyParts, { action, object }: Step): Promise<void> {
+async function applyToQueue({ management, changes }: TapParts, { action, object }: Step): Promise<void> {
   const { vhost, durable, auto_delete = false, ...rest } = object.spec;
   const path = ['queues', vhost as string, object.name];
   if (action === 'remove') {
@@ -44,7 +46,7 @@ async function applyToQueue({ management, changes }: ApplyParts, { action, objec
   await management.call({ method: 'PUT', path, body });
 }
 
-async function applyToExchange({ management }: ApplyParts, { action, object }: Step): Promise<void> {
+async function applyToExchange({ management }: TapParts, { action, object }: Step): Promise<void> {
   const { vhost, ...settings } = object.spec;
   const path = ['exchanges', vhost as string, object.name];
   if (action === 'remove') await remove(management, { path });
@@ -53,7 +55,7 @@ async function applyToExchange({ management }: ApplyParts, { action, object }: S
 
 /** An auto-delete queue goes with the gateway only if that reads it, or the one before it. Asking puts off its expiry. */
 function requireConsumer(dialer: Dialer, vhost: string, queues: readonly string[]): Promise<void> {
-  return dialer.once(vhost, async (channel) => {
+  return dialer.using(vhost, async ({ channel }) => {
     for (const deadline = Date.now() + CONSUMER_MS; Date.now() < deadline; await pause(CONSUMER_POLL_MS)) {
       const states = await Promise.all(queues.map((queue) => channel.checkQueue(queue)));
       if (states.some(({ consumerCount }) => consumerCount > 0)) return;
@@ -64,7 +66,7 @@ function requireConsumer(dialer: Dialer, vhost: string, queues: readonly string[
   });
 }
 
-async function bind({ management, dialer, changes }: ApplyParts, object: BrokerObject): Promise<void> {
+async function bind({ management, dialer, changes }: TapParts, object: BrokerObject): Promise<void> {
   const { vhost, exchange, queue, ...route } = object.spec as unknown as BindingSpec;
   const post = (body: string): Promise<unknown> =>
     management.call({ method: 'POST', path: ['bindings', vhost, 'e', exchange, 'q', queue], body });
@@ -85,7 +87,7 @@ async function bind({ management, dialer, changes }: ApplyParts, object: BrokerO
   }
 }
 
-async function unbind(parts: ApplyParts, object: BrokerObject): Promise<void> {
+async function unbind(parts: TapParts, object: BrokerObject): Promise<void> {
   const { management, dialer } = parts;
   const { vhost, exchange, queue, lostQueue } = object.spec as unknown as BindingSpec;
   if (lostQueue) {
@@ -96,13 +98,13 @@ async function unbind(parts: ApplyParts, object: BrokerObject): Promise<void> {
   }
   for (const key of object.payload ?? []) {
     // No URL can name the keys `.` and `..`.
-    if (whyNotAddressable(key)) await dialer.once(vhost, (channel) => channel.unbindQueue(queue, exchange, key));
+    if (whyNotAddressable(key)) await dialer.using(vhost, ({ channel }) => channel.unbindQueue(queue, exchange, key));
     else await remove(management, { path: ['bindings', vhost, 'e', exchange, 'q', queue, key] });
   }
 }
 
 /** Nothing is ever updated: an object that differs has another name. */
-export function applyTapStep(parts: ApplyParts, step: Step): Promise<void> {
+export function applyTapStep(parts: TapParts, step: Step): Promise<void> {
   if (step.object.kind === 'QUEUE') return applyToQueue(parts, step);
   if (step.object.kind === 'EXCHANGE') return applyToExchange(parts, step);
   return step.action === 'remove' ? unbind(parts, step.object) : bind(parts, step.object);

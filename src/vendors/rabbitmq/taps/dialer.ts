@@ -63,10 +63,6 @@ export class Dialer {
     }
   }
 
-  async once(vhost: string, work: (channel: Channel) => Promise<unknown>): Promise<void> {
-    await this.using(vhost, ({ channel }) => work(channel));
-  }
-
   async using<Result>(vhost: string, work: (line: Line) => Promise<Result>): Promise<Result> {
     const line = await this.open(vhost);
     try {

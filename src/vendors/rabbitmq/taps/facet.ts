@@ -8,7 +8,7 @@ import type { Capability } from '../../../port/health.ts';
 import { openDrain } from '../drain/drain.ts';
 import { evictGateway, isOccupied } from '../drain/evict.ts';
 import type { RabbitNode } from '../node.ts';
-import { type ApplyParts, applyTapStep } from './apply.ts';
+import { applyTapStep, type TapParts } from './apply.ts';
 import { VhostRefusal } from './dialer.ts';
 import { validateTap } from './hazards.ts';
 import { observeTaps } from './observe.ts';
@@ -26,7 +26,7 @@ export interface RabbitTaps extends TapFacet {
 }
 
 /** Rights differ by vhost, so they are left to each install's preflight. */
-async function capabilitiesOf({ management, dialer }: ApplyParts): Promise<Capability[]> {
+async function capabilitiesOf({ management, dialer }: TapParts): Promise<Capability[]> {
   const attempt = async (name: Capability['name'], work: () => Promise<unknown>): Promise<Capability> => {
     try {
       await work();
@@ -40,14 +40,14 @@ async function capabilitiesOf({ management, dialer }: ApplyParts): Promise<Capab
     attempt('TAPS', async () => {
       if (!(await vhosts)?.length) throw new Error("Tapline's broker user has no permission in any vhost.");
     }),
-    attempt('CAPTURE', async () => dialer.once((await vhosts)?.[0]?.name ?? '/', async () => {})),
+    attempt('CAPTURE', async () => dialer.using((await vhosts)?.[0]?.name ?? '/', async () => {})),
   ]);
 }
 
 export function rabbitTaps(named: (node: string) => RabbitNode, options: CaptureOptions): RabbitTaps {
   const changes = new RecentChanges();
 
-  function on(name: string): ApplyParts & CaptureOptions {
+  function on(name: string): TapParts {
     const { management, dialer, settings } = named(name);
     const peers = settings.nodes.flatMap((node) => (node.name === name ? [] : named(node.name).management));
     return { ...options, management, peers, dialer, changes };

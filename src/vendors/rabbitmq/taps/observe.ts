@@ -3,8 +3,7 @@ import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard, unaccepted } from '../../../model/hazard.ts';
 import { placedObjects, type Tap } from '../../../model/resource.ts';
 import type { BrokerObject, Observation, Observed, Unmatched } from '../../../port/broker.ts';
-import type { CaptureOptions } from '../../../port/drain.ts';
-import type { ApplyParts } from './apply.ts';
+import type { TapParts } from './apply.ts';
 import { type Route, tapBindingName } from './bindings.ts';
 import { sourceHazards, validateTap } from './hazards.ts';
 import { bindingObject, foundBindings, foundQueue, queueObject } from './objects.ts';
@@ -16,8 +15,6 @@ import { clusterHazards, locateQueues } from './stranded.ts';
 import { tracingHazards } from './tracing.ts';
 import { witnessBindings } from './witness.ts';
 import { foundExchange, witnessObjects } from './witness-objects.ts';
-
-type ObserveParts = ApplyParts & CaptureOptions;
 
 /** The tap's queues that bindings lead to, or that the last pass saw. */
 function knownQueues(installationId: string, tap: Tap, destinations: readonly string[]): string[] {
@@ -33,14 +30,14 @@ const outgoing = (object: BrokerObject): BrokerObject => ({ ...object, isOutgoin
  * goes once the drain has emptied it. The plan removes before it creates, so what must stay for now is still wanted.
  * A queue whose node is down is replaced too, but unbound first, since its bindings get publishers nacked.
  */
-async function observedOf(parts: ObserveParts, tap: Tap, listed: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
+async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
   const { management, installationId, changes } = parts;
   const source = rabbitSource(tap.spec);
   const place = { ...parts, vhost: source.vhost, tapId: tap.id };
   const [view, ofTracing, witnesses] = await Promise.all([
     readSource(management, source),
     tracingHazards(parts, source),
-    witnessBindings(parts, source.vhost, tap.id),
+    witnessBindings(place),
   ]);
   const known = knownQueues(installationId, tap, [
     ...view.taps.map(({ destination }) => destination),
@@ -128,7 +125,7 @@ async function observedOf(parts: ObserveParts, tap: Tap, listed: TapQueue[], ofC
   };
 }
 
-async function observeTap(parts: ObserveParts, tap: Tap, queues: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
+async function observeTap(parts: TapParts, tap: Tap, queues: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
   const untouched = { wanted: queues.map(queueObject), found: queues.map((queue) => foundQueue(queue)) };
   if (!tap.spec.source.rabbitmq) return { ...untouched, hazards: validateTap(tap.spec) };
   try {
@@ -145,7 +142,7 @@ async function observeTap(parts: ObserveParts, tap: Tap, queues: TapQueue[], ofC
 }
 
 /** Consumer counts lag, so the broker itself is asked to spare a queue in use. Its bindings go with it. */
-function unmatchedOf(parts: ObserveParts, queues: readonly TapQueue[]): Unmatched {
+function unmatchedOf(parts: TapParts, queues: readonly TapQueue[]): Unmatched {
   const { tapId, vhost } = queues[0] as TapQueue;
   // They are removed from the last, so a queue in use keeps its witness.
   const ordered = queues.toSorted((a, b) => Number(b.isWitness) - Number(a.isWitness));
@@ -159,7 +156,7 @@ function unmatchedOf(parts: ObserveParts, queues: readonly TapQueue[]): Unmatche
   };
 }
 
-export async function observeTaps(parts: ObserveParts, taps: readonly Tap[]): Promise<Observation> {
+export async function observeTaps(parts: TapParts, taps: readonly Tap[]): Promise<Observation> {
   const [queues, ofCluster] = await Promise.all([
     listTapQueues(parts.management, parts.installationId),
     taps.length > 0 ? clusterHazards(parts.management) : [],

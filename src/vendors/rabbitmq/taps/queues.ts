@@ -25,6 +25,14 @@ export interface TapQueue {
   isDown: boolean;
 }
 
+/** Where one tap's objects are. */
+export interface TapPlace {
+  management: Management;
+  installationId: string;
+  vhost: string;
+  tapId: string;
+}
+
 interface QueueRow {
   vhost: string;
   name: string;
@@ -111,12 +119,7 @@ export async function listTapQueues(
 }
 
 /** The queue, if it exists and is one of this installation's. */
-export async function readTapQueue(
-  management: Management,
-  installationId: string,
-  vhost: string,
-  name: string,
-): Promise<TapQueue[]> {
+export async function readTapQueue({ management, installationId, vhost }: TapPlace, name: string): Promise<TapQueue[]> {
   const row = await management.get<QueueRow>(['queues', vhost, name]);
   return row ? tapQueueOf(`${RESERVED_PREFIX}${installationId}.`, row) : [];
 }

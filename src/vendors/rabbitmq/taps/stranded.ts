@@ -1,18 +1,12 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { Management } from '../management.ts';
-import { listTapQueues, readTapQueue, type TapQueue } from './queues.ts';
+import { listTapQueues, readTapQueue, type TapPlace, type TapQueue } from './queues.ts';
 
 /*
  * A classic queue lives on one node. While that is down the queue is stranded: it takes nothing and cannot be read or
  * deleted. 3.10 lists it as down and hides its bindings. 4.2 keeps them and nacks every publisher that they match, and
  * after a crash leaves the queue out of lists, though it can still be asked for by name.
  */
-
-interface Lookup {
-  management: Management;
-  installationId: string;
-  vhost: string;
-}
 
 export interface LocatedQueues {
   /** Oldest first. */
@@ -23,12 +17,13 @@ export interface LocatedQueues {
 
 /** Adds to a tap's listed queues those that are only known by name. */
 export async function locateQueues(
-  { management, installationId, vhost }: Lookup,
+  place: TapPlace,
   listed: readonly TapQueue[],
   knownNames: readonly string[],
 ): Promise<LocatedQueues> {
+  const { management, installationId, vhost } = place;
   const unlisted = [...new Set(knownNames)].filter((name) => !listed.some((queue) => queue.name === name));
-  const found = await Promise.all(unlisted.map((name) => readTapQueue(management, installationId, vhost, name)));
+  const found = await Promise.all(unlisted.map((name) => readTapQueue(place, name)));
   // Their counts are statistics, and may be old.
   const hidden = found.flat().map((queue) => ({ ...queue, messages: null }));
   const queues = [...listed, ...hidden].sort((a, b) => a.number - b.number);

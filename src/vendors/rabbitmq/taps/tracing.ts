@@ -1,6 +1,7 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { within } from '../../../model/waiting.ts';
 import type { Management } from '../management.ts';
+import type { TapParts } from './apply.ts';
 import type { RabbitSource } from './spec.ts';
 
 const FIREHOSE = 'amq.rabbitmq.trace';
@@ -25,7 +26,7 @@ async function vhostOn(node: Management, vhost: string): Promise<VhostRow | unde
 
 /** Empty unless the source is the firehose, and that is or may be off on some node. A silent peer is passed over. */
 export async function tracingHazards(
-  { management, peers }: { management: Management; peers: readonly Management[] },
+  { management, peers }: TapParts,
   { vhost, exchange }: RabbitSource,
 ): Promise<Hazard[]> {
   if (exchange !== FIREHOSE) return [];

@@ -1,33 +1,25 @@
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import { readExchange } from '../exchange.ts';
-import type { Management } from '../management.ts';
 import { foundQueue, queueObject } from './objects.ts';
-import { dropsExchange, voidName, witnessName, witnessSettings } from './queues.ts';
+import { dropsExchange, type TapPlace, voidName, witnessName, witnessSettings } from './queues.ts';
 import type { LocatedQueues } from './stranded.ts';
 import type { WitnessBinding } from './witness.ts';
 
-export interface WitnessPlace {
-  management: Management;
-  installationId: string;
-  vhost: string;
-  tapId: string;
-}
-
 /** It goes with its last binding, so with the witness when that expires. */
-function exchangeObject({ installationId, vhost, tapId }: WitnessPlace): BrokerObject {
+function exchangeObject({ installationId, vhost, tapId }: TapPlace): BrokerObject {
   const settings = { type: 'fanout', durable: true, auto_delete: true, internal: true };
   const spec = { vhost, ...settings, arguments: { 'alternate-exchange': voidName(installationId, tapId) } };
   return { kind: 'EXCHANGE', name: dropsExchange(installationId, tapId), stage: 0, spec };
 }
 
-export async function foundExchange(place: WitnessPlace): Promise<BrokerObject[]> {
+export async function foundExchange(place: TapPlace): Promise<BrokerObject[]> {
   const object = exchangeObject(place);
   return (await readExchange(place.management, place.vhost, object.name)) ? [object] : [];
 }
 
 /** A witness whose node is down is replaced, and deleted when that node returns. */
 export async function witnessObjects(
-  place: WitnessPlace,
+  place: TapPlace,
   { queues, stranded }: LocatedQueues,
   bindings: readonly WitnessBinding[],
 ): Promise<Pick<Observed, 'wanted' | 'found'>> {

@@ -1,8 +1,7 @@
 import type { Channel, GetMessage } from 'amqplib';
 import type { BindingRow } from '../binding-row.ts';
-import type { Management } from '../management.ts';
 import type { Line } from './dialer.ts';
-import { dropsExchange, tapPrefix } from './queues.ts';
+import { dropsExchange, type TapPlace, tapPrefix } from './queues.ts';
 
 /*
  * The broker counts no drops, but it can dead-letter them. A tap's queues do so to an exchange of the tap's own, and
@@ -29,11 +28,8 @@ const REASONS: Record<string, DropReason> = { maxlen: 'OVERFLOW', expired: 'EXPI
 const NOT_FOUND = 404;
 
 /** The newest witness last. */
-export async function witnessBindings(
-  { management, installationId }: { management: Management; installationId: string },
-  vhost: string,
-  tapId: string,
-): Promise<WitnessBinding[]> {
+export async function witnessBindings(place: TapPlace): Promise<WitnessBinding[]> {
+  const { management, installationId, vhost, tapId } = place;
   const path = ['exchanges', vhost, dropsExchange(installationId, tapId), 'bindings', 'source'];
   return ((await management.get<BindingRow[]>(path)) ?? [])
     .filter(({ destination }) => destination.startsWith(tapPrefix(installationId, tapId)))
