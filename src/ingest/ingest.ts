@@ -34,7 +34,6 @@ export interface IngestParts {
 }
 
 interface TapCapture {
-  holder: string;
   writer: TapWriter;
   consumers: Map<string, Consumer>;
 }
@@ -148,7 +147,6 @@ export class Ingest implements Part {
     const holder = holderOf(id);
     if (!holder) throw givenUp();
     const capture = this.#taps.get(id) ?? {
-      holder,
       writer: new TapWriter(id, holder, writer, (entries) => onAppend(id, entries)),
       consumers: new Map(),
     };
@@ -164,7 +162,14 @@ export class Ingest implements Part {
     if (!facet) throw new Failure('UNSUPPORTED', `Broker ${tap.broker} cannot be tapped.`);
     const capture = this.#captureOf(tap);
     const { broker } = tap;
-    const target = { broker, node, actor: RECONCILER, audit, signal, fence: () => peers.confirm(capture.holder) };
+    const target = {
+      broker,
+      node,
+      actor: RECONCILER,
+      audit,
+      signal,
+      fence: () => peers.confirm(capture.writer.holder),
+    };
     const consumer: Consumer =
       capture.consumers.get(node) ??
       new Consumer(tap, node, {

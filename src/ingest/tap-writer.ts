@@ -6,17 +6,17 @@ import type { LogWriter } from '../store/log/writer.ts';
 
 /** A tap's one writer: its nodes append one at a time, under one claim on the log. */
 export class TapWriter {
+  /** The id under which this gateway has the tap's lease. */
+  readonly holder: string;
   readonly #tapId: string;
-  readonly #holder: string;
   readonly #writer: LogWriter;
   readonly #onAppend: (entries: LogEntry[]) => void;
   readonly #serially = pLimit(1);
   #claim: Claim | null = null;
 
-  /** `holder` is the id under which this gateway has the tap's lease. */
   constructor(tapId: string, holder: string, writer: LogWriter, onAppend: (entries: LogEntry[]) => void) {
     this.#tapId = tapId;
-    this.#holder = holder;
+    this.holder = holder;
     this.#writer = writer;
     this.#onAppend = onAppend;
   }
@@ -28,7 +28,7 @@ export class TapWriter {
   /** Claims anew each time, which also voids a commit of our own whose outcome we never heard. */
   resume(): Promise<Resume> {
     return this.#serially(async () => {
-      const claim = await this.#writer.claim(this.#tapId, this.#holder);
+      const claim = await this.#writer.claim(this.#tapId, this.holder);
       this.#claim = claim;
       const checkpoints = await this.#writer.checkpoints(claim);
       return { checkpoints, storedIds: (scope) => this.#writer.storedIds(claim, scope) };
@@ -37,7 +37,7 @@ export class TapWriter {
 
   append(batch: NewEntries): Promise<void> {
     return this.#serially(async () => {
-      this.#claim ??= await this.#writer.claim(this.#tapId, this.#holder);
+      this.#claim ??= await this.#writer.claim(this.#tapId, this.holder);
       const entries = await this.#writer.append(this.#claim, batch);
       if (entries.length > 0) this.#onAppend(entries);
     });

@@ -3,7 +3,7 @@ import { Failure } from '../model/failure.ts';
 import type { LogEntry, LogExtent, Position } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm, pause, stoppable } from '../model/waiting.ts';
-import { positionOf } from '../store/log/position.ts';
+import { positionOf } from '../store/log/cursor.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
 import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
 import { Tail } from './tail.ts';

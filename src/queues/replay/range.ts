@@ -3,8 +3,7 @@ import { Failure } from '../../model/failure.ts';
 import { invalid, type Maybe } from '../../model/input.ts';
 import type { LogExtent, LoggedGap, LoggedMessage, Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
-import { encodeCursor } from '../../store/log/cursor.ts';
-import { positionOf } from '../../store/log/position.ts';
+import { encodeCursor, positionOf } from '../../store/log/cursor.ts';
 
 export interface LogPage {
   messages: LoggedMessage[];

@@ -63,7 +63,7 @@ const ofLog = () =>
     .notNull()
     .references(() => logs.key, { onDelete: 'cascade' });
 
-/** Where ingest stands on each node, in its adapter's own terms. */
+/** Where ingest stands on each node, in its vendor's own terms. */
 export const checkpoints = tapline.table(
   'checkpoints',
   { log: ofLog(), node: text('node').notNull(), scope: text('scope').notNull(), state: jsonb('state').notNull() },

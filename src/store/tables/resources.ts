@@ -46,7 +46,7 @@ export const unattended = tapline.table(
     /** Tells a queue from an earlier one of its name. */
     key: text('key').notNull(),
     since: instant('since').notNull(),
-    /** In the adapter's own terms, such as counters that show a consumer came and went between two looks. */
+    /** In the vendor's own terms, such as counters that show a consumer came and went between two looks. */
     state: jsonb('state').notNull(),
   },
   (table) => [primaryKey({ columns: [table.broker, table.key] })],

@@ -6,7 +6,7 @@ import { checkName, type Maybe } from '../../model/input.ts';
 import type { Position } from '../../model/log.ts';
 import type { Principal } from '../../model/principal.ts';
 import type { Tap } from '../../model/resource.ts';
-import { positionOf } from '../../store/log/position.ts';
+import { positionOf } from '../../store/log/cursor.ts';
 import type { LogSearch } from '../../store/log/search.ts';
 import { type Subscription, subscriptionId } from '../../store/subscriptions/subscription.ts';
 import type { Batch } from '../batch.ts';

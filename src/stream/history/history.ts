@@ -2,20 +2,12 @@ import { Scope } from '../../access/grant.ts';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Tap } from '../../model/resource.ts';
-import { positionOf } from '../../store/log/position.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
 import { deleted, withRetries } from '../feed.ts';
 import { findById, type IdPage, type IdRequest } from './by-id.ts';
 import { FETCH_LIMITS, SearchLimits } from './limits.ts';
-import { type HistoryPage, Search, type SearchRequest } from './search.ts';
-
-export type { IdField } from '../../store/log/search-ids.ts';
-
-export interface HistoryRequest extends Omit<SearchRequest, 'after' | 'before'> {
-  after: string | null;
-  before: string | null;
-}
+import { type HistoryPage, type HistoryRequest, Search } from './search.ts';
 
 /** Finds what the store holds. */
 export class History {
@@ -33,11 +25,8 @@ export class History {
 
   page(request: HistoryRequest, limits: SearchLimits): Promise<HistoryPage> {
     return limits.serially(async () => {
-      const { tap } = request;
-      const state = await this.#state(tap);
-      const after = request.after === null ? null : positionOf(tap, state, request.after);
-      const before = request.before === null ? null : positionOf(tap, state, request.before);
-      return new Search(this.#store.search, () => this.#state(tap), state, { ...request, after, before }, limits).run();
+      const readState = (): Promise<LogState> => this.#state(request.tap);
+      return new Search(this.#store.search, readState, await readState(), request, limits).run();
     });
   }
 

@@ -1,17 +1,18 @@
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import { isGap, type LoggedGap, type LoggedMessage, type Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
+import { positionOf } from '../../store/log/cursor.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { LogSearch, Mark, Method, Range } from '../../store/log/search.ts';
 import { retentionGap } from '../batch.ts';
 import { Findings, MAX_GAPS } from './findings.ts';
 import { FETCH_LIMITS, type SearchLimits } from './limits.ts';
 
-export interface SearchRequest {
+export interface HistoryRequest {
   tap: Tap;
-  /** Neither includes the entry that it names. */
-  after: Position | null;
-  before: Position | null;
+  /** Cursors. Neither includes the entry that it names. */
+  after: string | null;
+  before: string | null;
   isBackward: boolean;
   size: number;
   /** With `GAPS` no message is wanted, and `size` counts gaps. */
@@ -52,7 +53,7 @@ function reachesTrimmed({ capturedFrom, capturedBefore }: MessageFilter, { trimm
 export class Search {
   readonly #log: LogSearch;
   readonly #readState: () => Promise<LogState>;
-  readonly #request: SearchRequest;
+  readonly #request: HistoryRequest;
   readonly #filter: MessageFilter;
   readonly #limits: SearchLimits;
   readonly #findings: Findings;
@@ -68,10 +69,11 @@ export class Search {
     log: LogSearch,
     readState: () => Promise<LogState>,
     state: LogState,
-    request: SearchRequest,
+    request: HistoryRequest,
     limits: SearchLimits,
   ) {
-    const { filter, size, after } = request;
+    const { tap, filter, size } = request;
+    const after = request.after === null ? null : positionOf(tap, state, request.after);
     this.#log = log;
     this.#readState = readState;
     this.#state = state;
@@ -86,12 +88,12 @@ export class Search {
   }
 
   async run(): Promise<HistoryPage> {
-    const { before, isBackward } = this.#request;
+    const { tap, before: cursor, isBackward } = this.#request;
+    const before = cursor === null ? null : positionOf(tap, this.#state, cursor);
     if (before) await this.#stopBefore(before);
     const [from, to] = [this.#low, this.#high];
     const timedOut = await this.#walk();
-    const { unsearched } = this.#findings;
-    const [messages, gaps] = [this.#findings.messages, this.#findings.gaps];
+    const { messages, gaps, unsearched } = this.#findings;
     if (isBackward) for (const list of [messages, gaps]) list.reverse();
     const [first] = [...messages.slice(0, 1), ...gaps.slice(0, 1)]
       .map(({ position }) => position)

@@ -18,9 +18,9 @@ import {
 } from './routing/security-setting.ts';
 import { validateRouting } from './routing/validate.ts';
 import { settingsDeadlock } from './settings/deadlock.ts';
+import { validateTap } from './taps/hazards.ts';
 import { type Installation, observeTaps } from './taps/observe.ts';
 import { unreadableBuffer } from './taps/readable.ts';
-import { validateTap } from './taps/validate.ts';
 
 function observedOf(node: ArtemisNode, resource: Routing, diverts: Promise<DivertRow[]>): Promise<Observed> {
   if (resource.kind === 'DIVERT') return observeDivert(node, resource, diverts);

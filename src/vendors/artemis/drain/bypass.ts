@@ -20,22 +20,17 @@ const MAX_BEING_ROUTED = 100;
 /** Nor is any there for this long. */
 const ROUTING_MS = 1000;
 
-interface Context {
-  /** The tap was interrupted or its counters began anew, so earlier leads mean nothing. */
-  isBroken: boolean;
-  gapSpacingMs: number;
-}
-
 function lossOf(missed: number): Loss[] {
   const detail =
     "These messages reached the address without passing its diverts: sent straight to one of its queues, moved there, mirrored, or taken by an exclusive divert. The count is the difference of two of the broker's counters.";
   return missed > 0 ? [{ reason: 'SKIPPED', missed, accuracy: 'ESTIMATE', detail }] : [];
 }
 
+/** `isBroken` says that the tap was interrupted or its counters began anew, so that earlier leads mean nothing. */
 export function followBypass(
   last: Bypass | null,
   { sourceLead: lead, startedAt, endedAt }: Reading,
-  context: Context,
+  context: { isBroken: boolean; gapSpacingMs: number },
 ): { bypass: Bypass | null; losses: Loss[] } {
   if (!lead) return { bypass: null, losses: lossOf(last?.unreported ?? 0) };
   const previous = context.isBroken ? null : last;

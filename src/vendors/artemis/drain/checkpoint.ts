@@ -77,7 +77,7 @@ export function withAccepted(checkpoint: Checkpoint, copies: number): Checkpoint
   return { ...checkpoint, counts: { ...checkpoint.counts, accepted: checkpoint.counts.accepted + copies } };
 }
 
-/** After a failover the story goes on from the partner's checkpoint. */
+/** After a failover, accounting goes on from the partner's checkpoint. */
 export function latestCheckpoint(
   stored: ReadonlyMap<string, unknown>,
   node: string,
