@@ -1,6 +1,6 @@
 import type { LogExtent } from '../../model/log.ts';
 import { placedObjects, type Tap } from '../../model/resource.ts';
-import { type Bounds, type TapSpec } from '../../model/tap.ts';
+import type { Bounds, TapSpec } from '../../model/tap.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { needs } from '../access/rules.ts';

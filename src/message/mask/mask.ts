@@ -1,6 +1,5 @@
 import type { Envelope, Message, WithheldReason } from '../../model/message.ts';
-import type { Mask, TapSpec } from '../../model/tap.ts';
-import { type MaskMatches } from '../../model/tap.ts';
+import type { Mask, MaskMatches, TapSpec } from '../../model/tap.ts';
 import { parsePath } from '../json-path.ts';
 import { maskedBody } from './body.ts';
 import { coveredNames, maskedHeaders } from './headers.ts';

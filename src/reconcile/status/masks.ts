@@ -1,7 +1,7 @@
 import { entriesOf } from '../../message/mask/spec.ts';
 import { hazard } from '../../model/hazard.ts';
 import type { Status, Tap } from '../../model/resource.ts';
-import { type MaskMatches } from '../../model/tap.ts';
+import type { MaskMatches } from '../../model/tap.ts';
 
 /** Adds what the mask has matched on this gateway to the record, and names the entries that have matched nothing. */
 export function withMaskMatches(status: Status, tap: Tap, seen: readonly MaskMatches[]): Status {

@@ -7,7 +7,7 @@ import type { Broker } from '../../../port/broker.ts';
 import type { NodeView } from '../../../port/health.ts';
 import { isArtemis } from '../broker.ts';
 import type { Divert } from '../routing/divert-model.ts';
-import { type OwnedDivert, type Routing } from '../routing/model.ts';
+import type { OwnedDivert, Routing } from '../routing/model.ts';
 import type { Export, Exportable, ExportFormat, ExportTarget, Spelling } from './model.ts';
 import { brokerProperties } from './properties.ts';
 import { brokerXml } from './xml.ts';

@@ -3,7 +3,7 @@ import { builder, describedEnum } from '../../../graphql/builder.ts';
 import { OwnedResource } from '../../../graphql/resources/owned.ts';
 import { DriftPolicy } from '../../../graphql/resources/status.ts';
 import { DIVERT_ROUTING_TYPES, type Transformer } from '../routing/divert-model.ts';
-import { type OwnedAddressSetting, type OwnedDivert, type OwnedSecuritySetting } from '../routing/model.ts';
+import type { OwnedAddressSetting, OwnedDivert, OwnedSecuritySetting } from '../routing/model.ts';
 import { AddressSettings } from './address-settings.ts';
 import { GrantType } from './grant.ts';
 

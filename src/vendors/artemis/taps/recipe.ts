@@ -1,4 +1,4 @@
-import { type TapSpec } from '../../../model/tap.ts';
+import type { TapSpec } from '../../../model/tap.ts';
 import type { BrokerObject } from '../../../port/broker.ts';
 import { checkFilter } from '../filter/filter.ts';
 import { divertPayload, grantsPayload } from '../payloads.ts';

@@ -4,7 +4,7 @@ import { whyNotAddressable } from '../management.ts';
 import type { Route } from './bindings.ts';
 import { coverage, listRoutes, type Routes, TAPPABLE_TYPES } from './routes.ts';
 import type { SourceView } from './source.ts';
-import { type RabbitSource } from './spec.ts';
+import type { RabbitSource } from './spec.ts';
 
 const MAX_NAME_BYTES = 255;
 const MAX_KEYS = 1000;

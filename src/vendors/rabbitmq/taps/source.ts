@@ -5,7 +5,7 @@ import { type Exchange, readExchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
 import type { PolicyRow } from '../routing/policy-matching.ts';
 import type { Route } from './bindings.ts';
-import { type RabbitSource } from './spec.ts';
+import type { RabbitSource } from './spec.ts';
 
 export interface SourceBinding {
   route: Route;
