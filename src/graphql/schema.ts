@@ -20,7 +20,6 @@ import './taps/rates.ts';
 import './backups/changes.ts';
 import './access/audit.ts';
 import './brokers/gateway.ts';
-import './taps/mask.ts';
 import './access/viewer.ts';
 import './brokers/clients.ts';
 import './queues/browse.ts';

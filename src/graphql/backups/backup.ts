@@ -6,8 +6,8 @@ import { oncePerRequest } from '../access/scope.ts';
 import { BrokerKind } from '../brokers/broker.ts';
 import { builder, describedEnum, entityId } from '../builder.ts';
 import type { Context } from '../context.ts';
-import { MAX_OBJECTS, newestFirst, type PageArguments, pageArguments, pageOfList } from '../paging/lists.ts';
-import { connectionOf, type Page } from '../paging/paging.ts';
+import { MAX_OBJECTS, newestFirst, pageArguments, pageOfList } from '../paging/lists.ts';
+import { connectionOf, type Page, type PageArguments } from '../paging/paging.ts';
 
 export const BackupSource = describedEnum('BackupSource', 'How a backup came to be stored.', {
   TAKEN: 'By `createBackup`.',

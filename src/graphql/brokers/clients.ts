@@ -2,7 +2,6 @@ import type { ObjectFieldBuilder } from '@pothos/core';
 import type { Broker } from '../../port/broker.ts';
 import type { ClientKind } from '../../port/clients.ts';
 import type { ClientRow } from '../../queues/listing/clients.ts';
-import { hasName, is, type NameFilter, type Optional } from '../../queues/listing/filters.ts';
 import { builder, entityId, type Types } from '../builder.ts';
 import { listingOf } from '../paging/listing.ts';
 import { QueueInterface, queueOf } from '../queues/queue.ts';
@@ -50,40 +49,22 @@ function attachedFields(t: ObjectFieldBuilder<Types, Attached>) {
       nullable: true,
       description: 'Its connection; null if that is not listed.',
       resolve: following(async ({ connectionKey }: Attached, _args, { clients }) =>
-        connectionKey === null ? null : (await clients.where('connections', 'key', connectionKey)).rows[0],
+        connectionKey === null ? null : (await clients.list('connections', { key: connectionKey })).rows[0],
       ),
     }),
   };
 }
 
-const connectionList = listingOf<
-  ClientRow<'connections'>,
-  NameFilter & Optional<{ user: string; clientId: string; protocol: string }>
->(
-  {
-    kind: 'connections',
-    type: ConnectionType,
-    counters: {},
-    filters: (t) => ({
-      user: t.string({ description: 'Its whole `user`.' }),
-      clientId: t.string({ description: 'Its whole `clientId`.' }),
-      protocol: t.string({ description: 'Its whole `protocol`.' }),
-    }),
-  },
-  (filter, row) =>
-    hasName(filter, row) &&
-    is(filter.user, row.user) &&
-    is(filter.clientId, row.clientId) &&
-    is(filter.protocol, row.protocol),
-);
-export const consumerList = listingOf<ClientRow<'consumers'>, NameFilter>(
-  { kind: 'consumers', type: ConsumerType, counters: CONSUMER_COUNTERS },
-  hasName,
-);
-export const producerList = listingOf<ClientRow<'producers'>, NameFilter>(
-  { kind: 'producers', type: ProducerType, counters: PRODUCER_COUNTERS },
-  hasName,
-);
+const connectionList = listingOf(ConnectionType, {
+  kind: 'connections',
+  filters: (t) => ({
+    user: t.string({ description: 'Its whole `user`.' }),
+    clientId: t.string({ description: 'Its whole `clientId`.' }),
+    protocol: t.string({ description: 'Its whole `protocol`.' }),
+  }),
+});
+export const consumerList = listingOf(ConsumerType, { kind: 'consumers', counters: CONSUMER_COUNTERS });
+export const producerList = listingOf(ProducerType, { kind: 'producers', counters: PRODUCER_COUNTERS });
 
 ConnectionType.implement({
   description: "A client's connection to a broker. What the broker does not tell is null.",
@@ -95,10 +76,10 @@ ConnectionType.implement({
     clientId: t.exposeString('clientId', { nullable: true, description: 'What the client calls itself.' }),
     connectedAt: t.expose('connectedAt', { type: 'DateTime', nullable: true, description: 'When it was opened.' }),
     consumers: consumerList(t, 'Its consumers.', ({ key }, { clients }) =>
-      clients.where('consumers', 'connectionKey', key),
+      clients.list('consumers', { connectionKey: key }),
     ),
     producers: producerList(t, 'Its producers.', ({ key }, { clients }) =>
-      clients.where('producers', 'connectionKey', key),
+      clients.list('producers', { connectionKey: key }),
     ),
   }),
 });

@@ -18,6 +18,9 @@ export interface Live {
   spend(budget: 'returned' | 'searched', amount: number): boolean;
 }
 
+/** One of a broker's objects, or the broker itself. */
+export type OnBroker = { broker: string } | { name: string };
+
 const MAX_SEARCHED = 1_000_000;
 
 const returnedOf = nullingBudget(MAX_RETURNED, `asks for more than ${MAX_RETURNED} objects of brokers`);
@@ -48,7 +51,7 @@ export function oncePerLive<View>(make: (live: Live) => View): (live: Live) => V
 }
 
 /** The resolver of a field that leads to other objects. They count against the request's budget. */
-export function following<Parent extends { broker: string } | { name: string }, Args, Value>(
+export function following<Parent extends OnBroker, Args, Value>(
   follow: (parent: Parent, args: Args, live: Live, context: Context, info: GraphQLResolveInfo) => Promise<Value>,
 ): (parent: Parent, args: Args, context: Context, info: GraphQLResolveInfo) => Promise<Value | null> {
   return async (parent, args, context, info) => {

@@ -12,7 +12,7 @@ import { oncePerRequest } from '../access/scope.ts';
 import { requestBudget } from '../budgets.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
-import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, type Page, page } from '../paging/paging.ts';
+import { connectionOf, forwardArguments, type Page, type PageArguments, page } from '../paging/paging.ts';
 import { TapType } from '../taps/tap.ts';
 import { MessageFilterInputType, MessageFilterType } from './filter.ts';
 import { CaptureBatch, StreamStart } from './stream.ts';
@@ -122,11 +122,7 @@ export const PRINCIPAL = "Whose it is; the caller's unless given. Another's take
 const LISTED = "By name: the caller's own, or for an admin everyone's.";
 
 function listArgs(arg: ArgBuilder<Types>) {
-  return {
-    principal: arg.string({ description: "Only this principal's." }),
-    first: arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.` }),
-    after: arg.string({ description: "The last page's `endCursor`." }),
-  };
+  return { principal: arg.string({ description: "Only this principal's." }), ...forwardArguments(arg) };
 }
 
 /** A subscription links to its tap, and that to its subscriptions: a small query could go round and multiply. */
@@ -139,7 +135,7 @@ const listedOf = requestBudget(
 
 function listed(
   tap: Tap | null,
-  args: { principal?: Maybe<string>; first?: Maybe<number>; after?: Maybe<string> },
+  args: PageArguments & { principal?: Maybe<string> },
   context: Context,
   info: GraphQLResolveInfo,
 ): Promise<Page<Subscription>> {
@@ -149,8 +145,7 @@ function listed(
   budget.spend(LIST_COST);
   const query = visibleTo(principal, tap, args.principal);
   return page({
-    first: args.first,
-    after: args.after,
+    ...args,
     keyOf: backlogs.keyOf,
     async fetch(afterKey, limit) {
       const rows = await backlogs.list(query, afterKey, limit);

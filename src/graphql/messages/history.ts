@@ -2,6 +2,7 @@ import type { ArgBuilder } from '@pothos/core';
 import { requireRole } from '../../access/roles.ts';
 import { filterFrom } from '../../message/filter/filter.ts';
 import { Failure } from '../../model/failure.ts';
+import type { Maybe } from '../../model/input.ts';
 import type { Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
@@ -14,7 +15,9 @@ import { builder, type Types } from '../builder.ts';
 import {
   connectionOf,
   DEFAULT_PAGE_SIZE,
+  forwardArguments,
   MAX_PAGE_SIZE,
+  type PageArguments,
   pageOfNodes,
   pageSize,
   type UncountedPage,
@@ -25,20 +28,18 @@ import { MessageFilterInputType } from './filter.ts';
 import { GapType } from './gap.ts';
 import { CapturedMessage, type TappedMessage } from './message.ts';
 
-interface PagingArguments {
-  first?: number | null | undefined;
-  after?: string | null | undefined;
-  last?: number | null | undefined;
-  before?: string | null | undefined;
+interface PagingArguments extends PageArguments {
+  last?: Maybe<number>;
+  before?: Maybe<string>;
 }
-
-const SIZES = `${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most`;
 
 const limitsOf = oncePerRequest((_key: null) => new SearchLimits());
 
 function pagingArguments(arg: ArgBuilder<Types>) {
   return {
-    first: arg.int({ description: `How many, from the oldest on: ${SIZES}.` }),
+    first: arg.int({
+      description: `How many, from the oldest on: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`,
+    }),
     after: arg.string({ description: 'Only what follows this cursor, which may come from a page or a stream.' }),
     last: arg.int({ description: 'How many, from the newest back. The page is still oldest first.' }),
     before: arg.string({ description: 'Only what precedes the entry with this cursor. Alone, it implies `last`.' }),
@@ -174,8 +175,7 @@ builder.queryField('messagesById', (t) =>
         type: IdKind,
         description: 'Only as this id. Without it either counts, so a request comes with its replies.',
       }),
-      first: t.arg.int({ description: `How many: ${SIZES}.` }),
-      after: t.arg.string({ description: "The last page's `endCursor`." }),
+      ...forwardArguments(t.arg),
     },
     resolve: async (_root, { id, kind, first, after = null }, context, info) => {
       const request = { id, field: kind ?? null, after, size: pageSize(first, 'first') };

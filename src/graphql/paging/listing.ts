@@ -1,11 +1,13 @@
-import type { FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
+import type { FieldRef, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import type { GraphQLResolveInfo } from 'graphql';
+import type { Maybe } from '../../model/input.ts';
 import type { Item, Listing } from '../../port/inventory.ts';
-import { keyIn, type Order, sortedAfter } from '../../queues/listing/order.ts';
-import { following, type Live } from '../brokers/live.ts';
-import { builder, describedEnum, type Types } from '../builder.ts';
+import { type Conditions, type Filter, filtered } from '../../queues/listing/filters.ts';
+import { keyIn, sortedAfter } from '../../queues/listing/order.ts';
+import { following, type Live, type OnBroker } from '../brokers/live.ts';
+import { builder, describedEnum, type InputFields, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
-import { connectionOf, DEFAULT_PAGE_SIZE, type Page, page } from './paging.ts';
+import { connectionOf, DEFAULT_PAGE_SIZE, type Page, type PageArguments, page } from './paging.ts';
 
 /** A broker gives its whole list for each page, so large pages are the cheap ones. */
 const MAX_LISTING_SIZE = 10_000;
@@ -18,45 +20,22 @@ const SortDirection = describedEnum('SortDirection', 'Which way a list is sorted
   DESC: 'The greatest first.',
 });
 
-type ListingPage<Node> = Page<Node> & { unreadNodes: string[] };
-
-interface ListingArgs<Filter> {
-  filter?: Filter | null | undefined;
+interface ListingArguments extends PageArguments {
+  filter?: Maybe<Filter>;
   sortBy: string;
   direction: 'ASC' | 'DESC';
-  first?: number | null | undefined;
-  after?: string | null | undefined;
 }
 
-async function pageOf<One extends Item, Filter>(
-  { rows, unreadNodes }: Listing<One>,
-  order: Order,
-  passes: (filter: Filter, row: One) => boolean,
-  { filter, first, after }: ListingArgs<Filter>,
-  { spend }: Live,
-): Promise<ListingPage<One> | null> {
-  if (!spend('searched', rows.length)) return null;
-  const passing = filter ? rows.filter((row) => passes(filter, row)) : rows;
-  const found = await page<One>({
-    first,
-    after,
-    maxSize: MAX_LISTING_SIZE,
-    keyOf: (row) => keyIn(order, row),
-    fetch: async (afterKey, limit) => sortedAfter(order, passing, afterKey).slice(0, limit),
-    count: async () => passing.length,
-  });
-  return spend('returned', found.edges.length) ? { ...found, unreadNodes } : null;
-}
-
-export interface ListingOptions<Kind extends string> {
-  kind: Kind;
-  type: { name: string };
+export interface ListingOptions<One> {
+  /** Names the list in its cursors. */
+  kind: string;
   /** By name, with their descriptions. */
-  counters: Readonly<Record<string, string>>;
-  filters?(t: InputFieldBuilder<Types, 'InputObject'>): InputFieldMap;
+  counters?: Readonly<Record<string, string>>;
+  filters?(t: InputFields): InputFieldMap;
+  conditions?: Conditions<One>;
 }
 
-export type ListingField<One, Filter> = <Parent extends { broker: string } | { name: string }>(
+export type ListingField<One> = <Parent extends OnBroker>(
   t: ObjectFieldBuilder<Types, Parent>,
   description: string,
   read: (
@@ -64,22 +43,21 @@ export type ListingField<One, Filter> = <Parent extends { broker: string } | { n
     live: Live,
     context: Context,
     info: GraphQLResolveInfo,
-    filter: Filter | null,
+    filter: Filter,
   ) => Promise<Listing<One>>,
 ) => FieldRef<Types, unknown>;
 
 /** Declares the connection, filter and sort of one kind of object. The result makes a field that lists it. */
-export function listingOf<One extends Item, Conditions>(
-  options: ListingOptions<string>,
-  passes: (filter: Conditions, row: One) => boolean,
-): ListingField<One, Conditions> {
-  const { kind, type, counters, filters } = options;
-  const Connection = connectionOf<One, ListingPage<One>>(type as never);
+export function listingOf<One extends Item>(
+  type: PothosSchemaTypes.ObjectRef<Types, One>,
+  { kind, counters = {}, filters, conditions }: ListingOptions<NoInfer<One>>,
+): ListingField<One> {
+  const Connection = connectionOf<One, Page<One> & { unreadNodes: string[] }>(type);
   builder.objectField(Connection, 'unreadNodes', (t) =>
     t.stringList({ description: UNREAD_NODES, resolve: ({ unreadNodes }) => unreadNodes }),
   );
 
-  const Filter = builder.inputRef<object>(`${type.name}Filter`).implement({
+  const FilterType = builder.inputRef<object>(`${type.name}Filter`).implement({
     description: `Narrows a list of \`${type.name}\` items to those that meet every condition given.`,
     fields: (t) => ({
       nameContains: t.string({ description: 'Part of the name. Case counts, and no character is a wildcard.' }),
@@ -94,6 +72,18 @@ export function listingOf<One extends Item, Conditions>(
     ...Object.fromEntries([...counterAt].map(([value, key]) => [value, `\`${key}\`, then the name.`])),
   });
 
+  function pageOf(rows: One[], args: ListingArguments): Promise<Page<One>> {
+    const order = { list: kind, counter: counterAt.get(args.sortBy) ?? null, isDescending: args.direction === 'DESC' };
+    const passing = args.filter ? filtered(rows, args.filter, conditions) : rows;
+    return page<One>({
+      ...args,
+      maxSize: MAX_LISTING_SIZE,
+      keyOf: (row) => keyIn(order, row),
+      fetch: async (afterKey, limit) => sortedAfter(order, passing, afterKey).slice(0, limit),
+      count: async () => passing.length,
+    });
+  }
+
   return (t, description, read) =>
     t.field({
       type: Connection,
@@ -101,21 +91,17 @@ export function listingOf<One extends Item, Conditions>(
       nullable: true,
       description: `${description} Null, with an error, if no active node can be read.`,
       args: {
-        filter: t.arg({ type: Filter, description: 'Only those that meet it.' }),
+        filter: t.arg({ type: FilterType, description: 'Only those that meet it.' }),
         sortBy: t.arg({ type: Sort, required: true, defaultValue: 'NAME', description: 'What to sort by.' }),
         direction: t.arg({ type: SortDirection, required: true, defaultValue: 'ASC', description: 'Which way.' }),
         first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_LISTING_SIZE} at most.` }),
         after: t.arg.string({ description: "The last page's `endCursor`, under the same sort." }),
       },
-      resolve: following(
-        async (parent: Parameters<typeof read>[0], args: ListingArgs<Conditions>, live, context, info) => {
-          const order = {
-            list: kind,
-            counter: counterAt.get(args.sortBy) ?? null,
-            isDescending: args.direction === 'DESC',
-          };
-          return pageOf(await read(parent, live, context, info, args.filter ?? null), order, passes, args, live);
-        },
-      ) as never,
+      resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArguments, live, context, info) => {
+        const { rows, unreadNodes } = await read(parent, live, context, info, args.filter ?? {});
+        if (!live.spend('searched', rows.length)) return null;
+        const found = await pageOf(rows, args);
+        return live.spend('returned', found.edges.length) ? { ...found, unreadNodes } : null;
+      }) as never,
     });
 }

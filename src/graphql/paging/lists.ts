@@ -1,17 +1,11 @@
 import type { ArgBuilder } from '@pothos/core';
 import { Failure } from '../../model/failure.ts';
-import type { Maybe } from '../../model/input.ts';
 import type { Newest } from '../../store/pages.ts';
 import type { Types } from '../builder.ts';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, page } from './paging.ts';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, type PageArguments, page } from './paging.ts';
 
 /** For a document's objects. Each page of a plan costs a reading of the broker, so one may be long. */
 export const MAX_OBJECTS = 10_000;
-
-export interface PageArguments {
-  first?: Maybe<number>;
-  after?: Maybe<string>;
-}
 
 export function pageArguments(t: { arg: ArgBuilder<Types> }, maxSize = MAX_PAGE_SIZE) {
   return {
@@ -27,17 +21,17 @@ export function numberIn(key: string | undefined): number | undefined {
 }
 
 export function newestFirst<Node extends { sequence: number }>(
-  { first, after }: PageArguments,
+  args: PageArguments,
   list: (range: Newest) => Promise<Node[]>,
   count: () => Promise<number>,
 ): Promise<Page<Node>> {
   const fetch = (key: string | undefined, limit: number) => list({ before: numberIn(key), limit });
-  return page({ first, after, keyOf: ({ sequence }) => String(sequence), fetch, count });
+  return page({ ...args, keyOf: ({ sequence }) => String(sequence), fetch, count });
 }
 
 /** A page of a list in memory. `version` names the list, so that no cursor is carried over to one that has changed. */
 export function pageOfList<Item extends object>(
-  { first, after }: PageArguments,
+  args: PageArguments,
   version: string,
   items: readonly Item[],
   isWanted: (item: Item) => boolean = () => true,
@@ -45,8 +39,7 @@ export function pageOfList<Item extends object>(
   const wanted = items.flatMap((item, position) => (isWanted(item) ? [position] : []));
   const prefix = `${version}:`;
   return page({
-    first,
-    after,
+    ...args,
     maxSize: MAX_OBJECTS,
     keyOf: ({ position }) => prefix + position,
     count: async () => wanted.length,

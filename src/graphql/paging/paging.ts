@@ -1,11 +1,26 @@
+import type { ArgBuilder } from '@pothos/core';
 import type { PageInfoShape } from '@pothos/plugin-relay';
 import { cursorCodec } from '../../model/cursor.ts';
 import { Failure } from '../../model/failure.ts';
+import type { Maybe } from '../../model/input.ts';
 import { remember } from '../../model/memo.ts';
 import { builder, type Types } from '../builder.ts';
 
 export const DEFAULT_PAGE_SIZE = 100;
 export const MAX_PAGE_SIZE = 1000;
+export const HOW_MANY = `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`;
+
+export interface PageArguments {
+  first?: Maybe<number>;
+  after?: Maybe<string>;
+}
+
+export function forwardArguments(arg: ArgBuilder<Types>) {
+  return {
+    first: arg.int({ description: HOW_MANY }),
+    after: arg.string({ description: "The last page's `endCursor`." }),
+  };
+}
 
 export interface UncountedPage<Node> {
   edges: { cursor: string; node: Node }[];
@@ -61,7 +76,7 @@ export function pageOfNodes<Node>(
   return { edges, pageInfo: { ...info, startCursor, endCursor } };
 }
 
-export function pageSize(given: number | null | undefined, field: 'first' | 'last', maxSize = MAX_PAGE_SIZE): number {
+export function pageSize(given: Maybe<number>, field: 'first' | 'last', maxSize = MAX_PAGE_SIZE): number {
   const size = given ?? DEFAULT_PAGE_SIZE;
   if (size < 0) throw new Failure('INVALID_INPUT', `\`${field}\` must not be negative.`, { field });
   if (size <= maxSize) return size;
@@ -69,9 +84,7 @@ export function pageSize(given: number | null | undefined, field: 'first' | 'las
   throw new Failure('LIMIT_EXCEEDED', `\`${field}\` may be ${maxSize} at most. Page with \`${cursor}\`.`, { field });
 }
 
-export interface PageRequest<Node> {
-  first: number | null | undefined;
-  after: string | null | undefined;
+interface PageRequest<Node> extends PageArguments {
   maxSize?: number;
   /** The text by which the list is sorted. */
   keyOf(node: Node): string;

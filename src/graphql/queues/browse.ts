@@ -3,20 +3,12 @@ import { needs } from '../access/rules.ts';
 import { walksOf } from '../budgets.ts';
 import { builder } from '../builder.ts';
 import { mutation } from '../mutation.ts';
-import {
-  DEFAULT_PAGE_SIZE,
-  MAX_PAGE_SIZE,
-  pageOfNodes,
-  pageSize,
-  type UncountedPage,
-  uncountedConnectionOf,
-} from '../paging/paging.ts';
+import { HOW_MANY, pageOfNodes, pageSize, type UncountedPage, uncountedConnectionOf } from '../paging/paging.ts';
 import { QUEUE_ARGUMENTS, queueFields } from './changes.ts';
 import { QueuedMessageType } from './queued-message.ts';
 
 type Browsed = BrowsedPage['messages'][number];
 
-const SIZES = `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`;
 const Connection = uncountedConnectionOf<Browsed, UncountedPage<Browsed> & { node: string }>(
   QueuedMessageType,
   'QueuedMessageConnection',
@@ -37,7 +29,7 @@ builder.queryField('browseQueue', (t) =>
       queue: t.arg.string({ required: true, description: QUEUE_ARGUMENTS.queue }),
       node: t.arg.string({ description: QUEUE_ARGUMENTS.node }),
       filter: t.arg.string({ description: QUEUE_ARGUMENTS.filter }),
-      first: t.arg.int({ description: SIZES }),
+      first: t.arg.int({ description: HOW_MANY }),
       after: t.arg.string({ description: "The last page's `endCursor`. It holds while no message before it leaves." }),
     },
     resolve: async (_root, args, context, info) => {
@@ -60,7 +52,7 @@ mutation('peekQueue', {
   argument: 'Which queue.',
   input: {
     description: 'Which queue to look at.',
-    fields: (t) => ({ ...queueFields(t), first: t.int({ description: SIZES }) }),
+    fields: (t) => ({ ...queueFields(t), first: t.int({ description: HOW_MANY }) }),
   },
   run: (input, { queues, principal }) => queues.peek(input, pageSize(input.first, 'first'), principal),
   success: {

@@ -1,13 +1,15 @@
 import type { ArgBuilder } from '@pothos/core';
+import type { Maybe } from '../../model/input.ts';
 import type { Resource } from '../../model/resource.ts';
 import { driftNotice, resourceKind } from '../../port/registry.ts';
+import type { Ownership } from '../../reconcile/owned.ts';
 import type { StatusChange } from '../../reconcile/status/feed.ts';
 import { needs } from '../access/rules.ts';
 import { oncePerRequest } from '../access/scope.ts';
 import { BrokerType } from '../brokers/broker.ts';
 import { builder, entityId, type Types, vendorEnum } from '../builder.ts';
 import { HazardCode } from '../failure.ts';
-import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from '../paging/paging.ts';
+import { connectionOf, forwardArguments, page } from '../paging/paging.ts';
 import { declaredKinds, StatusType } from './status.ts';
 
 export const ResourceKind = vendorEnum<Resource['kind']>('ResourceKind', 'What Tapline can own.', () => ({
@@ -61,6 +63,21 @@ export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').imp
   }),
 });
 
+/** Gives one of a broker's objects the field that leads to its record. */
+export function addOwnership<Row extends { broker: string }>(
+  type: PothosSchemaTypes.ObjectRef<Types, Row>,
+  ownerOf: (row: Row, owners: Ownership) => Maybe<Resource>,
+): void {
+  builder.objectField(type, 'ownership', (t) =>
+    t.field({
+      type: OwnedResource,
+      nullable: true,
+      description: "Tapline's record of it, or of the tap that it is part of; null if there is none.",
+      resolve: async (row, _args, context, info) => ownerOf(row, await ownershipOn(row.broker, context, info)),
+    }),
+  );
+}
+
 const OwnedResourceConnection = connectionOf(OwnedResource);
 
 function filterArgs(arg: ArgBuilder<Types>) {
@@ -78,11 +95,7 @@ builder.queryField('ownedResources', (t) =>
       'All that Tapline has on its brokers, by broker, kind and name. It answers while a broker is down.',
     ),
     type: OwnedResourceConnection,
-    args: {
-      ...filterArgs(t.arg),
-      first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.` }),
-      after: t.arg.string({ description: "The last page's `endCursor`." }),
-    },
+    args: { ...filterArgs(t.arg), ...forwardArguments(t.arg) },
     resolve: (_root, { first, after, ...filter }, { owned }) =>
       page<Resource>({
         first,

@@ -1,7 +1,6 @@
 import { MAX_MASKED } from '../../message/mask/spec.ts';
-import type { Mask, TapSpec } from '../../model/tap.ts';
-import { builder, type Types } from '../builder.ts';
-import './tap.ts';
+import type { Mask } from '../../model/tap.ts';
+import { builder } from '../builder.ts';
 
 export const MaskInput = builder.inputType('MaskInput', {
   description: 'What to keep out of the store. A masked value is stored as `***`.',
@@ -16,7 +15,7 @@ export const MaskInput = builder.inputType('MaskInput', {
   }),
 });
 
-const MaskType = builder.objectRef<Mask>('Mask').implement({
+export const MaskType = builder.objectRef<Mask>('Mask').implement({
   description: 'What a tap keeps out of the store.',
   fields: (t) => ({
     headers: t.exposeStringList('headers', { description: 'Header and property names, in lower case.' }),
@@ -24,12 +23,3 @@ const MaskType = builder.objectRef<Mask>('Mask').implement({
     dropBodies: t.exposeBoolean('dropBodies', { description: 'Whether no bodies are stored.' }),
   }),
 });
-
-builder.objectField('TapSpec' as unknown as PothosSchemaTypes.ObjectRef<Types, TapSpec>, 'mask', (t) =>
-  t.field({
-    type: MaskType,
-    nullable: true,
-    description: 'What is kept out of the store; null if nothing is.',
-    resolve: ({ mask }) => mask,
-  }),
-);

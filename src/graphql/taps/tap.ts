@@ -5,9 +5,10 @@ import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
-import { connectionOf, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, page } from '../paging/paging.ts';
+import { connectionOf, forwardArguments, page } from '../paging/paging.ts';
 import { OwnedResource } from '../resources/owned.ts';
 import { BrokerObjectType } from '../resources/status.ts';
+import { MaskType } from './mask.ts';
 
 const BoundsType = builder.objectRef<Bounds>('Bounds').implement({
   description: 'Limits on held messages. The first to be reached applies.',
@@ -32,6 +33,11 @@ const TapSpecType = builder.objectRef<TapSpec>('TapSpec').implement({
       description: 'What the broker holds while Tapline is slow or away.',
     }),
     retention: t.expose('retention', { type: BoundsType, description: "What Tapline's store holds." }),
+    mask: t.expose('mask', {
+      type: MaskType,
+      nullable: true,
+      description: 'What is kept out of the store; null if nothing is.',
+    }),
     removeAt: t.field({
       type: 'DateTime',
       nullable: true,
@@ -99,16 +105,11 @@ builder.queryFields((t) => ({
   taps: t.field({
     ...needs('viewer', 'Every tap, stopped ones included, by name. It comes from the store alone.'),
     type: TapConnection,
-    args: {
-      broker: t.arg.string({ description: 'Only those on this broker.' }),
-      first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.` }),
-      after: t.arg.string({ description: "The last page's `endCursor`." }),
-    },
-    resolve: (_root, { first, after, ...filter }, { taps }) => {
-      const broker = filter.broker ?? undefined;
+    args: { broker: t.arg.string({ description: 'Only those on this broker.' }), ...forwardArguments(t.arg) },
+    resolve: (_root, args, { taps }) => {
+      const broker = args.broker ?? undefined;
       return page<Tap>({
-        first,
-        after,
+        ...args,
         keyOf: ({ name }) => name,
         fetch: (afterName, limit) => taps.list({ broker, afterName, limit }),
         count: () => taps.count(broker),

@@ -5,7 +5,7 @@ import type { Broker } from '../../port/broker.ts';
 import type { ClientItems, ClientKind } from '../../port/clients.ts';
 import { activeNodes, type Inspection } from '../../port/fleet.ts';
 import type { Listing } from '../../port/inventory.ts';
-import { indexBy } from './index-by.ts';
+import { indexByFields } from './index-by.ts';
 import { askEach, isUnread } from './nodes.ts';
 
 /** `key` and `connectionKey` are unique on the broker, over all its nodes. */
@@ -20,9 +20,7 @@ export class Clients {
   readonly #inspection: Promise<Inspection>;
   readonly #scope: Scope;
   readonly #lists = remember((kind: ClientKind) => this.#read(kind));
-  readonly #indexes = remember((rows: AnyRow[]) =>
-    remember((field: string) => indexBy(rows, (row) => [String(row[field as keyof AnyRow] ?? '')])),
-  );
+  readonly #indexes = remember(indexByFields<AnyRow>);
 
   constructor(broker: Broker, inspection: Promise<Inspection>, scope: Scope) {
     this.#broker = broker;
@@ -30,19 +28,12 @@ export class Clients {
     this.#scope = scope;
   }
 
-  list<Kind extends ClientKind>(kind: Kind): Promise<Listing<ClientRow<Kind>>> {
-    return this.#lists(kind) as Promise<unknown> as Promise<Listing<ClientRow<Kind>>>;
-  }
-
-  /** Those whose field has the value, and that pass the test. */
-  async where<Kind extends ClientKind>(
+  async list<Kind extends ClientKind>(
     kind: Kind,
-    field: keyof ClientRow<Kind> & string,
-    value: string,
-    passes: (row: ClientRow<Kind>) => boolean = () => true,
+    where: Partial<ClientItems[Kind]> = {},
   ): Promise<Listing<ClientRow<Kind>>> {
     const { rows, unreadNodes } = await this.#lists(kind);
-    return { rows: (this.#indexes(rows)(field)(value) as unknown as ClientRow<Kind>[]).filter(passes), unreadNodes };
+    return { rows: this.#indexes(rows)(where) as unknown as ClientRow<Kind>[], unreadNodes };
   }
 
   async #read(kind: ClientKind): Promise<Listing<AnyRow>> {

@@ -1,6 +1,9 @@
 import { builder, describedEnum } from '../../../graphql/builder.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
+import { addOwnership } from '../../../graphql/resources/owned.ts';
+import { ADDRESS_CONDITIONS } from '../inventory/filters.ts';
 import { ADDRESS_COUNTERS, type AddressItem, type Listed, ROUTING_TYPES } from '../inventory/model.ts';
-import { addListedFields, addOwnership, counterFields, inventoryListing } from './listed.ts';
+import { addListedFields, counterFields } from './listed.ts';
 
 export const RoutingType = describedEnum('RoutingType', 'How an address hands messages to its queues.', ROUTING_TYPES);
 
@@ -16,11 +19,11 @@ addListedFields<AddressItem>(AddressType, (t) => ({
   paging: t.exposeBoolean('paging', { description: 'Whether new messages go to page files.' }),
   ...counterFields(t, ADDRESS_COUNTERS),
 }));
-addOwnership(AddressType, 'ADDRESS');
+addOwnership(AddressType, ({ name }, owners) => owners.of({ kind: 'ADDRESS', name }));
 
-export const addressList = inventoryListing({
+export const addressList = listingOf(AddressType, {
   kind: 'addresses',
-  type: AddressType,
+  conditions: ADDRESS_CONDITIONS,
   counters: ADDRESS_COUNTERS,
   filters: (t) => ({
     routingType: t.field({ type: RoutingType, description: 'One that it supports.' }),

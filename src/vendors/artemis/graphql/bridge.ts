@@ -1,6 +1,7 @@
 import { builder } from '../../../graphql/builder.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
 import { BRIDGE_COUNTERS, type BridgeItem, type Listed } from '../inventory/model.ts';
-import { addListedFields, counterFields, inventoryListing } from './listed.ts';
+import { addListedFields, counterFields } from './listed.ts';
 import { TransformerType } from './routing.ts';
 
 export const BridgeType = builder.objectRef<Listed<BridgeItem>>('Bridge').implement({
@@ -39,4 +40,4 @@ addListedFields<BridgeItem>(BridgeType, (t) => ({
   ...counterFields(t, BRIDGE_COUNTERS),
 }));
 
-export const bridgeList = inventoryListing({ kind: 'bridges', type: BridgeType, counters: BRIDGE_COUNTERS });
+export const bridgeList = listingOf(BridgeType, { kind: 'bridges', counters: BRIDGE_COUNTERS });

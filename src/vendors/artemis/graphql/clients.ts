@@ -1,7 +1,5 @@
 import { addClientFields, consumerList, ProducerType, producerList } from '../../../graphql/brokers/clients.ts';
 import { builder } from '../../../graphql/builder.ts';
-import type { Clients } from '../../../queues/listing/clients.ts';
-import { is } from '../../../queues/listing/filters.ts';
 import { AddressType } from './address.ts';
 import { ArtemisBroker } from './broker.ts';
 import { linksOf } from './listed.ts';
@@ -9,24 +7,25 @@ import { ArtemisQueue, queueList } from './queue.ts';
 
 addClientFields(ArtemisBroker);
 
-const producersOf = (clients: Clients, address: string, queue: string | null = null) =>
-  clients.where('producers', 'address', address, (row) => queue === null || is(row.queue, queue));
 const NAMED_ONLY = 'Those that name an address for each message, or reach it by a divert, are not listed.';
 
 builder.objectFields(ArtemisQueue, (t) => ({
-  consumers: consumerList(t, 'Its consumers.', ({ name }, { clients }) => clients.where('consumers', 'queue', name)),
-  producers: producerList(t, `The producers on its address. ${NAMED_ONLY}`, ({ address, name }, { clients }) =>
-    producersOf(clients, address, name),
-  ),
+  consumers: consumerList(t, 'Its consumers.', ({ name }, { clients }) => clients.list('consumers', { queue: name })),
+  producers: producerList(t, `The producers on its address. ${NAMED_ONLY}`, async ({ address, name }, { clients }) => {
+    const found = await clients.list('producers', { address });
+    return { ...found, rows: found.rows.filter(({ queue }) => queue === null || queue === name) };
+  }),
 }));
 
 builder.objectField(AddressType, 'producers', (t) =>
-  producerList(t, `Its producers. ${NAMED_ONLY}`, ({ name }, { clients }) => producersOf(clients, name)),
+  producerList(t, `Its producers. ${NAMED_ONLY}`, ({ name }, { clients }) =>
+    clients.list('producers', { address: name }),
+  ),
 );
 
 builder.objectFields(ProducerType, (t) => ({
   queues: queueList(t, 'The queues of its address; none without `addressName`.', async ({ address, queue }, live) => {
     const found = address === null ? { rows: [], unreadNodes: [] } : await linksOf(live).queuesOf(address);
-    return { ...found, rows: found.rows.filter(({ name }) => is(queue, name)) };
+    return { ...found, rows: found.rows.filter(({ name }) => queue === null || queue === name) };
   }),
 }));

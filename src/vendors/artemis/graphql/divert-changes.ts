@@ -10,9 +10,10 @@ import {
 } from '../../../graphql/resources/changes.ts';
 import type { Declared } from '../../../model/resource.ts';
 import type { Installed } from '../../../reconcile/changes/changes.ts';
+import type { DivertItem, Listed } from '../inventory/model.ts';
 import { divertWish } from '../routing/input.ts';
 import type { OwnedDivert } from '../routing/model.ts';
-import { DivertType, type ListedDivert } from './divert.ts';
+import { DivertType } from './divert.ts';
 import { DivertRoutingType, OwnedDivertType } from './routing.ts';
 
 const TransformerPropertyInput = builder.inputType('TransformerPropertyInput', {
@@ -31,10 +32,12 @@ const TransformerInput = builder.inputType('TransformerInput', {
   }),
 });
 
-function listed({ broker, name, spec, status }: OwnedDivert): ListedDivert {
+function listed({ broker, name, spec, status }: OwnedDivert): Listed<DivertItem> {
   const nodes = status.nodes.filter(({ objects }) => objects.length > 0).map(({ node }) => node);
   const { onDrift: _, ...definition } = spec;
-  return { ...definition, broker, name, nodes };
+  const item = { ...definition, name, retroactive: false, counters: {} };
+  const perNode = nodes.map((node) => ({ node, item }));
+  return { ...item, broker, nodes, perNode, differingNodes: [], unreadNodes: [] };
 }
 
 function withDivert(description: string): Success<Installed<Declared>> {

@@ -1,43 +1,16 @@
-import type { GraphQLResolveInfo } from 'graphql';
-import { liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
-import type { Context } from '../../../graphql/context.ts';
-import type { Broker } from '../../../port/broker.ts';
-import type { Divert } from '../routing/divert-model.ts';
-import { addListedFields, addOwnership, inventoryListing, inventoryOf } from './listed.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
+import { addOwnership } from '../../../graphql/resources/owned.ts';
+import { DIVERT_CONDITIONS } from '../inventory/filters.ts';
+import type { DivertItem, Listed } from '../inventory/model.ts';
+import { addListedFields } from './listed.ts';
 import { DivertRoutingType, TransformerType } from './routing.ts';
 
-type NodeDivert = Divert & {
-  /** The broker made it, for a retroactive address. */
-  retroactive?: boolean;
-};
-
-/** As the first of its nodes has it. */
-export interface ListedDivert extends NodeDivert {
-  broker: string;
-  /** The nodes that have it. */
-  nodes: string[];
-  /** Those of `nodes` that define it otherwise. */
-  differingNodes?: string[];
-  perNode?: { node: string; item: NodeDivert }[];
-  unreadNodes?: string[];
-}
-
-/** Every divert of the active nodes, by name. Rejects if none can be read. */
-export async function divertsOn(
-  broker: Broker,
-  context: Context,
-  info: GraphQLResolveInfo,
-): Promise<{ diverts: ListedDivert[]; unreadNodes: string[] }> {
-  const { rows, unreadNodes } = await inventoryOf(liveOn(broker.name, context, info)).list('diverts');
-  return { diverts: rows.toSorted((one, other) => (one.name < other.name ? -1 : 1)), unreadNodes };
-}
-
 export const DivertType = builder
-  .objectRef<ListedDivert>('Divert')
+  .objectRef<Listed<DivertItem>>('Divert')
   .implement({ description: 'Routes the messages of one address to another.' });
 
-addListedFields<NodeDivert>(DivertType, (t) => ({
+addListedFields<DivertItem>(DivertType, (t) => ({
   address: t.exposeString('address', { description: 'The source. It may have wildcards.' }),
   forwardingAddress: t.exposeString('forwardingAddress', {
     description: 'The target: an address, `address::queue`, or several of them split by commas.',
@@ -54,17 +27,15 @@ addListedFields<NodeDivert>(DivertType, (t) => ({
     nullable: true,
     description: 'What changes each message.',
   }),
-  retroactive: t.boolean({
+  retroactive: t.exposeBoolean('retroactive', {
     description: 'Whether the broker says that it serves a retroactive address.',
-    resolve: ({ retroactive }) => retroactive ?? false,
   }),
 }));
-addOwnership(DivertType, 'DIVERT');
+addOwnership(DivertType, ({ name }, owners) => owners.of({ kind: 'DIVERT', name }));
 
-export const divertList = inventoryListing({
+export const divertList = listingOf(DivertType, {
   kind: 'diverts',
-  type: DivertType,
-  counters: {},
+  conditions: DIVERT_CONDITIONS,
   filters: (t) => ({
     address: t.string({ description: 'The source, as the divert spells it.' }),
     forwardingAddress: t.string({ description: 'The target, or one address of it.' }),

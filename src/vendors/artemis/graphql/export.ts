@@ -11,7 +11,7 @@ import { Exporter } from '../export/exports.ts';
 import type { Export, ExportFormat } from '../export/model.ts';
 import { isRouting, type Routing } from '../routing/model.ts';
 import { ArtemisBroker } from './broker.ts';
-import { DivertType, divertsOn, type ListedDivert } from './divert.ts';
+import { DivertType } from './divert.ts';
 import { inventoryOf } from './listed.ts';
 import { OwnedAddressSettingType, OwnedDivertType, OwnedSecuritySettingType } from './routing.ts';
 
@@ -70,7 +70,7 @@ for (const format of ['xml', 'properties'] as const) {
     isLive: false,
   };
 
-  addFields<ListedDivert>(DivertType, format, fragment, async (divert, context, info) =>
+  addFields(DivertType, format, fragment, async (divert, context, info) =>
     exporter(divert.broker, context).divert(divert, await bridgeNames(divert.broker, context, info)),
   );
 
@@ -85,14 +85,14 @@ for (const format of ['xml', 'properties'] as const) {
     isLive: true,
   };
   addFields<Broker>(ArtemisBroker, format, whole, async (broker, context, info) => {
-    const [{ diverts, unreadNodes }, bridges, { declared }, { nodes }] = await Promise.all([
-      divertsOn(broker, context, info),
+    const [{ rows, unreadNodes }, bridges, { declared }, { nodes }] = await Promise.all([
+      inventoryOf(liveOn(broker.name, context, info)).list('diverts'),
       bridgeNames(broker.name, context, info),
       ownershipOn(broker.name, context, info),
       inspect(broker, context, info),
     ]);
     return exporter(broker.name, context).broker({
-      diverts,
+      diverts: rows.toSorted((one, other) => (one.name < other.name ? -1 : 1)),
       unreadNodes,
       bridgeNames: bridges,
       records: declared.filter(isRouting),

@@ -1,34 +1,16 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, entityId, type Types } from '../../../graphql/builder.ts';
-import { type ListingField, type ListingOptions, listingOf, UNREAD_NODES } from '../../../graphql/paging/listing.ts';
-import { OwnedResource, ownershipOn } from '../../../graphql/resources/owned.ts';
-import type { ObjectKind } from '../../../model/resource.ts';
+import { UNREAD_NODES } from '../../../graphql/paging/listing.ts';
 import type { Item } from '../../../port/inventory.ts';
-import { type Filters, PASSES } from '../inventory/filters.ts';
-import { Inventory, type Row } from '../inventory/inventory.ts';
+import { Inventory } from '../inventory/inventory.ts';
 import { Links } from '../inventory/links.ts';
-import type { ItemKind } from '../inventory/model.ts';
+import type { Listed } from '../inventory/model.ts';
 
 // The fields that diverts, bridges, addresses and queues have in common.
 
 export const inventoryOf = oncePerLive(({ broker, inspection, scope }) => new Inventory(broker, inspection, scope));
 export const linksOf = oncePerLive((live) => new Links(inventoryOf(live)));
-
-export function inventoryListing<Kind extends ItemKind>(
-  options: ListingOptions<Kind>,
-): ListingField<Row<Kind>, Filters[Kind]> {
-  return listingOf<Row<Kind>, Filters[Kind]>(options, PASSES[options.kind]);
-}
-
-interface Placed<One> {
-  broker: string;
-  name: string;
-  nodes: string[];
-  perNode?: { node: string; item: One }[];
-  differingNodes?: string[];
-  unreadNodes?: string[];
-}
 
 export function counterFields<One extends Item>(
   t: Pick<ObjectFieldBuilder<Types, One>, 'field'>,
@@ -43,8 +25,8 @@ export function counterFields<One extends Item>(
 }
 
 /** Gives a type its identity, its own fields, and the same fields again for each node. */
-export function addListedFields<One extends object>(
-  type: PothosSchemaTypes.ObjectRef<Types, One & Placed<One>>,
+export function addListedFields<One extends Item>(
+  type: PothosSchemaTypes.ObjectRef<Types, Listed<One>>,
   ownFields: (t: ObjectFieldBuilder<Types, One>) => FieldMap,
 ): void {
   const OnNode = builder.objectRef<One & { node: string }>(`${type.name}OnNode`).implement({
@@ -64,30 +46,13 @@ export function addListedFields<One extends object>(
     }),
     differingNodes: t.stringList({
       description: 'Those of `nodes` on which more than its counters is not as on the first.',
-      resolve: ({ differingNodes }) => differingNodes ?? [],
+      resolve: ({ differingNodes }) => differingNodes,
     }),
-    unreadNodes: t.stringList({ description: UNREAD_NODES, resolve: ({ unreadNodes }) => unreadNodes ?? [] }),
+    unreadNodes: t.stringList({ description: UNREAD_NODES, resolve: ({ unreadNodes }) => unreadNodes }),
     perNode: t.field({
       type: [OnNode],
       description: 'As each of `nodes` has it.',
-      resolve: (row) =>
-        (row.perNode?.map(({ node, item }) => ({ ...item, node })) ??
-          row.nodes.map((node) => ({ ...row, node }))) as never,
+      resolve: ({ perNode }) => perNode.map(({ node, item }) => ({ ...item, node })) as never,
     }),
   }));
-}
-
-export function addOwnership<Row extends Placed<unknown>>(
-  type: PothosSchemaTypes.ObjectRef<Types, Row>,
-  kind: ObjectKind,
-): void {
-  builder.objectField(type, 'ownership', (t) =>
-    t.field({
-      type: OwnedResource,
-      nullable: true,
-      description: "Tapline's record of it, or of the tap that it is part of; null if there is none.",
-      resolve: async ({ broker, name }, _args, context, info) =>
-        (await ownershipOn(broker, context, info)).of({ kind, name }),
-    }),
-  );
 }

@@ -1,8 +1,10 @@
 import { builder } from '../../../graphql/builder.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
 import { addQueueType, DURABLE, QueueInterface } from '../../../graphql/queues/queue.ts';
+import { addOwnership } from '../../../graphql/resources/owned.ts';
 import { ARTEMIS_QUEUE_COUNTERS, type Listed, type QueueItem } from '../inventory/model.ts';
 import { RoutingType } from './address.ts';
-import { addListedFields, addOwnership, counterFields, inventoryListing, inventoryOf } from './listed.ts';
+import { addListedFields, counterFields, inventoryOf } from './listed.ts';
 
 export const ArtemisQueue = builder
   .objectRef<Listed<QueueItem>>('ArtemisQueue')
@@ -34,12 +36,11 @@ addListedFields<QueueItem>(ArtemisQueue, (t) => ({
   }),
   ...counterFields(t, ARTEMIS_QUEUE_COUNTERS),
 }));
-addOwnership(ArtemisQueue, 'QUEUE');
+addOwnership(ArtemisQueue, ({ name }, owners) => owners.of({ kind: 'QUEUE', name }));
 addQueueType('ARTEMIS', ArtemisQueue, ({ queue }, live) => inventoryOf(live).find('queues', queue));
 
-export const queueList = inventoryListing({
+export const queueList = listingOf(ArtemisQueue, {
   kind: 'queues',
-  type: ArtemisQueue,
   counters: ARTEMIS_QUEUE_COUNTERS,
   filters: (t) => ({
     address: t.string({ description: "Its address's whole name." }),

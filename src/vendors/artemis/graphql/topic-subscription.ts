@@ -3,10 +3,12 @@ import { following, liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../../../graphql/mutation.ts';
+import { listingOf } from '../../../graphql/paging/listing.ts';
+import { SUBSCRIPTION_CONDITIONS } from '../inventory/filters.ts';
 import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../inventory/model.ts';
 import { AddressType } from './address.ts';
 import { ArtemisBroker } from './broker.ts';
-import { addListedFields, counterFields, inventoryListing, inventoryOf } from './listed.ts';
+import { addListedFields, counterFields, inventoryOf } from './listed.ts';
 
 const SIZE =
   "The backlog's size as the broker stores it. A message in two subscriptions counts in both. Null if a node did not tell.";
@@ -57,9 +59,9 @@ addListedFields<TopicSubscriptionItem>(TopicSubscription, (t) => ({
   ...counterFields(t, SUBSCRIPTION_COUNTERS),
 }));
 
-const subscriptionList = inventoryListing({
+const subscriptionList = listingOf(TopicSubscription, {
   kind: 'topicSubscriptions',
-  type: TopicSubscription,
+  conditions: SUBSCRIPTION_CONDITIONS,
   counters: { ...SUBSCRIPTION_COUNTERS, sizeBytes: SIZE, unattendedSince: UNATTENDED_SINCE },
   filters: (t) => ({
     address: t.string({ description: "Its topic's whole name." }),

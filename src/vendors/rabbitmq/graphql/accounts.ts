@@ -1,4 +1,4 @@
-import { nounOf, tableFields } from './shared.ts';
+import { BY_TAG, nounOf, tableFields } from './shared.ts';
 
 // RabbitMQ shows its accounts to administrators only, and so does Tapline.
 
@@ -14,7 +14,7 @@ export const users = nounOf({
     tags: t.exposeStringList('tags', { description: 'Such as `administrator` or `monitoring`.' }),
     ...tableFields(t, 'limits', 'Its limits on connections and channels.'),
   }),
-  filters: (t) => ({ tag: t.string({ description: 'One of its tags.' }) }),
+  ...BY_TAG,
 });
 
 export const permissions = nounOf({

@@ -15,6 +15,6 @@ addQueueType('RABBITMQ', queues.type, ({ vhost, queue: name }, live) =>
 
 builder.objectField(queues.type, 'consumers', (t) =>
   consumerList(t, `Its consumers. ${LAGGING}`, ({ vhost, name }, { clients }) =>
-    clients.where('consumers', 'queue', name, (row) => row.vhost === vhost),
+    clients.list('consumers', { vhost, queue: name }),
   ),
 );

@@ -2,7 +2,7 @@ import { describedEnum } from '../../../graphql/builder.ts';
 import { DURABLE, QueueInterface } from '../../../graphql/queues/queue.ts';
 import { QUEUE_COUNTERS } from '../../../port/inventory.ts';
 import { DESTINATION_TYPES } from '../topology/model.ts';
-import { NAME, nounOf, tableFields } from './shared.ts';
+import { BY_TAG, NAME, nounOf, tableFields } from './shared.ts';
 
 // Vhosts, and what routes and holds messages in them.
 
@@ -28,7 +28,7 @@ export const vhosts = nounOf({
     }),
     tracing: t.exposeBoolean('tracing', { description: 'Whether the firehose is on.' }),
   }),
-  filters: (t) => ({ tag: t.string({ description: 'One of its tags.' }) }),
+  ...BY_TAG,
 });
 
 export const exchanges = nounOf({

@@ -1,10 +1,12 @@
 import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { following } from '../../../graphql/brokers/live.ts';
-import { builder, type Types } from '../../../graphql/builder.ts';
-import { OwnedResource, ownershipOn } from '../../../graphql/resources/owned.ts';
+import { builder } from '../../../graphql/builder.ts';
+import { addOwnership, ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
-import type { ObjectName } from '../../../model/resource.ts';
+import type { Maybe } from '../../../model/input.ts';
+import type { ObjectName, Resource } from '../../../model/resource.ts';
 import { indexBy } from '../../../queues/listing/index-by.ts';
+import type { Ownership } from '../../../reconcile/owned.ts';
 import { bindingName, policyName } from '../routing/model.ts';
 import type { BindingItem } from '../topology/model.ts';
 import { bindings, exchanges, queues } from './objects.ts';
@@ -12,23 +14,10 @@ import { policies } from './parameters.ts';
 
 // The fields between a RabbitMQ broker's objects and Tapline's records.
 
-function addOwnership<Row extends { broker: string; vhost: string }>(
-  type: PothosSchemaTypes.ObjectRef<Types, Row>,
-  nameOf: (row: Row) => ObjectName | null,
-): void {
-  builder.objectField(type, 'ownership', (t) =>
-    t.field({
-      type: OwnedResource,
-      nullable: true,
-      description: "Tapline's record of it, or of the tap that it is part of; null if there is none.",
-      resolve: async (row, _args, context, info) => {
-        const name = nameOf(row);
-        const owner = name && (await ownershipOn(row.broker, context, info)).of(name);
-        // A queue of the same name in another vhost is somebody's copy.
-        return owner?.kind === 'TAP' && owner.spec.source.rabbitmq?.vhost !== row.vhost ? null : owner;
-      },
-    }),
-  );
+function ownerIn(vhost: string, name: ObjectName, owners: Ownership): Maybe<Resource> {
+  const owner = owners.of(name);
+  // A queue of the same name in another vhost is somebody's copy.
+  return owner?.kind === 'TAP' && owner.spec.source.rabbitmq?.vhost !== vhost ? null : owner;
 }
 
 /** A binding to a tap's queue is the tap's. */
@@ -38,11 +27,11 @@ function recordNameOf(binding: BindingItem): ObjectName {
   return { kind: 'EXCHANGE_BINDING', name };
 }
 
-addOwnership(queues.type, ({ name }) => ({ kind: 'QUEUE', name }));
-addOwnership(exchanges.type, ({ name }) => ({ kind: 'EXCHANGE', name }));
-addOwnership(bindings.type, recordNameOf);
-addOwnership(policies.type, ({ vhost, name, isOperator }) =>
-  isOperator ? null : { kind: 'POLICY', name: policyName(vhost, name) },
+addOwnership(queues.type, ({ vhost, name }, owners) => ownerIn(vhost, { kind: 'QUEUE', name }, owners));
+addOwnership(exchanges.type, ({ vhost, name }, owners) => ownerIn(vhost, { kind: 'EXCHANGE', name }, owners));
+addOwnership(bindings.type, (binding, owners) => ownerIn(binding.vhost, recordNameOf(binding), owners));
+addOwnership(policies.type, ({ vhost, name, isOperator }, owners) =>
+  isOperator ? null : owners.of({ kind: 'POLICY', name: policyName(vhost, name) }),
 );
 
 const tapsOn = oncePerRequest(async (broker: string, context, info) =>

@@ -1,26 +1,23 @@
-import type { FieldMap, FieldRef, InputFieldBuilder, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
+import type { FieldMap, FieldRef, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { requireRole } from '../../../access/roles.ts';
 import { needs } from '../../../graphql/access/rules.ts';
-import { following, oncePerLive } from '../../../graphql/brokers/live.ts';
+import { following, type OnBroker, oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, entityId, type Types } from '../../../graphql/builder.ts';
-import { listingOf } from '../../../graphql/paging/listing.ts';
+import { type ListingOptions, listingOf } from '../../../graphql/paging/listing.ts';
 import type { Role } from '../../../model/principal.ts';
-import { passesTopology, type TopologyFilter } from '../topology/filters.ts';
 import type { Table, TopologyKind } from '../topology/model.ts';
 import { Topology, type TopologyRow, type Where } from '../topology/topology.ts';
-
-type Parent = { broker: string } | { name: string };
 
 /** One kind of a RabbitMQ broker's objects, and the makers of the fields that lead to it. A `where` of null finds nothing. */
 export interface Noun<Kind extends TopologyKind> {
   type: PothosSchemaTypes.ObjectRef<Types, TopologyRow<Kind>>;
-  list<From extends Parent>(
+  list<From extends OnBroker>(
     t: ObjectFieldBuilder<Types, From>,
     description: string,
     where?: (from: From) => Where<Kind> | null,
     kind?: Kind,
   ): FieldRef<Types, unknown>;
-  one<From extends Parent>(
+  one<From extends OnBroker>(
     t: ObjectFieldBuilder<Types, From>,
     description: string,
     where: (from: From, args: Record<string, string>) => Where<Kind> | null,
@@ -28,24 +25,27 @@ export interface Noun<Kind extends TopologyKind> {
   ): FieldRef<Types, unknown>;
 }
 
-interface NounOptions<Kind extends TopologyKind> {
+interface NounOptions<Kind extends TopologyKind> extends ListingOptions<TopologyRow<Kind>> {
   kind: Kind;
   name: string;
   description: string;
   /** Where `viewer` is not enough. */
   role?: Role;
   interfaces?: unknown[];
-  counters?: Readonly<Record<string, string>>;
   fields(t: ObjectFieldBuilder<Types, TopologyRow<Kind>>): FieldMap;
-  filters?(t: InputFieldBuilder<Types, 'InputObject'>): InputFieldMap;
 }
 
 export const topologyOf = oncePerLive(({ broker, inspection, scope }) => new Topology(broker, inspection, scope));
 
 export const NAME = 'Its name on the broker.';
 
+export const BY_TAG: Pick<ListingOptions<{ tags: string[] }>, 'filters' | 'conditions'> = {
+  filters: (t) => ({ tag: t.string({ description: 'One of its tags.' }) }),
+  conditions: { tag: ({ tags }, wanted: string) => tags.includes(wanted) },
+};
+
 export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): Noun<Kind> {
-  const { name, role, interfaces = [], counters = {} } = options;
+  const { name, role, interfaces = [] } = options;
   const isInVhost = options.kind !== 'vhosts' && options.kind !== 'users';
   const described = (text: string): string => (role ? needs(role, text).description : text);
 
@@ -62,18 +62,21 @@ export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): N
     ...options.fields(t as never),
   }));
 
-  const filters: NounOptions<Kind>['filters'] = (t) => ({
-    ...(isInVhost && { vhost: t.string({ description: "Its vhost's whole name." }) }),
-    ...options.filters?.(t),
+  const listing = listingOf(type, {
+    ...options,
+    kind: name,
+    filters: (t) => ({
+      ...(isInVhost && { vhost: t.string({ description: "Its vhost's whole name." }) }),
+      ...options.filters?.(t),
+    }),
   });
-  const listing = listingOf<TopologyRow<Kind>, TopologyFilter>({ kind: name, type, counters, filters }, passesTopology);
 
   return {
     type,
     list: (t, description, where, kind = options.kind) =>
       listing(t, described(description), async (from, live, { principal }, _info, filter) => {
         if (role) requireRole(principal, role);
-        const narrowed = typeof filter?.vhost === 'string' ? { vhost: filter.vhost } : {};
+        const narrowed = typeof filter.vhost === 'string' ? { vhost: filter.vhost } : {};
         const wanted = where ? where(from) : (narrowed as Where<Kind>);
         return wanted ? topologyOf(live).listing(kind, wanted) : { rows: [], unreadNodes: [] };
       }),

@@ -1,11 +1,11 @@
-import { Scope } from '../../../access/grant.ts';
+import type { Scope } from '../../../access/grant.ts';
 import { Failure } from '../../../model/failure.ts';
 import { remember } from '../../../model/memo.ts';
 import { type Place, whole } from '../../../model/place.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../../port/fleet.ts';
 import type { Item, Listing } from '../../../port/inventory.ts';
-import { indexBy } from '../../../queues/listing/index-by.ts';
+import { indexByFields } from '../../../queues/listing/index-by.ts';
 import { quoted } from '../../../queues/listing/nodes.ts';
 import { isRabbit } from '../broker.ts';
 import type { BindingItem, TopologyFacet, TopologyItems, TopologyKind } from './model.ts';
@@ -16,10 +16,8 @@ export type TopologyRow<Kind extends TopologyKind> = TopologyItems[Kind] & Item 
 /** The values that fields must have. */
 export type Where<Kind extends TopologyKind> = Partial<Record<keyof TopologyItems[Kind], string>>;
 
-type Rows = Record<string, unknown>[];
-
 /** The broker lists these in one piece only. */
-const UNSCOPED: readonly TopologyKind[] = ['vhosts', 'users', 'permissions', 'topicPermissions'];
+const NOT_BY_VHOST: readonly TopologyKind[] = ['vhosts', 'users', 'permissions', 'topicPermissions'];
 
 /** The switch is exhaustive, so a new kind does not compile until it has a place. */
 function placeInTopology(broker: string, kind: TopologyKind, item: TopologyItems[TopologyKind]): Place {
@@ -53,16 +51,12 @@ export class Topology {
   readonly #inspection: Promise<Inspection>;
   readonly #scope: Scope;
   readonly #lists = remember((kind: TopologyKind) => remember((vhost: string | null) => this.#read(kind, vhost)));
-  readonly #firstScopes = new Map<TopologyKind, string | null>();
+  readonly #firstVhosts = new Map<TopologyKind, string | null>();
   readonly #seesEveryVhost = remember(async (_: null) => this.#facet.seesEveryVhost(await this.#node()));
   readonly #unreadVhosts = remember(async (_: null) => this.#facet.unreadVhosts(await this.#node()));
-  readonly #indexes = remember((rows: Rows) =>
-    remember((fields: string) =>
-      indexBy(rows, (row) => [JSON.stringify(fields.split(',').map((field) => row[field]))]),
-    ),
-  );
+  readonly #indexes = remember(indexByFields<object>);
 
-  constructor(broker: Broker, inspection: Promise<Inspection>, scope = Scope.EVERYTHING) {
+  constructor(broker: Broker, inspection: Promise<Inspection>, scope: Scope) {
     this.#scope = scope;
     this.#broker = broker;
     this.#inspection = inspection;
@@ -72,10 +66,8 @@ export class Topology {
     const { vhost = null } = where as { vhost?: string };
     // The broker is not asked, since its refusal would tell that the vhost exists.
     if (vhost !== null && !this.#scope.covers({ broker: this.#broker.name, vhost, names: [] })) return [];
-    const all = await this.#lists(kind)(await this.#scopeFor(kind, vhost));
-    const fields = Object.keys(where).join(',');
-    const rows = fields ? this.#indexes(all)(fields)(JSON.stringify(Object.values(where))) : all;
-    return rows as unknown as TopologyRow<Kind>[];
+    const all = await this.#lists(kind)(await this.#vhostToRead(kind, vhost));
+    return this.#indexes(all)(where) as TopologyRow<Kind>[];
   }
 
   /** As `list`, with the node counted as unread if a vhost may be missing. */
@@ -101,7 +93,7 @@ export class Topology {
   async #spansEveryVhost(kind: TopologyKind): Promise<boolean> {
     try {
       // A user who is told the other vhosts' names also gets the lists that come in one piece whole.
-      return (await this.unreadVhosts()).length === 0 || UNSCOPED.includes(kind);
+      return (await this.unreadVhosts()).length === 0 || NOT_BY_VHOST.includes(kind);
     } catch (error) {
       // Even the vhosts' names are hidden, or could not be read.
       if (error instanceof Failure) return false;
@@ -109,15 +101,15 @@ export class Topology {
     }
   }
 
-  async #scopeFor(kind: TopologyKind, vhost: string | null): Promise<string | null> {
-    if (UNSCOPED.includes(kind)) return null;
-    if (!this.#firstScopes.has(kind)) this.#firstScopes.set(kind, vhost);
-    if (vhost === null || vhost === this.#firstScopes.get(kind)) return vhost;
+  async #vhostToRead(kind: TopologyKind, vhost: string | null): Promise<string | null> {
+    if (NOT_BY_VHOST.includes(kind)) return null;
+    if (!this.#firstVhosts.has(kind)) this.#firstVhosts.set(kind, vhost);
+    if (vhost === null || vhost === this.#firstVhosts.get(kind)) return vhost;
     // In the whole list, a vhost that Tapline's user may not see would pass for an empty one.
     return (await this.#seesEveryVhost(null)) ? null : vhost;
   }
 
-  async #read(kind: TopologyKind, vhost: string | null): Promise<Rows> {
+  async #read(kind: TopologyKind, vhost: string | null): Promise<object[]> {
     const node = await this.#node();
     const items = await this.#facet.list(node, kind, vhost);
     const broker = this.#broker.name;
