@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Failure } from '../../src/model/failure.ts';
-import { artemisComparison } from '../../src/vendors/artemis/comparison/facet.ts';
+import { whyNotInFile } from '../../src/vendors/artemis/comparison/facet.ts';
 import { readBrokerFile } from '../../src/vendors/artemis/comparison/file.ts';
 import { divertXml, settingXml } from './support.ts';
 
@@ -142,7 +142,6 @@ describe('a file', () => {
 });
 
 describe('as evidence for a release, a file', () => {
-  const { whyNotInFile } = artemisComparison(() => expect.unreachable());
   const setting = { kind: 'ADDRESS_SETTING', name: 'a', spec: { values: { maxSizeBytes: '10485760' } } };
   const size = (value) => `<max-size-bytes>${value}</max-size-bytes>`;
 
