@@ -2,10 +2,10 @@ import { messageOf } from '../model/failure.ts';
 import type { Hazard, HazardCode } from '../model/hazard.ts';
 import { counted } from '../model/plural.ts';
 import { destinationOf, sha256Of, writePrivately } from './backup-file.ts';
-import { GatewayClient } from './client.ts';
+import { GatewayClient, gatewayCommand } from './client.ts';
 import { CommandError, inFlags, print, printJson } from './terminal.ts';
 
-export interface BackupOptions {
+interface BackupOptions {
   url: string;
   broker: string;
   vhost?: string;
@@ -44,7 +44,7 @@ async function save(gateway: GatewayClient, { id, sha256 }: BackupRow, destinati
   }
 }
 
-export async function runBackup({ url, broker, vhost, out, allowSmall, json }: BackupOptions): Promise<void> {
+async function runBackup({ url, broker, vhost, out, allowSmall, json }: BackupOptions): Promise<void> {
   const gateway = new GatewayClient(url);
   const destination = await destinationOf(out);
   const input = { broker, vhost, acceptHazards: allowSmall ? SMALL : [] };
@@ -68,3 +68,12 @@ export async function runBackup({ url, broker, vhost, out, allowSmall, json }: B
     ...(backup.containsCredentials ? ['The file holds credentials. Keep it as you would a password.'] : []),
   );
 }
+
+export const backup = gatewayCommand('backup')
+  .description("take a backup of a broker's definitions, and save it")
+  .requiredOption('-b, --broker <name>', 'the broker')
+  .option('--vhost <name>', 'only this RabbitMQ vhost')
+  .requiredOption('-o, --out <file>', 'where to save it; only its owner can read the file')
+  .option('--allow-small', 'take an export that is empty, or far smaller than the last')
+  .option('--json', 'print what was saved as JSON')
+  .action(runBackup);

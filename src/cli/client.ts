@@ -1,3 +1,4 @@
+import { Command, Option } from 'commander';
 import { type ErrorCode, messageOf } from '../model/failure.ts';
 import { CommandError, EXIT } from './terminal.ts';
 
@@ -32,6 +33,14 @@ export interface AnswerError {
 interface Answer<Data> {
   data?: Data | null;
   errors?: AnswerError[];
+}
+
+/** A command that talks to a running gateway. */
+export function gatewayCommand(name: string): Command {
+  const url = new Option('--url <url>', "the gateway's /graphql address")
+    .env('TAPLINE_URL')
+    .default('http://127.0.0.1:4000/graphql');
+  return new Command(name).addOption(url).addHelpText('after', '\nA token is taken from TAPLINE_TOKEN.');
 }
 
 /** A URL may hold a password, so the errors do not repeat it. */

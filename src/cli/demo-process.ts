@@ -1,6 +1,6 @@
 import type { Logger } from '../model/logger.ts';
 import { createLogger, type LoggedError } from './logging.ts';
-import { exitIfHung } from './terminal.ts';
+import { exitIfHung, stopOn } from './terminal.ts';
 
 const STOP_DEADLINE_MS = 20_000;
 const PARENT_CHECK_MS = 500;
@@ -9,11 +9,9 @@ export function say(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-/** A repeat changes nothing: under npm, one Ctrl-C arrives twice. */
 export function watchForStop(): AbortSignal {
-  const controller = new AbortController();
+  const controller = stopOn('SIGINT', 'SIGTERM', 'SIGHUP');
   const stop = (): void => controller.abort();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
   // A closed terminal or pipe.
   for (const output of [process.stdout, process.stderr]) output.on('error', stop);
   // npm passes a signal only to the shell in between, which may die of it and leave this process behind.

@@ -8,7 +8,7 @@ import { createWorkspace } from '../sandbox/workspace.ts';
 import { install, requireFree, startDemoGateway } from './demo-gateway.ts';
 import { say, warningLogger, watchForStop } from './demo-process.ts';
 
-export interface DemoOptions {
+interface DemoOptions {
   port?: number;
   rabbitmq: boolean;
 }

@@ -1,11 +1,10 @@
-import '../vendors/index.ts';
-import { loadConfig } from '../config/load.ts';
+import { Command } from 'commander';
 import { counted } from '../model/plural.ts';
 import type { Check } from '../port/diagnosis.ts';
 import { type BrokerReport, diagnose } from './diagnose.ts';
-import { CommandError, EXIT, type ExitStatus, print, printJson, quoted } from './terminal.ts';
+import { CommandError, EXIT, exitSoon, flushed, print, printJson, quoted } from './terminal.ts';
 
-export interface DoctorOptions {
+interface DoctorOptions {
   config: string;
   json?: boolean;
 }
@@ -30,7 +29,8 @@ function brokerLines({ name, kind, nodes, checks }: BrokerReport): string[] {
   ];
 }
 
-export async function runDoctor({ config: file, json }: DoctorOptions): Promise<ExitStatus> {
+async function runDoctor({ config: file, json }: DoctorOptions): Promise<void> {
+  const [{ loadConfig }] = await Promise.all([import('../config/load.ts'), import('../vendors/index.ts')]);
   const config = await loadConfig(file, process.env);
   if (config.brokers.length === 0) throw new CommandError(`${file} has no broker to check. Add one under brokers.`);
   const brokers = await diagnose(config);
@@ -49,5 +49,13 @@ export async function runDoctor({ config: file, json }: DoctorOptions): Promise<
       `${counts.passed} passed, ${counted(counts.warnings, 'warning')}, ${counts.failed} failed, ${counts.notChecked} not checked.`,
     );
   }
-  return counts.failed > 0 ? EXIT.failed : EXIT.done;
+  await flushed();
+  // A check that ran out of time may have left its connection open.
+  exitSoon(counts.failed > 0 ? EXIT.failed : EXIT.done);
 }
+
+export const doctor = new Command('doctor')
+  .description('check the configured brokers, changing nothing; exits with 1 if a check fails')
+  .requiredOption('-c, --config <file>', 'the configuration file, in YAML or JSON')
+  .option('--json', 'print the checks as JSON')
+  .action(runDoctor);

@@ -1,11 +1,10 @@
 import { counted } from '../model/plural.ts';
-import { GatewayClient, Refusal } from './client.ts';
+import { GatewayClient, gatewayCommand, Refusal } from './client.ts';
 import { type ComparisonRow, type DriftReport, reportLines } from './drift-report.ts';
 import { brokersNamed, ownedResources, unknownBroker } from './owned.ts';
-import { CommandError, EXIT, type ExitStatus, print, printJson } from './terminal.ts';
-import { readXmlFile } from './xml-file.ts';
+import { CommandError, EXIT, print, printJson } from './terminal.ts';
 
-export interface DriftOptions {
+interface DriftOptions {
   url: string;
   broker: string;
   file?: string;
@@ -63,11 +62,11 @@ function verdictOn(
   return { verdict, reasons: [...drift, ...doubts] };
 }
 
-export async function runDrift(options: DriftOptions): Promise<ExitStatus> {
+async function runDrift(options: DriftOptions): Promise<void> {
   if (options.onlyNamed && options.file === undefined)
     throw new CommandError('--only-named needs --file.', EXIT.wrongCall);
   const gateway = new GatewayClient(options.url);
-  const xml = options.file === undefined ? null : await readXmlFile(options.file);
+  const xml = options.file === undefined ? null : await (await import('./xml-file.ts')).readXmlFile(options.file);
   const [broker] = await brokersNamed(gateway, options.broker);
   if (!broker) throw await unknownBroker(gateway, options.broker);
 
@@ -77,5 +76,14 @@ export async function runDrift(options: DriftOptions): Promise<ExitStatus> {
   const report = { ...verdictOn(facts, refusal, options.allowUnverifiable ?? false), ...facts };
   if (options.json) printJson(report);
   else for (const line of reportLines(report)) print(line);
-  return report.verdict === 'NO_DRIFT' ? EXIT.done : EXIT.failed;
+  process.exitCode = report.verdict === 'NO_DRIFT' ? EXIT.done : EXIT.failed;
 }
+
+export const drift = gatewayCommand('drift')
+  .description("show how a broker departs from Tapline's records and from a broker.xml; exits with 1 on drift")
+  .requiredOption('-b, --broker <name>', 'the broker')
+  .option('-f, --file <file>', 'a broker.xml or a part of one, to compare with; - is standard input')
+  .option('--only-named', 'compare only the diverts and settings that the file names')
+  .option('--allow-unverifiable', 'do not fail for what the file leaves open, such as placeholders and XIncludes')
+  .option('--json', 'print the report as JSON')
+  .action(runDrift);

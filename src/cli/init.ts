@@ -1,14 +1,13 @@
-import '../vendors/index.ts';
 import { writeFile } from 'node:fs/promises';
+import { Command } from 'commander';
 import type { z } from 'zod';
 import { passwordVariable, starterConfig } from '../config/template.ts';
-import * as value from '../config/values.ts';
 import { messageOf } from '../model/failure.ts';
 import { shellWord } from '../model/shell.ts';
 import { vendorOf, vendors } from '../port/registry.ts';
 import { CommandError, EXIT, print, printJson } from './terminal.ts';
 
-export interface InitOptions {
+interface InitOptions {
   kind?: string;
   out: string;
   username: string;
@@ -38,8 +37,9 @@ async function save(file: string, text: string, force: boolean): Promise<void> {
   }
 }
 
-export async function runInit({ out, force = false, json, ...given }: InitOptions): Promise<void> {
+async function runInit({ out, force = false, json, ...given }: InitOptions): Promise<void> {
   if (out === '-' && json) throw new CommandError('--json and --out - both need standard output.', EXIT.wrongCall);
+  const [value] = await Promise.all([import('../config/values.ts'), import('../vendors/index.ts')]);
   const kinds = vendors.map((each) => each.kind);
   const kind = checked('--kind', value.oneOf(kinds), given.kind ?? kinds[0]);
   const { stock } = vendorOf(kind).config;
@@ -62,3 +62,14 @@ export async function runInit({ out, force = false, json, ...given }: InitOption
     ...next.map((command) => `  ${command}`),
   );
 }
+
+export const init = new Command('init')
+  .description('write a commented configuration file')
+  .option('-k, --kind <kind>', "the broker's kind, such as rabbitmq; artemis unless given")
+  .option('-o, --out <file>', 'where to write it; - is standard output', 'tapline.yaml')
+  .option('--management <url>', "the broker's management address; by default a stock broker's on this machine")
+  .option('--amqp <url>', "the broker's AMQP address; by default a stock broker's on this machine")
+  .option('--username <name>', "Tapline's user on the broker", 'tapline')
+  .option('--force', 'replace the file if it exists')
+  .option('--json', "print the file's name and the next steps as JSON")
+  .action(runInit);

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../model/failure.ts';
 import type { ReportedObject } from '../port/definitions.ts';
 import { readBackupFile, sha256Of } from './backup-file.ts';
-import { GatewayClient, Refusal } from './client.ts';
+import { GatewayClient, gatewayCommand, Refusal } from './client.ts';
 import { brokersNamed, unknownBroker } from './owned.ts';
 import * as api from './restore-api.ts';
 import { planLines, progressLine, reportLines } from './restore-format.ts';
@@ -18,7 +18,7 @@ import {
   textOutput,
 } from './terminal.ts';
 
-export interface RestoreOptions {
+interface RestoreOptions {
   url: string;
   broker: string;
   vhost?: string;
@@ -126,7 +126,7 @@ function explained(error: unknown, file: string): unknown {
   return new CommandError(`${file}: ${inFlags(error.message)}`, isCall ? EXIT.wrongCall : EXIT.failed);
 }
 
-export async function runRestore(file: string, options: RestoreOptions): Promise<ExitStatus> {
+async function runRestore(file: string, options: RestoreOptions): Promise<ExitStatus> {
   if (options.force && !options.prune) throw new CommandError('--force needs --prune.', EXIT.wrongCall);
   const gateway = new GatewayClient(options.url);
   const bytes = await readBackupFile(file);
@@ -157,3 +157,18 @@ export async function runRestore(file: string, options: RestoreOptions): Promise
     }
   }
 }
+
+export const restore = gatewayCommand('restore')
+  .description('plan, apply and verify a restore; exits with 1 on a conflict or anything partial')
+  .argument('<file>', "a backup, or RabbitMQ's own definitions file; - is standard input")
+  .requiredOption('-b, --broker <name>', 'the broker')
+  .option('--vhost <name>', "the target of one vhost's backup")
+  .option('--dry-run', 'print the plan, and change nothing')
+  .option('--prune', 'also delete what the file lacks')
+  .option('--force', 'let --prune delete queues that have messages or consumers')
+  .option('-y, --yes', 'do not ask; this accepts the harmful hazards in the plan')
+  .option('--verbose', 'name every object that is created or extra, however many there are')
+  .option('--json', 'print the plan and the report as JSON; the text goes to standard error')
+  .action(async (file, options) => {
+    process.exitCode = await runRestore(file, options);
+  });

@@ -1,7 +1,9 @@
 import { setFlagsFromString } from 'node:v8';
+import { Command } from 'commander';
 import type { Logger } from '../model/logger.ts';
+import { repeat } from '../model/part.ts';
 import { Alarm } from '../model/waiting.ts';
-import { exitIfHung } from './terminal.ts';
+import { EXIT, exitIfHung, exitSoon, stopOn } from './terminal.ts';
 
 /** Past this, a stop is taken to hang. It is under the 30 seconds that Kubernetes allows. */
 const STOP_DEADLINE_MS = 25_000;
@@ -9,11 +11,13 @@ const STOP_DEADLINE_MS = 25_000;
 const HEAP_GROWTH = '--heap-growing-percent=100';
 
 /** Runs the gateway until SIGTERM or SIGINT. SIGHUP reloads `auth`. */
-export async function runServe({ config: file }: { config: string }): Promise<void> {
+async function runServe({ config: file }: { config: string }): Promise<void> {
   setFlagsFromString(HEAP_GROWTH);
   // Loading takes a while, and a signal in that time must find its handler, so the imports come after this.
-  const stop = watchStopSignals();
-  const hangups = watchHangups(stop);
+  const { signal: stop } = stopOn('SIGTERM', 'SIGINT');
+  exitIfHung('gateway', stop, STOP_DEADLINE_MS);
+  const hangup = new Alarm();
+  process.on('SIGHUP', () => hangup.ring());
   const [{ loadConfig }, { createLogger }, { reloadAuth }] = await Promise.all([
     import('../config/load.ts'),
     import('./logging.ts'),
@@ -29,37 +33,12 @@ export async function runServe({ config: file }: { config: string }): Promise<vo
   const gateway = await startGateway(config, logger);
   if (!stop.aborted) {
     logger.info({ url: gateway.url, file, pid: process.pid }, 'listening');
-    for await (const _ of hangups) await reloadAuth({ file, running: config, apply: gateway.reload, logger });
+    const loop = { name: 'reloading', alarm: hangup, waitsFirst: true, signal: stop };
+    await repeat(loop, () => reloadAuth({ file, running: config, apply: gateway.reload, logger }));
   }
   logger.info({ signal: stop.reason }, 'stopping');
   await gateway.stop();
   logger.info({}, 'stopped');
-}
-
-/** A repeat changes nothing: under npm, one Ctrl-C arrives twice. */
-function watchStopSignals(): AbortSignal {
-  const stop = new AbortController();
-  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort(signal));
-  exitIfHung('gateway', stop.signal, STOP_DEADLINE_MS);
-  return stop.signal;
-}
-
-/** Listens from the call on. Signals that come while the reader is busy count as one. */
-function watchHangups(stop: AbortSignal): AsyncIterable<void> {
-  const alarm = new Alarm();
-  let isDue = false;
-  process.on('SIGHUP', () => {
-    isDue = true;
-    alarm.ring();
-  });
-  return (async function* () {
-    while (!stop.aborted) {
-      if (isDue) {
-        isDue = false;
-        yield;
-      } else await alarm.wait(Number.POSITIVE_INFINITY, stop);
-    }
-  })();
 }
 
 /** Node's own report would print every property of the error, a failed query's parameters included. */
@@ -69,3 +48,8 @@ function exitOnCrash(logger: Logger): void {
     process.exit(1);
   });
 }
+
+export const serve = new Command('serve')
+  .description('run the gateway')
+  .requiredOption('-c, --config <file>', 'the configuration file, in YAML or JSON')
+  .action((options) => runServe(options).then(() => exitSoon(EXIT.done)));

@@ -1,14 +1,15 @@
 import { once } from 'node:events';
+import { InvalidArgumentError, Option } from 'commander';
 import { counted } from '../model/plural.ts';
 import { pause, within } from '../model/waiting.ts';
-import { GatewayClient, Refusal } from './client.ts';
+import { GatewayClient, gatewayCommand, Refusal } from './client.ts';
 import { type BatchRow, type Format, JSON_LINES, READABLE } from './tail-format.ts';
-import { cursorSource, durableSource, type Selection, type Source } from './tail-source.ts';
-import { CommandError, printAndWait, printError, quoted } from './terminal.ts';
+import type { Selection, Source } from './tail-source.ts';
+import { CommandError, EXIT, exitSoon, printAndWait, printError, quoted, stopOn } from './terminal.ts';
 
-export type Pair = [key: string, value: string];
+type Pair = [key: string, value: string];
 
-export interface TailOptions {
+interface TailOptions {
   url: string;
   json?: boolean;
   from: 'now' | 'oldest';
@@ -129,12 +130,12 @@ async function saveAtEnd(source: Source, wasInterrupted: boolean): Promise<void>
 }
 
 /** Resolves when the count is reached, the tap is removed, the output is closed, or on a signal. */
-export async function runTail(tap: string, options: TailOptions): Promise<void> {
-  const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
+async function runTail(tap: string, options: TailOptions): Promise<void> {
+  const stop = stopOn('SIGINT', 'SIGTERM');
   // Under `2>&1 | head`, a notice may be the first to find the pipe closed.
   process.stderr.on('error', () => undefined);
 
+  const { cursorSource, durableSource } = await import('./tail-source.ts');
   const gateway = new GatewayClient(options.url);
   const { from, after, durable } = options;
   const selection: Selection = { tap, start: from === 'oldest' ? 'OLDEST' : 'NOW', filter: filterOf(options) };
@@ -146,3 +147,30 @@ export async function runTail(tap: string, options: TailOptions): Promise<void> 
   await Promise.race([work, once(stop.signal, 'abort')]);
   await saveAtEnd(source, stop.signal.aborted);
 }
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1 up.');
+  return Number(text);
+}
+
+function addPair(text: string, earlier: Pair[] = []): Pair[] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Expected a name, an equals sign and a value.');
+  return [...earlier, [text.slice(0, at), text.slice(at + 1)]];
+}
+
+export const tail = gatewayCommand('tail')
+  .description("print a tap's messages and gaps as they come")
+  .argument('<tap>', "the tap's name")
+  .option('--json', 'print JSON Lines: one object for each message or gap')
+  .addOption(new Option('--from <start>', 'where to start').choices(['now', 'oldest']).default('now'))
+  .addOption(new Option('--after <cursor>', 'start after this cursor').conflicts(['from', 'durable']))
+  .option('--durable <name>', 'go on where this durable subscription stands, and acknowledge what is printed')
+  .option('-n, --count <number>', 'end after this many messages', parseCount)
+  .option('--contains <text>', 'only messages with this text in the body')
+  .option('--header <name=value>', 'only messages with this header; may be repeated', addPair)
+  .option('--json-path <path=value>', 'only JSON bodies with this value, as in order.id=4471; may be repeated', addPair)
+  .option('--correlation-id <id>', 'only messages with this correlation id')
+  .option('--message-id <id>', 'only messages with this message id')
+  // A write to a full pipe, or a request, may still be waiting. A failure sets its own status after this.
+  .action((tap, options) => runTail(tap, options).finally(() => exitSoon(EXIT.done)));

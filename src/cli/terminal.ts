@@ -102,3 +102,10 @@ export function exitIfHung(what: string, stop: AbortSignal, deadlineMs: number):
   };
   stop.addEventListener('abort', () => setTimeout(exit, deadlineMs).unref());
 }
+
+/** Is aborted by any of these, with its name as the reason. A repeat changes nothing: under npm, one Ctrl-C arrives twice. */
+export function stopOn(...signals: NodeJS.Signals[]): AbortController {
+  const stop = new AbortController();
+  for (const signal of signals) process.on(signal, () => stop.abort(signal));
+  return stop;
+}

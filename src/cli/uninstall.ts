@@ -1,13 +1,12 @@
-import '../vendors/index.ts';
 import { setTimeout as delay } from 'node:timers/promises';
 import { counted } from '../model/plural.ts';
 import { fromVendors } from '../port/registry.ts';
-import { GatewayClient } from './client.ts';
+import { GatewayClient, gatewayCommand } from './client.ts';
 import { brokersNamed, label, type OwnedRow, ownedResources, unknownBroker } from './owned.ts';
 import { planRemoval, type Removal, type RemovalResult, remove } from './removals.ts';
 import { EXIT, type ExitStatus, printJson, quoted, requireConsent, type Say, textOutput } from './terminal.ts';
 
-export interface UninstallOptions {
+interface UninstallOptions {
   url: string;
   broker?: string;
   yes?: boolean;
@@ -108,7 +107,8 @@ function asJson(removals: readonly Removal[], { results, left, orphans }: Outcom
   };
 }
 
-export async function runUninstall(options: UninstallOptions): Promise<ExitStatus> {
+async function runUninstall(options: UninstallOptions): Promise<ExitStatus> {
+  await import('../vendors/index.ts');
   const { broker, dryRun } = options;
   const say = textOutput(options.json);
   const gateway = new GatewayClient(options.url);
@@ -145,3 +145,13 @@ export async function runUninstall(options: UninstallOptions): Promise<ExitStatu
     if (options.json) printJson(asJson(removals, outcome));
   }
 }
+
+export const uninstall = gatewayCommand('uninstall')
+  .description('remove everything that this installation put on its brokers')
+  .option('-b, --broker <name>', 'only from this broker')
+  .option('-y, --yes', 'do not ask for confirmation')
+  .option('--dry-run', 'list what would be removed, and change nothing')
+  .option('--json', 'print the removals and what is left as JSON; the text goes to standard error')
+  .action(async (options) => {
+    process.exitCode = await runUninstall(options);
+  });

@@ -11,7 +11,8 @@ export interface Part {
 export interface Loop {
   /** Logged as "<name> failed". */
   name: string;
-  intervalMs: number;
+  /** Without one, only the alarm starts a further run. */
+  intervalMs?: number;
   /** The first run comes after an interval too. */
   waitsFirst?: boolean;
   /** Starts the next run early. */
@@ -23,7 +24,7 @@ export interface Loop {
 
 /** Runs now and after each interval, until the signal is aborted. A run may return a shorter wait. */
 export async function repeat(loop: Loop, runOnce: () => Promise<unknown>): Promise<void> {
-  const { name, intervalMs, alarm = new Alarm(), logger, signal } = loop;
+  const { name, intervalMs = Number.POSITIVE_INFINITY, alarm = new Alarm(), logger, signal } = loop;
   if (loop.waitsFirst) await alarm.wait(intervalMs, signal);
   while (!signal.aborted) {
     const waitMs = await runOnce().catch((err: unknown) => {

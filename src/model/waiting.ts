@@ -20,7 +20,8 @@ export class Alarm {
         this.#sleepers.delete(wake);
         resolve();
       };
-      const timer = setTimeout(wake, Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1));
+      const delayMs = Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1);
+      const timer = timeoutMs === Number.POSITIVE_INFINITY ? undefined : setTimeout(wake, delayMs);
       signal?.addEventListener('abort', wake);
       this.#sleepers.add(wake);
     });

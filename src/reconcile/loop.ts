@@ -73,14 +73,8 @@ export class ReconcileLoop {
       );
     });
     // A gateway's brokers cannot change while it runs, so only a change of gateways can strand anything.
-    const stranded = {
-      name: 'marking',
-      intervalMs: Number.POSITIVE_INFINITY,
-      alarm: this.#peersChanged,
-      logger,
-      signal,
-    };
-    await Promise.all([...passes, repeat(stranded, () => this.markStranded().catch(() => intervalMs))]);
+    const marking = { name: 'marking resources without a broker', alarm: this.#peersChanged, waitsFirst: true, signal };
+    await Promise.all([...passes, repeat(marking, () => this.markStranded().catch(() => intervalMs))]);
   }
 
   /** Resolves with the time of the next timed removal. */

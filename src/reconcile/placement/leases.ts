@@ -65,13 +65,7 @@ export class Leases {
   /** After each heartbeat and when asked: stops what is no longer ours, and hands over what is wanted. */
   run(signal: AbortSignal): Promise<void> {
     const { logger } = this.#parts;
-    const loop = {
-      name: 'reading leases',
-      intervalMs: Number.POSITIVE_INFINITY,
-      alarm: this.#reviewDue,
-      logger,
-      signal,
-    };
+    const loop = { name: 'reading leases', alarm: this.#reviewDue, logger, signal };
     return repeat(loop, () => this.#changes(() => this.#review()));
   }
 
