@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { temporaryDirectory } from '../support/directories.ts';
 import { ROOT } from './blocks.ts';
 
@@ -61,4 +61,14 @@ export async function createProject({ files, packages }) {
   );
   await writeFiles();
   return { writeFiles, start };
+}
+
+export async function startDemo(project, command: string) {
+  const demo = project.start(`exec ${command} --port 0`);
+  // The first start may have to download the broker.
+  await expect
+    .poll(() => demo.output, { timeout: 240_000 })
+    .toMatchObject({ stdout: expect.stringContaining('Ctrl-C') });
+  const [url] = /http:\S+\/graphql/.exec(demo.output.stdout);
+  return { demo, url };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { clientOf } from '../support/gateway.ts';
 import { runnablePage, TUTORIAL } from './blocks.ts';
-import { createProject } from './project.ts';
+import { createProject, startDemo } from './project.ts';
 
 const page = runnablePage(TUTORIAL);
 const STEPS = {
@@ -23,12 +23,7 @@ test('the tutorial has no code that this file leaves out', () => {
 
 test('the tutorial leads from the demo to a client that resumes, and sees a gap', { timeout: 300_000 }, async () => {
   const project = await createProject(page);
-  const demo = project.start(`exec ${STEPS.demo.trim()} --port 0`);
-  // The first start may have to download the broker.
-  await expect
-    .poll(() => demo.output, { timeout: 240_000 })
-    .toMatchObject({ stdout: expect.stringContaining('Ctrl-C') });
-  const [url] = /http:\S+\/graphql/.exec(demo.output.stdout);
+  const { demo, url } = await startDemo(project, STEPS.demo.trim());
   const { data } = clientOf(url);
   await project.writeFiles((code) => code.replace('127.0.0.1:4000', new URL(url).host));
 
