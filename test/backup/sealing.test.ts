@@ -37,6 +37,13 @@ test('any changed or missing byte is detected', async () => {
   );
 });
 
+test('bytes that the last release sealed still open', async () => {
+  const sealed = Buffer.from('bOaNqF7n136C/EKUwpMaGe5hqgtdu1ZtCLFAG1o1KVaFAsIV7QGi4W7+Ng==', 'base64');
+  const backup = { id: 'old', kind: 'RABBITMQ', broker: 'main', vhost: 'shop', sha256: 'digest' };
+  const opened = await new Seal(KEY).open({ ...backup, keyId: 'ff421e912ea4', sealVersion: 1 }, sealed);
+  expect(String(opened)).toBe('{"queues":[]}');
+});
+
 test("the embedded store's own key is private, stays the same, and is never replaced when damaged", async () => {
   const directory = await temporaryDirectory();
   const key = await ownSecretKey({ directory });
