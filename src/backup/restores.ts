@@ -72,11 +72,8 @@ export class Restores {
     const restore = await jobs.start(this.#kind, {
       data: { number, backupId: backup.id, broker, vhost, mode, force, digest, progress: FIRST_PROGRESS },
       principal,
-      // The grant has to cover the target, and the place where the backup was taken.
-      needs: {
-        role: 'admin',
-        places: [whole(broker, vhost), whole(backup.broker ?? broker, backup.broker ? backup.vhost : vhost)],
-      },
+      // The grant has to cover the target, and where the backup was taken: for an upload, a broker that no grant names.
+      needs: { role: 'admin', places: [whole(broker, vhost), whole(backup.broker ?? '', backup.vhost)] },
       prepared: preparation,
     });
     if (!restore) throw busy(broker, 'Another restore has just started');

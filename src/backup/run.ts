@@ -19,6 +19,7 @@ export function restoreKind(parts: Parts): JobKind<Restore, Preparation> {
   return {
     name: 'restore',
     records: parts.store.restores.jobs,
+    logFields: ({ backupId, vhost, mode, force, summary }) => ({ backup: backupId, vhost, mode, force, summary }),
 
     async run(job, preparation) {
       if (!preparation) return INTERRUPTED;

@@ -21,6 +21,8 @@ export interface JobKind<Row extends JobRow = JobRow, Prepared = unknown> {
   /** In the log, its jobs' ids stand under this. */
   name: string;
   records: JobRecords<Row>;
+  /** What the log says of a job at its start and end, beside its actor and state. */
+  logFields?(row: Row): object;
   /** `prepared` is what the request had in memory. A job that is taken over has only its row. */
   run(job: Job<Row>, prepared?: Prepared): Promise<Ending<Row>>;
   /** How a job ends whose `run` has thrown. With null it stays running, and is taken over. */
@@ -87,6 +89,8 @@ export class Job<Row extends JobRow = JobRow> {
     const { peers } = this.#parts;
     const isStale = (): boolean => performance.now() - this.#confirmedAt > peers.leaseTimeMs / 2;
     this.signal.throwIfAborted();
+    // So that the next save takes the intent back, if the write is not made.
+    for (const key in intent) this.progress[key] ??= this.row[key];
     try {
       do {
         if (isStale()) {

@@ -154,7 +154,8 @@ export class Jobs implements Part {
   /** Never rejects. */
   async #carryOut<Row extends JobRow, Prepared>(kind: JobKind<Row, Prepared>, row: Row, prepared?: Prepared) {
     const job = new Job(this.#parts, kind, row, () => this.#announce(row.id));
-    job.logger.info({ actor: row.startedBy }, `${kind.name} ${row.epoch === 0 ? 'started' : 'taken over'}`);
+    const began = `${kind.name} ${row.epoch === 0 ? 'started' : 'taken over'}`;
+    job.logger.info({ actor: row.startedBy, ...kind.logFields?.(row) }, began);
     this.#jobs.add(job);
     this.#checkRights(job);
     if (this.#stopping.signal.aborted) job.stop();
@@ -163,7 +164,7 @@ export class Jobs implements Part {
 
     const { state, detail } = ending ?? {};
     job.logger[state === 'SUCCEEDED' ? 'info' : 'warn'](
-      { state, detail },
+      { state, detail, ...kind.logFields?.({ ...row, ...ending }) },
       `${kind.name} ${ending ? 'ended' : 'paused'}`,
     );
     await this.#persist(row.id, () => (ending ? kind.records.finish(row, { ...job.progress, ...ending }) : job.save()));

@@ -49,6 +49,9 @@ test('a merge brings a deleted queue back and keeps a newer one, which its safet
   expect(gateway.logged('writing to broker')).toContainEqual(
     expect.objectContaining({ actor: 'local', restore: restore.id }),
   );
+  const logged = (msg) => gateway.logged(msg).find((line) => line.restore === restore.id);
+  expect(logged('restore started')).toMatchObject({ backup: backup.id, vhost, mode: 'MERGE', force: false });
+  expect(logged('restore ended')).toMatchObject({ state: 'SUCCEEDED', summary: restore.summary });
 
   const undo = await gateway.ended(await startPlanned(gateway, { backup: restore.safetyBackup.id, prune: true }));
   expect(undo).toMatchObject({ state: 'SUCCEEDED', mode: 'PRUNE' });
@@ -161,6 +164,7 @@ test.each([
   ['is withdrawn', () => [], 'withdrawn'],
   ['gets a lower role', (ann) => [{ ...ann, role: 'operator' }], 'needs the role admin'],
   ['is narrowed to another vhost', (ann) => [{ ...ann, vhosts: ['other'] }], 'narrowed'],
+  ['is narrowed to the target, and so loses the upload', (ann) => [{ ...ann, brokers: ['main'] }], 'narrowed'],
 ])('a restore stops in the middle of a write when its token %s', async (_, change, why) => {
   const { config, reached } = await withHeldWrites(broker);
   const [ann, bob] = ['ann', 'bob'].map((name) => ({ name, token: name.repeat(12), role: 'admin' }));

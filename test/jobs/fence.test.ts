@@ -34,6 +34,14 @@ test('a gateway that was given up does not pass the fence, even before its job i
   await expect(job.fence()).rejects.toMatchObject({ state: 'INTERRUPTED' });
 });
 
+test('a write that the fence stops leaves no intent behind', async () => {
+  const { records, row, job } = await running();
+  await records.askToStop(row.id, { isCancelling: true });
+  await expect(job.fence({ summary: 'about to write' })).rejects.toMatchObject({ state: 'CANCELLED' });
+  await job.save();
+  expect(await records.running()).toMatchObject([{ summary: null }]);
+});
+
 // No signal can be sent just between the store's answer and its reading, so the clock is moved there.
 test("a gateway that was frozen while the store's answer was on its way does not trust that answer", async () => {
   const { records, row, job } = await running();
