@@ -1,4 +1,4 @@
-import { and, count, desc, eq, getTableColumns, isNull, lt, type SQL } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, isNull, lt, type SQL } from 'drizzle-orm';
 import type { Maybe } from '../model/input.ts';
 import type { Contents } from '../port/definitions.ts';
 import type { Engine } from './engines/engine.ts';
@@ -8,13 +8,11 @@ import { backupDownloads, backupParts, backups } from './tables.ts';
 import { matches } from './text.ts';
 
 /** What is known of a backup without unsealing it. */
-export interface Backup extends Omit<typeof backups.$inferSelect, 'contents' | 'names'> {
-  contents: Omit<Contents, 'sections'> & { sections: { name: string; count: number }[] };
-}
+export type Backup = Omit<typeof backups.$inferSelect, 'names'>;
 
 export type Download = typeof backupDownloads.$inferSelect;
 
-export interface BackupQuery {
+interface BackupQuery {
   broker?: Maybe<string>;
   vhost?: Maybe<string>;
   source?: Maybe<Backup['source']>;
@@ -22,10 +20,6 @@ export interface BackupQuery {
 
 const PART_BYTES = 1024 * 1024;
 const { names: _names, ...LISTED } = getTableColumns(backups);
-
-function fromRow(row: Omit<typeof backups.$inferSelect, 'names'>): Backup {
-  return { ...row, contents: JSON.parse(row.contents) };
-}
 
 function matching({ broker, vhost, source }: BackupQuery): SQL | undefined {
   return and(matches(backups.broker, broker), matches(backups.vhost, vhost), matches(backups.source, source));
@@ -42,13 +36,12 @@ export class BackupRecords {
   }
 
   async create(backup: Omit<Backup, 'sequence'>, sections: Contents['sections'], sealed: Buffer): Promise<Backup> {
-    const names = JSON.stringify(sections);
     this.#space.requireRoom(sealed.length);
-    this.#space.onChurn(sealed.length + names.length);
+    this.#space.onChurn(sealed.length + JSON.stringify(sections).length);
     return this.#engine.transaction(async ({ db }) => {
       const [row] = await db
         .insert(backups)
-        .values({ ...backup, contents: JSON.stringify(backup.contents), names })
+        .values({ ...backup, names: sections })
         .returning({ sequence: backups.sequence });
       if (!row) throw new Error('The store gave the backup no sequence number.');
       for (let position = 0; position * PART_BYTES < sealed.length; position++) {
@@ -76,15 +69,14 @@ export class BackupRecords {
     return this.#select(and(matching(query), before === undefined ? undefined : lt(backups.sequence, before)), limit);
   }
 
-  async count(query: BackupQuery): Promise<number> {
-    const [row] = await this.#engine.db.select({ all: count() }).from(backups).where(matching(query));
-    return row?.all ?? 0;
+  count(query: BackupQuery): Promise<number> {
+    return this.#engine.db.$count(backups, matching(query));
   }
 
   /** Null if the backup is gone. */
   async sections(id: string): Promise<Contents['sections'] | null> {
     const [row] = await this.#engine.db.select({ names: backups.names }).from(backups).where(eq(backups.id, id));
-    return row ? JSON.parse(row.names) : null;
+    return row?.names ?? null;
   }
 
   /** As much as there is: only unsealing tells whether it is whole. */
@@ -120,16 +112,11 @@ export class BackupRecords {
       .limit(limit);
   }
 
-  async countDownloads(backupId: Maybe<string>): Promise<number> {
-    const [row] = await this.#engine.db
-      .select({ all: count() })
-      .from(backupDownloads)
-      .where(matches(backupDownloads.backupId, backupId));
-    return row?.all ?? 0;
+  countDownloads(backupId: Maybe<string>): Promise<number> {
+    return this.#engine.db.$count(backupDownloads, matches(backupDownloads.backupId, backupId));
   }
 
-  async #select(where: SQL | undefined, limit: number): Promise<Backup[]> {
-    const query = this.#engine.db.select(LISTED).from(backups).where(where);
-    return (await query.orderBy(desc(backups.sequence)).limit(limit)).map(fromRow);
+  #select(where: SQL | undefined, limit: number): Promise<Backup[]> {
+    return this.#engine.db.select(LISTED).from(backups).where(where).orderBy(desc(backups.sequence)).limit(limit);
   }
 }

@@ -1,4 +1,4 @@
-import { and, count, desc, eq, gt, inArray, lt, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { Maybe } from '../model/input.ts';
 import type { Outcome, ReportedObject } from '../port/definitions.ts';
 import type { Database, Engine } from './engines/engine.ts';
@@ -9,20 +9,19 @@ import { matches, storable } from './text.ts';
 
 export type Restore = typeof restores.$inferSelect;
 
-export interface RestoreQuery {
+interface RestoreQuery {
   broker?: Maybe<string>;
   state?: Maybe<Restore['state']>;
 }
 
-export interface ReportQuery {
+interface ReportQuery {
   outcomes?: Maybe<readonly Outcome[]>;
   section?: Maybe<string>;
 }
 
-export type ReportRow = ReportedObject & { position: number };
+type ReportRow = typeof restoreObjects.$inferSelect;
 
 const ROWS_PER_INSERT = 5000;
-const isRunning = eq(restores.state, 'RUNNING');
 
 function matching({ broker, state }: RestoreQuery): SQL | undefined {
   return and(matches(restores.broker, broker), matches(restores.state, state));
@@ -61,11 +60,11 @@ export function savingReport(id: string, report: readonly ReportedObject[]): (db
 /** Restores and their reports. */
 export class RestoreRecords {
   readonly jobs: JobRecords<Restore>;
-  readonly #engine: Engine;
+  readonly #db: Database;
 
   constructor(engine: Engine) {
     this.jobs = new JobRecords(engine, restores);
-    this.#engine = engine;
+    this.#db = engine.db;
   }
 
   async find(id: string): Promise<Restore | null> {
@@ -75,7 +74,7 @@ export class RestoreRecords {
 
   async runningWith(backupId: string): Promise<Restore | null> {
     const usesIt = or(eq(restores.backupId, backupId), eq(restores.safetyBackupId, backupId));
-    const [restore] = await this.#select(and(isRunning, usesIt), 1);
+    const [restore] = await this.#select(and(eq(restores.state, 'RUNNING'), usesIt), 1);
     return restore ?? null;
   }
 
@@ -83,14 +82,13 @@ export class RestoreRecords {
     return this.#select(and(matching(query), before === undefined ? undefined : lt(restores.sequence, before)), limit);
   }
 
-  async count(query: RestoreQuery): Promise<number> {
-    const [row] = await this.#engine.db.select({ all: count() }).from(restores).where(matching(query));
-    return row?.all ?? 0;
+  count(query: RestoreQuery): Promise<number> {
+    return this.#db.$count(restores, matching(query));
   }
 
   report(id: string, query: ReportQuery, after: number | undefined, limit: number): Promise<ReportRow[]> {
     const { position } = restoreObjects;
-    return this.#engine.db
+    return this.#db
       .select()
       .from(restoreObjects)
       .where(and(inReport(id, query), after === undefined ? undefined : gt(position, sql`${after}::bigint`)))
@@ -98,12 +96,11 @@ export class RestoreRecords {
       .limit(limit);
   }
 
-  async countReport(id: string, query: ReportQuery): Promise<number> {
-    const [row] = await this.#engine.db.select({ all: count() }).from(restoreObjects).where(inReport(id, query));
-    return row?.all ?? 0;
+  countReport(id: string, query: ReportQuery): Promise<number> {
+    return this.#db.$count(restoreObjects, inReport(id, query));
   }
 
   #select(where: SQL | undefined, limit: number): Promise<Restore[]> {
-    return this.#engine.db.select().from(restores).where(where).orderBy(desc(restores.sequence)).limit(limit);
+    return this.#db.select().from(restores).where(where).orderBy(desc(restores.sequence)).limit(limit);
   }
 }

@@ -1,9 +1,11 @@
 import { sql } from 'drizzle-orm';
 import { boolean, integer, jsonb, primaryKey, smallint, text, unique, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Progress } from '../../model/backup.ts';
-import type { Outcome } from '../../port/definitions.ts';
+import type { Contents, Outcome } from '../../port/definitions.ts';
 import { bytea, inOrder, instant, tapline } from './columns.ts';
-import { jobColumns } from './jobs.ts';
+import { jobColumns, jsonText } from './jobs.ts';
+
+type CountedContents = Omit<Contents, 'sections'> & { sections: { name: string; count: number }[] };
 
 export const backups = tapline.table('backups', {
   id: text('id').primaryKey(),
@@ -13,9 +15,9 @@ export const backups = tapline.table('backups', {
   /** Where it was taken. Both are null for an upload. */
   broker: text('broker'),
   vhost: text('vhost'),
-  /** Both are JSON, kept as text because jsonb refuses an escaped NUL. `names` is long, and read only on demand. */
-  contents: text('contents').notNull(),
-  names: text('names').notNull(),
+  contents: jsonText('contents').$type<CountedContents>().notNull(),
+  /** Long, so read only on demand. */
+  names: jsonText('names').$type<Contents['sections']>().notNull(),
   sha256: text('sha256').notNull(),
   size: integer('size').notNull(),
   keyId: text('key_id').notNull(),
