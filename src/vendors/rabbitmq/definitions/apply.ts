@@ -55,12 +55,15 @@ export async function applyRestore(
     }
   }
 
+  const importAs = (description: string, body: Buffer): Promise<void> =>
+    run.write(node.name, description, () => upload(node, file, body, request.vhost, run.signal));
+
   let refusal: Failure | null = null;
   const body = bodyOf(file, steps, request);
   if (body) {
     run.progress('importing', 0, writes.length);
     try {
-      await run.write(node.name, 'import definitions', () => upload(node, file, body, request.vhost, run.signal));
+      await importAs('import definitions', body);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       refusal = error;
@@ -78,9 +81,7 @@ export async function applyRestore(
     .map((step): Step => ({ ...step, action: 'CREATE' }));
   const again = bodyOf(file, collateral, request);
   if (again) {
-    await run.write(node.name, 'import what pruning took along', () =>
-      upload(node, file, again, request.vhost, run.signal),
-    );
+    await importAs('import what pruning took along', again);
     live = await read();
   }
 
@@ -94,7 +95,7 @@ export async function applyRestore(
   const reported = steps
     .filter(({ action }) => action !== 'EXTRA')
     .map((step) => ({ section: step.entry.section, name: step.entry.label, ...outcomeOf(step, live, causeOf(step)) }));
-  const ignored = [...file.unknownLists].map(
+  const ignored = file.unknownLists.map(
     (name): ReportedObject => ({
       section: 'unknown',
       name,

@@ -1,7 +1,8 @@
+import { hazard } from '../../../model/hazard.ts';
 import { matchingPolicies, type PolicyRow, type Subject } from '../routing/policy-matching.ts';
 import { declaredQueueType } from './compare.ts';
 import type { Entry } from './entry.ts';
-import { concern, type Finding } from './findings.ts';
+import type { Finding } from './findings.ts';
 import type { OwnedEntries } from './owned.ts';
 import type { Target } from './target.ts';
 
@@ -38,9 +39,9 @@ export function displacements(written: readonly Entry[], { live }: Target, owned
             queueType: entry.list === 'queues' ? String(declaredQueueType(entry) ?? 'classic') : null,
           }),
         );
-      const text = `Policies do not merge, and these may apply in place of Tapline's policy ${JSON.stringify(ours.name)}.`;
+      const message = `Policies do not merge, and these may apply in place of Tapline's policy ${JSON.stringify(ours.name)}.`;
       return rivals
         .filter((rival) => matchingPolicies([own, rowOf(rival)], subjects)?.some(({ length }) => length === 2) ?? true)
-        .map((entry) => ({ ...concern('HARMFUL', 'DISPLACES_POLICY', text), entry }));
+        .map((entry) => ({ ...hazard('HARMFUL', 'DISPLACES_POLICY', message), entry }));
     });
 }

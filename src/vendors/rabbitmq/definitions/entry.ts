@@ -72,6 +72,10 @@ export function entryOf(list: List, fields: Fields, vhost: string | null, showsV
   return { list, section, key: keyOf(list, vhost, ...identity), vhost, name, label, fields };
 }
 
+export function sourceKey({ vhost, fields }: Entry): string {
+  return keyOf('exchanges', vhost, fields.source);
+}
+
 export function destinationKey({ vhost, fields }: Entry): string {
   return keyOf(fields.destination_type === 'queue' ? 'queues' : 'exchanges', vhost, fields.destination);
 }
@@ -81,7 +85,7 @@ export function needsOf(entry: Entry): string[] {
   const { list, vhost, fields } = entry;
   if (vhost === null) return [];
   const needs = [keyOf('vhosts', null, vhost)];
-  if (list === 'bindings') needs.push(keyOf('exchanges', vhost, fields.source), destinationKey(entry));
+  if (list === 'bindings') needs.push(sourceKey(entry), destinationKey(entry));
   if (list === 'permissions' || list === 'topic_permissions') needs.push(keyOf('users', null, fields.user));
   return needs;
 }
@@ -125,4 +129,14 @@ export function accountOf({ list, name, fields }: Entry): string | null {
 /** A shovel or federation link: setting one starts it, or starts it again. */
 export function isLink({ list, fields }: Entry): boolean {
   return list === 'parameters' && /^(?:shovel|federation-upstream(?:-set)?)$/.test(String(fields.component));
+}
+
+/** `Map.groupBy` needs Node 21. */
+export function groupBy<Item>(items: readonly Item[], keyFor: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyFor(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
 }

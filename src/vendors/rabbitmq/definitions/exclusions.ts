@@ -1,28 +1,28 @@
+import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { tagsOf } from './compare.ts';
 import type { Document } from './document.ts';
 import { accountOf, type Entry, isClusterIdentity, isServerNamed, isTapObject, keyOf } from './entry.ts';
-import { type Concern, concern } from './findings.ts';
 import type { OwnedEntries } from './owned.ts';
 import { hasPassword } from './passwords.ts';
 import type { Target } from './target.ts';
 
-const TAP = concern('NOTICE', 'TAP_OBJECTS_LEFT_OUT', 'Objects of taps are left out: Tapline installs its own.');
-const SERVER_NAMED = concern(
+const TAP = hazard('NOTICE', 'TAP_OBJECTS_LEFT_OUT', 'Objects of taps are left out: Tapline installs its own.');
+const SERVER_NAMED = hazard(
   'NOTICE',
   'SERVER_NAMED_QUEUES',
   'Server-named queues and their bindings are left out: only the broker may make an `amq.` queue.',
 );
-const OWNED = concern(
+const OWNED = hazard(
   'NOTICE',
   'OWNED_LEFT_OUT',
   'The file has another version of what Tapline owns. Change that by installing it again.',
 );
-const IDENTITY = concern(
+const IDENTITY = hazard(
   'NOTICE',
   'CLUSTER_IDENTITY_KEPT',
   'The name and id of another cluster are left out: this one keeps its own.',
 );
-const OWN_ACCOUNT = concern(
+const OWN_ACCOUNT = hazard(
   'NOTICE',
   'OWN_ACCOUNT_KEPT',
   "Tapline's own account is left as it is, since the change could lock Tapline out. Make it by hand if you mean it.",
@@ -52,7 +52,7 @@ function keepsUsIn(entry: Entry, { live, account }: Target): boolean {
 }
 
 /** Why an object of the file must not be imported although the broker would take it, or null. */
-export function exclusionOf(entry: Entry, file: Document, target: Target, owned: OwnedEntries): Concern | null {
+export function exclusionOf(entry: Entry, file: Document, target: Target, owned: OwnedEntries): Hazard | null {
   if (isTapObject(entry)) return TAP;
   if (isServerNamed(entry)) return SERVER_NAMED;
   const isOurs = accountOf(entry) === target.account.username;

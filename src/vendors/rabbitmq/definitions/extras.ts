@@ -1,7 +1,8 @@
+import { hazard } from '../../../model/hazard.ts';
 import { isImmutable } from './compare.ts';
 import type { Document } from './document.ts';
 import { accountOf, type Entry, hasTapName, isBuiltIn, isServerNamed, isTapObject, keyOf } from './entry.ts';
-import { concern, type Finding } from './findings.ts';
+import type { Finding } from './findings.ts';
 import type { Step, Steps } from './merge.ts';
 import { neededBy } from './needs.ts';
 import type { OwnedEntries } from './owned.ts';
@@ -16,12 +17,12 @@ export interface Pruning {
   needed: ReadonlySet<string>;
 }
 
-const BUSY = concern(
+const BUSY = hazard(
   'BLOCKING',
   'QUEUE_IN_USE',
   'Pruning would delete queues that have messages or consumers, or whose counts are not known yet. Empty them, or force it; a stream always has to be forced.',
 );
-const FORCED = concern('NOTICE', 'QUEUE_IN_USE', 'Forced pruning deletes queues with whatever messages they hold.');
+const FORCED = hazard('NOTICE', 'QUEUE_IN_USE', 'Forced pruning deletes queues with whatever messages they hold.');
 
 function whyProtected(entry: Entry, file: Document, target: Target, owned: OwnedEntries): string | null {
   if (owned.has(entry.key)) return 'Tapline owns it.';

@@ -1,11 +1,12 @@
+import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { PlannedObject } from '../../../port/definitions.ts';
-import { concernsOf, queueLimitFindings } from './checks.ts';
+import { entryHazards, queueLimitFindings } from './checks.ts';
 import { differences, isImmutable, withQueueTypes } from './compare.ts';
 import { displacements } from './displacement.ts';
 import type { Document } from './document.ts';
 import { type Entry, isBuiltIn, keyOf, needsOf } from './entry.ts';
 import { exclusionOf } from './exclusions.ts';
-import { type Concern, concern, type Finding } from './findings.ts';
+import type { Finding } from './findings.ts';
 import type { OwnedEntries } from './owned.ts';
 import { rejected, withoutMirroring } from './policy-keys.ts';
 import type { Target } from './target.ts';
@@ -24,12 +25,12 @@ export interface Steps {
   findings: Finding[];
 }
 
-const MIRRORING = concern(
+const MIRRORING = hazard(
   'HARMFUL',
   'MIRRORING_DROPPED',
   'This version rejects `ha-` keys, so they are left out, and so is a policy with no other key. Classic queues will not be replicated.',
 );
-const DANGLING = concern(
+const DANGLING = hazard(
   'HARMFUL',
   'DANGLING_BINDING',
   'Bindings are left out whose source or destination is neither in the file nor on the broker, or is the default exchange.',
@@ -53,10 +54,10 @@ function compared(entry: Entry, { live }: Target): Step {
 /** What importing the file would do to each of its objects. */
 export function planMerge(file: Document, target: Target, owned: OwnedEntries): Steps {
   const findings: Finding[] = [];
-  const note = (entry: Entry, found: Concern): void => void findings.push({ ...found, entry });
-  const skip = (entry: Entry, why: Concern): Step => {
+  const note = (entry: Entry, found: Hazard): void => void findings.push({ ...found, entry });
+  const skip = (entry: Entry, why: Hazard): Step => {
     note(entry, why);
-    return { entry, action: 'SKIP', detail: why.text };
+    return { entry, action: 'SKIP', detail: why.message };
   };
 
   function stepFor(given: Entry): Step {
@@ -81,7 +82,7 @@ export function planMerge(file: Document, target: Target, owned: OwnedEntries): 
   for (const entry of file.entries) {
     const twin = unique.get(entry.key);
     if (twin && differences(entry, twin, null).length + differences(twin, entry, null).length > 0) {
-      note(entry, concern('BLOCKING', 'IMPORT_WOULD_FAIL', 'The file has two versions of one object. Remove one.'));
+      note(entry, hazard('BLOCKING', 'IMPORT_WOULD_FAIL', 'The file has two versions of one object. Remove one.'));
     }
     unique.set(entry.key, entry);
   }
@@ -104,7 +105,7 @@ export function planMerge(file: Document, target: Target, owned: OwnedEntries): 
       if (entry.list === 'bindings') return { ...skip(entry, DANGLING), isLost: true as const };
       note(entry, rejected('its vhost or user is neither in the file nor on the broker'));
     }
-    for (const found of concernsOf(entry, file, target)) note(entry, found);
+    for (const found of entryHazards(entry, file, target)) note(entry, found);
     return step;
   });
   const written = steps.filter(isWrite).map(({ entry }) => entry);

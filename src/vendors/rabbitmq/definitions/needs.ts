@@ -1,4 +1,4 @@
-import { type Entry, keyOf, needsOf } from './entry.ts';
+import { destinationKey, type Entry, groupBy, keyOf, needsOf, sourceKey } from './entry.ts';
 import { fieldsOf } from './json.ts';
 
 const SPILL_KEYS = ['x-dead-letter-exchange', 'dead-letter-exchange', 'alternate-exchange'];
@@ -13,14 +13,8 @@ function spillsOf({ vhost, fields }: Entry): string[] {
 /** The keys of all that `holders` and `roots` rest on, directly or through `extras` that therefore stay. */
 export function neededBy(holders: readonly Entry[], roots: Iterable<string>, extras: readonly Entry[]): Set<string> {
   const byKey = new Map(extras.map((entry) => [entry.key, entry]));
-  const outlets = new Map<string, Entry[]>();
-  for (const binding of extras.filter(({ list }) => list === 'bindings')) {
-    const source = keyOf('exchanges', binding.vhost, binding.fields.source);
-    outlets
-      .set(source, outlets.get(source) ?? [])
-      .get(source)
-      ?.push(binding);
-  }
+  const bindings = extras.filter(({ list }) => list === 'bindings');
+  const outlets = groupBy(bindings, sourceKey);
   const needed = new Set<string>();
   const drained = new Set<string>();
   const open = [...holders];
@@ -36,8 +30,7 @@ export function neededBy(holders: readonly Entry[], roots: Iterable<string>, ext
     keep(key);
     for (const binding of outlets.get(key) ?? []) {
       keep(binding.key);
-      if (binding.fields.destination_type === 'exchange')
-        keepWithOutlets(keyOf('exchanges', binding.vhost, binding.fields.destination));
+      if (binding.fields.destination_type === 'exchange') keepWithOutlets(destinationKey(binding));
     }
   };
   for (const key of roots) keep(key);

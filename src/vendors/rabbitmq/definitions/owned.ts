@@ -1,6 +1,6 @@
 import type { Resource } from '../../../model/resource.ts';
 import { type Entry, entryOf, keyOf, needsOf } from './entry.ts';
-import { type Fields, parseQuickly } from './json.ts';
+import { parseQuickly } from './json.ts';
 
 function entriesOf({ kind, spec }: Resource): Entry[] {
   if (kind === 'POLICY') {
@@ -10,17 +10,10 @@ function entriesOf({ kind, spec }: Resource): Entry[] {
     return [entryOf('policies', fields, vhost)];
   }
   if (kind !== 'EXCHANGE_BINDING') return [];
-  const { source, destination, routingKey } = spec;
+  const { vhost, source, destination, routingKey: routing_key } = spec;
   const table = parseQuickly(JSON.stringify(spec.arguments));
-  const fields: Fields = {
-    vhost: spec.vhost,
-    source,
-    destination,
-    destination_type: 'exchange',
-    routing_key: routingKey,
-    arguments: table,
-  };
-  return [entryOf('bindings', fields, spec.vhost)];
+  const fields = { vhost, source, destination, destination_type: 'exchange', routing_key, arguments: table };
+  return [entryOf('bindings', fields, vhost)];
 }
 
 function sourceOf(resource: Resource): string[] {

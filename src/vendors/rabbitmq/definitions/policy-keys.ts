@@ -1,5 +1,5 @@
+import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { Entry } from './entry.ts';
-import { type Concern, concern } from './findings.ts';
 import { type Fields, fieldsOf, isInteger } from './json.ts';
 import { isAtLeast, type Target } from './target.ts';
 
@@ -35,17 +35,17 @@ const FIRST_VERSION_OF_KEY = new Map([
 const KNOWN_KEYS = [...WHOLE_NUMBER_KEYS, ...FEDERATION_KEYS, ...OTHER_KEYS, ...FIRST_VERSION_OF_KEY.keys()];
 const QUEUE_TYPE_TARGETS = ['classic_queues', 'quorum_queues', 'streams'];
 
-export function rejected(why: string): Concern {
-  return concern('BLOCKING', 'IMPORT_WOULD_FAIL', `The broker would reject this: ${why}. Correct the file.`);
+export function rejected(why: string): Hazard {
+  return hazard('BLOCKING', 'IMPORT_WOULD_FAIL', `The broker would reject this: ${why}. Correct the file.`);
 }
 
-export function pluginConcerns(name: string, { plugins }: Target): Concern[] {
+export function pluginHazards(name: string, { plugins }: Target): Hazard[] {
   if (plugins === null || plugins.some((plugin) => plugin.startsWith('rabbitmq_') && plugin.includes(name))) return [];
-  return [concern('BLOCKING', 'PLUGIN_MISSING', `The plugin rabbitmq_${name} is not running. Enable it first.`)];
+  return [hazard('BLOCKING', 'PLUGIN_MISSING', `The plugin rabbitmq_${name} is not running. Enable it first.`)];
 }
 
 /** Policy keys have no prefix, and a queue's arguments have `x-`. */
-export function wholeNumberConcerns(table: Fields, prefix: '' | 'x-'): Concern[] {
+export function wholeNumberHazards(table: Fields, prefix: '' | 'x-'): Hazard[] {
   return WHOLE_NUMBER_KEYS.map((key) => prefix + key)
     .filter((key) => key in table && !isInteger(table[key]))
     .map((key) => rejected(`"${key}" must be a whole number, with no quotes or decimal point`));
@@ -68,29 +68,29 @@ export function withoutMirroring(entry: Entry, target: Target): { entry: Entry |
   return { entry: { ...entry, fields: entry.section === 'policies' ? edited : { ...entry.fields, value: edited } } };
 }
 
-function keyConcerns(key: string, isOperator: boolean, target: Target): Concern[] {
+function keyHazards(key: string, isOperator: boolean, target: Target): Hazard[] {
   const since = FIRST_VERSION_OF_KEY.get(key) ?? (isOperator && !WHOLE_NUMBER_KEYS.includes(key) ? '3.11' : '3');
   if (!isAtLeast(target, since)) return [rejected(`this version does not take the key ${JSON.stringify(key)} here`)];
-  if (FEDERATION_KEYS.includes(key)) return pluginConcerns('federation', target);
+  if (FEDERATION_KEYS.includes(key)) return pluginHazards('federation', target);
   if (KNOWN_KEYS.includes(key) || key.startsWith('ha-')) return [];
-  const text = `Tapline does not know the policy key ${JSON.stringify(key)}. If the broker does not either, the import stops before any queue is made. Check its spelling.`;
-  return [concern('HARMFUL', 'UNKNOWN_POLICY_KEY', text)];
+  const message = `Tapline does not know the policy key ${JSON.stringify(key)}. If the broker does not either, the import stops before any queue is made. Check its spelling.`;
+  return [hazard('HARMFUL', 'UNKNOWN_POLICY_KEY', message)];
 }
 
-export function policyConcerns(entry: Entry, target: Target): Concern[] {
+export function policyHazards(entry: Entry, target: Target): Hazard[] {
   const policy = policyOf(entry);
   if (!policy) return [];
   const definition = fieldsOf(policy.definition);
   const keys = Object.keys(definition);
-  const concerns = keys.flatMap((key) => keyConcerns(key, entry.section === 'operator_policies', target));
-  if (keys.length === 0) concerns.push(rejected('a policy needs a "definition" with at least one key'));
-  if (typeof policy.pattern !== 'string') concerns.push(rejected('a policy needs a "pattern"'));
+  const hazards = keys.flatMap((key) => keyHazards(key, entry.section === 'operator_policies', target));
+  if (keys.length === 0) hazards.push(rejected('a policy needs a "definition" with at least one key'));
+  if (typeof policy.pattern !== 'string') hazards.push(rejected('a policy needs a "pattern"'));
   if (entry.section === 'operator_policies' && policy.priority === undefined)
-    concerns.push(rejected('an operator policy needs a "priority"'));
-  if (!isInteger(policy.priority ?? 0)) concerns.push(rejected('"priority" must be a whole number'));
+    hazards.push(rejected('an operator policy needs a "priority"'));
+  if (!isInteger(policy.priority ?? 0)) hazards.push(rejected('"priority" must be a whole number'));
   const appliesTo = ['all', 'queues', 'exchanges', ...(isAtLeast(target, '3.12') ? QUEUE_TYPE_TARGETS : [])];
   if (!appliesTo.includes(String(policy['apply-to'] ?? 'all'))) {
-    concerns.push(rejected(`on this version "apply-to" must be one of ${appliesTo.join(', ')}`));
+    hazards.push(rejected(`on this version "apply-to" must be one of ${appliesTo.join(', ')}`));
   }
-  return [...concerns, ...wholeNumberConcerns(definition, '')];
+  return [...hazards, ...wholeNumberHazards(definition, '')];
 }

@@ -3,7 +3,6 @@ import type { PreparedRestore, RestoreRequest } from '../../../port/definitions.
 import type { RabbitNode } from '../node.ts';
 import { applyRestore } from './apply.ts';
 import { isDefinitions, readDocument } from './document.ts';
-import type { Pruning } from './extras.ts';
 import { parseStrictly } from './json.ts';
 import { intoNewVhost } from './new-vhost.ts';
 import { ownedEntries } from './owned.ts';
@@ -25,11 +24,7 @@ export async function prepareRestore(node: RabbitNode, request: RestoreRequest):
   const target = await readTarget(node, file, vhost);
   const owned = ownedEntries(request.owned);
   const usage = request.prune && !target.isNewVhost ? await readUsage(node, vhost) : null;
-  const pruning: Pruning | null = usage && {
-    force,
-    idle: usage.idle,
-    needed: new Set([...usage.needed, ...owned.needed]),
-  };
+  const pruning = usage && { force, idle: usage.idle, needed: new Set([...usage.needed, ...owned.needed]) };
   const { steps, hazards } = planRestore(file, target, owned.objects, pruning);
   const prepared: PreparedRestore = {
     objects: steps.map(({ entry, action, detail }) => ({ section: entry.section, name: entry.label, action, detail })),

@@ -3,9 +3,8 @@ import type { RestoreRun } from '../../../port/definitions.ts';
 import { type Call, type Path, refusalOf } from '../management.ts';
 import type { RabbitNode } from '../node.ts';
 import { declaredQueueType } from './compare.ts';
-import { accountOf, destinationKey, type Entry, type List } from './entry.ts';
-import { isIdleNow } from './queue-counts.ts';
-import { listBindings, listQueues } from './usage.ts';
+import { accountOf, destinationKey, type Entry, groupBy, type List } from './entry.ts';
+import { isIdleNow, listBindings, listQueues } from './usage.ts';
 
 /** Shovels first, since they consume and declare. Queues before bindings, so that one which must stay is still fed. */
 const ORDER: List[] = [
@@ -43,11 +42,9 @@ export async function prune(
   /** Vhosts with a queue that could not be deleted. Its policies and its users' permissions stay with it. */
   const troubled = new Set<string | null>();
   const queues = new Set(doomed.filter(({ list }) => list === 'queues').map(({ key }) => key));
-  const bindings = new Map<string, Entry[]>();
-  for (const binding of doomed.some(({ list }) => list === 'bindings') ? await listBindings(node, vhost) : []) {
-    // Bindings that differ only in an argument's AMQP type have one key.
-    bindings.set(binding.key, [...(bindings.get(binding.key) ?? []), binding]);
-  }
+  const listed = doomed.some(({ list }) => list === 'bindings') ? await listBindings(node, vhost) : [];
+  // Bindings that differ only in an argument's AMQP type have one key.
+  const bindings = groupBy(listed, ({ key }) => key);
 
   function remove(entry: Entry, query?: Call['query']): Promise<void> {
     const call: Call = {

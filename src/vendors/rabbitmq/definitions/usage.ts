@@ -1,11 +1,13 @@
+import { Failure, messageOf } from '../../../model/failure.ts';
 import type { RabbitNode } from '../node.ts';
+import { Dialer } from '../taps/dialer.ts';
 import { type Entry, entryOf, keyOf, needsOf } from './entry.ts';
 import { scoped } from './export.ts';
 import { type Fields, parseQuickly } from './json.ts';
 
 const LIST_TIMEOUT_MS = 120_000;
 
-export interface QueueUse {
+interface QueueUse {
   vhost: string;
   name: string;
   exclusive?: boolean;
@@ -52,4 +54,15 @@ export async function readUsage(
   const exclusiveKeys = new Set(exclusive.map(queueKey));
   const ofTheirBindings = bindings.map(needsOf).filter((needs) => needs.some((key) => exclusiveKeys.has(key)));
   return { idle, needed: [...exclusive.map((queue) => keyOf('vhosts', null, queue.vhost)), ...ofTheirBindings.flat()] };
+}
+
+/** Whether it has no ready message and no consumer, from the queue itself and not from the statistics. */
+export async function isIdleNow(node: RabbitNode, vhost: string, queue: string): Promise<boolean> {
+  try {
+    const line = await new Dialer(node).open(vhost);
+    const { messageCount, consumerCount } = await line.channel.checkQueue(queue).finally(line.close);
+    return messageCount + consumerCount === 0;
+  } catch (cause) {
+    throw new Failure('REFUSED', `It was kept, because it could not be counted: ${messageOf(cause)}`, { cause });
+  }
 }
