@@ -60,7 +60,7 @@ export class Backups {
   }
 
   async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
-    const { fleet, sealed, store, formats, limit } = this.#parts;
+    const { fleet, sealed, store, limit } = this.#parts;
     const scope = scopeOf(principal);
     const broker = fleet.within(scope).require(input.broker);
     const vhost = checkVhost(input.vhost);
@@ -71,7 +71,7 @@ export class Backups {
       store.backups.lastTaken(broker.name, vhost),
     ]);
     return limit(async () => {
-      const { bytes, ...described } = await exportFrom(target, formats);
+      const { bytes, ...described } = await exportFrom(this.#parts, target);
       const hazards = suspicions(nameOf(target), described.contents, last);
       requireAccepted(hazards, input.acceptHazards ?? []);
       const provenance = { source: 'TAKEN', broker: broker.name, vhost, createdBy: principal.id } as const;

@@ -31,7 +31,7 @@ export interface RestorePlan extends Pick<Restore, 'broker' | 'vhost' | 'mode' |
 export interface Preparation {
   plan: RestorePlan;
   target: Target;
-  apply: PreparedRestore['apply'];
+  prepared: PreparedRestore;
 }
 
 const MEANINGS = {
@@ -102,5 +102,5 @@ export async function prepareRestore(parts: Parts, input: PlanInput): Promise<Pr
   const hazards = [...prepared.hazards, ...emptyPruning(backup, counts.DELETE)];
   const summary = `Onto ${nameOf(target)}: ${spellCounts(counts)}. ${MEANINGS[mode]}`;
   const plan = { backup, broker: broker.name, vhost, mode, force, summary, hazards, objects, counts };
-  return { plan: { ...plan, digest: digestOf(plan) }, target, apply: (run) => prepared.apply(run) };
+  return { plan: { ...plan, digest: digestOf(plan) }, target, prepared };
 }

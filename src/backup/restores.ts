@@ -14,7 +14,7 @@ import { noSuchBackup } from './sealed.ts';
 import { checkVhost } from './target.ts';
 import { requireWhole, visibleRecords } from './visible.ts';
 
-export interface RestoreInput extends PlanInput {
+interface RestoreInput extends PlanInput {
   digest: string;
   acceptHazards?: Maybe<readonly HazardCode[]>;
 }

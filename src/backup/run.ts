@@ -36,12 +36,12 @@ export function restoreKind(parts: Parts): JobKind<Restore, Preparation> {
   };
 }
 
-async function takeSafetyBackup({ formats, sealed }: Parts, job: Job<Restore>, { target }: Preparation): Promise<void> {
+async function takeSafetyBackup(parts: Parts, job: Job<Restore>, { target }: Preparation): Promise<void> {
   const { broker, vhost, startedBy } = job.row;
   try {
-    const { bytes, ...described } = await exportFrom(target, formats);
+    const { bytes, ...described } = await exportFrom(parts, target);
     const provenance = { source: 'SAFETY', broker, vhost, createdBy: startedBy } as const;
-    job.progress.safetyBackupId = (await sealed.put(bytes, described, provenance)).id;
+    job.progress.safetyBackupId = (await parts.sealed.put(bytes, described, provenance)).id;
   } catch (error) {
     const isNewVhost = vhost !== null && error instanceof Failure && error.code === 'NOT_FOUND';
     if (!isNewVhost) throw new Failure('REFUSED', `The safety backup failed. ${job.stopFor(discreet(error)).message}`);
@@ -50,7 +50,7 @@ async function takeSafetyBackup({ formats, sealed }: Parts, job: Job<Restore>, {
   await job.save();
 }
 
-async function apply(job: Job<Restore>, preparation: Preparation): Promise<ReportedObject[]> {
+async function apply(job: Job<Restore>, { prepared }: Preparation): Promise<ReportedObject[]> {
   const applied = new AbortController();
   const loop = { name: "saving a restore's progress", intervalMs: SAVE_EVERY_MS, logger: job.logger };
   let saved = job.progress.progress;
@@ -61,7 +61,7 @@ async function apply(job: Job<Restore>, preparation: Preparation): Promise<Repor
     await job.save();
   });
   try {
-    return await preparation.apply({
+    return await prepared.apply({
       signal: job.signal,
       progress(phase, done, total) {
         job.progress.progress = { phase: storable(phase), done, total };

@@ -10,7 +10,7 @@ export const SEAL_VERSION = 1;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-export type Label = Pick<Backup, 'id' | 'kind' | 'broker' | 'vhost' | 'sha256' | 'keyId' | 'sealVersion'>;
+type Label = Pick<Backup, 'id' | 'kind' | 'broker' | 'vhost' | 'sha256' | 'keyId' | 'sealVersion'>;
 
 function associatedData({ sealVersion, keyId, id, kind, broker, vhost, sha256 }: Label): Buffer {
   return Buffer.from(JSON.stringify([sealVersion, keyId, id, kind, broker, vhost, sha256]));

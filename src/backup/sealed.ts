@@ -6,7 +6,7 @@ import type { Backup, BackupRecords } from '../store/backups.ts';
 import type { Described } from './file.ts';
 import { SEAL_VERSION, Seal } from './seal.ts';
 
-export type Provenance = Pick<Backup, 'source' | 'broker' | 'vhost' | 'createdBy'>;
+type Provenance = Pick<Backup, 'source' | 'broker' | 'vhost' | 'createdBy'>;
 
 export function noSuchBackup(field: string): Failure {
   return new Failure('NOT_FOUND', 'No backup has this id. It may have been removed; `backups` lists them.', { field });

@@ -3,10 +3,10 @@ import { Failure } from '../model/failure.ts';
 import { checkText, invalid, type Maybe } from '../model/input.ts';
 import type { Resource } from '../model/resource.ts';
 import type { Broker } from '../port/broker.ts';
-import type { BackupFormat, DefinitionsFacet } from '../port/definitions.ts';
-import { activeNodes, type Fleet } from '../port/fleet.ts';
-import type { Store } from '../store/store.ts';
+import type { DefinitionsFacet } from '../port/definitions.ts';
+import { activeNodes } from '../port/fleet.ts';
 import { type Described, decodeFile, describeFile, discreet } from './file.ts';
+import type { Parts } from './parts.ts';
 
 /** A broker, or one vhost of it, that can be read now. */
 export interface Target {
@@ -28,11 +28,7 @@ export function nameOf({ broker, vhost }: Pick<Target, 'broker' | 'vhost'>): str
   return `${vhost === null ? '' : `vhost ${JSON.stringify(vhost)} of `}broker ${JSON.stringify(broker.name)}`;
 }
 
-export async function reach(
-  { fleet, store }: { fleet: Fleet; store: Pick<Store, 'resources'> },
-  broker: Broker,
-  vhost: string | null,
-): Promise<Target> {
+export async function reach({ fleet, store }: Parts, broker: Broker, vhost: string | null): Promise<Target> {
   const facet = broker.definitions;
   if (!facet) {
     throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no backups.`, { field: 'broker' });
@@ -41,17 +37,12 @@ export async function reach(
   return { broker, facet, nodes: activeNodes(broker, inspection), vhost, owned };
 }
 
-export async function exportFrom(
-  target: Target,
-  formats: readonly BackupFormat[],
-): Promise<Described & { bytes: Buffer }> {
+export async function exportFrom({ formats }: Parts, target: Target): Promise<Described & { bytes: Buffer }> {
   const { broker, facet, nodes, vhost, owned } = target;
   const bytes = await facet.export(nodes, vhost, owned).catch((error: unknown) => Promise.reject(discreet(error)));
   if (bytes.length > MAX_BACKUP_BYTES) throw backupTooLarge();
-  const described = describeFile(
-    decodeFile(bytes),
-    formats.filter(({ kind }) => kind === broker.kind),
-  );
+  const ofVendor = formats.filter(({ kind }) => kind === broker.kind);
+  const described = describeFile(decodeFile(bytes), ofVendor);
   if (!described) throw new Failure('REFUSED', `What ${nameOf(target)} gave as its export is no export.`);
   if (vhost !== null && !described.contents.isVhost) throw invalid('vhost', 'must be left out: this broker has none');
   return { ...described, bytes };

@@ -7,7 +7,7 @@ import { nameOf, type Target } from './target.ts';
 
 // A document is of a whole broker or a whole vhost, and takes a grant that covers all of that.
 
-export interface Records<Query, Row> {
+interface Records<Query, Row> {
   find(id: string): Promise<Row | null>;
   list(query: Query, range: Newest): Promise<Row[]>;
   count(query: Query): Promise<number>;

@@ -12,7 +12,7 @@ import type { Ending, JobRow } from '../store/jobs.ts';
 import type { Rights } from '../store/tables/jobs.ts';
 import { Job, type JobKind, type JobParts, Stop } from './job.ts';
 
-export interface NewJob<Row extends JobRow, Prepared> {
+interface NewJob<Row extends JobRow, Prepared> {
   /** The kind's own columns. */
   data: Partial<Row> & Pick<JobRow, 'broker'>;
   principal: Principal;

@@ -16,7 +16,7 @@ export interface CopyOptions {
   tapPrefix: string;
 }
 
-export interface DecodedCopy {
+interface DecodedCopy {
   message: Message;
   /** The broker's id of the original message, in decimal. Null when it cannot be trusted. */
   originId: string | null;

@@ -5,7 +5,7 @@ import { type AmqpValue, CODE, unlessMalformed } from '../../../message/amqp/val
 import type { Section } from './sections.ts';
 
 /** A list's items, or a map's keys and values in turn. */
-export interface Items {
+interface Items {
   items: AmqpValue[];
   /** False if the section is malformed or cut, and these are what could be saved of it. */
   whole: boolean;

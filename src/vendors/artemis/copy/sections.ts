@@ -17,7 +17,7 @@ const SECTIONS = [
 
 const FIRST_DESCRIPTOR = 0x70;
 
-export type SectionKind = (typeof SECTIONS)[number][0];
+type SectionKind = (typeof SECTIONS)[number][0];
 
 /** A section and the extent of its value. */
 export interface Section extends Extent {
@@ -26,7 +26,7 @@ export interface Section extends Extent {
   overstated: boolean;
 }
 
-export interface Layout {
+interface Layout {
   sections: Section[];
   /** Where the sections end. Short of the delivery's size if the rest is not at hand, or is not AMQP. */
   end: number;

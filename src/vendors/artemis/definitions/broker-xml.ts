@@ -5,7 +5,7 @@ import type { Exportable } from '../export/model.ts';
 import { xmlObstacle } from '../export/obstacles.ts';
 import { xmlDocument } from '../export/xml.ts';
 import { ADDRESS_SETTINGS, type SettingValues, settingValuesFrom } from '../settings/address-settings.ts';
-import { isMisread } from './change.ts';
+import { isMisread, RESERVED } from './change.ts';
 import { whyNoEntry } from './diff-settings.ts';
 import type { Backup } from './document.ts';
 import { isReserved, isReservedDivert } from './state.ts';
@@ -16,8 +16,6 @@ const SCOPE = [
   "Artemis does not list the matches of its settings. So beside Tapline's own, each address has an entry with all the values that were in effect for it.",
   "A setting that was made over management masks the file's entry for the same match.",
 ];
-
-const RESERVED = "The name is Tapline's or the broker's own.";
 
 /** Management takes values that stop a broker when its file has them. */
 function valuesObstacle(values: SettingValues): string | null {
@@ -50,7 +48,7 @@ function* settingsOf(backup: Backup, unspelt: Set<string>): Generator<[Exportabl
 export function backupAsXml(backup: Backup, maySeeSecrets: boolean): { xml: string; notes: string[] } {
   const notes: string[] = [];
   const fits = (what: string, name: string, obstacle: string | null | false): boolean => {
-    const why = isReserved(name) ? RESERVED : obstacle;
+    const why = isReserved(name) ? RESERVED.detail : obstacle;
     if (why) notes.push(`Left out: the ${what} ${JSON.stringify(name)}. ${why}`);
     return !why;
   };
@@ -83,7 +81,7 @@ export function backupAsXml(backup: Backup, maySeeSecrets: boolean): { xml: stri
     const isHidden = !maySeeSecrets && Object.keys(divert.transformer?.properties ?? {}).length > 0;
     const obstacle =
       (isHidden && "Its transformer's properties may be secrets, which your role does not show.") ||
-      (isReservedDivert(divert) && RESERVED) ||
+      (isReservedDivert(divert) && RESERVED.detail) ||
       (queueNames.has(divert.name) && 'A queue has the same name.') ||
       (misread(divert.address) ?? xmlObstacle(object, target) ?? filterObstacle(divert.filter));
     if (fits('divert', divert.name, obstacle)) objects.push(object);

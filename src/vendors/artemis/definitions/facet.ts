@@ -62,13 +62,8 @@ export function artemisDefinitions(named: (node: string) => ArtemisNode): Defini
       );
       const on = <One extends RestoreObject>(node: ArtemisNode, object: One): One =>
         nodes.length > 1 ? { ...object, name: `${object.name} (node ${node.name})` } : object;
-      const hazards = [
-        ...plans.flatMap((plan) => plan.hazards),
-        ...clusterHazards(
-          nodes,
-          plans.flatMap(({ changes }) => changes),
-        ),
-      ];
+      const allChanges = plans.flatMap(({ changes }) => changes);
+      const hazards = [...plans.flatMap((plan) => plan.hazards), ...clusterHazards(nodes, allChanges)];
       return {
         objects: plans.flatMap(({ node, changes }) => changes.map(({ write: _, ...object }) => on(node, object))),
         hazards: [...new Map(hazards.map((each) => [each.message, each])).values()],

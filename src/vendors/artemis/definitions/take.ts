@@ -17,31 +17,26 @@ class Pool<Value> {
   }
 }
 
-/** The first of each name. Names whose objects disagree are added to `differing`. */
-function union<One extends { name: string }>(objects: readonly One[], differing: Set<string>): One[] {
-  const first = new Map<string, One>();
-  for (const object of objects) {
-    if (!first.has(object.name)) first.set(object.name, object);
-    else if (!isDeepStrictEqual(first.get(object.name), object)) differing.add(object.name);
-  }
-  return [...byName(first).values()];
-}
-
 function saved<One extends { isSaved: boolean }>(objects: ReadonlyMap<string, One>): One[] {
   return [...objects.values()].filter(({ isSaved }) => isSaved);
 }
 
 function topology(states: readonly NodeState[]) {
   const differing = new Set<string>();
-  const queues = union(
-    states.flatMap((state) => saved(state.queues).map(({ queue }) => queue)),
-    differing,
-  );
-  const diverts = union(
-    states.flatMap((state) => saved(state.diverts).map(({ divert }) => divert)),
-    differing,
-  );
-  const found = states.flatMap((state) =>
+
+  /** The first of each name. Names whose objects disagree are added to `differing`. */
+  function union<One extends { name: string }>(objectsOf: (state: NodeState) => One[]): Map<string, One> {
+    const first = new Map<string, One>();
+    for (const object of states.flatMap(objectsOf)) {
+      if (!first.has(object.name)) first.set(object.name, object);
+      else if (!isDeepStrictEqual(first.get(object.name), object)) differing.add(object.name);
+    }
+    return byName(first);
+  }
+
+  const queues = [...union((state) => saved(state.queues).map(({ queue }) => queue)).values()];
+  const diverts = [...union((state) => saved(state.diverts).map(({ divert }) => divert)).values()];
+  const addresses = union((state) =>
     saved(state.addresses).map(({ name, routingTypes }) => ({
       name,
       routingTypes,
@@ -49,7 +44,6 @@ function topology(states: readonly NodeState[]) {
       grants: state.grants.get(name) ?? [],
     })),
   );
-  const addresses = new Map(union(found, differing).map((address) => [address.name, address]));
   // A queue may come from another node than its address, or be newer than the list of addresses.
   for (const { address, routingType } of queues) {
     const parent = addresses.get(address);
