@@ -6,10 +6,10 @@ import type { Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
 import type { Contents } from '../port/definitions.ts';
 import type { Backup, BackupRecords, Download } from '../store/backups.ts';
-import { decodeFile, decodeStored, describeFile, discreet, requireJson } from './file.ts';
+import { decodeFile, decodeStored, describeFile, redacted, requireJson } from './file.ts';
 import type { Parts } from './parts.ts';
 import { noSuchBackup } from './sealed.ts';
-import { checkVhost, exportFrom, nameOf, reach } from './target.ts';
+import { checkVhost, exportFrom, nameOf, targetOf } from './target.ts';
 import { coversDocument, requireWhole, visibleRecords } from './visible.ts';
 
 export interface CreateBackupInput {
@@ -19,7 +19,7 @@ export interface CreateBackupInput {
 }
 
 /** A nightly job must not quietly replace a good backup with one of a broker that has lost its definitions. */
-function suspicions(place: string, { ownObjects, summary }: Contents, last: Backup | null): Hazard[] {
+function sizeHazards(place: string, { ownObjects, summary }: Contents, last: Backup | null): Hazard[] {
   if (ownObjects === 0) {
     const message = `The export of ${place} holds nothing that an unused one would lack: ${summary}.`;
     return [hazard('HARMFUL', 'EMPTY_BACKUP', message)];
@@ -67,12 +67,12 @@ export class Backups {
     requireWhole(scope, { broker, vhost });
     sealed.requireSeal();
     const [target, last] = await Promise.all([
-      reach(this.#parts, broker, vhost),
+      targetOf(this.#parts, broker, vhost),
       store.backups.lastTaken(broker.name, vhost),
     ]);
     return limit(async () => {
       const { bytes, ...described } = await exportFrom(this.#parts, target);
-      const hazards = suspicions(nameOf(target), described.contents, last);
+      const hazards = sizeHazards(nameOf(target), described.contents, last);
       requireAccepted(hazards, input.acceptHazards ?? []);
       const provenance = { source: 'TAKEN', broker: broker.name, vhost, createdBy: principal.id } as const;
       return { backup: await sealed.put(bytes, described, provenance), hazards };
@@ -149,7 +149,7 @@ export class Backups {
       const { xml, notes } = format.asConfigFile(text, true);
       return { bytes: Buffer.from(xml), notes };
     } catch (error) {
-      throw discreet(error);
+      throw redacted(error);
     }
   }
 }

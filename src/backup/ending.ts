@@ -31,7 +31,7 @@ export function endingOf(report: readonly ReportedObject[]): Ending<Restore> {
     .slice(0, NAMED_IN_DETAIL)
     .map(({ section, name, outcome }) => `${section} ${JSON.stringify(name)} (${outcome.toLowerCase()})`);
   const more = wrong.length > named.length ? `, and ${wrong.length - named.length} more` : '';
-  const isFruitless = counts.FAILED > 0 && counts.RESTORED + counts.DELETED === 0;
+  const isAllFailed = counts.FAILED > 0 && counts.RESTORED + counts.DELETED === 0;
   const detail = `Not as planned, or not as the backup has it: ${named.join(', ')}${more}. The report says why.`;
-  return { state: isFruitless ? 'FAILED' : 'PARTIAL', summary, detail, counts };
+  return { state: isAllFailed ? 'FAILED' : 'PARTIAL', summary, detail, counts };
 }

@@ -14,7 +14,7 @@ function unusable(problem: string): Failure {
   return new Failure('INVALID_INPUT', problem);
 }
 
-function placeOf(text: string, offset: number): string {
+function lineAndColumn(text: string, offset: number): string {
   const breaks = /\r\n?|\n/g;
   let line = 1;
   let start = 0;
@@ -30,7 +30,7 @@ export function decodeFile(bytes: Buffer): string {
   } catch {
     if (bytes[0] === 0x1f) throw unusable('The file is compressed with gzip. Unpack it first.');
     const shown = legacyHookDecode(bytes);
-    const place = placeOf(shown, shown.indexOf('\ufffd'));
+    const place = lineAndColumn(shown, shown.indexOf('\ufffd'));
     throw unusable(`The file is not valid ${encoding.toUpperCase()} at ${place}. Save it as UTF-8.`);
   }
 }
@@ -40,11 +40,11 @@ export function decodeStored(bytes: Buffer): string {
   return legacyHookDecode(bytes, ['utf-16be', 'utf-16le'][bytes.subarray(0, 2).indexOf(0)]);
 }
 
-/** V8 gives no position for its commonest complaint, so a slower parser is asked for one. */
-function faultIn(text: string, complaint: unknown): number | undefined {
+/** V8 gives no position for its commonest error, so a slower parser is asked for one. */
+function errorOffset(text: string, parseError: unknown): number | undefined {
   const positionIn = (error: unknown): string | undefined =>
     / at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(error))?.[1];
-  let position = positionIn(complaint);
+  let position = positionIn(parseError);
   try {
     if (position === undefined) parse(text, null, { parseNumber: Number, onDuplicateKey: () => undefined });
   } catch (error) {
@@ -59,11 +59,11 @@ export function requireJson(text: string): void {
   if (/^\s*</.test(text)) throw unusable('The file is XML or HTML. Only a backup in JSON can be restored.');
   try {
     JSON.parse(text);
-  } catch (complaint) {
-    const fault = faultIn(text, complaint);
+  } catch (parseError) {
+    const fault = errorOffset(text, parseError);
     if (fault === undefined) throw unusable('The file is not valid JSON.');
     const hint = fault >= text.trimEnd().length ? ' It ends too early, as if it was cut off.' : '';
-    throw unusable(`The file is not valid JSON at ${placeOf(text, fault)}.${hint}`);
+    throw unusable(`The file is not valid JSON at ${lineAndColumn(text, fault)}.${hint}`);
   }
 }
 
@@ -77,12 +77,12 @@ export function describeFile(text: string, formats: readonly BackupFormat[]): De
     return null;
   } catch (error) {
     if (error instanceof RangeError) throw unusable('The file nests too deeply to be read.');
-    throw discreet(error);
+    throw redacted(error);
   }
 }
 
 /** An error that is safe to log: a parser's message quotes what it was reading. */
-export function discreet(error: unknown): unknown {
+export function redacted(error: unknown): unknown {
   if (!(error instanceof SyntaxError)) return error;
   const hidden = new Error('A document could not be parsed.');
   const frames = error.stack?.slice(error.stack.indexOf(error.message) + error.message.length) ?? '';

@@ -8,9 +8,9 @@ import { vendorOf } from '../port/registry.ts';
 import type { Backup } from '../store/backups.ts';
 import type { Restore } from '../store/restores.ts';
 import { countBy, spellCounts } from './counts.ts';
-import { decodeStored, discreet } from './file.ts';
+import { decodeStored, redacted } from './file.ts';
 import type { Parts } from './parts.ts';
-import { checkVhost, nameOf, reach, type Target } from './target.ts';
+import { checkVhost, nameOf, type Target, targetOf } from './target.ts';
 
 export interface PlanInput {
   backup: string;
@@ -88,10 +88,10 @@ export async function prepareRestore(parts: Parts, input: PlanInput): Promise<Pr
   const broker = fleet.require(input.broker);
   const backup = await sealed.require(input.backup, 'backup');
   const vhost = targetVhost(backup, broker, checkVhost(input.vhost));
-  const [bytes, target] = await Promise.all([sealed.open(backup), reach(parts, broker, vhost)]);
+  const [bytes, target] = await Promise.all([sealed.open(backup), targetOf(parts, broker, vhost)]);
   const prepared = await target.facet
     .prepare(target.nodes, { bytes, text: decodeStored(bytes), vhost, prune, force, owned: target.owned })
-    .catch((error: unknown) => Promise.reject(discreet(error)));
+    .catch((error: unknown) => Promise.reject(redacted(error)));
 
   const { objects } = prepared;
   const mode: Restore['mode'] = prune ? 'PRUNE' : 'MERGE';

@@ -6,7 +6,7 @@ import type { ReportedObject } from '../port/definitions.ts';
 import { type Restore, savingReport } from '../store/restores.ts';
 import { storable } from '../store/text.ts';
 import { endingOf, failed, INTERRUPTED } from './ending.ts';
-import { discreet } from './file.ts';
+import { redacted } from './file.ts';
 import type { Parts } from './parts.ts';
 import type { Preparation } from './plan.ts';
 import { exportFrom } from './target.ts';
@@ -25,7 +25,7 @@ export function restoreKind(parts: Parts): JobKind<Restore, Preparation> {
       if (!preparation) return INTERRUPTED;
       job.signal.throwIfAborted();
       await takeSafetyBackup(parts, job, preparation);
-      const report = await apply(job, preparation).catch((error: unknown) => Promise.reject(discreet(error)));
+      const report = await apply(job, preparation).catch((error: unknown) => Promise.reject(redacted(error)));
       const ending = endingOf(report);
       // A stop fails whatever was left to do, which says nothing about the broker.
       if (ending.counts?.FAILED) job.signal.throwIfAborted();
@@ -44,7 +44,7 @@ async function takeSafetyBackup(parts: Parts, job: Job<Restore>, { target }: Pre
     job.progress.safetyBackupId = (await parts.sealed.put(bytes, described, provenance)).id;
   } catch (error) {
     const isNewVhost = vhost !== null && error instanceof Failure && error.code === 'NOT_FOUND';
-    if (!isNewVhost) throw new Failure('REFUSED', `The safety backup failed. ${job.stopFor(discreet(error)).message}`);
+    if (!isNewVhost) throw new Failure('REFUSED', `The safety backup failed. ${job.stopFor(redacted(error)).message}`);
   }
   job.progress.progress = { ...FIRST_PROGRESS, done: 1 };
   await job.save();

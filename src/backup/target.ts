@@ -5,7 +5,7 @@ import type { Resource } from '../model/resource.ts';
 import type { Broker } from '../port/broker.ts';
 import type { DefinitionsFacet } from '../port/definitions.ts';
 import { activeNodes } from '../port/fleet.ts';
-import { type Described, decodeFile, describeFile, discreet } from './file.ts';
+import { type Described, decodeFile, describeFile, redacted } from './file.ts';
 import type { Parts } from './parts.ts';
 
 /** A broker, or one vhost of it, that can be read now. */
@@ -28,7 +28,7 @@ export function nameOf({ broker, vhost }: Pick<Target, 'broker' | 'vhost'>): str
   return `${vhost === null ? '' : `vhost ${JSON.stringify(vhost)} of `}broker ${JSON.stringify(broker.name)}`;
 }
 
-export async function reach({ fleet, store }: Parts, broker: Broker, vhost: string | null): Promise<Target> {
+export async function targetOf({ fleet, store }: Parts, broker: Broker, vhost: string | null): Promise<Target> {
   const facet = broker.definitions;
   if (!facet) {
     throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no backups.`, { field: 'broker' });
@@ -39,7 +39,7 @@ export async function reach({ fleet, store }: Parts, broker: Broker, vhost: stri
 
 export async function exportFrom({ formats }: Parts, target: Target): Promise<Described & { bytes: Buffer }> {
   const { broker, facet, nodes, vhost, owned } = target;
-  const bytes = await facet.export(nodes, vhost, owned).catch((error: unknown) => Promise.reject(discreet(error)));
+  const bytes = await facet.export(nodes, vhost, owned).catch((error: unknown) => Promise.reject(redacted(error)));
   if (bytes.length > MAX_BACKUP_BYTES) throw backupTooLarge();
   const ofVendor = formats.filter(({ kind }) => kind === broker.kind);
   const described = describeFile(decodeFile(bytes), ofVendor);

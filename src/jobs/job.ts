@@ -61,7 +61,7 @@ export class Job<Row extends JobRow = JobRow> {
     this.#parts = parts;
     this.#kind = kind;
     this.#onChange = onChange;
-    this.see(row);
+    this.checkRow(row);
   }
 
   stop(stop = interrupted()): void {
@@ -69,7 +69,7 @@ export class Job<Row extends JobRow = JobRow> {
   }
 
   /** Stops if the row, as just read, says so. */
-  see(row: JobRow | null): void {
+  checkRow(row: JobRow | null): void {
     if (!row || row.epoch > this.row.epoch) this.stop();
     else if (row.refusal) this.stop(new Stop('FAILED', row.refusal));
     else if (row.isCancelling) this.stop(new Stop('CANCELLED', 'It was cancelled.'));
@@ -145,6 +145,6 @@ export class Job<Row extends JobRow = JobRow> {
   }
 
   async #save(intent: Partial<Row>): Promise<void> {
-    this.see(await this.#kind.records.save(this.row, { epoch: this.row.epoch, ...this.progress, ...intent }));
+    this.checkRow(await this.#kind.records.save(this.row, { epoch: this.row.epoch, ...this.progress, ...intent }));
   }
 }

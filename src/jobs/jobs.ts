@@ -68,7 +68,7 @@ export class Jobs implements Part {
     const [id, rights] = [randomId(16), { ...needs, ...(claimKeys && { claimKeys }) }];
     const beginning = kind.records.begin({ ...data, id, startedBy, rights, gateway: this.#parts.peers.self });
     const run = beginning.then(
-      (row) => row && this.#carryOut(kind, row, prepared),
+      (row) => row && this.#execute(kind, row, prepared),
       // It may be stored all the same, and must not be resumed behind the back of a caller who got an error.
       () => this.#persist(id, () => kind.records.finish({ id, epoch: 0 }, UNCONFIRMED as Ending<Row>)),
     );
@@ -131,7 +131,7 @@ export class Jobs implements Part {
           await kind.records.askToStop(row.id, { refusal });
           this.#parts.peers.tell(ASKED_TO_STOP, row.id);
         }
-        for (const job of this.#jobs) if (job.row.id === row.id) job.see(row);
+        for (const job of this.#jobs) if (job.row.id === row.id) job.checkRow(row);
         if (!this.#runs.has(row.id)) await this.#takeOver(kind, row);
       }),
     );
@@ -148,11 +148,11 @@ export class Jobs implements Part {
       if (!own || members.some((each) => each.id === row.gateway || fitness(each, row) > fitness(own, row))) return;
     }
     const taken = !this.#stopping.signal.aborted && (await kind.records.takeOver(row, self));
-    if (taken) this.#track(row.id, this.#carryOut(kind, taken));
+    if (taken) this.#track(row.id, this.#execute(kind, taken));
   }
 
   /** Never rejects. */
-  async #carryOut<Row extends JobRow, Prepared>(kind: JobKind<Row, Prepared>, row: Row, prepared?: Prepared) {
+  async #execute<Row extends JobRow, Prepared>(kind: JobKind<Row, Prepared>, row: Row, prepared?: Prepared) {
     const job = new Job(this.#parts, kind, row, () => this.#announce(row.id));
     const began = `${kind.name} ${row.epoch === 0 ? 'started' : 'taken over'}`;
     job.logger.info({ actor: row.startedBy, ...kind.logFields?.(row) }, began);

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeFile, decodeStored, discreet, requireJson } from '../../src/backup/file.ts';
+import { decodeFile, decodeStored, redacted, requireJson } from '../../src/backup/file.ts';
 import { describeError } from '../../src/cli/logging.ts';
 
 const SEEDED = { seed: 6, numRuns: 200 };
@@ -83,7 +83,7 @@ test("a parser's own error is logged with its frames and without its quotation",
     .then((text) => JSON.parse(text))
     .catch((thrown) => thrown);
   expect(error.message).toContain('hunter2');
-  const logged = JSON.stringify(describeError(discreet(error)));
+  const logged = JSON.stringify(describeError(redacted(error)));
   expect(logged).toContain('backups-files.unit.test.ts');
   expect(logged).not.toContain('hunter2');
 });

@@ -4,7 +4,7 @@ import { readDocument } from '../../src/vendors/rabbitmq/definitions/document.ts
 import { rabbitFormat } from '../../src/vendors/rabbitmq/definitions/facet.ts';
 import { canonicalJson, exactJson, parseQuickly, parseStrictly } from '../../src/vendors/rabbitmq/definitions/json.ts';
 import { planRestore, scopeHazard } from '../../src/vendors/rabbitmq/definitions/plan.ts';
-import { scrub } from '../../src/vendors/rabbitmq/definitions/secrets.ts';
+import { hideSecrets } from '../../src/vendors/rabbitmq/definitions/secrets.ts';
 import { Live } from '../../src/vendors/rabbitmq/definitions/target.ts';
 import { bodyOf } from '../../src/vendors/rabbitmq/definitions/upload.ts';
 
@@ -203,6 +203,6 @@ describe('a RabbitMQ definitions file', () => {
   it("has its secrets hidden in the broker's words, even cut short or as bytes", () => {
     const value = { uri: 'amqp://app:Sw0rd%21fish@host' };
     const { entries } = readDocument({ parameters: [{ component: 'shovel', name: 's', value }] }, 'v');
-    expect(scrub('bad "Sw0rd!fish" <<83,119,48>> near Sw0r', entries)).toBe('bad "***!***" <<***>> near ***');
+    expect(hideSecrets('bad "Sw0rd!fish" <<83,119,48>> near Sw0r', entries)).toBe('bad "***!***" <<***>> near ***');
   });
 });

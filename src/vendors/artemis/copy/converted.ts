@@ -14,7 +14,7 @@ export function isBookkeeping(name: string): boolean {
 }
 
 /** Undoes what the broker did to a CORE, OpenWire, STOMP or MQTT message to deliver it over AMQP. */
-export function restoreConverted(message: Message): void {
+export function undoConversion(message: Message): void {
   const { envelope } = message;
   const isMqtt = find(envelope.headers, 'mqtt.qos.level') !== undefined;
   const properties = envelope.headers;
@@ -37,10 +37,10 @@ export function restoreConverted(message: Message): void {
   if (openWireId?.type === 'STRING' && openWireId.value) envelope.messageId = openWireId.value;
   // The broker gives every OpenWire message a sequence of 0.
   if (envelope.groupId === undefined && envelope.groupSequence === 0) delete envelope.groupSequence;
-  if (isMqtt) restoreMqtt(envelope);
+  if (isMqtt) undoMqttConversion(envelope);
 }
 
-function restoreMqtt(envelope: Envelope): void {
+function undoMqttConversion(envelope: Envelope): void {
   const userProperties: [position: number, header: Header][] = [];
   const flags: Header[] = [];
   for (const header of envelope.brokerHeaders) {

@@ -1,7 +1,7 @@
 import { toHeader, toText } from '../../../message/amqp/spelling.ts';
 import type { AmqpValue } from '../../../message/amqp/value.ts';
 import type { Envelope, Header, Message } from '../../../model/message.ts';
-import { restoreConverted } from './converted.ts';
+import { undoConversion } from './converted.ts';
 import { readItems } from './items.ts';
 import { isTapAnnotation, readOrigin } from './origin.ts';
 import { keptBytes, type Payload, readPayload } from './payload.ts';
@@ -84,7 +84,7 @@ function decode(bytes: Buffer, options: CopyOptions): DecodedCopy {
   if (sections.length > 0) setProperties(envelope, head.header, head.properties);
   if (envelope.bodyKind === 'BYTES' && envelope.contentType === JAVA_OBJECT) envelope.bodyKind = 'OBJECT';
   const message = finish(envelope, payload, damage, options);
-  if (origin.converted) restoreConverted(message);
+  if (origin.converted) undoConversion(message);
   // Markers saved from a broken section could be pieces of a producer's value.
   return { message, originId: head.whole || !origin.converted ? origin.id : null };
 }

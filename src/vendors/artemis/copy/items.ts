@@ -29,11 +29,11 @@ export function readItems(bytes: Buffer, section: Section): Items {
     });
     if (isRead && (isList || count % 2 === 0)) return { items, whole: true };
   }
-  return { items: salvage(bytes.subarray(first, end), section.overstated), whole: false };
+  return { items: readLeniently(bytes.subarray(first, end), section.overstated), whole: false };
 }
 
 /** Reads item by item. One that cannot be decoded is kept as its bytes; one that cannot be measured ends the reading. */
-function salvage(bytes: Buffer, overstated: boolean): AmqpValue[] {
+function readLeniently(bytes: Buffer, overstated: boolean): AmqpValue[] {
   const items: AmqpValue[] = [];
   const reader = new AmqpReader(bytes);
   while (reader.position < bytes.length) {

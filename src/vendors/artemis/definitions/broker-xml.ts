@@ -7,7 +7,7 @@ import { xmlDocument } from '../export/xml.ts';
 import { ADDRESS_SETTINGS, type SettingValues, settingValuesFrom } from '../settings/address-settings.ts';
 import { isMisread, RESERVED } from './change.ts';
 import { whyNoEntry } from './diff-settings.ts';
-import type { Backup } from './document.ts';
+import type { Document } from './document.ts';
 import { isReserved, isReservedDivert } from './state.ts';
 import { someOf } from './wording.ts';
 
@@ -27,7 +27,7 @@ function valuesObstacle(values: SettingValues): string | null {
   }
 }
 
-function* settingsOf(backup: Backup, unspelt: Set<string>): Generator<[Exportable, isExact: boolean]> {
+function* settingsOf(backup: Document, unspelt: Set<string>): Generator<[Exportable, isExact: boolean]> {
   const spelt = (values: SettingValues): SettingValues =>
     Object.fromEntries(Object.entries(values).filter(([key]) => ADDRESS_SETTINGS[key]?.xml || !unspelt.add(key)));
   const addresses = new Set(backup.addresses.map(({ name }) => name).filter((name) => !/[*#]/.test(name)));
@@ -45,7 +45,7 @@ function* settingsOf(backup: Backup, unspelt: Set<string>): Generator<[Exportabl
 }
 
 /** What a file cannot hold exactly, or what would stop the broker, is left out with a note. */
-export function backupAsXml(backup: Backup, maySeeSecrets: boolean): { xml: string; notes: string[] } {
+export function backupAsXml(backup: Document, maySeeSecrets: boolean): { xml: string; notes: string[] } {
   const notes: string[] = [];
   const fits = (what: string, name: string, obstacle: string | null | false): boolean => {
     const why = isReserved(name) ? RESERVED.detail : obstacle;

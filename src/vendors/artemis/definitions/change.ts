@@ -1,31 +1,31 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject, RestoreRequest } from '../../../port/definitions.ts';
 import type { ArtemisNode } from '../node.ts';
-import type { Backup, SECTIONS } from './document.ts';
+import type { Document, SECTIONS } from './document.ts';
 import type { NodeState } from './state.ts';
 
 /** All that a diff looks at. */
 export interface Comparison extends Pick<RestoreRequest, 'prune' | 'force' | 'owned'> {
-  backup: Backup;
+  backup: Document;
   state: NodeState;
 }
 
 export type Section = (typeof SECTIONS)[number] | 'effectiveSettings' | 'effectiveGrants';
 
-export interface Verdict extends Pick<PlannedObject, 'action' | 'detail'> {
+export interface Decision extends Pick<PlannedObject, 'action' | 'detail'> {
   write?(node: ArtemisNode): Promise<void>;
 }
 
 /** One object on one node. */
-export interface Change extends Verdict {
+export interface Change extends Decision {
   section: Section;
   name: string;
 }
 
-export const UNCHANGED: Verdict = { action: 'UNCHANGED', detail: null };
-export const RESERVED: Verdict = { action: 'SKIP', detail: "The name is Tapline's or the broker's own." };
+export const UNCHANGED: Decision = { action: 'UNCHANGED', detail: null };
+export const RESERVED: Decision = { action: 'SKIP', detail: "The name is Tapline's or the broker's own." };
 
-export function conflict(detail: string): Verdict {
+export function conflict(detail: string): Decision {
   return { action: 'CONFLICT', detail };
 }
 

@@ -1,11 +1,11 @@
 import type { Contents } from '../../../port/definitions.ts';
-import { type Backup, SECTIONS } from './document.ts';
+import { type Document, SECTIONS } from './document.ts';
 import { someOf } from './wording.ts';
 
 /** What the stock broker.xml makes. */
 const STOCK_NAMES = ['DLQ', 'ExpiryQueue'];
 
-function* omissions({ bridges, nodes, differing }: Backup): Generator<string> {
+function* omissions({ bridges, nodes, differing }: Document): Generator<string> {
   yield 'Messages.';
   yield "The matches of settings that Tapline does not own, which Artemis cannot list. The backup has Tapline's own, and the effective address settings and grants of each address; an address that is made later may get others.";
   yield bridges.length > 0 ? `Bridges: ${someOf(bridges)}.` : 'Bridges.';
@@ -18,7 +18,7 @@ function* omissions({ bridges, nodes, differing }: Backup): Generator<string> {
   yield `Which node has what: the backup is the union of ${someOf(nodes)}.${first}`;
 }
 
-export function contentsOf(backup: Backup): Contents {
+export function contentsOf(backup: Document): Contents {
   const sections = SECTIONS.map((name) => ({ name, names: backup[name].map((object) => object.name) }));
   const stock = [...backup.addresses, ...backup.queues].filter(({ name }) => STOCK_NAMES.includes(name));
   return {

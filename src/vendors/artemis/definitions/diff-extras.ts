@@ -4,7 +4,7 @@ import { queueRows } from '../inventory/queues.ts';
 import type { ArtemisNode } from '../node.ts';
 import { sourceOf, targetsOf } from '../places.ts';
 import type { Divert } from '../routing/divert-model.ts';
-import { type Change, type Comparison, isMisread, type Verdict } from './change.ts';
+import { type Change, type Comparison, type Decision, isMisread } from './change.ts';
 import { divertObject } from './diff-topology.ts';
 import { isInUse } from './state.ts';
 
@@ -41,7 +41,7 @@ async function deleteQueue(node: ArtemisNode, name: string, force: boolean): Pro
 /** What is only on the broker: diverts, then queues, then addresses. */
 export function* extraChanges(comparison: Comparison): Generator<Change> {
   const { backup, state, owned, prune, force } = comparison;
-  const extra = (name: string, why: string | null | undefined, write: NonNullable<Verdict['write']>): Verdict => {
+  const extra = (name: string, why: string | null | undefined, write: NonNullable<Decision['write']>): Decision => {
     const detail = prune ? (why ?? (isMisread(name) ? MISREAD : null)) : null;
     return prune && !detail ? { action: 'DELETE', detail, write } : { action: 'EXTRA', detail };
   };
@@ -61,10 +61,10 @@ export function* extraChanges(comparison: Comparison): Generator<Change> {
   const queues = namesIn(backup.queues);
   const occupied = new Set<string>();
   for (const [name, { queue, isSaved }] of state.queues) {
-    const verdict = extra(name, needed.get(queue.address), (node) => deleteQueue(node, name, force));
+    const decision = extra(name, needed.get(queue.address), (node) => deleteQueue(node, name, force));
     const isExtra = isSaved && !queues.has(name);
-    if (isExtra) yield { section: 'queues', name, ...verdict };
-    if (!isExtra || !verdict.write) occupied.add(queue.address);
+    if (isExtra) yield { section: 'queues', name, ...decision };
+    if (!isExtra || !decision.write) occupied.add(queue.address);
   }
 
   const addresses = namesIn(backup.addresses);

@@ -9,8 +9,8 @@ import { neighbourAddresses } from '../settings/effective.ts';
 import type { Grant } from '../settings/grant.ts';
 import { settingsToJson } from '../settings/jolokia.ts';
 import { hasGrants, IMPLIED, known, shown, showsAs, unmetKeys } from './as-wanted.ts';
-import { type Change, type Comparison, conflict, differingKeys, RESERVED, UNCHANGED, type Verdict } from './change.ts';
-import type { Backup } from './document.ts';
+import { type Change, type Comparison, conflict, type Decision, differingKeys, RESERVED, UNCHANGED } from './change.ts';
+import type { Document } from './document.ts';
 import { recordOf, recordsOver } from './owned.ts';
 import { isReserved, type NodeState } from './state.ts';
 
@@ -20,14 +20,20 @@ export function whyNoEntry(name: string, isExact: boolean, grants: readonly Gran
   return validateRouting({ kind: 'SECURITY_SETTING', name, spec: { grants } } as Routing)[0]?.message ?? null;
 }
 
-function decidedBy({ name }: Resource): Verdict {
+function decidedBy({ name }: Resource): Decision {
   return {
     action: 'SKIP',
     detail: `Tapline's own setting ${JSON.stringify(name)} decides here. Install it to change it.`,
   };
 }
 
-function valuesVerdict(name: string, isExact: boolean, values: SettingValues, keys: string[], at: Comparison): Verdict {
+function valuesDecision(
+  name: string,
+  isExact: boolean,
+  values: SettingValues,
+  keys: string[],
+  at: Comparison,
+): Decision {
   if (keys.length === 0) return UNCHANGED;
   const own = recordOf('ADDRESS_SETTING', name, at);
   if (own && (own.intent !== 'present' || differingKeys(own.spec.values, values).length > 0)) return decidedBy(own);
@@ -47,7 +53,7 @@ function decidersOf(match: string, at: Comparison): (key: string) => OwnedAddres
   return (key) => records.findLast(({ spec }) => key in spec.values);
 }
 
-function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comparison): Verdict {
+function grantsDecision(name: string, isExact: boolean, grants: Grant[], at: Comparison): Decision {
   const record = recordsOver('SECURITY_SETTING', name, at).at(-1);
   const agrees = record?.intent === 'present' && showsAs(grants, record.spec.grants);
   if (record && !agrees) return decidedBy(record);
@@ -57,16 +63,16 @@ function grantsVerdict(name: string, isExact: boolean, grants: Grant[], at: Comp
   return { action: 'OVERWRITE', detail: null, write: (node) => node.write('addSecuritySettings', name, ...payload) };
 }
 
-function matchValues({ name, values }: Backup['addressSettings'][number], at: Comparison): Verdict {
+function matchValues({ name, values }: Document['addressSettings'][number], at: Comparison): Decision {
   if (isReserved(name)) return RESERVED;
   const keys = unmetKeys(name, values, at.state);
   const overruled = keys.map(decidersOf(name, at)).find((record) => record && record.name !== name);
-  return overruled ? decidedBy(overruled) : valuesVerdict(name, false, known(values, at.state), keys, at);
+  return overruled ? decidedBy(overruled) : valuesDecision(name, false, known(values, at.state), keys, at);
 }
 
-function matchGrants({ name, grants }: Backup['securitySettings'][number], at: Comparison): Verdict {
+function matchGrants({ name, grants }: Document['securitySettings'][number], at: Comparison): Decision {
   if (isReserved(name)) return RESERVED;
-  return hasGrants(name, grants, at.state) ? UNCHANGED : grantsVerdict(name, false, grants, at);
+  return hasGrants(name, grants, at.state) ? UNCHANGED : grantsDecision(name, false, grants, at);
 }
 
 function surplusKeys(name: string, values: SettingValues, state: NodeState): string[] {
@@ -74,14 +80,14 @@ function surplusKeys(name: string, values: SettingValues, state: NodeState): str
 }
 
 /** Where to look, to tell an address's own surplus values from those that it inherits. */
-export function neighboursToRead(backup: Backup, state: NodeState): string[] {
+export function neighboursToRead(backup: Document, state: NodeState): string[] {
   return backup.addresses
     .filter(({ name, settings }) => surplusKeys(name, backup.effectiveSettings[settings] ?? {}, state).length > 0)
     .flatMap(({ name }) => neighbourAddresses(name));
 }
 
 /** `coming` is what the matches that are about to be written will lay over the address. */
-function addressValues(name: string, values: SettingValues, coming: SettingValues, at: Comparison): Verdict {
+function addressValues(name: string, values: SettingValues, coming: SettingValues, at: Comparison): Decision {
   const wanted = known({ ...IMPLIED, ...values }, at.state);
   const found = shown(name, at.state);
   const surplus = surplusKeys(name, values, at.state).sort();
@@ -99,16 +105,16 @@ function addressValues(name: string, values: SettingValues, coming: SettingValue
   // The entry leaves to Tapline's wider settings what they decide, or it would mask their next change.
   const open = Object.fromEntries(Object.entries(wanted).filter(([key]) => isOpen(key)));
   const entry = { ...open, ...recordOf('ADDRESS_SETTING', name, at)?.spec.values };
-  const verdict = valuesVerdict(name, true, entry, [...keys].filter(isOpen), at);
+  const decision = valuesDecision(name, true, entry, [...keys].filter(isOpen), at);
   if (inherited.length > 0) {
     const detail = `It inherits ${inherited.join(', ')}, which the backup leaves unset. No entry can unset a value.`;
-    return verdict === UNCHANGED ? conflict(detail) : { ...verdict, detail: `${verdict.detail} ${detail}` };
+    return decision === UNCHANGED ? conflict(detail) : { ...decision, detail: `${decision.detail} ${detail}` };
   }
-  const decider = verdict === UNCHANGED && [...after, ...surplus].map(deciderOf).find(Boolean);
-  return decider ? decidedBy(decider) : verdict;
+  const decider = decision === UNCHANGED && [...after, ...surplus].map(deciderOf).find(Boolean);
+  return decider ? decidedBy(decider) : decision;
 }
 
-function addressGrants(name: string, grants: Grant[], coming: Grant[] | undefined, at: Comparison): Verdict {
+function addressGrants(name: string, grants: Grant[], coming: Grant[] | undefined, at: Comparison): Decision {
   const found = at.state.grants.get(name) ?? [];
   if (!coming || showsAs(grants, coming)) {
     if (isDeepStrictEqual(found, grants)) return UNCHANGED;
@@ -116,31 +122,31 @@ function addressGrants(name: string, grants: Grant[], coming: Grant[] | undefine
       return conflict('Over management the broker drops VIEW and EDIT, and mixes up roles with similar names.');
     }
   }
-  return grantsVerdict(name, true, grants, at);
+  return grantsDecision(name, true, grants, at);
 }
 
 /** Tapline's recorded matches, then each address. */
 export function settingChanges(at: Comparison): Change[] {
   const { backup } = at;
-  const values = backup.addressSettings.map((entry) => ({ ...entry, verdict: matchValues(entry, at) }));
-  const rights = backup.securitySettings.map((entry) => ({ ...entry, verdict: matchGrants(entry, at) }));
+  const values = backup.addressSettings.map((entry) => ({ ...entry, decision: matchValues(entry, at) }));
+  const rights = backup.securitySettings.map((entry) => ({ ...entry, decision: matchGrants(entry, at) }));
   // As the broker ranks them, roughly: the longest match is the narrowest.
-  const over = <Entry extends { name: string; verdict: Verdict }>(entries: Entry[], address: string): Entry[] =>
+  const over = <Entry extends { name: string; decision: Decision }>(entries: Entry[], address: string): Entry[] =>
     entries
-      .filter(({ name, verdict }) => verdict.write && matchesAddress(name, address))
+      .filter(({ name, decision }) => decision.write && matchesAddress(name, address))
       .sort((a, b) => a.name.length - b.name.length);
   const addresses = backup.addresses.filter(({ name }) => !isReserved(name));
   return [
-    ...values.map(({ name, verdict }): Change => ({ section: 'addressSettings', name, ...verdict })),
-    ...rights.map(({ name, verdict }): Change => ({ section: 'securitySettings', name, ...verdict })),
+    ...values.map(({ name, decision }): Change => ({ section: 'addressSettings', name, ...decision })),
+    ...rights.map(({ name, decision }): Change => ({ section: 'securitySettings', name, ...decision })),
     ...addresses.map(({ name, settings }): Change => {
       const coming = Object.assign({}, ...over(values, name).map((entry) => entry.values));
-      const verdict = addressValues(name, backup.effectiveSettings[settings] ?? {}, coming, at);
-      return { section: 'effectiveSettings', name, ...verdict };
+      const decision = addressValues(name, backup.effectiveSettings[settings] ?? {}, coming, at);
+      return { section: 'effectiveSettings', name, ...decision };
     }),
     ...addresses.map(({ name, grants }): Change => {
-      const verdict = addressGrants(name, backup.effectiveGrants[grants] ?? [], over(rights, name).at(-1)?.grants, at);
-      return { section: 'effectiveGrants', name, ...verdict };
+      const decision = addressGrants(name, backup.effectiveGrants[grants] ?? [], over(rights, name).at(-1)?.grants, at);
+      return { section: 'effectiveGrants', name, ...decision };
     }),
   ];
 }

@@ -9,13 +9,13 @@ import {
   type Change,
   type Comparison,
   conflict,
+  type Decision,
   differingKeys,
   isMisread,
   RESERVED,
   UNCHANGED,
-  type Verdict,
 } from './change.ts';
-import type { Backup, SavedQueue } from './document.ts';
+import type { Document, SavedQueue } from './document.ts';
 import { recordedDivert, recordOf } from './owned.ts';
 import { isReserved, isReservedDivert, type NodeState } from './state.ts';
 
@@ -24,7 +24,7 @@ const MISREAD = conflict('Management would split or change its name.');
 /** What `updateQueue` cannot change without harm. */
 const FIXED_IN_QUEUES: (keyof SavedQueue)[] = ['address', 'routingType', 'lastValue', 'lastValueKey', 'autoDelete'];
 
-function addressVerdict({ name, routingTypes }: Backup['addresses'][number], state: NodeState): Verdict {
+function addressDecision({ name, routingTypes }: Document['addresses'][number], state: NodeState): Decision {
   const found = state.addresses.get(name);
   if (isReserved(name) || found?.isSaved === false) return RESERVED;
   if (!found) {
@@ -55,7 +55,7 @@ function queueJson(queue: SavedQueue): string {
   });
 }
 
-function queueVerdict(queue: SavedQueue, state: NodeState): Verdict {
+function queueDecision(queue: SavedQueue, state: NodeState): Decision {
   if (isReserved(queue.name) || isReserved(queue.address)) return RESERVED;
   const found = state.queues.get(queue.name);
   if (found?.isSaved === false) return conflict('A non-durable, temporary or internal queue has its name.');
@@ -89,7 +89,7 @@ async function replaceDivert(node: ArtemisNode, object: BrokerObject, found: Bro
   }
 }
 
-function divertVerdict(divert: Divert, at: Comparison): Verdict {
+function divertDecision(divert: Divert, at: Comparison): Decision {
   const { state } = at;
   const there = state.diverts.get(divert.name);
   if (isReservedDivert(divert) || there?.isSaved === false) return RESERVED;
@@ -114,7 +114,7 @@ function divertVerdict(divert: Divert, at: Comparison): Verdict {
 
 export function* topologyChanges(comparison: Comparison): Generator<Change> {
   const { backup, state } = comparison;
-  for (const each of backup.addresses) yield { section: 'addresses', name: each.name, ...addressVerdict(each, state) };
-  for (const each of backup.queues) yield { section: 'queues', name: each.name, ...queueVerdict(each, state) };
-  for (const each of backup.diverts) yield { section: 'diverts', name: each.name, ...divertVerdict(each, comparison) };
+  for (const each of backup.addresses) yield { section: 'addresses', name: each.name, ...addressDecision(each, state) };
+  for (const each of backup.queues) yield { section: 'queues', name: each.name, ...queueDecision(each, state) };
+  for (const each of backup.diverts) yield { section: 'diverts', name: each.name, ...divertDecision(each, comparison) };
 }

@@ -91,7 +91,7 @@ const schema = z.strictObject({
   effectiveGrants: z.array(grants).default([]),
 });
 
-export type Backup = z.output<typeof schema>;
+export type Document = z.output<typeof schema>;
 export type SavedQueue = z.output<typeof queue>;
 
 export const SECTIONS = ['addresses', 'queues', 'diverts', 'addressSettings', 'securitySettings'] as const;
@@ -111,7 +111,7 @@ function parsed(text: string): unknown {
   }
 }
 
-function checkReferences(backup: Backup): void {
+function checkReferences(backup: Document): void {
   for (const section of SECTIONS) {
     const seen = new Set<string>();
     for (const { name } of backup[section]) {
@@ -131,7 +131,7 @@ function checkReferences(backup: Backup): void {
 }
 
 /** Null if the text is something else. Throws INVALID_INPUT. */
-export function readBackup(text: string): Backup | null {
+export function readBackup(text: string): Document | null {
   if (!new RegExp(`"format"\\s*:\\s*"${FORMAT}"`).test(text)) return null;
   const head = z.looseObject({ format: z.literal(FORMAT) }).safeParse(parsed(text)).data;
   if (!head) return null;
@@ -150,7 +150,7 @@ export function readBackup(text: string): Backup | null {
   return data;
 }
 
-export function requireBackup(text: string): Backup {
+export function requireBackup(text: string): Document {
   const backup = readBackup(text);
   if (!backup) throw new Failure('INVALID_INPUT', "The file is not one of Tapline's Artemis backups.");
   return backup;

@@ -5,7 +5,7 @@ import type { OwnedDivert } from '../routing/model.ts';
 import { probeAddress } from '../settings/effective.ts';
 import { hasGrants, unmetKeys } from './as-wanted.ts';
 import type { Comparison } from './change.ts';
-import type { Backup } from './document.ts';
+import type { Document } from './document.ts';
 
 // For an object that Tapline owns, its record outranks the backup: a restore writes it as recorded, or not at all.
 
@@ -37,7 +37,7 @@ export function recordsOver<Kind extends Resource['kind']>(kind: Kind, match: st
 }
 
 /** The backup, with those of Tapline's objects that the broker has lost as they are recorded, newer ones too. */
-export function withRecords({ backup, state, owned }: Comparison): Backup {
+export function withRecords({ backup, state, owned }: Comparison): Document {
   const present = owned.filter(({ intent }) => intent === 'present');
   const merged = <One extends { name: string }>(saved: readonly One[], lost: readonly One[]): One[] => [
     ...new Map([...saved, ...lost].map((each) => [each.name, each])).values(),

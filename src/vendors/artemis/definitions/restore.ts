@@ -49,7 +49,7 @@ function whyHeldBack(at: Comparison, { section, name, action }: Change, errors: 
 }
 
 /** The broker's words about a transformer can quote its properties. */
-function safeWords(error: unknown, { backup }: Comparison, { section, name }: Change): string {
+function redactedMessage(error: unknown, { backup }: Comparison, { section, name }: Change): string {
   const divert = section === 'diverts' ? backup.diverts.find((each) => each.name === name) : undefined;
   const secrets = Object.values(divert?.transformer?.properties ?? {}).filter(Boolean);
   return secrets.reduce((words, secret) => words.replaceAll(secret, '(hidden)'), messageOf(error));
@@ -59,7 +59,7 @@ async function write(node: ArtemisNode, at: Comparison, change: Change): Promise
   try {
     await change.write?.(node);
   } catch (error) {
-    throw new Failure(error instanceof Failure ? error.code : 'INTERNAL', safeWords(error, at, change));
+    throw new Failure(error instanceof Failure ? error.code : 'INTERNAL', redactedMessage(error, at, change));
   }
 }
 

@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Resource } from '../../../model/resource.ts';
 import { listBridges } from '../inventory/bridges.ts';
 import type { ArtemisNode } from '../node.ts';
-import { type Backup, FORMAT, VERSION } from './document.ts';
+import { type Document, FORMAT, VERSION } from './document.ts';
 import { byName, type NodeState, readState } from './state.ts';
 
 /** Keeps equal values once. */
 class Pool<Value> {
   readonly values: Value[] = [];
-  readonly #places = new Map<string, number>();
+  readonly #indexes = new Map<string, number>();
 
-  placeOf(value: Value): number {
+  indexOf(value: Value): number {
     const key = JSON.stringify(value);
-    if (!this.#places.has(key)) this.#places.set(key, this.values.push(value) - 1);
-    return this.#places.get(key) as number;
+    if (!this.#indexes.has(key)) this.#indexes.set(key, this.values.push(value) - 1);
+    return this.#indexes.get(key) as number;
   }
 }
 
@@ -52,14 +52,14 @@ function topology(states: readonly NodeState[]) {
   return { addresses: [...addresses.values()], queues, diverts, differing: [...differing].sort() };
 }
 
-export async function takeBackup(nodes: readonly ArtemisNode[], owned: readonly Resource[]): Promise<Backup> {
+export async function takeBackup(nodes: readonly ArtemisNode[], owned: readonly Resource[]): Promise<Document> {
   const [states, bridges] = await Promise.all([
     Promise.all(nodes.map(readState)),
     Promise.all(nodes.map((node) => listBridges(node))),
   ]);
   const { addresses, queues, diverts, differing } = topology(states);
-  const settings = new Pool<Backup['effectiveSettings'][number]>();
-  const rights = new Pool<Backup['effectiveGrants'][number]>();
+  const settings = new Pool<Document['effectiveSettings'][number]>();
+  const rights = new Pool<Document['effectiveGrants'][number]>();
   const ours = owned.filter(({ intent }) => intent === 'present').sort((a, b) => (a.name < b.name ? -1 : 1));
   return {
     format: FORMAT,
@@ -70,8 +70,8 @@ export async function takeBackup(nodes: readonly ArtemisNode[], owned: readonly 
     bridges: [...new Set(bridges.flat().map(({ name }) => name))].sort(),
     addresses: addresses.map(({ values, grants, ...address }) => ({
       ...address,
-      settings: settings.placeOf(values),
-      grants: rights.placeOf(grants),
+      settings: settings.indexOf(values),
+      grants: rights.indexOf(grants),
     })),
     queues,
     diverts,

@@ -36,9 +36,9 @@ export async function applyRestore(
   run: RestoreRun,
 ): Promise<ReportedObject[]> {
   const writes = steps.filter(isWrite);
-  const doomed = steps.filter(({ action }) => action === 'DELETE').map(({ entry }) => entry);
+  const deletions = steps.filter(({ action }) => action === 'DELETE').map(({ entry }) => entry);
   const read = async (): Promise<Live> => new Live(await readBroker(node, request.vhost));
-  const countLanded = (live: Live): number =>
+  const countImported = (live: Live): number =>
     writes.filter(({ entry }) => live.differencesFrom(entry)?.length === 0).length;
 
   /** A refusal comes back while the import is still running. */
@@ -46,11 +46,11 @@ export async function applyRestore(
     for (let most = -1, quiet = 0; ; ) {
       run.signal.throwIfAborted();
       const live = await read();
-      const landed = countLanded(live);
-      run.progress('verifying', landed, writes.length);
-      quiet = landed > most ? 0 : quiet + 1;
-      most = Math.max(most, landed);
-      if (landed === writes.length || quiet >= quietReads) return { live, isWhole: landed === writes.length };
+      const imported = countImported(live);
+      run.progress('verifying', imported, writes.length);
+      quiet = imported > most ? 0 : quiet + 1;
+      most = Math.max(most, imported);
+      if (imported === writes.length || quiet >= quietReads) return { live, isWhole: imported === writes.length };
       await pause(POLL_MS, run.signal);
     }
   }
@@ -70,16 +70,16 @@ export async function applyRestore(
     }
   }
   const settled = await settle(QUIET_READS[refusal?.code === 'BROKER_UNREACHABLE' ? 'unanswered' : 'answered']);
-  const prunes = settled.isWhole && doomed.length > 0;
-  const notPruned = prunes ? await prune(node, doomed, request, run) : null;
+  const prunes = settled.isWhole && deletions.length > 0;
+  const notPruned = prunes ? await prune(node, deletions, request, run) : null;
   let live = prunes ? await read() : settled.live;
   // An auto-delete exchange goes with its last binding, and takes the bindings to it along.
-  const collateral = steps
+  const autoDeleted = steps
     .filter(
       (step) => prunes && (isWrite(step) || step.action === 'UNCHANGED') && live.differencesFrom(step.entry) === null,
     )
     .map((step): Step => ({ ...step, action: 'CREATE' }));
-  const again = bodyOf(file, collateral, request);
+  const again = bodyOf(file, autoDeleted, request);
   if (again) {
     await importAs('import what pruning took along', again);
     live = await read();

@@ -23,14 +23,14 @@ export function displacements(written: readonly Entry[], { live }: Target, owned
     .filter(({ list, key }) => list === 'policies' && owned.has(key))
     .flatMap((ours) => {
       const own = rowOf(ours);
-      const rivals = written.filter(
+      const outranking = written.filter(
         (entry) =>
           entry.list === 'policies' &&
           !owned.has(entry.key) &&
           entry.vhost === ours.vhost &&
           rowOf(entry).priority >= own.priority,
       );
-      if (rivals.length === 0) return [];
+      if (outranking.length === 0) return [];
       const subjects = [...live.document.entries, ...written]
         .filter(({ list, vhost }) => vhost === ours.vhost && (list === 'queues' || list === 'exchanges'))
         .map(
@@ -40,8 +40,8 @@ export function displacements(written: readonly Entry[], { live }: Target, owned
           }),
         );
       const message = `Policies do not merge, and these may apply in place of Tapline's policy ${JSON.stringify(ours.name)}.`;
-      return rivals
-        .filter((rival) => matchingPolicies([own, rowOf(rival)], subjects)?.some(({ length }) => length === 2) ?? true)
+      return outranking
+        .filter((other) => matchingPolicies([own, rowOf(other)], subjects)?.some(({ length }) => length === 2) ?? true)
         .map((entry) => ({ ...hazard('HARMFUL', 'DISPLACES_POLICY', message), entry }));
     });
 }

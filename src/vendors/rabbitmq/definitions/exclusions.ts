@@ -35,7 +35,7 @@ function isSameCluster(file: Document, { live }: Target): boolean {
 }
 
 /** True if Tapline could do no less afterwards than it can now. */
-function keepsUsIn(entry: Entry, { live, account }: Target): boolean {
+function keepsOwnAccess(entry: Entry, { live, account }: Target): boolean {
   const { list, fields, vhost } = entry;
   const changes = live.differencesFrom(entry);
   // An account that the broker does not list, such as one from LDAP, must not be shadowed.
@@ -62,7 +62,7 @@ export function exclusionOf(entry: Entry, file: Document, target: Target, owned:
     const { list, fields } = entry;
     return list === 'users' && fields.password_hash && !fields.hashing_algorithm ? OWN_ACCOUNT : null;
   }
-  if (isOurs) return keepsUsIn(entry, target) ? null : OWN_ACCOUNT;
+  if (isOurs) return keepsOwnAccess(entry, target) ? null : OWN_ACCOUNT;
   if (owned.has(entry.key)) return OWNED;
   return isSameCluster(file, target) ? null : IDENTITY;
 }

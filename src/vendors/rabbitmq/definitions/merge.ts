@@ -80,8 +80,8 @@ export function planMerge(file: Document, target: Target, owned: OwnedEntries): 
 
   const unique = new Map<string, Entry>();
   for (const entry of file.entries) {
-    const twin = unique.get(entry.key);
-    if (twin && differences(entry, twin, null).length + differences(twin, entry, null).length > 0) {
+    const earlier = unique.get(entry.key);
+    if (earlier && differences(entry, earlier, null).length + differences(earlier, entry, null).length > 0) {
       note(entry, hazard('BLOCKING', 'IMPORT_WOULD_FAIL', 'The file has two versions of one object. Remove one.'));
     }
     unique.set(entry.key, entry);

@@ -34,15 +34,15 @@ function pathOf({ list, section, vhost, name, fields }: Entry): Path {
 /** Deletes each object, and gives the reason for each that it could not, by key. */
 export async function prune(
   node: RabbitNode,
-  doomed: readonly Entry[],
+  deletions: readonly Entry[],
   { vhost, force }: { vhost: string | null; force: boolean },
   run: RestoreRun,
 ): Promise<Map<string, string>> {
   const failures = new Map<string, string>();
   /** Vhosts with a queue that could not be deleted. Its policies and its users' permissions stay with it. */
-  const troubled = new Set<string | null>();
-  const queues = new Set(doomed.filter(({ list }) => list === 'queues').map(({ key }) => key));
-  const listed = doomed.some(({ list }) => list === 'bindings') ? await listBindings(node, vhost) : [];
+  const keptIn = new Set<string | null>();
+  const queues = new Set(deletions.filter(({ list }) => list === 'queues').map(({ key }) => key));
+  const listed = deletions.some(({ list }) => list === 'bindings') ? await listBindings(node, vhost) : [];
   // Bindings that differ only in an argument's AMQP type have one key.
   const bindings = groupBy(listed, ({ key }) => key);
 
@@ -79,7 +79,7 @@ export async function prune(
       return;
     }
     if (list === 'exchanges') return remove(entry, { 'if-unused': 'true' });
-    if (troubled.size > 0 && (entry.vhost === null || troubled.has(entry.vhost))) {
+    if (keptIn.size > 0 && (entry.vhost === null || keptIn.has(entry.vhost))) {
       throw new Failure('REFUSED', 'It was kept, because a queue that may need it was.');
     }
     if (accountOf(entry) === node.settings.username) return;
@@ -89,7 +89,7 @@ export async function prune(
     return remove(entry);
   }
 
-  const ordered = ORDER.flatMap((list) => doomed.filter((entry) => entry.list === list));
+  const ordered = ORDER.flatMap((list) => deletions.filter((entry) => entry.list === list));
   for (const [index, entry] of ordered.entries()) {
     run.signal.throwIfAborted();
     run.progress('pruning', index, ordered.length);
@@ -98,7 +98,7 @@ export async function prune(
     } catch (error) {
       if (error instanceof Failure && error.code === 'BROKER_UNREACHABLE') throw error;
       failures.set(entry.key, messageOf(error));
-      if (entry.list === 'queues') troubled.add(entry.vhost);
+      if (entry.list === 'queues') keptIn.add(entry.vhost);
     }
   }
   return failures;

@@ -23,7 +23,7 @@ function secretsOf({ list, section, fields }: Entry): string[] {
  * The broker repeats what it rejects: cut short, escaped, or parsed into parts. So every word of every password, hash
  * and parameter value is hidden, and so is any piece of one.
  */
-export function scrub(reason: string, entries: readonly Entry[]): string {
+export function hideSecrets(reason: string, entries: readonly Entry[]): string {
   const secrets = entries.flatMap(secretsOf).flatMap((secret) => [secret, unescapeUri(secret)]);
   const all = secrets.join('\n');
   const words = new Set(all.match(WORD));

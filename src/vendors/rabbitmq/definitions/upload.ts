@@ -9,7 +9,7 @@ import { type Entry, isLink, LISTS } from './entry.ts';
 import { scoped } from './export.ts';
 import { exactJson, type Fields } from './json.ts';
 import { isWrite, type Step } from './merge.ts';
-import { scrub } from './secrets.ts';
+import { hideSecrets } from './secrets.ts';
 
 /** 4.x refuses a larger JSON body, but takes the same bytes as a form's file. */
 const MOST_JSON_BYTES = 10_000_000;
@@ -81,5 +81,5 @@ export async function upload(
   if (reply.status < 300) return;
   // A proxy's 502 or 504 says nothing of what the broker is doing.
   const code = reply.status > 501 ? 'BROKER_UNREACHABLE' : 'REFUSED';
-  throw new Failure(code, `The broker refused the import: ${scrub(reasonOf(reply), file.entries)}.`);
+  throw new Failure(code, `The broker refused the import: ${hideSecrets(reasonOf(reply), file.entries)}.`);
 }
