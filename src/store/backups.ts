@@ -69,7 +69,7 @@ export class BackupRecords {
     return this.#select(and(matching(query), before === undefined ? undefined : lt(backups.sequence, before)), limit);
   }
 
-  count(query: BackupQuery): Promise<number> {
+  async count(query: BackupQuery): Promise<number> {
     return this.#engine.db.$count(backups, matching(query));
   }
 
@@ -112,7 +112,7 @@ export class BackupRecords {
       .limit(limit);
   }
 
-  countDownloads(backupId: Maybe<string>): Promise<number> {
+  async countDownloads(backupId: Maybe<string>): Promise<number> {
     return this.#engine.db.$count(backupDownloads, matches(backupDownloads.backupId, backupId));
   }
 

@@ -82,7 +82,7 @@ export class RestoreRecords {
     return this.#select(and(matching(query), before === undefined ? undefined : lt(restores.sequence, before)), limit);
   }
 
-  count(query: RestoreQuery): Promise<number> {
+  async count(query: RestoreQuery): Promise<number> {
     return this.#db.$count(restores, matching(query));
   }
 
@@ -96,7 +96,7 @@ export class RestoreRecords {
       .limit(limit);
   }
 
-  countReport(id: string, query: ReportQuery): Promise<number> {
+  async countReport(id: string, query: ReportQuery): Promise<number> {
     return this.#db.$count(restoreObjects, inReport(id, query));
   }
 
