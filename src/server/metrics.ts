@@ -15,7 +15,7 @@ interface Sources {
 type Sample = [labels: Record<string, string>, value: number];
 
 /** Under Prometheus's default timeout, so that a store which hangs shows as down and not as a failed scrape. */
-const STORE_PATIENCE_MS = 5000;
+const STORE_TIMEOUT_MS = 5000;
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30];
 
 const TAP_METRICS: [name: string, figure: Exclude<keyof TapFigures, 'broker' | 'tap'>, help: string][] = [
@@ -128,7 +128,7 @@ export class Metrics implements Meters {
   async render({ ingest, store, fleet }: Sources): Promise<{ type: string; text: string }> {
     const snapshot = new Snapshot();
     const reading = store.figures().catch(() => null);
-    const [figures] = await Promise.all([within(STORE_PATIENCE_MS, reading), snapshot.addBrokers(fleet)]);
+    const [figures] = await Promise.all([within(STORE_TIMEOUT_MS, reading), snapshot.addBrokers(fleet)]);
     snapshot.add('info', 'The installation that this gateway belongs to.', [
       [{ installation: store.installationId }, 1],
     ]);

@@ -23,7 +23,7 @@ import { Channels, type Member } from './streams/channels.ts';
 import { eventRulesOf, resultsOf } from './streams/events.ts';
 import { guardStream } from './streams/stream.ts';
 
-export interface OperationRequest {
+interface OperationRequest {
   query: string;
   variables?: Record<string, unknown> | null | undefined;
   operationName?: string | null | undefined;
@@ -51,10 +51,11 @@ export interface Operations {
 /** Each error about a variable makes a copy of its value. */
 const EXECUTION = { maxCoercionErrors: 5 };
 
-interface OperationsOptions {
+export interface OperationsOptions<C extends object = object> {
   schema: GraphQLSchema;
   limits: LimitSettings;
-  createContext: (caller: { principal: Principal }) => object;
+  /** Called for each operation, and each event of a subscription. It must not read the principal's id. */
+  createContext: (caller: { principal: Principal }) => C;
   logger: Logger;
 }
 

@@ -2,13 +2,10 @@ import { once, setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { GraphQLSchema } from 'graphql';
 import type { Authenticate } from '../access/authenticate.ts';
 import { Failure } from '../model/failure.ts';
-import type { Logger } from '../model/logger.ts';
 import type { Part } from '../model/part.ts';
-import type { Principal } from '../model/principal.ts';
-import type { LimitSettings, ListenSettings } from '../model/settings.ts';
+import type { ListenSettings } from '../model/settings.ts';
 import { toClientError } from './errors.ts';
 import { Admission } from './guards/admission.ts';
 import { corsHeaders, refusalOfHost, refusalOfOrigin, refusalOfProxy } from './guards/origins.ts';
@@ -20,7 +17,7 @@ import { sendJson } from './http/respond.ts';
 import { createMetricsRoute, type RenderMetrics } from './http/scrape.ts';
 import { Transfers } from './http/transfers.ts';
 import { listenOn } from './listen.ts';
-import { createOperations } from './operations.ts';
+import { createOperations, type OperationsOptions } from './operations.ts';
 import { WebSocketOnlyRequest } from './streams/upgrade.ts';
 import { createWebSocketTransport } from './streams/websocket.ts';
 
@@ -30,19 +27,14 @@ const OPERATION_GRACE_MS = 5000;
 /** How long it then waits for clients to take their last bytes. */
 const CLIENT_GRACE_MS = 500;
 
-export interface ServerOptions<C extends object> {
+export interface ServerOptions<C extends object> extends OperationsOptions<C> {
   listen: ListenSettings;
-  limits: LimitSettings;
-  schema: GraphQLSchema;
   authenticate: Authenticate;
-  /** Called for each operation, and each event of a subscription. It must not read the principal's id. */
-  createContext: (caller: { principal: Principal }) => C;
   /** What /backups serves. */
   backups?: BackupFiles;
   /** What /metrics serves. */
   metrics?: RenderMetrics;
   isReady: () => Promise<boolean>;
-  logger: Logger;
 }
 
 /** It is listening already. */
@@ -66,7 +58,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
 
   const notFound = new Failure('NOT_FOUND', `Nothing is at this path. GraphQL is at ${ENDPOINT}.`);
   const bodyOf = (error: unknown): object => ({ errors: [toClientError(error, 'execution', logger)] });
-  const refusalOfWay = ({ headers }: IncomingMessage): Failure | undefined =>
+  const refusalOfProxyOrHost = ({ headers }: IncomingMessage): Failure | undefined =>
     refusalOfProxy(headers, listen) ?? refusalOfHost(headers, listen);
 
   async function sendReadiness(response: ServerResponse): Promise<void> {
@@ -85,8 +77,8 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     if (path === '/readyz') return sendReadiness(response);
 
-    const wrongWay = refusalOfWay(request);
-    if (wrongWay) return sendJson(response, 403, bodyOf(wrongWay));
+    const refusal = refusalOfProxyOrHost(request);
+    if (refusal) return sendJson(response, 403, bodyOf(refusal));
     if (path !== ENDPOINT && serveDashboard(request, response, path)) return;
     const serveFile = isBackupPath(path) ? serveBackups : path === '/metrics' ? serveMetrics : undefined;
     if (path !== ENDPOINT && !serveFile) return sendJson(response, 404, bodyOf(notFound));
@@ -109,7 +101,7 @@ export async function startServer<C extends object>(options: ServerOptions<C>): 
     });
   });
   server.on('upgrade', (request, socket, head) => {
-    const refusal = refusalOfWay(request) ?? refusalOfOrigin(request.headers, listen);
+    const refusal = refusalOfProxyOrHost(request) ?? refusalOfOrigin(request.headers, listen);
     if (closing.signal.aborted) socket.destroy();
     else if (refusal) refuseUpgrade(socket, 403, bodyOf(refusal));
     else if (pathOf(request) !== ENDPOINT) refuseUpgrade(socket, 404, bodyOf(notFound));

@@ -4,12 +4,11 @@ import type { Caller } from '../../access/authenticate.ts';
 import { requireRole } from '../../access/roles.ts';
 import type { Backups } from '../../backup/backups.ts';
 import { backupTooLarge, MAX_BACKUP_BYTES } from '../../model/backup.ts';
-import { type ErrorCode, Failure } from '../../model/failure.ts';
+import { Failure } from '../../model/failure.ts';
 import type { Download } from '../../store/backups.ts';
-import { toClientError } from '../errors.ts';
 import type { TransportOptions } from './http.ts';
 import { readBody } from './large-bodies.ts';
-import { sendError, sendJson } from './respond.ts';
+import { requireMethod, sendError, sendJson } from './respond.ts';
 import type { Hold } from './transfers.ts';
 
 export type BackupFiles = Pick<Backups, 'upload' | 'download'>;
@@ -28,15 +27,6 @@ const PATH = /^\/backups(?:\/([^/]+))?$/;
 const FILES_AT_ONCE = 2;
 /** A client that stalls for this long is cut off. */
 const STALLED_MS = 30_000;
-
-const STATUS: Partial<Record<ErrorCode, number>> = {
-  INVALID_INPUT: 400,
-  UNSUPPORTED: 400,
-  FORBIDDEN: 403,
-  NOT_FOUND: 404,
-  REFUSED: 409,
-  LIMIT_EXCEEDED: 413,
-};
 
 export function isBackupPath(path: string): boolean {
   return PATH.test(path);
@@ -91,20 +81,15 @@ export function createBackupRoutes(backups: BackupFiles, { admission, transfers,
       const caller = await admission.admit(request.headers.authorization, request.socket.remoteAddress);
       requireRole(caller.principal, 'admin');
       const [, id] = PATH.exec(path) ?? [];
-      const allowed = id === undefined ? 'POST' : 'GET';
-      if (request.method !== allowed) {
-        response.setHeader('allow', allowed);
-        throw new Failure('INVALID_INPUT', 'Upload with POST /backups, and download with GET /backups/<id>.');
-      }
+      const remedy = 'Upload with POST /backups, and download with GET /backups/<id>.';
+      requireMethod(response, [id === undefined ? 'POST' : 'GET'], remedy);
       const hold = transfers.holdFor(caller.principal.id, ended.signal);
       const transfer = { request, response, caller, hold };
       await (id === undefined ? upload(transfer) : download(transfer, id));
     } catch (error) {
       // What is left is discarded, so that the client gets as far as reading the answer.
       request.resume();
-      const shown = toClientError(error, 'execution', logger);
-      const status = response.hasHeader('allow') ? 405 : (STATUS[shown.extensions.code as ErrorCode] ?? 500);
-      sendError(response, shown, status);
+      sendError(response, error, logger);
     }
   };
 }

@@ -3,7 +3,7 @@ import { TooFrequent } from '../guards/limits.ts';
 /** What the transfers of one principal may keep in memory together. */
 const HELD_BYTES = 256 * 2 ** 20;
 /** Past that, a transfer that has waited this long for its client makes room. */
-const PATIENCE_MS = 2000;
+const EVICT_AFTER_MS = 2000;
 /** An ordinary page or batch is left to `limits.maxStall`, so that a crowd of slow readers on one token stays. */
 const LARGE_RESULT_BYTES = 4 * 2 ** 20;
 
@@ -46,7 +46,7 @@ export class Transfers {
         hold.release();
         throw new TooFrequent(
           `This caller's large requests and responses under way take more than ${HELD_BYTES} bytes. Send fewer at once.`,
-          PATIENCE_MS,
+          EVICT_AFTER_MS,
         );
       },
       sending: (bytes, cut) => void set(bytes > LARGE_RESULT_BYTES ? bytes : 0, cut),
@@ -69,7 +69,7 @@ export class Transfers {
     else this.#accounts.delete(principal);
 
     for (const [other, transfer] of transfers) {
-      if (bytes === 0 || account.bytes <= HELD_BYTES || now - transfer.since < PATIENCE_MS) break;
+      if (bytes === 0 || account.bytes <= HELD_BYTES || now - transfer.since < EVICT_AFTER_MS) break;
       if (!transfer.cut) continue;
       account.bytes -= transfer.bytes;
       transfers.delete(other);

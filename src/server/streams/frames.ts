@@ -15,12 +15,12 @@ function frameHead(length: number): Buffer {
 
 /**
  * Sends a shared result as the `next` message of one operation. `ws` would need the shared bytes copied for each socket,
- * or sent as a fragment that each client has to copy. So the frame goes straight to the socket's `wire`. It keeps its
- * turn, since without compression `ws` holds nothing back.
+ * or sent as a fragment that each client has to copy. So the frame goes straight to `tcp`. It stays in
+ * order, since without compression `ws` holds nothing back.
  */
 export function sendShared(
   socket: WebSocket,
-  wire: Duplex,
+  tcp: Duplex,
   id: string,
   { bytes }: SharedResult,
   done: (error?: Error | null) => void,
@@ -30,10 +30,10 @@ export function sendShared(
     return;
   }
   const before = `{"id":${JSON.stringify(id)},"type":"next","payload":`;
-  wire.cork();
-  wire.write(frameHead(Buffer.byteLength(before) + bytes.length + 1));
-  wire.write(before);
-  wire.write(bytes);
-  wire.write('}', done);
-  wire.uncork();
+  tcp.cork();
+  tcp.write(frameHead(Buffer.byteLength(before) + bytes.length + 1));
+  tcp.write(before);
+  tcp.write(bytes);
+  tcp.write('}', done);
+  tcp.uncork();
 }

@@ -24,7 +24,7 @@ const TRY_AGAIN_LATER = 1013;
 const STALLED = 'LIMIT_EXCEEDED: the client read nothing for limits.maxStall';
 const PING_INTERVAL_MS = 30_000;
 /** How long a socket without a valid token stays open, so that its operations can be told why they fail. */
-const STRANGER_MS = 10_000;
+const UNAUTHENTICATED_MS = 10_000;
 /** A frame past the limit is still read, to answer its operation with an error, unless it is this many times past. */
 const FRAME_SLACK = 4;
 
@@ -47,18 +47,18 @@ export function createWebSocketTransport(
   const { operations, admission, transfers, limits, logger, closing } = options;
 
   /** Closes the socket some time after it is without a valid token. */
-  async function supervise(context: SocketContext): Promise<void> {
+  async function watchToken(context: SocketContext): Promise<void> {
     const { address, ended, close } = context.extra;
-    const dismiss = (failure: unknown): void => {
+    const closeLater = (failure: unknown): void => {
       const isFinal = failure instanceof Failure && ['UNAUTHENTICATED', 'FORBIDDEN'].includes(failure.code);
       const [code, reason] = isFinal ? [CloseCode.Unauthorized, 'Unauthorized'] : [TRY_AGAIN_LATER, 'Try again later'];
-      setTimeout(() => close(code, reason), STRANGER_MS).unref();
+      setTimeout(() => close(code, reason), UNAUTHENTICATED_MS).unref();
     };
     await admission.identify(authorizationOf(context), address).then(
       // A token whose grant has changed may still be good.
       (caller) =>
-        caller.watch(ended, (lapse) => (lapse.code === 'FORBIDDEN' ? void supervise(context) : dismiss(lapse))),
-      dismiss,
+        caller.watch(ended, (lapse) => (lapse.code === 'FORBIDDEN' ? void watchToken(context) : closeLater(lapse))),
+      closeLater,
     );
   }
 
@@ -85,7 +85,7 @@ export function createWebSocketTransport(
   }
 
   const protocol = makeServer<ConnectionInitMessage['payload'], Connection>({
-    onConnect: (context) => void supervise(context),
+    onConnect: (context) => void watchToken(context),
     // Only this hook can answer with an `error` message, so the operation runs here and travels on as the root value.
     onSubscribe: (context, id, payload) =>
       start(context, id, payload).catch((error) => [toClientError(error, 'request', logger)]),
