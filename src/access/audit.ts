@@ -34,7 +34,7 @@ export function endingOfError(error: unknown): AuditEnding {
   return { outcome: 'UNKNOWN', detail: 'The gateway was stopping, or something failed inside it.' };
 }
 
-/** Who did what. An event is committed before the deed, and says unknown until the outcome is saved. */
+/** Who did what. An event is committed before the action, and says unknown until the outcome is saved. */
 export class AuditTrail implements Part {
   readonly events: Pick<AuditRecords, 'list' | 'count'>;
   readonly #parts: AuditParts;
@@ -47,26 +47,26 @@ export class AuditTrail implements Part {
     setMaxListeners(0, this.#stopped.signal);
   }
 
-  /** If this rejects, the deed must not be done. */
+  /** If this rejects, the action must not be done. */
   async begin(attempt: Attempt): Promise<Finish> {
     const { records, logger } = this.#parts;
     const sequence = await records.add(attempt);
     return async (ending) => {
       const save = (): Promise<void> => records.finish(sequence, ending);
-      const complain = (err: unknown): void =>
+      const logFailure = (err: unknown): void =>
         logger.error({ err, event: sequence, outcome: ending.outcome }, "saving an audit event's outcome failed");
       try {
         await (attempt.actor === RECONCILER ? records.finishRepeated(sequence, attempt, ending, REPEATS_MS) : save());
       } catch (err) {
-        complain(err);
+        logFailure(err);
         // In the background, and in the form that can be repeated without counting twice.
-        const saving = untilSaved(save, complain, this.#stopped.signal).finally(() => this.#unsaved.delete(saving));
+        const saving = untilSaved(save, logFailure, this.#stopped.signal).finally(() => this.#unsaved.delete(saving));
         this.#unsaved.add(saving);
       }
     };
   }
 
-  /** For a deed that nothing can stop once it is on record. */
+  /** For an action that nothing can stop once it is on record. */
   async note(attempt: Attempt): Promise<void> {
     await this.#parts.records.add(attempt, SUCCEEDED);
   }

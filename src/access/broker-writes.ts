@@ -49,7 +49,8 @@ export async function writeToBroker(
   await finish({ outcome: 'ACCEPTED', detail: null });
 }
 
-function discreetly(step: Step): string {
+/** Of a kind whose values may be secret, only the keys that change are named. */
+function describeWithoutSecrets(step: Step): string {
   const { kind, name } = step.object;
   const hasSecrets = fromVendors(({ resourceKinds }) => resourceKinds)[kind]?.hasSecrets;
   const keys = step.action === 'update' && hasSecrets ? differingKeys(step.object, step.found) : [];
@@ -58,5 +59,6 @@ function discreetly(step: Step): string {
 
 /** It stops at the first failure, since later steps build on it. */
 export async function applySteps(target: Target, steps: readonly Step[]): Promise<void> {
-  for (const step of steps) await writeToBroker(target, discreetly(step), () => target.facet.apply(target.node, step));
+  for (const step of steps)
+    await writeToBroker(target, describeWithoutSecrets(step), () => target.facet.apply(target.node, step));
 }

@@ -15,7 +15,7 @@ export function issuerKeys({ issuer, jwksUrl }: IssuerSettings, logger: Logger):
   let keys: Promise<JWTVerifyGetKey> | undefined;
   let retryAt = 0;
 
-  async function politeFetch(url: string, options: RequestInit): Promise<Response> {
+  async function fetchWithBackoff(url: string, options: RequestInit): Promise<Response> {
     if (Date.now() < retryAt) throw new Error('The last attempt has just failed.');
     const response = await fetch(url, options);
     if (response.status === 200) return response;
@@ -25,7 +25,7 @@ export function issuerKeys({ issuer, jwksUrl }: IssuerSettings, logger: Logger):
 
   async function discover(): Promise<string> {
     const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-    const response = await politeFetch(url, { redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const response = await fetchWithBackoff(url, { redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS) });
     const { issuer: named, jwks_uri: found } = (await response.json()) as Record<string, unknown>;
     if (named !== issuer) throw new Error(`The discovery document names the issuer ${JSON.stringify(named)}.`);
     if (typeof found === 'string' && URL.canParse(found) && isTamperProof(new URL(found))) return found;
@@ -37,7 +37,7 @@ export function issuerKeys({ issuer, jwksUrl }: IssuerSettings, logger: Logger):
       timeoutDuration: TIMEOUT_MS,
       cooldownDuration: FETCH_INTERVAL_MS,
       cacheMaxAge: KEYS_KEPT_MS,
-      [customFetch]: politeFetch,
+      [customFetch]: fetchWithBackoff,
     });
   }
 

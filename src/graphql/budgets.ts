@@ -1,7 +1,7 @@
 import type { GraphQLResolveInfo } from 'graphql';
 import { Budget } from '../model/budget.ts';
-import { oncePerRequest } from './access/scope.ts';
 import type { Context } from './context.ts';
+import { oncePerRequest } from './once.ts';
 
 // Links run in circles and aliases repeat fields, so a short query could otherwise ask for any amount of work.
 

@@ -5,7 +5,7 @@ import type { Fleet } from '../port/fleet.ts';
 import type { BrokerWrite } from '../port/queues.ts';
 
 /** What the operations on messages work with. */
-export interface OperateParts {
+export interface QueueParts {
   fleet: Fleet;
   audit: AuditTrail;
   logger: Logger;
@@ -14,7 +14,7 @@ export interface OperateParts {
 }
 
 export function writerTo(
-  { audit, logger, signal }: OperateParts,
+  { audit, logger, signal }: QueueParts,
   broker: string,
   node: string,
   actor: string,

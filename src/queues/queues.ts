@@ -18,7 +18,7 @@ import type {
 } from '../port/queues.ts';
 import type { Plan } from '../port/steps.ts';
 import { nodesToAsk, quoted } from './listing/nodes.ts';
-import { type OperateParts, writerTo } from './parts.ts';
+import { type QueueParts, writerTo } from './parts.ts';
 import { type SelectionInput, selectionFrom } from './selection.ts';
 
 export interface QueueInput {
@@ -57,10 +57,10 @@ function checkQueueName(field: string, name: string): void {
 
 /** Looks at, and acts on, the messages that wait in one queue of one node. None of it is recorded as intent. */
 export class Queues {
-  readonly #parts: OperateParts;
+  readonly #parts: QueueParts;
   readonly #scope: Scope;
 
-  constructor(parts: OperateParts, scope = Scope.EVERYTHING) {
+  constructor(parts: QueueParts, scope = Scope.EVERYTHING) {
     this.#parts = parts;
     this.#scope = scope;
   }

@@ -48,7 +48,7 @@ describe.each(ENGINES)('records on the %s engine', (engine) => {
   function newRecorder() {
     const broker = uniqueName('broker');
     const recorder = new UsageRecorder(broker, store.unattended);
-    const look = async (...args) => (await recorder.look(async () => seen(...args))).rows[0]?.unattendedSince;
+    const look = async (...args) => (await recorder.poll(async () => seen(...args))).rows[0]?.unattendedSince;
     return { recorder, look, count: async () => (await store.unattended.of(broker)).size };
   }
 
@@ -77,7 +77,7 @@ describe.each(ENGINES)('records on the %s engine', (engine) => {
   test('a slow look does not undo a later one that saw a consumer', async () => {
     const { recorder, look, count } = newRecorder();
     let answer: (listing) => void;
-    const slow = recorder.look(() => new Promise((resolve) => (answer = resolve)));
+    const slow = recorder.poll(() => new Promise((resolve) => (answer = resolve)));
     await look([queue('q', 0n, 1n)]);
     answer(seen([queue('q')]));
     expect([(await slow).rows[0].unattendedSince, await count()]).toEqual([null, 0]);

@@ -67,7 +67,7 @@ function endingOf({ code, field }: Pick<Failure, 'code' | 'field'>): AuditEnding
   return endingOfCode(code, field ? `${code} at ${field}` : code);
 }
 
-function recorded(action: AuditAction, field: RootField, resolve: Resolver): Resolver {
+function audited(action: AuditAction, field: RootField, resolve: Resolver): Resolver {
   return async (source, args, context, info) => {
     const finish = await context.audit.begin({
       actor: context.principal.id,
@@ -93,11 +93,10 @@ export function recordOperations(schema: GraphQLSchema): GraphQLSchema {
   for (const name of MESSAGE_STREAMS) {
     const field = streams[name];
     if (!field?.subscribe) throw new Error(`Subscription.${name} is not there to be recorded.`);
-    field.subscribe = recorded('STREAM_OPEN', field, field.subscribe);
+    field.subscribe = audited('STREAM_OPEN', field, field.subscribe);
   }
   for (const field of Object.values<RootField>(schema.getMutationType()?.getFields() ?? {})) {
-    if (field.resolve && field.extensions.recorded !== false)
-      field.resolve = recorded('MUTATION', field, field.resolve);
+    if (field.resolve && field.extensions.recorded !== false) field.resolve = audited('MUTATION', field, field.resolve);
   }
   return schema;
 }

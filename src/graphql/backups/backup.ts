@@ -2,10 +2,10 @@ import type { GraphQLResolveInfo } from 'graphql';
 import type { Maybe } from '../../model/input.ts';
 import type { Contents } from '../../port/definitions.ts';
 import type { Backup, Download } from '../../store/backups.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { BrokerKind } from '../brokers/broker.ts';
 import { builder, describedEnum, entityId } from '../builder.ts';
 import type { Context } from '../context.ts';
+import { oncePerRequest } from '../once.ts';
 import { MAX_OBJECTS, newestFirst, pageArguments, pageOfList } from '../paging/lists.ts';
 import { connectionOf, type Page, type PageArguments } from '../paging/paging.ts';
 

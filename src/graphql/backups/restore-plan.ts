@@ -1,7 +1,7 @@
 import type { RestorePlan } from '../../backup/plan.ts';
 import { type PlannedObject, RESTORE_ACTIONS, type RestoreObject } from '../../port/definitions.ts';
 import { needs } from '../access/rules.ts';
-import { builder, describedEnum, type Types } from '../builder.ts';
+import { builder, describedEnum, type InputFields, type Types } from '../builder.ts';
 import { HazardType } from '../failure.ts';
 import { MAX_OBJECTS, pageArguments, pageOfList } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
@@ -13,7 +13,7 @@ export const RestoreMode = describedEnum('RestoreMode', 'What becomes of objects
 });
 const RestoreAction = describedEnum('RestoreAction', 'What a restore would do with an object.', RESTORE_ACTIONS);
 
-export function planFields(t: PothosSchemaTypes.InputFieldBuilder<Types, 'InputObject'>) {
+export function planFields(t: InputFields) {
   return {
     backup: t.id({ required: true, description: "The backup's id." }),
     broker: t.string({ required: true, description: "The target broker's name." }),

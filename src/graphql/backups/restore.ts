@@ -90,15 +90,14 @@ const RestoreType = builder.objectRef<Restore>('Restore').implement({
         section: t.arg.string({ description: 'Only those of this section.' }),
         ...pageArguments(t, MAX_OBJECTS),
       },
-      resolve: ({ id, counts }, { first, after, ...query }, { restores: { records } }) =>
+      resolve: ({ id, counts }, args, { restores: { records } }) =>
         counts &&
         page({
-          first,
-          after,
+          ...args,
           maxSize: MAX_OBJECTS,
-          fetch: (key, limit) => records.report(id, query, numberIn(key), limit),
+          fetch: (key, limit) => records.report(id, args, numberIn(key), limit),
           keyOf: ({ position }) => String(position),
-          count: () => records.countReport(id, query),
+          count: () => records.countReport(id, args),
         }),
     }),
     startedAt: t.expose('startedAt', { type: 'DateTime', description: 'When it started.' }),

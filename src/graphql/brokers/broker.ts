@@ -5,8 +5,8 @@ import type { Inspection } from '../../port/fleet.ts';
 import { CAPABILITIES, type Capability, HEALTH_STATES, type Health, type NodeView } from '../../port/health.ts';
 import { fromVendors, vendorOf } from '../../port/registry.ts';
 import { needs } from '../access/rules.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { builder, describedEnum, entityId, vendorEnum } from '../builder.ts';
+import { oncePerRequest } from '../once.ts';
 
 export const BrokerKind = vendorEnum('BrokerKind', 'Which product a broker is.', () =>
   fromVendors(({ kind, product }) => ({ [kind.toUpperCase()]: `${product}.` })),

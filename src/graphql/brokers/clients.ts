@@ -1,13 +1,11 @@
 import type { ObjectFieldBuilder } from '@pothos/core';
 import type { Broker } from '../../port/broker.ts';
 import type { ClientKind } from '../../port/clients.ts';
-import type { ClientRow } from '../../queues/listing/clients.ts';
+import type { Attached, ClientRow } from '../../queues/listing/clients.ts';
 import { builder, entityId, type Types } from '../builder.ts';
 import { listingOf } from '../paging/listing.ts';
 import { QueueInterface, queueOf } from '../queues/queue.ts';
 import { following } from './live.ts';
-
-type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
 
 const UNREPORTED = 'Null on RabbitMQ.';
 const CONSUMER_COUNTERS = {

@@ -3,9 +3,9 @@ import { type Scope, scopeOf } from '../../access/grant.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { Inspection } from '../../port/fleet.ts';
 import { Clients } from '../../queues/listing/clients.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { MAX_RETURNED, nullingBudget } from '../budgets.ts';
 import type { Context } from '../context.ts';
+import { oncePerRequest } from '../once.ts';
 import { inspect } from './broker.ts';
 
 /** A broker as one request sees it. */

@@ -8,10 +8,10 @@ import { ACKNOWLEDGEMENTS, type Subscription } from '../../store/subscriptions/s
 import type { Batch } from '../../stream/batch.ts';
 import { backlogOf, visibleTo } from '../../stream/durable/backlogs.ts';
 import { needs } from '../access/rules.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { requestBudget } from '../budgets.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
+import { oncePerRequest } from '../once.ts';
 import { connectionOf, forwardArguments, type Page, type PageArguments, page } from '../paging/paging.ts';
 import { TapType } from '../taps/tap.ts';
 import { MessageFilterInputType, MessageFilterType } from './filter.ts';

@@ -10,8 +10,8 @@ import type { IdField } from '../../store/log/search-ids.ts';
 import { SEARCH_MS, SearchLimits } from '../../stream/history/limits.ts';
 import type { HistoryPage, HistoryRequest } from '../../stream/history/search.ts';
 import { needs } from '../access/rules.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { builder, type Types } from '../builder.ts';
+import { oncePerRequest } from '../once.ts';
 import {
   connectionOf,
   DEFAULT_PAGE_SIZE,

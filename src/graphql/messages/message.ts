@@ -13,9 +13,9 @@ import {
 import type { Tap } from '../../model/resource.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
+import { oncePerRequest } from '../once.ts';
 
 export interface TappedMessage extends LoggedMessage {
   tap: Tap;

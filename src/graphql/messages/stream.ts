@@ -58,15 +58,13 @@ function eventKey({ tap, from, to, gaps, messages, unsearched, ...unkeyed }: Bat
   return `${tap.id} ${from.sequence} ${from.messages} ${to.sequence} ${to.messages} ${messages.length} ${unsearched}`;
 }
 
-const { description, extensions } = needs(
-  'reader',
-  "A tap's messages and gaps. It opens with a batch at once, empty if need be, and ends once the tap is removed and all is read.",
-);
-
 builder.subscriptionField('capturedMessages', (t) =>
   t.field({
-    description,
-    extensions: { ...extensions, eventKey },
+    ...needs(
+      'reader',
+      "A tap's messages and gaps. It opens with a batch at once, empty if need be, and ends once the tap is removed and all is read.",
+      { eventKey },
+    ),
     type: CaptureBatch,
     args: {
       tap: t.arg.string({ required: true, description: "The tap's name." }),

@@ -5,10 +5,10 @@ import { driftNotice, resourceKind } from '../../port/registry.ts';
 import type { Ownership } from '../../reconcile/owned.ts';
 import type { StatusChange } from '../../reconcile/status/feed.ts';
 import { needs } from '../access/rules.ts';
-import { oncePerRequest } from '../access/scope.ts';
 import { BrokerType } from '../brokers/broker.ts';
 import { builder, entityId, type Types, vendorEnum } from '../builder.ts';
 import { HazardCode } from '../failure.ts';
+import { oncePerRequest } from '../once.ts';
 import { connectionOf, forwardArguments, page } from '../paging/paging.ts';
 import { declaredKinds, StatusType } from './status.ts';
 

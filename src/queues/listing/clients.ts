@@ -11,7 +11,7 @@ import { askEach, isUnread } from './nodes.ts';
 /** `key` and `connectionKey` are unique on the broker, over all its nodes. */
 export type ClientRow<Kind extends ClientKind> = ClientItems[Kind] & { broker: string; node: string };
 
-type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
+export type Attached = ClientRow<'consumers'> | ClientRow<'producers'>;
 type AnyRow = Attached | ClientRow<'connections'>;
 
 /** Who is attached to one broker at one moment, within a scope. Nothing is read before it is asked for, or twice. */

@@ -12,32 +12,32 @@ export interface Order {
 /** `key` stands in for a name that is not unique in its list. */
 type Sortable = Item & { key?: string };
 
-interface Place {
+interface SortKey {
   name: string;
   count: bigint;
 }
 
 /** A count that is unknown is less than any other. */
-function placeOf({ counter }: Order, { name, key, counters }: Sortable): Place {
+function sortKeyOf({ counter }: Order, { name, key, counters }: Sortable): SortKey {
   return { name: key ?? name, count: counter === null ? 0n : (counters[counter] ?? -1n) };
 }
 
-function compare({ isDescending }: Order, one: Place, other: Place): number {
+function compare({ isDescending }: Order, one: SortKey, other: SortKey): number {
   if (one.count === other.count && one.name === other.name) return 0;
   const isLess = one.count === other.count ? one.name < other.name : one.count < other.count;
   return isLess === isDescending ? 1 : -1;
 }
 
-function spell({ list, counter, isDescending }: Order, { count, name }: Place): string {
+function spell({ list, counter, isDescending }: Order, { count, name }: SortKey): string {
   return JSON.stringify([list, counter, isDescending, String(count), name]);
 }
 
 /** A row's place as text. It holds values and no position, so it outlasts the row and any change before it. */
 export function keyIn(order: Order, row: Item): string {
-  return spell(order, placeOf(order, row));
+  return spell(order, sortKeyOf(order, row));
 }
 
-function placeAt(order: Order, key: string): Place {
+function parseSortKey(order: Order, key: string): SortKey {
   try {
     const [, , , count, name] = JSON.parse(key);
     const place = { count: BigInt(count), name: String(name) };
@@ -54,9 +54,9 @@ function placeAt(order: Order, key: string): Place {
 
 /** The rows that follow a key, in order. */
 export function sortedAfter<Row extends Item>(order: Order, rows: readonly Row[], afterKey: string | undefined): Row[] {
-  const start = afterKey === undefined ? null : placeAt(order, afterKey);
+  const start = afterKey === undefined ? null : parseSortKey(order, afterKey);
   return rows
-    .map((row) => ({ row, place: placeOf(order, row) }))
+    .map((row) => ({ row, place: sortKeyOf(order, row) }))
     .filter(({ place }) => !start || compare(order, place, start) > 0)
     .sort((one, other) => compare(order, one.place, other.place))
     .map(({ row }) => row);

@@ -8,7 +8,7 @@ import type { Principal } from '../../model/principal.ts';
 import { InDoubt } from '../../port/sending.ts';
 import type { Plan } from '../../port/steps.ts';
 import { quoted } from '../listing/nodes.ts';
-import { type OperateParts, writerTo } from '../parts.ts';
+import { type QueueParts, writerTo } from '../parts.ts';
 import { composed, type MessageInput } from './compose.ts';
 import { type DestinationInput, destinationFrom, factsOf } from './destination.ts';
 import { planOfSending, type Route, routeTo } from './route.ts';
@@ -29,10 +29,10 @@ export interface Sent {
 
 /** Sends one message, as any producer would. */
 export class Sends {
-  readonly #parts: OperateParts;
+  readonly #parts: QueueParts;
   readonly #scope: Scope;
 
-  constructor(parts: OperateParts, scope = Scope.EVERYTHING) {
+  constructor(parts: QueueParts, scope = Scope.EVERYTHING) {
     this.#parts = parts;
     this.#scope = scope;
   }

@@ -1,6 +1,6 @@
 import { needs } from '../../../graphql/access/rules.ts';
-import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { builder, describedEnum } from '../../../graphql/builder.ts';
+import { oncePerRequest } from '../../../graphql/once.ts';
 import { OwnedResource, ResourceKind } from '../../../graphql/resources/owned.ts';
 import { compareFile } from '../comparison/compare.ts';
 import {

@@ -1,9 +1,9 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { inspect } from '../../../graphql/brokers/broker.ts';
 import { liveOn } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
 import type { Context } from '../../../graphql/context.ts';
+import { oncePerRequest } from '../../../graphql/once.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { Failure } from '../../../model/failure.ts';
 import type { Broker } from '../../../port/broker.ts';

@@ -1,8 +1,8 @@
-import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { following, liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../../../graphql/mutation.ts';
+import { oncePerRequest } from '../../../graphql/once.ts';
 import { listingOf } from '../../../graphql/paging/listing.ts';
 import { SUBSCRIPTION_CONDITIONS } from '../inventory/filters.ts';
 import { type Listed, SUBSCRIPTION_COUNTERS, type TopicSubscriptionItem } from '../inventory/model.ts';

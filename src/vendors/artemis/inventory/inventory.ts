@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Scope } from '../../../access/grant.ts';
 import { Failure } from '../../../model/failure.ts';
+import { invalid } from '../../../model/input.ts';
 import { remember } from '../../../model/memo.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../../port/fleet.ts';
-import type { Listing } from '../../../port/inventory.ts';
-import { MAX_NAME_LENGTH } from '../../../port/inventory.ts';
+import { type Listing, MAX_NAME_LENGTH } from '../../../port/inventory.ts';
 import { indexBy } from '../../../queues/listing/index-by.ts';
 import { askEach, type NodeAnswer, quoted } from '../../../queues/listing/nodes.ts';
 import { isArtemis } from '../broker.ts';
@@ -22,8 +22,7 @@ export interface NamedListing<Kind extends ItemKind> extends Listing<Row<Kind>> 
 }
 
 function checkLength(field: string, name: string): void {
-  if (name.length <= MAX_NAME_LENGTH) return;
-  throw new Failure('INVALID_INPUT', `\`${field}\` may have ${MAX_NAME_LENGTH} characters at most.`, { field });
+  if (name.length > MAX_NAME_LENGTH) throw invalid(field, `may have ${MAX_NAME_LENGTH} characters at most`);
 }
 
 /** The addresses that an item touches. A bridge also touches its queue's. */
@@ -118,7 +117,7 @@ export class Inventory {
   /** One value stands for the broker only if every node that may be active gives it. */
   async #readAgreed(what: 'addressSettings' | 'grants', address: string, only: string | null): Promise<unknown> {
     checkLength('address', address);
-    if (!address) throw new Failure('INVALID_INPUT', '`address` must not be empty.', { field: 'address' });
+    if (!address) throw invalid('address', 'must not be empty');
     if (!this.#covers(address)) return null;
     const { answers, unreadNodes } = await this.#askAll<unknown>((facet, node) => facet[what](node, address), only);
     const [first, ...others] = answers as [NodeAnswer<unknown>, ...NodeAnswer<unknown>[]];

@@ -1,19 +1,14 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { remember } from '../../../model/memo.ts';
-import type { Item, Listing } from '../../../port/inventory.ts';
+import type { Listing } from '../../../port/inventory.ts';
 import { indexBy } from '../../../queues/listing/index-by.ts';
 import { sourceOf, targetsOf } from '../places.ts';
 import type { Divert } from '../routing/divert-model.ts';
 import { indexByMatch, isPattern } from './address-index.ts';
 import type { Inventory, NamedListing, Row } from './inventory.ts';
-import type { DivertItem, ItemKind, Listed } from './model.ts';
+import type { ItemKind, Items } from './model.ts';
 
 type Link<Kind extends ItemKind> = (key: string) => Promise<Listing<Row<Kind>>>;
-
-/** An object may be defined differently on each node, and is linked as any of them has it. */
-function onAnyNode<One extends Item>(keysOf: (item: One) => string[]): (row: Listed<One>) => string[] {
-  return ({ perNode }) => perNode.flatMap(({ item }) => keysOf(item));
-}
 
 /** How a broker's objects refer to each other. Each link is indexed once, so following it from every row is cheap. */
 export class Links {
@@ -23,28 +18,10 @@ export class Links {
     this.#inventory = inventory;
   }
 
-  readonly queuesOf = this.#link('queues', ({ rows }) =>
-    indexBy(
-      rows,
-      onAnyNode(({ address }) => [address]),
-    ),
-  );
-
-  readonly bridgesFrom = this.#link('bridges', ({ rows }) =>
-    indexBy(
-      rows,
-      onAnyNode(({ queue }) => [queue]),
-    ),
-  );
-
-  readonly divertsFrom = this.#link('diverts', ({ rows }) =>
-    indexByMatch(
-      rows,
-      onAnyNode((item) => [sourceOf(item)]),
-    ),
-  );
-
-  readonly divertsTo = this.#link('diverts', ({ rows }) => indexBy(rows, onAnyNode<DivertItem>(targetsOf)));
+  readonly queuesOf = this.#byKeys('queues', indexBy, ({ address }) => [address]);
+  readonly bridgesFrom = this.#byKeys('bridges', indexBy, ({ queue }) => [queue]);
+  readonly divertsFrom = this.#byKeys('diverts', indexByMatch, (divert) => [sourceOf(divert)]);
+  readonly divertsTo = this.#byKeys('diverts', indexBy, targetsOf);
 
   readonly #covered = this.#link('addresses', ({ rows, named }) =>
     remember((match) => (isPattern(match) ? rows.filter(({ name }) => matchesAddress(match, name)) : named(match))),
@@ -57,6 +34,15 @@ export class Links {
   async targetsOf(divert: Divert): Promise<Listing<Row<'addresses'>>> {
     const { named, unreadNodes } = await this.#inventory.list('addresses');
     return { rows: targetsOf(divert).flatMap(named), unreadNodes };
+  }
+
+  /** An object may be defined differently on each node, and is linked as any of them has it. */
+  #byKeys<Kind extends ItemKind>(
+    kind: Kind,
+    index: typeof indexBy,
+    keysOf: (item: Items[Kind]) => string[],
+  ): Link<Kind> {
+    return this.#link(kind, ({ rows }) => index(rows, ({ perNode }) => perNode.flatMap(({ item }) => keysOf(item))));
   }
 
   #link<Kind extends ItemKind>(

@@ -4,6 +4,7 @@ import { Scope } from '../../../access/grant.ts';
 import { requireAccepted } from '../../../model/confirmation.ts';
 import { continued, Failure } from '../../../model/failure.ts';
 import { type Hazard, type HazardCode, hazard } from '../../../model/hazard.ts';
+import { invalid, type Maybe } from '../../../model/input.ts';
 import type { Logger } from '../../../model/logger.ts';
 import { counted } from '../../../model/plural.ts';
 import type { Principal } from '../../../model/principal.ts';
@@ -16,10 +17,16 @@ import { Inventory, type Row } from './inventory.ts';
 
 type Subscription = Row<'topicSubscriptions'>;
 
+export interface RemovalParts {
+  fleet: Fleet;
+  audit: AuditTrail;
+  logger: Logger;
+}
+
 export interface RemovalInput {
   broker: string;
   name: string;
-  acceptHazards?: readonly HazardCode[] | null | undefined;
+  acceptHazards?: Maybe<readonly HazardCode[]>;
 }
 
 export interface RemovedSubscription {
@@ -51,25 +58,17 @@ function hazardsOf({ name, address, counters, perNode, isMisread }: Subscription
 
 /** Takes one of a broker's own durable subscriptions off every node. It is not ours, so nothing is recorded or retried. */
 export class SubscriptionRemoval {
-  readonly #fleet: Fleet;
-  readonly #audit: AuditTrail;
-  readonly #logger: Logger;
+  readonly #parts: RemovalParts;
   readonly #broker: Broker;
   readonly #input: RemovalInput;
   readonly #step: Step;
   readonly #scope: Scope;
 
-  constructor(
-    { fleet, audit, logger }: { fleet: Fleet; audit: AuditTrail; logger: Logger },
-    input: RemovalInput,
-    scope = Scope.EVERYTHING,
-  ) {
-    if (!input.name) throw new Failure('INVALID_INPUT', '`name` must not be empty.', { field: 'name' });
-    this.#fleet = fleet;
-    this.#audit = audit;
+  constructor(parts: RemovalParts, input: RemovalInput, scope = Scope.EVERYTHING) {
+    if (!input.name) throw invalid('name', 'must not be empty');
+    this.#parts = parts;
     this.#scope = scope;
-    this.#broker = fleet.within(scope).require(input.broker);
-    this.#logger = logger.child({ broker: input.broker });
+    this.#broker = parts.fleet.within(scope).require(input.broker);
     this.#input = input;
     const object = { kind: 'QUEUE', name: input.name, spec: {}, stage: 0, sparesConsumers: true } as const;
     this.#step = { action: 'remove', object };
@@ -87,12 +86,12 @@ export class SubscriptionRemoval {
     const hazards = hazardsOf(subscription);
     requireAccepted(hazards, this.#input.acceptHazards ?? []);
 
+    const broker = this.#broker.name;
+    const target = { facet, broker, actor, audit: this.#parts.audit, logger: this.#parts.logger.child({ broker }) };
     const written: string[] = [];
     try {
       for (const node of subscription.nodes) {
-        await applySteps({ facet, broker: this.#broker.name, node, actor, audit: this.#audit, logger: this.#logger }, [
-          this.#step,
-        ]);
+        await applySteps({ ...target, node }, [this.#step]);
         written.push(node);
       }
       return { subscription, hazards: [...hazards, ...(await this.#readBack(subscription))] };
@@ -104,7 +103,7 @@ export class SubscriptionRemoval {
   }
 
   #inventory(): Inventory {
-    return new Inventory(this.#broker, this.#fleet.inspect(this.#broker));
+    return new Inventory(this.#broker, this.#parts.fleet.inspect(this.#broker));
   }
 
   async #find(): Promise<Subscription> {

@@ -1,32 +1,31 @@
-import type { AuditTrail } from '../../../access/audit.ts';
 import { Scope } from '../../../access/grant.ts';
 import { Failure } from '../../../model/failure.ts';
-import type { Logger } from '../../../model/logger.ts';
 import { remember } from '../../../model/memo.ts';
 import { type Part, repeat } from '../../../model/part.ts';
 import type { Principal } from '../../../model/principal.ts';
 import { pause } from '../../../model/waiting.ts';
 import type { Broker } from '../../../port/broker.ts';
-import type { Fleet } from '../../../port/fleet.ts';
 import type { Listing } from '../../../port/inventory.ts';
 import type { Plan } from '../../../port/steps.ts';
 import type { UnattendedRecords } from '../../../store/unattended.ts';
 import { isArtemis } from '../broker.ts';
 import { Inventory, type Row } from './inventory.ts';
-import { type RemovalInput, type RemovedSubscription, SubscriptionRemoval } from './subscription-removal.ts';
+import {
+  type RemovalInput,
+  type RemovalParts,
+  type RemovedSubscription,
+  SubscriptionRemoval,
+} from './subscription-removal.ts';
 import { UsageRecorder } from './usage.ts';
 
-interface Parts {
-  fleet: Fleet;
-  audit: AuditTrail;
+interface Parts extends RemovalParts {
   records: UnattendedRecords;
-  logger: Logger;
   /** The reconciler's. */
   intervalMs: number;
 }
 
-const INTERVALS_PER_LOOK = 6;
-/** Looks take a hundredth of the time at most, however large the broker. */
+const INTERVALS_PER_POLL = 6;
+/** Polls take a hundredth of the time at most, however large the broker. */
 const REST_PER_WORK = 100;
 const LONGEST_REST_MS = 3_600_000;
 /** Sorts those that are in use, or not known to be idle, after all others. */
@@ -56,14 +55,14 @@ export class TopicSubscriptions implements Part {
     await Promise.all(this.#parts.fleet.brokers.filter(isArtemis).map((broker) => this.#watch(broker, signal)));
   }
 
-  async lookOnce(broker: Broker): Promise<void> {
+  async pollOnce(broker: Broker): Promise<void> {
     const inventory = new Inventory(broker, this.#parts.fleet.inspect(broker));
-    await this.#recorderOf(broker.name).look(() => inventory.usage());
+    await this.#recorderOf(broker.name).poll(() => inventory.usage());
   }
 
-  /** It counts as a look, so it reads them all: one that a look lacks is taken to be gone. */
+  /** It counts as a poll, so it reads them all: one that a poll lacks is taken to be gone. */
   async list(broker: string, inventory: Inventory): Promise<Listing<Row<'topicSubscriptions'>>> {
-    const { rows, unreadNodes } = await this.#recorderOf(broker).look(() => inventory.listAll('topicSubscriptions'));
+    const { rows, unreadNodes } = await this.#recorderOf(broker).poll(() => inventory.listAll('topicSubscriptions'));
     const sortable = (await inventory.visible('topicSubscriptions', rows)).map((row) => ({
       ...row,
       counters: { ...row.counters, unattendedSince: BigInt(row.unattendedSince?.getTime() ?? NEVER) },
@@ -83,12 +82,12 @@ export class TopicSubscriptions implements Part {
     const { logger, intervalMs } = this.#parts;
     let tookMs = 0;
     const restMs = (): number =>
-      Math.min(Math.max(intervalMs * INTERVALS_PER_LOOK, tookMs * REST_PER_WORK), LONGEST_REST_MS);
+      Math.min(Math.max(intervalMs * INTERVALS_PER_POLL, tookMs * REST_PER_WORK), LONGEST_REST_MS);
     await pause(restMs(), signal);
     await repeat({ name: 'reading topic subscriptions', intervalMs: LONGEST_REST_MS, logger, signal }, async () => {
       const startedAt = performance.now();
       try {
-        await this.lookOnce(broker);
+        await this.pollOnce(broker);
         tookMs = performance.now() - startedAt;
       } catch (err) {
         // The reconciler already reports a broker that is down.

@@ -18,8 +18,8 @@ function wasUsedSince({ state }: Unattended, { perNode }: Listed<Usage>): boolea
   });
 }
 
-/** A look that is not whole can show that a subscription is in use, and never that it is not. */
-export function recordAfter(
+/** A poll that is not whole can show that a subscription is in use, and never that it is not. */
+function recordAfter(
   known: Unattended | undefined,
   row: Listed<Usage>,
   isWhole: boolean,
@@ -37,25 +37,25 @@ export class UsageRecorder {
   readonly #broker: string;
   readonly #records: UnattendedRecords;
   readonly #serially = pLimit(1);
-  #looksBegun = 0;
-  #newestEntered = 0;
+  #pollsBegun = 0;
+  #newestRecorded = 0;
 
   constructor(broker: string, records: UnattendedRecords) {
     this.#broker = broker;
     this.#records = records;
   }
 
-  /** Takes a look and enters it. Each row comes back with its time. */
-  async look<Row extends Listed<Usage>>(
+  /** Reads, and records what it finds. Each row comes back with its time. */
+  async poll<Row extends Listed<Usage>>(
     read: () => Promise<Listing<Row>>,
   ): Promise<Listing<Row & { unattendedSince: Date | null }>> {
-    const look = ++this.#looksBegun;
+    const poll = ++this.#pollsBegun;
     const { rows, unreadNodes } = await read();
     const now = new Date();
     return this.#serially(async () => {
-      // One that a later look has overtaken must not undo it.
-      const isWhole = unreadNodes.length === 0 && look > this.#newestEntered;
-      this.#newestEntered = Math.max(this.#newestEntered, look);
+      // One that a later poll has overtaken must not undo it.
+      const isWhole = unreadNodes.length === 0 && poll > this.#newestRecorded;
+      this.#newestRecorded = Math.max(this.#newestRecorded, poll);
       const known = await this.#records.of(this.#broker);
       const ended = new Set(isWhole ? known.keys() : []);
       const changed: [string, Unattended][] = [];

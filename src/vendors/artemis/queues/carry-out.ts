@@ -22,7 +22,7 @@ interface Transfer {
   bounded: readonly string[];
 }
 
-export interface Job extends Transfer {
+export interface BulkRun extends Transfer {
   action: BulkAction;
   browser: Browser;
   choice: Choice;
@@ -51,11 +51,11 @@ async function requireRoom({ node, bounded }: Transfer): Promise<void> {
 }
 
 /** The ids that the broker answers `true` for go into `accepted`. */
-export async function take(job: Transfer, ids: readonly string[], accepted: Set<string>): Promise<void> {
-  const { node, queue, targets, bounded } = job;
+export async function take(transfer: Transfer, ids: readonly string[], accepted: Set<string>): Promise<void> {
+  const { node, queue, targets, bounded } = transfer;
   // A bulk goes on after a failure, so towards an address that can fill up they go one by one.
   for (const some of bounded.length > 0 ? ids.map((id) => [id]) : [ids]) {
-    await requireRoom(job);
+    await requireRoom(transfer);
     const answers = await node.writeEach((mbeans) =>
       some.map((id) => callFor(mbeans.queue(queue), id, targets?.get(id))),
     );
@@ -71,15 +71,15 @@ export async function take(job: Transfer, ids: readonly string[], accepted: Set<
   }
 }
 
-export async function carryOutEach(job: Job, write: BrokerWrite): Promise<BulkOutcome> {
-  const { node, queue, action, browser, choice } = job;
+export async function carryOutEach(run: BulkRun, write: BrokerWrite): Promise<BulkOutcome> {
+  const { node, queue, action, browser, choice } = run;
   const ids = choice.chosen.map(({ id }) => id);
   const where = `queue ${JSON.stringify(queue.name)}${action.kind === 'move' ? ` to ${JSON.stringify(action.to)}` : ''}`;
   const accepted = new Set<string>();
   try {
     for (let start = 0; start < ids.length; start += IDS_PER_WRITE) {
       const some = ids.slice(start, start + IDS_PER_WRITE);
-      await write(`${action.kind} messages of ${where}: ${some.join(', ')}`, () => take(job, some, accepted));
+      await write(`${action.kind} messages of ${where}: ${some.join(', ')}`, () => take(run, some, accepted));
     }
     const waiting = new Set<string | null>();
     for await (const { id } of browser.scan(choice.depth + READ_BACK_SLACK)) waiting.add(id);

@@ -1,10 +1,10 @@
-import { BY_TAG, nounOf, tableFields } from './shared.ts';
+import { BY_TAG, tableFields, topologyType } from './topology-type.ts';
 
 // RabbitMQ shows its accounts to administrators only, and so does Tapline.
 
 const BY_USER = "Lists sort and filter by its user's name.";
 
-export const users = nounOf({
+export const users = topologyType({
   kind: 'users',
   name: 'RabbitMQUser',
   role: 'admin',
@@ -17,7 +17,7 @@ export const users = nounOf({
   ...BY_TAG,
 });
 
-export const permissions = nounOf({
+export const permissions = topologyType({
   kind: 'permissions',
   name: 'RabbitMQPermission',
   role: 'admin',
@@ -30,7 +30,7 @@ export const permissions = nounOf({
   }),
 });
 
-export const topicPermissions = nounOf({
+export const topicPermissions = topologyType({
   kind: 'topicPermissions',
   name: 'RabbitMQTopicPermission',
   role: 'admin',

@@ -3,7 +3,7 @@ import { builder } from '../../../graphql/builder.ts';
 import { addQueueType } from '../../../graphql/queues/queue.ts';
 import { RabbitMQBroker } from './broker.ts';
 import { queues } from './objects.ts';
-import { topologyOf } from './shared.ts';
+import { topologyOf } from './topology-type.ts';
 
 const LAGGING = "On RabbitMQ they come from the broker's statistics, which are some seconds behind.";
 

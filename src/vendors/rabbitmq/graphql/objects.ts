@@ -2,7 +2,7 @@ import { describedEnum } from '../../../graphql/builder.ts';
 import { DURABLE, QueueInterface } from '../../../graphql/queues/queue.ts';
 import { QUEUE_COUNTERS } from '../../../port/inventory.ts';
 import { DESTINATION_TYPES } from '../topology/model.ts';
-import { BY_TAG, NAME, nounOf, tableFields } from './shared.ts';
+import { BY_TAG, NAME, tableFields, topologyType } from './topology-type.ts';
 
 // Vhosts, and what routes and holds messages in them.
 
@@ -14,7 +14,7 @@ const LAGGING = "comes from the broker's statistics, which are some seconds behi
 
 const DestinationType = describedEnum('RabbitMQDestinationType', 'What a binding leads to.', DESTINATION_TYPES);
 
-export const vhosts = nounOf({
+export const vhosts = topologyType({
   kind: 'vhosts',
   name: 'RabbitMQVhost',
   description: 'A virtual host: a namespace of exchanges, queues and policies.',
@@ -31,7 +31,7 @@ export const vhosts = nounOf({
   ...BY_TAG,
 });
 
-export const exchanges = nounOf({
+export const exchanges = topologyType({
   kind: 'exchanges',
   name: 'RabbitMQExchange',
   description: 'An exchange, which routes messages along its bindings.',
@@ -51,7 +51,7 @@ export const exchanges = nounOf({
   }),
 });
 
-export const queues = nounOf({
+export const queues = topologyType({
   kind: 'queues',
   name: 'RabbitMQQueue',
   description: `A queue or stream of a vhost. \`consumerCount\` ${LAGGING}.`,
@@ -89,7 +89,7 @@ export const queues = nounOf({
   }),
 });
 
-export const bindings = nounOf({
+export const bindings = topologyType({
   kind: 'bindings',
   name: 'RabbitMQBinding',
   description: "A route from an exchange to a queue or another exchange. Lists sort and filter by its source's name.",

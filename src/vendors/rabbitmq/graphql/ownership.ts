@@ -1,6 +1,6 @@
-import { oncePerRequest } from '../../../graphql/access/scope.ts';
 import { following } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
+import { oncePerRequest } from '../../../graphql/once.ts';
 import { addOwnership, ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
 import type { Maybe } from '../../../model/input.ts';

@@ -1,6 +1,6 @@
 import { builder } from '../../../graphql/builder.ts';
 import type { ShovelEnd } from '../topology/model.ts';
-import { NAME, nounOf, tableFields } from './shared.ts';
+import { NAME, tableFields, topologyType } from './topology-type.ts';
 
 // What RabbitMQ keeps as a vhost's runtime parameters.
 
@@ -9,7 +9,7 @@ const URIS =
 const APPLY_TO = 'Such as `queues`, `exchanges` or `all`.';
 const ACK_MODE = "When a message is acknowledged at its source; null for the broker's default.";
 
-export const policies = nounOf({
+export const policies = topologyType({
   kind: 'policies' as 'policies' | 'operatorPolicies',
   name: 'RabbitMQPolicy',
   description: 'A policy or an operator policy. Of each sort, only the matching one of highest priority applies.',
@@ -36,7 +36,7 @@ const ShovelEndType = builder.objectRef<ShovelEnd>('RabbitMQShovelEnd').implemen
   }),
 });
 
-export const shovels = nounOf({
+export const shovels = topologyType({
   kind: 'shovels',
   name: 'RabbitMQShovel',
   description: 'A dynamic shovel, which moves messages from one place to another.',
@@ -56,7 +56,7 @@ export const shovels = nounOf({
   }),
 });
 
-export const federationUpstreams = nounOf({
+export const federationUpstreams = topologyType({
   kind: 'federationUpstreams',
   name: 'RabbitMQFederationUpstream',
   description: 'A broker from which federated exchanges and queues get messages. What it does not set is null.',

@@ -5,7 +5,7 @@ import { permissions, topicPermissions, users } from './accounts.ts';
 import { RabbitMQBroker } from './broker.ts';
 import { bindings, exchanges, queues, vhosts } from './objects.ts';
 import { federationUpstreams, policies, shovels } from './parameters.ts';
-import { topologyOf } from './shared.ts';
+import { topologyOf } from './topology-type.ts';
 import './ownership.ts';
 
 // The fields that lead to a RabbitMQ broker's objects, and from one to another.

@@ -1,5 +1,5 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import type { Context } from '../context.ts';
+import type { Context } from './context.ts';
 
 /** A query is one moment. Each field of a mutation, and each event of a subscription, is another. */
 function momentOf(context: Context, { operation, path }: GraphQLResolveInfo): object {

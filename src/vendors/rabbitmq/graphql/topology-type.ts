@@ -9,7 +9,7 @@ import type { Table, TopologyKind } from '../topology/model.ts';
 import { Topology, type TopologyRow, type Where } from '../topology/topology.ts';
 
 /** One kind of a RabbitMQ broker's objects, and the makers of the fields that lead to it. A `where` of null finds nothing. */
-export interface Noun<Kind extends TopologyKind> {
+export interface TopologyType<Kind extends TopologyKind> {
   type: PothosSchemaTypes.ObjectRef<Types, TopologyRow<Kind>>;
   list<From extends OnBroker>(
     t: ObjectFieldBuilder<Types, From>,
@@ -25,7 +25,7 @@ export interface Noun<Kind extends TopologyKind> {
   ): FieldRef<Types, unknown>;
 }
 
-interface NounOptions<Kind extends TopologyKind> extends ListingOptions<TopologyRow<Kind>> {
+interface TopologyTypeOptions<Kind extends TopologyKind> extends ListingOptions<TopologyRow<Kind>> {
   kind: Kind;
   name: string;
   description: string;
@@ -44,7 +44,7 @@ export const BY_TAG: Pick<ListingOptions<{ tags: string[] }>, 'filters' | 'condi
   conditions: { tag: ({ tags }, wanted: string) => tags.includes(wanted) },
 };
 
-export function nounOf<Kind extends TopologyKind>(options: NounOptions<Kind>): Noun<Kind> {
+export function topologyType<Kind extends TopologyKind>(options: TopologyTypeOptions<Kind>): TopologyType<Kind> {
   const { name, role, interfaces = [] } = options;
   const isInVhost = options.kind !== 'vhosts' && options.kind !== 'users';
   const described = (text: string): string => (role ? needs(role, text).description : text);
