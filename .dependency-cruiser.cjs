@@ -21,7 +21,8 @@ const USERS = {
   '^src/vendors/[^/]+/': '^src/vendors',
   '^src/store/engines/': '^src/store',
   '/(drizzle-orm|postgres|@electric-sql)/': '^src/(store|sandbox)',
-  '/(rhea|amqplib|undici)/': '^src/(vendors|sandbox)',
+  '/(rhea|amqplib)/': '^src/(vendors|sandbox)',
+  '/undici/': '^src/(vendors|sandbox|port/http.ts)',
   '/@pothos/': '^src/(graphql|vendors/[^/]+/graphql)',
 };
 

@@ -106,7 +106,7 @@ async function assemble(
   );
   const control: Control = assembleControl({ ...core, meters, capture: ingest, onStatus: stream.notify });
   work.add(control.leases);
-  await work.add(control.loop).markStranded();
+  await work.add(control.loop).markUnconfigured();
 
   const jobs = background.add(new Jobs(core, config.auth));
   const { backups, restores } = assembleBackups({

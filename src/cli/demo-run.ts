@@ -14,7 +14,7 @@ interface DemoOptions {
 }
 
 /** How long Artemis waits for RabbitMQ's download. No broker can join a gateway that is already running. */
-const DOWNLOAD_PATIENCE_MS = 30_000;
+const DOWNLOAD_WAIT_MS = 30_000;
 
 const ORDERS_TAP = { broker: 'main', name: 'orders', source: { artemis: { address: SHOP.orders } } };
 const SHIPMENTS_TAP = { broker: 'rabbit', name: 'shipments', source: { rabbitmq: { exchange: WAREHOUSE.exchange } } };
@@ -78,7 +78,7 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
 }
 
 async function warehouseFrom(offer: OptionalWarehouse, step: (line: string) => void): Promise<Warehouse | null> {
-  const outcome = await offer.ready(DOWNLOAD_PATIENCE_MS);
+  const outcome = await offer.ready(DOWNLOAD_WAIT_MS);
   if (typeof outcome !== 'string') return outcome;
   step(`Going on without RabbitMQ. ${outcome}`);
   return null;

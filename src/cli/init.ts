@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import type { z } from 'zod';
 import { passwordVariable, starterConfig } from '../config/template.ts';
 import { messageOf } from '../model/failure.ts';
-import { shellWord } from '../model/shell.ts';
+import { shellWord } from '../port/diagnosis.ts';
 import { vendorOf, vendors } from '../port/registry.ts';
 import { CommandError, EXIT, print, printJson } from './terminal.ts';
 

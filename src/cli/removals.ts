@@ -1,4 +1,4 @@
-import type { Hazard } from '../model/hazard.ts';
+import { type Hazard, harmfulCodes } from '../model/hazard.ts';
 import type { PlacedObject } from '../model/resource.ts';
 import { type GatewayClient, Refusal } from './client.ts';
 import { label, type OwnedRow } from './owned.ts';
@@ -57,7 +57,7 @@ export async function remove(gateway: GatewayClient, { mutation, input, hazards 
   const query = `mutation ($input: ${type}Input!) {
     result: ${mutation}(input: $input) { ... on Failure { message } ... on ${type}Success { ${SELECTIONS[mutation]} } }
   }`;
-  const acceptHazards = hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
+  const acceptHazards = harmfulCodes(hazards);
   try {
     return (await gateway.request<{ result: RemovalResult }>(query, { input: { ...input, acceptHazards } })).result;
   } catch (error) {

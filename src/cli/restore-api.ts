@@ -1,4 +1,4 @@
-import type { Hazard } from '../model/hazard.ts';
+import { type Hazard, harmfulCodes } from '../model/hazard.ts';
 import type { PlannedObject, ReportedObject } from '../port/definitions.ts';
 import type { Restore } from '../store/restores.ts';
 import type { GatewayClient, Page } from './client.ts';
@@ -67,9 +67,8 @@ export async function planRestore(gateway: GatewayClient, input: PlanInput): Pro
 
 /** Accepts the plan's harmful hazards and no others: its digest covers them. Gives the restore's id. */
 export async function startRestore(gateway: GatewayClient, input: PlanInput, plan: PlanRow): Promise<string> {
-  const acceptHazards = plan.hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
   const { result } = await gateway.request<{ result: { restore: { id: string } } | { message: string } }>(START, {
-    input: { ...input, digest: plan.digest, acceptHazards },
+    input: { ...input, digest: plan.digest, acceptHazards: harmfulCodes(plan.hazards) },
   });
   if ('restore' in result) return result.restore.id;
   throw new CommandError(`${result.message} Nothing was changed.`);

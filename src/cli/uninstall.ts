@@ -29,7 +29,7 @@ interface Outcome {
 const removalOrder = ({ kind }: OwnedRow): number => fromVendors((each) => each.resourceKinds)[kind]?.removalOrder ?? 0;
 
 /** How long the gateway gets to finish on a broker that is up; a tap's buffer is stored first. */
-const PATIENCE_MS = 15_000;
+const MAX_WAIT_MS = 15_000;
 const POLL_MS = 250;
 
 function placed(resource: OwnedRow): string {
@@ -57,7 +57,7 @@ function sayResult(removal: Removal, { message, pending = [], hazards = [] }: Re
 
 /** What is still owned, once waiting for it is no use. */
 async function leftovers(gateway: GatewayClient, broker: string | undefined): Promise<OwnedRow[]> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await delay(POLL_MS)) {
+  for (const deadline = Date.now() + MAX_WAIT_MS; ; await delay(POLL_MS)) {
     const left = await ownedResources(gateway, broker);
     const underWay = left.filter(({ status }) => status.state === 'REMOVING');
     if (underWay.length === 0 || Date.now() > deadline) return left;

@@ -53,6 +53,15 @@ export function hazard(severity: HazardSeverity, code: HazardCode, message: stri
   return { code, severity, message };
 }
 
+/** A hazard of the input alone, whatever the broker's state. */
+export function invalidField(code: HazardCode, field: string, message: string): Hazard {
+  return { code, severity: 'BLOCKING', message, field };
+}
+
+export function harmfulCodes(hazards: readonly Hazard[]): HazardCode[] {
+  return hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
+}
+
 /** The hazards that stand in the way of a change whose author accepted the given codes. */
 export function unaccepted(hazards: readonly Hazard[], accepted: readonly HazardCode[]): Hazard[] {
   return hazards.filter(

@@ -88,7 +88,7 @@ export interface ResourceFacet {
   /** What is wrong with the spec whatever the broker's state. */
   validate(resource: Resource): Hazard[];
   /** The hazards of the step from `previous` to `resource` that show in no observation, such as missing rights. Changes nothing. */
-  rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]>;
+  preflight(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]>;
   observe(node: string, resources: readonly Resource[]): Promise<Observation>;
   /** The spec of what has the name, whoever made it. Needed for a kind that is adopted as found, or whose name tells no place. */
   running?(node: string, named: Pick<Declared, 'kind' | 'name'>): Promise<Declared['spec'] | null>;

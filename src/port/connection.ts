@@ -1,9 +1,26 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { messageOf } from '../model/failure.ts';
+import { Failure, messageOf } from '../model/failure.ts';
+import type { BrokerSettings, NodeSettings } from '../model/settings.ts';
 import { pause } from '../model/waiting.ts';
+import type { CallMeter, Meters } from './meters.ts';
 
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'amqp:': 5672, 'amqps:': 5671 };
+
+/** A client for each of a broker's nodes, and the way to find one. */
+export function connectNodes<Node extends { name: string }>(
+  broker: BrokerSettings,
+  meters: Meters | undefined,
+  connectTo: (node: NodeSettings, meter: CallMeter | undefined) => Node,
+): { nodes: Node[]; named(name: string): Node } {
+  const nodes = broker.nodes.map((node) => connectTo(node, meters?.brokerCalls(broker.name, node.name)));
+  function named(name: string): Node {
+    const node = nodes.find((each) => each.name === name);
+    if (!node) throw new Failure('NOT_FOUND', `Broker ${broker.name} has no node ${JSON.stringify(name)}.`);
+    return node;
+  }
+  return { nodes, named };
+}
 
 export function explainConnectionError(error: unknown): string {
   const message = messageOf(error);

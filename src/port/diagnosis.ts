@@ -1,7 +1,6 @@
-import type { NodeView } from './health.ts';
-
-export type CheckName =
-  'reachability' | 'credentials' | 'origin' | 'version' | 'rights' | 'tapRole' | 'permissions' | 'amqp' | 'nodes';
+import { messageOf } from '../model/failure.ts';
+import { whyPortIsClosed } from './connection.ts';
+import { isUnauthorized, type NodeView } from './health.ts';
 
 export interface Finding {
   /** A warning leaves Tapline working, with less. What could not be asked is `NOT_CHECKED`, never `PASSED`. */
@@ -11,7 +10,7 @@ export interface Finding {
 }
 
 export interface Check extends Finding {
-  name: CheckName;
+  name: string;
 }
 
 export interface NodeDiagnosis {
@@ -38,10 +37,14 @@ export function notChecked(detail: string, fix: string | null = null): Finding {
   return { state: 'NOT_CHECKED', detail, fix };
 }
 
-export type Findings = Partial<Record<CheckName, Finding>>;
+export type Findings<Name extends string> = Partial<Record<Name, Finding>>;
 
 /** Every one of `names`. Those without a finding were kept from running, as a rule by the first failure. */
-export function checklist(names: readonly CheckName[], findings: Findings, why?: string): Check[] {
+export function checklist<Name extends string>(
+  names: readonly Name[],
+  findings: Findings<Name>,
+  why?: string,
+): Check[] {
   const obstacle = names.find((name) => findings[name]?.state === 'FAILED');
   const skipped = notChecked(why ?? `The ${obstacle} check has to pass first.`);
   return names.map((name) => ({ name, ...(findings[name] ?? skipped) }));
@@ -52,4 +55,50 @@ export function versionFinding(product: string, version: string, tested: readonl
   const detail = `${product} ${version}. Tapline is tested on ${tested.join(' and ')}.`;
   const isOlder = version.localeCompare(tested[0], 'en', { numeric: true }) < 0;
   return isOlder ? warning(detail, `Upgrade to ${tested[0]} or later.`) : passed(detail);
+}
+
+/** The remedy for a connection error in Node's words. `listener` says what should be at the address. */
+export function connectionFix(error: string, key: 'management' | 'amqp', listener: string): string {
+  if (/ENOTFOUND|EAI_AGAIN/.test(error)) return `Correct the host name in \`${key}\`: it does not resolve from here.`;
+  if (/altnames/.test(error)) return `Use a host name in \`${key}\` that the certificate lists.`;
+  if (/certificate has expired/.test(error)) return "Renew the broker's certificate.";
+  if (/certificate/i.test(error))
+    return "Set `tls.caFile` to the PEM file of the CA that signed the broker's certificate.";
+  if (/ECONNREFUSED/.test(error)) return `Start the broker, or set \`${key}\` to ${listener}.`;
+  const firewall = /no answer|TIMEDOUT|timeout|UNREACH/i.test(error) ? ', and that no firewall is in the way' : '';
+  return `Set \`${key}\` to ${listener}. Check that its scheme says whether the port uses TLS${firewall}.`;
+}
+
+/** As far as an address can be checked without a login: a closed port fails, and an open one proves nothing. */
+export async function portFinding(
+  url: string,
+  timeoutMs: number,
+  fixFor: (error: string) => string,
+  whyNoLogin: string,
+): Promise<Finding> {
+  const why = await whyPortIsClosed(url, timeoutMs);
+  if (why === null) return notChecked(`The port of ${url} is open. ${whyNoLogin}`);
+  return failed(`Cannot reach ${url}: ${why}.`, fixFor(why));
+}
+
+/** `login` rejects as a broker's methods do. `success` follows the URL. */
+export async function amqpFinding(
+  url: string,
+  login: Promise<unknown>,
+  fixFor: (error: string) => string,
+  success: string,
+): Promise<{ amqp: Finding; isRefused: boolean }> {
+  try {
+    await login;
+    return { amqp: passed(`${url} ${success}`), isRefused: false };
+  } catch (error) {
+    if (!isUnauthorized(error)) return { amqp: failed(messageOf(error), fixFor(messageOf(error))), isRefused: false };
+    const fix = "Check `username` and `password`, and that `amqp` is this broker's address.";
+    return { amqp: failed(`${url} refused the credentials.`, fix), isRefused: true };
+  }
+}
+
+/** One word of a command that the operator will paste. */
+export function shellWord(text: string): string {
+  return /^[\w./@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

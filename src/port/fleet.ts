@@ -12,7 +12,7 @@ export interface Inspection {
 }
 
 /** How long a query waits for a broker before it settles for the last answer. */
-const PATIENCE_MS = 2000;
+const MAX_WAIT_MS = 2000;
 
 /** What a fleet needs to know of a caller's grant. */
 interface Reach {
@@ -72,7 +72,7 @@ export class Fleet {
   /** As `inspect`, but a broker that hangs does not hold the caller up. */
   async glance(broker: Broker): Promise<Inspection> {
     if (this.#narrowed) return this.#narrowed.from.glance(broker);
-    const inspection = (await within(PATIENCE_MS, this.inspect(broker))) ?? this.#latest.get(broker);
+    const inspection = (await within(MAX_WAIT_MS, this.inspect(broker))) ?? this.#latest.get(broker);
     if (inspection) return inspection;
     const health: Health = { state: 'UNKNOWN', detail: 'The broker has not answered yet.' };
     const nodes = broker.nodeNames.map((name) => unreadNode(name, health));
@@ -81,7 +81,7 @@ export class Fleet {
 
   async capabilities(broker: Broker, { nodes, health, duplicateOf }: Inspection): Promise<Capability[]> {
     if (duplicateOf) return noCapabilities(false, health.detail);
-    const capabilities = await within(PATIENCE_MS, broker.capabilities(nodes));
+    const capabilities = await within(MAX_WAIT_MS, broker.capabilities(nodes));
     return capabilities ?? noCapabilities(null, 'The broker has not answered yet.');
   }
 

@@ -1,3 +1,5 @@
+import { Failure, messageOf } from '../model/failure.ts';
+
 export const HEALTH_STATES = {
   UP: 'Every node answers, and at least one is active.',
   DEGRADED: 'It answers, but not everything works; `detail` says what.',
@@ -42,6 +44,14 @@ export function noCapabilities(available: false | null, reason: string | null): 
 
 export function unreadNode(name: string, health: Health): NodeView {
   return { name, health, active: null, version: null, identity: null, persistent: null };
+}
+
+export function isUnauthorized(error: unknown): boolean {
+  return error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
+}
+
+export function failedNode(name: string, error: unknown): NodeView {
+  return unreadNode(name, { state: isUnauthorized(error) ? 'UNAUTHORIZED' : 'DOWN', detail: messageOf(error) });
 }
 
 /** Two active nodes with one id: a pair whose halves have lost each other, or one server that is listed twice. */

@@ -6,15 +6,3 @@ export interface Meters {
   reconciled(broker: string, outcome: 'converged' | 'unsettled' | 'failed', seconds: number): void;
   brokerCalls(broker: string, node: string): CallMeter;
 }
-
-export async function metered<Result>(meter: CallMeter | undefined, call: Promise<Result>): Promise<Result> {
-  const startedAt = performance.now();
-  let isAnswered = false;
-  try {
-    const result = await call;
-    isAnswered = true;
-    return result;
-  } finally {
-    meter?.(isAnswered, (performance.now() - startedAt) / 1000);
-  }
-}

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Hazard, hazard } from '../model/hazard.ts';
+import { type Hazard, invalidField } from '../model/hazard.ts';
 import { noun, type Resource } from '../model/resource.ts';
 import type { BrokerObject, Step } from './broker.ts';
 import type { MessageTally } from './queues.ts';
@@ -42,5 +42,5 @@ export function plannedOn(node: string, step: Step): PlanStep {
 
 /** For a resource of the other vendor's, as when a broker's kind was changed in the configuration. */
 export function misplaced({ kind }: Resource): Hazard {
-  return { ...hazard('BLOCKING', 'WRONG_BROKER_KIND', `This kind of broker has no ${noun(kind)}.`), field: 'broker' };
+  return invalidField('WRONG_BROKER_KIND', 'broker', `This kind of broker has no ${noun(kind)}.`);
 }

@@ -49,14 +49,14 @@ export class ReconcileLoop {
   }
 
   /** Marks the resources of brokers that no living gateway has in its configuration. */
-  async markStranded(): Promise<void> {
+  async markUnconfigured(): Promise<void> {
     const { fleet, records, reconciler, placement } = this.#parts;
     const configured = await placement.configured();
     await attemptEach(new Set((await records.all()).map((resource) => resource.broker)), async (broker) => {
       if (fleet.find(broker) || configured.has(broker)) return;
       await reconciler.exclusively(broker, async () => {
         if ((await placement.configured()).has(broker)) return;
-        await attemptEach(await records.onBroker(broker), (resource) => reconciler.strand(resource));
+        await attemptEach(await records.onBroker(broker), (resource) => reconciler.failUnconfigured(resource));
       });
     });
   }
@@ -72,9 +72,9 @@ export class ReconcileLoop {
           .then((at) => at - Date.now()),
       );
     });
-    // A gateway's brokers cannot change while it runs, so only a change of gateways can strand anything.
+    // A gateway's brokers cannot change while it runs, so only a change of gateways can leave a resource without one.
     const marking = { name: 'marking resources without a broker', alarm: this.#peersChanged, waitsFirst: true, signal };
-    await Promise.all([...passes, repeat(marking, () => this.markStranded().catch(() => intervalMs))]);
+    await Promise.all([...passes, repeat(marking, () => this.markUnconfigured().catch(() => intervalMs))]);
   }
 
   /** Resolves with the time of the next timed removal. */

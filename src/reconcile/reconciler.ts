@@ -14,7 +14,7 @@ import { converge, type Outcome } from './converge.ts';
 import type { BrokerLocks } from './placement/broker-locks.ts';
 import type { Placement } from './placement/placement.ts';
 import { withMaskMatches } from './status/masks.ts';
-import { statusAfter, strandedStatus } from './status/status.ts';
+import { failedStatus, statusAfter } from './status/status.ts';
 import { sweep } from './sweep.ts';
 
 export interface ReconcilerParts {
@@ -76,17 +76,17 @@ export class Reconciler {
   async reconcile(resource: Resource, inspection: Inspection | null, actor: string): Promise<Reconciled> {
     const broker = this.#parts.fleet.find(resource.broker);
     if (!(await this.#parts.placement.takeOn(resource, inspection))) return { resource, outcomes: new Map() };
-    if (!broker || !inspection) return { resource: await this.strand(resource), outcomes: new Map() };
+    if (!broker || !inspection) return { resource: await this.failUnconfigured(resource), outcomes: new Map() };
     const [reconciled] = await this.#pass(broker, inspection, [resource], actor);
     return reconciled as Reconciled;
   }
 
   /** Marks a resource whose broker has left every gateway's configuration. If the broker returns, the sweep finds an erased tap. */
-  async strand(resource: Resource): Promise<Resource> {
+  async failUnconfigured(resource: Resource): Promise<Resource> {
     const detail = `Broker ${JSON.stringify(resource.broker)} is no longer in the configuration, so whatever is on it stays there. Put it back to resume or remove this.`;
     if (isTap(resource) && resource.intent === 'erased')
-      return this.forget({ ...resource, status: strandedStatus(resource, detail) });
-    return resource.status.state === 'STOPPED' ? resource : this.#record(resource, strandedStatus(resource, detail));
+      return this.forget({ ...resource, status: failedStatus(resource, detail) });
+    return resource.status.state === 'STOPPED' ? resource : this.#record(resource, failedStatus(resource, detail));
   }
 
   /** Deletes the record, whatever the broker has. */
@@ -123,7 +123,7 @@ export class Reconciler {
       const detail = inspection.health.detail ?? 'The broker cannot be used.';
       return Promise.all(
         resources.map(async (each) => ({
-          resource: await this.#record(each, strandedStatus(each, detail)),
+          resource: await this.#record(each, failedStatus(each, detail)),
           outcomes: new Map(),
         })),
       );

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Failure } from '../../src/model/failure.ts';
-import { whyNotInFile } from '../../src/vendors/artemis/comparison/facet.ts';
 import { readBrokerFile } from '../../src/vendors/artemis/comparison/file.ts';
+import { whyNotInFile } from '../../src/vendors/artemis/comparison/findings.ts';
 import { divertXml, settingXml } from './support.ts';
 
 const SEEDED = { seed: 4, numRuns: 300 };

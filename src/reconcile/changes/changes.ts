@@ -13,6 +13,8 @@ import { preflight } from './preflight.ts';
 import type { Draft } from './record.ts';
 import { asRemoved, changesOf, type Removal, removalOf } from './removal.ts';
 
+// Every install and removal: check, record the intent, then make one pass.
+
 export interface ChangesParts {
   fleet: Fleet;
   records: ResourceRecords;
@@ -85,65 +87,59 @@ export function describeUndoing({ resource, outcomes }: Reconciled): string {
     : `Its earlier spec is recorded, but not yet back. ${status.detail}`;
 }
 
-/** Every install and removal: check, record the intent, then make one pass. */
-export class Changes {
-  readonly #parts: ChangesParts;
+export async function planChange({ fleet }: ChangesParts, draft: Draft): Promise<Plan> {
+  const broker = fleet.require(draft.next.broker);
+  const inspection = await fleet.inspect(broker);
+  return preflight(broker, inspection, recordOf(draft, inspection), draft.existing);
+}
 
-  constructor(parts: ChangesParts) {
-    this.#parts = parts;
-  }
+/** `draft` is called under the broker's lock, so that two installs of one name see each other. */
+export async function installResource<Kept extends Resource>(
+  { fleet, records, reconciler }: ChangesParts,
+  brokerName: string,
+  draft: () => Promise<Draft<Kept>>,
+  actor: Principal,
+): Promise<Installed<Kept>> {
+  const broker = fleet.require(brokerName);
+  const inspection = await fleet.inspect(broker);
+  return reconciler.exclusively(broker.name, async () => {
+    const drafted = await draft();
+    const { existing } = drafted;
+    const next = recordOf(drafted, inspection);
+    const { hazards } = await preflight(broker, inspection, next, existing);
+    requireAccepted(hazards, next.acceptedHazards);
 
-  async plan(draft: Draft): Promise<Plan> {
-    const { fleet } = this.#parts;
-    const broker = fleet.require(draft.next.broker);
-    const inspection = await fleet.inspect(broker);
-    return preflight(broker, inspection, recordOf(draft, inspection), draft.existing);
-  }
+    const record = isTap(next) ? next : claimed(next, inspection, CLAIMED);
+    await (existing ? records.replace(record) : records.create(record));
+    const reconciled = await reconciler.reconcile(record, inspection, actor.id);
+    const rejected = rejection(reconciled);
+    if (!rejected) return { resource: reconciled.resource as Kept, hazards, changes: changesOf(reconciled) };
 
-  /** `draft` is called under the broker's lock, so that two installs of one name see each other. */
-  async install<Kept extends Resource>(
-    brokerName: string,
-    draft: () => Promise<Draft<Kept>>,
-    actor: Principal,
-  ): Promise<Installed<Kept>> {
-    const { fleet, records, reconciler } = this.#parts;
-    const broker = fleet.require(brokerName);
-    const inspection = await fleet.inspect(broker);
-    return reconciler.exclusively(broker.name, async () => {
-      const drafted = await draft();
-      const { existing } = drafted;
-      const next = recordOf(drafted, inspection);
-      const { hazards } = await preflight(broker, inspection, next, existing);
-      requireAccepted(hazards, next.acceptedHazards);
+    if (drafted.isAdopting && !existing) {
+      await reconciler.forget(reconciled.resource);
+      throw new Failure(rejected.code, `${rejected.message} It was not adopted.`, { hazards });
+    }
+    const restored = undoing(reconciled, existing);
+    await records.replace(restored);
+    const undone = await reconciler.reconcile(restored, inspection, actor.id);
+    throw new Failure(rejected.code, `${rejected.message} ${describeUndoing(undone)}`, { hazards });
+  });
+}
 
-      const record = isTap(next) ? next : claimed(next, inspection, CLAIMED);
-      await (existing ? records.replace(record) : records.create(record));
-      const reconciled = await reconciler.reconcile(record, inspection, actor.id);
-      const rejected = rejection(reconciled);
-      if (!rejected) return { resource: reconciled.resource as Kept, hazards, changes: changesOf(reconciled) };
-
-      if (drafted.isAdopting && !existing) {
-        await reconciler.forget(reconciled.resource);
-        throw new Failure(rejected.code, `${rejected.message} It was not adopted.`, { hazards });
-      }
-      const restored = undoing(reconciled, existing);
-      await records.replace(restored);
-      const undone = await reconciler.reconcile(restored, inspection, actor.id);
-      throw new Failure(rejected.code, `${rejected.message} ${describeUndoing(undone)}`, { hazards });
-    });
-  }
-
-  /** `draft` gives the record of the removal, under the broker's lock. It is recorded whether or not the broker answers. */
-  async remove(brokerName: string, draft: () => Promise<Resource>, actor: Principal): Promise<Removal> {
-    const { fleet, records, reconciler, wake } = this.#parts;
-    const broker = fleet.find(brokerName);
-    const inspection = broker ? await fleet.glance(broker) : null;
-    return reconciler.exclusively(brokerName, async () => {
-      const record = await draft();
-      await records.replace(record);
-      const reconciled = await reconciler.reconcile(record, inspection, actor.id);
-      if (reconciled.resource.status.state === 'REMOVING') wake(brokerName);
-      return removalOf(reconciled);
-    });
-  }
+/** `draft` gives the record of the removal, under the broker's lock. It is recorded whether or not the broker answers. */
+export async function removeResource(
+  { fleet, records, reconciler, wake }: ChangesParts,
+  brokerName: string,
+  draft: () => Promise<Resource>,
+  actor: Principal,
+): Promise<Removal> {
+  const broker = fleet.find(brokerName);
+  const inspection = broker ? await fleet.glance(broker) : null;
+  return reconciler.exclusively(brokerName, async () => {
+    const record = await draft();
+    await records.replace(record);
+    const reconciled = await reconciler.reconcile(record, inspection, actor.id);
+    if (reconciled.resource.status.state === 'REMOVING') wake(brokerName);
+    return removalOf(reconciled);
+  });
 }

@@ -1,7 +1,7 @@
 import { applySteps, type NodeTarget, RECONCILER } from '../../access/broker-writes.ts';
 import { Scope } from '../../access/grant.ts';
 import { Failure } from '../../model/failure.ts';
-import { type Hazard, hazard } from '../../model/hazard.ts';
+import { type Hazard, harmfulCodes, hazard } from '../../model/hazard.ts';
 import { checkName, type Maybe } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
 import { type Declared, noun, WRITTEN } from '../../model/resource.ts';
@@ -147,11 +147,10 @@ export class Handover {
       reconciler.targets(broker, inspection, actor.id).map((target) => observedOn(target, next)),
     );
     const hazards = distinctHazards(observed.flatMap((each) => each.hazards));
-    // What it does to production, it did before.
-    const harmful = hazards.filter(({ severity }) => severity === 'HARMFUL').map(({ code }) => code);
     const adopted = {
       ...next,
-      acceptedHazards: [...new Set([...next.acceptedHazards, ...harmful])],
+      // What it does to production, it did before.
+      acceptedHazards: [...new Set([...next.acceptedHazards, ...harmfulCodes(hazards)])],
       adoptedAt: existing && isPlaced(existing) ? existing.adoptedAt : new Date(),
       status: { ...next.status, nodes: next.status.nodes.filter(({ node }) => !active.includes(node)) },
     };

@@ -44,7 +44,7 @@ export async function preflight(
       };
       const [asked, obstacles] = await Promise.all([
         observe(resource.acceptedHazards),
-        facet.rehearse(node, resource, previous),
+        facet.preflight(node, resource, previous),
       ]);
       // What is wanted can depend on what is accepted, and the plan is of the change that accepting would run.
       const open = unaccepted(asked.hazards, resource.acceptedHazards).map(({ code }) => code);

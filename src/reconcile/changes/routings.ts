@@ -6,7 +6,7 @@ import { type Declared, noun } from '../../model/resource.ts';
 import { resourceKind } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import type { ResourceRecords } from '../../store/resources/resources.ts';
-import { Changes, type ChangesParts, type Installed } from './changes.ts';
+import { type ChangesParts, type Installed, installResource, planChange, removeResource } from './changes.ts';
 import {
   partsWithin,
   requireNameWithin,
@@ -44,12 +44,10 @@ export async function requireOwned(records: ResourceRecords, wanted: RoutingName
 export class Routings {
   readonly #parts: ChangesParts;
   readonly #scope: Scope;
-  readonly #changes: Changes;
 
   constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
     this.#parts = parts;
     this.#scope = scope;
-    this.#changes = new Changes(parts);
   }
 
   within(scope: Scope): Routings {
@@ -57,15 +55,15 @@ export class Routings {
   }
 
   async planInstall<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
-    return this.#changes.plan(await this.#draft(wish, actor));
+    return planChange(this.#parts, await this.#draft(wish, actor));
   }
 
   async planRemoval(wanted: RoutingName): Promise<Plan> {
-    return this.#changes.plan({ next: await this.#removedRecord(wanted), existing: null });
+    return planChange(this.#parts, { next: await this.#removedRecord(wanted), existing: null });
   }
 
   install<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Installed<Kept>> {
-    return this.#changes.install(wish.input.broker, () => this.#draft(wish, actor), actor);
+    return installResource(this.#parts, wish.input.broker, () => this.#draft(wish, actor), actor);
   }
 
   async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
@@ -78,7 +76,7 @@ export class Routings {
       );
       requireAccepted(plan?.hazards ?? [], wanted.acceptHazards ?? []);
     }
-    return this.#changes.remove(wanted.broker, () => this.#removedRecord(wanted), actor);
+    return removeResource(this.#parts, wanted.broker, () => this.#removedRecord(wanted), actor);
   }
 
   async #draft<Kept extends Declared>(

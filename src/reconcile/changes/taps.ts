@@ -7,7 +7,7 @@ import type { TapSpec } from '../../model/tap.ts';
 import { sourceOf } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import type { TapQuery } from '../../store/resources/resources.ts';
-import { Changes, type ChangesParts } from './changes.ts';
+import { type ChangesParts, installResource, planChange, removeResource } from './changes.ts';
 import { partsWithin, requireRecordWithin, requireSpecWithin } from './grant-checks.ts';
 import { checkGeneration, type Draft, draftOf, RESOURCE_ID_LENGTH } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
@@ -40,13 +40,11 @@ function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {
 /** What callers can do with taps. */
 export class Taps {
   readonly #parts: ChangesParts;
-  readonly #changes: Changes;
   readonly #scope: Scope;
 
   constructor(parts: ChangesParts, scope = Scope.EVERYTHING) {
     this.#scope = scope;
     this.#parts = parts;
-    this.#changes = new Changes(parts);
   }
 
   within(scope: Scope): Taps {
@@ -80,15 +78,16 @@ export class Taps {
 
   async planInstall(input: InstallTapInput, actor: Principal): Promise<Plan> {
     const { next, existing } = await this.#draft(input, actor);
-    return this.#changes.plan({ next: existing ? next : { ...next, id: PLANNED_ID }, existing });
+    return planChange(this.#parts, { next: existing ? next : { ...next, id: PLANNED_ID }, existing });
   }
 
   async planRemoval(input: RemoveTapInput): Promise<Plan> {
-    return this.#changes.plan({ next: await this.#removedRecord(input), existing: null });
+    return planChange(this.#parts, { next: await this.#removedRecord(input), existing: null });
   }
 
   async install(input: InstallTapInput, actor: Principal): Promise<{ tap: Tap; hazards: Hazard[] }> {
-    const { resource: tap, hazards } = await this.#changes.install(
+    const { resource: tap, hazards } = await installResource(
+      this.#parts,
       input.broker,
       () => this.#draft(input, actor),
       actor,
@@ -105,7 +104,7 @@ export class Taps {
       if (tap.id === id) return tap;
       throw new Failure('CONFLICT', 'Another tap took this name just now. Read it, then retry.');
     };
-    return { ...(await this.#changes.remove(broker, draft, actor)), tap: await this.find(input.name) };
+    return { ...(await removeResource(this.#parts, broker, draft, actor)), tap: await this.find(input.name) };
   }
 
   /** Names are shared by all callers, so a change has to see the taps that its caller cannot. */

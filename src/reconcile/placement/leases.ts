@@ -21,7 +21,7 @@ const WANTED = 'lease wanted';
 const RELEASED = 'lease released';
 const POLL_MS = 200;
 /** A holder that lives but has not let go after this many lease times loses the tap anyway. */
-const PATIENCE = 1.5;
+const SEIZE_AFTER_LEASES = 1.5;
 
 /** The taps that this gateway has. */
 export class Leases {
@@ -47,7 +47,7 @@ export class Leases {
   /** Resolves once `gateway`, which has the broker's lock, has them all, and nobody else can store for them. */
   async take(tapIds: readonly string[], gateway: string): Promise<void> {
     const { records, peers, signal } = this.#parts;
-    const deadline = performance.now() + peers.leaseTimeMs * PATIENCE;
+    const deadline = performance.now() + peers.leaseTimeMs * SEIZE_AFTER_LEASES;
     let missing = await this.#acquire(tapIds, gateway, false);
     while (missing.length > 0) {
       await records.want(missing, gateway);

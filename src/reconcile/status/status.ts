@@ -158,6 +158,6 @@ export function statusAfter(
 }
 
 /** For a resource whose broker Tapline will not, or cannot, use at all. */
-export function strandedStatus({ status }: Resource, detail: string): Status {
+export function failedStatus({ status }: Resource, detail: string): Status {
   return { ...status, state: 'FAILED', detail };
 }

@@ -1,12 +1,11 @@
-import { Failure, messageOf } from '../../model/failure.ts';
+import { messageOf } from '../../model/failure.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { Broker } from '../../port/broker.ts';
+import { connectNodes } from '../../port/connection.ts';
 import type { CaptureOptions } from '../../port/drain.ts';
 import { type Capability, type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
 import type { Meters } from '../../port/meters.ts';
 import { type Identities, withStandbys } from './cluster.ts';
-import { artemisComparison } from './comparison/facet.ts';
-import type { ComparisonFacet } from './comparison/model.ts';
 import type { ArtemisSettings } from './config.ts';
 import { artemisDefinitions } from './definitions/facet.ts';
 import { openDrain } from './drain/open.ts';
@@ -20,7 +19,7 @@ import { missingRights } from './rights.ts';
 import { artemisSending } from './sending/facet.ts';
 
 export interface ArtemisBroker extends Broker {
-  readonly comparison: ComparisonFacet;
+  node(name: string): ArtemisNode;
   readonly inventory: InventoryFacet;
 }
 
@@ -44,18 +43,10 @@ async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capabilit
 }
 
 export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions, meters?: Meters): ArtemisBroker {
-  const nodes = settings.nodes.map(
-    (node) => new ArtemisNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
-  );
+  const { nodes, named } = connectNodes(settings, meters, (node, meter) => new ArtemisNode(node, settings, meter));
   const installation = { id: options.installationId, tapRole: settings.tapRole };
   const identities = (): Identities => nodes.map(({ identity }) => identity);
   let tried: { at: number; on: string; capabilities: Promise<Capability[]> } | null = null;
-
-  function named(name: string): ArtemisNode {
-    const node = nodes.find((each) => each.name === name);
-    if (!node) throw new Failure('NOT_FOUND', `Broker ${settings.name} has no node ${JSON.stringify(name)}.`);
-    return node;
-  }
 
   /** A node that has been silent since the gateway started is still known by the tap that is on it. */
   function identitiesFor({ status }: Tap): Identities {
@@ -88,7 +79,7 @@ export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions
     clients: artemisClients(named),
     queues: artemisQueues(named),
     sending: artemisSending(named),
-    comparison: artemisComparison(named),
+    node: named,
     definitions: artemisDefinitions(named),
     close: async () => {
       await Promise.all(nodes.map((node) => node.close()));

@@ -1,6 +1,6 @@
-import { Failure, messageOf } from '../../model/failure.ts';
+import { Failure } from '../../model/failure.ts';
 import type { NodeSettings } from '../../model/settings.ts';
-import { type NodeView, unreadNode } from '../../port/health.ts';
+import { failedNode, type NodeView } from '../../port/health.ts';
 import type { CallMeter } from '../../port/meters.ts';
 import type { ArtemisSettings } from './config.ts';
 import { AmqpEndpoint } from './drain/endpoint.ts';
@@ -59,8 +59,7 @@ export class ArtemisNode {
         persistent: facts.PersistenceEnabled,
       };
     } catch (error) {
-      const isRefused = error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
-      return unreadNode(this.name, { state: isRefused ? 'UNAUTHORIZED' : 'DOWN', detail: messageOf(error) });
+      return failedNode(this.name, error);
     }
   }
 

@@ -6,15 +6,15 @@ import { applyStep } from './apply.ts';
 import { type Identities, readCluster, unlistedNodes } from './cluster.ts';
 import type { ArtemisNode } from './node.ts';
 import { missingRights } from './rights.ts';
-import { observeAddressSetting, rehearseAddressSetting } from './routing/address-setting.ts';
-import { observeDivert, rehearseDivert } from './routing/divert.ts';
+import { observeAddressSetting, preflightAddressSetting } from './routing/address-setting.ts';
+import { observeDivert, preflightDivert } from './routing/divert.ts';
 import { chosenRoutingName } from './routing/divert-model.ts';
 import { isRouting, type Routing } from './routing/model.ts';
 import { type DivertRow, divertFrom, listDiverts } from './routing/read-diverts.ts';
 import {
   observeSecuritySetting,
-  rehearseSecurityRemoval,
-  rehearseSecuritySetting,
+  preflightSecurityRemoval,
+  preflightSecuritySetting,
 } from './routing/security-setting.ts';
 import { validateRouting } from './routing/validate.ts';
 import { settingsDeadlock } from './settings/deadlock.ts';
@@ -57,7 +57,7 @@ async function observe(
   return taps;
 }
 
-async function rehearseKind(
+async function preflightKind(
   node: ArtemisNode,
   resource: Tap | Routing,
   isReplacement: boolean,
@@ -68,11 +68,11 @@ async function rehearseKind(
       await node.amqp.probe();
       return unreadableBuffer(node, installation.id, resource);
     case 'DIVERT':
-      return rehearseDivert(node, resource, isReplacement);
+      return preflightDivert(node, resource, isReplacement);
     case 'ADDRESS_SETTING':
-      return [...(await rehearseAddressSetting(node, resource, isReplacement)), ...(await settingsDeadlock(node))];
+      return [...(await preflightAddressSetting(node, resource, isReplacement)), ...(await settingsDeadlock(node))];
     case 'SECURITY_SETTING':
-      return rehearseSecuritySetting(node, resource, isReplacement, installation.tapRole);
+      return preflightSecuritySetting(node, resource, isReplacement, installation.tapRole);
   }
 }
 
@@ -89,12 +89,12 @@ export function artemisResources(
         : isRouting(resource)
           ? validateRouting(resource)
           : [misplaced(resource)],
-    async rehearse(node, resource, previous) {
+    async preflight(node, resource, previous) {
       if (!isTap(resource) && !isRouting(resource)) return [];
       if (resource.intent !== 'present')
-        return resource.kind === 'SECURITY_SETTING' ? rehearseSecurityRemoval(named(node), resource) : [];
+        return resource.kind === 'SECURITY_SETTING' ? preflightSecurityRemoval(named(node), resource) : [];
       const denial = await missingRights(named(node), resource.kind);
-      const hazards = await rehearseKind(named(node), resource, previous !== null, installation);
+      const hazards = await preflightKind(named(node), resource, previous !== null, installation);
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
     observe: (node, resources) => observe(named(node), installation, identities(), resources),

@@ -1,6 +1,6 @@
-import { Failure } from '../../model/failure.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../../port/broker.ts';
+import { connectNodes } from '../../port/connection.ts';
 import type { CaptureOptions } from '../../port/drain.ts';
 import { type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
 import type { Meters } from '../../port/meters.ts';
@@ -9,7 +9,7 @@ import { RabbitNode } from './node.ts';
 import { rabbitQueues } from './queues/facet.ts';
 import { rabbitResources } from './resources.ts';
 import { rabbitSending } from './sending/facet.ts';
-import { rabbitTaps } from './taps/facet.ts';
+import { capabilitiesOf, rabbitTaps, tapParts } from './taps/facet.ts';
 import { rabbitClients } from './topology/clients.ts';
 import { rabbitTopology } from './topology/facet.ts';
 import type { TopologyFacet } from './topology/model.ts';
@@ -23,16 +23,8 @@ export function isRabbit(broker: Broker): broker is RabbitBroker {
 }
 
 export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, meters?: Meters): RabbitBroker {
-  const nodes = settings.nodes.map(
-    (node) => new RabbitNode(node, settings, meters?.brokerCalls(settings.name, node.name)),
-  );
+  const { nodes, named } = connectNodes(settings, meters, (node, meter) => new RabbitNode(node, settings, meter));
   let inUse: string | undefined;
-
-  function named(name: string): RabbitNode {
-    const node = nodes.find((each) => each.name === name);
-    if (!node) throw new Failure('NOT_FOUND', `Broker ${settings.name} has no node ${JSON.stringify(name)}.`);
-    return node;
-  }
 
   /** The nodes share one state, so one is active for Tapline and the rest stand by. It stays so while it answers. */
   async function inspect(): Promise<NodeView[]> {
@@ -48,7 +40,7 @@ export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, 
     );
   }
 
-  const taps = rabbitTaps(named, options);
+  const on = tapParts(named, options);
   return {
     name: settings.name,
     kind: 'RABBITMQ',
@@ -57,11 +49,11 @@ export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, 
     async capabilities(views) {
       const active = views.find((view) => view.active);
       return active
-        ? taps.capabilities(active.name)
+        ? capabilitiesOf(on(active.name))
         : noCapabilities(null, `No node can be asked. ${overallHealth(views).detail}`);
     },
-    resources: rabbitResources(named, taps),
-    taps,
+    resources: rabbitResources(named, on),
+    taps: rabbitTaps(named, on),
     topology: rabbitTopology(named),
     clients: rabbitClients(named),
     queues: rabbitQueues(named, options),

@@ -1,33 +1,21 @@
 import { parse } from 'lossless-json';
-import { Pool } from 'undici';
 import { Failure } from '../../model/failure.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
-import { explainConnectionError, Pacer } from '../../port/connection.ts';
+import { Pacer } from '../../port/connection.ts';
+import { HttpClient, type HttpRequest, type Reply } from '../../port/http.ts';
 import { LoginGate } from '../../port/login-gate.ts';
-import { type CallMeter, metered } from '../../port/meters.ts';
+import type { CallMeter } from '../../port/meters.ts';
 
-const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 const IN_A_VHOST = ['exchanges', 'queues', 'bindings', 'policies', 'operator-policies', 'shovels', 'definitions'];
 
 /** The segments after `/api/`, not yet encoded. */
 export type Path = readonly string[];
 
-export interface Call {
-  method: 'GET' | 'PUT' | 'POST' | 'DELETE';
+export interface Call extends HttpRequest {
   path: Path;
   query?: Record<string, string>;
-  body?: string | Buffer;
   /** `application/json` unless given. */
   contentType?: string;
-  /** The broker's `requestTimeout` unless given. */
-  timeoutMs?: number;
-  /** Stops waiting. The broker may carry on. */
-  signal?: AbortSignal;
-}
-
-export interface Reply {
-  status: number;
-  bytes: Buffer;
 }
 
 /** Why the management API cannot name this exactly, or null. */
@@ -89,24 +77,15 @@ export function refusalOf({ method, path }: Call, reply: Reply): Failure {
 
 /** One node's management API, behind a rate limit. */
 export class Management {
-  readonly #url: URL;
-  readonly #settings: BrokerSettings;
-  readonly #pool: Pool;
+  readonly #http: HttpClient;
+  readonly #username: string;
   readonly #pacer: Pacer;
   readonly #gate = new LoginGate();
-  readonly #meter: CallMeter | undefined;
 
   constructor(url: string, settings: BrokerSettings, meter?: CallMeter) {
-    this.#meter = meter;
-    this.#url = new URL(url);
-    this.#settings = settings;
+    this.#http = new HttpClient(url, settings, meter);
+    this.#username = settings.username;
     this.#pacer = new Pacer(settings.maxRequestsPerSecond);
-    this.#pool = new Pool(this.#url.origin, {
-      connections: 4,
-      maxResponseSize: MAX_RESPONSE_BYTES,
-      headersTimeout: 0,
-      connect: { timeout: settings.requestTimeoutMs, ...(settings.tls.ca ? { ca: settings.tls.ca } : {}) },
-    });
   }
 
   /** Any answer but a refused login. A 404 means that the object does not exist, never that it is hidden. */
@@ -144,10 +123,10 @@ export class Management {
   }
 
   async #send(call: Call): Promise<Reply> {
-    const path = this.#url.pathname.replace(/(?:\/api)?\/?$/, '') + pathOf(call);
+    const path = this.#http.url.pathname.replace(/(?:\/api)?\/?$/, '') + pathOf(call);
     await this.#pacer.wait();
     this.#gate.pass();
-    const reply = await metered(this.#meter, this.#exchange(call, path));
+    const reply = await this.#http.request(path, { 'content-type': call.contentType ?? 'application/json' }, call);
     // Missing rights are a 401 too, but spelt `not_authorised`.
     if (reply.status === 401 && !/"not_authorised"/.test(reply.bytes.toString())) throw this.#refusedLogin();
     if (reply.status === 401 && /Login failed/i.test(reply.bytes.toString())) throw this.#refusedLogin();
@@ -173,7 +152,7 @@ export class Management {
   }
 
   close(): Promise<void> {
-    return this.#pool.destroy();
+    return this.#http.close();
   }
 
   async #read<Value>(path: Path, query: Call['query'], parseText: (text: string) => unknown): Promise<Value | null> {
@@ -191,31 +170,13 @@ export class Management {
   notManagement(): Failure {
     return new Failure(
       'BROKER_UNREACHABLE',
-      `${this.#url.href} does not answer as RabbitMQ's management API. Either the broker is starting, or this is not its address.`,
+      `${this.#http.url.href} does not answer as RabbitMQ's management API. Either the broker is starting, or this is not its address.`,
     );
   }
 
   #refusedLogin(): Failure {
     return this.#gate.refused(
-      `${this.#url.href} refused the credentials of user ${JSON.stringify(this.#settings.username)}. Check the username and password.`,
+      `${this.#http.url.href} refused the credentials of user ${JSON.stringify(this.#username)}. Check the username and password.`,
     );
-  }
-
-  async #exchange({ method, body, contentType, timeoutMs, signal: stop }: Call, path: string): Promise<Reply> {
-    const { username, password, requestTimeoutMs } = this.#settings;
-    const limitMs = timeoutMs ?? requestTimeoutMs;
-    const late = AbortSignal.timeout(limitMs);
-    const signal = stop ? AbortSignal.any([late, stop]) : late;
-    const headers = {
-      authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
-      'content-type': contentType ?? 'application/json',
-    };
-    try {
-      const response = await this.#pool.request({ method, path, headers, body: body ?? null, signal });
-      return { status: response.statusCode, bytes: Buffer.from(await response.body.arrayBuffer()) };
-    } catch (cause) {
-      const why = late.aborted ? `no answer within ${limitMs} ms` : explainConnectionError(cause);
-      throw new Failure('BROKER_UNREACHABLE', `Cannot reach ${this.#url.href}: ${why}.`, { cause });
-    }
   }
 }

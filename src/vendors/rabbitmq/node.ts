@@ -1,7 +1,6 @@
-import { Failure, messageOf } from '../../model/failure.ts';
 import type { BrokerSettings, NodeSettings } from '../../model/settings.ts';
 import { whyPortIsClosed } from '../../port/connection.ts';
-import { type Health, type NodeView, unreadNode } from '../../port/health.ts';
+import { failedNode, type Health, type NodeView } from '../../port/health.ts';
 import type { CallMeter } from '../../port/meters.ts';
 import { Management } from './management.ts';
 import { Dialer } from './taps/dialer.ts';
@@ -46,8 +45,7 @@ export class RabbitNode {
         persistent: true,
       };
     } catch (error) {
-      const isRefused = error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
-      return unreadNode(this.name, { state: isRefused ? 'UNAUTHORIZED' : 'DOWN', detail: messageOf(error) });
+      return failedNode(this.name, error);
     }
   }
 

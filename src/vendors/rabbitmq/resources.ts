@@ -1,23 +1,26 @@
 import { Failure } from '../../model/failure.ts';
-import { type Hazard, hazard } from '../../model/hazard.ts';
+import { type Hazard, invalidField } from '../../model/hazard.ts';
 import { remember } from '../../model/memo.ts';
-import { type Declared, isTap, type Resource, type Tap } from '../../model/resource.ts';
+import { type Declared, isTap, type Resource } from '../../model/resource.ts';
 import type { Observed, ResourceFacet, Step } from '../../port/broker.ts';
 import { misplaced } from '../../port/steps.ts';
 import { readExchange } from './exchange.ts';
 import { type Management, type Path, whyNotAddressable } from './management.ts';
 import type { RabbitNode } from './node.ts';
-import { observeBinding, type Reader, rehearseBinding } from './routing/exchange-binding.ts';
+import { observeBinding, preflightBinding, type Reader } from './routing/exchange-binding.ts';
 import { isRabbitRouting, type RabbitRouting } from './routing/model.ts';
-import { observePolicy, rehearsePolicy } from './routing/policy.ts';
-import type { RabbitTaps } from './taps/facet.ts';
-import { clusterHazards } from './taps/stranded.ts';
+import { observePolicy, preflightPolicy } from './routing/policy.ts';
+import { applyTapStep, type TapParts } from './taps/apply.ts';
+import { validateTap } from './taps/hazards.ts';
+import { observeTaps } from './taps/observe.ts';
+import { clusterHazards } from './taps/offline.ts';
+import { rightsHazards } from './taps/rights.ts';
 
 function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
   if (kind === 'EXCHANGE_BINDING' && spec.routingKey.includes('~') && Object.keys(spec.arguments).length > 0) {
     const message =
       'With arguments, a key must not hold `~`: the management API could then no longer list or delete bindings there.';
-    return [{ ...hazard('BLOCKING', 'UNSAFE_NAME', message), field: 'routingKey' }];
+    return [invalidField('UNSAFE_NAME', 'routingKey', message)];
   }
   const names =
     kind === 'POLICY'
@@ -27,12 +30,7 @@ function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
     const isDefault = kind !== 'POLICY' && field !== 'vhost' && name === 'amq.default';
     const why = isDefault ? 'The default exchange cannot be bound.' : whyNotAddressable(name);
     return why
-      ? [
-          {
-            ...hazard('BLOCKING', 'UNSAFE_NAME', `${JSON.stringify(name)} cannot be used as \`${field}\`. ${why}`),
-            field,
-          },
-        ]
+      ? invalidField('UNSAFE_NAME', field, `${JSON.stringify(name)} cannot be used as \`${field}\`. ${why}`)
       : [];
   });
 }
@@ -66,28 +64,28 @@ async function write(management: Management, { action, object: { kind, payload =
 }
 
 /** Taps, exchange bindings and policies as the reconciler sees them. */
-export function rabbitResources(named: (node: string) => RabbitNode, taps: RabbitTaps): ResourceFacet {
-  async function rehearse(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]> {
-    const { management } = named(node);
-    if (resource.kind === 'EXCHANGE_BINDING') return rehearseBinding(readerOf(management), resource);
-    if (resource.kind === 'POLICY') return rehearsePolicy(management, resource);
+export function rabbitResources(named: (node: string) => RabbitNode, on: (node: string) => TapParts): ResourceFacet {
+  async function preflight(node: string, resource: Resource): Promise<Hazard[]> {
+    const { management, installationId } = on(node);
+    if (resource.kind === 'EXCHANGE_BINDING') return preflightBinding(readerOf(management), resource);
+    if (resource.kind === 'POLICY') return preflightPolicy(management, resource);
     if (!isTap(resource) || resource.intent !== 'present') return [];
     return (
-      await Promise.all([taps.rehearse(node, resource, previous as Tap | null), clusterHazards(management)])
+      await Promise.all([rightsHazards(named(node), installationId, resource), clusterHazards(management)])
     ).flat();
   }
 
   return {
     validate(resource) {
-      if (isTap(resource)) return taps.validate(resource);
+      if (isTap(resource)) return validateTap(resource.spec);
       return isRabbitRouting(resource) ? validateRouting(resource) : [misplaced(resource)];
     },
-    rehearse,
+    preflight,
     async observe(node, resources) {
       const read = readerOf(named(node).management);
       const declared = resources.filter((resource) => !isTap(resource));
       const [observation, byResource] = await Promise.all([
-        taps.observe(node, resources.filter(isTap)),
+        observeTaps(on(node), resources.filter(isTap)),
         Promise.all(
           declared.map(async (resource) => [resource.id, await observedOf(read, resource).catch(unread)] as const),
         ),
@@ -97,6 +95,6 @@ export function rabbitResources(named: (node: string) => RabbitNode, taps: Rabbi
     apply: (node, step) =>
       step.object.kind === 'POLICY' || step.object.kind === 'EXCHANGE_BINDING'
         ? write(named(node).management, step)
-        : taps.apply(node, step),
+        : applyTapStep(on(node), step),
   };
 }

@@ -7,6 +7,8 @@ import { activeNodes, type Fleet } from '../../../port/fleet.ts';
 import type { Owned } from '../../../reconcile/owned.ts';
 import { isArtemis } from '../broker.ts';
 import { isRouting } from '../routing/model.ts';
+import { readBrokerFile } from './file.ts';
+import { findingsInFile, findingsOnNode, sectionsOf } from './findings.ts';
 import { type Comparison, type Difference, type Findings, type UnreadNode, unverifiable } from './model.ts';
 
 export interface ComparisonInput {
@@ -34,7 +36,9 @@ export async function compareFile(input: ComparisonInput, parts: ComparisonParts
     throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no broker.xml.`, { field: 'broker' });
   }
   scopeOf(principal).require(whole(broker.name), 'the whole broker, which a comparison speaks of');
-  const file = broker.comparison.read(input.xml, input.onlyNamed ?? false);
+  const file = readBrokerFile(input.xml, input.onlyNamed ?? false);
+  const scope = sectionsOf(file).map(([kind, { coverage }]) => ({ kind, coverage }));
+  const inFile = findingsInFile(file);
   const [inspection, ownership] = await Promise.all([fleet.inspect(broker), owned.on(broker.name)]);
   const request = {
     records: [...ownership.declared.filter(isRouting), ...ownership.taps],
@@ -43,7 +47,7 @@ export async function compareFile(input: ComparisonInput, parts: ComparisonParts
 
   const results = await Promise.all(
     activeNodes(broker, inspection).map(async (node) => {
-      const outcome = await file.compareWith(node, request).catch((error: unknown) => {
+      const outcome = await findingsOnNode(file, broker.node(node), request).catch((error: unknown) => {
         if (error instanceof Failure) return error;
         throw error;
       });
@@ -65,17 +69,17 @@ export async function compareFile(input: ComparisonInput, parts: ComparisonParts
   );
   // A client that reads only the differences must not take an unread node for one that agrees.
   const unread = unreadNodes.flatMap(({ node, reason }) =>
-    file.scope
+    scope
       .filter(({ coverage }) => coverage !== 'NONE')
       .map(({ kind }) => ({ ...unverifiable(kind, null, `Node ${node} could not be read. ${reason}`), node })),
   );
-  const notes = [file.findings, ...compared].flatMap((findings) => findings.notes);
+  const notes = [inFile, ...compared].flatMap((findings) => findings.notes);
   return {
     isFragment: file.isFragment,
-    scope: file.scope,
+    scope,
     comparedNodes: compared.map(({ node }) => node),
     unreadNodes,
-    differences: [...file.findings.differences, ...found, ...unread].sort(byKindAndName),
+    differences: [...inFile.differences, ...found, ...unread].sort(byKindAndName),
     notes: [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()],
   };
 }

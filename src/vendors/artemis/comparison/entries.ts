@@ -65,7 +65,7 @@ function transformerIn(divert: XmlElement): Transformer | null {
 
 export function divertEntry(element: XmlElement): FileEntry {
   const name = requiredAttribute(element, 'name');
-  const stranger =
+  const unknownChild =
     element.children.find((child) => !DIVERT_CHILDREN.has(child.name)) ??
     childNamed(element, 'transformer')?.children.find((child) => child.name === 'include');
 
@@ -75,7 +75,7 @@ export function divertEntry(element: XmlElement): FileEntry {
   }
   function required(childName: string): string {
     const text = value(childName);
-    if (!text && stranger?.name !== 'include') throw invalidAt(element.line, `<divert> needs <${childName}>.`);
+    if (!text && unknownChild?.name !== 'include') throw invalidAt(element.line, `<divert> needs <${childName}>.`);
     return text ?? '';
   }
 
@@ -95,7 +95,7 @@ export function divertEntry(element: XmlElement): FileEntry {
   ).set('exclusive', value('exclusive', booleanIn) ?? 'false');
   const hasUnknownKey = [...fields.keys()].some((key) => key.startsWith(TRANSFORMER_PROPERTY) && hasPlaceholder(key));
   const keyDoubt = hasUnknownKey ? 'The key of a transformer property is a placeholder.' : null;
-  return entry(element, name, fields, stranger ? doubtAbout(stranger) : keyDoubt);
+  return entry(element, name, fields, unknownChild ? doubtAbout(unknownChild) : keyDoubt);
 }
 
 export function addressSettingEntry(element: XmlElement): FileEntry {

@@ -96,19 +96,6 @@ export interface ComparisonRequest {
   maySeeSecrets: boolean;
 }
 
-/** An operator's file, read. */
-export interface ConfigurationFile extends Pick<Comparison, 'scope' | 'isFragment'> {
-  /** What holds whatever the broker runs. */
-  readonly findings: Findings;
-  compareWith(node: string, request: ComparisonRequest): Promise<Findings>;
-}
-
-/** Reads an operator's configuration file, and compares it with the running broker. */
-export interface ComparisonFacet {
-  /** Throws INVALID_INPUT or LIMIT_EXCEEDED if the file is unreadable. With `onlyNamed`, its silence means nothing. */
-  read(xml: string, onlyNamed: boolean): ConfigurationFile;
-}
-
 export const SECTION_NAMES: Record<ComparedKind, string> = {
   DIVERT: 'diverts',
   ADDRESS_SETTING: 'address-settings',

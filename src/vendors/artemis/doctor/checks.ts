@@ -1,15 +1,16 @@
-import { Failure, messageOf } from '../../../model/failure.ts';
+import { messageOf } from '../../../model/failure.ts';
 import type { NodeSettings } from '../../../model/settings.ts';
-import { connectionFix, knock } from '../../../port/diagnose.ts';
 import {
-  type CheckName,
+  amqpFinding,
   checklist,
+  connectionFix,
   type Finding,
   type Findings,
   failed,
   type NodeDiagnosis,
   notChecked,
   passed,
+  portFinding,
   versionFinding,
 } from '../../../port/diagnosis.ts';
 import type { NodeView } from '../../../port/health.ts';
@@ -19,7 +20,9 @@ import { JolokiaTransport, type Obstacle } from '../jolokia/transport.ts';
 import { ArtemisNode } from '../node.ts';
 import { GRANT_RIGHTS, rightsFinding, tapRoleFinding } from './rights.ts';
 
-const CHECKS: CheckName[] = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'amqp'];
+const CHECKS = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'amqp'] as const;
+type Name = (typeof CHECKS)[number];
+
 const TESTED = ['2.40.0', '2.57.0'] as const;
 
 const JOLOKIA = "the web console's Jolokia address, as in http://HOST:8161/console/jolokia";
@@ -31,7 +34,7 @@ const managementFix = (error: string): string =>
 const amqpFix = (error: string): string => connectionFix(error, 'amqp', ACCEPTOR);
 
 /** The console checks the path, then the credentials, then the Origin, so one answer settles all up to its refusal. */
-function entryFindings(url: string, { username, origin }: ArtemisSettings, obstacle: Obstacle | null): Findings {
+function entryFindings(url: string, { username, origin }: ArtemisSettings, obstacle: Obstacle | null): Findings<Name> {
   const reachability = passed(`${url} answers.`);
   const credentials = passed(`User ${JSON.stringify(username)} is let in.`);
   switch (obstacle?.kind) {
@@ -75,7 +78,7 @@ function entryFindings(url: string, { username, origin }: ArtemisSettings, obsta
 async function enter(
   url: string,
   settings: ArtemisSettings,
-): Promise<{ findings: Findings; obstacle?: Obstacle['kind'] }> {
+): Promise<{ findings: Findings<Name>; obstacle?: Obstacle['kind'] }> {
   const transport = new JolokiaTransport(url, settings);
   try {
     const outcome = await transport.attempt([{ type: 'search', mbean: ANY_BROKER }]);
@@ -88,7 +91,7 @@ async function enter(
   }
 }
 
-async function brokerFindings(node: ArtemisNode, view: NodeView, settings: ArtemisSettings): Promise<Findings> {
+async function brokerFindings(node: ArtemisNode, view: NodeView, settings: ArtemisSettings): Promise<Findings<Name>> {
   const detail = view.health.detail ?? '';
   if (view.health.state === 'UNAUTHORIZED') return { rights: failed(detail, GRANT_RIGHTS) };
   if (view.version === null) {
@@ -101,19 +104,6 @@ async function brokerFindings(node: ArtemisNode, view: NodeView, settings: Artem
     'The node is not active. A backup must not be written to, and keeps its AMQP port closed.',
   );
   return { version, rights: passive, tapRole: passive, amqp: passive };
-}
-
-async function tryAmqp(node: ArtemisNode, url: string): Promise<{ amqp: Finding; isRefused: boolean }> {
-  try {
-    await node.amqp.probe();
-    return { amqp: passed(`${url} lets the user in over AMQP 1.0.`), isRefused: false };
-  } catch (error) {
-    if (!(error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED')) {
-      return { amqp: failed(messageOf(error), amqpFix(messageOf(error))), isRefused: false };
-    }
-    const fix = "Check `username` and `password`, and that `amqp` is this broker's address.";
-    return { amqp: failed(`${url} refused the credentials.`, fix), isRefused: true };
-  }
 }
 
 /** AMQP asks for no role, so its answer tells what the console's does not. */
@@ -139,7 +129,7 @@ export async function diagnoseArtemis(
 ): Promise<NodeDiagnosis> {
   if (whyNoLogin) {
     // The AMQP port is left alone: closed, it may be a backup's.
-    const reachability = await knock(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
+    const reachability = await portFinding(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
     return { checks: checklist(CHECKS, { reachability }, whyNoLogin), view: null, isLoginRefused: false };
   }
   const node = new ArtemisNode(address, settings);
@@ -150,7 +140,7 @@ export async function diagnoseArtemis(
     if (obstacle === 'throttle') findings.amqp = notChecked('No login is tried while the user is throttled.');
     const { amqp, isRefused } = findings.amqp
       ? { amqp: findings.amqp, isRefused: false }
-      : await tryAmqp(node, address.amqp);
+      : await amqpFinding(address.amqp, node.amqp.probe(), amqpFix, 'lets the user in over AMQP 1.0.');
     if (obstacle === 'login' && findings.credentials)
       findings.credentials = narrowed(findings.credentials, amqp, isRefused);
     return {

@@ -32,5 +32,3 @@ export interface Spelling {
 }
 
 export type ExportFormat = 'xml' | 'properties';
-
-/** Spells diverts and settings as the broker's own configuration files do. */

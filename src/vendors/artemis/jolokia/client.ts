@@ -19,7 +19,7 @@ const MAX_SHARED_REQUESTS = 2000;
 export class JolokiaClient {
   readonly #transport: Transport;
   readonly #pacer: Pacer;
-  #boarding: Bulk | null = null;
+  #pending: Bulk | null = null;
 
   constructor(transport: Transport, maxRequestsPerSecond: number) {
     this.#transport = transport;
@@ -28,11 +28,14 @@ export class JolokiaClient {
 
   /** Runs requests that change nothing, in the order of their keys. */
   async query<Requests extends Record<string, JolokiaRequest>>(requests: Requests): Promise<Answers<Requests>> {
-    if (!this.#boarding || this.#boarding.requests.length > MAX_SHARED_REQUESTS) this.#boarding = this.#newBulk();
-    const bulk = this.#boarding;
-    const seats = Object.entries(requests).map(([key, request]) => ({ key, request, seat: board(bulk, request) }));
+    if (!this.#pending || this.#pending.requests.length > MAX_SHARED_REQUESTS) this.#pending = this.#newBulk();
+    const bulk = this.#pending;
+    const entries = Object.entries(requests).map(([key, request]) => ({ key, request, index: enqueue(bulk, request) }));
     const replies = await bulk.replies;
-    const answers = seats.map(({ key, request, seat }) => [key, new Answer(request, replies[seat] as JolokiaReply)]);
+    const answers = entries.map(({ key, request, index }) => [
+      key,
+      new Answer(request, replies[index] as JolokiaReply),
+    ]);
     return Object.fromEntries(answers) as Answers<Requests>;
   }
 
@@ -50,7 +53,7 @@ export class JolokiaClient {
   #newBulk(): Bulk {
     const requests: JolokiaRequest[] = [];
     const replies = this.#pacer.wait().then(() => {
-      if (this.#boarding?.requests === requests) this.#boarding = null;
+      if (this.#pending?.requests === requests) this.#pending = null;
       return this.#transport.post(requests);
     });
     return { requests, patterns: new Map(), replies };
@@ -58,10 +61,10 @@ export class JolokiaClient {
 }
 
 /** A pattern read scans every MBean, so callers share it. Other reads may repeat on purpose, to bracket a counter. */
-function board(bulk: Bulk, request: JolokiaRequest): number {
+function enqueue(bulk: Bulk, request: JolokiaRequest): number {
   if (request.type !== 'read' || !request.mbean.endsWith('=*')) return bulk.requests.push(request) - 1;
   const key = JSON.stringify(request);
-  const seat = bulk.patterns.get(key) ?? bulk.requests.push(request) - 1;
-  bulk.patterns.set(key, seat);
-  return seat;
+  const index = bulk.patterns.get(key) ?? bulk.requests.push(request) - 1;
+  bulk.patterns.set(key, index);
+  return index;
 }

@@ -1,4 +1,4 @@
-import { type Hazard, hazard } from '../../../model/hazard.ts';
+import { type Hazard, hazard, invalidField } from '../../../model/hazard.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings, neighbourAddresses, probeAddress } from '../settings/effective.ts';
@@ -35,7 +35,7 @@ async function replacedEntry(node: ArtemisNode, { name, spec }: OwnedAddressSett
   );
 }
 
-export async function rehearseAddressSetting(
+export async function preflightAddressSetting(
   node: ArtemisNode,
   resource: OwnedAddressSetting,
   isReplacement: boolean,
@@ -44,9 +44,12 @@ export async function rehearseAddressSetting(
     node.query(() => ({})),
     isReplacement ? [] : replacedEntry(node, resource),
   ]);
-  const ignored = ignoredKeys(resource.spec.values, facts.Version).map((key) => ({
-    ...hazard('BLOCKING', 'IGNORED_SETTING', `Artemis ${facts.Version} would take ${key} and ignore it. Leave it out.`),
-    field: `values.${key}`,
-  }));
+  const ignored = ignoredKeys(resource.spec.values, facts.Version).map((key) =>
+    invalidField(
+      'IGNORED_SETTING',
+      `values.${key}`,
+      `Artemis ${facts.Version} would take ${key} and ignore it. Leave it out.`,
+    ),
+  );
   return [...ignored, replaced].flat();
 }

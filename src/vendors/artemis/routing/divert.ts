@@ -67,7 +67,7 @@ export async function observeDivert(
   };
 }
 
-export async function rehearseDivert(
+export async function preflightDivert(
   node: ArtemisNode,
   resource: OwnedDivert,
   isReplacement: boolean,

@@ -1,5 +1,5 @@
 import type { ResourceKind } from '../../../port/vendor.ts';
-import { whyNotInFile } from '../comparison/facet.ts';
+import { whyNotInFile } from '../comparison/findings.ts';
 import { driftNotice } from '../drift-notice.ts';
 import { endsOf, onArtemis } from '../places.ts';
 import type { OwnedAddressSetting, OwnedDivert, Routing } from './model.ts';

@@ -82,7 +82,7 @@ async function overlapHazards(
   return doubts.flatMap((doubt) => (doubt ? hazard('HARMFUL', 'LOCKS_OUT_ROLES', doubt) : []));
 }
 
-export async function rehearseSecurityRemoval(
+export async function preflightSecurityRemoval(
   node: ArtemisNode,
   { name, spec }: OwnedSecuritySetting,
 ): Promise<Hazard[]> {
@@ -92,7 +92,7 @@ export async function rehearseSecurityRemoval(
   return losing.length > 0 ? [hazard('NOTICE', 'LOCKS_OUT_ROLES', message)] : [];
 }
 
-export async function rehearseSecuritySetting(
+export async function preflightSecuritySetting(
   node: ArtemisNode,
   { name, spec }: OwnedSecuritySetting,
   isReplacement: boolean,

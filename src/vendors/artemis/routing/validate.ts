@@ -1,4 +1,4 @@
-import type { Hazard } from '../../../model/hazard.ts';
+import { type Hazard, invalidField } from '../../../model/hazard.ts';
 import { addressProblem, type NameProblem } from '../address-names.ts';
 import { whyNotXmlName } from '../export/names.ts';
 import { checkFilter } from '../filter/filter.ts';
@@ -83,6 +83,6 @@ export function validateRouting(resource: Routing): Hazard[] {
   return [...checksOf(resource)].flatMap(([field, text, problemOf]): Hazard[] => {
     const [code, why] = problemOf(text) ?? [];
     const message = `${JSON.stringify(text.slice(0, 200))} cannot be used as \`${field}\`. ${why}`;
-    return code ? [{ code, severity: 'BLOCKING', message, field }] : [];
+    return code ? [invalidField(code, field, message)] : [];
   });
 }

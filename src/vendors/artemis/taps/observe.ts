@@ -31,7 +31,7 @@ export interface Installation {
 }
 
 /** All that a node has under one tap id. */
-interface Holdings {
+interface TapObjects {
   /** Those that exist, and those that a queue or divert points to: each may have settings. */
   settingMatches: Set<string>;
   addresses: string[];
@@ -43,12 +43,12 @@ interface Listing {
   traits: BrokerTraits;
   journalRecordLimit: number | null;
   diverts: DivertRow[];
-  holdings: Map<string, Holdings>;
+  byTap: Map<string, TapObjects>;
 }
 
 const MIRROR_QUEUES = JSON.stringify({ field: 'name', operation: 'CONTAINS', value: '$ACTIVEMQ_ARTEMIS_MIRROR_' });
 
-function noHoldings(): Holdings {
+function noObjects(): TapObjects {
   return { settingMatches: new Set(), addresses: [], queues: [], diverts: [] };
 }
 
@@ -66,18 +66,18 @@ async function list(node: ArtemisNode, installationId: string): Promise<Listing>
     readPattern<{ Address: string }>(node, addressesStarting(prefix)),
     readPattern<QueueRow>(node, { ...queuesOfAddressesStarting(prefix, QUEUE_ATTRIBUTES), covers: isBuffer }),
   ]);
-  const holdings = new Map<string, Holdings>();
-  const holdingsFor = (name: string): Holdings | undefined => {
+  const byTap = new Map<string, TapObjects>();
+  const objectsOf = (name: string): TapObjects | undefined => {
     const owner = ownerOf(installationId, name);
     if (!owner) return undefined;
-    const held = holdings.get(owner.tapId) ?? noHoldings();
-    holdings.set(owner.tapId, held);
+    const held = byTap.get(owner.tapId) ?? noObjects();
+    byTap.set(owner.tapId, held);
     held.settingMatches.add(owner.address);
     return held;
   };
-  for (const { Address } of addresses) holdingsFor(Address)?.addresses.push(Address);
-  for (const queue of queues) holdingsFor(queue.Address)?.queues.push(queue);
-  for (const divert of diverts) holdingsFor(divert.UniqueName)?.diverts.push(divert);
+  for (const { Address } of addresses) objectsOf(Address)?.addresses.push(Address);
+  for (const queue of queues) objectsOf(queue.Address)?.queues.push(queue);
+  for (const divert of diverts) objectsOf(divert.UniqueName)?.diverts.push(divert);
 
   const broker = answers.broker.value<JournalFacts & { SecurityEnabled: boolean; GlobalMaxSize: number }>();
   const traits = {
@@ -86,10 +86,10 @@ async function list(node: ArtemisNode, installationId: string): Promise<Listing>
     globalMaxBytes: Number(broker.GlobalMaxSize),
     hasMirror: answers.mirrors.json<{ count: number }>().count > 0,
   };
-  return { traits, journalRecordLimit: journalRecordLimit(facts, broker), diverts, holdings };
+  return { traits, journalRecordLimit: journalRecordLimit(facts, broker), diverts, byTap };
 }
 
-async function readSettings(node: ArtemisNode, held: Holdings): Promise<(wanted: BrokerObject[]) => BrokerObject[]> {
+async function readSettings(node: ArtemisNode, held: TapObjects): Promise<(wanted: BrokerObject[]) => BrokerObject[]> {
   const matches = [...held.settingMatches].flatMap((address) => [address, counterOf(address)]);
   const pairs = await Promise.all(
     matches.map(async (address) => {
@@ -100,7 +100,7 @@ async function readSettings(node: ArtemisNode, held: Holdings): Promise<(wanted:
   return (wanted) => pairs.flatMap(({ address, own, sibling }) => foundSettings(address, own, sibling, wanted));
 }
 
-function listedObjects(held: Holdings, bindings?: DivertBindings): BrokerObject[] {
+function listedObjects(held: TapObjects, bindings?: DivertBindings): BrokerObject[] {
   return [
     ...held.addresses.toSorted().map(foundAddress),
     ...held.queues.map(foundQueue),
@@ -116,7 +116,7 @@ async function observeTap(
 ): Promise<Observed> {
   const address = sourceAddress(tap.spec);
   const names = tapNames(installation.id, tap.id, listing.traits.NodeID);
-  const held = listing.holdings.get(tap.id) ?? noHoldings();
+  const held = listing.byTap.get(tap.id) ?? noObjects();
   held.settingMatches.add(names.address);
   const [source, { answers }, settingsFound] = await Promise.all([
     readEffective(node, address),
@@ -150,7 +150,7 @@ async function observeTap(
   };
 }
 
-function unmatchedOf(node: ArtemisNode, resourceId: string, held: Holdings): Unmatched {
+function unmatchedOf(node: ArtemisNode, resourceId: string, held: TapObjects): Unmatched {
   return {
     resourceId,
     hasConsumer: held.queues.some((queue) => queue.ConsumerCount > 0),
@@ -166,7 +166,7 @@ export async function observeTaps(
 ): Promise<Observation> {
   const listing = await list(node, installation.id);
   const asked = new Set(taps.map(({ id }) => id));
-  const others = [...listing.holdings].filter(([id]) => !asked.has(id));
+  const others = [...listing.byTap].filter(([id]) => !asked.has(id));
   const byResource = await Promise.all(
     taps.map(async (tap) => [tap.id, await observeTap(node, installation, listing, tap)] as const),
   );

@@ -1,24 +1,28 @@
-import { Failure, messageOf } from '../../../model/failure.ts';
+import { messageOf } from '../../../model/failure.ts';
 import type { BrokerSettings, NodeSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
-import { connectionFix, knock } from '../../../port/diagnose.ts';
 import {
-  type CheckName,
+  amqpFinding,
   checklist,
-  type Finding,
+  connectionFix,
   type Findings,
   failed,
   type NodeDiagnosis,
   notChecked,
   passed,
+  portFinding,
   versionFinding,
 } from '../../../port/diagnosis.ts';
-import { type Reply, reasonOf } from '../management.ts';
+import { isUnauthorized } from '../../../port/health.ts';
+import type { Reply } from '../../../port/http.ts';
+import { reasonOf } from '../management.ts';
 import { RabbitNode } from '../node.ts';
 import { VhostRefusal } from '../taps/dialer.ts';
 import { permissionsFinding, setTags, tagsFinding } from './rights.ts';
 
-const CHECKS: CheckName[] = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions'];
+const CHECKS = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions'] as const;
+type Name = (typeof CHECKS)[number];
+
 const TESTED = ['3.10.8', '4.2.5'] as const;
 
 const MANAGEMENT =
@@ -27,10 +31,6 @@ const LISTENER = "the broker's AMQP listener, as in amqp://HOST:5672 (`rabbitmq-
 
 const managementFix = (error: string): string => connectionFix(error, 'management', MANAGEMENT);
 const amqpFix = (error: string): string => connectionFix(error, 'amqp', LISTENER);
-
-function isRefusal(error: unknown): boolean {
-  return error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED';
-}
 
 /** Null for what is no answer of `whoami`. Old brokers give the tags as one string. */
 function tagsIn({ bytes }: Reply): string[] | null {
@@ -42,7 +42,7 @@ function tagsIn({ bytes }: Reply): string[] | null {
   }
 }
 
-async function enter({ management, settings: { username } }: RabbitNode, url: string): Promise<Findings> {
+async function enter({ management, settings: { username } }: RabbitNode, url: string): Promise<Findings<Name>> {
   const user = JSON.stringify(username);
   const reachability = passed(`${url} answers.`);
   const credentials = passed(`User ${user} is known by this password.`);
@@ -50,7 +50,7 @@ async function enter({ management, settings: { username } }: RabbitNode, url: st
   try {
     reply = await management.send({ method: 'GET', path: ['whoami'] });
   } catch (error) {
-    if (!isRefusal(error)) return { reachability: failed(messageOf(error), managementFix(messageOf(error))) };
+    if (!isUnauthorized(error)) return { reachability: failed(messageOf(error), managementFix(messageOf(error))) };
     const detail = `${url} refused the credentials of user ${user}. It answers the same to a wrong password and to an unknown user.`;
     return {
       reachability,
@@ -69,21 +69,12 @@ async function enter({ management, settings: { username } }: RabbitNode, url: st
   return { reachability: failed(detail, `Set \`management\` to ${MANAGEMENT}, or let the broker finish starting.`) };
 }
 
-async function tryAmqp({ amqpUrl, settings, dialer }: RabbitNode): Promise<{ amqp: Finding; isRefused: boolean }> {
-  const { requestTimeoutMs } = settings;
-  try {
-    const login = dialer.using('/', async () => true);
-    if (!(await within(requestTimeoutMs, login))) {
-      throw new Error(`Cannot reach ${amqpUrl}: no answer within ${requestTimeoutMs} ms.`);
-    }
-  } catch (error) {
-    if (!isRefusal(error)) return { amqp: failed(messageOf(error), amqpFix(messageOf(error))), isRefused: false };
-    if (!(error instanceof VhostRefusal)) {
-      const fix = "Check `username` and `password`, and that `amqp` is this broker's address.";
-      return { amqp: failed(`${amqpUrl} refused the credentials.`, fix), isRefused: true };
-    }
-  }
-  return { amqp: passed(`${amqpUrl} accepts the credentials over AMQP 0-9-1.`), isRefused: false };
+async function logIn({ amqpUrl, settings: { requestTimeoutMs }, dialer }: RabbitNode): Promise<void> {
+  const login = dialer
+    .using('/', async () => true)
+    .catch((error) => error instanceof VhostRefusal || Promise.reject(error));
+  if (await within(requestTimeoutMs, login)) return;
+  throw new Error(`Cannot reach ${amqpUrl}: no answer within ${requestTimeoutMs} ms.`);
 }
 
 /** Changes nothing. A wrong password is sent once; with `whyNoLogin`, none is sent at all. */
@@ -93,12 +84,12 @@ export async function diagnoseRabbitMq(
   whyNoLogin: string | null,
   installationId: string,
 ): Promise<NodeDiagnosis> {
-  const withoutLogin = async (findings: Findings, why: string): Promise<Findings> => ({
+  const withoutLogin = async (findings: Findings<Name>, why: string): Promise<Findings<Name>> => ({
     ...findings,
-    amqp: await knock(address.amqp, settings.requestTimeoutMs, amqpFix, why),
+    amqp: await portFinding(address.amqp, settings.requestTimeoutMs, amqpFix, why),
   });
   if (whyNoLogin) {
-    const reachability = await knock(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
+    const reachability = await portFinding(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
     const checks = checklist(CHECKS, await withoutLogin({ reachability }, whyNoLogin), whyNoLogin);
     return { checks, view: null, isLoginRefused: false };
   }
@@ -116,7 +107,8 @@ export async function diagnoseRabbitMq(
         ? versionFinding('RabbitMQ', view.version, TESTED)
         : failed(view.health.detail ?? '', 'Let the broker finish starting, and try again.');
     }
-    const { amqp, isRefused } = await tryAmqp(node);
+    const success = 'accepts the credentials over AMQP 0-9-1.';
+    const { amqp, isRefused } = await amqpFinding(address.amqp, logIn(node), amqpFix, success);
     if (view) {
       findings.permissions =
         amqp.state === 'PASSED'

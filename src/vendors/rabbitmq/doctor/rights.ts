@@ -1,9 +1,8 @@
 import type { Channel } from 'amqplib';
 import { messageOf } from '../../../model/failure.ts';
 import { randomId } from '../../../model/random-id.ts';
-import { shellWord } from '../../../model/shell.ts';
 import { within } from '../../../model/waiting.ts';
-import { type Finding, failed, notChecked, passed, warning } from '../../../port/diagnosis.ts';
+import { type Finding, failed, notChecked, passed, shellWord, warning } from '../../../port/diagnosis.ts';
 import type { RabbitNode } from '../node.ts';
 import { type Dialer, VhostRefusal } from '../taps/dialer.ts';
 import { queueName } from '../taps/queues.ts';

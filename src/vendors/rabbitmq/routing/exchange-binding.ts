@@ -62,7 +62,7 @@ function mayHaveAlternate(name: string, exchange: Exchange, policies: readonly P
   );
 }
 
-export async function rehearseBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Hazard[]> {
+export async function preflightBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Hazard[]> {
   const { vhost, source } = resource.spec;
   const [exchange, bindings, policies] = await Promise.all([
     read.exchange(vhost, source),

@@ -112,22 +112,22 @@ function* successorHazards(
   subjects: readonly Held[],
   matches: readonly PolicyRow[][],
 ): Generator<Hazard> {
-  const heirs = new Map<PolicyRow, Held[]>();
+  const successors = new Map<PolicyRow, Held[]>();
   for (const [index, subject] of subjects.entries()) {
     const matching = matches[index] ?? [];
-    const heir = matching.find((policy) => policy === ours || policy.name !== ours.name);
-    if (matching.find((policy) => policy !== ours)?.name !== ours.name || !heir || heir === ours) continue;
-    heirs
-      .set(heir, heirs.get(heir) ?? [])
-      .get(heir)
+    const successor = matching.find((policy) => policy === ours || policy.name !== ours.name);
+    if (matching.find((policy) => policy !== ours)?.name !== ours.name || !successor || successor === ours) continue;
+    successors
+      .set(successor, successors.get(successor) ?? [])
+      .get(successor)
       ?.push(subject);
   }
-  for (const [heir, covered] of heirs)
-    yield* limitHazards(heir, covered, `The policy ${JSON.stringify(heir.name)} takes over, so `);
+  for (const [successor, covered] of successors)
+    yield* limitHazards(successor, covered, `The policy ${JSON.stringify(successor.name)} takes over, so `);
 }
 
 /** Which policies the change would displace or bring back, on the queues and exchanges that exist now. */
-export async function rehearsePolicy(management: Management, resource: OwnedPolicy): Promise<Hazard[]> {
+export async function preflightPolicy(management: Management, resource: OwnedPolicy): Promise<Hazard[]> {
   const { vhost } = resource.spec;
   const [policies, queues, exchanges] = await Promise.all([
     management.get<PolicyRow[]>(['policies', vhost]),

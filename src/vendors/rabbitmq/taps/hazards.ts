@@ -1,4 +1,4 @@
-import { type Hazard, type HazardCode, hazard } from '../../../model/hazard.ts';
+import { type Hazard, hazard, invalidField } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX, type TapSpec } from '../../../model/tap.ts';
 import { whyNotAddressable } from '../management.ts';
 import type { Route } from './bindings.ts';
@@ -26,35 +26,34 @@ const CHECKS_BINDINGS = hazard(
 );
 
 export function validateTap({ source }: TapSpec): Hazard[] {
-  const blocking = (code: HazardCode, field: string, message: string): Hazard[] => [
-    { code, severity: 'BLOCKING', message, field },
-  ];
   if (!source.rabbitmq) {
     const message = 'This broker is RabbitMQ, so the source must be `rabbitmq`, with an exchange.';
-    return blocking('WRONG_SOURCE_KIND', 'source', message);
+    return [invalidField('WRONG_SOURCE_KIND', 'source', message)];
   }
   const { exchange, bindingKeys } = source.rabbitmq;
   if (exchange === '' || exchange === 'amq.default') {
     const message =
       "The default exchange cannot be tapped, since nothing can be bound to it. Have producers publish to a named exchange and tap that, or switch on the vhost's firehose tracing and tap `amq.rabbitmq.trace` with the key `publish.`.";
-    return blocking('DEFAULT_EXCHANGE', 'source.rabbitmq.exchange', message);
+    return [invalidField('DEFAULT_EXCHANGE', 'source.rabbitmq.exchange', message)];
   }
   if (exchange.startsWith(RESERVED_PREFIX))
-    return blocking(
-      'RESERVED_NAME',
-      'source.rabbitmq.exchange',
-      `Names that start \`${RESERVED_PREFIX}\` are Tapline's own.`,
-    );
+    return [
+      invalidField(
+        'RESERVED_NAME',
+        'source.rabbitmq.exchange',
+        `Names that start \`${RESERVED_PREFIX}\` are Tapline's own.`,
+      ),
+    ];
   const isLong = (text: string): boolean => Buffer.byteLength(text) > MAX_NAME_BYTES;
   for (const part of ['vhost', 'exchange'] as const) {
     const name = source.rabbitmq[part];
     const why = name === '' || isLong(name) ? `It must have 1 to ${MAX_NAME_BYTES} bytes.` : whyNotAddressable(name);
     const message = `The ${part} ${JSON.stringify(name.slice(0, 200))} cannot be tapped. ${why}`;
-    if (why) return blocking('UNSAFE_NAME', `source.rabbitmq.${part}`, message);
+    if (why) return [invalidField('UNSAFE_NAME', `source.rabbitmq.${part}`, message)];
   }
   if (bindingKeys && (bindingKeys.length > MAX_KEYS || bindingKeys.some(isLong))) {
     const message = `A tap takes up to ${MAX_KEYS} binding keys, of up to ${MAX_NAME_BYTES} bytes each.`;
-    return blocking('UNSAFE_NAME', 'source.rabbitmq.bindingKeys', message);
+    return [invalidField('UNSAFE_NAME', 'source.rabbitmq.bindingKeys', message)];
   }
   return [];
 }

@@ -19,13 +19,13 @@ export function queueObject({ vhost, name, settings }: Pick<TapQueue, 'vhost' | 
   return { kind: 'QUEUE', name, stage: 0, spec: { vhost, ...settings } };
 }
 
-/** A stranded queue's payload is the node that has to return before it can be deleted. */
-export function foundQueue(queue: TapQueue, isStranded = false): BrokerObject {
+/** An offline queue's payload is the node that has to return before it can be deleted. */
+export function foundQueue(queue: TapQueue, isOffline = false): BrokerObject {
   return {
     ...queueObject(queue),
     // A count that is unknown must not pass for an empty queue.
     ...(!queue.isWitness && { messages: queue.messages ?? 1 }),
-    ...(isStranded && { payload: [queue.node ?? 'unknown'] }),
+    ...(isOffline && { payload: [queue.node ?? 'unknown'] }),
   };
 }
 

@@ -7,11 +7,11 @@ import type { TapParts } from './apply.ts';
 import { type Route, tapBindingName } from './bindings.ts';
 import { sourceHazards, validateTap } from './hazards.ts';
 import { bindingObject, foundBindings, foundQueue, queueObject } from './objects.ts';
+import { clusterHazards, locateQueues } from './offline.ts';
 import { listTapQueues, queueName, queueSettings, type TapQueue, tapPrefix } from './queues.ts';
 import { routesFor } from './routes.ts';
 import { alternateOf, readSource, type SourceBinding } from './source.ts';
 import { rabbitSource } from './spec.ts';
-import { clusterHazards, locateQueues } from './stranded.ts';
 import { tracingHazards } from './tracing.ts';
 import { witnessBindings } from './witness.ts';
 import { foundExchange, witnessObjects } from './witness-objects.ts';
@@ -49,7 +49,7 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
   ]);
   const witness = await witnessObjects(place, located, witnesses);
   const queues = located.queues.filter(({ isWitness }) => !isWitness);
-  const isStranded = (name: unknown): boolean => located.stranded.includes(name as string);
+  const isOffline = (name: unknown): boolean => located.offline.includes(name as string);
   const routes = routesFor(tap, view);
   const hazards = [...sourceHazards(source, view, routes, alternate), ...ofTracing];
   const isOurs = ({ destination }: SourceBinding): boolean => queues.some(({ name }) => name === destination);
@@ -66,7 +66,7 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
   const isAutoDelete = alternate !== null && !source.keepBuffer;
   const settings = queueSettings(installationId, tap.id, tap.spec.buffer, isAutoDelete);
   const newest = queues.at(-1);
-  const fits = newest !== undefined && !isStranded(newest.name) && isDeepStrictEqual(newest.settings, settings);
+  const fits = newest !== undefined && !isOffline(newest.name) && isDeepStrictEqual(newest.settings, settings);
   // Under a deleted queue's name, the broker's statistics would carry on from that queue's count.
   const prefix = tapPrefix(installationId, tap.id);
   const used = [newest?.number ?? 0, ...known.map((each) => Number(each.slice(prefix.length)) || 0)];
@@ -74,11 +74,11 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
   const next = Math.max(tap.generation, highestNumber + 1);
   const name = fits ? newest.name : queueName(installationId, tap.id, next);
   const kept = queues
-    .filter((queue) => queue === newest || isStranded(queue.name) || !changes.isEmptied(tap.id, queue.birth))
+    .filter((queue) => queue === newest || isOffline(queue.name) || !changes.isEmptied(tap.id, queue.birth))
     .map((queue) => (queue.name === name ? queueObject(queue) : outgoing(queueObject(queue))));
   const added = fits || !view.exchange ? [] : [queueObject({ vhost: source.vhost, name, settings })];
 
-  const readable = new Set([...queues.map((queue) => queue.name).filter((each) => !isStranded(each)), name]);
+  const readable = new Set([...queues.map((queue) => queue.name).filter((each) => !isOffline(each)), name]);
   const bindings = routes.wanted.map(
     (route): BrokerObject => ({
       ...bindingObject(tap, name, route),
@@ -95,7 +95,7 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
       isIncomplete &&
       // Next to an alternate exchange, a lasting queue does not wait for a replacement that cannot be bound.
       (canBind || !isAutoDelete) &&
-      !isStranded(object.spec.queue) &&
+      !isOffline(object.spec.queue) &&
       !wantedNames.has(object.name) &&
       (isNewSpec || wantedNames.has(tapBindingName(name, object.spec as unknown as Route))),
   );
@@ -114,7 +114,7 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
       ...bindings.map(routineIf(false)),
     ],
     found: [
-      ...queues.map((queue) => foundQueue(queue, isStranded(queue.name))),
+      ...queues.map((queue) => foundQueue(queue, isOffline(queue.name))),
       ...witness.found,
       ...bound,
       ...dangling,

@@ -1,8 +1,8 @@
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import { readExchange } from '../exchange.ts';
 import { foundQueue, queueObject } from './objects.ts';
+import type { LocatedQueues } from './offline.ts';
 import { dropsExchange, type TapPlace, voidName, witnessName, witnessSettings } from './queues.ts';
-import type { LocatedQueues } from './stranded.ts';
 import type { WitnessBinding } from './witness.ts';
 
 /** It goes with its last binding, so with the witness when that expires. */
@@ -20,14 +20,14 @@ export async function foundExchange(place: TapPlace): Promise<BrokerObject[]> {
 /** A witness whose node is down is replaced, and deleted when that node returns. */
 export async function witnessObjects(
   place: TapPlace,
-  { queues, stranded }: LocatedQueues,
+  { queues, offline }: LocatedQueues,
   bindings: readonly WitnessBinding[],
 ): Promise<Pick<Observed, 'wanted' | 'found'>> {
   const { installationId, vhost, tapId } = place;
   const witnesses = queues.filter(({ isWitness }) => isWitness);
   const newest = witnesses.at(-1);
   const current =
-    newest && !stranded.includes(newest.name)
+    newest && !offline.includes(newest.name)
       ? newest
       : {
           vhost,
@@ -42,7 +42,7 @@ export async function witnessObjects(
     spec: { vhost, exchange: exchange.name, queue: current.name, by: 'witness' },
   };
   const keys = bindings.filter(({ queue }) => queue === current.name).map(({ birth }) => birth);
-  const kept = witnesses.filter(({ name }) => stranded.includes(name));
+  const kept = witnesses.filter(({ name }) => offline.includes(name));
   return {
     wanted: [...[...kept, current].map(queueObject), exchange, binding],
     found: [

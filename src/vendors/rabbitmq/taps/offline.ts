@@ -3,7 +3,7 @@ import type { Management } from '../management.ts';
 import { listTapQueues, readTapQueue, type TapPlace, type TapQueue } from './queues.ts';
 
 /*
- * A classic queue lives on one node. While that is down the queue is stranded: it takes nothing and cannot be read or
+ * A classic queue lives on one node. While that is down the queue is offline: it takes nothing and cannot be read or
  * deleted. 3.10 lists it as down and hides its bindings. 4.2 keeps them and nacks every publisher that they match, and
  * after a crash leaves the queue out of lists, though it can still be asked for by name.
  */
@@ -12,7 +12,7 @@ export interface LocatedQueues {
   /** Oldest first. */
   queues: TapQueue[];
   /** The names of those whose node is down. */
-  stranded: string[];
+  offline: string[];
 }
 
 /** Adds to a tap's listed queues those that are only known by name. */
@@ -28,15 +28,15 @@ export async function locateQueues(
   const hidden = found.flat().map((queue) => ({ ...queue, messages: null }));
   const queues = [...listed, ...hidden].sort((a, b) => a.number - b.number);
   const suspects = [...listed.filter(({ isDown }) => isDown), ...hidden];
-  if (suspects.length === 0) return { queues, stranded: [] };
+  if (suspects.length === 0) return { queues, offline: [] };
   // A queue may have come since the listing; and one on the node that answers is only still being recovered.
   const [again, overview] = await Promise.all([
     listTapQueues(management, installationId, vhost),
     management.get<{ node?: string }>(['overview'], { columns: 'node', disable_stats: 'true' }),
   ]);
   const isUp = (name: string): boolean => again.some((queue) => queue.name === name && !queue.isDown);
-  const stranded = suspects.filter(({ name, node }) => node !== overview?.node && !isUp(name));
-  return { queues, stranded: stranded.map(({ name }) => name) };
+  const offline = suspects.filter(({ name, node }) => node !== overview?.node && !isUp(name));
+  return { queues, offline: offline.map(({ name }) => name) };
 }
 
 export async function clusterHazards(management: Management): Promise<Hazard[]> {

@@ -12,23 +12,17 @@ import { differingKeys, grantFields, recordedFields, settingFields } from './fie
 import { type BrokerFile, readBrokerFile, type Section, whyMaybeIn } from './file.ts';
 import { forceAt } from './force.ts';
 import { Layers } from './layers.ts';
-import {
-  type ComparedKind,
-  type ComparisonFacet,
-  type ComparisonRequest,
-  type Findings,
-  type Note,
-  unverifiable,
-} from './model.ts';
+import { type ComparedKind, type ComparisonRequest, type Findings, type Note, unverifiable } from './model.ts';
 import { readAt, readOperatorsDiverts } from './reading.ts';
 import { compareSettings } from './settings.ts';
 import { unnamedMatches } from './unnamed.ts';
 
-function sectionsOf(file: BrokerFile): [ComparedKind, Section][] {
+export function sectionsOf(file: BrokerFile): [ComparedKind, Section][] {
   return Object.entries(file.sections) as [ComparedKind, Section][];
 }
 
-function findingsInFile(file: BrokerFile): Findings {
+/** What holds whatever the broker runs. */
+export function findingsInFile(file: BrokerFile): Findings {
   const differences = sectionsOf(file).flatMap(([kind, { doubts, nameless }]) => {
     const reasons = kind === 'DIVERT' ? [...doubts, ...file.otherDoubts] : doubts;
     return [
@@ -61,7 +55,11 @@ function notesOnNode(
     .map(({ name }) => ({ code: 'FORCE_DELETES_TAP', kind: 'TAP', name, message }));
 }
 
-async function compare(file: BrokerFile, node: ArtemisNode, request: ComparisonRequest): Promise<Findings> {
+export async function findingsOnNode(
+  file: BrokerFile,
+  node: ArtemisNode,
+  request: ComparisonRequest,
+): Promise<Findings> {
   const present = request.records.filter(({ intent }) => intent === 'present');
   const taps = present.filter(isTap);
   const records = present.filter(isRouting);
@@ -121,18 +119,4 @@ export function whyNotInFile(xml: string, resource: Routing): string | null {
   if (differing.length > 0) return `${place} differs from Tapline's in ${differing.join(', ')}.`;
   const unfit = resource.kind === 'DIVERT' && whyNotXmlName(resource.name);
   return unfit ? `${place} has a name that may keep a broker from starting. ${unfit}` : null;
-}
-
-export function artemisComparison(nodeNamed: (name: string) => ArtemisNode): ComparisonFacet {
-  return {
-    read(xml, onlyNamed) {
-      const file = readBrokerFile(xml, onlyNamed);
-      return {
-        isFragment: file.isFragment,
-        scope: sectionsOf(file).map(([kind, { coverage }]) => ({ kind, coverage })),
-        findings: findingsInFile(file),
-        compareWith: (node, request) => compare(file, nodeNamed(node), request),
-      };
-    },
-  };
 }
