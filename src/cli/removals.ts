@@ -1,5 +1,6 @@
 import { type Hazard, harmfulCodes } from '../model/hazard.ts';
 import type { PlacedObject } from '../model/resource.ts';
+import { fromVendors } from '../port/registry.ts';
 import { type GatewayClient, Refusal } from './client.ts';
 import { label, type OwnedRow } from './owned.ts';
 import { CommandError } from './terminal.ts';
@@ -28,8 +29,9 @@ const SELECTIONS: Record<Removal['mutation'], string> = {
 };
 
 function changeFor({ id, kind, name, brokerName: broker, adoptedAt, status }: OwnedRow): [Removal['mutation'], object] {
-  // An adopted divert, binding or policy stays, unless somebody has already asked for its removal.
-  const isKept = !kind.endsWith('_SETTING') && adoptedAt !== null && status.state !== 'REMOVING';
+  const hidesFile = fromVendors((each) => each.resourceKinds)[kind]?.file?.isHidden;
+  // What was adopted stays, unless it would hide the broker's own file, or somebody has asked for its removal.
+  const isKept = !hidesFile && adoptedAt !== null && status.state !== 'REMOVING';
   return isKept ? ['release', { broker, kind, name }] : ['removeResource', { id }];
 }
 

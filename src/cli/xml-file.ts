@@ -10,12 +10,14 @@ const UNREADABLE = /<!--.*?(?:-->|$)|([\0\ufffd])/gs;
 /** By the byte order mark, or else the XML declaration. */
 export function decodeXml(bytes: Buffer): string {
   const text = decodeBuffer(bytes, { defaultEncoding: 'utf-8' });
-  const bad = [...text.matchAll(UNREADABLE)].find(([, character]) => character);
-  if (!bad) return text;
-  const line = text.slice(0, bad.index).split(/\r\n?|\n/).length;
-  throw new CommandError(
-    `Line ${line} is not in the encoding that the file declares, or that encoding is unknown. Save the file as UTF-8, and declare that.`,
-  );
+  for (const { 1: character, index } of text.matchAll(UNREADABLE)) {
+    if (!character) continue;
+    const line = text.slice(0, index).split(/\r\n?|\n/).length;
+    throw new CommandError(
+      `Line ${line} is not in the encoding that the file declares, or that encoding is unknown. Save the file as UTF-8, and declare that.`,
+    );
+  }
+  return text;
 }
 
 export async function readXmlFile(path: string): Promise<string> {
