@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
 import { isLoopback } from '../model/host.ts';
 import { vendors } from '../port/registry.ts';
 import { formatPath, type Path, type Problem, valueAt } from './problems.ts';
@@ -25,7 +26,7 @@ export function findConflicts(input: unknown): Problem[] {
       : []),
     ...repeatedNames(brokers),
     ...brokers.flatMap((broker) => repeatedNames(entriesAt(input, [...broker, 'nodes']))),
-    ...brokers.flatMap((broker) => keysOfOtherKinds(input, broker)),
+    ...brokers.flatMap((broker) => vendorKeyProblems(input, broker)),
     ...authForNobody(input),
     ...repeats(issuers, (issuer) => textAt(input, [...issuer, 'issuer'])).map(([issuer, first]) => ({
       path: [...issuer, 'issuer'],
@@ -75,10 +76,17 @@ export function foreignKeys(kind: string | undefined): { key: string; kind: stri
   return all.filter(({ key }) => own && !(key in own));
 }
 
-function keysOfOtherKinds(input: unknown, broker: Path): Problem[] {
-  return foreignKeys(textAt(input, [...broker, 'kind'])?.toLowerCase())
-    .map(({ key, kind }) => ({ path: [...broker, key], message: `only a broker of kind ${kind} has this key.` }))
-    .filter(({ path }) => has(input, path));
+function vendorKeyProblems(input: unknown, broker: Path): Problem[] {
+  const own = textAt(input, [...broker, 'kind'])?.toLowerCase();
+  const required = z.object(vendors.find(({ kind }) => kind === own)?.config.keys).safeParse({}).error?.issues ?? [];
+  return [
+    ...required
+      .map(({ path, message }) => ({ path: [...broker, ...path], message: `missing; ${message}.` }))
+      .filter(({ path }) => !has(input, path)),
+    ...foreignKeys(own)
+      .map(({ key, kind }) => ({ path: [...broker, key], message: `only a broker of kind ${kind} has this key.` }))
+      .filter(({ path }) => has(input, path)),
+  ];
 }
 
 function digestOf(input: unknown, token: Path): string | undefined {

@@ -75,7 +75,8 @@ function broker(directory: string): z.ZodType<BrokerSettings> {
     kind: value.oneOf(vendors.map(({ kind }) => kind)),
     username: value.username,
     password: value.password,
-    ...fromVendors(({ config }) => config.keys),
+    // Only a broker of their own kind needs them, which conflicts.ts checks.
+    ...fromVendors(({ config }) => z.object(config.keys).partial().shape),
     tls: section({ caFile: value.certificateFile(directory).optional() }),
     requestTimeout: value.duration('10ms', '1h').prefault('10s'),
     maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),

@@ -46,7 +46,7 @@ export interface VendorGrants {
 }
 
 export interface VendorConfig {
-  /** Beside those that every broker has. */
+  /** Beside those that every broker has. Vendors that share a key must give it the same rule. */
   keys: ZodRawShape;
   /** For `tapline init`: the addresses of a stock broker on this machine. */
   stock: Omit<NodeSettings, 'name'>;
