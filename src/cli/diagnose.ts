@@ -1,16 +1,14 @@
 import type { Config } from '../config/config.ts';
 import { randomId } from '../model/random-id.ts';
-import type { NodeSettings } from '../model/settings.ts';
+import type { BrokerSettings, NodeSettings } from '../model/settings.ts';
 import { type Check, type Finding, failed, type NodeDiagnosis } from '../port/diagnosis.ts';
 import { type NodeView, overallHealth } from '../port/health.ts';
 import { vendorOf } from '../port/registry.ts';
 import { quoted } from './terminal.ts';
 
-type Settings = Config['brokers'][number];
-
 export interface BrokerReport {
   name: string;
-  kind: Settings['kind'];
+  kind: string;
   nodes: { name: string; checks: Check[] }[];
   /** What is wrong with the nodes taken together. */
   checks: Check[];
@@ -26,7 +24,10 @@ function bare(node: NodeSettings): NodeSettings {
 }
 
 /** One node at a time: they may share a directory of users, which counts failed logins across them. */
-async function diagnoseNodes(broker: Settings, installationId: string): Promise<(NodeDiagnosis & { name: string })[]> {
+async function diagnoseNodes(
+  broker: BrokerSettings,
+  installationId: string,
+): Promise<(NodeDiagnosis & { name: string })[]> {
   const settings = { ...broker, requestTimeoutMs: Math.min(broker.requestTimeoutMs, LONGEST_REQUEST_MS) };
   const nodes: (NodeDiagnosis & { name: string })[] = [];
   for (const node of broker.nodes.map(bare)) {

@@ -13,10 +13,10 @@ export function findConflicts(input: unknown): Problem[] {
   const issuers = entriesAt(input, ['auth', 'oidc']);
   const grants = [...tokens, ...issuers.flatMap((issuer) => entriesAt(input, [...issuer, 'grants']))];
   const nameOf = (entry: Path): string | undefined => textAt(input, [...entry, 'name']);
-  const repeatedNames = (entries: Path[]): Problem[] =>
-    repeats(entries, nameOf).map(([entry, first]) => ({
-      path: [...entry, 'name'],
-      message: `expected a name of its own, but ${formatPath(first)} has the same.`,
+  const repeated = (key: string, what: string, entries: Path[]): Problem[] =>
+    repeats(entries, (entry) => textAt(input, [...entry, key]), what).map(({ path, message }) => ({
+      path: [...path, key],
+      message,
     }));
 
   return [
@@ -24,19 +24,13 @@ export function findConflicts(input: unknown): Problem[] {
     ...(has(input, ['store', 'url']) && has(input, ['store', 'directory'])
       ? [{ path: ['store', 'directory'], message: 'expected either store.url or store.directory, not both.' }]
       : []),
-    ...repeatedNames(brokers),
-    ...brokers.flatMap((broker) => repeatedNames(entriesAt(input, [...broker, 'nodes']))),
+    ...repeated('name', 'a name', brokers),
+    ...brokers.flatMap((broker) => repeated('name', 'a name', entriesAt(input, [...broker, 'nodes']))),
     ...brokers.flatMap((broker) => vendorKeyProblems(input, broker)),
     ...authForNobody(input),
-    ...repeats(issuers, (issuer) => textAt(input, [...issuer, 'issuer'])).map(([issuer, first]) => ({
-      path: [...issuer, 'issuer'],
-      message: `expected an issuer of its own, but ${formatPath(first)} has the same.`,
-    })),
-    ...repeatedNames(tokens),
-    ...repeats(tokens, (token) => digestOf(input, token)).map(([token, first]) => ({
-      path: token,
-      message: `expected a token of its own, but ${formatPath(first)} has the same.`,
-    })),
+    ...repeated('issuer', 'an issuer', issuers),
+    ...repeated('name', 'a name', tokens),
+    ...repeats(tokens, (token) => digestOf(input, token), 'a token'),
     ...tokens
       .filter((token) => has(input, [...token, 'token']) === has(input, [...token, 'sha256']))
       .map((path) => ({ path, message: 'expected exactly one of the keys token and sha256.' })),
@@ -95,12 +89,13 @@ function digestOf(input: unknown, token: Path): string | undefined {
   return textAt(input, [...token, 'sha256'])?.toLowerCase();
 }
 
-/** Each entry whose key an earlier one has, with that earlier one. */
-function repeats(entries: Path[], keyOf: (entry: Path) => string | undefined): [Path, Path][] {
+/** Each entry whose key an earlier one has. */
+function repeats(entries: Path[], keyOf: (entry: Path) => string | undefined, what: string): Problem[] {
   const keys = entries.map(keyOf);
-  return entries.flatMap((entry, index) => {
+  return entries.flatMap((path, index) => {
     const first = keys[index] ? entries[keys.indexOf(keys[index])] : undefined;
-    return first && first !== entry ? [[entry, first]] : [];
+    if (!first || first === path) return [];
+    return { path, message: `expected ${what} of its own, but ${formatPath(first)} has the same.` };
   });
 }
 

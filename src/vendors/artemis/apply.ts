@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { pause } from '../../model/waiting.ts';
 import type { BrokerObject, Step } from '../../port/broker.ts';
+import { differingKeys } from '../../port/steps.ts';
 import { requireReadable } from './drain/link.ts';
 import { exec, read } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
@@ -90,13 +90,9 @@ function remove(node: ArtemisNode, object: BrokerObject): Promise<void> {
   }
 }
 
-function changedKeys(object: BrokerObject, found: BrokerObject): string[] {
-  return Object.keys(object.spec).filter((key) => !isDeepStrictEqual(object.spec[key], found.spec[key]));
-}
-
 /** The changes to a divert that `updateDivert` cannot make. */
 export function fixedChanges(divert: BrokerObject, found: BrokerObject): string[] {
-  return changedKeys(divert, found).filter((key) => !['filter', 'forwardingAddress', 'routingType'].includes(key));
+  return differingKeys(divert, found).filter((key) => !['filter', 'forwardingAddress', 'routingType'].includes(key));
 }
 
 /** Gives capture a moment with the copies of a buffer that has to be made anew. A gap covers any that are left. */
@@ -112,7 +108,7 @@ async function update(node: ArtemisNode, object: BrokerObject, found: BrokerObje
   if (object.kind === 'DIVERT' && fixedChanges(object, found).length === 0) {
     return node.write('updateDivert', ...(object.payload ?? []));
   }
-  const changed = changedKeys(object, found);
+  const changed = differingKeys(object, found);
   if (object.kind === 'QUEUE' && !changed.some((key) => FIXED_IN_QUEUE.includes(key))) {
     if (found.spec.paused) {
       await node.writeTo((mbeans) => exec(mbeans.multicastQueue(String(object.spec.address), object.name), 'resume'));

@@ -1,3 +1,4 @@
+import { Budget } from '../../../model/budget.ts';
 import { Failure } from '../../../model/failure.ts';
 import { DIVERT_ROUTING_TYPES, type DivertRoutingType, type Transformer } from '../routing/divert-model.ts';
 import { ADDRESS_SETTINGS } from '../settings/address-settings.ts';
@@ -113,10 +114,11 @@ export function addressSettingEntry(element: XmlElement): FileEntry {
 export interface RoleMappings {
   roles: ReadonlyMap<string, readonly string[]>;
   /** Mappings multiply permissions, so a small file could stand for any number of grants. */
-  grantsLeft: number;
+  grants: Budget;
 }
 
 const MAX_GRANTS = 500_000;
+const TOO_MANY = `The file grants roles over ${MAX_GRANTS} permissions. Compare it in parts.`;
 
 export function roleMappingsIn(elements: readonly XmlElement[]): RoleMappings {
   const mappings = new Map<string, string[]>();
@@ -129,7 +131,7 @@ export function roleMappingsIn(elements: readonly XmlElement[]): RoleMappings {
         ?.push(from);
     }
   }
-  return { roles: mappings, grantsLeft: MAX_GRANTS };
+  return { roles: mappings, grants: new Budget(MAX_GRANTS, new Failure('LIMIT_EXCEEDED', TOO_MANY, { field: 'xml' })) };
 }
 
 export function securitySettingEntry(element: XmlElement, mappings: RoleMappings): FileEntry {
@@ -144,14 +146,7 @@ export function securitySettingEntry(element: XmlElement, mappings: RoleMappings
     // The broker looks a role up in the mappings before it trims it.
     const named = requiredAttribute(child, 'roles').split(',');
     const roles = [...new Set(named)].flatMap((role) => [trimmed(role), ...(mappings.roles.get(role) ?? [])]);
-    mappings.grantsLeft -= roles.length;
-    if (mappings.grantsLeft < 0) {
-      throw new Failure(
-        'LIMIT_EXCEEDED',
-        `The file grants roles over ${MAX_GRANTS} permissions. Compare it in parts.`,
-        { field: 'xml' },
-      );
-    }
+    mappings.grants.spend(roles.length);
     const permission = PERMISSIONS_BY_TYPE.get(type);
     if (hasPlaceholder(`${type}${named}${roles}`)) doubt ??= `The permission on line ${child.line} has a placeholder.`;
     // The broker skips a type that it does not know.

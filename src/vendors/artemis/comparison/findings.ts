@@ -8,7 +8,7 @@ import { effectiveGrants, effectiveSettings } from '../settings/effective.ts';
 import { compareDiverts } from './diverts.ts';
 import type { Force } from './effects.ts';
 import { examineAddressSetting, examineSecuritySetting } from './examine.ts';
-import { differingKeys, grantFields, recordedFields, settingFields } from './fields.ts';
+import { differingKeys, type Fields, grantFields, recordedFields, settingFields } from './fields.ts';
 import { type BrokerFile, readBrokerFile, type Section, whyMaybeIn } from './file.ts';
 import { forceAt } from './force.ts';
 import { Layers } from './layers.ts';
@@ -73,8 +73,10 @@ export async function findingsOnNode(
   ]);
   const unfiled = section.coverage === 'COMPLETE' ? running.filter(({ name }) => !section.entries.has(name)) : [];
   const sources = [...unfiled.map(({ address }) => address), ...taps.map(({ spec }) => sourceAddress(spec))];
+  const readSettings = (address: string): Promise<Fields> => effectiveSettings(node, address).then(settingFields);
+  const readGrants = (address: string): Promise<Fields> => effectiveGrants(node, address).then(grantFields);
   const [settingsAt, grantsAt] = await Promise.all([
-    readAt([...addressLayers.addresses, ...sources], (address) => effectiveSettings(node, address).then(settingFields)),
+    readAt([...addressLayers.addresses, ...sources], readSettings),
     readAt(securityLayers.addresses, (address) => effectiveGrants(node, address)),
   ]);
 
@@ -87,18 +89,8 @@ export async function findingsOnNode(
   ];
   const existing = answers.addresses.value<string[]>();
   const unnamed = await Promise.all([
-    unnamedMatches(
-      addressLayers,
-      existing,
-      (address) => effectiveSettings(node, address).then(settingFields),
-      isPersistent,
-    ),
-    unnamedMatches(
-      securityLayers,
-      existing,
-      (address) => effectiveGrants(node, address).then(grantFields),
-      isPersistent,
-    ),
+    unnamedMatches(addressLayers, existing, readSettings, isPersistent),
+    unnamedMatches(securityLayers, existing, readGrants, isPersistent),
   ]);
   return {
     differences: [...all.flatMap(({ differences }) => differences), ...unnamed.flat()],

@@ -1,3 +1,4 @@
+import { Budget } from '../../../model/budget.ts';
 import { Failure } from '../../../model/failure.ts';
 import { probeAddress } from '../settings/effective.ts';
 
@@ -7,6 +8,7 @@ import { probeAddress } from '../settings/effective.ts';
 const MAX_LENGTH = 1000;
 /** Ranking runs on the gateway's one thread, and wildcards can make each match meet every other. */
 const MAX_STEPS = 3_000_000;
+const TOO_MANY = "Too many of the file's wildcard matches overlap. Compare it in parts.";
 
 function isWildcard(match: string): boolean {
   return /[*#]/.test(match);
@@ -67,7 +69,7 @@ function newBranch(): Branch {
 export class Matches {
   readonly #exact = new Set<string>();
   readonly #root = newBranch();
-  #steps = 0;
+  readonly #steps = new Budget(MAX_STEPS, new Failure('LIMIT_EXCEEDED', TOO_MANY, { field: 'xml' }));
 
   constructor(matches: Iterable<string>) {
     for (const match of new Set(matches)) {
@@ -83,14 +85,14 @@ export class Matches {
     for (const word of address.split('.')) {
       wider.push(...branches.flatMap(({ ending }) => ending.filter((match) => match.endsWith('#'))));
       branches = branches.flatMap(({ plain, starred }) => {
-        this.#spend(1 + starred.size);
+        this.#steps.spend(1 + starred.size);
         const next = [plain.get(word) ?? []].flat();
         for (const [pattern, branch] of starred) if (fitsWord(pattern, word)) next.push(branch);
         return next;
       });
     }
     wider.push(...branches.flatMap(({ ending }) => ending));
-    this.#spend(wider.length * 10);
+    this.#steps.spend(wider.length * 10);
     wider.sort(byPrecedence);
     return this.#exact.has(address) ? [address, ...wider] : wider;
   }
@@ -109,14 +111,6 @@ export class Matches {
       if (rank === 1) break;
     }
     return best.address;
-  }
-
-  #spend(steps: number): void {
-    this.#steps += steps;
-    if (this.#steps <= MAX_STEPS) return;
-    throw new Failure('LIMIT_EXCEEDED', "Too many of the file's wildcard matches overlap. Compare it in parts.", {
-      field: 'xml',
-    });
   }
 
   #add(match: string): void {

@@ -28,13 +28,7 @@ export function pastLimit(problem: string): Failure {
 }
 
 function lineAt(xml: string, position: number): number {
-  return (
-    xml
-      .slice(0, position)
-      .replace(/[^\r\n]+/g, ' ')
-      .replace(/\r\n?/g, '\n')
-      .replace(/ /g, '').length + 1
-  );
+  return xml.slice(0, position).split(/\r\n?|\n/).length;
 }
 
 /**

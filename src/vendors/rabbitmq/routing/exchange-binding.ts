@@ -5,6 +5,7 @@ import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { BindingRow } from '../binding-row.ts';
 import type { Exchange } from '../exchange.ts';
 import type { Path } from '../management.ts';
+import { TAPPABLE_TYPES } from '../taps/routes.ts';
 import type { OwnedExchangeBinding } from './model.ts';
 import { matchingPolicies, type PolicyRow } from './policy-matching.ts';
 
@@ -13,9 +14,6 @@ export interface Reader {
   get<Value>(path: Path): Promise<Value | null>;
   exchange(vhost: string, name: string): Promise<Exchange | null>;
 }
-
-/** These give every binding that matches its own copy. */
-const COPYING_TYPES = ['direct', 'fanout', 'topic', 'headers'];
 
 function hasSameKey({ spec }: OwnedExchangeBinding, row: BindingRow): boolean {
   return row.routing_key === spec.routingKey && isDeepStrictEqual(row.arguments, spec.arguments);
@@ -84,7 +82,7 @@ export async function preflightBinding(read: Reader, resource: OwnedExchangeBind
   }
   if (resource.intent !== 'present' || bindings.some((row) => isItself(resource, row))) return hazards;
 
-  if (!COPYING_TYPES.includes(exchange.type)) {
+  if (!TAPPABLE_TYPES.includes(exchange.type)) {
     const message = `${name} is of type ${exchange.type}, which may share messages out among its bindings: a new one then takes them from the others.`;
     hazards.push(hazard('HARMFUL', 'TAKES_FROM_CONSUMERS', message));
   }
