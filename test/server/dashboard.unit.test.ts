@@ -77,6 +77,14 @@ it('answers HEAD without a body, and sends a POST on to /graphql in words', asyn
   });
 });
 
+it('refuses a POST to an asset, and knows no other path under /assets by any method', async () => {
+  const [asset] = assetsOf((await get('/')).body);
+  expect((await get(asset.slice(1), { method: 'POST' })).status).toBe(405);
+  for (const path of ['/assets/missing.js', '/assets/..']) {
+    expect((await get(path, { method: 'POST' })).status).toBe(404);
+  }
+});
+
 it('says how to build it when it is not built', async () => {
   const server = createServer((incoming, response) => {
     serveDashboard(incoming, response, '', `${import.meta.dirname}/not-built`);

@@ -1,12 +1,13 @@
+import { statSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { extname } from 'node:path';
+import { extname, join } from 'node:path';
 import { finished, type Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import sirv from 'sirv';
 
 /** The same place from src/server and from dist/server. */
 const BUILT = fileURLToPath(new URL('../../../dist/dashboard', import.meta.url));
-const ASSET = /^\/assets\/[\w.-]+$/;
+const ASSET = /^\/assets\/[\w.-]{1,255}$/;
 
 /** Only the gateway's own files run, and with Trusted Types no string can become markup. */
 const POLICY = [
@@ -48,19 +49,17 @@ export function serveDashboard(
   directory: string = BUILT,
 ): boolean {
   const isPage = path === '';
-  if (!isPage && !ASSET.test(path)) return false;
+  const isAsset = ASSET.test(path) && statSync(join(directory, path), { throwIfNoEntry: false })?.isFile();
+  if (!isPage && !isAsset) return false;
   if (request.method !== 'GET' && request.method !== 'HEAD') {
     sendText(response.setHeader('allow', 'GET, HEAD'), 405, 'This is the dashboard. GraphQL is at /graphql.\n');
     return true;
   }
-  let isFound = true;
   // `dev` looks at the disk for each request, so a build may come after the start. Without headers, no range is asked for.
   const files = sirv(directory, { dev: true, extensions: [], setHeaders });
-  files({ url: isPage ? '/index.html' : path, headers: {} } as IncomingMessage, response, () => {
-    isFound = false;
-  });
-  if (isPage && !isFound) sendText(response, 503, NOT_BUILT);
-  return isPage || isFound;
+  const plain = { url: isPage ? '/index.html' : path, headers: {} } as IncomingMessage;
+  files(plain, response, () => sendText(response, 503, NOT_BUILT));
+  return true;
 }
 
 function sendText(response: ServerResponse, status: number, text: string): void {
