@@ -70,8 +70,8 @@ export class Fleet {
   }
 
   /** As `inspect`, but a broker that hangs does not hold the caller up. */
-  async glance(broker: Broker): Promise<Inspection> {
-    if (this.#narrowed) return this.#narrowed.from.glance(broker);
+  async inspectOrLast(broker: Broker): Promise<Inspection> {
+    if (this.#narrowed) return this.#narrowed.from.inspectOrLast(broker);
     const inspection = (await within(MAX_WAIT_MS, this.inspect(broker))) ?? this.#latest.get(broker);
     if (inspection) return inspection;
     const health: Health = { state: 'UNKNOWN', detail: 'The broker has not answered yet.' };
@@ -93,7 +93,7 @@ export class Fleet {
     const earlier = this.brokers.slice(0, this.brokers.indexOf(broker));
     // A duplicate can only be told once the brokers before it have had their say.
     const unheard = earlier.filter((other) => !this.#identities.get(other)?.size);
-    const [nodes] = await Promise.all([broker.inspect(), ...unheard.map((other) => this.glance(other))]);
+    const [nodes] = await Promise.all([broker.inspect(), ...unheard.map((other) => this.inspectOrLast(other))]);
     const identities = nodes.flatMap(({ identity }) => identity ?? []);
     this.#identities.set(broker, new Set([...(this.#identities.get(broker) ?? []), ...identities]));
 

@@ -86,7 +86,7 @@ class Snapshot {
 
   async addBrokers(fleet: Fleet): Promise<void> {
     const samples = fleet.brokers.map(async (broker) =>
-      (await fleet.glance(broker)).nodes.map(
+      (await fleet.inspectOrLast(broker)).nodes.map(
         ({ name, health }): Sample => [{ broker: broker.name, node: name }, Number(health.state === 'UP')],
       ),
     );

@@ -14,7 +14,7 @@ export const BrokerKind = vendorEnum('BrokerKind', 'Which product a broker is.',
 const HealthState = describedEnum('HealthState', 'How a broker or a node answers.', HEALTH_STATES);
 const CapabilityName = describedEnum('CapabilityName', 'What Tapline may be able to do on a broker.', CAPABILITIES);
 
-export const inspect = oncePerRequest((broker: Broker, { fleet }) => fleet.glance(broker));
+export const inspect = oncePerRequest((broker: Broker, { fleet }) => fleet.inspectOrLast(broker));
 
 const HealthType = builder.objectRef<Health & Pick<Inspection, 'checkedAt'>>('Health').implement({
   description: 'How a broker or a node answered.',

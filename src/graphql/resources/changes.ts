@@ -2,7 +2,7 @@ import type { InputFieldMap, InputShapeFromFields } from '@pothos/core';
 import type { Role } from '../../model/principal.ts';
 import type { Declared } from '../../model/resource.ts';
 import type { Installed } from '../../reconcile/changes/changes.ts';
-import type { Wish } from '../../reconcile/changes/input.ts';
+import type { InstallRequest } from '../../reconcile/changes/input.ts';
 import type { Removal } from '../../reconcile/changes/removal.ts';
 import type { RoutingName } from '../../reconcile/changes/routings.ts';
 import type { EffectiveChange } from '../../reconcile/drift.ts';
@@ -82,7 +82,7 @@ type Change<Fields extends InputFieldMap, Result, Request> = Omit<Mutation<Field
 
 export function installMutation<Fields extends InputFieldMap>(
   name: string,
-  { read, role = 'operator', ...rest }: Change<Fields, Installed<Declared>, Wish<Declared>>,
+  { read, role = 'operator', ...rest }: Change<Fields, Installed<Declared>, InstallRequest<Declared>>,
 ): void {
   mutation(name, {
     ...rest,

@@ -134,7 +134,7 @@ export async function removeResource(
   actor: Principal,
 ): Promise<Removal> {
   const broker = fleet.find(brokerName);
-  const inspection = broker ? await fleet.glance(broker) : null;
+  const inspection = broker ? await fleet.inspectOrLast(broker) : null;
   return reconciler.exclusively(brokerName, async () => {
     const record = await draft();
     await records.replace(record);

@@ -17,7 +17,7 @@ export interface RoutingInput extends InstallInput {
 }
 
 /** What an install asks for, checked as far as that needs no broker, and with its defaults. */
-export interface Wish<Kept extends Declared> {
+export interface InstallRequest<Kept extends Declared> {
   wanted: Pick<Kept, 'kind' | 'name' | 'spec'>;
   input: InstallInput;
   isAdopting?: boolean;

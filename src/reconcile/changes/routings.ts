@@ -14,7 +14,7 @@ import {
   requireRunningWithin,
   requireSpecWithin,
 } from './grant-checks.ts';
-import type { Guards, Wish } from './input.ts';
+import type { Guards, InstallRequest } from './input.ts';
 import { checkGeneration, type Draft, draftOf } from './record.ts';
 import { asRemoved, type Removal } from './removal.ts';
 
@@ -54,16 +54,16 @@ export class Routings {
     return new Routings(partsWithin(this.#parts, scope), scope);
   }
 
-  async planInstall<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Plan> {
-    return planChange(this.#parts, await this.#draft(wish, actor));
+  async planInstall<Kept extends Declared>(request: InstallRequest<Kept>, actor: Principal): Promise<Plan> {
+    return planChange(this.#parts, await this.#draft(request, actor));
   }
 
   async planRemoval(wanted: RoutingName): Promise<Plan> {
     return planChange(this.#parts, { next: await this.#removedRecord(wanted), existing: null });
   }
 
-  install<Kept extends Declared>(wish: Wish<Kept>, actor: Principal): Promise<Installed<Kept>> {
-    return installResource(this.#parts, wish.input.broker, () => this.#draft(wish, actor), actor);
+  install<Kept extends Declared>(request: InstallRequest<Kept>, actor: Principal): Promise<Installed<Kept>> {
+    return installResource(this.#parts, request.input.broker, () => this.#draft(request, actor), actor);
   }
 
   async remove(wanted: RoutingName, actor: Principal): Promise<Removal> {
@@ -80,7 +80,7 @@ export class Routings {
   }
 
   async #draft<Kept extends Declared>(
-    { wanted, input, isAdopting = false }: Wish<Kept>,
+    { wanted, input, isAdopting = false }: InstallRequest<Kept>,
     actor: Principal,
   ): Promise<Draft<Kept>> {
     const { records, fleet } = this.#parts;

@@ -11,7 +11,7 @@ import {
 import type { Declared } from '../../../model/resource.ts';
 import type { Installed } from '../../../reconcile/changes/changes.ts';
 import type { DivertItem, Listed } from '../inventory/model.ts';
-import { divertWish } from '../routing/input.ts';
+import { divertRequest } from '../routing/input.ts';
 import type { OwnedDivert } from '../routing/model.ts';
 import { DivertType } from './divert.ts';
 import { DivertRoutingType, OwnedDivertType } from './routing.ts';
@@ -82,7 +82,7 @@ installMutation('installDivert', {
       ...routingFields(t),
     }),
   },
-  read: (input) => divertWish(input),
+  read: (input) => divertRequest(input),
   success: withDivert('The divert is recorded. It works once its state is `READY`.'),
   recorded: ['address', 'forwardingAddress', 'exclusive', 'routingType'],
 });

@@ -6,7 +6,7 @@ import {
   removeMutation,
   routingFields,
 } from '../../../graphql/resources/changes.ts';
-import { addressSettingWish, securitySettingWish } from '../routing/input.ts';
+import { addressSettingRequest, securitySettingRequest } from '../routing/input.ts';
 import { resourceKinds } from '../routing/kinds.ts';
 import { AddressSettingsInput } from './address-settings.ts';
 import { GrantInput } from './grant.ts';
@@ -27,7 +27,7 @@ installMutation('installAddressSetting', {
       ...routingFields(t),
     }),
   },
-  read: (input) => addressSettingWish(input),
+  read: (input) => addressSettingRequest(input),
   success: installed(OwnedAddressSettingType, RECORDED, true),
   recorded: ['match'],
 });
@@ -48,7 +48,7 @@ installMutation('installSecuritySetting', {
       ...routingFields(t),
     }),
   },
-  read: (input) => securitySettingWish(input),
+  read: (input) => securitySettingRequest(input),
   success: installed(OwnedSecuritySettingType, RECORDED, true),
   recorded: ['match'],
 });

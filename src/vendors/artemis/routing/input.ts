@@ -1,5 +1,5 @@
 import { checkName, checkText, invalid, type Maybe } from '../../../model/input.ts';
-import type { RoutingInput, Wish } from '../../../reconcile/changes/input.ts';
+import type { InstallRequest, RoutingInput } from '../../../reconcile/changes/input.ts';
 import { settingValuesFrom } from '../settings/address-settings.ts';
 import { type Grant, normalGrants } from '../settings/grant.ts';
 import type { DivertRoutingType, Transformer } from './divert-model.ts';
@@ -45,7 +45,7 @@ function transformerFrom({ className, properties }: TransformerInput): Transform
   return { className, properties: Object.fromEntries(entries) };
 }
 
-export function divertWish(input: InstallDivertInput): Wish<OwnedDivert> {
+export function divertRequest(input: InstallDivertInput): InstallRequest<OwnedDivert> {
   const { name, address, forwardingAddress, routingName } = input;
   checkName('name', name);
   if (typeof routingName === 'string') checkName('routingName', routingName);
@@ -62,13 +62,13 @@ export function divertWish(input: InstallDivertInput): Wish<OwnedDivert> {
   return { wanted: { kind: 'DIVERT', name, spec }, input };
 }
 
-export function addressSettingWish(input: InstallAddressSettingInput): Wish<OwnedAddressSetting> {
+export function addressSettingRequest(input: InstallAddressSettingInput): InstallRequest<OwnedAddressSetting> {
   checkName('match', input.match);
   const spec = { values: settingValuesFrom(input.values), onDrift: input.onDrift ?? 'REPORT' };
   return { wanted: { kind: 'ADDRESS_SETTING', name: input.match, spec }, input };
 }
 
-export function securitySettingWish(input: InstallSecuritySettingInput): Wish<OwnedSecuritySetting> {
+export function securitySettingRequest(input: InstallSecuritySettingInput): InstallRequest<OwnedSecuritySetting> {
   checkName('match', input.match);
   if (input.grants.length > MAX_ROLES) throw invalid('grants', `must have at most ${MAX_ROLES} entries`);
   const grants = normalGrants(input.grants);

@@ -7,7 +7,7 @@ import {
   removeMutation,
   routingFields,
 } from '../../../graphql/resources/changes.ts';
-import { bindingNamed, bindingWish, policyNamed, policyWish } from '../routing/input.ts';
+import { bindingNamed, bindingRequest, policyNamed, policyRequest } from '../routing/input.ts';
 import { OwnedExchangeBindingType, OwnedPolicyType, PolicyTargetEnum } from './routing.ts';
 
 function placeFields(t: InputFields) {
@@ -55,7 +55,7 @@ installMutation('installPolicy', {
       ...installFields(t),
     }),
   },
-  read: (input) => policyWish(input),
+  read: (input) => policyRequest(input),
   success: installed(OwnedPolicyType, RECORDED),
   recorded: ['pattern', 'applyTo', 'priority', 'adopt'],
 });
@@ -82,7 +82,7 @@ installMutation('installExchangeBinding', {
     description: 'A binding from one exchange to another. Another key or other arguments make another binding.',
     fields: (t) => ({ ...bindingFields(t), ...installFields(t) }),
   },
-  read: (input) => bindingWish(input),
+  read: (input) => bindingRequest(input),
   success: installed(OwnedExchangeBindingType, RECORDED),
   recorded: ['destination', 'adopt'],
 });

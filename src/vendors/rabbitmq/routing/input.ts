@@ -1,6 +1,6 @@
 import { checkText, invalid, type Maybe } from '../../../model/input.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import type { Guards, RoutingInput, Wish } from '../../../reconcile/changes/input.ts';
+import type { Guards, InstallRequest, RoutingInput } from '../../../reconcile/changes/input.ts';
 import type { RoutingName } from '../../../reconcile/changes/routings.ts';
 import type { OwnedExchangeBinding, OwnedPolicy } from './model.ts';
 import { bindingName, type ExchangeBindingDefinition, type PolicyTarget, policyName } from './model.ts';
@@ -84,7 +84,7 @@ export function policyNamed(input: PolicyNamed): RoutingName {
   return { ...input, kind: 'POLICY', name: policyName(input.vhost ?? '/', input.name) };
 }
 
-export function bindingWish(input: BindingNamed & Adoptable): Wish<OwnedExchangeBinding> {
+export function bindingRequest(input: BindingNamed & Adoptable): InstallRequest<OwnedExchangeBinding> {
   const spec = { ...bindingFrom(input), onDrift: input.onDrift ?? 'REPORT' };
   return {
     wanted: { kind: 'EXCHANGE_BINDING', name: bindingName(spec), spec },
@@ -93,7 +93,7 @@ export function bindingWish(input: BindingNamed & Adoptable): Wish<OwnedExchange
   };
 }
 
-export function policyWish(input: InstallPolicyInput): Wish<OwnedPolicy> {
+export function policyRequest(input: InstallPolicyInput): InstallRequest<OwnedPolicy> {
   checkText('pattern', input.pattern);
   if (input.pattern.length > MAX_TEXT_LENGTH)
     throw invalid('pattern', `must have at most ${MAX_TEXT_LENGTH} characters`);
