@@ -9,6 +9,7 @@ export const SHOP = { orders: 'ORDERS', express: 'EXPRESS', payments: 'PAYMENTS'
 const FIRST_DEAD_LETTERS = 25;
 const MOST_DEAD_LETTERS = 1000;
 const PAYMENTS_PER_FAILURE = 20;
+const TIMED_OUT = 'The payment provider timed out.';
 
 function queue(address: string): { address: string; capabilities: string[] } {
   return { address, capabilities: ['queue'] };
@@ -23,7 +24,8 @@ function openPayments(connection: Connection): Flow {
     const isUnlucky = rejected.size < FIRST_DEAD_LETTERS || randomInt(PAYMENTS_PER_FAILURE) === 0;
     if (!isUnlucky || rejected.has(id) || rejected.size >= MOST_DEAD_LETTERS) return delivery?.accept();
     rejected.add(id);
-    delivery?.reject({ condition: 'amqp:internal-error', description: 'The payment provider timed out.' });
+    // In a turn of its own, since rhea can give the next delivery the same outcome.
+    setImmediate(() => delivery?.reject({ condition: 'amqp:internal-error', description: TIMED_OUT }));
   });
   const sender = connection.open_sender({ target: queue(SHOP.payments) });
   sender.once('sendable', () => {
