@@ -146,7 +146,7 @@ export class Backups {
     if (!format?.asConfigFile) return null;
     const text = decodeStored(await this.#parts.sealed.open(backup));
     try {
-      const { xml, notes } = format.asConfigFile(text, true);
+      const { xml, notes } = format.asConfigFile(text);
       return { bytes: Buffer.from(xml), notes };
     } catch (error) {
       throw redacted(error);

@@ -26,7 +26,7 @@ export interface BackupFormat {
   /** `text` is the file, decoded and without its byte order mark. Null if it is not of this format. Throws INVALID_INPUT. */
   describe(text: string): Contents | null;
   /** The backup as the broker's own configuration file, where that can hold one, and notes on what it leaves out. */
-  asConfigFile?(text: string, maySeeSecrets: boolean): { xml: string; notes: string[] };
+  asConfigFile?(text: string): { xml: string; notes: string[] };
 }
 
 export const RESTORE_ACTIONS = {

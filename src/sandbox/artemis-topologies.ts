@@ -1,6 +1,5 @@
 import {
   type HaPolicy,
-  type LoadBalancing,
   withCluster,
   withDataIn,
   withHaPolicy,
@@ -29,16 +28,9 @@ export interface ArtemisPair {
   destroy(): Promise<void>;
 }
 
-export interface ClusterOptions extends MemberOptions {
-  /** By default 2. */
-  size?: number | undefined;
-  /** By default ON_DEMAND. Redistribution is on, with no delay. */
-  loadBalancing?: LoadBalancing | undefined;
-}
-
 export interface ArtemisCluster {
   nodes: ArtemisServer[];
-  /** Resolves once every node has a working bridge to every other. */
+  /** Resolves once each node has a working bridge to the other. */
   formed(): Promise<void>;
   destroy(): Promise<void>;
 }
@@ -52,7 +44,7 @@ export function startArtemisPair({ policy, ...options }: PairOptions): Promise<A
     const start = (role: 'primary' | 'backup'): Promise<ArtemisServer> => {
       const port = ports[role];
       const editBrokerXml = (stock: string): string => {
-        let xml = withCluster(stock, { port, ports: Object.values(ports), password, loadBalancing: 'ON_DEMAND' });
+        let xml = withCluster(stock, { port, ports: Object.values(ports), password });
         xml = withReplicationAcceptor(xml, port);
         xml = withHaPolicy(store ? withDataIn(xml, store.directory) : xml, policy, role);
         return options.editBrokerXml?.(xml) ?? xml;
@@ -82,27 +74,20 @@ async function requireInSync(primary: ArtemisServer, backup: ArtemisServer, poli
   }
 }
 
-/** Active brokers that balance messages between them, with no backups. */
-export function startArtemisCluster({
-  size = 2,
-  loadBalancing = 'ON_DEMAND',
-  ...options
-}: ClusterOptions = {}): Promise<ArtemisCluster> {
+/** Two active brokers that balance messages on demand and redistribute at once, with no backups. */
+export function startArtemisCluster(options: Omit<MemberOptions, 'editBrokerXml'>): Promise<ArtemisCluster> {
   return Group.form(async (group) => {
-    const ports = await Promise.all(Array.from({ length: size }, freePort));
+    const ports = [await freePort(), await freePort()];
     const [users, password] = [newUsers(), newPassword()];
     const nodes = await Promise.all(
       ports.map((port, index) => {
-        const editBrokerXml = (stock: string): string => {
-          const xml = withRedistribution(withCluster(stock, { port, ports, password, loadBalancing }));
-          return options.editBrokerXml?.(xml) ?? xml;
-        };
+        const editBrokerXml = (xml: string): string => withRedistribution(withCluster(xml, { port, ports, password }));
         const name = `node${index + 1}`;
         return group.add(startArtemis({ ...options, runtime: 'native', name, users, port, editBrokerXml }));
       }),
     );
     const formed = (): Promise<void> =>
-      group.until('The Artemis cluster', nodes, () => Promise.all(nodes.map((node) => requirePeers(node, size - 1))));
+      group.until('The Artemis cluster', nodes, () => Promise.all(nodes.map(requirePeer)));
     await formed();
     return { nodes, formed, destroy: () => group.destroy() };
   });
@@ -112,8 +97,7 @@ export function startArtemisCluster({
  * A node takes a peer out of its topology only when a working bridge to it fails. A peer that dies after it has announced
  * itself, and before the bridge consumes from its queue, stays listed.
  */
-async function requirePeers(node: ArtemisServer, count: number): Promise<void> {
+async function requirePeer(node: ArtemisServer): Promise<void> {
   const queues = await readMBeans(node, ['ConsumerCount'], ',subcomponent=queues,queue="$.artemis.internal.sf.*",*');
-  const peers = queues.filter(({ ConsumerCount }) => Number(ConsumerCount) > 0).length;
-  if (peers < count) throw new Error(`a node has bridges to ${peers} of ${count} peers`);
+  if (!queues.some(({ ConsumerCount }) => Number(ConsumerCount) > 0)) throw new Error('a node has no bridge');
 }

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { chmod, lstat, mkdir, realpath, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { messageOf, StartupError } from '../model/failure.ts';
+import { remember } from '../model/memo.ts';
 import { createWorkspace, prepare, type Workspace } from './workspace.ts';
 
 export function cacheDirectory(): string {
@@ -11,7 +13,7 @@ export function cacheDirectory(): string {
   return join(XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'tapline');
 }
 
-const pending = new Map<string, Promise<unknown>>();
+const limitOf = remember((_entry: string) => pLimit(1));
 
 /**
  * Gives the directory of a cache entry, filling it first if need be.
@@ -26,15 +28,10 @@ export function cached(
   root: string = cacheDirectory(),
 ): Promise<string> {
   const entry = join(root, name);
-  const result = (pending.get(entry) ?? Promise.resolve()).then(async () => {
+  return limitOf(entry)(async () => {
     if (!existsSync(entry)) await publish(entry, fill);
     return realpath(entry);
   });
-  pending.set(
-    entry,
-    result.catch(() => {}),
-  );
-  return result;
 }
 
 async function publish(entry: string, fill: (workspace: Workspace) => Promise<void>): Promise<void> {

@@ -1,5 +1,6 @@
 import { untilReady } from './readiness.ts';
 import type { Server } from './server.ts';
+import { prepare } from './workspace.ts';
 
 interface Member {
   destroy(): Promise<void>;
@@ -11,14 +12,9 @@ export class Group {
   #isDestroyed = false;
 
   /** Leaves nothing behind if a step fails, not even a member that was still starting. */
-  static async form<T>(steps: (group: Group) => Promise<T>): Promise<T> {
+  static form<T>(steps: (group: Group) => Promise<T>): Promise<T> {
     const group = new Group();
-    try {
-      return await steps(group);
-    } catch (error) {
-      await group.destroy();
-      throw error;
-    }
+    return prepare(group, () => steps(group));
   }
 
   add<T extends Member>(starting: Promise<T>): Promise<T> {

@@ -1,6 +1,8 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
+import pLimit from 'p-limit';
 import { StartupError } from '../model/failure.ts';
+import { prepare } from './workspace.ts';
 
 export type Runtime = 'native' | 'docker';
 
@@ -30,29 +32,15 @@ export interface Instance {
   log(): Promise<string>;
 }
 
-export interface Server {
-  start(): Promise<void>;
-  stop(): Promise<void>;
-  kill(): Promise<void>;
+export interface Server extends Instance {
   restart(): Promise<void>;
-  destroy(): Promise<void>;
-  log(): Promise<string>;
 }
 
 /** Makes the first start. Later calls run one at a time, so that overlapping ones cannot run two servers on one directory. */
 export async function launch(instance: Instance, signal?: AbortSignal): Promise<Server> {
-  try {
-    await instance.start(signal);
-  } catch (error) {
-    await instance.destroy();
-    throw error;
-  }
-  let last: Promise<unknown> = Promise.resolve();
-  const queued = (step: () => Promise<void>) => (): Promise<void> => {
-    const result = last.then(step);
-    last = result.catch(() => {});
-    return result;
-  };
+  await prepare(instance, () => instance.start(signal));
+  const serially = pLimit(1);
+  const queued = (step: () => Promise<void>) => (): Promise<void> => serially(step);
   return {
     start: queued(() => instance.start()),
     stop: queued(() => instance.stop()),

@@ -1,11 +1,12 @@
-import { request } from 'undici';
-import { messageOf, StartupError } from '../model/failure.ts';
+import { connect } from 'amqplib';
+import { messageOf } from '../model/failure.ts';
 import { within } from '../model/waiting.ts';
 import { fetchRabbitMq } from './rabbitmq/native.ts';
 import { type RabbitMqEndpoints, startRabbitMq } from './rabbitmq.ts';
 import type { Progress } from './server.ts';
 import { shipment } from './shop-messages.ts';
 import { startTraffic, type Traffic } from './traffic.ts';
+import { prepare } from './workspace.ts';
 
 export const WAREHOUSE = { exchange: 'shipments', queue: 'tracking' } as const;
 
@@ -13,53 +14,36 @@ export const WAREHOUSE = { exchange: 'shipments', queue: 'tracking' } as const;
 export const WAREHOUSE_VERSION = '4.2.5';
 
 const REGIONS = ['eu', 'na'];
-const DECLARE_LIMIT_MS = 30_000;
+const CONNECT_LIMIT_MS = 30_000;
 const LATE = 'It is still being downloaded. That goes on while the demo runs, so that the next run can have it.';
 
 export interface Warehouse extends RabbitMqEndpoints, Traffic {}
 
-async function declare({ managementUrl, admin }: RabbitMqEndpoints): Promise<void> {
+async function declare(port: number, admin: RabbitMqEndpoints['admin']): Promise<void> {
   const { exchange, queue } = WAREHOUSE;
-  const calls = [
-    ['PUT', `exchanges/%2F/${exchange}`, { type: 'topic', durable: true }],
-    ['PUT', `queues/%2F/${queue}`, { durable: true }],
-    ['POST', `bindings/%2F/e/${exchange}/q/${queue}`, { routing_key: '*.shipped' }],
-  ] as const;
-  const headers = {
-    authorization: `Basic ${btoa(`${admin.username}:${admin.password}`)}`,
-    'content-type': 'application/json',
-  };
-  const signal = AbortSignal.timeout(DECLARE_LIMIT_MS);
-  for (const [method, path, body] of calls) {
-    const options = { method, headers, body: JSON.stringify(body), reset: true, signal };
-    const response = await request(`${managementUrl}/api/${path}`, options);
-    await response.body.dump();
-    if (response.statusCode >= 300) throw new StartupError(`RabbitMQ answered ${response.statusCode} to ${path}.`);
-  }
+  const connection = await connect({ hostname: '127.0.0.1', port, ...admin }, { timeout: CONNECT_LIMIT_MS });
+  const channel = await connection.createChannel();
+  await channel.assertExchange(exchange, 'topic');
+  await channel.assertQueue(queue);
+  await channel.bindQueue(queue, exchange, '*.shipped');
+  await connection.close();
 }
 
 /** A private RabbitMQ, on which shipments pass through a topic exchange to a queue with a consumer. */
 async function startWarehouse(progress: Progress): Promise<Warehouse> {
   const server = await startRabbitMq({ ...progress, runtime: 'native', version: WAREHOUSE_VERSION });
-  try {
-    await declare(server);
-    const traffic = await startTraffic(
-      'shipments',
-      Number(new URL(server.amqpUrl).port),
-      server.admin,
-      (connection) => {
-        connection.open_receiver(`/queues/${WAREHOUSE.queue}`);
-        return REGIONS.map((region) => ({
-          sender: connection.open_sender(`/exchanges/${WAREHOUSE.exchange}/${region}.shipped`),
-          message: (number) => shipment(number, region.toUpperCase()),
-        }));
-      },
-    );
+  const port = Number(new URL(server.amqpUrl).port);
+  return prepare(server, async () => {
+    await declare(port, server.admin);
+    const traffic = await startTraffic('shipments', port, server.admin, (connection) => {
+      connection.open_receiver(`/queues/${WAREHOUSE.queue}`);
+      return REGIONS.map((region) => ({
+        sender: connection.open_sender(`/exchanges/${WAREHOUSE.exchange}/${region}.shipped`),
+        message: (number) => shipment(number, region.toUpperCase()),
+      }));
+    });
     return { ...server, stop: () => traffic.stop().finally(server.destroy) };
-  } catch (error) {
-    await server.destroy();
-    throw error;
-  }
+  });
 }
 
 /** A warehouse that starts in the background, and that its caller can do without. */

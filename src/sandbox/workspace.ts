@@ -162,12 +162,12 @@ export async function createWorkspace(prefix: string, parent: string = tmpdir())
   };
 }
 
-/** Runs the steps that fill a new workspace, and destroys it if one fails. */
-export async function prepare<T>(workspace: Workspace, steps: () => Promise<T>): Promise<T> {
+/** Runs the steps that set up a new workspace or server, and destroys it if one fails. */
+export async function prepare<T>(made: Pick<Workspace, 'destroy'>, steps: () => Promise<T>): Promise<T> {
   try {
     return await steps();
   } catch (error) {
-    await workspace.destroy();
+    await made.destroy();
     throw error;
   }
 }

@@ -73,10 +73,9 @@ describe('an Artemis backup', () => {
 });
 
 describe('its broker.xml', () => {
-  it("shows a transformer's properties only to those who may see them", () => {
+  it("has a transformer's properties", () => {
     const text = file({ diverts: [DIVERT] });
-    expect(artemisFormat.asConfigFile(text, true).xml).toContain('hunter2');
-    expect(JSON.stringify(artemisFormat.asConfigFile(text, false))).not.toContain('hunter2');
+    expect(artemisFormat.asConfigFile(text).xml).toContain('hunter2');
   });
 
   it.each([
@@ -85,14 +84,14 @@ describe('its broker.xml', () => {
     [{ diverts: [{ ...DIVERT, filter: 'a = = 1' }] }, 'divert'],
     [{ diverts: [DIVERT], bridges: ['copy'] }, 'divert'],
   ])('leaves out what would stop a broker: %j', (fields, element) => {
-    const { xml, notes } = artemisFormat.asConfigFile(file(fields), true);
+    const { xml, notes } = artemisFormat.asConfigFile(file(fields));
     expect(xml).not.toContain(`<${element} `);
     expect(notes).toEqual([expect.stringMatching(/^Left out/)]);
   });
 
   it('is well-formed ASCII, and holds an address or says why not', () => {
     const property = fc.property(fc.string({ unit: 'binary', minLength: 1 }), (name) => {
-      const { xml, notes } = artemisFormat.asConfigFile(file({ addresses: [{ ...ADDRESS, name }] }), true);
+      const { xml, notes } = artemisFormat.asConfigFile(file({ addresses: [{ ...ADDRESS, name }] }));
       expect(xml).toMatch(/^[\n -~]*$/);
       const isHeld = create(xml).find(({ node }) => node.nodeName === 'address', false, true) !== undefined;
       expect(isHeld).toBe(!notes.some((note) => note.startsWith('Left out: the address "')));

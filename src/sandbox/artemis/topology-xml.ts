@@ -1,14 +1,12 @@
 import { escapeXml, replace } from './etc.ts';
 
 export type HaPolicy = 'replication' | 'shared-store';
-export type LoadBalancing = 'ON_DEMAND' | 'STRICT';
 
 export interface Membership {
   port: number;
   /** The port on which each member meets the others, this one's included. */
   ports: readonly number[];
   password: string;
-  loadBalancing: LoadBalancing;
 }
 
 const HA_POLICIES = {
@@ -28,7 +26,7 @@ function inCore(xml: string, elements: string): string {
 }
 
 /** Static connectors on loopback, so that a member meets nobody else. A pair needs this too, to fail back. */
-export function withCluster(xml: string, { port, ports, password, loadBalancing }: Membership): string {
+export function withCluster(xml: string, { port, ports, password }: Membership): string {
   const connectors = ports.map((each) => `<connector name="at-${each}">tcp://127.0.0.1:${each}</connector>`);
   const peers = ports.filter((each) => each !== port).map((each) => `<connector-ref>at-${each}</connector-ref>`);
   return inCore(
@@ -39,7 +37,7 @@ export function withCluster(xml: string, { port, ports, password, loadBalancing 
     <cluster-connections>
       <cluster-connection name="sandbox">
         <connector-ref>at-${port}</connector-ref>
-        <message-load-balancing>${loadBalancing}</message-load-balancing>
+        <message-load-balancing>ON_DEMAND</message-load-balancing>
         <static-connectors>${peers.join('')}</static-connectors>
       </cluster-connection>
     </cluster-connections>`,

@@ -45,7 +45,7 @@ function* settingsOf(backup: Document, unspelt: Set<string>): Generator<[Exporta
 }
 
 /** What a file cannot hold exactly, or what would stop the broker, is left out with a note. */
-export function backupAsXml(backup: Document, maySeeSecrets: boolean): { xml: string; notes: string[] } {
+export function backupAsXml(backup: Document): { xml: string; notes: string[] } {
   const notes: string[] = [];
   const fits = (what: string, name: string, obstacle: string | null | false): boolean => {
     const why = isReserved(name) ? RESERVED.detail : obstacle;
@@ -78,9 +78,7 @@ export function backupAsXml(backup: Document, maySeeSecrets: boolean): { xml: st
   const queueNames = new Set(backup.queues.map(({ name }) => name));
   for (const divert of backup.diverts) {
     const object: Exportable = { kind: 'DIVERT', ...divert };
-    const isHidden = !maySeeSecrets && Object.keys(divert.transformer?.properties ?? {}).length > 0;
     const obstacle =
-      (isHidden && "Its transformer's properties may be secrets, which your role does not show.") ||
       (isReservedDivert(divert) && RESERVED.detail) ||
       (queueNames.has(divert.name) && 'A queue has the same name.') ||
       (misread(divert.address) ?? xmlObstacle(object, target) ?? filterObstacle(divert.filter));

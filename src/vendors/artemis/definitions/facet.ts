@@ -20,7 +20,7 @@ export const artemisFormat: BackupFormat = {
     const backup = readBackup(text);
     return backup && contentsOf(backup);
   },
-  asConfigFile: (text, maySeeSecrets) => backupAsXml(requireBackup(text), maySeeSecrets),
+  asConfigFile: (text) => backupAsXml(requireBackup(text)),
 };
 
 function checkTarget(nodes: readonly string[], vhost: string | null): void {
