@@ -9,11 +9,17 @@ const bytes = rhea.message.encode({ body: 'text' });
 /** A receiver on a link that delivers as far as its credit goes. */
 function attached() {
   const receiver = new Receiver({ tapPrefix: 'tapline.a.b', maxBodyBytes: 1024 });
-  const link = { credit: 0, unaccepted: 0, grant: (credit) => (link.credit += credit), throttle() {} };
+  const link = {
+    credit: 0,
+    unaccepted: 0,
+    grant: (credit) => (link.credit += credit),
+    accept: (count) => (link.unaccepted -= count),
+    throttle() {},
+  };
   receiver.open(link, [], 0);
   function deliver(most = MAX_CREDIT) {
     for (let left = Math.min(most, link.credit); left > 0; left--, link.credit--, link.unaccepted++) {
-      receiver.receive({ bytes, totalSize: bytes.length, accept: () => link.unaccepted-- });
+      receiver.receive({ bytes, totalSize: bytes.length });
     }
   }
   return { receiver, link, deliver };

@@ -113,7 +113,7 @@ export class AmqpEndpoint {
       reconnect: false,
       idle_time_out: IDLE_TIMEOUT_MS,
       tcp_no_delay: true,
-      // rhea stops delivering, without a word, once this many are unsettled.
+      // The session's window, in frames.
       session_buffer_size: MAX_CREDIT * 4,
       connection_details: () => ({ host, port, connect }),
     } as ConnectionOptions;

@@ -1,13 +1,13 @@
 import { type Copy, Inbox, type Taken } from '../../../port/inbox.ts';
 import { type CopyOptions, decodeCopy } from '../copy/copy.ts';
 import { BUDGET_BYTES, CreditWindow, MAX_CREDIT } from './credit.ts';
-import type { Link, RawCopy } from './link.ts';
+import type { Link } from './link.ts';
+import type { RawCopy } from './transfers.ts';
 
 type Options = Omit<CopyOptions, 'totalSize'>;
 
 interface Delivered extends Copy {
   id: string | null;
-  accept(): void;
 }
 
 /** Fills the inbox from one link. It drops repeats, and keeps credit and memory bounded. */
@@ -17,7 +17,7 @@ export class Receiver {
 
   readonly #options: Options;
   readonly #window = new CreditWindow();
-  #link: Pick<Link, 'grant' | 'throttle'> | null = null;
+  #link: Link | null = null;
   /** Only an earlier link's copies can come again, so this set never grows. */
   #stored = new Set<string>();
   #mayRepeat = 0;
@@ -39,17 +39,17 @@ export class Receiver {
     this.#stored.clear();
   }
 
-  receive({ bytes, totalSize, accept }: RawCopy): void {
+  receive({ bytes, totalSize }: RawCopy): void {
     const { inbox } = this;
     const { message, originId: id } = decodeCopy(bytes, { totalSize, ...this.#options });
     if (id !== null && this.#stored.has(id)) {
       this.repeats++;
-      inbox.add({ accept, id, message: null, bytes: 0 });
+      inbox.add({ id, message: null, bytes: 0 });
       // A repeat takes no memory, and all of them have to be seen before the first count of losses.
       this.#link?.grant(1);
     } else {
       if (id === null && inbox.arrived < this.#mayRepeat) message.envelope.possibleDuplicate = true;
-      inbox.add({ accept, id, message, bytes: bytes.length });
+      inbox.add({ id, message, bytes: bytes.length });
       // Credit counts copies, so it cannot hold back a run of large ones after small ones.
       if (inbox.waitingBytes >= BUDGET_BYTES) this.#link?.throttle(true);
     }
@@ -59,7 +59,7 @@ export class Receiver {
     const taken = this.inbox.take(this.#window.batch, BUDGET_BYTES);
     if (this.inbox.waitingBytes < BUDGET_BYTES) this.#link?.throttle(false);
     const acknowledge = (): void => {
-      for (const { accept } of taken.copies) accept();
+      this.#link?.accept(taken.copies.length);
       const credit = this.#window.refill(taken.messages.length, taken.bytes);
       if (credit > 0) this.#link?.grant(credit);
     };
