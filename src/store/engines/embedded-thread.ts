@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Worker, type WorkerOptions } from 'node:worker_threads';
 import { messageOf } from '../../model/failure.ts';
 import type { Answer, Query, Reply, Request } from './embedded-worker.ts';
@@ -17,7 +19,25 @@ interface Caller {
   reject(error: StoreError): void;
 }
 
+/** Making a database takes hundreds of megabytes, so it gets a thread of its own, which ends when it is done. */
+async function createDatabase(dataDirectory: string): Promise<void> {
+  // Optimising code that runs once would be slower, and the compiler's memory is never given back.
+  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+  try {
+    await runThread(dataDirectory);
+  } catch (error) {
+    if (!existsSync(dataDirectory)) throw error;
+  } finally {
+    setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering');
+  }
+}
+
 export async function startThread(dataDirectory: string): Promise<Thread> {
+  if (!existsSync(dataDirectory)) await createDatabase(dataDirectory);
+  return runThread(dataDirectory);
+}
+
+async function runThread(dataDirectory: string): Promise<Thread> {
   // The parent's flags are not passed on: a worker refuses some, such as --input-type.
   const worker = spawnWorker({ workerData: dataDirectory, execArgv: [] });
   const callers: Caller[] = [];

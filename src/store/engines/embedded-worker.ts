@@ -52,10 +52,8 @@ function start(dataDir: string): Promise<PGlite> {
       [types.BYTEA]: (text) => Buffer.from(text.slice(2), 'hex'),
       ...Object.fromEntries([types.INT8, ...TIME_TYPES].map((type) => [type, asText])),
     },
-    serializers: {
-      [types.BYTEA]: (bytes: Uint8Array) =>
-        `\\x${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('hex')}`,
-    },
+    // What is not text goes in binary form.
+    serializers: { [types.BYTEA]: (bytes) => bytes },
     onStderr(line) {
       lastComplaint = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1] ?? lastComplaint;
       return false;
@@ -73,7 +71,10 @@ async function create(dataDir: string): Promise<void> {
 }
 
 async function open(dataDir: string): Promise<PGlite> {
-  if (!existsSync(dataDir)) await create(dataDir);
+  if (!existsSync(dataDir)) {
+    await create(dataDir);
+    process.exit(0);
+  }
   // PGlite would write a new database over whatever is there.
   if (!existsSync(`${dataDir}/PG_VERSION`)) throw new Error(`${dataDir} is not a database: it has no PG_VERSION`);
   return start(dataDir);
