@@ -5,12 +5,14 @@ import type { LogState } from '../store/log/reader.ts';
 import type { Tail } from './tail.ts';
 
 const POLL_MS = 1000;
+
 /**
- * A frame costs much the same for one message as for ten. So a tap's readers, once woken, are left alone for this long
- * each, and what arrives meanwhile makes one batch. The first message after a lull never waits.
+ * A frame costs much the same for one message as for ten. So a tap's readers, once woken, are left alone for this long,
+ * and what arrives meanwhile makes one batch. The first message after a lull never waits.
  */
-const REST_MS_PER_READER = 0.1;
-const LONGEST_REST_MS = 500;
+function restMsFor(readers: number): number {
+  return Math.min(readers * 0.4, 45 + readers * 0.04, 500);
+}
 
 function summaryOf(state: LogState | null): string {
   return state ? `${state.head.sequence} ${state.isStopped}` : 'deleted';
@@ -36,7 +38,7 @@ export class Watch {
     this.#isWakeDue = this.#rest !== null;
     if (this.#isWakeDue) return;
     for (const alarm of this.alarms) alarm.ring();
-    const restMs = Math.min(this.alarms.size * REST_MS_PER_READER, LONGEST_REST_MS);
+    const restMs = restMsFor(this.alarms.size);
     if (restMs < 1) return;
     this.#rest = setTimeout(() => {
       this.#rest = null;
