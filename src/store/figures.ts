@@ -1,6 +1,6 @@
 import { count, eq, sql } from 'drizzle-orm';
 import type { Database } from './engines/engine.ts';
-import { entries, installation, logs, resources, subscriptions } from './tables.ts';
+import { installation, logs, resources, segments, subscriptions } from './tables.ts';
 
 export interface TapFigures {
   broker: string;
@@ -27,13 +27,13 @@ const ROW_BYTES = 300;
 const MARGIN = 1.25;
 const SAMPLED_BYTES = 16 * 2 ** 20;
 
-/** What the entries take on disk, and a high estimate of what they would without the space of deleted ones. */
-export async function readEntriesSize(db: Database): Promise<{ fileBytes: number; liveBytes: number }> {
-  const share = sql`least(1, ${SAMPLED_BYTES}::real / (pg_relation_size('tapline.entries') + 1))`;
-  const rowBytes = sql`pg_column_size(${entries.envelope}) + pg_column_size(${entries.body}) + ${ROW_BYTES}`;
+/** What the segments take on disk, and a high estimate of what they would without the space of deleted ones. */
+export async function readSegmentsSize(db: Database): Promise<{ fileBytes: number; liveBytes: number }> {
+  const share = sql`least(1, ${SAMPLED_BYTES}::real / (pg_relation_size('tapline.segments') + 1))`;
+  const rowBytes = sql`pg_column_size(envelopes) + pg_column_size(bodies) + pg_column_size(id_keys) + ${ROW_BYTES}`;
   const [size] = (await db.execute(sql`
-    select pg_total_relation_size('tapline.entries') as file, sum(${rowBytes}) / ${share} as live
-    from ${entries} tablesample system (100 * ${share})`)) as Record<'file' | 'live', unknown>[];
+    select pg_total_relation_size('tapline.segments') as file, sum(${rowBytes}) / ${share} as live
+    from ${segments} tablesample system (100 * ${share})`)) as Record<'file' | 'live', unknown>[];
   return { fileBytes: Number(size?.file), liveBytes: Number(size?.live) * MARGIN };
 }
 

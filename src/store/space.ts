@@ -4,9 +4,9 @@
 import { getTableName } from 'drizzle-orm';
 import { Failure } from '../model/failure.ts';
 import type { Engine } from './engines/engine.ts';
-import { readEntriesSize } from './figures.ts';
+import { readSegmentsSize } from './figures.ts';
 import { compact } from './log/compaction.ts';
-import { entries } from './tables.ts';
+import { segments } from './tables.ts';
 
 const MIB = 2 ** 20;
 const RECLAIM_AFTER_BYTES = 32 * MIB;
@@ -98,7 +98,7 @@ export class Space {
 
   /** The estimate of the live rows is high, so it misses a small deletion; `isWanted` compacts in spite of it. */
   async *#shrink(isWanted: boolean): AsyncGenerator {
-    const size = await readEntriesSize(this.#engine.db);
+    const size = await readSegmentsSize(this.#engine.db);
     if (!isSparse(size) && !(isWanted && this.isOnOwnDisk)) return;
     await this.#reclaim();
     if ((await this.#rewriteIfQuick()) || !this.isOnOwnDisk) return;
@@ -109,9 +109,9 @@ export class Space {
   }
 
   async #rewriteIfQuick(): Promise<boolean> {
-    const size = await readEntriesSize(this.#engine.db);
+    const size = await readSegmentsSize(this.#engine.db);
     const isQuick = isSparse(size) && size.liveBytes <= Math.min(LARGEST_REWRITE_BYTES, this.#freeBytes() / 2);
-    if (isQuick) await this.#engine.rewrite(getTableName(entries));
+    if (isQuick) await this.#engine.rewrite(getTableName(segments));
     return isQuick;
   }
 

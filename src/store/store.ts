@@ -13,6 +13,7 @@ import { LockRecords } from './gateways/locks.ts';
 import { type Joining, Membership } from './gateways/membership.ts';
 import { LogReader } from './log/reader.ts';
 import { LogSearch } from './log/search.ts';
+import { IdSearch } from './log/search-ids.ts';
 import { Tallies } from './log/tallies.ts';
 import { LogTrimmer } from './log/trimmer.ts';
 import { LogWriter } from './log/writer.ts';
@@ -35,6 +36,7 @@ export interface Store {
   writer: LogWriter;
   reader: LogReader;
   search: LogSearch;
+  ids: IdSearch;
   trimmer: LogTrimmer;
   space: Space;
   tallies: Tallies;
@@ -67,8 +69,11 @@ async function readInstallationId({ db }: Engine, wanted: string | undefined): P
 }
 
 export async function openStore(settings: StoreSettings, logger: Logger): Promise<Store> {
-  const engine = await openEngine(settings, logger);
-  const installationId = await readInstallationId(engine, settings.installationId).catch(async (error: unknown) => {
+  return storeOn(await openEngine(settings, logger), settings.installationId, logger);
+}
+
+export async function storeOn(engine: Engine, wantedId: string | undefined, logger: Logger): Promise<Store> {
+  const installationId = await readInstallationId(engine, wantedId).catch(async (error: unknown) => {
     await engine.close();
     throw error;
   });
@@ -88,6 +93,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     writer: new LogWriter(engine, space),
     reader: new LogReader(engine.db),
     search: new LogSearch(engine.db),
+    ids: new IdSearch(engine.db),
     space,
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),
@@ -96,7 +102,7 @@ export async function openStore(settings: StoreSettings, logger: Logger): Promis
     backups: new BackupRecords(engine, space),
     restores: new RestoreRecords(engine),
     replays: new ReplayRecords(engine),
-    trimmer: new LogTrimmer(engine.db, onChurn),
+    trimmer: new LogTrimmer(engine, onChurn),
     join: async (joining) => {
       const membership = new Membership(engine, joining, logger);
       memberships.push(membership);

@@ -51,8 +51,8 @@ export class Retention {
       before = log.trimmedSequence;
       log = await trimmer.trim({ ...retained, log }, now);
     }
-    while (log.deletedSequence < log.trimmedSequence && !signal?.aborted) {
-      log = await trimmer.deleteTrimmed(log);
+    const hasTrimmedSegment = (retained.firstSegmentEnd ?? Number.POSITIVE_INFINITY) <= log.trimmedSequence;
+    while (hasTrimmedSegment && !signal?.aborted && (await trimmer.deleteTrimmed(log))) {
       // Nothing else bounds the embedded engine's write-ahead log.
       if (space.isOnOwnDisk) await space.reclaimIfDue();
     }
@@ -63,6 +63,7 @@ export class Retention {
       await trimmer.pruneStoredIds(log, STORED_IDS_KEPT);
       this.#prunedAt.set(log.key, log.headSequence);
     }
+    await trimmer.tidy(log);
     return log;
   }
 }

@@ -30,8 +30,8 @@ const limit = (store, { tap }, maxMessages) =>
   store.resources.replace({ ...tap, spec: { retention: { ...tap.spec.retention, maxMessages } } });
 
 /** Resolves with how many messages went in. */
-async function appendUntilRefused(log, retain, bodyBytes = 2000) {
-  const batch = Array.from({ length: 1000 }, () => textMessage(noise(bodyBytes)));
+async function appendUntilRefused(log, retain) {
+  const batch = Array.from({ length: 1000 }, () => textMessage(noise(2000)));
   for (let stored = 0; stored < 200_000; stored += batch.length) {
     const refusal = await log.append(batch).then(() => null, String);
     await retain();
@@ -78,23 +78,19 @@ test('capture pauses before the disk is full, accounts for what it missed, and g
   expect(watch.gaps()).toContainEqual(expect.objectContaining({ reason: 'OVERFLOW' }));
 });
 
-// PostgreSQL keeps the larger ones in a file of their own.
-test.each([1500, 4500])(
-  'deleted %d-byte messages give their space back when too many are left to rewrite',
-  async (bytes) => {
-    const disk = await storeOnSmallDisk();
-    const { store, retain } = await open(disk.settings);
-    const log = await storedTap(store);
-    const stored = await appendUntilRefused(log, retain, bytes);
-    const before = await sizeOf(store);
+test('deleted messages give their space back when too many are left to rewrite', async () => {
+  const disk = await storeOnSmallDisk();
+  const { store, retain } = await open(disk.settings);
+  const log = await storedTap(store);
+  const stored = await appendUntilRefused(log, retain);
+  const before = await sizeOf(store);
 
-    await limit(store, log, stored * 0.8);
-    // A fifth is deleted. A vacuum leaves up to a sixteenth of a file empty at its end, and the indexes stay.
-    await expect.poll(() => retain().then(() => sizeOf(store)), PATIENT).toBeLessThan(before * 0.89);
-    await limit(store, log, 1_000_000);
-    expect(await appendUntilRefused(log, retain, bytes)).toBeGreaterThan(stored / 10);
-  },
-);
+  await limit(store, log, stored * 0.8);
+  // A fifth is deleted. A vacuum leaves up to a sixteenth of a file empty at its end, and the indexes stay.
+  await expect.poll(() => retain().then(() => sizeOf(store)), PATIENT).toBeLessThan(before * 0.89);
+  await limit(store, log, 1_000_000);
+  expect(await appendUntilRefused(log, retain)).toBeGreaterThan(stored / 10);
+});
 
 test('on a disk that another program has filled, the store opens, and deleting a tap frees it', async () => {
   const disk = await storeOnSmallDisk();

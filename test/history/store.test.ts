@@ -5,7 +5,7 @@ import { filterFrom, matcherOf } from '../../src/message/filter/filter.ts';
 import { spellPath } from '../../src/message/json-path.ts';
 import { isGap } from '../../src/model/log.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
-import { idKey } from '../../src/store/log/entry-codec.ts';
+import { idKey } from '../../src/store/log/segment.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { decodeMoment, encodeMoment } from '../../src/stream/history/by-id.ts';
 import { History } from '../../src/stream/history/history.ts';
@@ -23,8 +23,12 @@ const lookUp = (history, id, request = {}) =>
   history.byId({ id, field: null, after: null, size: 100, ...request }, unhurried());
 
 test('the hash of an id is pinned, since stores hold it', () => {
-  expect([idKey(''), idKey('foobar')]).toEqual([0x811c9dc5 | 0, 0xbf9cf968 | 0]);
-  expect(idKey('costarring')).toBe(idKey('liquid'));
+  expect([idKey('messageId', ''), idKey('messageId', 'foobar'), idKey('correlationId', 'foobar')]).toEqual([
+    0x811c9dc5 | 0,
+    0xbf9cf968 | 0,
+    0xbf9cf969 | 0,
+  ]);
+  expect(idKey('messageId', 'costarring')).toBe(idKey('messageId', 'liquid'));
 });
 
 test('a cursor of messagesById reads back, and other text is refused', () => {
@@ -155,7 +159,7 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
       const pages = await allPages(history, { tap: log.tap, filter: { bodyContains: 'needle' }, isBackward }, () =>
         ticks(0),
       );
-      expect(pages.at(isBackward ? -1 : 0)).toMatchObject({ messages: [], timedOut: true, scanned: 5000 });
+      expect(pages.at(isBackward ? -1 : 0)).toMatchObject({ messages: [], timedOut: true, scanned: 1000 });
       expect(pages.flatMap(textsOf)).toEqual(['needle']);
       expect(pages.reduce((sum, page) => sum + page.scanned, 0)).toBe(11_001);
     }
@@ -174,13 +178,13 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
 
     const shared = ticks(0);
     const both = await Promise.all([1, 2].map(() => log.page({ filter: { bodyContains: 'no' } }, shared)));
-    expect(both).toMatchObject([{ scanned: 5000 }, { scanned: 0, timedOut: true, hasNextPage: true }]);
+    expect(both).toMatchObject([{ scanned: 1000 }, { scanned: 0, timedOut: true, hasNextPage: true }]);
   });
 
   test('a page is capped in bytes, and a request in bytes and searches', async () => {
     const log = await newLog();
     await log.append(Array(6).fill(textMessage('x'.repeat(2 ** 21))));
-    expect(await log.page({ filter: { bodyContains: 'y' } }, ticks(0))).toMatchObject({ scanned: 4, timedOut: true });
+    expect(await log.page({ filter: { bodyContains: 'y' } }, ticks(0))).toMatchObject({ scanned: 2, timedOut: true });
     const shared = unhurried();
     const pages = await Promise.all(numbers(1, 5).map(() => log.page({}, shared)));
     expect(pages.map((page) => page.hasNextPage && page.messages.length)).toEqual([2, 2, 2, 2, 0]);

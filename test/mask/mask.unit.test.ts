@@ -8,7 +8,6 @@ import { matcherOf } from '../../src/message/filter/filter.ts';
 import { spellPath } from '../../src/message/json-path.ts';
 import { masked } from '../../src/message/mask/mask.ts';
 import { maskFrom, maskHazards } from '../../src/message/mask/spec.ts';
-import { EncodedEntries } from '../../src/store/log/entry-codec.ts';
 import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import * as amqp from '../support/amqp-bytes.ts';
 
@@ -22,10 +21,7 @@ const messageOf = (body, fields = {}) => ({
 const through = (mask, message) => masked([message], { mask: maskFrom(mask) })[0];
 const copyOf = (bytes) =>
   decodeCopy(bytes, { totalSize: bytes.length, maxBodyBytes: 4096, tapPrefix: 'tapline.x' }).message;
-const storedBytes = (message) => {
-  const entries = new EncodedEntries([], [message]);
-  return entries.toCopy(1, 'a', new Date(0), entries.size);
-};
+const storedBytes = ({ envelope, body }) => Buffer.concat([Buffer.from(JSON.stringify(envelope)), body]);
 
 const key = fc
   .oneof(fc.string({ unit: 'binary', maxLength: 4 }), fc.constantFrom('__proto__', '"', '\\', 'a.b', '0'))

@@ -2,6 +2,7 @@ import postgres from 'postgres';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { BATCH_FIELDS, JSON_LINES, READABLE } from '../../src/cli/tail-format.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
+import { contentOf } from '../../src/store/log/segment.ts';
 import { productionOn } from '../rabbitmq/tap-support.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
@@ -50,9 +51,10 @@ async function captured(name, count) {
 }
 
 async function expectNoSecretStored() {
-  const rows = await sql`select envelope || body as bytes from tapline.entries`;
+  const rows =
+    await sql`select *, envelopes_compressed as "envelopesCompressed", bodies_compressed as "bodiesCompressed" from tapline.segments`;
   expect(rows.length).toBeGreaterThan(0);
-  const stored = rows.map(({ bytes }) => bytes.toString()).join('\n');
+  const stored = rows.flatMap((row) => Object.values(contentOf(row))).join('\n');
   for (const spelling of [SECRET, btoa(SECRET).slice(0, 8)]) expect(stored).not.toContain(spelling);
 }
 

@@ -12,8 +12,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { lockDirectory } from '../../src/store/engines/directory-lock.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
-import { entries, logs } from '../../src/store/tables.ts';
-import { copyEntries, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
+import { logs, segments } from '../../src/store/tables.ts';
+import { copyBodies, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
 
 const source = (path: string) => JSON.stringify(new URL(`../../src/store/${path}`, import.meta.url));
 
@@ -183,14 +183,14 @@ test('a worker that dies rejects its callers, and the next caller gets a new one
   const spawned = once(process, 'worker') as Promise<[Worker]>;
   const engine = await open(directory);
   const [worker] = await spawned;
-  await engine.transaction((transaction) => copyEntries(transaction, 1, [randomBytes(8)]));
+  await engine.transaction((transaction) => copyBodies(transaction, 1, [randomBytes(8)]));
   const attempt = engine.transaction(async (transaction) => {
-    await copyEntries(transaction, 2, [randomBytes(8)]);
+    await copyBodies(transaction, 2, [randomBytes(8)]);
     const endless = transaction.db.execute(sql`do $$ begin for i in 1..2000000000 loop end loop; end $$`);
     await Promise.all([endless, worker.terminate()]);
   });
   await expect(attempt).rejects.toThrow('The embedded database stopped');
-  expect(await engine.db.select({ log: entries.log }).from(entries)).toEqual([{ log: 1 }]);
+  expect(await engine.db.select({ log: segments.log }).from(segments)).toEqual([{ log: 1 }]);
 });
 
 test('a fatal error in the database rejects with its cause, and the next caller gets a new worker', async () => {

@@ -4,12 +4,11 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Driver } from '../../src/store/engines/driver.ts';
-import { openEmbedded } from '../../src/store/engines/embedded.ts';
 import { migrate } from '../../src/store/engines/migrate.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
-import { openPostgres } from '../../src/store/engines/postgres.ts';
 import * as tables from '../../src/store/tables.ts';
 import { ENGINES, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
+import { openDriver } from './released.ts';
 
 const MIGRATIONS = fileURLToPath(new URL('../../drizzle', import.meta.url));
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));
@@ -17,9 +16,6 @@ const journal = readJson(MIGRATIONS, 'meta/_journal.json');
 
 // Its ES module build cannot load its own dependencies.
 const { generateDrizzleJson, generateMigration } = createRequire(import.meta.url)('drizzle-kit/api');
-
-const openDriver = (settings) =>
-  'url' in settings ? openPostgres(settings.url, silentLogger) : openEmbedded(settings.directory, silentLogger);
 
 /** The migrations of a later version, which has one more. */
 async function migrationsWith(...statements: string[]) {
@@ -96,7 +92,7 @@ describe.each(ENGINES)('migrations on the %s engine', (kind) => {
     await driver.query(`create table drizzle.__drizzle_migrations as select 1 id, 'x' hash, 9999999999999 created_at`);
     expect([await migrate(driver), await migrate(driver)]).toEqual([journal.entries.length, 0]);
     const names = await namesIn(driver);
-    expect(names).toContain('tapline.entries');
+    expect(names).toContain('tapline.segments');
     expect(names.filter((name) => !name.startsWith('tapline.'))).toEqual(['drizzle.__drizzle_migrations']);
   });
 

@@ -9,8 +9,8 @@ import { freePort } from '../../src/sandbox/server.ts';
 import { migrate } from '../../src/store/engines/migrate.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { openPostgres } from '../../src/store/engines/postgres.ts';
-import { entries } from '../../src/store/tables.ts';
-import { copyEntries, silentLogger } from '../support/engines.ts';
+import { segments } from '../../src/store/tables.ts';
+import { copyBodies, silentLogger } from '../support/engines.ts';
 import { freshDatabase } from '../support/servers.ts';
 
 const IMPATIENT = { connections: 2, connectMs: 1500, silenceMs: 1500 };
@@ -94,7 +94,7 @@ test('a role without rights is told so, and needs no more than a schema of its o
     message: expect.stringContaining('permission denied'),
   });
   await administrator.query(`create schema tapline authorization ${username}`);
-  expect(await (await open(asRole)).db.$count(entries)).toBe(0);
+  expect(await (await open(asRole)).db.$count(segments)).toBe(0);
 });
 
 test("commits are durable and times are read right, whatever the database's defaults and the URL say", async () => {
@@ -107,12 +107,12 @@ test("commits are durable and times are read right, whatever the database's defa
   const engine = await open(
     `${url}?synchronous_commit=off&Synchronous_Commit=off&options=${options}&application_name=a`,
   );
-  await engine.transaction((transaction) => copyEntries(transaction, 1, BODY));
+  await engine.transaction((transaction) => copyBodies(transaction, 1, BODY));
   const [mode, session] = [sql`current_setting('synchronous_commit')`, sql`current_setting('application_name')`];
-  const columns = { mode, session, at: entries.capturedAt };
+  const columns = { mode, session, at: segments.firstAt };
   const expected = [{ mode: 'on', session: engine.sharing.session, at: new Date('2000-01-01T00:00:00Z') }];
-  expect(await engine.db.select(columns).from(entries)).toEqual(expected);
-  expect(await engine.transaction(({ db }) => db.select(columns).from(entries))).toEqual(expected);
+  expect(await engine.db.select(columns).from(segments)).toEqual(expected);
+  expect(await engine.transaction(({ db }) => db.select(columns).from(segments))).toEqual(expected);
 });
 
 test('notices go to the log', async () => {
@@ -125,10 +125,10 @@ test('notices go to the log', async () => {
 
 test('reclaim does not truncate, which would lock out ingest', async () => {
   const engine = await open(await freshDatabase());
-  const size = async () => (await engine.db.execute(sql`select pg_relation_size('tapline.entries') as size`))[0].size;
-  await engine.transaction((transaction) => copyEntries(transaction, 1, Array(1000).fill(randomBytes(1000))));
+  const size = async () => (await engine.db.execute(sql`select pg_relation_size('tapline.segments') as size`))[0].size;
+  await engine.transaction((transaction) => copyBodies(transaction, 1, Array(1000).fill(randomBytes(1000))));
   const full = await size();
-  await engine.db.delete(entries);
+  await engine.db.delete(segments);
   await engine.reclaim();
   expect(await size()).toBe(full);
 });
@@ -136,30 +136,30 @@ test('reclaim does not truncate, which would lock out ingest', async () => {
 test('a rewrite gives up behind a long reader, and lets ingest go on', async () => {
   const engine = await open(await freshDatabase());
   await engine.transaction(async ({ db }) => {
-    await db.$count(entries);
-    await expect(engine.rewrite('entries')).rejects.toThrow(/statement timeout|no answer for 2 s/);
-    await engine.transaction((transaction) => copyEntries(transaction, 1, BODY));
+    await db.$count(segments);
+    await expect(engine.rewrite('segments')).rejects.toThrow(/statement timeout|no answer for 2 s/);
+    await engine.transaction((transaction) => copyBodies(transaction, 1, BODY));
   });
-  await engine.rewrite('entries');
-  expect(await engine.db.$count(entries)).toBe(1);
+  await engine.rewrite('segments');
+  expect(await engine.db.$count(segments)).toBe(1);
 });
 
 test.each([
   ['a query', (connection) => connection.query('select 1')],
-  ['a COPY', (connection) => copyEntries(connection, 2, BODY)],
+  ['a COPY', (connection) => copyBodies(connection, 2, BODY)],
   ['the commit', async () => {}],
 ])('a transaction rejects when the network falls silent before %s, and its locks are freed', async (_, step) => {
   const relay = await relayTo(await freshDatabase());
   const driver = await openDriver(relay.url, IMPATIENT);
   await migrate(driver);
   const attempt = driver.transaction(async (connection) => {
-    await copyEntries(connection, 1, BODY);
+    await copyBodies(connection, 1, BODY);
     relay.isSilent = true;
     await step(connection);
   });
   await expect(attempt).rejects.toThrow('no answer for 1.5 s');
   relay.isSilent = false;
-  await expect.poll(() => driver.transaction((connection) => copyEntries(connection, 1, BODY))).toBeUndefined();
+  await expect.poll(() => driver.transaction((connection) => copyBodies(connection, 1, BODY))).toBeUndefined();
 });
 
 test('a transaction rejects when the network falls silent in the middle of a COPY', async () => {
@@ -170,28 +170,28 @@ test('a transaction rejects when the network falls silent in the middle of a COP
     relay.isSilent ||= data.includes('PGCOPY');
   };
   const bodies = Array(100).fill(randomBytes(100_000));
-  const attempt = driver.transaction((connection) => copyEntries(connection, 1, bodies));
+  const attempt = driver.transaction((connection) => copyBodies(connection, 1, bodies));
   await expect(attempt).rejects.toThrow('no answer for 1.5 s');
   Object.assign(relay, { isSilent: false, onData() {} });
-  expect(await driver.query('table tapline.entries')).toHaveLength(0);
+  expect(await driver.query('table tapline.segments')).toHaveLength(0);
 });
 
 test('a transaction rejects when the server dies, and the engine works again after a restart', async () => {
   const server = await startPostgres();
   onTestFinished(() => server.destroy());
   const engine = await open(server.url);
-  await engine.transaction((transaction) => copyEntries(transaction, 1, BODY));
+  await engine.transaction((transaction) => copyBodies(transaction, 1, BODY));
   const attempt = engine.transaction(async (transaction) => {
-    await copyEntries(transaction, 2, BODY);
+    await copyBodies(transaction, 2, BODY);
     await server.kill();
-    await copyEntries(transaction, 3, BODY);
+    await copyBodies(transaction, 3, BODY);
   });
   await expect(attempt).rejects.toMatchObject({ name: 'StoreError' });
-  await expect(engine.db.$count(entries)).rejects.toMatchObject({ name: 'StoreError' });
+  await expect(engine.db.$count(segments)).rejects.toMatchObject({ name: 'StoreError' });
 
   await server.start();
-  await expect.poll(() => engine.db.select({ log: entries.log }).from(entries)).toEqual([{ log: 1 }]);
-  await engine.transaction((transaction) => copyEntries(transaction, 2, BODY));
+  await expect.poll(() => engine.db.select({ log: segments.log }).from(segments)).toEqual([{ log: 1 }]);
+  await engine.transaction((transaction) => copyBodies(transaction, 2, BODY));
   await engine.reclaim();
-  expect(await engine.db.$count(entries)).toBe(2);
+  expect(await engine.db.$count(segments)).toBe(2);
 });

@@ -7,8 +7,8 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Engine } from '../../src/store/engines/engine.ts';
 import { isUniqueViolation } from '../../src/store/engines/errors.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
-import { entries, resources } from '../../src/store/tables.ts';
-import { bytesIn, copyEntries, ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
+import { resources, segments } from '../../src/store/tables.ts';
+import { bytesIn, copyBodies, ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts';
 
 const SECRET = 'a-secret-body';
 
@@ -27,7 +27,7 @@ describe.each(ENGINES)('the %s engine', (kind) => {
   let settings: Awaited<ReturnType<typeof freshStoreSettings>>;
   let engine: Engine;
   let lastLog = 0;
-  const entriesIn = (log: number) => engine.db.$count(entries, eq(entries.log, log));
+  const segmentsIn = (log: number) => engine.db.$count(segments, eq(segments.log, log));
   const isStored = async ({ id }) => (await engine.db.$count(resources, eq(resources.id, id))) === 1;
 
   beforeAll(async () => {
@@ -66,12 +66,12 @@ describe.each(ENGINES)('the %s engine', (kind) => {
     const roundTrip = fc.asyncProperty(bodies, async (arrays) => {
       const log = ++lastLog;
       const sent = arrays.map((bytes) => Buffer.from(bytes));
-      await engine.transaction((transaction) => copyEntries(transaction, log, sent));
+      await engine.transaction((transaction) => copyBodies(transaction, log, sent));
       const rows = await engine.db
-        .select({ body: entries.body, isFirst: sql`${entries.body} = ${sent[0]}` })
-        .from(entries)
-        .where(eq(entries.log, log))
-        .orderBy(entries.sequence);
+        .select({ body: segments.bodies, isFirst: sql`${segments.bodies} = ${sent[0]}` })
+        .from(segments)
+        .where(eq(segments.log, log))
+        .orderBy(segments.firstSequence);
       expect(rows.map(({ body }) => body)).toEqual(sent);
       expect(rows[0].isFirst).toBe(true);
     });
@@ -81,48 +81,48 @@ describe.each(ENGINES)('the %s engine', (kind) => {
   test('runs the queries and the COPY of a transaction on one connection, and returns its result', async () => {
     const log = ++lastLog;
     const seen = await engine.transaction(async (transaction) => {
-      await copyEntries(transaction, log, [randomBytes(8), randomBytes(3_000_000)]);
-      return transaction.db.select({ rows: count() }).from(entries).where(eq(entries.log, log));
+      await copyBodies(transaction, log, [randomBytes(8), randomBytes(3_000_000)]);
+      return transaction.db.select({ rows: count() }).from(segments).where(eq(segments.log, log));
     });
     expect(seen).toEqual([{ rows: 2 }]);
-    expect(await entriesIn(log)).toBe(2);
+    expect(await segmentsIn(log)).toBe(2);
   });
 
   test('rolls back when the work throws, and passes on the very error', async () => {
     const [log, row, reason] = [++lastLog, resource(), new RangeError('changed my mind')];
     const attempt = engine.transaction(async (transaction) => {
       await transaction.db.insert(resources).values(row);
-      await copyEntries(transaction, log, [randomBytes(8)]);
+      await copyBodies(transaction, log, [randomBytes(8)]);
       throw reason;
     });
     await expect(attempt).rejects.toBe(reason);
-    expect([await isStored(row), await entriesIn(log)]).toEqual([false, 0]);
+    expect([await isStored(row), await segmentsIn(log)]).toEqual([false, 0]);
   });
 
   test.each([
     [
       'a duplicate key',
       '23505',
-      (transaction, log) => copyEntries(transaction, log, Array(3000).fill(randomBytes(999))),
+      (transaction, log) => copyBodies(transaction, log, Array(3000).fill(randomBytes(999))),
     ],
-    ['malformed data', '22P04', ({ copy }) => copy('tapline.entries', randomBytes(3_000_000))],
+    ['malformed data', '22P04', ({ copy }) => copy('tapline.segments', randomBytes(3_000_000))],
     ['an unknown table', '42P01', ({ copy }) => copy('tapline.nothing', randomBytes(8))],
   ])('rejects and rolls back a COPY with %s', async (_, code, copyBadly) => {
     const log = ++lastLog;
     const attempt = engine.transaction(async (transaction) => {
-      await copyEntries(transaction, log, [randomBytes(8)]);
+      await copyBodies(transaction, log, [randomBytes(8)]);
       await copyBadly(transaction, log);
     });
     await expect(attempt).rejects.toMatchObject({ code });
-    expect(await entriesIn(log)).toBe(0);
+    expect(await segmentsIn(log)).toBe(0);
   });
 
   test('does not report a commit after a failure that the work swallowed', async () => {
     const row = resource();
     const attempt = engine.transaction(async (transaction) => {
       await transaction.db.insert(resources).values(row);
-      await copyEntries(transaction, 0, [randomBytes(8)]);
-      await copyEntries(transaction, 0, [randomBytes(8)]).catch(() => {});
+      await copyBodies(transaction, 0, [randomBytes(8)]);
+      await copyBodies(transaction, 0, [randomBytes(8)]).catch(() => {});
     });
     await expect(attempt).rejects.toMatchObject({ name: 'StoreError' });
     expect(await isStored(row)).toBe(false);
@@ -200,8 +200,8 @@ describe.each(ENGINES)('the %s engine', (kind) => {
     const sizes: number[] = [];
     for (let round = 0; round < 24; round++) {
       const written = round * bodies.length;
-      await engine.transaction((transaction) => copyEntries(transaction, log, bodies, written + 1));
-      await engine.db.delete(entries).where(and(eq(entries.log, log), lte(entries.sequence, written)));
+      await engine.transaction((transaction) => copyBodies(transaction, log, bodies, written + 1));
+      await engine.db.delete(segments).where(and(eq(segments.log, log), lte(segments.firstSequence, written)));
       await engine.reclaim();
       sizes.push(await bytesIn(settings, engine));
     }

@@ -203,7 +203,7 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
       onTestFinished(async () => void (await Promise.all([fresh.close(), watching.close()])));
       const vacuums = async () => {
         const [row] = await watching.db.execute(
-          `select pg_stat_get_vacuum_count('tapline.entries'::regclass) as count`,
+          `select pg_stat_get_vacuum_count('tapline.segments'::regclass) as count`,
         );
         return Number(row.count);
       };

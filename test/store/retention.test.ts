@@ -7,6 +7,8 @@ import { ENGINES, freshStoreSettings, silentLogger } from '../support/engines.ts
 import { storedTap, textMessage } from '../support/logs.ts';
 import { refuse } from '../support/store-faults.ts';
 
+const noise = () => ({ ...textMessage(''), body: randomBytes(40_000) });
+
 async function open(settings) {
   const store = await openStore(settings, silentLogger);
   onTestFinished(() => store.close());
@@ -19,9 +21,9 @@ test.each(ENGINES)(
     const store = await open(await freshStoreSettings(kind));
     const retention = new Retention(store);
     const [deleted, kept] = [await storedTap(store), await storedTap(store)];
-    const large = textMessage(randomBytes(30_000).toString('base64'));
+    const large = noise();
     for (let round = 0; round < 4; round++) {
-      await deleted.append(Array(100).fill(large));
+      await deleted.append(Array.from({ length: 100 }, noise));
       await kept.append([large]);
     }
     await retention.runOnce(new Date());
@@ -40,14 +42,14 @@ test('space that a long reader kept from being given back is given back later', 
   const store = await open(settings);
   const retention = new Retention(store);
   const log = await storedTap(store);
-  await log.append(Array(200).fill(textMessage(randomBytes(30_000).toString('base64'))));
+  await log.append(Array.from({ length: 200 }, noise));
   await retention.runOnce(new Date());
   await store.resources.forget(log.tap);
 
   const sql = postgres(settings.url, { max: 1 });
   onTestFinished(() => sql.end());
   await sql.begin(async (reader) => {
-    await reader`lock tapline.entries in access share mode`;
+    await reader`lock tapline.segments in access share mode`;
     await expect(retention.runOnce(new Date())).rejects.toThrow(/timeout|no answer/);
   });
   await retention.runOnce(new Date(Date.now() + 3_600_000));

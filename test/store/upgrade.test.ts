@@ -1,19 +1,13 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { restoreKind } from '../../src/backup/run.ts';
 import { Jobs } from '../../src/jobs/jobs.ts';
 import { replayKind } from '../../src/queues/replay/run.ts';
-import { openEmbedded } from '../../src/store/engines/embedded.ts';
-import { migrate } from '../../src/store/engines/migrate.ts';
-import { openPostgres } from '../../src/store/engines/postgres.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
 import { History } from '../../src/stream/history/history.ts';
 import { allPages } from '../history/support.ts';
-import { ENGINES, freshStoreSettings, silentLogger, temporaryDirectory } from '../support/engines.ts';
-
-const RELEASED_MIGRATIONS = 7;
+import { ENGINES, silentLogger } from '../support/engines.ts';
+import { releasedStore } from './released.ts';
 
 const characters = [...'au"\\\0\b\f\n\r\t\x1f\x7féह😀', '\ud800', '\udfff', '"correlationId":"'];
 const ids = [...new Set(fc.sample(fc.string({ unit: fc.constantFrom(...characters) }), { seed: 1, numRuns: 40 }))];
@@ -23,28 +17,14 @@ const envelopes = ids.map((id, index) => ({
   [index % 2 ? 'messageId' : 'correlationId']: id,
 }));
 
-async function releasedMigrations() {
-  const folder = await temporaryDirectory();
-  cpSync(new URL('../../drizzle', import.meta.url), folder, { recursive: true });
-  const journal = join(folder, 'meta/_journal.json');
-  const { entries } = JSON.parse(readFileSync(journal, 'utf8'));
-  writeFileSync(journal, JSON.stringify({ entries: entries.slice(0, RELEASED_MIGRATIONS) }));
-  return folder;
-}
-
 describe.each(ENGINES)('a store that the last release had not finished upgrading, on the %s engine', (engine) => {
   let store: Store;
   beforeAll(async () => {
-    const settings = await freshStoreSettings(engine);
-    const driver = await ('url' in settings
-      ? openPostgres(settings.url, silentLogger)
-      : openEmbedded(settings.directory, silentLogger));
-    await migrate(driver, await releasedMigrations());
     const entries = envelopes.map((envelope, index) => {
       const hex = Buffer.from(JSON.stringify(envelope)).toString('hex');
       return `(${index + 1}, ${index + 1}, 0, now(), 1, 1, false, 'node', decode('${hex}', 'hex'), '')`;
     });
-    for (const values of [
+    const rows = [
       `installation values (true, 'abc', 5000)`,
       `resources values ('old', 'main', 'TAP', 'old', '{}', 1, 'present', '[]', '{}', now(), 'local', now())`,
       `logs (tap_id, head_sequence, head_messages, unkeyed_sequence) select 'old', n, n, n from abs(${ids.length}) n`,
@@ -57,10 +37,10 @@ describe.each(ENGINES)('a store that the last release had not finished upgrading
       `replays (id, tap_id, broker, node, destination, per_second, total, skipped, sent, cursor, through, state, started_by, gateway)
          select id, 'old', 'main', 'n', '{"artemis":{"address":"a","routingType":null}}', 0.5, 9, 1, 4, 'c', 't', state, 'token:a', 'gone'
          from (values ('cancelled', 'CANCELLED'), ('running', 'RUNNING')) old (id, state)`,
-    ]) {
-      await driver.query(`insert into tapline.${values}`);
-    }
-    await driver.close();
+    ];
+    const settings = await releasedStore(engine, async (driver) => {
+      for (const values of rows) await driver.query(`insert into tapline.${values}`);
+    });
     store = await openStore(settings, silentLogger);
   });
   afterAll(() => store.close());

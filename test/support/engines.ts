@@ -8,6 +8,7 @@ import { inject } from 'vitest';
 import type { StoreSettings } from '../../src/model/settings.ts';
 import { openEmbedded } from '../../src/store/engines/embedded.ts';
 import type { Engine, Transaction } from '../../src/store/engines/engine.ts';
+import { copySegments } from '../../src/store/log/segment-copy.ts';
 import { directories, temporaryDirectory } from './directories.ts';
 import { freshDatabase } from './servers.ts';
 
@@ -62,18 +63,24 @@ export async function bytesIn(settings: StoreSettings, engine: Engine): Promise<
   return files.reduce((total, { size }) => total + size, 0);
 }
 
-/** Copies in one entry for each body, with zeros or nothing in the other columns. */
-export function copyEntries({ copy }: Pick<Transaction, 'copy'>, log: number, bodies: Buffer[], firstSequence = 1) {
-  const integer = (bytes: number, value: number) => Buffer.from(value.toString(16).padStart(bytes * 2, '0'), 'hex');
-  const field = (value: Buffer) => [integer(4, value.length), value];
-  const filler = Buffer.concat([8, 8, 8, 2, 1, 0, 0].flatMap((bytes) => field(Buffer.alloc(bytes))));
-  const rows = bodies.flatMap((body, index) => [
-    integer(2, 10),
-    ...[integer(4, log), integer(8, firstSequence + index), body].flatMap(field),
-    filler,
-  ]);
-  return copy(
-    'tapline.entries (log, sequence, body, messages, bytes, captured_at, format, is_gap, node, envelope)',
-    Buffer.concat([Buffer.from('PGCOPY\n\xff\r\n\0', 'latin1'), Buffer.alloc(8), ...rows, integer(2, 0xffff)]),
-  );
+/** Copies in one uncompressed segment for each body, with zeros or nothing in the other columns. */
+export function copyBodies(transaction: Pick<Transaction, 'copy'>, log: number, bodies: Buffer[], first = 1) {
+  const numbers = { lastSequence: 0, messagesBefore: 0, bytesBefore: 0, size: 0, format: 0 };
+  const time = new Date('2000-01-01T00:00:00Z');
+  const filler = {
+    ...numbers,
+    firstAt: time,
+    lastAt: time,
+    isGap: false,
+    envelopesCompressed: false,
+    bodiesCompressed: false,
+    idKeys: [],
+  };
+  const rows = bodies.map((each, index) => ({
+    ...filler,
+    firstSequence: first + index,
+    envelopes: Buffer.alloc(0),
+    bodies: each,
+  }));
+  return copySegments(transaction, log, rows);
 }

@@ -6,7 +6,7 @@ import type { Maybe } from '../../model/input.ts';
 import type { Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import type { IdField } from '../../store/log/search-ids.ts';
+import type { IdField } from '../../store/log/segment.ts';
 import { SEARCH_MS, SearchLimits } from '../../stream/history/limits.ts';
 import type { HistoryPage, HistoryRequest } from '../../stream/history/search.ts';
 import { needs } from '../access/rules.ts';

@@ -45,6 +45,8 @@ export interface Driver extends Connection, Transactional {
   reclaim(): Promise<void>;
   /** Gives a table's unused space back to the disk. Nobody can use the table meanwhile. */
   rewrite(table: string): Promise<void>;
+  /** Gives the empty end of a table back to the disk. */
+  truncate(table: string): Promise<void>;
   close(): Promise<void>;
 }
 

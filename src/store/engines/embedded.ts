@@ -70,6 +70,7 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     // The catalogs too: nothing else freezes them, and transaction ids would run out.
     reclaim: () => vacuum('vacuum'),
     rewrite: (table) => vacuum(`vacuum full tapline."${table}"`),
+    truncate: (table) => vacuum(`vacuum tapline."${table}"`),
     close() {
       closing ??= serially(() => thread.close()).finally(lock.release);
       return closing;

@@ -8,6 +8,8 @@ const MIGRATIONS_FOLDER = fileURLToPath(new URL('../../../drizzle', import.meta.
 const ADVISORY_LOCK = 0x7461706c696e65n;
 /** Skipped, because the journal needs the schema first, and an administrator may have made it for us. */
 const CREATE_SCHEMA = 'CREATE SCHEMA "tapline";';
+/** Starts a migration that an older gateway cannot run beside. */
+const EXCLUSIVE = '-- No older gateway may run.';
 
 /**
  * Applies what is pending in one transaction, and returns how many. Drizzle's own migrator takes no lock, and accepts
@@ -28,11 +30,27 @@ export async function migrate(driver: Driver, migrationsFolder = MIGRATIONS_FOLD
     }
     const pending = known.filter(({ folderMillis }) => !applied.includes(folderMillis));
     for (const { sql: statements, folderMillis } of pending) {
+      if (driver.sharing && statements[0]?.startsWith(EXCLUSIVE)) await requireNoGateway(connection, driver);
       for (const statement of statements) if (statement.trim() !== CREATE_SCHEMA) await connection.query(statement);
       await connection.query('insert into tapline.migrations (id) values ($1)', [folderMillis]);
     }
     return pending.length;
   });
+}
+
+/** One that is frozen has let its lease run out, but is still connected. The lock keeps any other from joining. */
+async function requireNoGateway(connection: Connection, { description }: Driver): Promise<void> {
+  await connection.query('lock tapline.gateways in share mode');
+  const alive = (await connection.query(
+    `select host_name from tapline.gateways
+     where expires_at > clock_timestamp() or session in (select application_name from pg_stat_activity)`,
+  )) as { host_name: string }[];
+  if (alive.length === 0) return;
+  throw new StartupError(
+    `An older gateway is using ${description}, on ${alive.map((row) => JSON.stringify(row.host_name)).join(', ')}. ` +
+      'This upgrade converts the stored messages, so stop every older gateway first. Nothing was changed. ' +
+      'One that was killed counts until its leaseTime has passed.',
+  );
 }
 
 /** Looks before it creates: `if not exists` needs the right to create even when there is nothing to do. */

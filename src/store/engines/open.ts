@@ -1,6 +1,7 @@
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import type { StoreSettings } from '../../model/settings.ts';
+import { convertEntries, requireRoomToConvert } from '../log/convert.ts';
 import { databaseOn } from './database.ts';
 import { openEmbedded } from './embedded.ts';
 import type { Engine } from './engine.ts';
@@ -11,18 +12,21 @@ import { openPostgres } from './postgres.ts';
 export async function openEngine(settings: StoreSettings, logger: Logger): Promise<Engine> {
   const driver =
     'url' in settings ? await openPostgres(settings.url, logger) : await openEmbedded(settings.directory, logger);
-  try {
-    const migrationsApplied = await migrate(driver);
-    logger.info({ store: driver.description, migrationsApplied }, 'The store is open');
-  } catch (error) {
-    await driver.close();
-    if (error instanceof StartupError) throw error;
-    throw new StartupError(`Cannot set up Tapline's tables in ${driver.description}: ${messageOf(error)}`);
-  }
-  return {
+  const engine: Engine = {
     ...driver,
     db: databaseOn(driver),
     transaction: (work) =>
       driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })),
   };
+  try {
+    await requireRoomToConvert(driver);
+    const migrationsApplied = await migrate(driver);
+    await convertEntries(engine, logger);
+    logger.info({ store: driver.description, migrationsApplied }, 'The store is open');
+    return engine;
+  } catch (error) {
+    await driver.close();
+    if (error instanceof StartupError) throw error;
+    throw new StartupError(`Cannot set up Tapline's tables in ${driver.description}: ${messageOf(error)}`);
+  }
 }

@@ -62,6 +62,8 @@ export function createPool(
     connection: {
       // A plan kept from when a table was empty would scan all of it once it is full.
       plan_cache_mode: 'force_custom_plan',
+      // Every statement is short, but one that the planner overrates would be compiled, for up to a second.
+      jit: 'off',
       // These free the locks of a gateway that vanished in mid-transaction.
       statement_timeout: limits.silenceMs,
       idle_in_transaction_session_timeout: limits.silenceMs,

@@ -42,6 +42,9 @@ export async function openPostgres(url: string, logger: Logger, limits = LIMITS)
     async rewrite(table) {
       await connectionOn(sessions, rewriting).query(`vacuum full tapline."${table}"`);
     },
+    async truncate(table) {
+      await connectionOn(sessions, maintenance).query(`vacuum tapline."${table}"`);
+    },
     close: () => sessions.close(CLOSE_SECONDS),
   };
   try {

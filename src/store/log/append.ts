@@ -3,7 +3,8 @@ import type { Gap } from '../../model/log.ts';
 import type { Message } from '../../model/message.ts';
 import type { Mask } from '../../model/tap.ts';
 import type { DrainProgress } from '../../port/drain.ts';
-import { COPY_TARGET, type EncodedEntries, FORMAT, type Totals } from './entry-codec.ts';
+import type { Segment, Totals } from './segment.ts';
+import { INTO_SEGMENTS } from './segment-copy.ts';
 import { addTally } from './tallies.ts';
 
 // The one statement of an append. It runs up to a thousand times a second, so it is written out: Drizzle's builders
@@ -69,39 +70,43 @@ function saveCheckpoint(node: string, { scope, checkpoint }: DrainProgress): SQL
 }
 
 function addStoredIds(log: number, { scope, ids }: DrainProgress): SQL {
-  const soFar = sql`select coalesce(max(total), 0) from tapline.receipts where log = ${log} and scope = ${scope}`;
-  return sql`insert into tapline.receipts (log, scope, total, ids)
+  const soFar = sql`select coalesce(max(total), 0) from tapline.stored_ids where log = ${log} and scope = ${scope}`;
+  return sql`insert into tapline.stored_ids (log, scope, total, ids)
     select key, ${scope}::text, (${soFar}) + ${ids.length}, ${ids.join(',')}::text from advanced`;
 }
 
-function insertEntries(node: string, capturedAt: Date, encoded: EncodedEntries): SQL {
-  return sql`insert into ${sql.raw(COPY_TARGET)}
-    select head_sequence + r.sequence, head_messages + r.messages, head_bytes + r.bytes,
-      ${capturedAt.toISOString()}::timestamptz, key, ${sql.raw(String(FORMAT))}, r."isGap", ${node}::text,
-      decode(r.envelope, 'hex'), decode(r.body, 'hex'), r."messageKey", r."correlationKey"
-    from advanced, json_to_recordset(${encoded.toJson()}::text::json) as r(sequence bigint, messages bigint, bytes bigint,
-      "isGap" boolean, envelope text, body text, "messageKey" integer, "correlationKey" integer)`;
+/** The only segment of a batch, so it ends at the new head. */
+function insertSegment(segment: Segment): SQL {
+  const { lastSequence: count, size, isGap } = segment;
+  const time = sql`${segment.firstAt.toISOString()}::timestamptz`;
+  return sql`insert into ${sql.raw(INTO_SEGMENTS)}
+    select key, head_sequence - ${count - 1}, head_sequence, head_messages - ${isGap ? 0 : count}, head_bytes - ${size},
+      ${time}, ${time}, ${size}::integer, ${segment.format}::smallint, ${isGap}::boolean,
+      ${segment.envelopesCompressed}::boolean, ${segment.bodiesCompressed}::boolean,
+      ${`{${segment.idKeys}}`}::text::integer[], ${segment.envelopes}::bytea, ${segment.bodies}::bytea
+    from advanced`;
 }
 
-/** Gives the log's new head, or no row if the claim is lost. Unless it `carriesEntries`, a COPY has to follow. */
-export function appendStatement(
-  claim: Claim,
-  batch: NewEntries,
-  encoded: EncodedEntries,
-  capturedAt: Date,
-  carriesEntries: boolean,
-): SQL {
-  const { node, gaps, progress } = batch;
-  const { size } = encoded;
+/**
+ * Gives the log's totals before the batch, or no row if the claim is lost. The segments are numbered as if the log were empty.
+ * Unless it `carriesSegment`, a COPY has to follow.
+ */
+export function appendStatement(claim: Claim, batch: NewEntries, segments: Segment[], carriesSegment: boolean): SQL {
+  const { node, gaps, messages, progress } = batch;
+  const bytesOf = (some: Segment[]): number => some.reduce((sum, { size }) => sum + size, 0);
+  const size = { sequence: gaps.length + messages.length, messages: messages.length, bytes: bytesOf(segments) };
   const parts = [sql`advanced as (${advance(claim, batch, size)})`];
-  if (size.sequence > 0) {
+  const [first] = segments;
+  if (first) {
     const missed = gaps.reduce((sum, gap) => sum + (gap.missed ?? 0), 0);
-    const tally = { messages: size.messages, bytes: encoded.messageBytes, gaps: gaps.length, missed };
-    parts.push(sql`tallied as (${addTally(sql`advanced`, capturedAt, tally)})`);
-    if (carriesEntries) parts.push(sql`stored as (${insertEntries(node, capturedAt, encoded)})`);
+    const bytes = bytesOf(segments.filter(({ isGap }) => !isGap));
+    const tally = { messages: messages.length, bytes, gaps: gaps.length, missed };
+    parts.push(sql`tallied as (${addTally(sql`advanced`, first.firstAt, tally)})`);
+    if (carriesSegment) parts.push(sql`stored as (${insertSegment(first)})`);
   }
   if (progress) parts.push(sql`checkpointed as (${saveCheckpoint(node, progress)})`);
   if (progress?.ids.length) parts.push(sql`identified as (${addStoredIds(claim.log, progress)})`);
   return sql`with ${sql.join(parts, sql`, `)}
-    select head_sequence as sequence, head_messages as messages, head_bytes as bytes from advanced`;
+    select head_sequence - ${size.sequence} as sequence, head_messages - ${size.messages} as messages,
+      head_bytes - ${size.bytes} as bytes from advanced`;
 }

@@ -1,9 +1,9 @@
-// Shrinks the embedded store's entries without a copy of them, and in steps between which capture goes on. A step
+// Shrinks the embedded store's segments without a copy of them, and in steps between which capture goes on. A step
 // deletes the rows at the end of a file and inserts them again. They land in the first free pages, and a vacuum cuts
 // off the empty end once that is 8 MB or a sixteenth. Large values are in a file of their own, the TOAST relation.
 import { type SQL, sql } from 'drizzle-orm';
 import type { Database, Engine } from '../engines/engine.ts';
-import { entries } from '../tables.ts';
+import { segments } from '../tables.ts';
 
 const PAGE_BYTES = 8192;
 /** Moving a row logs pages of the indexes, so a small one counts as this much. */
@@ -25,7 +25,7 @@ async function readFiles(db: Database): Promise<File[]> {
   const rows = (await db.execute(sql`
     select file.oid::regclass::text as name, file.relkind = 't' as "isToast", pg_relation_size(file.oid) as size
     from pg_class main join pg_class file on file.oid in (main.oid, main.reltoastrelid)
-    where main.oid = 'tapline.entries'::regclass order by size desc`)) as Record<string, unknown>[];
+    where main.oid = 'tapline.segments'::regclass order by size desc`)) as Record<string, unknown>[];
   return rows.map(({ name, isToast, size }) => ({
     table: sql.raw(String(name)),
     isToast: isToast === true,
@@ -41,16 +41,17 @@ async function readEnd(db: Database, { table }: File, start: number): Promise<nu
   return Number(row?.page ?? start);
 }
 
-/** Selects the addresses of about `bytes` of entries, from the end of the file back to `start`. */
-function lastEntries({ table, isToast }: File, start: number, bytes: number): SQL {
+/** Selects the addresses of about `bytes` of segments, from the end of the file back to `start`. */
+function lastSegments({ table, isToast }: File, start: number, bytes: number): SQL {
   if (isToast) {
     const chunks = sql`(select chunk_id from ${table} where ${from(start)})`;
-    return sql`select ctid from ${entries}
-      where pg_column_toast_chunk_id(body) in ${chunks} or pg_column_toast_chunk_id(envelope) in ${chunks}`;
+    return sql`select ctid from ${segments}
+      where pg_column_toast_chunk_id(bodies) in ${chunks} or pg_column_toast_chunk_id(envelopes) in ${chunks}
+        or pg_column_toast_chunk_id(id_keys) in ${chunks}`;
   }
-  const size = sql`greatest(pg_column_size(envelope) + pg_column_size(body), ${LEAST_ROW_BYTES})`;
+  const size = sql`greatest(pg_column_size(envelopes) + pg_column_size(bodies), ${LEAST_ROW_BYTES})`;
   return sql`select ctid from (
-    select ctid, sum(${size}) over (order by ctid desc) - ${size} as later from ${entries} where ${from(start)}
+    select ctid, sum(${size}) over (order by ctid desc) - ${size} as later from ${segments} where ${from(start)}
   ) as last where later < ${bytes}`;
 }
 
@@ -59,8 +60,8 @@ async function step(db: Database, files: File[], file: File, bytes: number): Pro
   const start = Math.max(file.end - Math.ceil(bytes / PAGE_BYTES), 0);
   await db.execute(sql`savepoint step`);
   await db.execute(sql`
-    with moved as (delete from ${entries} where ctid = any(array(${lastEntries(file, start, bytes)})) returning *)
-    insert into ${entries} select * from moved`);
+    with moved as (delete from ${segments} where ctid = any(array(${lastSegments(file, start, bytes)})) returning *)
+    insert into ${segments} select * from moved`);
   const ends = new Map<File, number>();
   for (const each of files) ends.set(each, await readEnd(db, each, each === file ? start : each.end));
   const isShorter = [...ends].reduce((gained, [each, end]) => gained + each.end - end, 0) > 0;

@@ -1,8 +1,9 @@
-import { and, asc, eq, gt, lte, sql } from 'drizzle-orm';
+import { eq, not, sql } from 'drizzle-orm';
 import type { LogEntry, LogExtent } from '../../model/log.ts';
 import type { Database } from '../engines/engine.ts';
-import { entries, logs, resources } from '../tables.ts';
-import { decodeEntry } from './entry-codec.ts';
+import { logs, resources, segments } from '../tables.ts';
+import { decodeEntry, entriesOf } from './segment.ts';
+import { firstSegment, MAX_SEGMENTS, readSegments } from './segment-queries.ts';
 
 export interface LogState extends LogExtent {
   key: number;
@@ -16,21 +17,28 @@ export interface PageLimits {
   bytes: number;
 }
 
+/** Built once, since each step of a search runs it, and building costs more than running. */
+const stateQuery = (db: Database) =>
+  db
+    .select({ log: logs, state: sql<string>`${resources.status} ->> 'state'` })
+    .from(logs)
+    .innerJoin(resources, eq(resources.id, logs.tapId))
+    .where(eq(logs.tapId, sql.placeholder('tapId')))
+    .prepare('log_state');
+
 /** The reading side of taps' logs. */
 export class LogReader {
   readonly #db: Database;
+  readonly #state: ReturnType<typeof stateQuery>;
 
   constructor(db: Database) {
     this.#db = db;
+    this.#state = stateQuery(db);
   }
 
   /** Null once the tap is deleted. */
   async state(tapId: string): Promise<LogState | null> {
-    const [row] = await this.#db
-      .select({ log: logs, state: sql<string>`${resources.status} ->> 'state'` })
-      .from(logs)
-      .innerJoin(resources, eq(resources.id, logs.tapId))
-      .where(eq(logs.tapId, tapId));
+    const [row] = await this.#state.execute({ tapId });
     if (!row) return null;
     const { log } = row;
     return {
@@ -45,34 +53,23 @@ export class LogReader {
 
   /** When the first message after `sequence` was captured; null if there is none. */
   async nextMessageAt(log: number, sequence: number): Promise<Date | null> {
-    const [row] = await this.#db
-      .select({ at: entries.capturedAt })
-      .from(entries)
-      .where(and(eq(entries.log, log), gt(entries.sequence, sequence), eq(entries.isGap, false)))
-      .orderBy(asc(entries.sequence))
-      .limit(1);
-    return row?.at ?? null;
+    const range = { log, after: sequence, through: Number.MAX_SAFE_INTEGER };
+    const segment = await firstSegment(this.#db, range, not(segments.isGap));
+    const next = segment && entriesOf(segment).find((entry) => entry.sequence > sequence);
+    return next ? new Date(next.time) : null;
   }
 
   /** The entries that follow `sequence` without a break; none if the next one has been deleted. */
   async after(log: number, sequence: number, limits: PageLimits): Promise<LogEntry[]> {
-    const inLog = eq(entries.log, log);
-    const first = this.#db
-      .select({ bytes: entries.bytes })
-      .from(entries)
-      .where(and(inLog, eq(entries.sequence, sequence + 1)));
-    const rows = await this.#db
-      .select()
-      .from(entries)
-      .where(
-        and(
-          inLog,
-          gt(entries.sequence, sequence),
-          lte(entries.sequence, sequence + limits.entries),
-          lte(entries.bytes, sql`(${first}) + ${limits.bytes}`),
-        ),
-      )
-      .orderBy(asc(entries.sequence));
-    return rows.map(decodeEntry);
+    const through = sequence + limits.entries;
+    const most = { rows: MAX_SEGMENTS, bytes: limits.bytes };
+    const rows = await readSegments(this.#db, { log, after: sequence, through }, most);
+    const entries = rows.flatMap((row) => entriesOf(row)).filter((entry) => entry.sequence > sequence);
+    const lastByte = (entries[0]?.bytes ?? 0) + limits.bytes;
+    // Deleting can pass over a segment that was being merged, which leaves a hole after it.
+    return entries
+      .filter((entry, index) => entry.sequence === sequence + 1 + index)
+      .filter((entry) => entry.sequence <= through && entry.bytes <= lastByte)
+      .map(decodeEntry);
   }
 }

@@ -1,38 +1,38 @@
-import { and, or, type SQL, sql } from 'drizzle-orm';
 import type { JsonCondition, MessageFilter } from '../../message/filter/filter.ts';
 import { parsePath } from '../../message/json-path.ts';
-import { entries } from '../tables.ts';
 
-/** Each test reads the bytes once more; a few rule out nearly all that more would. */
-const MAX_TESTS = 3;
+type Test = (bytes: Buffer) => boolean;
 
-function holds(column: typeof entries.body | typeof entries.envelope, text: string): SQL {
-  return sql`position(decode(${Buffer.from(text).toString('hex')}, 'hex') in ${column}) > 0`;
+function holdsAny(...texts: string[]): Test {
+  const needles = texts.map((text) => Buffer.from(text));
+  return (bytes) => needles.some((needle) => bytes.includes(needle));
 }
 
 /** Cut and compressed bodies have to be counted, and maps and lists decoded. These start with rare letters, which is faster. */
-const IS_OPAQUE = or(
-  ...['uncated":true', 'Encoding":"', 'Kind":"MAP"', 'Kind":"LIST"'].map((text) => holds(entries.envelope, text)),
-);
+const isOpaque = holdsAny('uncated":true', 'Encoding":"', 'Kind":"MAP"', 'Kind":"LIST"');
 
-function jsonTest({ path, equals }: JsonCondition): SQL | undefined {
+function jsonTests({ path, equals }: JsonCondition): Test[] {
   // A step of digits may be an index, which the text does not spell.
   const text = equals || parsePath(path).findLast((step) => step && /\D/.test(step));
-  if (!text) return undefined;
-  const hasShortEscape = /["\\/\p{Cc}]/u.test(text);
-  return or(holds(entries.body, text), holds(entries.body, hasShortEscape ? '\\' : '\\u'));
+  return text ? [holdsAny(text, /["\\/\p{Cc}]/u.test(text) ? '\\' : '\\u')] : [];
 }
 
 /**
- * Rules out, inside the store, messages that lack bytes which any match must have. It only saves work: whatever it
- * lets through goes to `matcherOf`, and it must let through all that is a MATCH or UNSURE there.
+ * Rules out a message, or a whole segment, that lacks bytes which any match must have. It only saves decoding: whatever
+ * it lets through goes to `matcherOf`, and it must let through all that is a MATCH or UNSURE there.
  */
-export function prefilterOf(filter: MessageFilter): SQL | undefined {
+export function prefilterOf(filter: MessageFilter): (envelopes: Buffer, bodies: Buffer) => boolean {
   const { messageId, correlationId, headers = [], bodyContains, json = [] } = filter;
-  const inEnvelope = [messageId, correlationId, ...headers.map(({ name, equals }) => equals ?? name)]
-    .filter((text) => text !== undefined)
-    .map((text) => holds(entries.envelope, JSON.stringify(text).slice(1)));
-  const inBody = [bodyContains ? holds(entries.body, bodyContains) : undefined, ...json.map(jsonTest)].filter(Boolean);
-  const ofBody = and(...inBody.slice(0, MAX_TESTS));
-  return and(...inEnvelope.slice(0, MAX_TESTS), ofBody && or(ofBody, IS_OPAQUE));
+  const fields = [
+    { messageId },
+    { correlationId },
+    ...headers.map(({ name, equals }) => (equals === undefined ? { name } : { value: equals })),
+  ];
+  const ofEnvelope = fields
+    .map((field) => JSON.stringify(field).slice(2, -1))
+    .filter(Boolean)
+    .map((text) => holdsAny(text));
+  const ofBody = [...(bodyContains ? [holdsAny(bodyContains)] : []), ...json.flatMap(jsonTests)];
+  return (envelopes, bodies) =>
+    ofEnvelope.every((test) => test(envelopes)) && (ofBody.every((test) => test(bodies)) || isOpaque(envelopes));
 }

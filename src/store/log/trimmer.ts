@@ -1,9 +1,12 @@
-import { and, asc, between, eq, gt, gte, lt, lte, max, min, notInArray, or, type SQL, sql, sum } from 'drizzle-orm';
+import { and, eq, lte, min, notExists, notInArray, sql } from 'drizzle-orm';
 import type { Intent } from '../../model/resource.ts';
 import type { Bounds, TapSpec } from '../../model/tap.ts';
-import type { Database } from '../engines/engine.ts';
-import { checkpoints, entries, logs, resources, storedIds, subscriptions } from '../tables.ts';
-import { ENTRY_BYTES } from './search-ids.ts';
+import type { Database, Engine } from '../engines/engine.ts';
+import { checkpoints, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
+import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
+import { mergeSmallSegments } from './merge.ts';
+import { entriesOf, type RawEntry, sizeOf } from './segment.ts';
+import { firstSegment, MAX_SEGMENTS, overlaps } from './segment-queries.ts';
 
 export type LogRow = typeof logs.$inferSelect;
 
@@ -11,7 +14,10 @@ export interface RetainedLog {
   log: LogRow;
   /** Null when nothing is to be kept: the tap is deleted, or about to be. */
   bounds: Bounds | null;
+  /** No later than when the first kept entry was captured. */
   oldestAt: Date | null;
+  /** The last sequence number of its first segment, which may be trimmed. */
+  firstSegmentEnd: number | null;
   /** What follows this sequence number is some subscription's backlog, and outlasts the age limit. */
   heldAfter: number;
 }
@@ -19,23 +25,28 @@ export interface RetainedLog {
 /** Each statement looks at no more entries than these, so that none holds up capture. */
 const TRIM_WINDOW = 50_000;
 /** Deleting writes as much to the write-ahead log as it deletes, which a nearly full disk must have room for. */
-const DELETE_BATCH = { entries: 2000, bytes: 4 * 2 ** 20 };
+const DELETE_BYTES = 4 * 2 ** 20;
 
 /** The statements behind retention. Trimming hides entries at once; deleting follows. Gateways may run them at once. */
 export class LogTrimmer {
+  readonly #engine: Engine;
   readonly #db: Database;
   readonly #onChurn: (bytes: number) => void;
 
-  constructor(db: Database, onChurn: (bytes: number) => void) {
-    this.#db = db;
+  constructor(engine: Engine, onChurn: (bytes: number) => void) {
+    this.#engine = engine;
+    this.#db = engine.db;
     this.#onChurn = onChurn;
   }
 
   async logs(): Promise<RetainedLog[]> {
     const oldest = this.#db
-      .select({ at: entries.capturedAt })
-      .from(entries)
-      .where(and(eq(entries.log, logs.key), eq(entries.sequence, sql`${logs.trimmedSequence} + 1`)));
+      .select({ firstAt: segments.firstAt, lastSequence: segments.lastSequence })
+      .from(segments)
+      .where(eq(segments.log, logs.key))
+      .orderBy(segments.firstSequence)
+      .limit(1)
+      .as('oldest');
     const floor = this.#db
       .select({ least: min(subscriptions.acknowledgedSequence) })
       .from(subscriptions)
@@ -46,10 +57,12 @@ export class LogTrimmer {
         heldAfter: sql`coalesce((${floor}), ${logs.headSequence})`.mapWith(Number),
         spec: resources.spec,
         intent: resources.intent,
-        oldestAt: sql`(${oldest})`.mapWith(entries.capturedAt),
+        oldestAt: sql`greatest(${oldest.firstAt}, ${logs.oldestAt})`.mapWith(segments.firstAt),
+        firstSegmentEnd: oldest.lastSequence,
       })
       .from(logs)
-      .leftJoin(resources, eq(resources.id, logs.tapId));
+      .leftJoin(resources, eq(resources.id, logs.tapId))
+      .leftJoinLateral(oldest, sql`true`);
     return rows.map(({ spec, intent, ...row }) => {
       const isKept = spec !== null && (intent as Intent) !== 'erased';
       return { ...row, bounds: isKept ? (spec as TapSpec).retention : null };
@@ -58,46 +71,71 @@ export class LogTrimmer {
 
   /** Raises the log's first sequence number towards its bounds, by one window at most. */
   async trim({ log, bounds, heldAfter }: RetainedLog, now: Date): Promise<LogRow> {
-    const windowEnd = Math.min(log.headSequence, log.trimmedSequence + TRIM_WINDOW);
-    const firstKept = bounds && (await this.#firstWithin(log, bounds, now, heldAfter, windowEnd));
-    const through = firstKept ? firstKept - 1 : windowEnd;
-    if (through <= log.trimmedSequence) return log;
-    const [last] = await this.#db
-      .select({ messages: entries.messages, bytes: entries.bytes, capturedAt: entries.capturedAt })
-      .from(entries)
-      .where(and(eq(entries.log, log.key), eq(entries.sequence, through)));
-    if (!last) return log;
+    const range = {
+      log: log.key,
+      after: log.trimmedSequence,
+      through: Math.min(log.headSequence, log.trimmedSequence + TRIM_WINDOW),
+    };
+    // What must come before an entry, and when it must have been captured. A gap stays as long as the message after it.
+    const least = {
+      messages: log.headMessages - (bounds?.maxMessages ?? -1),
+      bytes: log.headBytes - (bounds?.maxBytes ?? -1),
+      time: Math.max(now.getTime() - (bounds?.maxAgeMs ?? 0), 0),
+    };
+    const isKept = (entry: RawEntry): boolean =>
+      entry.sequence > log.headSequence ||
+      (entry.messages - (entry.isGap ? 0 : 1) >= least.messages &&
+        entry.bytes - sizeOf(entry) >= least.bytes &&
+        (entry.time >= least.time || entry.sequence > heldAfter));
+    const [whole] = await this.#db
+      .select({ first: segments.firstSequence })
+      .from(segments)
+      .where(sql`${overlaps(range)} and first_sequence > ${range.after} and messages_before >= ${least.messages}
+        and bytes_before >= ${least.bytes} and (first_at >= ${new Date(least.time)} or first_sequence > ${heldAfter})`)
+      .orderBy(segments.firstSequence)
+      .limit(1);
+    // The new end lies in the segment before the first one that is kept whole.
+    const through = whole ? whole.first - 1 : range.through;
+    if (through <= range.after) return log;
+    const segment = await firstSegment(this.#db, { log: log.key, after: through - 1, through });
+    const entries = segment ? entriesOf(segment) : [];
+    const firstKept = entries.find(isKept);
+    const last = entries.findLast(({ sequence }) => !firstKept || sequence < firstKept.sequence);
+    if (!last || last.sequence <= range.after) return log;
     const trimmed = {
-      trimmedSequence: through,
+      trimmedSequence: last.sequence,
       trimmedMessages: last.messages,
       trimmedBytes: last.bytes,
-      trimmedThrough: last.capturedAt,
+      trimmedThrough: new Date(last.time),
+      oldestAt: firstKept ? new Date(firstKept.time) : null,
     };
     await this.#db
       .update(logs)
       .set(trimmed)
-      .where(and(eq(logs.key, log.key), lte(logs.trimmedSequence, through)));
+      .where(and(eq(logs.key, log.key), lte(logs.trimmedSequence, last.sequence)));
     return { ...log, ...trimmed };
   }
 
-  /** Deletes one batch of trimmed entries. */
-  async deleteTrimmed(log: LogRow): Promise<LogRow> {
-    const end = Math.min(log.trimmedSequence, log.deletedSequence + DELETE_BATCH.entries);
-    const upTo = (last: number): SQL | undefined =>
-      and(eq(entries.log, log.key), between(entries.sequence, log.deletedSequence + 1, last));
-    const first = this.#db.select({ bytes: entries.bytes }).from(entries).where(upTo(end)).orderBy(entries.sequence);
-    const [batch] = await this.#db
-      .select({ last: max(entries.sequence), bytes: sum(ENTRY_BYTES) })
-      .from(entries)
-      .where(and(upTo(end), lte(entries.bytes, sql`(${first.limit(1)}) + ${DELETE_BATCH.bytes}`)));
-    const deletedSequence = batch?.last ?? end;
-    await this.#db.delete(entries).where(upTo(deletedSequence));
-    this.#onChurn(Number(batch?.bytes ?? 0));
-    await this.#db
-      .update(logs)
-      .set({ deletedSequence })
-      .where(and(eq(logs.key, log.key), lt(logs.deletedSequence, deletedSequence)));
-    return { ...log, deletedSequence };
+  /** Deletes one batch of the segments that are trimmed whole. False if there was none. */
+  async deleteTrimmed(log: LogRow): Promise<boolean> {
+    const isTrimmed = sql`log = ${log.key} and first_sequence <= ${log.trimmedSequence} and last_sequence <= ${log.trimmedSequence}`;
+    const deleted = await this.#db
+      .delete(segments)
+      .where(sql`${isTrimmed} and first_sequence <= (
+        select max(first_sequence) from (
+          select first_sequence, sum(size) over (order by first_sequence) - size as earlier
+          from ${segments} where ${isTrimmed} order by first_sequence limit ${MAX_SEGMENTS}
+        ) as oldest where earlier < ${DELETE_BYTES})`)
+      .returning({ size: segments.size });
+    if (deleted.length > 0) this.#onChurn(deleted.reduce((sum, { size }) => sum + size, 0));
+    else await deleteTrimmedBlocks(this.#db, log);
+    return deleted.length > 0;
+  }
+
+  /** Makes what is kept cheaper to store and to search, a bounded amount at a time. */
+  async tidy(log: LogRow): Promise<void> {
+    await mergeSmallSegments(this.#engine, log, this.#onChurn);
+    await indexBlocks(this.#db, log);
   }
 
   /** Keeps the newest ids of each scope that a checkpoint still names. */
@@ -114,33 +152,7 @@ export class LogTrimmer {
 
   /** Forgets a deleted tap's log once it is empty. */
   async dropIfEmpty({ key }: LogRow): Promise<void> {
-    await this.#db.delete(logs).where(and(eq(logs.key, key), eq(logs.deletedSequence, logs.headSequence)));
-  }
-
-  async #firstWithin(
-    log: LogRow,
-    bounds: Bounds,
-    now: Date,
-    heldAfter: number,
-    windowEnd: number,
-  ): Promise<number | null> {
-    const surplus = log.headMessages - bounds.maxMessages;
-    const startByte = sql`${entries.bytes} - ${ENTRY_BYTES}`;
-    const [first] = await this.#db
-      .select({ sequence: entries.sequence })
-      .from(entries)
-      .where(
-        and(
-          eq(entries.log, log.key),
-          between(entries.sequence, log.trimmedSequence + 1, windowEnd),
-          // A gap stays for as long as the message after it.
-          or(gt(entries.messages, surplus), and(entries.isGap, eq(entries.messages, surplus))),
-          gte(startByte, log.headBytes - bounds.maxBytes),
-          or(gte(entries.capturedAt, new Date(now.getTime() - bounds.maxAgeMs)), gt(entries.sequence, heldAfter)),
-        ),
-      )
-      .orderBy(asc(entries.sequence))
-      .limit(1);
-    return first?.sequence ?? null;
+    const left = this.#db.select({ log: segments.log }).from(segments).where(eq(segments.log, key));
+    await this.#db.delete(logs).where(and(eq(logs.key, key), notExists(left)));
   }
 }

@@ -2,17 +2,20 @@ import { and, asc, desc, eq, type SQL, sql } from 'drizzle-orm';
 import type { LogEntry } from '../../model/log.ts';
 import type { Database, Engine } from '../engines/engine.ts';
 import type { Space } from '../space.ts';
-import { checkpoints, entries, logs, storedIds } from '../tables.ts';
+import { checkpoints, logs, segments, storedIds } from '../tables.ts';
 import { appendStatement, type Claim, fromStorable, isLeasedTo, type NewEntries } from './append.ts';
-import { asStored, COPY_TARGET, EncodedEntries, type Totals } from './entry-codec.ts';
+import { type NewEntry, type Segment, type Totals, toSegments } from './segment.ts';
+import { copySegments } from './segment-copy.ts';
 
 export class LostClaimError extends Error {
   override readonly name = 'LostClaimError';
   override readonly message = "Another writer has this tap's log, or the tap was deleted or given another mask.";
 }
 
-/** Up to this size the entries go inside the statement: one round trip, where a COPY and its transaction take five. */
+/** Up to this size a segment goes inside the statement: one round trip, where a COPY and its transaction take five. */
 const INLINE_BYTES = 32 * 1024;
+
+const NO_BODY = Buffer.alloc(0);
 
 /** A time further ahead than this came from a wrong clock, and following it would stop the log's time for as long. */
 const MAX_SKEW_MS = 10 * 60_000;
@@ -23,10 +26,51 @@ function timeAfter(previous: number): number {
   return previous - now > MAX_SKEW_MS ? now : Math.max(previous, now);
 }
 
-async function headAfter(db: Database, statement: SQL): Promise<Totals> {
-  const [head] = (await db.execute(statement)) as Record<keyof Totals, string>[];
-  if (!head) throw new LostClaimError();
-  return { sequence: Number(head.sequence), messages: Number(head.messages), bytes: Number(head.bytes) };
+async function advance(db: Database, statement: SQL): Promise<Totals> {
+  const [before] = (await db.execute(statement)) as Record<keyof Totals, string>[];
+  if (!before) throw new LostClaimError();
+  return { sequence: Number(before.sequence), messages: Number(before.messages), bytes: Number(before.bytes) };
+}
+
+/** Numbered as if the log were empty, since their place is known only under its lock. */
+function encode({ node, gaps, messages }: NewEntries, time: number): Segment[] {
+  let bytes = 0;
+  const entries = [...gaps.map((gap) => ({ envelope: gap, body: NO_BODY })), ...messages].map(
+    (each, index): NewEntry => {
+      const envelope = JSON.stringify(each.envelope);
+      const { body } = each;
+      const count = Math.max(index + 1 - gaps.length, 0);
+      const size = Buffer.byteLength(envelope) + body.length;
+      bytes += size;
+      const ids = each.envelope as NewEntry['ids'];
+      return { sequence: index + 1, messages: count, bytes, isGap: count === 0, time, node, envelope, body, size, ids };
+    },
+  );
+  return toSegments(entries);
+}
+
+function placed(segment: Segment, { sequence, messages, bytes }: Totals): Segment {
+  return {
+    ...segment,
+    firstSequence: segment.firstSequence + sequence,
+    lastSequence: segment.lastSequence + sequence,
+    messagesBefore: segment.messagesBefore + messages,
+    bytesBefore: segment.bytesBefore + bytes,
+  };
+}
+
+/** What a reader would get for the batch. Envelopes and bodies are shared, not copied. */
+function asStored({ node, gaps, messages }: NewEntries, capturedAt: Date, before: Totals): LogEntry[] {
+  let { sequence, messages: count } = before;
+  const entries: LogEntry[] = gaps.map((gap) => ({
+    ...gap,
+    position: { sequence: ++sequence, messages: count },
+    node,
+  }));
+  for (const { envelope, body } of messages) {
+    entries.push({ envelope, body, position: { sequence: ++sequence, messages: ++count }, capturedAt, node });
+  }
+  return entries;
 }
 
 /** The writing side of taps' logs. */
@@ -54,10 +98,10 @@ export class LogWriter {
       .returning({ log: logs.key, epoch: logs.epoch });
     if (!claim) throw new LostClaimError();
     const [newest] = await db
-      .select({ at: entries.capturedAt })
-      .from(entries)
-      .where(eq(entries.log, claim.log))
-      .orderBy(desc(entries.sequence))
+      .select({ at: segments.lastAt })
+      .from(segments)
+      .where(eq(segments.log, claim.log))
+      .orderBy(desc(segments.firstSequence))
       .limit(1);
     return { ...claim, holder, capturedAt: newest?.at.getTime() ?? 0 };
   }
@@ -81,23 +125,28 @@ export class LogWriter {
    * Resolves with the new entries, as a reader would get them.
    */
   async append(claim: Claim, batch: NewEntries): Promise<LogEntry[]> {
-    const encoded = new EncodedEntries(batch.gaps, batch.messages);
     claim.capturedAt = timeAfter(claim.capturedAt);
     const capturedAt = new Date(claim.capturedAt);
-    const isInline = encoded.size.bytes <= INLINE_BYTES;
-    const statement = appendStatement(claim, batch, encoded, capturedAt, isInline);
+    const rows = encode(batch, claim.capturedAt);
+    const bytes = rows.reduce((sum, { envelopes, bodies }) => sum + envelopes.length + bodies.length, 0);
+    const isInline = rows.length <= 1 && bytes <= INLINE_BYTES;
+    const statement = appendStatement(claim, batch, rows, isInline);
     // A gap alone is let through, so that a tap can be removed.
     if (isInline && (batch.progress || batch.messages.length > 0)) this.requireRoom();
-    const head = isInline
-      ? await headAfter(this.#engine.db, statement)
-      : await this.#engine.transaction(async ({ db, copy }) => {
+    const before = isInline
+      ? await advance(this.#engine.db, statement)
+      : await this.#engine.transaction(async (transaction) => {
           // Inside the transaction, so that it sees what the appends before it took.
-          this.#space.requireRoom(encoded.size.bytes);
-          const advanced = await headAfter(db, statement);
-          await copy(COPY_TARGET, encoded.toCopy(claim.log, batch.node, capturedAt, advanced));
-          return advanced;
+          this.#space.requireRoom(bytes);
+          const totals = await advance(transaction.db, statement);
+          await copySegments(
+            transaction,
+            claim.log,
+            rows.map((row) => placed(row, totals)),
+          );
+          return totals;
         });
-    this.#space.onAppend(encoded.size.bytes);
-    return asStored(batch, capturedAt, head);
+    this.#space.onAppend(bytes);
+    return asStored(batch, capturedAt, before);
   }
 }

@@ -34,7 +34,7 @@ export const leases = tapline.table('leases', {
 
 /** For each broker, the gateway that is working on it and those that wait to. */
 export const locks = tapline.table(
-  'turns',
+  'locks',
   {
     broker: text('broker').notNull(),
     gateway: ofGateway(),
@@ -43,6 +43,6 @@ export const locks = tapline.table(
   },
   (table) => [
     primaryKey({ columns: [table.broker, table.gateway] }),
-    uniqueIndex('turns_one_holder').on(table.broker).where(sql`${table.isHeld}`),
+    uniqueIndex('locks_one_holder').on(table.broker).where(sql`${table.isHeld}`),
   ],
 );

@@ -21,40 +21,39 @@ export const logs = tapline.table('logs', {
   trimmedBytes: counter('trimmed_bytes').default(0),
   /** When the newest trimmed entry was captured. */
   trimmedThrough: instant('trimmed_through'),
-  deletedSequence: counter('deleted_sequence').default(0),
-  /** Always 0. Gateways of the last release select it, and they run beside this one during an upgrade. */
-  unused: counter('unkeyed_sequence').default(0),
+  /** When the first kept entry was captured, if that lies inside a segment. */
+  oldestAt: instant('oldest_at'),
+  /** Up to here, small segments have been merged. */
+  mergedSequence: counter('merged_sequence').default(0),
+  mergedBytes: counter('merged_bytes').default(0),
+  indexedBlocks: counter('indexed_blocks').default(0),
 });
 
-/** Messages and gaps. No foreign key: checking one for each row would slow COPY. */
-export const entries = tapline.table(
-  'entries',
+/** Runs of messages, or of gaps. A migration tells PostgreSQL not to compress the last three columns again. */
+export const segments = tapline.table(
+  'segments',
   {
-    sequence: counter('sequence'),
-    /** Running totals, this entry included, so that a count or size between two entries is a subtraction. */
-    messages: counter('messages'),
-    bytes: counter('bytes'),
-    capturedAt: instant('captured_at').notNull(),
+    firstSequence: counter('first_sequence'),
+    lastSequence: counter('last_sequence'),
+    /** Running totals, so that a count or size between two places is a subtraction. */
+    messagesBefore: counter('messages_before'),
+    bytesBefore: counter('bytes_before'),
+    firstAt: instant('first_at').notNull(),
+    lastAt: instant('last_at').notNull(),
     log: integer('log').notNull(),
+    size: integer('size').notNull(),
     format: smallint('format').notNull(),
     isGap: boolean('is_gap').notNull(),
-    node: text('node').notNull(),
-    /** JSON, kept as bytes because jsonb and text refuse NUL. */
-    envelope: bytea('envelope').notNull(),
-    body: bytea('body').notNull(),
-    /** Hashes of the two ids, which may be long or hold NUL. A match has to be checked against the envelope. */
-    messageKey: integer('message_key'),
-    correlationKey: integer('correlation_key'),
+    envelopesCompressed: boolean('envelopes_compressed').notNull(),
+    bodiesCompressed: boolean('bodies_compressed').notNull(),
+    /** Hashes of the ids, which may be long or hold NUL. A match has to be checked against the envelope. */
+    idKeys: integer('id_keys').array().notNull(),
+    envelopes: bytea('envelopes').notNull(),
+    bodies: bytea('bodies').notNull(),
   },
   (table) => [
-    primaryKey({ columns: [table.log, table.sequence] }),
-    index('entries_message_key')
-      .on(table.messageKey, table.log, table.sequence)
-      .where(sql`${table.messageKey} is not null`),
-    index('entries_correlation_key')
-      .on(table.correlationKey, table.log, table.sequence)
-      .where(sql`${table.correlationKey} is not null`),
-    index('entries_gaps').on(table.log, table.sequence).where(sql`${table.isGap}`),
+    primaryKey({ columns: [table.log, table.firstSequence] }),
+    index('segments_gaps').on(table.log, table.firstSequence).where(sql`${table.isGap}`),
   ],
 );
 
@@ -62,6 +61,21 @@ const ofLog = () =>
   integer('log')
     .notNull()
     .references(() => logs.key, { onDelete: 'cascade' });
+
+/** The keys of one bucket in one block of a log, each with a place in that block whose segment has it. */
+export const idBuckets = tapline.table(
+  'id_buckets',
+  {
+    block: counter('block'),
+    /** When the last of their segments ends. */
+    lastAt: instant('last_at').notNull(),
+    log: ofLog(),
+    bucket: smallint('bucket').notNull(),
+    keys: integer('keys').array().notNull(),
+    places: smallint('places').array().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.log, table.bucket, table.block] })],
+);
 
 /** Where ingest stands on each node, in its vendor's own terms. */
 export const checkpoints = tapline.table(
@@ -72,7 +86,7 @@ export const checkpoints = tapline.table(
 
 /** The broker's ids of the copies last stored, one row for each batch. They outlast retention, to spot redeliveries. */
 export const storedIds = tapline.table(
-  'receipts',
+  'stored_ids',
   {
     log: ofLog(),
     /** Within one scope the broker never reuses an id. */

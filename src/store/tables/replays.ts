@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, jsonb, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import type { Destination } from '../../port/sending.ts';
-import { instant, tapline } from './columns.ts';
+import { tapline } from './columns.ts';
 import { jobColumns, jsonText } from './jobs.ts';
 import { resources } from './resources.ts';
 
@@ -36,11 +36,6 @@ export const replays = tapline.table(
     inDoubt: integer('in_doubt').notNull().default(0),
     /** How many were in doubt, and were sent again. */
     possibleDuplicates: integer('possible_duplicates').notNull().default(0),
-    /** During an upgrade, a gateway of an older release ends a replay for which this is two minutes old. */
-    heardAt: instant('heard_at')
-      .notNull()
-      .defaultNow()
-      .$onUpdate(() => sql`now()`),
   },
   (table) => [
     uniqueIndex('replays_one_running').on(table.tapId).where(sql`${table.state} = 'RUNNING'`),

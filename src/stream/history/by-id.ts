@@ -2,9 +2,10 @@ import { checkedText } from '../../message/filter/filter.ts';
 import { cursorCodec, NUMBER } from '../../model/cursor.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
-import type { Hit, IdField, Moment } from '../../store/log/search-ids.ts';
+import type { Hit, Moment } from '../../store/log/search-ids.ts';
+import type { IdField } from '../../store/log/segment.ts';
 import type { Store } from '../../store/store.ts';
-import { FETCH_LIMITS, PAGE_BYTES, type SearchLimits } from './limits.ts';
+import { PAGE_BYTES, type SearchLimits } from './limits.ts';
 
 export interface IdRequest {
   id: string;
@@ -38,36 +39,33 @@ export function decodeMoment(cursor: string): Moment {
 }
 
 export async function findById(store: Store, request: IdRequest, limits: SearchLimits): Promise<IdPage> {
-  const { ids } = store.search;
   const id = checkedText(request.id, 'id');
   const fields: IdField[] = request.field ? [request.field] : ['messageId', 'correlationId'];
   let at = request.after === null ? null : decodeMoment(request.after);
 
-  const kept: Hit[] = [];
+  const kept: (NonNullable<Hit['found']> & { moment: Moment })[] = [];
   let bytes = 0;
-  const take = (hit: Hit): boolean => {
-    if (fields.some((field) => hit.message?.envelope[field] === id)) {
+  const take = ({ moment, found }: Hit): boolean => {
+    if (found) {
       if (kept.length === request.size || bytes >= PAGE_BYTES || limits.isFull) return false;
-      kept.push(hit);
-      bytes += hit.bytes;
-      limits.noteReturned(hit.bytes);
+      kept.push({ ...found, moment });
+      bytes += found.bytes;
+      limits.noteReturned(found.bytes);
     }
-    at = hit.moment;
-    return true;
-  };
-  let hasNextPage = true;
-  while (hasNextPage && !limits.isLate && !limits.isFull) {
-    const entries = Math.min(request.size - kept.length + 1, FETCH_LIMITS.entries);
-    const { hits, isPartial } = await ids.find(id, fields, at, { ...FETCH_LIMITS, entries }, request.tapIds);
+    at = moment;
     limits.noteStep();
-    if (!hits.every(take)) break;
-    hasNextPage = isPartial;
+    return Boolean(found) || !limits.isLate;
+  };
+  let hasNextPage = limits.isLate || limits.isFull;
+  for await (const hit of hasNextPage ? [] : store.ids.find({ id, fields, tapIds: request.tapIds }, at)) {
+    hasNextPage = !take(hit);
+    if (hasNextPage) break;
   }
 
   const taps = kept.length > 0 ? await store.resources.withIds([...new Set(kept.map(({ tapId }) => tapId))]) : [];
   const found = kept.flatMap(({ message, tapId, moment }) => {
     const tap = taps.find((each) => each.id === tapId) as Tap | undefined;
-    return tap && message ? [{ message, tap, cursor: encodeMoment(moment) }] : [];
+    return tap ? [{ message, tap, cursor: encodeMoment(moment) }] : [];
   });
   return { found, endCursor: at && encodeMoment(at), hasNextPage };
 }

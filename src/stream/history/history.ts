@@ -6,8 +6,10 @@ import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
 import { deleted, withRetries } from '../feed.ts';
 import { findById, type IdPage, type IdRequest } from './by-id.ts';
-import { FETCH_LIMITS, SearchLimits } from './limits.ts';
+import { SearchLimits } from './limits.ts';
 import { type HistoryPage, type HistoryRequest, Search } from './search.ts';
+
+const STRETCH_MESSAGES = 500;
 
 /** Finds what the store holds. */
 export class History {
@@ -32,7 +34,7 @@ export class History {
 
   /** For a reader of the whole range, which has no request's limits to share. */
   stretch(tap: Tap, after: string, before: string | null, filter: MessageFilter | null): Promise<HistoryPage> {
-    return this.page({ tap, after, before, filter, isBackward: false, size: FETCH_LIMITS.entries }, new SearchLimits());
+    return this.page({ tap, after, before, filter, isBackward: false, size: STRETCH_MESSAGES }, new SearchLimits());
   }
 
   async byId(request: IdRequest, limits: SearchLimits): Promise<IdPage> {
@@ -41,7 +43,8 @@ export class History {
   }
 
   async countGaps(tap: Tap): Promise<number> {
-    return this.#store.search.countGaps(await this.#state(tap));
+    const { head, trimmed } = await this.#state(tap);
+    return head.sequence - head.messages - (trimmed.sequence - trimmed.messages);
   }
 
   /** A stream's tap as it is now. Rides out a store that is away, as the stream does. */

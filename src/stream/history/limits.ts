@@ -6,8 +6,6 @@ export const SEARCH_MS = 2000;
 export const PAGE_BYTES = 4 * 1024 * 1024;
 const REQUEST_LIMITS: PageLimits = { entries: 10_000, bytes: 16 * 1024 * 1024 };
 export const MAX_SEARCHES = 1000;
-/** What one statement hands over. */
-export const FETCH_LIMITS: PageLimits = { entries: 500, bytes: 1024 * 1024 };
 
 /** Where the searches of one request stop short, in time and size. They run one at a time, so a request keeps one connection busy. */
 export class SearchLimits {

@@ -1,12 +1,14 @@
 import type { MessageFilter } from '../../message/filter/filter.ts';
-import { isGap, type LoggedGap, type LoggedMessage, type Position } from '../../model/log.ts';
+import type { LoggedGap, LoggedMessage, Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import { positionOf } from '../../store/log/cursor.ts';
 import type { LogState } from '../../store/log/reader.ts';
-import type { LogSearch, Mark, Method, Range } from '../../store/log/search.ts';
+import type { LogSearch, Mark, Method } from '../../store/log/search.ts';
+import { decodeEntry, sizeOf } from '../../store/log/segment.ts';
+import type { Range } from '../../store/log/segment-queries.ts';
 import { retentionGap } from '../batch.ts';
 import { Findings, MAX_GAPS } from './findings.ts';
-import { FETCH_LIMITS, type SearchLimits } from './limits.ts';
+import type { SearchLimits } from './limits.ts';
 
 export interface HistoryRequest {
   tap: Tap;
@@ -32,11 +34,12 @@ export interface HistoryPage {
   timedOut: boolean;
 }
 
-type Spot = Pick<Mark, 'position' | 'isGap'>;
-
+/** A scan begins with a page's worth of entries, and takes more at each step up to this many. */
+const LONGEST_SCAN = 20_000;
+const FIRST_FILTERED_SCAN = 1000;
 const ORIGIN: Position = { sequence: 0, messages: 0 };
 
-function placeBefore({ position, isGap }: Spot): Position {
+function placeBefore({ position, isGap }: Mark): Position {
   return { sequence: position.sequence - 1, messages: position.messages - (isGap ? 0 : 1) };
 }
 
@@ -63,7 +66,7 @@ export class Search {
   /** The entry last passed. */
   #last: Position | null = null;
   #scanned = 0;
-  #fetchSize: number;
+  #scanLength: number;
 
   constructor(
     log: LogSearch,
@@ -82,7 +85,7 @@ export class Search {
     this.#filter = filter === 'GAPS' ? {} : (filter ?? {});
     const room = filter === 'GAPS' ? { messages: 0, gaps: size } : { messages: size, gaps: MAX_GAPS };
     this.#findings = new Findings(this.#filter, room, limits);
-    this.#fetchSize = size + 1;
+    this.#scanLength = Math.max(size + 1, filter ? FIRST_FILTERED_SCAN : 0);
     this.#low = after ?? (reachesTrimmed(this.#filter, state) ? ORIGIN : state.trimmed);
     this.#high = state.head;
   }
@@ -112,7 +115,7 @@ export class Search {
   }
 
   async #stopBefore(before: Position): Promise<void> {
-    const [mark] = await this.#log.marks(this.#state.key, [before.sequence]);
+    const mark = await this.#log.mark(this.#state.key, before.sequence);
     // Of a deleted entry the kind is not known; it is taken for a message.
     this.#high =
       before.sequence === 0 ? before : placeBefore(mark ?? { position: before, isGap: before.messages === 0 });
@@ -137,7 +140,7 @@ export class Search {
       if (method === 'SCAN' && !this.#findings.hasRoom) break;
       const after = Math.max(methods[index - 1]?.[0] ?? 0, this.#low.sequence, this.#state.trimmed.sequence);
       const range = { log: this.#state.key, after, through: Math.min(through, this.#high.sequence), isBackward };
-      if (!(await this.#step(method === 'SCAN' ? await this.#log.window(range) : range, method))) break;
+      if (!(await this.#step(method === 'SCAN' ? this.#nextScan(range) : range, method))) break;
     }
     return false;
   }
@@ -167,31 +170,42 @@ export class Search {
     return true;
   }
 
+  #nextScan(range: Range): Range {
+    const length = Math.min(this.#scanLength, range.through - range.after);
+    this.#scanLength = Math.min(this.#scanLength * 8, LONGEST_SCAN);
+    return range.isBackward ? { ...range, after: range.through - length } : { ...range, through: range.after + length };
+  }
+
   /** False once the page is full. */
   async #step(range: Range, method: Method): Promise<boolean> {
-    const fetch = { ...FETCH_LIMITS, entries: Math.min(this.#fetchSize, FETCH_LIMITS.entries) };
-    const { found, isPartial } = await this.#log.candidates(range, method, this.#filter, fetch);
-    const [farEnd] = await this.#log.marks(range.log, [range.isBackward ? range.after + 1 : range.through]);
+    const { found, stop } = await this.#log.candidates(range, method, this.#filter);
+    const reached = stop ?? (await this.#farEnd(range));
     this.#state = await this.#readState();
     if (this.#state.trimmed.sequence > range.after) return true;
-    if (!farEnd) throw new Error(`Log ${range.log} lacks an entry that retention has not trimmed.`);
-    for (const { entry, bytes } of found) {
-      if (!this.#findings.offer(entry, bytes)) return false;
-      if (method === 'INDEX' && !isGap(entry)) this.#scanned++;
-      this.#pass({ position: entry.position, isGap: isGap(entry) }, method);
+    if (!reached) throw new Error(`Log ${range.log} lacks an entry that retention has not trimmed.`);
+    for (const raw of found) {
+      const entry = decodeEntry(raw);
+      if (!this.#findings.offer(entry, sizeOf(raw))) return false;
+      if (method === 'INDEX' && !raw.isGap) this.#scanned++;
+      this.#pass({ position: entry.position, isGap: raw.isGap }, method);
       if (this.#limits.isLate) return true;
     }
-    if (isPartial) this.#fetchSize *= 4;
-    else this.#pass(farEnd, method);
+    this.#pass(reached, method);
     return true;
   }
 
-  #pass(spot: Spot, method: Method): void {
+  async #farEnd({ log, after, through, isBackward }: Range): Promise<Mark | undefined> {
+    // Going forward, the kind of an entry is not needed.
+    if (!isBackward && through === this.#high.sequence) return { position: this.#high, isGap: false };
+    return this.#log.mark(log, isBackward ? after + 1 : through);
+  }
+
+  #pass(mark: Mark, method: Method): void {
     const left = this.#high.messages - this.#low.messages;
-    if (this.#request.isBackward) this.#high = placeBefore(spot);
-    else this.#low = spot.position;
+    if (this.#request.isBackward) this.#high = placeBefore(mark);
+    else this.#low = mark.position;
     if (method === 'SCAN') this.#scanned += left - (this.#high.messages - this.#low.messages);
-    this.#last = spot.position;
+    this.#last = mark.position;
     this.#limits.noteStep();
   }
 }
