@@ -85,9 +85,10 @@ export function captureScenario<Broker>(
   stoppedTap: (lab: Lab<Broker>, store: StoreKind) => Promise<StoppedTap>,
 ): Scenario<Broker> {
   return {
-    title: 'A backlog of durable 1 KiB messages, broker to stored',
+    title: 'A backlog of durable messages, broker to stored',
     targets: (resultOf): Target[] => [
-      { label: "On PostgreSQL, of the bare consumer's rate", value: resultOf('Tapline, PostgreSQL').ratio, least: 0.6 },
+      { label: "On PostgreSQL, of the bare consumer's rate", value: resultOf('Tapline, PostgreSQL').ratio, least: 0.7 },
+      { label: 'The same on the embedded store', value: resultOf('Tapline, embedded').ratio, least: 0.5 },
     ],
     async prepare(lab) {
       const postgres = await stoppedTap(lab, 'postgres');

@@ -2,15 +2,19 @@ import { pino } from 'pino';
 import type { Message } from '../src/model/message.ts';
 import type { StoreSettings } from '../src/model/settings.ts';
 import { openStore, type Store } from '../src/store/store.ts';
+import { Retention } from '../src/stream/retention.ts';
 import type { BenchGateway, StoreKind } from './gateway.ts';
 import type { Lab } from './lab.ts';
 import { stoppedGateway } from './stopped.ts';
 
-const APPENDED_AT_ONCE = 5000;
+/** Retention runs this often, as if the messages came over some time. */
+const COMMITS_PER_PASS = 10;
 
 export interface Filling {
   tap: string;
   count: number;
+  /** How many make a commit. */
+  atOnce?: number;
   messageOf(number: number): Message;
 }
 
@@ -31,18 +35,20 @@ export async function withStore<Result>(
 export async function filledGateway(
   lab: Lab,
   kind: StoreKind,
-  { tap, count, messageOf }: Filling,
+  { tap, count, atOnce = 1000, messageOf }: Filling,
 ): Promise<BenchGateway & { tapId: string }> {
   const { gateway } = await stoppedGateway(lab, kind, tap);
   const tapId = await withStore(gateway.store, async (store) => {
     const id = String((await store.resources.tap(tap))?.id);
     const claim = await store.writer.claim(id);
-    for (let first = 0; first < count; first += APPENDED_AT_ONCE) {
-      const length = Math.min(APPENDED_AT_ONCE, count - first);
+    const retention = new Retention(store);
+    for (let first = 0; first < count; first += atOnce) {
+      const length = Math.min(atOnce, count - first);
       const messages = Array.from({ length }, (_, index) => messageOf(first + index));
       await store.writer.append(claim, { node: 'primary', gaps: [], messages });
-      await store.space.reclaimIfDue();
+      if ((first / atOnce) % COMMITS_PER_PASS === 0) await retention.runOnce(new Date());
     }
+    await retention.runOnce(new Date());
     return id;
   });
   await gateway.start();

@@ -24,7 +24,8 @@ function between(least: number, most: number): (text: string) => number {
 
 const options = new Command('npm run bench --')
   .description('Measures the built gateway beside a baseline, on private local servers.')
-  .option('--messages <count>', 'messages in each run', between(10_000, 1_000_000), 200_000)
+  .option('--messages <count>', 'messages in each run', between(1000, 1_000_000), 200_000)
+  .option('--body-bytes <count>', 'size of a body that passes the broker', between(1, 262_144), 1024)
   .option('--queues <count>', 'queues in a backup', between(100, 10_000), 5000)
   .option('--minutes <count>', 'length of the soak', between(1, 600), 10)
   .option('--repeats <count>', 'timed runs of each contender', between(1, 25), 5)
@@ -34,6 +35,7 @@ const options = new Command('npm run bench --')
   .parse()
   .opts<{
     messages: number;
+    bodyBytes: number;
     queues: number;
     minutes: number;
     repeats: number;
@@ -43,6 +45,7 @@ const options = new Command('npm run bench --')
   }>();
 
 const { messages, queues, minutes, repeats, artemis } = options;
+process.env.BENCH_BODY_BYTES = String(options.bodyBytes);
 const onProgress = (line: string): void => console.error(line);
 const report: Report = {
   settings: { messages, queues, repeats, artemis },

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import rhea, { type Message } from 'rhea';
 
-const BODY_BYTES = 1024;
-const OFFSETS = 65_521;
-/** Bodies are slices of this: incompressible, the same in every process, and cheap to check. */
+/** From the environment, so that the programs which the benchmark starts agree with it. */
+const BODY_BYTES = Number(process.env.BENCH_BODY_BYTES ?? 1024);
+const OFFSETS = 8_388_593;
+/** Bodies are slices of this that follow one another: incompressible, also together, and cheap to check. */
 const NOISE = createHash('shake256', { outputLength: OFFSETS + BODY_BYTES })
   .update('tapline')
   .digest();
@@ -24,7 +25,8 @@ export function backlogs(): (count: number) => Backlog {
 }
 
 export function bodyOf(number: number): Buffer {
-  return NOISE.subarray(number % OFFSETS, (number % OFFSETS) + BODY_BYTES);
+  const start = (number * BODY_BYTES) % OFFSETS;
+  return NOISE.subarray(start, start + BODY_BYTES);
 }
 
 export function headersOf(number: number): Record<string, unknown> {

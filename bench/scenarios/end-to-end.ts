@@ -82,7 +82,7 @@ async function tapline(lab: Lab, store: StoreKind): Promise<(backlog: Backlog) =
 export const scenario: Scenario = {
   title: 'A backlog of durable 1 KiB messages, broker to stored to one subscriber',
   targets: (resultOf) => [
-    { label: "PostgreSQL, times the usual stack's rate", value: resultOf('Tapline, PostgreSQL').ratio, least: 10 },
+    { label: "PostgreSQL, times the usual stack's rate", value: resultOf('Tapline, PostgreSQL').ratio, least: 20 },
   ],
   prepare: async (lab) => [
     contender('The usual stack', USUAL.backlog, await usualStack(lab)),

@@ -32,7 +32,11 @@ export const scenario: Scenario = {
   targets(resultOf) {
     const yieldOf = (name: string): number => resultOf(name).figures[PER_CPU_SECOND] ?? Number.NaN;
     const value = yieldOf('Tapline, PostgreSQL') / yieldOf("Yoga's pub/sub");
-    return [{ label: "PostgreSQL in bursts, times Yoga's deliveries per server CPU-second", value, least: 8 }];
+    const steady = yieldOf('Tapline, PostgreSQL, 100 a second') / yieldOf("Yoga's pub/sub, 100 a second");
+    return [
+      { label: "PostgreSQL in bursts, times Yoga's deliveries per server CPU-second", value, least: 8 },
+      { label: 'The same at 100 a second', value: steady, least: 2.5 },
+    ];
   },
   async prepare(lab) {
     const contender = (name: string, route: Route, send: typeof sendBursts): Contender => ({

@@ -39,7 +39,7 @@ export const scenario: Scenario = {
   targets(resultOf) {
     const p99 = (name: string): number => resultOf(name).figures['p99 ms'] ?? Number.NaN;
     const value = p99('Tapline, PostgreSQL') - p99('Direct AMQP consumer');
-    return [{ label: 'PostgreSQL, ms more than the direct consumer at p99', value, most: 25 }];
+    return [{ label: 'PostgreSQL, ms more than the direct consumer at p99', value, most: 20 }];
   },
   async prepare(lab) {
     const contender = (name: string, route: Route): Contender => ({

@@ -62,6 +62,11 @@ export const scenario: Scenario = {
       value: resultOf('PostgreSQL').figures['More ms'] ?? Number.NaN,
       most: 50,
     },
+    {
+      label: 'The same on the embedded store',
+      value: resultOf('Embedded').figures['More ms'] ?? Number.NaN,
+      most: 100,
+    },
   ],
   async prepare(lab) {
     async function on(name: string, store: StoreKind) {

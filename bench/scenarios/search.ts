@@ -3,6 +3,7 @@ import type { Message } from '../../src/model/message.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
 import { filledGateway } from '../filled.ts';
 import type { BenchGateway, StoreKind } from '../gateway.ts';
+import { rowsOf } from '../rows.ts';
 import type { Contender, Scenario } from '../scenario.ts';
 
 const MESSAGES = 1_000_000;
@@ -58,8 +59,7 @@ async function allPages(gateway: BenchGateway, tap: string, filter: object): Pro
 async function rawScan(url: string): Promise<string[]> {
   const sql = postgres(url, { max: 1, connection: { max_parallel_workers_per_gather: 0 } });
   try {
-    const rows =
-      await sql`select envelope from tapline.entries where position(${Buffer.from(String(WANTED))} in body) > 0`;
+    const rows = await sql`select envelope from messages where position(${Buffer.from(String(WANTED))} in body) > 0`;
     return rows.map(({ envelope }) => JSON.parse(envelope.toString()).messageId);
   } finally {
     await sql.end();
@@ -72,7 +72,7 @@ export const scenario: Scenario = {
     const filled = (kind: StoreKind): Promise<BenchGateway> =>
       filledGateway(lab, kind, { tap: `bench.${kind}`, count: MESSAGES, messageOf: order });
     const [onPostgres, embedded] = await Promise.all([filled('postgres'), filled('embedded')]);
-    const { url } = onPostgres.store as { url: string };
+    const url = await rowsOf(lab, MESSAGES, order);
     const byPath = { json: [{ path: 'order.id', equals: String(WANTED) }] };
     const byId = { correlationId: `order-${WANTED}` };
     return [

@@ -14,7 +14,7 @@ import { until } from '../until.ts';
 
 const [FEW, MANY] = [20, 200];
 const MOST_GROWTH = 10;
-const MOST_IDLE_PERCENT = 5;
+const MOST_IDLE_PERCENT = 3;
 /** The gateway's default. */
 const INTERVAL_MS = 10_000;
 const PASSES = { postgres: 3, embedded: 1 };

@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import type { Header, Message } from '../src/model/message.ts';
+
+const BODY_BYTES = 1024;
+const WORDS =
+  `amber basalt cedar delta ember fjord garnet harbour indigo juniper kestrel linen maple nickel olive pewter
+  quartz russet slate teal umber velvet walnut xenon yarrow zinc`.split(/\s+/);
+
+/** An order of exactly 1 KiB of JSON. Its keys repeat from one to the next, and nearly all of its values are random. */
+export function order(number: number): Message {
+  const noise = createHash('shake256', { outputLength: 512 }).update(String(number)).digest();
+  let at = 0;
+  const next = (bytes: number): Buffer => {
+    at += bytes;
+    return noise.subarray(at - bytes, at);
+  };
+  const below = (most: number): number => next(4).readUInt32BE() % most;
+  const uuid = (): string =>
+    next(16)
+      .toString('hex')
+      .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  const words = (count: number): string => [...next(count)].map((byte) => WORDS[byte % WORDS.length]).join(' ');
+  const sentAt = 1.7e12 + number * 1000 + below(1000);
+  const fields = {
+    id: uuid(),
+    placedAt: new Date(sentAt),
+    customer: { id: uuid(), name: words(2), email: `${words(1)}${below(1e4)}@example.com`, phone: `+44${below(1e9)}` },
+    shipTo: { street: `${below(300)} ${words(2)}`, city: words(1), postcode: String(below(1e5)), country: 'GB' },
+    payment: { method: 'card', reference: uuid(), currency: 'GBP', total: below(1e5) / 100 },
+    items: Array.from({ length: 5 }, () => ({
+      sku: `sku-${below(1e6)}`,
+      name: words(3),
+      quantity: 1 + below(5),
+      price: below(1e4) / 100,
+    })),
+    note: '',
+  };
+  fields.note = words(100).slice(0, BODY_BYTES - JSON.stringify(fields).length);
+  const body = Buffer.from(JSON.stringify(fields));
+  const headers: Header[] = [
+    { name: 'region', type: 'STRING', value: 'EU' },
+    { name: 'number', type: 'INT', value: String(number) },
+  ];
+  const properties = {
+    messageId: `ID:${uuid()}`,
+    correlationId: `order-${number}`,
+    sentAt,
+    durable: true,
+    priority: 4,
+  };
+  return { envelope: { headers, brokerHeaders: [], bodyKind: 'TEXT', bodySize: body.length, ...properties }, body };
+}
