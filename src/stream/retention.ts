@@ -1,7 +1,8 @@
 import { attemptEach } from '../model/attempts.ts';
 import { STORED_IDS_KEPT } from '../port/drain.ts';
-import type { LogRow, RetainedLog } from '../store/log/trimmer.ts';
+import type { RetainedLog } from '../store/log/trimmer.ts';
 import type { Store } from '../store/store.ts';
+import type { LogRow } from '../store/tables.ts';
 
 function isOver({ log, bounds, oldestAt, heldAfter }: RetainedLog, now: Date): boolean {
   if (log.headSequence === log.trimmedSequence) return false;

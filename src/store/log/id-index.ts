@@ -3,9 +3,8 @@
 // lists of the segments after the last block.
 import { and, eq, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { Database } from '../engines/engine.ts';
-import { idBuckets, logs, segments } from '../tables.ts';
+import { idBuckets, type LogRow, logs, segments } from '../tables.ts';
 import { overlaps, type Range, startOf } from './segment-queries.ts';
-import type { LogRow } from './trimmer.ts';
 
 // Stored rows depend on these two.
 export const BLOCK_ENTRIES = 16_384;

@@ -1,11 +1,10 @@
 // Slow traffic leaves a small segment for each commit. Merged, they compress, and a reader has fewer rows to fetch.
 import { and, between, eq, gt, lt } from 'drizzle-orm';
 import type { Engine } from '../engines/engine.ts';
-import { logs, segments } from '../tables.ts';
+import { type LogRow, logs, segments } from '../tables.ts';
 import { entriesOf, runsOf, SEGMENT_BYTES, type Span, toSegments, withIds } from './segment.ts';
 import { copySegments } from './segment-copy.ts';
 import { SPAN, WITH_CONTENT } from './segment-queries.ts';
-import type { LogRow } from './trimmer.ts';
 
 /** With fewer in a segment's worth, each is large enough to compress by itself. */
 const FEWEST_MERGED = 16;

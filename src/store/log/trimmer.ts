@@ -2,13 +2,11 @@ import { and, eq, lte, min, notExists, notInArray, sql } from 'drizzle-orm';
 import type { Intent } from '../../model/resource.ts';
 import type { Bounds, TapSpec } from '../../model/tap.ts';
 import type { Database, Engine } from '../engines/engine.ts';
-import { checkpoints, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
+import { checkpoints, type LogRow, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
 import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
 import { mergeSmallSegments } from './merge.ts';
 import { entriesOf, type RawEntry, sizeOf } from './segment.ts';
 import { firstSegment, MAX_SEGMENTS, overlaps } from './segment-queries.ts';
-
-export type LogRow = typeof logs.$inferSelect;
 
 export interface RetainedLog {
   log: LogRow;

@@ -29,6 +29,8 @@ export const logs = tapline.table('logs', {
   indexedBlocks: counter('indexed_blocks').default(0),
 });
 
+export type LogRow = typeof logs.$inferSelect;
+
 /** Runs of messages, or of gaps. A migration tells PostgreSQL not to compress the last three columns again. */
 export const segments = tapline.table(
   'segments',
