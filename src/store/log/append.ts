@@ -3,7 +3,7 @@ import type { Gap } from '../../model/log.ts';
 import type { Message } from '../../model/message.ts';
 import type { Mask } from '../../model/tap.ts';
 import type { DrainProgress } from '../../port/drain.ts';
-import type { Segment, Totals } from './segment.ts';
+import { type Segment, type Totals, totalSize } from './segment.ts';
 import { INTO_SEGMENTS } from './segment-copy.ts';
 import { addTally } from './tallies.ts';
 
@@ -93,13 +93,12 @@ function insertSegment(segment: Segment): SQL {
  */
 export function appendStatement(claim: Claim, batch: NewEntries, segments: Segment[], carriesSegment: boolean): SQL {
   const { node, gaps, messages, progress } = batch;
-  const bytesOf = (some: Segment[]): number => some.reduce((sum, { size }) => sum + size, 0);
-  const size = { sequence: gaps.length + messages.length, messages: messages.length, bytes: bytesOf(segments) };
+  const size = { sequence: gaps.length + messages.length, messages: messages.length, bytes: totalSize(segments) };
   const parts = [sql`advanced as (${advance(claim, batch, size)})`];
   const [first] = segments;
   if (first) {
     const missed = gaps.reduce((sum, gap) => sum + (gap.missed ?? 0), 0);
-    const bytes = bytesOf(segments.filter(({ isGap }) => !isGap));
+    const bytes = totalSize(segments.filter(({ isGap }) => !isGap));
     const tally = { messages: messages.length, bytes, gaps: gaps.length, missed };
     parts.push(sql`tallied as (${addTally(sql`advanced`, first.firstAt, tally)})`);
     if (carriesSegment) parts.push(sql`stored as (${insertSegment(first)})`);

@@ -5,7 +5,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Database, Engine } from '../engines/engine.ts';
 import { segments } from '../tables.ts';
 
-const PAGE_BYTES = 8192;
+export const PAGE_BYTES = 8192;
 /** Moving a row logs pages of the indexes, so a small one counts as this much. */
 const LEAST_ROW_BYTES = 2048;
 /** The first step may fail only because new rows go to the last page that was written. */

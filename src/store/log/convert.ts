@@ -8,13 +8,13 @@ import type { Logger } from '../../model/logger.ts';
 import type { Driver } from '../engines/driver.ts';
 import type { Engine, Transaction } from '../engines/engine.ts';
 import { StoreError } from '../engines/errors.ts';
-import { type NewEntry, toSegments, withIds } from './segment.ts';
+import { PAGE_BYTES } from './compaction.ts';
+import { type NewEntry, toSegments, totalSize, withIds } from './segment.ts';
 import { copySegments } from './segment-copy.ts';
 
 const TABLE = 'entries_to_convert';
 const OLD = sql.raw(`tapline.${TABLE}`);
 const UNDEFINED_TABLE = '42P01';
-const PAGE_BYTES = 8192;
 const STEP_PAGES = 256;
 /** Large values lie outside the pages, so those do not bound a step. */
 const STEP_BYTES = 8 * 2 ** 20;
@@ -51,7 +51,7 @@ async function step(transaction: Transaction, start: number, end: number): Promi
   for (const log of new Set(rows.map((row) => row.log))) {
     const entries = rows.flatMap((row) => (row.log === log ? [entryOf(row)] : []));
     await copySegments(transaction, log, toSegments(entries.sort((a, b) => a.sequence - b.sequence)));
-    bytes += entries.reduce((sum, entry) => sum + entry.size, 0);
+    bytes += totalSize(entries);
   }
   return bytes;
 }

@@ -1,10 +1,10 @@
 // Each segment lists the keys of its ids, so an append writes no index entry for a message. Once a block of sequence
 // numbers is complete, its keys are sorted into buckets, a row each. A search reads one row of each block, and the
 // lists of the segments after the last block.
-import { and, eq, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
+import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { Database } from '../engines/engine.ts';
 import { idBuckets, type LogRow, logs, segments } from '../tables.ts';
-import { overlaps, type Range, startOf } from './segment-queries.ts';
+import { overlaps, type Range, startOf, type Value } from './segment-queries.ts';
 
 // Stored rows depend on these two.
 export const BLOCK_ENTRIES = 16_384;
@@ -18,8 +18,6 @@ const BLOCKS_PER_PASS = 16;
 const BLOCK = sql.raw(String(BLOCK_ENTRIES));
 
 const blocksIn = (sequence: number): number => Math.floor(sequence / BLOCK_ENTRIES);
-
-type Value = number | SQLWrapper;
 
 /**
  * Selects the first sequence numbers of segments that have one of the keys, which share a bucket. The first

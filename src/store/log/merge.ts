@@ -2,7 +2,7 @@
 import { and, between, eq, gt, lt } from 'drizzle-orm';
 import type { Engine } from '../engines/engine.ts';
 import { type LogRow, logs, segments } from '../tables.ts';
-import { entriesOf, runsOf, SEGMENT_BYTES, type Span, toSegments, withIds } from './segment.ts';
+import { entriesOf, runsOf, SEGMENT_BYTES, type Span, toSegments, totalSize, withIds } from './segment.ts';
 import { copySegments } from './segment-copy.ts';
 import { SPAN, WITH_CONTENT } from './segment-queries.ts';
 
@@ -12,7 +12,6 @@ const FEWEST_MERGED = 16;
 const SPANS_PER_PASS = 5000;
 
 const follows = (last: Span, next: Span): boolean => next.isGap === last.isGap && next.firstAt >= last.lastAt;
-const bytesIn = (run: Span[]): number => run.reduce((sum, { size }) => sum + size, 0);
 
 /** It joins whatever is there, which another gateway may have changed. It never splits, since the id index forbids it. */
 function merge(engine: Engine, log: number, run: Span[]): Promise<void> {
@@ -39,10 +38,10 @@ export async function mergeSmallSegments(engine: Engine, log: LogRow, onChurn: (
     .orderBy(segments.firstSequence)
     .limit(SPANS_PER_PASS);
   const runs = runsOf(spans, follows, ({ size }) => size, SEGMENT_BYTES);
-  const open = bytesIn(runs.at(-1) ?? []) < SEGMENT_BYTES ? runs.pop()?.[0] : undefined;
+  const open = totalSize(runs.at(-1) ?? []) < SEGMENT_BYTES ? runs.pop()?.[0] : undefined;
   for (const run of runs.filter(({ length }) => length >= FEWEST_MERGED)) {
     await merge(engine, log.key, run);
-    onChurn(bytesIn(run));
+    onChurn(totalSize(run));
   }
   const last = spans.at(-1);
   const merged = open

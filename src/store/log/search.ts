@@ -6,7 +6,7 @@ import { segments } from '../tables.ts';
 import { SEGMENTS_FOUND, segmentsWith } from './id-index.ts';
 import type { LogState } from './reader.ts';
 import { prefilterOf } from './search-prefilter.ts';
-import { contentOf, entriesOf, idKey, positionIn, type RawEntry, type Span } from './segment.ts';
+import { contentOf, entriesOf, idKey, positionIn, type RawEntry, type Span, totalSize } from './segment.ts';
 import { firstSegment, inOrder, MAX_SEGMENTS, overlaps, type Range, readSegments, spanAt } from './segment-queries.ts';
 
 /** How a range's messages are found: by looking at each, from the index of ids, or not at all. */
@@ -94,7 +94,7 @@ export class LogSearch {
       return isBackward ? entries.reverse() : entries;
     });
     const last = rows.at(-1);
-    const isCut = rows.length === limits.rows || rows.reduce((sum, { size }) => sum + size, 0) >= STEP_BYTES;
+    const isCut = rows.length === limits.rows || totalSize(rows) >= STEP_BYTES;
     if (!last || !(isCut || method === 'SCAN')) return { found, stop: undefined };
     const sequence = isBackward ? Math.max(last.firstSequence, after + 1) : Math.min(last.lastSequence, through);
     return { found, stop: markIn(last, sequence) };

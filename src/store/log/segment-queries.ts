@@ -18,7 +18,7 @@ const { log: _, idKeys: __, envelopes, bodies, ...span } = getTableColumns(segme
 export const SPAN = span;
 export const WITH_CONTENT = { ...span, envelopes, bodies };
 
-type Value = number | SQLWrapper;
+export type Value = number | SQLWrapper;
 
 /** The first sequence number of the segment that has this one, or else of the last before it; 0 if there is none. */
 export function startOf(log: Value, sequence: Value): SQL {

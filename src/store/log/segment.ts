@@ -45,6 +45,7 @@ const SAMPLE_BYTES = 8192;
 const BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 };
 
 export const sizeOf = ({ envelope, body }: RawEntry): number => envelope.length + body.length;
+export const totalSize = (items: readonly { size: number }[]): number => items.reduce((sum, { size }) => sum + size, 0);
 
 /** 32-bit FNV-1a over UTF-16 code units, with the last bit flipped for a correlation id. Stored keys depend on it. */
 export function idKey(field: IdField, id: string): number {
@@ -126,7 +127,7 @@ function toSegment(run: NewEntry[]): Segment {
     bytesBefore: first.bytes - first.size,
     firstAt: new Date(first.time),
     lastAt: new Date(last.time),
-    size: run.reduce((sum, { size }) => sum + size, 0),
+    size: totalSize(run),
     format: FORMAT,
     isGap: first.isGap,
     envelopesCompressed: packed.envelopes !== null,

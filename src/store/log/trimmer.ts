@@ -5,7 +5,7 @@ import type { Database, Engine } from '../engines/engine.ts';
 import { checkpoints, type LogRow, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
 import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
 import { mergeSmallSegments } from './merge.ts';
-import { entriesOf, type RawEntry, sizeOf } from './segment.ts';
+import { entriesOf, type RawEntry, sizeOf, totalSize } from './segment.ts';
 import { firstSegment, MAX_SEGMENTS, overlaps } from './segment-queries.ts';
 
 export interface RetainedLog {
@@ -125,7 +125,7 @@ export class LogTrimmer {
           from ${segments} where ${isTrimmed} order by first_sequence limit ${MAX_SEGMENTS}
         ) as oldest where earlier < ${DELETE_BYTES})`)
       .returning({ size: segments.size });
-    if (deleted.length > 0) this.#onChurn(deleted.reduce((sum, { size }) => sum + size, 0));
+    if (deleted.length > 0) this.#onChurn(totalSize(deleted));
     else await deleteTrimmedBlocks(this.#db, log);
     return deleted.length > 0;
   }
