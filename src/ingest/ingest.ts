@@ -43,6 +43,7 @@ export class Ingest implements Part {
   readonly #parts: IngestParts;
   readonly #stop = new AbortController();
   readonly #taps = new Map<string, TapCapture>();
+  readonly #starting = new Set<Consumer>();
 
   constructor(parts: IngestParts) {
     this.#parts = parts;
@@ -67,7 +68,10 @@ export class Ingest implements Part {
     const isNew = !this.#taps.get(tap.id)?.consumers.has(node);
     const consumer = this.#consumer(tap, node);
     consumer.isRetiring = false;
+    // The caller records how a start went, so that needs no pass over every tap.
+    if (isNew) this.#starting.add(consumer);
     if (isNew || mayHaveMissed) await consumer.readBuffer();
+    this.#starting.delete(consumer);
     return consumer.problem;
   }
 
@@ -177,7 +181,7 @@ export class Ingest implements Part {
         writer: capture.writer,
         write: (step, work) => writeToBroker({ ...target, logger: logger.child({ broker }) }, step, work),
         logger: logger.child({ tap: tap.name, node }),
-        onChange: () => onChange(broker),
+        onChange: () => this.#starting.has(consumer) || onChange(broker),
       });
     capture.consumers.set(node, consumer);
     consumer.tap = tap;

@@ -10,6 +10,7 @@ import { segments } from './tables.ts';
 
 const MIB = 2 ** 20;
 const RECLAIM_AFTER_BYTES = 32 * MIB;
+const FRESH_BYTES = 4 * MIB;
 /** Deleting small rows can log this many times their size, in pages of the indexes. */
 const LOG_AMPLIFICATION = 32;
 /** What a commit leaves in dead rows and write-ahead log, whatever it carries. */
@@ -34,6 +35,7 @@ function isSparse({ fileBytes, liveBytes }: { fileBytes: number; liveBytes: numb
 export class Space {
   readonly #engine: Engine;
   #churnBytes: number;
+  #freshBytes = 0;
   /** The most that the logs have held since the table was last measured. */
   #peakBytes: number | null = null;
   #shrinking: AsyncGenerator | null = null;
@@ -55,9 +57,17 @@ export class Space {
     this.#churnBytes += bytes + COMMIT_BYTES;
   };
 
-  /** New entries leave nothing dead, but they fill the write-ahead log, which only PostgreSQL recycles by itself. */
+  /**
+   * New entries leave nothing dead, but they fill the write-ahead log, and the next vacuum has to visit their pages.
+   * The embedded engine answers no query meanwhile, so there that is done in small steps.
+   */
   onAppend(bytes: number): void {
-    this.onChurn(this.isOnOwnDisk ? bytes : 0);
+    this.onChurn(0);
+    this.#freshBytes += bytes;
+    if (!this.isOnOwnDisk || this.#freshBytes < FRESH_BYTES) return;
+    this.#freshBytes = 0;
+    // After a failure the next pass of retention tries, and reports.
+    this.#engine.vacuum(getTableName(segments)).catch(() => this.onChurn(RECLAIM_AFTER_BYTES));
   }
 
   /** Refuses what would take the disk's reserve. A PostgreSQL server does not say what its disk has free. */

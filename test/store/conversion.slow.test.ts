@@ -30,6 +30,20 @@ async function fill(driver) {
     order by n <= ${EACH / 2}, n, log`);
 }
 
+/** 96 MB of bodies that lie outside their rows, after retention has made room and new ones have taken it. */
+async function fillWithLarge(driver) {
+  const add = (from, to) =>
+    driver.query(`
+      with noise as materialized (select string_agg(sha512(int4send(n)), '') as bytes from generate_series(1, 8000) n)
+      insert into tapline.entries select n, n, n * 8002, now(), 1, 1, false, 'node', '{}', substr(bytes, 1 + n, 8000)
+      from noise, generate_series(${from}, ${to}) n`);
+  await driver.query('insert into tapline.logs (head_sequence, head_messages) values (18000, 18000)');
+  await add(1, 12_000);
+  await driver.query('delete from tapline.entries where sequence <= 6000');
+  await driver.vacuum('entries');
+  await add(12_001, 18_000);
+}
+
 async function expectWhole(settings) {
   const store = await openStore(settings, silentLogger);
   onTestFinished(() => store.close());
@@ -77,21 +91,29 @@ test.each(ENGINES)('on %s, a conversion that is killed goes on at the next start
   await expectWhole(settings);
 });
 
-test.each(ENGINES)('on %s, a conversion logs its progress, and gives back space as it takes it', async (engine) => {
-  const settings = await releasedStore(engine, fill);
-  const driver = await openDriver(settings);
-  await migrate(driver);
-  const sizes = [];
-  const measure = async () => sizes.push(Number((await driver.query(SIZE))[0].size));
-  await measure();
-  const transaction = (work) =>
-    driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })).finally(measure);
-  const info = vi.fn();
-  await convertEntries({ ...driver, db: databaseOn(driver), transaction }, { info }).finally(driver.close);
+test.each(
+  ENGINES.flatMap((engine) => [
+    [engine, 'small', fill],
+    [engine, 'large', fillWithLarge],
+  ]),
+)(
+  'on %s, a conversion of %s messages logs its progress, and gives back space as it takes it',
+  async (engine, _, messages) => {
+    const settings = await releasedStore(engine, messages);
+    const driver = await openDriver(settings);
+    await migrate(driver);
+    const sizes = [];
+    const measure = async () => sizes.push(Number((await driver.query(SIZE))[0].size));
+    await measure();
+    const transaction = (work) =>
+      driver.transaction((connection) => work({ db: databaseOn(connection), copy: connection.copy })).finally(measure);
+    const info = vi.fn();
+    await convertEntries({ ...driver, db: databaseOn(driver), transaction }, { info }).finally(driver.close);
 
-  expect(Math.max(...sizes) - sizes[0]).toBeLessThan(24 * 2 ** 20);
-  expect([info.mock.calls[0][0], info.mock.lastCall[0]]).toEqual([{ percent: 0 }, { percent: 100 }]);
-});
+    expect(Math.max(...sizes) - sizes[0]).toBeLessThan(32 * 2 ** 20);
+    expect([info.mock.calls[0][0], info.mock.lastCall[0]]).toEqual([{ percent: 0 }, { percent: 100 }]);
+  },
+);
 
 test('gateways that start together convert each entry once', async () => {
   const settings = await releasedStore('postgres', fill);

@@ -3,6 +3,7 @@ import type { WebSocket } from 'ws';
 import type { SharedResult } from './channels.ts';
 
 const FINAL_TEXT_FRAME = 0x81;
+const AFTER = Buffer.from('}');
 
 /** The head of a server's frame, as in RFC 6455, section 5.2. */
 function frameHead(length: number): Buffer {
@@ -29,11 +30,10 @@ export function sendShared(
     done(new Error('The WebSocket is closing.'));
     return;
   }
-  const before = `{"id":${JSON.stringify(id)},"type":"next","payload":`;
+  const before = Buffer.from(`{"id":${JSON.stringify(id)},"type":"next","payload":`);
+  const head = frameHead(before.length + bytes.length + AFTER.length);
   tcp.cork();
-  tcp.write(frameHead(Buffer.byteLength(before) + bytes.length + 1));
-  tcp.write(before);
-  tcp.write(bytes);
-  tcp.write('}', done);
+  for (const part of [head, before, bytes]) tcp.write(part);
+  tcp.write(AFTER, done);
   tcp.uncork();
 }

@@ -1,3 +1,6 @@
+import { getTableName, is } from 'drizzle-orm';
+import { PgTable } from 'drizzle-orm/pg-core';
+import * as tables from '../tables.ts';
 import type { Disk } from './disk.ts';
 
 export interface Connection {
@@ -45,10 +48,14 @@ export interface Driver extends Connection, Transactional {
   reclaim(): Promise<void>;
   /** Gives a table's unused space back to the disk. Nobody can use the table meanwhile. */
   rewrite(table: string): Promise<void>;
-  /** Gives the empty end of a table back to the disk. */
-  truncate(table: string): Promise<void>;
+  /** As `reclaim`, for one table. Its empty end goes back to the disk. */
+  vacuum(table: string): Promise<void>;
   close(): Promise<void>;
 }
 
 /** date, timestamp, timestamptz and interval: Drizzle's columns parse these themselves. */
 export const TIME_TYPES = [1082, 1114, 1184, 1186];
+
+export const ALL_TABLES = Object.values(tables)
+  .flatMap((table) => (is(table, PgTable) ? [`tapline."${getTableName(table)}"`] : []))
+  .join(', ');

@@ -1,9 +1,12 @@
-import { existsSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
-import { Worker, type WorkerOptions } from 'node:worker_threads';
+import { execFile } from 'node:child_process';
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { Worker } from 'node:worker_threads';
 import { messageOf } from '../../model/failure.ts';
 import type { Answer, Query, Reply, Request } from './embedded-worker.ts';
 import { StoreError } from './errors.ts';
+import { moveIntoPlace } from './sync.ts';
 
 /** PGlite in its worker thread: one session, which answers in order. */
 export interface Thread {
@@ -19,27 +22,33 @@ interface Caller {
   reject(error: StoreError): void;
 }
 
-/** Making a database takes hundreds of megabytes, so it gets a thread of its own, which ends when it is done. */
+const load = (url: string | URL): string => `import(${JSON.stringify(url)})`;
+/** Run from the sources, it inherits no TypeScript loader, and Node 20 has none of its own. */
+const LOAD_WORKER = import.meta.url.endsWith('.ts')
+  ? `${load(import.meta.resolve('tsx/esm/api'))}.then((tsx) => tsx.register()).then(() => ${load(new URL('embedded-worker.ts', import.meta.url))})`
+  : load(new URL('embedded-worker.js', import.meta.url));
+
+/** Making a database takes hundreds of megabytes, which only the end of a process gives back. */
 async function createDatabase(dataDirectory: string): Promise<void> {
-  // Optimising code that runs once would be slower, and the compiler's memory is never given back.
-  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
-  try {
-    await runThread(dataDirectory);
-  } catch (error) {
-    if (!existsSync(dataDirectory)) throw error;
-  } finally {
-    setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering');
+  // Built aside and renamed, so that a first start which is killed leaves no half of a database.
+  const [parent, prefix] = [dirname(dataDirectory), `${basename(dataDirectory)}.new`];
+  for (const name of readdirSync(parent).filter((each) => each.startsWith(prefix))) {
+    rmSync(join(parent, name), { recursive: true, force: true, maxRetries: 10 });
   }
+  // The child of a start that was killed may still be writing to its own.
+  const unfinished = mkdtempSync(join(parent, prefix));
+  // Optimising code that runs once would be slower.
+  const flags = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--eval', LOAD_WORKER];
+  await promisify(execFile)(process.execPath, [...flags, unfinished]).catch(({ stderr, message }) => {
+    throw new Error(stderr?.trim() || message);
+  });
+  moveIntoPlace(unfinished, dataDirectory);
 }
 
 export async function startThread(dataDirectory: string): Promise<Thread> {
   if (!existsSync(dataDirectory)) await createDatabase(dataDirectory);
-  return runThread(dataDirectory);
-}
-
-async function runThread(dataDirectory: string): Promise<Thread> {
   // The parent's flags are not passed on: a worker refuses some, such as --input-type.
-  const worker = spawnWorker({ workerData: dataDirectory, execArgv: [] });
+  const worker = new Worker(LOAD_WORKER, { eval: true, workerData: dataDirectory, execArgv: [] });
   const callers: Caller[] = [];
   let cause = 'its thread ended';
   let ending: StoreError | undefined;
@@ -78,15 +87,4 @@ async function runThread(dataDirectory: string): Promise<Thread> {
       return ended;
     },
   };
-}
-
-function spawnWorker(options: WorkerOptions): Worker {
-  if (!import.meta.url.endsWith('.ts')) return new Worker(new URL('./embedded-worker.js', import.meta.url), options);
-  // Run from the sources: a worker inherits no TypeScript loader, and Node 20 has none of its own.
-  const loader = JSON.stringify(import.meta.resolve('tsx/esm/api'));
-  const source = JSON.stringify(new URL('./embedded-worker.ts', import.meta.url));
-  return new Worker(`import(${loader}).then((tsx) => tsx.register()).then(() => import(${source}))`, {
-    ...options,
-    eval: true,
-  });
 }

@@ -1,13 +1,12 @@
 // The worker thread's side. PGlite runs each query synchronously, which would stall the gateway's event loop.
 import { on } from 'node:events';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { PGlite, types } from '@electric-sql/pglite';
 import { messageOf } from '../../model/failure.ts';
 import { type RowMode, TIME_TYPES } from './driver.ts';
 import { EmbeddedFiles } from './embedded-files.ts';
 import type { ErrorFacts } from './errors.ts';
-import { moveIntoPlace } from './sync.ts';
 
 export interface Query {
   text: string;
@@ -61,20 +60,7 @@ function start(dataDir: string): Promise<PGlite> {
   });
 }
 
-/** Built aside and renamed, so that a first start which is killed leaves no half of a database. */
-async function create(dataDir: string): Promise<void> {
-  const unfinished = `${dataDir}.new`;
-  rmSync(unfinished, { recursive: true, force: true });
-  mkdirSync(unfinished, { mode: 0o700 });
-  await (await start(unfinished)).close();
-  moveIntoPlace(unfinished, dataDir);
-}
-
 async function open(dataDir: string): Promise<PGlite> {
-  if (!existsSync(dataDir)) {
-    await create(dataDir);
-    process.exit(0);
-  }
   // PGlite would write a new database over whatever is there.
   if (!existsSync(`${dataDir}/PG_VERSION`)) throw new Error(`${dataDir} is not a database: it has no PG_VERSION`);
   return start(dataDir);
@@ -90,6 +76,16 @@ async function answer(database: PGlite, { text, parameters, rowMode = 'object', 
   } catch (error) {
     const { code, constraint } = Object(error) as ErrorFacts;
     return { error: { message: messageOf(error), code, constraint } };
+  }
+}
+
+/** In a process of its own. */
+async function create(dataDir: string): Promise<void> {
+  try {
+    await (await start(dataDir)).close();
+    process.exit(0);
+  } catch (error) {
+    process.stderr.write(lastComplaint ?? messageOf(error), () => process.exit(1));
   }
 }
 
@@ -111,3 +107,4 @@ async function serve(port: MessagePort, dataDir: string): Promise<void> {
 }
 
 if (parentPort) await serve(parentPort, workerData as string);
+else await create(process.argv[1] as string);

@@ -4,7 +4,7 @@ import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import { type DirectoryLock, lockDirectory } from './directory-lock.ts';
 import { Disk } from './disk.ts';
-import type { Driver, Transactional, TransactionConnection } from './driver.ts';
+import { ALL_TABLES, type Driver, type Transactional, type TransactionConnection } from './driver.ts';
 import { startThread, type Thread } from './embedded-thread.ts';
 import type { Query } from './embedded-worker.ts';
 import { StoreError } from './errors.ts';
@@ -13,6 +13,9 @@ import { makeDirectory } from './sync.ts';
 /** Every name that we use in the directory starts with `tapline.`; nothing else there is touched. */
 const DATA_DIRECTORY = 'tapline.pgdata';
 const IDLE_TRANSACTION_MS = 30_000;
+const QUERIES_MS = 30;
+/** Twice the age at which a vacuum freezes a row. */
+const OLD_TRANSACTIONS = 100_000_000;
 
 export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_TRANSACTION_MS): Promise<Driver> {
   const directory = resolve(path);
@@ -33,7 +36,8 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     throw error instanceof StartupError ? error : new StartupError(`Cannot open ${description}: ${messageOf(error)}`);
   }
 
-  const serially = pLimit(1);
+  const [serially, longWork] = [pLimit(1), pLimit(1)];
+  const asked = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
   /** There is one session, so a query that did not wait for it would land inside somebody's transaction. */
@@ -48,29 +52,52 @@ export async function openEmbedded(path: string, logger: Logger, idleMs = IDLE_T
     });
   }
 
+  /** For long work. A request takes several queries in a row, so those get some time first, or each would wait for a commit. */
+  function afterQueries<Result>(use: (thread: Thread) => Promise<Result>): Promise<Result> {
+    return longWork(async () => {
+      for (const until = performance.now() + QUERIES_MS; asked.size > 0 && performance.now() < until; ) {
+        await Promise.allSettled(asked);
+        await new Promise(setImmediate);
+      }
+      return withSession(use);
+    });
+  }
+
   /** The checkpoint lets go of the log, and of the files that a rewrite replaced. */
   async function vacuum(text: string): Promise<void> {
     try {
-      await withSession((thread) => thread.ask({ text }));
+      await afterQueries((thread) => thread.ask({ text }));
     } finally {
-      await withSession((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.refillSpare()));
+      await afterQueries((thread) => thread.ask({ text: 'checkpoint' }).then(() => disk.refillSpare()));
     }
   }
 
   const transactions: Transactional = {
-    transaction: (work) => withSession((thread) => transact(thread, work, idleMs)),
+    transaction: (work) => afterQueries((thread) => transact(thread, work, idleMs)),
   };
   return {
     description,
-    query: (text, parameters, rowMode) =>
-      withSession(async (thread) => (await thread.ask({ text, parameters, rowMode })).rows),
+    query(text, parameters, rowMode) {
+      // The thread answers in order, so the next query need not wait for this one's answer.
+      const rows: Promise<unknown[]> = withSession(
+        async (thread) => [thread.ask({ text, parameters, rowMode })] as const,
+      )
+        .then(async ([answer]) => (await answer).rows)
+        .finally(() => asked.delete(rows));
+      asked.add(rows);
+      return rows;
+    },
     ...transactions,
     maintenance: transactions,
     disk,
-    // The catalogs too: nothing else freezes them, and transaction ids would run out.
-    reclaim: () => vacuum('vacuum'),
+    async reclaim() {
+      // The catalogs take long, but nothing else freezes them, and transaction ids would run out.
+      const text = `select from pg_database where datname = current_database() and age(datfrozenxid) > ${OLD_TRANSACTIONS}`;
+      const { rows } = await withSession((thread) => thread.ask({ text }));
+      await vacuum(rows.length > 0 ? 'vacuum' : `vacuum ${ALL_TABLES}`);
+    },
     rewrite: (table) => vacuum(`vacuum full tapline."${table}"`),
-    truncate: (table) => vacuum(`vacuum tapline."${table}"`),
+    vacuum: (table) => vacuum(`vacuum tapline."${table}"`),
     close() {
       closing ??= serially(() => thread.close()).finally(lock.release);
       return closing;

@@ -7,7 +7,7 @@ export type Database = PgDatabase<PgQueryResultHKT>;
 export type Transaction = { db: Database } & Pick<TransactionConnection, 'copy'>;
 
 /** PostgreSQL or the embedded engine, migrated and ready. */
-export interface Engine extends Pick<Driver, 'sharing' | 'disk' | 'reclaim' | 'rewrite' | 'truncate' | 'close'> {
+export interface Engine extends Pick<Driver, 'sharing' | 'disk' | 'reclaim' | 'rewrite' | 'vacuum' | 'close'> {
   db: Database;
   transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
 }

@@ -1,11 +1,15 @@
 import { finished } from 'node:stream/promises';
-import { getTableName, is } from 'drizzle-orm';
-import { PgTable } from 'drizzle-orm/pg-core';
 import type { Sql, TransactionSql } from 'postgres';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
-import * as tables from '../tables.ts';
-import type { Connection, Driver, HeartbeatPool, Transactional, TransactionConnection } from './driver.ts';
+import {
+  ALL_TABLES,
+  type Connection,
+  type Driver,
+  type HeartbeatPool,
+  type Transactional,
+  type TransactionConnection,
+} from './driver.ts';
 import { toStoreError } from './errors.ts';
 import type { PoolLimits } from './postgres-pool.ts';
 import { Sessions } from './postgres-sessions.ts';
@@ -17,9 +21,7 @@ const REWRITE_MS = 2000;
 const CLOSE_SECONDS = 5;
 
 /** Truncating takes an exclusive lock, which would stall ingest. A locked table is already being vacuumed. */
-const VACUUM = `vacuum (truncate false, skip_locked) ${Object.values(tables)
-  .flatMap((table) => (is(table, PgTable) ? [`tapline."${getTableName(table)}"`] : []))
-  .join(', ')}`;
+const VACUUM = `vacuum (truncate false, skip_locked) ${ALL_TABLES}`;
 
 export async function openPostgres(url: string, logger: Logger, limits = LIMITS): Promise<Driver> {
   const sessions = createSessions(url, limits, logger);
@@ -42,7 +44,7 @@ export async function openPostgres(url: string, logger: Logger, limits = LIMITS)
     async rewrite(table) {
       await connectionOn(sessions, rewriting).query(`vacuum full tapline."${table}"`);
     },
-    async truncate(table) {
+    async vacuum(table) {
       await connectionOn(sessions, maintenance).query(`vacuum tapline."${table}"`);
     },
     close: () => sessions.close(CLOSE_SECONDS),

@@ -31,10 +31,9 @@ export interface NewEntries {
 }
 
 /** For a row of `logs`. With the lock, the lease cannot end between this check and the commit. */
-export function isLeasedTo(holder: string | null, isLocking: boolean): SQL {
-  if (holder === null) return sql`not exists (select from tapline.leases where tap_id = logs.tap_id)`;
+export function isLeasedTo(holder: string | null | SQL, isLocking: boolean): SQL {
   const lock = isLocking ? sql`for share` : undefined;
-  return sql`exists (select from tapline.leases where tap_id = logs.tap_id and gateway = ${holder} ${lock})`;
+  return sql`(select gateway from tapline.leases where tap_id = logs.tap_id ${lock}) is not distinct from ${holder}::text`;
 }
 
 /** With the lock, no change of the mask can commit between this check and the append's commit. */
@@ -53,7 +52,7 @@ function advance({ log, epoch, holder }: Claim, { mask }: NewEntries, size: Tota
 }
 
 /** A checkpoint may hold a broker's text, and jsonb refuses NUL and halves of surrogate pairs. Such a one goes as text. */
-function storable(state: unknown): string {
+export function storable(state: unknown): string {
   const json = JSON.stringify(state);
   return /\\u(?:0000|d[89a-f])/.test(json) ? JSON.stringify({ escapedJson: json }) : json;
 }

@@ -58,7 +58,7 @@ async function step(transaction: Transaction, start: number, end: number): Promi
 
 async function convert(engine: Engine, logger: Logger, pages: number): Promise<void> {
   // A run that was cut short may have left the disk full of rows that it had converted.
-  await engine.truncate(TABLE);
+  await engine.vacuum(TABLE);
   let [unvacuumed, reportAt] = [0, 0];
   for (let end = pages; end > 0; ) {
     if (performance.now() >= reportAt) {
@@ -71,7 +71,7 @@ async function convert(engine: Engine, logger: Logger, pages: number): Promise<v
     if (bytes < STEP_BYTES) end = start;
     unvacuumed += bytes;
     if (unvacuumed < VACUUM_AFTER_BYTES) continue;
-    await engine.truncate(TABLE);
+    await engine.vacuum(TABLE);
     unvacuumed = 0;
   }
   await engine.db.execute(sql`drop table ${OLD}`);

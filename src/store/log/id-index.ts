@@ -1,14 +1,14 @@
 // Each segment lists the keys of its ids, so an append writes no index entry for a message. Once a block of sequence
 // numbers is complete, its keys are sorted into buckets, a row each. A search reads one row of each block, and the
 // lists of the segments after the last block.
-import { and, eq, lt, type SQL, sql } from 'drizzle-orm';
+import { and, eq, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { Database } from '../engines/engine.ts';
 import { idBuckets, type LogRow, logs, segments } from '../tables.ts';
 import { overlaps, type Range, startOf, type Value } from './segment-queries.ts';
 
 // Stored rows depend on these two.
 export const BLOCK_ENTRIES = 16_384;
-const bucketOf = (key: number): number => key >>> 24;
+const bucketOf = (key: SQL): SQL => sql`(${key} >> 24) & 255`;
 const BUCKETS = 256;
 
 export const SEGMENTS_FOUND = 20;
@@ -20,21 +20,21 @@ const BLOCK = sql.raw(String(BLOCK_ENTRIES));
 const blocksIn = (sequence: number): number => Math.floor(sequence / BLOCK_ENTRIES);
 
 /**
- * Selects the first sequence numbers of segments that have one of the keys, which share a bucket. The first
+ * Selects the first sequence numbers of segments that have one of the keys: an array, as text, of one bucket. The first
  * `SEGMENTS_FOUND` of the range are all among them; of the rest any may be. `isWanted` leaves out blocks before the range.
  */
 export function segmentsWith(
-  keys: number[],
+  keys: string | SQLWrapper,
   { log, after, through, isBackward }: Record<'log' | 'after' | 'through', Value> & Pick<Range, 'isBackward'>,
   isWanted = sql`true`,
 ): SQL {
-  const wanted = sql`${`{${keys}}`}::text::integer[]`;
+  const wanted = sql`(${keys}::text::integer[])`;
   const indexed = sql`(select own.indexed_blocks * ${BLOCK} from tapline.logs own where own.key = ${log})`;
   // Segments may have been merged since, so a place is only somewhere in its segment.
   return sql`
     select ${startOf(log, sql`found.block * ${BLOCK} + id.place`)} from (
       select block, keys, places from tapline.id_buckets bucket
-      where bucket.log = ${log} and bucket = ${bucketOf(keys[0] ?? 0)} and keys && ${wanted} and ${isWanted}
+      where bucket.log = ${log} and bucket = (${bucketOf(sql`${wanted}[1]`)})::smallint and keys && ${wanted} and ${isWanted}
         and block between ${after}::bigint / ${BLOCK} and ${through}::bigint / ${BLOCK}
       order by block ${sql.raw(isBackward ? 'desc' : 'asc')} limit ${BLOCKS_READ}
     ) found, unnest(found.keys, found.places) id (key, place) where id.key = any(${wanted})
@@ -51,7 +51,7 @@ export async function indexBlocks(db: Database, log: LogRow): Promise<void> {
     const after = block * BLOCK_ENTRIES;
     await db.execute(sql`
       insert into ${idBuckets} (log, bucket, block, last_at, keys, places)
-      select ${log.key}, (key >> 24) & 255, ${block}, max(last_at),
+      select ${log.key}, ${bucketOf(sql`key`)}, ${block}, max(last_at),
         array_agg(key), array_agg(greatest(first_sequence - ${after}, 1))
       from ${segments}, unnest(id_keys) key
       where ${overlaps({ log: log.key, after, through: after + BLOCK_ENTRIES })}

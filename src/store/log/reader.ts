@@ -1,9 +1,10 @@
 import { eq, not, sql } from 'drizzle-orm';
 import type { LogEntry, LogExtent } from '../../model/log.ts';
 import type { Database } from '../engines/engine.ts';
+import { prepared } from '../engines/prepared.ts';
 import { logs, resources, segments } from '../tables.ts';
 import { decodeEntry, entriesOf } from './segment.ts';
-import { firstSegment, MAX_SEGMENTS, readSegments } from './segment-queries.ts';
+import { MAX_SEGMENTS, readSegments } from './segment-queries.ts';
 
 export interface LogState extends LogExtent {
   key: number;
@@ -17,28 +18,25 @@ export interface PageLimits {
   bytes: number;
 }
 
-/** Built once, since each step of a search runs it, and building costs more than running. */
-const stateQuery = (db: Database) =>
+const stateQuery = prepared((db) =>
   db
     .select({ log: logs, state: sql<string>`${resources.status} ->> 'state'` })
     .from(logs)
     .innerJoin(resources, eq(resources.id, logs.tapId))
-    .where(eq(logs.tapId, sql.placeholder('tapId')))
-    .prepare('log_state');
+    .where(eq(logs.tapId, sql.placeholder('tapId'))),
+);
 
 /** The reading side of taps' logs. */
 export class LogReader {
   readonly #db: Database;
-  readonly #state: ReturnType<typeof stateQuery>;
 
   constructor(db: Database) {
     this.#db = db;
-    this.#state = stateQuery(db);
   }
 
   /** Null once the tap is deleted. */
   async state(tapId: string): Promise<LogState | null> {
-    const [row] = await this.#state.execute({ tapId });
+    const [row] = await stateQuery(this.#db).execute({ tapId });
     if (!row) return null;
     const { log } = row;
     return {
@@ -54,7 +52,7 @@ export class LogReader {
   /** When the first message after `sequence` was captured; null if there is none. */
   async nextMessageAt(log: number, sequence: number): Promise<Date | null> {
     const range = { log, after: sequence, through: Number.MAX_SAFE_INTEGER };
-    const segment = await firstSegment(this.#db, range, not(segments.isGap));
+    const [segment] = await readSegments(this.#db, range, { rows: 1, bytes: 1 }, not(segments.isGap));
     const next = segment && entriesOf(segment).find((entry) => entry.sequence > sequence);
     return next ? new Date(next.time) : null;
   }

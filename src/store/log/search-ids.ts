@@ -1,9 +1,12 @@
-import { inArray, type SQL, sql } from 'drizzle-orm';
+import { and, eq, ne, type SQL, sql } from 'drizzle-orm';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Database } from '../engines/engine.ts';
+import { prepared } from '../engines/prepared.ts';
+import { logs, resources } from '../tables.ts';
+import { inList } from '../text.ts';
 import { BLOCK_ENTRIES, SEGMENTS_FOUND, segmentsWith } from './id-index.ts';
 import { decodeEntry, entriesOf, type IdField, idKey, sizeOf } from './segment.ts';
-import { firstSegment, type Range } from './segment-queries.ts';
+import { type Range, segmentAt } from './segment-queries.ts';
 
 /** A message's place in the order of capture over all logs. */
 export interface Moment {
@@ -32,9 +35,32 @@ interface Candidate extends Range {
   start: Moment;
 }
 
-type CandidateRow = Record<'tap_id' | 'trimmed' | 'time' | 'first' | 'last', string> & { log: number };
-
+const { placeholder: given } = sql;
 const inMs = (column: string): string => `(extract(epoch from ${column}) * 1000)::bigint`;
+const endsLater = (at: string, last: string): SQL =>
+  sql`(${sql.raw(`${inMs(at)}, logs.key, ${last}`)}) > (${given('time')}, ${given('log')}, ${given('sequence')})`;
+
+const candidatesQuery = prepared((db) => {
+  const range = { log: logs.key, after: logs.trimmedSequence, through: logs.headSequence };
+  const holding = segmentsWith(given('keys'), range, endsLater('last_at', `(block + 1) * ${BLOCK_ENTRIES}`));
+  const found = (column: string): SQL<number> => sql.raw(`found.${column}`).mapWith(Number);
+  // Without the limit, a planner that has no statistics may search the index again for each segment.
+  return db
+    .select({
+      ...{ tapId: logs.tapId, log: logs.key, trimmed: logs.trimmedSequence },
+      ...{ time: found('time'), first: found('first_sequence'), through: found('last_sequence') },
+    })
+    .from(logs)
+    .innerJoin(resources, and(eq(resources.id, logs.tapId), ne(resources.intent, 'erased')))
+    .crossJoinLateral(sql`(
+      select ${sql.raw(inMs('first_at'))} as time, first_sequence, last_sequence from tapline.segments
+      where log = logs.key and first_sequence = any(array(${holding})) and last_sequence > trimmed_sequence
+        and ${endsLater('last_at', 'last_sequence')}
+      order by first_sequence limit ${SEGMENTS_FOUND}) found`)
+    .where(sql`${given('tapIds')}::text is null or ${inList(logs.tapId, given('tapIds'))}`)
+    .orderBy(found('time'), logs.key, found('first_sequence'));
+});
+
 const compare = (a: Moment, b: Moment): number => a.time - b.time || a.log - b.log || a.sequence - b.sequence;
 
 /** Finds messages by id in all taps. */
@@ -65,33 +91,21 @@ export class IdSearch {
   }
 
   async #candidates({ id, fields, tapIds }: IdQuery, after: Moment | null): Promise<Candidate[]> {
-    const keys = fields.map((field) => idKey(field, id));
-    const range = { log: sql`logs.key`, after: sql`logs.trimmed_sequence`, through: sql`logs.head_sequence` };
-    const { time, log, sequence } = after ?? { time: 0, log: 0, sequence: 0 };
-    const endsLater = (at: string, last: string): SQL =>
-      sql`(${sql.raw(`${inMs(at)}, logs.key, ${last}`)}) > (${time}, ${log}, ${sequence})`;
-    const holding = segmentsWith(keys, range, endsLater('last_at', `(block + 1) * ${BLOCK_ENTRIES}`));
-    // Without the limit, a planner that has no statistics may search the index again for each segment.
-    const rows = (await this.#db.execute(sql`
-      select tap_id, logs.key as log, trimmed_sequence as trimmed, found.* from tapline.logs
-      join tapline.resources on resources.id = tap_id and intent <> 'erased'
-      cross join lateral (
-        select ${sql.raw(inMs('first_at'))} as time, first_sequence as first, last_sequence as last from tapline.segments
-        where log = logs.key and first_sequence = any(array(${holding})) and last_sequence > trimmed_sequence
-          and ${endsLater('last_at', 'last_sequence')}
-        order by first_sequence limit ${SEGMENTS_FOUND}) found
-      where ${tapIds ? inArray(sql`tap_id`, [...tapIds]) : sql`true`}
-      order by time, logs.key, first`)) as CandidateRow[];
-    return rows.map(({ tap_id: tapId, log, trimmed, time, first, last }) => ({
-      ...{ tapId, log, after: Math.max(Number(first) - 1, Number(trimmed)), through: Number(last) },
-      start: { time: Number(time), log, sequence: Number(first) - 1 },
+    const rows = await candidatesQuery(this.#db).execute({
+      ...(after ?? { time: 0, log: 0, sequence: 0 }),
+      keys: `{${fields.map((field) => idKey(field, id))}}`,
+      tapIds: tapIds ? JSON.stringify(tapIds) : null,
+    });
+    return rows.map(({ tapId, log, trimmed, time, first, through }) => ({
+      ...{ tapId: tapId as string, log, after: Math.max(first - 1, trimmed), through },
+      start: { time, log, sequence: first - 1 },
     }));
   }
 
   async #hits({ id, fields }: IdQuery, candidate: Candidate): Promise<Hit[]> {
     const { tapId, log, after, through } = candidate;
     const spelled = Buffer.from(JSON.stringify(id));
-    const segment = await firstSegment(this.#db, candidate);
+    const segment = await segmentAt(this.#db, log, through);
     return (segment ? entriesOf(segment) : []).flatMap((entry) => {
       const { time, sequence } = entry;
       if (sequence <= after || sequence > through || !entry.envelope.includes(spelled)) return [];

@@ -7,7 +7,7 @@ import { SEGMENTS_FOUND, segmentsWith } from './id-index.ts';
 import type { LogState } from './reader.ts';
 import { prefilterOf } from './search-prefilter.ts';
 import { contentOf, entriesOf, idKey, positionIn, type RawEntry, type Span, totalSize } from './segment.ts';
-import { firstSegment, inOrder, MAX_SEGMENTS, overlaps, type Range, readSegments, spanAt } from './segment-queries.ts';
+import { inOrder, MAX_SEGMENTS, overlaps, type Range, readSegments, segmentAt, spanAt } from './segment-queries.ts';
 
 /** How a range's messages are found: by looking at each, from the index of ids, or not at all. */
 export type Method = 'SCAN' | 'INDEX' | 'SKIP';
@@ -37,7 +37,7 @@ function conditionOf(range: Range, method: Method, { messageId, correlationId = 
   const key = messageId === undefined ? idKey('correlationId', correlationId) : idKey('messageId', messageId);
   return sql`${segments.firstSequence} = any(array(
     (select first_sequence from ${segments} where ${and(overlaps(range), isGap)} order by ${inOrder(range)} limit ${SEGMENTS_FOUND})
-    union all ${segmentsWith([key], range)}))`;
+    union all ${segmentsWith(`{${key}}`, range)}))`;
 }
 
 /** The statements behind history. Each is short, whatever the size of the log. */
@@ -63,7 +63,7 @@ export class LogSearch {
         low = Math.min(span.lastSequence, high);
         found = positionIn(span, low);
       } else {
-        const segment = await firstSegment(this.#db, { log, after: middle - 1, through: middle });
+        const segment = await segmentAt(this.#db, log, middle);
         const last = segment && entriesOf(segment).findLast((entry) => entry.time < time.getTime());
         return last && last.sequence > low ? positionIn(segment, Math.min(last.sequence, high)) : found;
       }

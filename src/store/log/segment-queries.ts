@@ -1,5 +1,6 @@
-import { and, asc, between, desc, eq, getTableColumns, gt, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
+import { and, asc, between, desc, eq, getTableColumns, gt, lt, lte, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import type { Database } from '../engines/engine.ts';
+import { prepared } from '../engines/prepared.ts';
 import { segments } from '../tables.ts';
 import type { Content, Span } from './segment.ts';
 
@@ -51,21 +52,21 @@ export function readSegments(
   return db.select().from(counted).where(lt(counted.earlier, limits.bytes)).orderBy(counted.earlier);
 }
 
-export async function firstSegment(db: Database, range: Range, condition?: SQL): Promise<(Span & Content) | undefined> {
-  const [row] = await db
-    .select(WITH_CONTENT)
-    .from(segments)
-    .where(and(overlaps(range), condition))
-    .orderBy(inOrder(range))
-    .limit(1);
-  return row;
+/** Finds the segment that has an entry; none once that is deleted. */
+function finderOf<Row extends Span>(columns: typeof SPAN) {
+  const query = prepared((db) =>
+    db
+      .select(columns)
+      .from(segments)
+      .where(and(eq(segments.log, sql.placeholder('log')), lte(segments.firstSequence, sql.placeholder('sequence'))))
+      .orderBy(desc(segments.firstSequence))
+      .limit(1),
+  );
+  return async (db: Database, log: number, sequence: number): Promise<Row | undefined> => {
+    const [row] = await query(db).execute({ log, sequence });
+    return row && row.lastSequence >= sequence ? (row as Row) : undefined;
+  };
 }
 
-/** Undefined once that entry is deleted. */
-export async function spanAt(db: Database, log: number, sequence: number): Promise<Span | undefined> {
-  const [row] = await db
-    .select(SPAN)
-    .from(segments)
-    .where(overlaps({ log, after: sequence - 1, through: sequence }));
-  return row;
-}
+export const spanAt = finderOf<Span>(SPAN);
+export const segmentAt = finderOf<Span & Content>(WITH_CONTENT);

@@ -6,7 +6,7 @@ import { checkpoints, type LogRow, logs, resources, segments, storedIds, subscri
 import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
 import { mergeSmallSegments } from './merge.ts';
 import { entriesOf, type RawEntry, sizeOf, totalSize } from './segment.ts';
-import { firstSegment, MAX_SEGMENTS, overlaps } from './segment-queries.ts';
+import { MAX_SEGMENTS, overlaps, segmentAt } from './segment-queries.ts';
 
 export interface RetainedLog {
   log: LogRow;
@@ -95,7 +95,7 @@ export class LogTrimmer {
     // The new end lies in the segment before the first one that is kept whole.
     const through = whole ? whole.first - 1 : range.through;
     if (through <= range.after) return log;
-    const segment = await firstSegment(this.#db, { log: log.key, after: through - 1, through });
+    const segment = await segmentAt(this.#db, log.key, through);
     const entries = segment ? entriesOf(segment) : [];
     const firstKept = entries.find(isKept);
     const last = entries.findLast(({ sequence }) => !firstKept || sequence < firstKept.sequence);

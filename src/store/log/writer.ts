@@ -4,6 +4,7 @@ import type { Database, Engine } from '../engines/engine.ts';
 import type { Space } from '../space.ts';
 import { checkpoints, logs, segments, storedIds } from '../tables.ts';
 import { appendStatement, type Claim, fromStorable, isLeasedTo, type NewEntries } from './append.ts';
+import { IdleCheckpoints } from './checkpoints.ts';
 import { type NewEntry, type Segment, type Totals, toSegments } from './segment.ts';
 import { copySegments } from './segment-copy.ts';
 
@@ -77,10 +78,12 @@ function asStored({ node, gaps, messages }: NewEntries, capturedAt: Date, before
 export class LogWriter {
   readonly #engine: Engine;
   readonly #space: Space;
+  readonly #idle: IdleCheckpoints;
 
   constructor(engine: Engine, space: Space) {
     this.#engine = engine;
     this.#space = space;
+    this.#idle = new IdleCheckpoints(engine.db);
   }
 
   /** Throws a `Failure` while the disk is too full for capture. */
@@ -125,6 +128,13 @@ export class LogWriter {
    * Resolves with the new entries, as a reader would get them.
    */
   async append(claim: Claim, batch: NewEntries): Promise<LogEntry[]> {
+    const { node, gaps, messages, progress } = batch;
+    if (progress && gaps.length + messages.length + progress.ids.length === 0) {
+      this.requireRoom();
+      if (!(await this.#idle.save(claim, node, progress))) throw new LostClaimError();
+      this.#space.onAppend(0);
+      return [];
+    }
     claim.capturedAt = timeAfter(claim.capturedAt);
     const capturedAt = new Date(claim.capturedAt);
     const rows = encode(batch, claim.capturedAt);
@@ -132,7 +142,7 @@ export class LogWriter {
     const isInline = rows.length <= 1 && bytes <= INLINE_BYTES;
     const statement = appendStatement(claim, batch, rows, isInline);
     // A gap alone is let through, so that a tap can be removed.
-    if (isInline && (batch.progress || batch.messages.length > 0)) this.requireRoom();
+    if (isInline && (progress || messages.length > 0)) this.requireRoom();
     const before = isInline
       ? await advance(this.#engine.db, statement)
       : await this.#engine.transaction(async (transaction) => {

@@ -1,11 +1,12 @@
-import { and, asc, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, asc, eq, gt, type SQL, sql } from 'drizzle-orm';
 import { Failure } from '../../model/failure.ts';
 import { givenUp } from '../../model/peers.ts';
 import type { Declared, Resource, Status, Tap } from '../../model/resource.ts';
 import type { Database, Engine } from '../engines/engine.ts';
 import { isUniqueViolation } from '../engines/errors.ts';
+import { prepared } from '../engines/prepared.ts';
 import { gateways, logs, resources } from '../tables.ts';
-import { matches, storable } from '../text.ts';
+import { inList, matches, storable } from '../text.ts';
 
 export interface TapQuery {
   broker?: string | undefined;
@@ -26,6 +27,20 @@ function storableStatus(status: Status): Status {
 }
 
 const isTap = eq(resources.kind, 'TAP');
+
+const withIds = prepared((db) =>
+  db
+    .select()
+    .from(resources)
+    .where(inList(resources.id, sql.placeholder('ids')))
+    .orderBy(asc(resources.name)),
+);
+const tapNamed = prepared((db) =>
+  db
+    .select()
+    .from(resources)
+    .where(and(isTap, eq(resources.name, sql.placeholder('name')))),
+);
 
 /** A stopped tap has nothing on its broker. */
 function ownedWhere({ broker, kind, name }: OwnedFilter): SQL | undefined {
@@ -67,12 +82,12 @@ export class ResourceRecords {
     return this.#select(matches(resources.broker, broker));
   }
 
-  withIds(ids: readonly string[]): Promise<Resource[]> {
-    return this.#select(inArray(resources.id, [...ids]));
+  async withIds(ids: readonly string[]): Promise<Resource[]> {
+    return this.#shown(await withIds(this.#engine.db).execute({ ids: JSON.stringify(ids) }));
   }
 
   async tap(name: string): Promise<Tap | null> {
-    const [tap] = await this.#select(and(isTap, matches(resources.name, name)));
+    const [tap] = this.#shown(await tapNamed(this.#engine.db).execute({ name: storable(name) }));
     return (tap as Tap | undefined) ?? null;
   }
 

@@ -5,12 +5,13 @@ import { type Copy, Inbox } from '../../../port/inbox.ts';
 import type { TapParts } from '../taps/apply.ts';
 import { messageFrom } from '../taps/copy.ts';
 import type { Line } from '../taps/dialer.ts';
-import { headersIn, keepHeaderFrames } from '../taps/headers.ts';
+import { readPropertiesExactly } from '../taps/headers.ts';
 import type { TapQueue } from '../taps/queues.ts';
 import { Witness } from '../taps/witness.ts';
 
 /** The broker limits deliveries by count alone. Bodies are cut as they come, so the count bounds the bytes. */
 const MAX_HELD_BYTES = 256 * 1024 * 1024;
+/** More would be faster, but the queue's bounds do not cover what is unacknowledged. */
 export const MAX_PREFETCH = 1000;
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 /** An auto-delete queue is to go with a gateway that is frozen or cut off, too. */
@@ -39,7 +40,6 @@ export class Receiver {
 
   readonly #maxBodyBytes: number;
   readonly #prefetch: number;
-  readonly #frames: WeakMap<object, Buffer>;
   #acknowledged = 0;
   #wasSaturated = false;
 
@@ -49,7 +49,7 @@ export class Receiver {
     this.witness = new Witness(line);
     this.#maxBodyBytes = maxBodyBytes;
     this.#prefetch = Math.max(1, Math.min(MAX_PREFETCH, Math.floor(MAX_HELD_BYTES / maxBodyBytes)));
-    this.#frames = keepHeaderFrames(line.model);
+    readPropertiesExactly(line.model);
     void line.ended.then((failure) => this.inbox.fail(failure));
   }
 
@@ -98,8 +98,7 @@ export class Receiver {
       this.inbox.fail(new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted, or its node went down."));
       return;
     }
-    const headers = headersIn(this.#frames.get(delivery.properties) as Buffer);
-    const message = messageFrom(delivery, headers, this.#maxBodyBytes);
+    const message = messageFrom(delivery, this.#maxBodyBytes);
     this.inbox.add({ message, bytes: message.body.length, tag: delivery.fields.deliveryTag });
     this.#wasSaturated ||= this.inbox.arrived - this.#acknowledged >= this.#prefetch;
   }

@@ -1,10 +1,8 @@
-import type { ConsumeMessage } from 'amqplib';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
-import type { Header } from '../../../model/message.ts';
-import type { MessageOrigin, QueuedMessage } from '../../../port/queues.ts';
-import { messageFrom } from '../taps/copy.ts';
+import type { QueuedMessage } from '../../../port/queues.ts';
+import { messageFrom, originOf } from '../taps/copy.ts';
 import type { Line } from '../taps/dialer.ts';
-import { headersIn, keepHeaderFrames } from '../taps/headers.ts';
+import { readPropertiesExactly } from '../taps/headers.ts';
 
 /** As the management API has it. The policy is missing until the statistics have the queue. */
 export interface QueueDetails {
@@ -37,14 +35,6 @@ export function peekHazards(queue: QueueDetails, version: string): Hazard[] {
   return [hazard('HARMFUL', 'MARKS_REDELIVERED', message)];
 }
 
-/** The first entry of `x-death` is the latest. A publisher can forge the header. */
-function originIn(headers: readonly Header[]): MessageOrigin | null {
-  const deaths = headers.find(({ name, type }) => name === 'x-death' && type === 'LIST');
-  const [death] = JSON.parse(deaths?.value ?? '[]') as (Record<string, unknown> | null)[];
-  const text = (key: string): string | null => (typeof death?.[key] === 'string' ? death[key] : null);
-  return death ? { address: text('exchange'), queue: text('queue'), reason: text('reason') } : null;
-}
-
 /** Nothing is acknowledged, so the broker takes all back when the channel ends, however it ends. */
 export async function peek(
   { model, channel }: Line,
@@ -52,19 +42,18 @@ export async function peek(
   size: number,
   maxBodyBytes: number,
 ): Promise<{ messages: QueuedMessage[]; hasMore: boolean }> {
-  const frames = keepHeaderFrames(model);
+  readPropertiesExactly(model);
   const messages: QueuedMessage[] = [];
   let waiting = (await channel.checkQueue(queue)).messageCount;
   for (let held = 0; waiting > 0 && messages.length < size && held < MAX_HELD_BYTES; ) {
     const delivery = await channel.get(queue, { noAck: false });
     if (!delivery) return { messages, hasMore: false };
-    const headers = headersIn(frames.get(delivery.properties) as Buffer);
-    const { envelope, body } = messageFrom(delivery as unknown as ConsumeMessage, headers, maxBodyBytes);
+    const { envelope, body } = messageFrom(delivery, maxBodyBytes);
     const { bodyKind: kind, bodySize, truncated = false } = envelope;
     messages.push({
       ...{ id: null, envelope, cutHeaders: [], expiresAt: null },
       body: { kind, bytes: body, rendering: null, size: bodySize, isCut: truncated },
-      origin: originIn(headers),
+      origin: originOf(delivery),
       redelivered: delivery.fields.redelivered,
     });
     held += bodySize;

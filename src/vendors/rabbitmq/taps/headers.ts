@@ -3,37 +3,53 @@ import type { ChannelModel } from 'amqplib';
 import { shortText } from '../../../message/short-texts.ts';
 import type { Header, HeaderType } from '../../../model/message.ts';
 
-/** The part of amqplib's connection that `keepHeaderFrames` relies on. */
+/** The part of amqplib's connection that `readPropertiesExactly` relies on. */
 interface FrameSource {
-  unparsed: { bytes: Buffer };
-  recvFrame(): false | { fields?: object };
+  unparsed: { bytes: Buffer; keepOnly(rest: Buffer): void };
+  recvFrame(): unknown;
 }
 
 type Value = Omit<Header, 'name'>;
 
+/** A delivery's properties, once its connection reads them exactly. */
+export type Properties = Partial<Record<TextProperty, string> & Record<NumberProperty, number>> & { headers: Header[] };
+type TextProperty =
+  | 'contentType'
+  | 'contentEncoding'
+  | 'correlationId'
+  | 'replyTo'
+  | 'expiration'
+  | 'messageId'
+  | 'type'
+  | 'userId'
+  | 'appId';
+type NumberProperty = 'deliveryMode' | 'priority' | 'timestamp';
+
 const HEADER_FRAME = 2;
-const FLAGS_OFFSET = 19;
-const [HAS_CONTENT_TYPE, HAS_ENCODING, HAS_HEADERS] = [0x8000, 0x4000, 0x2000];
+/** Offsets in a content header frame. */
+const [CHANNEL, FRAME_SIZE, CLASS, BODY_SIZE, FLAGS] = [1, 3, 7, 11, 19];
 /** Below this, a table or array stays bytes. */
 const MAX_DEPTH = 32;
 
-/**
- * amqplib turns every number into a double, which rounds 64-bit values and forgets their types. So the bytes of each
- * content header frame are kept, under the `properties` object that amqplib makes of it.
- */
-export function keepHeaderFrames(model: ChannelModel): WeakMap<object, Buffer> {
-  const frames = new WeakMap<object, Buffer>();
+/** amqplib turns every number into a double, which rounds 64-bit values and forgets their types. So it gets no content header frame. */
+export function readPropertiesExactly(model: ChannelModel): void {
   const source = model.connection as unknown as FrameSource;
   const receive = source.recvFrame.bind(source);
-  // It calls itself again after each read, so the innermost call is the one that has the whole frame.
+  // amqplib calls this again after each read.
   source.recvFrame = () => {
     const { bytes } = source.unparsed;
-    const frame = receive();
-    const fields = frame === false ? undefined : frame.fields;
-    if (fields && bytes[0] === HEADER_FRAME && !frames.has(fields)) frames.set(fields, bytes);
-    return frame;
+    if (bytes[0] !== HEADER_FRAME || bytes.length < CLASS) return receive();
+    const end = CLASS + bytes.readUInt32BE(FRAME_SIZE) + 1;
+    if (bytes.length < end) return receive();
+    source.unparsed.keepOnly(bytes.subarray(end));
+    const [id, channel] = [bytes.readUInt16BE(CLASS), bytes.readUInt16BE(CHANNEL)];
+    return {
+      id,
+      channel,
+      size: bytes.readUIntBE(BODY_SIZE + 2, 6),
+      fields: new FieldReader(bytes, FLAGS).properties(),
+    };
   };
-  return frames;
 }
 
 function decimal(bytes: Buffer, at: number): string {
@@ -77,17 +93,47 @@ class FieldReader {
     this.#offset = offset;
   }
 
-  /** Passes over a length and that many bytes, and returns where they start. */
-  skipSized(lengthBytes: 1 | 4): number {
-    const start = this.#offset + lengthBytes;
-    this.#offset = start + this.#bytes.readUIntBE(this.#offset, lengthBytes);
-    return start;
+  /** Each is there if its flag is set, from the highest bit down. */
+  properties(): Properties {
+    const flags = this.#bytes.readUInt16BE(this.#skip(2));
+    const text = (flag: number): string | undefined => (flags & flag ? this.#text() : undefined);
+    const octet = (flag: number): number | undefined => (flags & flag ? this.#bytes[this.#skip(1)] : undefined);
+    return {
+      contentType: text(0x8000),
+      contentEncoding: text(0x4000),
+      headers: flags & 0x2000 ? this.#table(0) : [],
+      deliveryMode: octet(0x1000),
+      priority: octet(0x800),
+      correlationId: text(0x400),
+      replyTo: text(0x200),
+      expiration: text(0x100),
+      messageId: text(0x80),
+      timestamp: flags & 0x40 ? Number(this.#bytes.readBigUInt64BE(this.#skip(8))) : undefined,
+      type: text(0x20),
+      userId: text(0x10),
+      appId: text(0x8),
+    } as Properties;
   }
 
-  table(depth: number): Header[] {
+  /** Returns where the bytes start. */
+  #skip(length: number): number {
+    this.#offset += length;
+    return this.#offset - length;
+  }
+
+  /** Passes over a length and that many bytes. */
+  #skipSized(lengthBytes: 1 | 4): number {
+    return this.#skip(this.#bytes.readUIntBE(this.#skip(lengthBytes), lengthBytes));
+  }
+
+  #text(): string {
+    const start = this.#skipSized(1);
+    return shortText(this.#bytes, start, this.#offset) ?? this.#bytes.toString('utf8', start, this.#offset);
+  }
+
+  #table(depth: number): Header[] {
     return this.#all(() => {
-      const start = this.skipSized(1);
-      const name = shortText(this.#bytes, start, this.#offset) ?? this.#bytes.toString('utf8', start, this.#offset);
+      const name = this.#text();
       const { type, value } = this.#value(depth);
       return { name, type, value };
     });
@@ -95,7 +141,7 @@ class FieldReader {
 
   /** The items within a 32-bit length. */
   #all<Item>(read: () => Item): Item[] {
-    const start = this.skipSized(4);
+    const start = this.#skipSized(4);
     const end = this.#offset;
     const items: Item[] = [];
     for (this.#offset = start; this.#offset < end; ) items.push(read());
@@ -107,31 +153,19 @@ class FieldReader {
     const tag = String.fromCharCode(this.#bytes.readUInt8(this.#offset++));
     if (tag === 'V') return { type: 'NULL', value: null };
     const fixed = FIXED[tag];
-    if (fixed) {
-      this.#offset += fixed[1];
-      return { type: fixed[0], value: String(fixed[2](this.#bytes, this.#offset - fixed[1])) };
-    }
+    if (fixed) return { type: fixed[0], value: String(fixed[2](this.#bytes, this.#skip(fixed[1]))) };
     if (tag === 'A' && depth < MAX_DEPTH) {
       return { type: 'LIST', value: `[${this.#all(() => asJson(this.#value(depth + 1)))}]` };
     }
     if (tag === 'F' && depth < MAX_DEPTH) {
-      const entries = this.table(depth + 1).map((each) => `${JSON.stringify(each.name)}:${asJson(each)}`);
+      const entries = this.#table(depth + 1).map((each) => `${JSON.stringify(each.name)}:${asJson(each)}`);
       return { type: 'MAP', value: `{${entries}}` };
     }
-    const start = this.skipSized(4);
+    const start = this.#skipSized(4);
     const short = tag === 'S' ? shortText(this.#bytes, start, this.#offset) : null;
     if (short !== null) return { type: 'STRING', value: short };
     const bytes = this.#bytes.subarray(start, this.#offset);
     if (tag === 'S' && isUtf8(bytes)) return { type: 'STRING', value: bytes.toString() };
     return { type: 'BINARY', value: bytes.toString('base64') };
   }
-}
-
-/** The headers in a content header frame that amqplib has already found sound. */
-export function headersIn(frame: Buffer): Header[] {
-  const flags = frame.readUInt16BE(FLAGS_OFFSET);
-  if (!(flags & HAS_HEADERS)) return [];
-  const properties = new FieldReader(frame, FLAGS_OFFSET + 2);
-  for (const flag of [HAS_CONTENT_TYPE, HAS_ENCODING]) if (flags & flag) properties.skipSized(1);
-  return properties.table(0);
 }

@@ -1,5 +1,6 @@
 import type { Channel, GetMessage } from 'amqplib';
 import type { BindingRow } from '../binding-row.ts';
+import { originOf } from './copy.ts';
 import type { Line } from './dialer.ts';
 import { dropsExchange, type TapPlace, tapPrefix } from './queues.ts';
 
@@ -54,7 +55,7 @@ export class Witness {
       if (message === null) return { witness: null, dropped: null };
       this.#held = message || null;
     }
-    const reason = this.#held?.properties.headers?.['x-death']?.[0]?.reason;
+    const reason = this.#held && originOf(this.#held)?.reason;
     return { witness: binding?.birth ?? null, dropped: this.#held ? (REASONS[String(reason)] ?? 'DROPPED') : null };
   }
 

@@ -1,0 +1,36 @@
+import { sql } from 'drizzle-orm';
+import type { DrainProgress } from '../../port/drain.ts';
+import type { Database } from '../engines/engine.ts';
+import { type Claim, isLeasedTo, storable } from './append.ts';
+
+/** Saves checkpoints that come with no entries. Idle taps read their counters together, so they share a commit. */
+export class IdleCheckpoints {
+  readonly #db: Database;
+  #waiting: { rows: object[]; saved: Promise<Set<number>> } | null = null;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** False if the claim is lost. A log's writer must wait for this before it saves another. */
+  async save({ log, epoch, holder }: Claim, node: string, { scope, checkpoint }: DrainProgress): Promise<boolean> {
+    const rows = this.#waiting?.rows ?? [];
+    rows.push({ log, epoch, holder, node, scope, state: storable(checkpoint) });
+    this.#waiting ??= { rows, saved: new Promise(setImmediate).then(() => this.#write(rows)) };
+    return (await this.#waiting.saved).has(log);
+  }
+
+  async #write(rows: object[]): Promise<Set<number>> {
+    this.#waiting = null;
+    const saved = (await this.#db.execute(sql`
+      insert into tapline.checkpoints (log, node, scope, state)
+      select key, node, scope, state::jsonb from tapline.logs
+      join jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
+        as given (log integer, epoch bigint, holder text, node text, scope text, state text)
+        on key = given.log and logs.epoch = given.epoch
+      where ${isLeasedTo(sql`holder`, false)} order by key for no key update of logs
+      on conflict (log, node) do update set scope = excluded.scope, state = excluded.state
+      returning log`)) as { log: number }[];
+    return new Set(saved.map(({ log }) => log));
+  }
+}
