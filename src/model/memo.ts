@@ -1,8 +1,18 @@
-/** Computes once for each key, and keeps the result for as long as the returned function is kept. */
-export function remember<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
+interface Memory<Key, Value> {
+  has(key: Key): boolean;
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): unknown;
+}
+
+/** Computes once for each key. By default the result is kept for as long as the returned function is. */
+export function remember<Key, Value>(
+  compute: (key: Key) => Value,
+  known: NoInfer<Memory<Key, Value>> = new Map(),
+): (key: Key) => Value {
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
+    if (known.has(key)) return known.get(key) as Value;
+    const value = compute(key);
+    known.set(key, value);
+    return value;
   };
 }

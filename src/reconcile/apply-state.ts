@@ -2,7 +2,7 @@ import { type Hazard, hazard } from '../model/hazard.ts';
 import { CLAIMED, type Declared, isTap, noun, type Resource, type Status } from '../model/resource.ts';
 import type { Observed, Step } from '../port/broker.ts';
 import { resourceKind } from '../port/registry.ts';
-import { planSteps } from './plan.ts';
+import { planSteps, stepsToWanted } from './plan.ts';
 
 /**
  * A tap's objects have names that nobody else uses, so what is found says everything. A divert or setting has the
@@ -37,7 +37,7 @@ function isForeign({ resource, node, applied }: ApplyState, observed: Observed):
     (each) => each.node === node && each.drift?.some(({ field }) => field === 'exists'),
   );
   if (wasMissing && found[0]?.anchor !== wanted[0]?.anchor) return true;
-  return applied === null || (applied === CLAIMED && planSteps(wanted, found).length > 0);
+  return applied === null || (applied === CLAIMED && stepsToWanted(observed).length > 0);
 }
 
 export function hazardsOf(applyState: ApplyState, observed: Observed): Hazard[] {
@@ -51,14 +51,14 @@ export function hazardsOf(applyState: ApplyState, observed: Observed): Hazard[] 
 export function stepsFor(applyState: ApplyState, observed: Observed): Step[] {
   const { resource, applied, isAsked, isWritten } = applyState;
   const { wanted, found } = observed;
-  if (isTap(resource)) return planSteps(resource.intent === 'present' ? wanted : [], found);
+  if (isTap(resource)) return resource.intent === 'present' ? stepsToWanted(observed) : planSteps([], found);
   if (isForeign(applyState, observed)) return [];
   if (resource.intent !== 'present') {
     return applied === null || (isMerged(observed) && isWritten) ? [] : planSteps([], found);
   }
   if (applied === resource.generation && !isAsked)
-    return resource.spec.onDrift === 'REPAIR' ? planSteps(wanted, found) : [];
-  if (!isMerged(observed) || isWritten) return planSteps(wanted, found);
+    return resource.spec.onDrift === 'REPAIR' ? stepsToWanted(observed) : [];
+  if (!isMerged(observed) || isWritten) return stepsToWanted(observed);
   const isNew = applied === null || applied === CLAIMED;
   return wanted.map((object, index) =>
     isNew ? { action: 'create', object } : { action: 'update', object, found: found[index] ?? object },

@@ -1,7 +1,7 @@
 import type { Drift } from '../model/resource.ts';
 import type { Observed } from '../port/broker.ts';
 import { differingKeys } from '../port/steps.ts';
-import { planSteps } from './plan.ts';
+import { stepsToWanted } from './plan.ts';
 
 /** An effective value that a write changed. Null stands for no value. */
 export interface EffectiveChange {
@@ -17,8 +17,8 @@ function text(value: unknown): string | null {
 }
 
 /** Field by field, how what was found departs from what is wanted. */
-export function driftOf(node: string, { wanted, found }: Observed): Drift[] {
-  return planSteps(wanted, found).flatMap((step): Drift[] => {
+export function driftOf(node: string, observed: Observed): Drift[] {
+  return stepsToWanted(observed).flatMap((step): Drift[] => {
     const { kind, name, spec, isRoutine } = step.object;
     if (isRoutine) return [];
     if (step.action !== 'update') {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { remember } from '../model/memo.ts';
 import type { ObjectName } from '../model/resource.ts';
-import type { BrokerObject, Step } from '../port/broker.ts';
+import type { BrokerObject, Observed, Step } from '../port/broker.ts';
 
 export function isSameObject(a: ObjectName, b: ObjectName): boolean {
   return a.kind === b.kind && a.name === b.name;
@@ -25,6 +26,9 @@ export function planSteps(wanted: readonly BrokerObject[], found: readonly Broke
     });
   return [...removals, ...changes];
 }
+
+/** A pass asks for them several times. */
+export const stepsToWanted = remember(({ wanted, found }: Observed) => planSteps(wanted, found), new WeakMap());
 
 /** The leading steps that may be taken before the broker is read back. */
 export function firstStage(steps: readonly Step[]): Step[] {

@@ -1,7 +1,7 @@
-import { and, eq, lte, min, notExists, notInArray, sql } from 'drizzle-orm';
-import type { Intent } from '../../model/resource.ts';
-import type { Bounds, TapSpec } from '../../model/tap.ts';
+import { and, eq, lte, min, ne, notExists, notInArray, sql } from 'drizzle-orm';
+import type { Bounds } from '../../model/tap.ts';
 import type { Database, Engine } from '../engines/engine.ts';
+import { prepared } from '../engines/prepared.ts';
 import { checkpoints, type LogRow, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
 import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
 import { mergeSmallSegments } from './merge.ts';
@@ -25,6 +25,31 @@ const TRIM_WINDOW = 50_000;
 /** Deleting writes as much to the write-ahead log as it deletes, which a nearly full disk must have room for. */
 const DELETE_BYTES = 4 * 2 ** 20;
 
+const logsQuery = prepared((db) => {
+  const oldest = db
+    .select({ firstAt: segments.firstAt, lastSequence: segments.lastSequence })
+    .from(segments)
+    .where(eq(segments.log, logs.key))
+    .orderBy(segments.firstSequence)
+    .limit(1)
+    .as('oldest');
+  const floor = db
+    .select({ least: min(subscriptions.acknowledgedSequence) })
+    .from(subscriptions)
+    .where(eq(subscriptions.tapId, logs.tapId));
+  return db
+    .select({
+      log: logs,
+      heldAfter: sql`coalesce((${floor}), ${logs.headSequence})`.mapWith(Number),
+      bounds: sql<Bounds | null>`${resources.spec} -> 'retention'`,
+      oldestAt: sql`greatest(${oldest.firstAt}, ${logs.oldestAt})`.mapWith(segments.firstAt),
+      firstSegmentEnd: oldest.lastSequence,
+    })
+    .from(logs)
+    .leftJoin(resources, and(eq(resources.id, logs.tapId), ne(resources.intent, 'erased')))
+    .leftJoinLateral(oldest, sql`true`);
+});
+
 /** The statements behind retention. Trimming hides entries at once; deleting follows. Gateways may run them at once. */
 export class LogTrimmer {
   readonly #engine: Engine;
@@ -37,34 +62,8 @@ export class LogTrimmer {
     this.#onChurn = onChurn;
   }
 
-  async logs(): Promise<RetainedLog[]> {
-    const oldest = this.#db
-      .select({ firstAt: segments.firstAt, lastSequence: segments.lastSequence })
-      .from(segments)
-      .where(eq(segments.log, logs.key))
-      .orderBy(segments.firstSequence)
-      .limit(1)
-      .as('oldest');
-    const floor = this.#db
-      .select({ least: min(subscriptions.acknowledgedSequence) })
-      .from(subscriptions)
-      .where(eq(subscriptions.tapId, logs.tapId));
-    const rows = await this.#db
-      .select({
-        log: logs,
-        heldAfter: sql`coalesce((${floor}), ${logs.headSequence})`.mapWith(Number),
-        spec: resources.spec,
-        intent: resources.intent,
-        oldestAt: sql`greatest(${oldest.firstAt}, ${logs.oldestAt})`.mapWith(segments.firstAt),
-        firstSegmentEnd: oldest.lastSequence,
-      })
-      .from(logs)
-      .leftJoin(resources, eq(resources.id, logs.tapId))
-      .leftJoinLateral(oldest, sql`true`);
-    return rows.map(({ spec, intent, ...row }) => {
-      const isKept = spec !== null && (intent as Intent) !== 'erased';
-      return { ...row, bounds: isKept ? (spec as TapSpec).retention : null };
-    });
+  logs(): Promise<RetainedLog[]> {
+    return logsQuery(this.#db).execute();
   }
 
   /** Raises the log's first sequence number towards its bounds, by one window at most. */

@@ -6,7 +6,14 @@ import { sourceAddress } from '../../../port/registry.ts';
 import { type Identities, readCluster, untappedMembers } from '../cluster.ts';
 import { type Answer, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
-import { DIVERTS, DivertBindings, type DivertRow, exclusiveDivertsOn, readBindings } from '../routing/read-diverts.ts';
+import {
+  byName,
+  DIVERTS,
+  DivertBindings,
+  type DivertRow,
+  exclusiveDivertsOn,
+  readBindings,
+} from '../routing/read-diverts.ts';
 import { foundDivert, type QueueRow } from '../taps/found.ts';
 import { JOURNAL_ATTRIBUTES, type JournalFacts, journalRecordLimit } from '../taps/journal.ts';
 import type { TapNames } from '../taps/names.ts';
@@ -128,7 +135,7 @@ export async function takeReading(
   const bindings = new DivertBindings(answers, diverts);
   const limit = journalRecordLimit(facts, answers.journal.value<JournalFacts>());
   const { copying, counting } = tapDiverts(names, tap.spec, limit);
-  const rowOf = ({ name }: BrokerObject): DivertRow | undefined => diverts.find((row) => row.UniqueName === name);
+  const rowOf = ({ name }: BrokerObject): DivertRow | undefined => byName(diverts).get(name);
   const isIntact = (divert: BrokerObject): boolean => {
     const row = rowOf(divert);
     return isDeepStrictEqual({ ...(row && foundDivert(row, bindings).spec), filter: divert.spec.filter }, divert.spec);

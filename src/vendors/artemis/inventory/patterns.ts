@@ -67,7 +67,7 @@ export function readPattern<Row>(node: ArtemisNode, pattern: Pattern): Promise<R
       const { answers } = await node.query((mbeans) => ({ names: read(mbeans.broker, names), rows: rows(mbeans) }));
       // An MBean that vanishes in mid-read fails all of it, so that is worth another try.
       try {
-        const value = answers.rows.matches<Row>();
+        const value = [...answers.rows.matches<Row>()];
         const shown = new Set(value.map((row) => (row as Record<string, unknown>)[key]));
         return { value, missing: answers.names.value<string[]>().filter((name) => covers(name) && !shown.has(name)) };
       } catch (error) {

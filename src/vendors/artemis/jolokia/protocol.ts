@@ -1,5 +1,6 @@
 import { isInteger, isSafeNumber, parse } from 'lossless-json';
 import { Failure } from '../../../model/failure.ts';
+import { remember } from '../../../model/memo.ts';
 
 export type JolokiaRequest =
   | { type: 'read'; mbean: string; attribute: string | readonly string[] }
@@ -75,6 +76,9 @@ function subject(request: JolokiaRequest): string {
   return request.type === 'read' ? `read ${[request.attribute].flat().join(', ')}` : 'list its MBeans';
 }
 
+/** Every tap's reading shares one answer of all diverts. */
+const rowsOf = remember((matched: object) => Object.values(matched), new WeakMap());
+
 /** A request with its reply, and the ways to take the value out. */
 export class Answer {
   readonly request: JolokiaRequest;
@@ -115,9 +119,9 @@ export class Answer {
   }
 
   /** The attributes of every MBean that a pattern matched. */
-  matches<Row>(): Row[] {
+  matches<Row>(): readonly Row[] {
     // An MBean that vanishes in mid-read is a 404 too, and must not pass for an empty list.
     if (this.reply.status === 404 && /No MBean/.test(this.reply.error ?? '')) return [];
-    return Object.values(this.value<Record<string, Row>>());
+    return rowsOf(this.value<object>());
   }
 }

@@ -1,4 +1,5 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
+import { remember } from '../../../model/memo.ts';
 import { type Pattern, readPattern } from '../inventory/patterns.ts';
 import type { MBeans } from '../jolokia/mbeans.ts';
 import { type Answer, exec, type JolokiaRequest, read } from '../jolokia/protocol.ts';
@@ -62,6 +63,11 @@ export function exclusiveDivertsOn(address: string, diverts: readonly DivertRow[
   return diverts.filter((divert) => divert.Exclusive && matchesAddress(divert.Address, address));
 }
 
+export const byName = remember(
+  (diverts: readonly DivertRow[]) => new Map(diverts.map((divert) => [divert.UniqueName, divert])),
+  new WeakMap(),
+);
+
 type BindingKey = 'bindingNames' | 'bindingList';
 
 export function readBindings(mbeans: MBeans, address: string): Record<BindingKey, JolokiaRequest> {
@@ -78,8 +84,7 @@ export class DivertBindings {
   readonly #ids: string[];
 
   constructor(answers: Record<BindingKey, Answer>, diverts: readonly DivertRow[]) {
-    const divertNames = new Set(diverts.map((divert) => divert.UniqueName));
-    this.#names = answers.bindingNames.optional<string[]>()?.filter((name) => divertNames.has(name)) ?? null;
+    this.#names = answers.bindingNames.optional<string[]>()?.filter((name) => byName(diverts).has(name)) ?? null;
     const list = answers.bindingList.value<string | null>() ?? '';
     this.#ids = [...list.matchAll(/(?:^|,)DivertBinding \[id=(\d+)\]/g)].map(([, id]) => id as string);
   }

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
+import { remember } from '../../../model/memo.ts';
 import type { BrokerObject } from '../../../port/broker.ts';
-import { exec } from '../jolokia/protocol.ts';
+import { exec, parseExact } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { divertPayload } from '../payloads.ts';
 import { type DivertBindings, type DivertRow, divertFrom } from '../routing/read-diverts.ts';
@@ -43,13 +45,16 @@ export interface Effective {
   roles: RoleRow[];
 }
 
+/** Most addresses have the same settings, which then compare by identity. */
+const parsed = remember((json: string) => parseExact(json) as object, new LRUCache({ max: 100 }));
+
 export async function readEffective(node: ArtemisNode, address: string): Promise<Effective> {
   const { answers } = await node.query(({ broker }) => ({
     settings: exec(broker, 'getAddressSettingsAsJSON', address),
     roles: exec(broker, 'getRolesAsJSON', address),
   }));
-  const roles = answers.roles.json<RoleRow[]>().sort((a, b) => (a.name < b.name ? -1 : 1));
-  return { settings: answers.settings.json(), roles };
+  const roles = (parsed(answers.roles.value()) as RoleRow[]).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  return { settings: parsed(answers.settings.value()) as Effective['settings'], roles };
 }
 
 export function rolesThatMay({ roles }: Effective, ...permissions: string[]): string[] {

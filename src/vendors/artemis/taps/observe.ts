@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { unaccepted } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
 import type { BrokerObject, Observation, Observed, Unmatched } from '../../../port/broker.ts';
@@ -108,6 +109,13 @@ function listedObjects(held: TapObjects, bindings?: DivertBindings): BrokerObjec
   ];
 }
 
+const recipes = new LRUCache<string, BrokerObject[], Parameters<typeof tapObjects>>({
+  max: 1000,
+  memoMethod: (_key, _stale, { context }) => tapObjects(...context),
+});
+/** Each pass would otherwise make every tap's anew. */
+const recipeOf: typeof tapObjects = (...given) => recipes.memo(JSON.stringify(given), { context: given });
+
 async function observeTap(
   node: ArtemisNode,
   installation: Installation,
@@ -124,7 +132,7 @@ async function observeTap(
     readSettings(node, held),
   ]);
   const bindings = new DivertBindings(answers, listing.diverts);
-  const whole = tapObjects(names, tap.spec, {
+  const whole = recipeOf(names, tap.spec, {
     version: listing.traits.Version,
     tapRole: installation.tapRole,
     senders: rolesThatMay(source, 'send'),
