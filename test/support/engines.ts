@@ -45,7 +45,8 @@ async function embeddedTemplate(): Promise<string> {
   await mkdir(cache, { recursive: true });
   const unfinished = await mkdtemp(`${finished}-`);
   directories.push(unfinished);
-  await (await openEmbedded(unfinished, silentLogger)).close();
+  const driver = await openEmbedded(unfinished, silentLogger);
+  await driver.query('drop schema tapline cascade').finally(driver.close);
   await rename(unfinished, finished).catch((error) => {
     if (!existsSync(finished)) throw error;
   });

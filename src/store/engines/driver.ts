@@ -1,6 +1,3 @@
-import { getTableName, is } from 'drizzle-orm';
-import { PgTable } from 'drizzle-orm/pg-core';
-import * as tables from '../tables.ts';
 import type { Disk } from './disk.ts';
 
 export interface Connection {
@@ -55,7 +52,3 @@ export interface Driver extends Connection, Transactional {
 
 /** date, timestamp, timestamptz and interval: Drizzle's columns parse these themselves. */
 export const TIME_TYPES = [1082, 1114, 1184, 1186];
-
-export const ALL_TABLES = Object.values(tables)
-  .flatMap((table) => (is(table, PgTable) ? [`tapline."${getTableName(table)}"`] : []))
-  .join(', ');

@@ -79,10 +79,18 @@ async function answer(database: PGlite, { text, parameters, rowMode = 'object', 
   }
 }
 
-/** In a process of its own. */
+/** In a process of its own, which takes the memory that the migrations use with it. */
 async function create(dataDir: string): Promise<void> {
   try {
-    await (await start(dataDir)).close();
+    const [database, { migrate }] = await Promise.all([start(dataDir), import('./migrate.ts')]);
+    async function query(text: string, parameters?: unknown[]): Promise<unknown[]> {
+      const reply = await answer(database, { text, parameters });
+      if ('error' in reply) throw new Error(reply.error.message);
+      return reply.rows;
+    }
+    // No transaction is needed, since a database that is left unfinished is never used.
+    await migrate({ description: dataDir, maintenance: { transaction: (work) => work({ query }) } });
+    await database.close();
     process.exit(0);
   } catch (error) {
     process.stderr.write(lastComplaint ?? messageOf(error), () => process.exit(1));

@@ -11,11 +11,15 @@ const CREATE_SCHEMA = 'CREATE SCHEMA "tapline";';
 /** Starts a migration that an older gateway cannot run beside. */
 const EXCLUSIVE = '-- No older gateway may run.';
 
+interface Migrated extends Pick<Driver, 'description' | 'sharing'> {
+  maintenance: { transaction<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> };
+}
+
 /**
  * Applies what is pending in one transaction, and returns how many. Drizzle's own migrator takes no lock, and accepts
  * a database that is ahead of it. As there, a migration is known by the time at which it was generated.
  */
-export async function migrate(driver: Driver, migrationsFolder = MIGRATIONS_FOLDER): Promise<number> {
+export async function migrate(driver: Migrated, migrationsFolder = MIGRATIONS_FOLDER): Promise<number> {
   const known = readMigrationFiles({ migrationsFolder });
   return driver.maintenance.transaction(async (connection) => {
     // A gateway that freezes here would keep every other from starting.
@@ -39,7 +43,7 @@ export async function migrate(driver: Driver, migrationsFolder = MIGRATIONS_FOLD
 }
 
 /** One that is frozen has let its lease run out, but is still connected. The lock keeps any other from joining. */
-async function requireNoGateway(connection: Connection, { description }: Driver): Promise<void> {
+async function requireNoGateway(connection: Connection, { description }: Migrated): Promise<void> {
   await connection.query('lock tapline.gateways in share mode');
   const alive = (await connection.query(
     `select host_name from tapline.gateways

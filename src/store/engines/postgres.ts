@@ -2,14 +2,8 @@ import { finished } from 'node:stream/promises';
 import type { Sql, TransactionSql } from 'postgres';
 import { messageOf, StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
-import {
-  ALL_TABLES,
-  type Connection,
-  type Driver,
-  type HeartbeatPool,
-  type Transactional,
-  type TransactionConnection,
-} from './driver.ts';
+import { ALL_TABLES } from './all-tables.ts';
+import type { Connection, Driver, HeartbeatPool, Transactional, TransactionConnection } from './driver.ts';
 import { toStoreError } from './errors.ts';
 import type { PoolLimits } from './postgres-pool.ts';
 import { Sessions } from './postgres-sessions.ts';
