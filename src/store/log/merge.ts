@@ -7,7 +7,7 @@ import { copySegments } from './segment-copy.ts';
 import { SPAN, WITH_CONTENT } from './segment-queries.ts';
 
 /** With fewer in a segment's worth, each is large enough to compress by itself. */
-const FEWEST_MERGED = 16;
+const FEWEST_MERGED = 32;
 /** More than a segment's worth of the smallest entries, so that each pass completes a run. */
 const SPANS_PER_PASS = 5000;
 
