@@ -15,6 +15,8 @@ export interface Filling {
   count: number;
   /** How many make a commit. */
   atOnce?: number;
+  /** More of the tap's input. */
+  spec?: object;
   messageOf(number: number): Message;
 }
 
@@ -35,9 +37,9 @@ export async function withStore<Result>(
 export async function filledGateway(
   lab: Lab,
   kind: StoreKind,
-  { tap, count, atOnce = 1000, messageOf }: Filling,
+  { tap, count, atOnce = 1000, spec, messageOf }: Filling,
 ): Promise<BenchGateway & { tapId: string }> {
-  const { gateway } = await stoppedGateway(lab, kind, tap);
+  const { gateway } = await stoppedGateway(lab, kind, tap, spec);
   const tapId = await withStore(gateway.store, async (store) => {
     const id = String((await store.resources.tap(tap))?.id);
     const claim = await store.writer.claim(id);

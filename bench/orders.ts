@@ -6,6 +6,16 @@ const WORDS =
   `amber basalt cedar delta ember fjord garnet harbour indigo juniper kestrel linen maple nickel olive pewter
   quartz russet slate teal umber velvet walnut xenon yarrow zinc`.split(/\s+/);
 
+export const ORDER_PROTO = `syntax = "proto3";
+message Order {
+  message Customer { string id = 1; string name = 2; string email = 3; string phone = 4; }
+  message Address { string street = 1; string city = 2; string postcode = 3; string country = 4; }
+  message Payment { string method = 1; string reference = 2; string currency = 3; double total = 4; }
+  message Item { string sku = 1; string name = 2; int32 quantity = 3; double price = 4; }
+  string id = 1; string placedAt = 2; Customer customer = 3; Address shipTo = 4; Payment payment = 5;
+  repeated Item items = 6; string note = 7;
+}`;
+
 /** An order of exactly 1 KiB of JSON. Its keys repeat from one to the next, and nearly all of its values are random. */
 export function order(number: number): Message {
   const noise = createHash('shake256', { outputLength: 512 }).update(String(number)).digest();

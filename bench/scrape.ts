@@ -5,6 +5,7 @@ import type { BenchGateway } from './gateway.ts';
 export interface Scrape {
   residentBytes: number;
   cpuSeconds: number;
+  decodedBodies: number;
   /** Reconcile passes: all, those that left every resource ready, and the time that all took. */
   passes: number;
   convergedPasses: number;
@@ -22,6 +23,7 @@ export async function scrape({ url }: BenchGateway): Promise<Scrape> {
   return {
     residentBytes,
     cpuSeconds: sum(/^process_cpu_seconds_total /),
+    decodedBodies: sum(/^tapline_decoded_bodies_total /),
     passes: sum(/^tapline_reconcile_seconds_count/),
     convergedPasses: sum(/^tapline_reconcile_seconds_count.*"converged"/),
     passSeconds: sum(/^tapline_reconcile_seconds_sum/),

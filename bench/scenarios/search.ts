@@ -3,24 +3,12 @@ import type { Message } from '../../src/model/message.ts';
 import { cpuSoFar, mapCpu } from '../cpu.ts';
 import { filledGateway } from '../filled.ts';
 import type { BenchGateway, StoreKind } from '../gateway.ts';
+import { allPages } from '../pages.ts';
 import { rowsOf } from '../rows.ts';
 import type { Contender, Scenario } from '../scenario.ts';
 
 const MESSAGES = 1_000_000;
 const WANTED = 987_654;
-/** The gateway's limit, and a step that began just before it. */
-const SLOWEST_PAGE_MS = 3000;
-
-const SEARCH = `query ($tap: String!, $after: String, $filter: MessageFilter) {
-  tap(name: $tap) {
-    messages(after: $after, filter: $filter) { nodes { messageId } pageInfo { hasNextPage endCursor } }
-  }
-}`;
-
-interface Page {
-  nodes: { messageId: string }[];
-  pageInfo: { hasNextPage: boolean; endCursor: string };
-}
 
 function order(number: number): Message {
   const items = [{ sku: `sku-${number % 977}`, quantity: 1 + (number % 5), price: 19.99 }];
@@ -41,19 +29,6 @@ function contender(name: string, search: () => Promise<string[]>): Contender {
       return { messages: MESSAGES, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]) };
     },
   };
-}
-
-async function allPages(gateway: BenchGateway, tap: string, filter: object): Promise<string[]> {
-  const found: string[] = [];
-  for (let after: string | null = null; ; ) {
-    const start = performance.now();
-    const answer: { tap: { messages: Page } } = await gateway.data(SEARCH, { tap, after, filter });
-    if (performance.now() - start > SLOWEST_PAGE_MS) throw new Error(`A page took over ${SLOWEST_PAGE_MS} ms.`);
-    const { nodes, pageInfo } = answer.tap.messages;
-    found.push(...nodes.map(({ messageId }) => messageId));
-    if (!pageInfo.hasNextPage) return found;
-    after = pageInfo.endCursor;
-  }
 }
 
 async function rawScan(url: string): Promise<string[]> {

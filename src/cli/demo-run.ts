@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../model/failure.ts';
 import { type ArtemisEndpoints, startArtemis } from '../sandbox/artemis.ts';
 import { SHOP, startShop } from '../sandbox/shop.ts';
+import { PICK_LIST_PROTO } from '../sandbox/shop-messages.ts';
 import { type OptionalWarehouse, offerWarehouse, WAREHOUSE, type Warehouse } from '../sandbox/warehouse.ts';
 import { createWorkspace } from '../sandbox/workspace.ts';
 import { install, requireFree, startDemoGateway } from './demo-gateway.ts';
@@ -17,6 +18,13 @@ interface DemoOptions {
 const DOWNLOAD_WAIT_MS = 30_000;
 
 const ORDERS_TAP = { broker: 'main', name: 'orders', source: { artemis: { address: SHOP.orders } } };
+const LATER_TAPS = [
+  { broker: 'main', name: 'invoices', source: { artemis: { address: SHOP.invoices } } },
+  {
+    ...{ broker: 'main', name: 'picking', source: { artemis: { address: SHOP.picking } } },
+    ...{ decode: { protobuf: { proto: PICK_LIST_PROTO } }, ids: { jsonPaths: ['order_id'] } },
+  },
+];
 const SHIPMENTS_TAP = { broker: 'rabbit', name: 'shipments', source: { rabbitmq: { exchange: WAREHOUSE.exchange } } };
 const DIVERT = {
   broker: 'main',
@@ -58,6 +66,9 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
     );
     undo.unshift(gateway.stop);
 
+    step(`Installing taps on ${SHOP.invoices}, which has gzip, and ${SHOP.picking}, which has Protobuf`);
+    // First, so that each order that is captured has all its hops.
+    for (const tap of LATER_TAPS) await install(gateway.url, 'Tap', tap, signal);
     step(`Installing the tap "${ORDERS_TAP.name}" on ${SHOP.orders}`);
     await install(gateway.url, 'Tap', ORDERS_TAP, signal);
     step(`Installing the divert "${DIVERT.name}", which copies express orders to ${SHOP.express}`);

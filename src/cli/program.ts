@@ -8,6 +8,7 @@ import { init } from './init.ts';
 import { restore } from './restore.ts';
 import { serve } from './serve.ts';
 import { tail } from './tail.ts';
+import { trace } from './trace.ts';
 import { uninstall } from './uninstall.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
@@ -21,6 +22,6 @@ export const program = new Command('tapline')
   .showHelpAfterError('Add --help to see the usage.')
   .exitOverride();
 
-for (const command of [init, doctor, serve, demo, tail, drift, backup, restore, uninstall]) {
+for (const command of [init, doctor, serve, demo, tail, trace, drift, backup, restore, uninstall]) {
   program.addCommand(command.copyInheritedSettings(program));
 }

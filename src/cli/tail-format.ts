@@ -1,18 +1,20 @@
-import { isUtf8 } from 'node:buffer';
-import { bodyJson, bodyText } from '../message/body.ts';
+import { readValue } from '../message/amqp/reader.ts';
+import { toJson } from '../message/amqp/spelling.ts';
+import { unlessMalformed } from '../message/amqp/value.ts';
+import type { DecodeError } from '../model/decoding.ts';
 import type { GapAccuracy } from '../model/log.ts';
-import type { BodyKind, Header, Message, WithheldReason } from '../model/message.ts';
+import type { BodyKind, Header, WithheldReason } from '../model/message.ts';
 import { counted } from '../model/plural.ts';
 import { quoted } from './terminal.ts';
 
-/** The body comes once, as bytes; its views are made here. */
 export const BATCH_FIELDS = `
   cursor unsearched
   gaps { cursor reason missed accuracy from to node detail }
   messages {
     cursor capturedAt node address messageId correlationId replyTo subject groupId groupSequence contentType
     contentEncoding sentAt priority durable possibleDuplicate damage masked
-    headers { name type value } brokerHeaders { name type value } body { kind sizeBytes truncated withheld base64 }
+    headers { name type value } brokerHeaders { name type value }
+    body { kind sizeBytes truncated withheld base64 text decodeError { code message } }
   }`;
 
 export interface BatchRow {
@@ -52,7 +54,15 @@ export interface MessageRow extends Record<(typeof NAMED)[number], string | null
   damage: string | null;
   masked: boolean;
   headers: Header[];
-  body: { kind: BodyKind; sizeBytes: string; truncated: boolean; withheld: WithheldReason | null; base64: string };
+  body: {
+    kind: BodyKind;
+    sizeBytes: string;
+    truncated: boolean;
+    withheld: WithheldReason | null;
+    base64: string;
+    text: string | null;
+    decodeError: DecodeError | null;
+  };
 }
 
 /** The lines still hold whatever the producer sent: print them through `printable`. */
@@ -61,38 +71,35 @@ export interface Format {
   gap(gap: GapRow): string[];
 }
 
-function storedFrom({ body: { kind, sizeBytes, truncated, base64 } }: MessageRow): Message {
-  const envelope = { headers: [], brokerHeaders: [], bodyKind: kind, bodySize: Number(sizeBytes) };
-  return { envelope: { ...envelope, ...(truncated && { truncated }) }, body: Buffer.from(base64, 'base64') };
-}
-
-/** A map or list decoded; null for any other body. */
-function structureOf(stored: Message): unknown {
-  const { bodyKind } = stored.envelope;
-  return bodyKind === 'MAP' || bodyKind === 'LIST' ? bodyJson(stored) : null;
+/** A map or list has no text. Undefined for any other body. */
+function structureOf({ kind, base64, truncated }: MessageRow['body']): unknown {
+  return (kind === 'MAP' || kind === 'LIST') && !truncated
+    ? (unlessMalformed(() => toJson(readValue(Buffer.from(base64, 'base64')))) ?? undefined)
+    : undefined;
 }
 
 export const JSON_LINES: Format = {
   message(message) {
-    const stored = storedFrom(message);
-    const { base64, ...about } = message.body;
-    if (about.withheld) return [JSON.stringify({ type: 'message', ...message, body: about })];
-    // A cut through a character leaves text that is short of the bytes.
-    const text = isUtf8(stored.body) ? bodyText(stored) : null;
-    const content = text === null ? { base64, json: structureOf(stored) ?? undefined } : { text };
-    return [JSON.stringify({ type: 'message', ...message, body: { ...about, ...content } })];
+    const { base64, text, decodeError, ...about } = message.body;
+    // Unless the text spells the bytes, both are needed.
+    const isExact = about.withheld || (text !== null && Buffer.from(text).toString('base64') === base64);
+    const views = {
+      text: text ?? (about.withheld ? null : undefined),
+      json: structureOf(message.body),
+      decodeError: decodeError ?? undefined,
+    };
+    return [JSON.stringify({ type: 'message', ...message, body: { ...about, ...views, ...(!isExact && { base64 }) } })];
   },
   gap: (gap) => [JSON.stringify({ type: 'gap', ...gap })],
 };
 
-function bodyLines(message: MessageRow): string[] {
-  const stored = storedFrom(message);
-  if (stored.body.length === 0) return [];
-  const structure = structureOf(stored);
-  const text = structure === null ? bodyText(stored) : JSON.stringify(structure);
-  if (text === null) return [`  base64 ${message.body.base64}`];
+function bodyLines({ body }: MessageRow): string[] {
+  const text = body.text ?? JSON.stringify(structureOf(body));
+  const isSaid = !body.decodeError || body.truncated || body.withheld;
+  const why = isSaid ? [] : [`  not decoded: ${body.decodeError?.message}`];
+  if (!text) return body.base64 ? [...why, `  base64 ${body.base64}`] : why;
   // Behind the bar, no line of a body can pass for a header or a gap.
-  return text.split(/\r?\n/).map((line) => `  | ${line}`);
+  return [...why, ...text.split(/\r?\n/).map((line) => `  | ${line}`)];
 }
 
 const QUALIFIERS: Record<GapAccuracy, string> = { EXACT: '', AT_MOST: 'at most ', ESTIMATE: 'about ', UNKNOWN: '' };

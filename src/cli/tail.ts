@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { InvalidArgumentError, Option } from 'commander';
+import { isJson, parseJson } from '../message/decode/json.ts';
 import { counted } from '../model/plural.ts';
 import { pause, within } from '../model/waiting.ts';
 import { GatewayClient, gatewayCommand, Refusal } from './client.ts';
@@ -16,6 +17,9 @@ interface TailOptions {
   after?: string;
   durable?: string;
   count?: number;
+  where?: string;
+  var?: Pair[];
+  varJson?: [string, unknown][];
   contains?: string;
   header?: Pair[];
   jsonPath?: Pair[];
@@ -27,8 +31,12 @@ const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5000;
 const LAST_SAVE_MS = 10_000;
 
-function filterOf({ contains, header, jsonPath, correlationId, messageId }: TailOptions): object | undefined {
+function filterOf(options: TailOptions): object | undefined {
+  const { where, contains, header, jsonPath, correlationId, messageId } = options;
+  const variables = [...(options.var ?? []), ...(options.varJson ?? [])];
   const filter = {
+    where,
+    variables: variables.length > 0 ? Object.fromEntries(variables) : undefined,
     bodyContains: contains,
     headers: header?.map(([name, equals]) => ({ name, equals })),
     json: jsonPath?.map(([path, equals]) => ({ path, equals })),
@@ -101,7 +109,7 @@ class Tail {
   async #print({ gaps, messages, unsearched, cursor }: BatchRow): Promise<boolean> {
     if (unsearched > 0)
       printError(
-        `Skipped ${counted(unsearched, 'message')} that the filter could not search: cut, withheld or compressed.`,
+        `Skipped ${counted(unsearched, 'message')} for which the filter could not be decided, as when a body cannot be decoded.`,
       );
     for (const gap of gaps) {
       if (!(await printAndWait(this.#format.gap(gap), this.#stop))) return false;
@@ -159,6 +167,12 @@ function addPair(text: string, earlier: Pair[] = []): Pair[] {
   return [...earlier, [text.slice(0, at), text.slice(at + 1)]];
 }
 
+function addJsonPair(text: string, earlier: [string, unknown][] = []): [string, unknown][] {
+  const [[name, value]] = addPair(text) as [Pair];
+  if (!isJson(value)) throw new InvalidArgumentError('Expected JSON after the equals sign, such as 100 or ["EU"].');
+  return [...earlier, [name, parseJson(value)]];
+}
+
 export const tail = gatewayCommand('tail')
   .description("print a tap's messages and gaps as they come")
   .argument('<tap>', "the tap's name")
@@ -167,9 +181,16 @@ export const tail = gatewayCommand('tail')
   .addOption(new Option('--after <cursor>', 'start after this cursor').conflicts(['from', 'durable']))
   .option('--durable <name>', 'go on where this durable subscription stands, and acknowledge what is printed')
   .option('-n, --count <number>', 'end after this many messages', parseCount)
+  .option('--where <expression>', "only messages for which this CEL expression holds, as in 'body.total > 100'")
+  .option('--var <name=text>', 'a variable of --where that is text; may be repeated', addPair)
+  .option(
+    '--var-json <name=json>',
+    'a variable of --where that is a number, a list or other JSON; may be repeated',
+    addJsonPair,
+  )
   .option('--contains <text>', 'only messages with this text in the body')
   .option('--header <name=value>', 'only messages with this header; may be repeated', addPair)
-  .option('--json-path <path=value>', 'only JSON bodies with this value, as in order.id=4471; may be repeated', addPair)
+  .option('--json-path <path=value>', 'only bodies with this value, as in order.id=4471; may be repeated', addPair)
   .option('--correlation-id <id>', 'only messages with this correlation id')
   .option('--message-id <id>', 'only messages with this message id')
   // A write to a full pipe, or a request, may still be waiting. A failure sets its own status after this.

@@ -41,6 +41,6 @@ builder.scalarType('Duration', {
 });
 
 builder.scalarType('JSON', {
-  description: 'Any JSON value. An integer that a double cannot hold is a decimal string.',
+  description: 'Any JSON value. A number whose digits a double would change is a string.',
   serialize: (value) => value,
 });

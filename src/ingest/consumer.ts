@@ -1,8 +1,9 @@
-import { masked } from '../message/mask/mask.ts';
+import { maskerOf } from '../message/mask/mask.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Tap } from '../model/resource.ts';
 import type { MaskMatches } from '../model/tap.ts';
+import { mapInTurns } from '../model/turns.ts';
 import { Alarm, pause } from '../model/waiting.ts';
 import type { BufferState, TapFacet } from '../port/drain.ts';
 import type { BrokerWrite } from '../port/queues.ts';
@@ -125,8 +126,10 @@ export class Consumer {
       )) {
         const nextDueAt = performance.now() + COMMIT_SPACING_MS;
         const { spec } = this.tap;
-        const messages = masked(copies, spec, this.maskMatches);
-        await writer.append({ node, gaps, messages, mask: spec.mask ?? null, progress });
+        const { mask = null, decode } = spec;
+        const messages =
+          mask && copies[0] ? await mapInTurns(copies, maskerOf(mask, decode, this.maskMatches)) : copies;
+        await writer.append({ node, gaps, messages, mask, idRules: spec, progress });
         acknowledge();
         this.stored += messages.length;
         for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');

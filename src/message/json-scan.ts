@@ -61,11 +61,26 @@ function childrenAt(text: string, start: number, step: Step): number[] {
   return found;
 }
 
-/** The values at a path, each as it is written; null for one that the cut left unfinished. */
-export function valuesAt(text: string, steps: readonly Step[], isCut: boolean): (string | null)[] {
+/**
+ * The values at a path, each as it is written; null for one that the cut left unfinished. XML cannot tell a list of
+ * one from that one, so there a path takes either for the other.
+ */
+export function valuesAt(
+  text: string,
+  steps: readonly Step[],
+  { isCut, isXml }: { isCut: boolean; isXml: boolean },
+): (string | null)[] {
+  const each = (start: number): number[] =>
+    isXml && text[start] === '[' ? childrenAt(text, start, ANY_ELEMENT) : [start];
+  function descend(start: number, step: Step): number[] {
+    if (!isXml) return childrenAt(text, start, step);
+    if (step === ANY_ELEMENT) return each(start);
+    if (/^\d+$/.test(step)) return each(start).slice(Number(step), Number(step) + 1);
+    return each(start).flatMap((element) => childrenAt(text, element, step));
+  }
   let starts = [skipSpace(text, 0)];
-  for (const step of steps) starts = starts.flatMap((start) => childrenAt(text, start, step));
-  return starts.map((start) => {
+  for (const step of steps) starts = starts.flatMap((start) => descend(start, step));
+  return starts.flatMap(each).map((start) => {
     const end = endOfValue(text, start);
     const mayGoOn = isCut && end === text.length && !'"{['.includes(text.charAt(start));
     return end === UNFINISHED || mayGoOn ? null : text.slice(start, end);

@@ -47,7 +47,7 @@ export const MASKED = '***';
 export const WITHHELD_REASONS = {
   DROPPED: 'The tap keeps no bodies.',
   CUT: 'The body was over `capture.maxBodyBytes`, so it could not be parsed for masking.',
-  UNPARSABLE: 'The body is not a JSON object or array in UTF-8, a map or a list, so it could not be masked.',
+  UNPARSABLE: 'The body could not be decoded to an object or a list, so it could not be masked.',
   DAMAGED: 'The copy is damaged, so a masked header could be anywhere in it. Its headers are withheld too.',
 } as const;
 
@@ -86,6 +86,7 @@ export interface Envelope {
   withheld?: WithheldReason;
   /** A mask replaced a header or property; a value in the body. */
   maskedHeaders?: true;
+  /** Unless the body is a map or a list, it is then stored as JSON in UTF-8, whatever it declares. */
   maskedBody?: true;
   /** Why the body or the headers are not what the producer sent. */
   damage?: string;

@@ -1,3 +1,4 @@
+import type { Decoding } from './decoding.ts';
 import { Failure } from './failure.ts';
 import type { VendorTypes } from './vendor-types.ts';
 
@@ -22,6 +23,14 @@ export interface Mask {
 /** Whether each entry of a mask has ever hidden anything. One that has met no message is absent. */
 export type MaskMatches = Record<string, boolean>;
 
+/** What else identifies a message. Both lists are as in a `Mask`. */
+export interface TapIds {
+  headers: string[];
+  jsonPaths: string[];
+  /** A positive hash of all that decides a message's ids. */
+  version: number;
+}
+
 export interface TapSpec {
   source: TapSource;
   /** What the broker holds while Tapline is slow or away. */
@@ -32,6 +41,8 @@ export interface TapSpec {
   removeAt: string | null;
   /** Absent if nothing is masked. */
   mask?: Mask;
+  decode?: Decoding;
+  ids?: TapIds;
 }
 
 const MIB = 1024 * 1024;

@@ -1,4 +1,6 @@
 import { randomInt, randomUUID } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import protobuf from 'protobufjs';
 import rhea, { type Message } from 'rhea';
 
 const MARKETS = [
@@ -9,6 +11,9 @@ const MARKETS = [
   { region: 'NA', country: 'CA', currency: 'CAD' },
   { region: 'APAC', country: 'AU', currency: 'AUD' },
 ] as const;
+
+/** What is shipped was ordered before the demo began. */
+const ORDERS_UNTIL_SHIPPED = 50_000;
 
 const CHANNELS = ['web', 'web', 'mobile', 'store'] as const;
 
@@ -71,9 +76,46 @@ export function payment(number: number): Message {
   };
 }
 
+/** JSON, compressed and declared as that. */
+export function invoice(orderId: string): Message {
+  const json = JSON.stringify({ orderId, number: orderId.replace('ORD', 'INV'), dueInDays: oneOf([14, 30]) });
+  return {
+    ...envelope('InvoiceIssued', orderId),
+    content_encoding: 'gzip',
+    body: rhea.message.data_section(gzipSync(json)),
+  };
+}
+
+export const PICK_LIST_PROTO = `syntax = "proto3";
+package shop;
+
+message PickList {
+  string order_id = 1;
+  string aisle = 2;
+  int32 parcels = 3;
+}
+`;
+
+const PickList = protobuf.parse(PICK_LIST_PROTO, { keepCase: true }).root.lookupType('shop.PickList');
+
+/** Protobuf that declares nothing, and has the order's id only in its body. */
+export function pickList(orderId: string): Message {
+  const bytes = PickList.encode({
+    order_id: orderId,
+    aisle: oneOf(['A', 'B', 'C']),
+    parcels: randomInt(1, 4),
+  }).finish();
+  return {
+    durable: true,
+    message_id: randomUUID(),
+    subject: 'PickListMade',
+    body: rhea.message.data_section(Buffer.from(bytes)),
+  };
+}
+
 /** In a data section, which RabbitMQ hands to its other protocols as plain bytes. */
 export function shipment(number: number, region: string): Message {
-  const orderId = `ORD-${number}`;
+  const orderId = `ORD-${number - ORDERS_UNTIL_SHIPPED}`;
   const body = JSON.stringify({ orderId, parcel: `PCL-${randomInt(100_000, 1_000_000)}`, grams: randomInt(200, 5000) });
   return {
     ...envelope('ParcelShipped', orderId),

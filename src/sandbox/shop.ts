@@ -1,14 +1,21 @@
 import { randomInt } from 'node:crypto';
-import type { Connection, EventContext } from 'rhea';
+import type { Connection, EventContext, Message } from 'rhea';
 import type { ArtemisEndpoints } from './artemis.ts';
-import { order, payment } from './shop-messages.ts';
+import { invoice, order, payment, pickList } from './shop-messages.ts';
 import { FIRST_NUMBER, type Flow, startTraffic, type Traffic } from './traffic.ts';
 
-export const SHOP = { orders: 'ORDERS', express: 'EXPRESS', payments: 'PAYMENTS' } as const;
+export const SHOP = {
+  orders: 'ORDERS',
+  express: 'EXPRESS',
+  payments: 'PAYMENTS',
+  invoices: 'INVOICES',
+  picking: 'PICKING',
+} as const;
 
 const FIRST_DEAD_LETTERS = 25;
 const MOST_DEAD_LETTERS = 1000;
 const PAYMENTS_PER_FAILURE = 20;
+const WORK_MS = [50, 250] as const;
 const TIMED_OUT = 'The payment provider timed out.';
 
 function queue(address: string): { address: string; capabilities: string[] } {
@@ -34,11 +41,27 @@ function openPayments(connection: Connection): Flow {
   return { sender, message: payment };
 }
 
-/** A shop on a plain sandbox broker: orders and payments, a consumer for each queue, and dead letters in DLQ. */
+/** A service that answers each message of one queue, a moment later, with one to the next. */
+function openService(connection: Connection, from: string, to: string, answer: (orderId: string) => Message): void {
+  const sender = connection.open_sender({ target: queue(to) });
+  connection.open_receiver({ source: queue(from) }).on('message', ({ message }: EventContext) => {
+    // Anybody can send to these queues, and only the shop's own orders go on.
+    const orderId = String(message?.correlation_id);
+    if (!/^ORD-\d+$/.test(orderId) || !message?.subject) return;
+    setTimeout(
+      () => sender.is_open() && sender.sendable() && sender.send(answer(orderId)),
+      randomInt(...WORK_MS),
+    ).unref();
+  });
+}
+
+/** A shop on a plain sandbox broker: orders with their invoices and pick lists, payments, and dead letters in DLQ. */
 export function startShop({ port, users }: ArtemisEndpoints): Promise<Traffic> {
   return startTraffic('orders and payments', port, users.app, (connection) => {
     // A consumer's attach makes its queue, and rhea accepts whatever it gets.
-    for (const address of [SHOP.orders, SHOP.express]) connection.open_receiver({ source: queue(address) });
+    for (const address of [SHOP.express, SHOP.picking]) connection.open_receiver({ source: queue(address) });
+    openService(connection, SHOP.orders, SHOP.invoices, invoice);
+    openService(connection, SHOP.invoices, SHOP.picking, pickList);
     return [
       { sender: connection.open_sender({ target: queue(SHOP.orders) }), message: order },
       openPayments(connection),

@@ -1,5 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Ingest } from '../ingest/ingest.ts';
+import { decodedCount } from '../message/decode/decoded.ts';
 import { within } from '../model/waiting.ts';
 import type { Fleet } from '../port/fleet.ts';
 import type { CallMeter, Meters } from '../port/meters.ts';
@@ -132,6 +133,7 @@ export class Metrics implements Meters {
     snapshot.add('info', 'The installation that this gateway belongs to.', [
       [{ installation: store.installationId }, 1],
     ]);
+    snapshot.add('decoded_bodies_total', 'Bodies that this gateway has decoded.', [[{}, decodedCount()]]);
     snapshot.addStore(figures ?? null);
     snapshot.addCapture(ingest);
     const all = Registry.merge([snapshot.registry, this.#registry, processRegistry()]);

@@ -1,4 +1,4 @@
-import type { Verdict } from '../message/filter/filter.ts';
+import type { Matcher } from '../message/filter/matcher.ts';
 import {
   isGap,
   type LogEntry,
@@ -8,20 +8,19 @@ import {
   type Position,
 } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
+import { Turn } from '../model/turns.ts';
 
 /** Everything in a tap's log between two positions that passes the filter. Its gaps come before its messages. */
 export interface Batch {
-  /** As it was when the stream opened, so good only for what never changes: its id, name and address. */
+  /** Its spec is the present one, but its status may be old. */
   tap: Tap;
   from: Position;
   to: Position;
   gaps: LoggedGap[];
   messages: LoggedMessage[];
-  /** How many were passed over because what would decide lay in the part of the body that was cut. */
+  /** How many were passed over because what would decide could not be read. */
   unsearched: number;
 }
-
-export type Matcher = (message: LoggedMessage) => Verdict;
 
 export function retentionGap(
   tap: Tap,
@@ -50,13 +49,14 @@ export function retentionGap(
 }
 
 /** Takes entries until a gap follows a message, or `room` messages are taken. */
-export function toBatch(
+export async function toBatch(
   tap: Tap,
   from: Position,
   entries: readonly LogEntry[],
   matcher: Matcher | null,
   room: number,
-): Batch {
+): Promise<Batch> {
+  const turn = new Turn();
   const batch: Batch = { tap, from, to: from, gaps: [], messages: [], unsearched: 0 };
   for (const entry of entries) {
     if (isGap(entry)) {
@@ -64,9 +64,10 @@ export function toBatch(
       batch.gaps.push(entry);
     } else {
       if (batch.messages.length >= room) break;
-      const verdict = matcher ? matcher(entry) : 'MATCH';
+      const verdict = matcher ? matcher(entry, tap.spec) : 'MATCH';
       if (verdict === 'MATCH') batch.messages.push(entry);
       else if (verdict === 'UNSURE') batch.unsearched++;
+      if (matcher && turn.isOver) await turn.next();
     }
     batch.to = entry.position;
   }

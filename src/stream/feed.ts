@@ -1,11 +1,13 @@
-import { type MessageFilter, matcherOf } from '../message/filter/filter.ts';
+import { sharedView } from '../message/decode/shared.ts';
+import type { MessageFilter } from '../message/filter/filter.ts';
+import { type Matcher, matcherOf } from '../message/filter/matcher.ts';
 import { Failure } from '../model/failure.ts';
 import type { LogEntry, LogExtent, Position } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm, pause, stoppable } from '../model/waiting.ts';
 import { positionOf } from '../store/log/cursor.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
-import { type Batch, type Matcher, retentionGap, toBatch } from './batch.ts';
+import { type Batch, retentionGap, toBatch } from './batch.ts';
 import { Tail } from './tail.ts';
 import { Watch } from './watch.ts';
 
@@ -106,8 +108,8 @@ export class Feed {
     pace: Pace,
     signal: AbortSignal,
   ): AsyncGenerator<Batch, void> {
-    const matcher = filter && matcherOf(filter);
-    const watch = this.#watches.get(tap.id) ?? new Watch(new Tail(this.#reader, tap.id));
+    const matcher = filter && matcherOf(filter, sharedView);
+    const watch = this.#watches.get(tap.id) ?? new Watch(new Tail(this.#reader, tap));
     this.#watches.set(tap.id, watch);
     const { alarms, tail } = watch;
     const alarm = new Alarm();
@@ -125,7 +127,7 @@ export class Feed {
       let isFlowing = false;
       for (let isFirst = true; !signal.aborted; isFirst = false) {
         const allowance = await pace(position);
-        const { batch, state } = await withRetries(() => this.#read(tap, tail, allowance, matcher, isFlowing), signal);
+        const { batch, state } = await withRetries(() => this.#read(tail, allowance, matcher, isFlowing), signal);
         isFlowing = batch.messages.length < allowance.room;
         if (signal.aborted) return;
         const hasMoved = batch.to.sequence > allowance.from.sequence;
@@ -142,7 +144,6 @@ export class Feed {
 
   /** Empty short of the head when retention deletes the next entry between the two queries; the next read has the gap. */
   async #read(
-    tap: Tap,
     tail: Tail,
     { from, room }: Allowance,
     matcher: Matcher | null,
@@ -152,16 +153,16 @@ export class Feed {
     const known = isFlowing && room > 0 ? tail.state : null;
     const recent = known ? tail.after(from.sequence, limits) : [];
     if (known && (recent.length > 0 || from.sequence === known.head.sequence)) {
-      return { batch: toBatch(tap, from, recent, matcher, room), state: known };
+      return { batch: await toBatch(tail.tap, from, recent, matcher, room), state: known };
     }
 
     const state = await tail.refresh();
-    if (!state) throw deleted(tap);
-    if (room === 0) return { batch: toBatch(tap, from, [], matcher, room), state };
-    const lost = from.sequence < state.trimmed.sequence ? [retentionGap(tap, from, state, matcher !== null)] : [];
+    if (!state) throw deleted(tail.tap);
+    if (room === 0) return { batch: await toBatch(tail.tap, from, [], matcher, room), state };
+    const lost = from.sequence < state.trimmed.sequence ? [retentionGap(tail.tap, from, state, matcher !== null)] : [];
     const next = Math.max(from.sequence, state.trimmed.sequence);
     let entries = tail.after(next, limits);
     if (entries.length === 0 && next < state.head.sequence) entries = await this.#reader.after(state.key, next, limits);
-    return { batch: toBatch(tap, from, [...lost, ...entries], matcher, room), state };
+    return { batch: await toBatch(tail.tap, from, [...lost, ...entries], matcher, room), state };
   }
 }

@@ -64,7 +64,7 @@ export class Retention {
       await trimmer.pruneStoredIds(log, STORED_IDS_KEPT);
       this.#prunedAt.set(log.key, log.headSequence);
     }
-    await trimmer.tidy(log);
+    await trimmer.tidy(log, retained.idsVersion);
     return log;
   }
 }

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { isGap, type LogEntry, type Position } from '../model/log.ts';
+import type { Tap } from '../model/resource.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
 
 /** Of a tap's newest entries, this much at most is kept in memory. */
@@ -24,8 +25,9 @@ function weigh(entry: LogEntry): number {
  * committed, without a break, and the store has all of it: whatever is not here is read there.
  */
 export class Tail {
+  /** As of the last read, since its spec says how the entries are decoded. */
+  tap: Tap;
   readonly #reader: LogReader;
-  readonly #tapId: string;
   readonly #serially = pLimit(1);
   #state: LogState | null = null;
   #entries: LogEntry[] = [];
@@ -39,9 +41,9 @@ export class Tail {
   #appended: Position | null = null;
   #agedThrough = 0;
 
-  constructor(reader: LogReader, tapId: string) {
+  constructor(reader: LogReader, tap: Tap) {
     this.#reader = reader;
-    this.#tapId = tapId;
+    this.tap = tap;
   }
 
   /** The log has changed in a way that only the store knows. */
@@ -123,7 +125,9 @@ export class Tail {
   async #read(): Promise<LogState | null> {
     const [notices, before, endBefore] = [this.#notices, this.#state, this.#end];
     this.#appended = null;
-    const stored = await this.#reader.state(this.#tapId);
+    const stored = await this.#reader.state(this.tap.id);
+    if (stored && stored.generation !== this.tap.generation)
+      this.tap = (await this.#reader.tap(this.tap.id)) ?? this.tap;
     // A head that went back belongs to a store that was restored.
     if (!stored || stored.head.sequence < endBefore) this.#dropThrough(Number.POSITIVE_INFINITY);
     if (stored && before) await this.#catchUp(stored, this.#state?.head.sequence ?? 0);

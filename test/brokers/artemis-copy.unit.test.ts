@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { bodyJson } from '../../src/message/body.ts';
+import { Decoded } from '../../src/message/decode/decoded.ts';
 import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import {
   annotations,
@@ -29,7 +29,13 @@ function decode(sections, { maxBodyBytes = 1000, atHand = Infinity } = {}) {
   const bytes = Buffer.concat(sections);
   const options = { totalSize: bytes.length, maxBodyBytes, tapPrefix };
   const { message, originId } = decodeCopy(bytes.subarray(0, atHand), options);
-  return { ...message.envelope, body: message.body, json: bodyJson(message), originId, delivery: bytes };
+  return {
+    ...message.envelope,
+    body: message.body,
+    json: new Decoded(message).json ?? null,
+    originId,
+    delivery: bytes,
+  };
 }
 
 describe('the origin of a copy', () => {

@@ -80,7 +80,7 @@ test('a stream ends after the last entry of a stopped tap', async () => {
 });
 
 test('a tail keeps 8 MiB at most, gives a page at a time, and empties when the tap is quiet', () => {
-  const tail = new Tail(store.reader, 'none');
+  const tail = new Tail(store.reader, { id: 'none' });
   const large = textMessage('x'.repeat(1_000_000));
   for (let sequence = 1; sequence <= 20; sequence++) {
     tail.append([{ ...large, position: { sequence, messages: sequence }, capturedAt: new Date(), node: 'n' }]);

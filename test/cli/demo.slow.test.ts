@@ -8,6 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { fetchRabbitMq } from '../../src/sandbox/rabbitmq/native.ts';
 import { WAREHOUSE_VERSION } from '../../src/sandbox/warehouse.ts';
 import { EXAMPLES } from '../../src/server/http/examples.ts';
+import { tapline } from '../comparison/support.ts';
 import { clientOf } from '../support/gateway.ts';
 
 const DEMO = [process.execPath, 'dist/cli/main.js', 'demo'];
@@ -79,6 +80,11 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
   }
   expect(await orders.settledGaps()).toEqual([]);
 
+  const trace = () => tapline(['trace', orders.messages()[0].correlationId, '--json', '--url', graphiql]);
+  await expect
+    .poll(async () => JSON.parse((await trace()).stdout).hops.map(({ tap }) => tap))
+    .toEqual(['orders', 'invoices', 'picking']);
+
   const curl = spawn('sh', ['-c', `exec ${/curl .*/.exec(demo.output.stdout)[0]} -s --noproxy '*'`]);
   onTestFinished(() => void curl.kill());
   let printed = '';
@@ -110,14 +116,18 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
   expect(answers).toMatchObject({
     LiveMessages: { address: 'ORDERS', body: { text: expect.stringContaining('ORD-') } },
     Brokers: { brokers: ['main', 'rabbit'].map((name) => ({ name, health: { state: 'UP' } })) },
-    Taps: { taps: { nodes: ['orders', 'shipments'].map((name) => ({ name, status: { state: 'READY' } })) } },
+    Taps: {
+      taps: {
+        nodes: ['invoices', 'orders', 'picking', 'shipments'].map((name) => ({ name, status: { state: 'READY' } })),
+      },
+    },
     History: { tap: { messages: { nodes: expect.arrayContaining([expect.anything()]), gaps: [] } } },
     Routing: {
       broker: {
         diverts: {
           nodes: [
             { forwardingAddress: 'EXPRESS', ownership: { kind: 'DIVERT', name: 'express-orders' } },
-            ...Array(3).fill({ ownership: { kind: 'TAP', name: 'orders' } }),
+            ...Array(9).fill({ ownership: { kind: 'TAP' } }),
           ],
         },
       },

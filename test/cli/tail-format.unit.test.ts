@@ -20,12 +20,16 @@ const message = fc.record({
   correlationId: text,
   damage: fc.option(text),
   headers: fc.array(fc.record({ name: text, type: fc.constantFrom('STRING', 'SYMBOL'), value: text })),
-  body: fc.record({
-    kind: fc.constantFrom('TEXT', 'BYTES', 'MAP', 'LIST', 'OBJECT'),
-    sizeBytes: fc.constant('9'),
-    truncated: fc.boolean(),
-    base64: bytes.map((each) => each.toString('base64')),
-  }),
+  body: fc
+    .record({
+      kind: fc.constantFrom('TEXT', 'BYTES', 'MAP', 'LIST', 'OBJECT'),
+      sizeBytes: fc.constant('9'),
+      truncated: fc.boolean(),
+      base64: bytes.map((each) => each.toString('base64')),
+      text: fc.option(text),
+      decodeError: fc.option(fc.record({ message: text })),
+    })
+    .chain((body) => fc.constantFrom(body, { ...body, text: Buffer.from(body.base64, 'base64').toString() })),
 });
 
 it('prints any message as one line of JSON that gives back its bytes and fields', () => {

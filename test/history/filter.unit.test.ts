@@ -1,12 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { filterFrom, matcherOf } from '../../src/message/filter/filter.ts';
+import { filterFrom } from '../../src/message/filter/filter.ts';
+import { matcherOf } from '../../src/message/filter/matcher.ts';
 import { parsePath, spellPath } from '../../src/message/json-path.ts';
 import { textMessage } from '../support/logs.ts';
 import { awkwardText, cut, encodedMessage } from './support.ts';
 
 const SEEDED = { seed: 5, numRuns: 150 };
-const verdict = (input, message) => matcherOf(filterFrom(input) ?? {})({ capturedAt: new Date(1000), ...message });
+const verdict = (input, message) => matcherOf(filterFrom(input) ?? {})({ capturedAt: new Date(1000), ...message }, {});
 const at = (path, equals?) => ({ json: [{ path, equals }] });
 const refusal = (code, field) => expect.objectContaining({ code, field });
 

@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { filterFrom, matcherOf } from '../../src/message/filter/filter.ts';
+import { filterFrom } from '../../src/message/filter/filter.ts';
+import { matcherOf } from '../../src/message/filter/matcher.ts';
 import { spellPath } from '../../src/message/json-path.ts';
 import { isGap } from '../../src/model/log.ts';
 import { encodeCursor } from '../../src/store/log/cursor.ts';
@@ -136,7 +137,7 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
         async (filter, isBackward, size, patience) => {
           const pages = await allPages(history, { tap: log.tap, filter, isBackward, size }, () => ticks(patience));
           const judged = (verdict) =>
-            stored.filter((entry) => !isGap(entry) && matcherOf(filter ?? {})(entry) === verdict);
+            stored.filter((entry) => !isGap(entry) && matcherOf(filter ?? {})(entry, {}) === verdict);
           expect(sequences(pages.flatMap((page) => page.messages))).toEqual(sequences(judged('MATCH')));
           expect(pages.flatMap((page) => page.gaps)).toEqual(stored.filter(isGap));
           expect(pages.reduce((sum, page) => sum + page.unsearched, 0)).toBe(judged('UNSURE').length);
@@ -248,13 +249,21 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
     expect(textsOf(await log.page({ filter: { capturedFrom: start } }))).toContain('1');
   });
 
-  test('a compressed body is counted as unsearched', async () => {
+  test('a compressed body is searched, and one that cannot be decoded is counted', async () => {
     const log = await newLog();
     const text = JSON.stringify({ id: 'needle'.repeat(20) });
     const packed = { ...textMessage('', { bodyKind: 'BYTES', contentEncoding: 'gzip' }), body: gzipSync(text) };
-    await log.append([packed, textMessage('{}', { contentEncoding: 'UTF-8' })]);
-    for (const filter of [{ bodyContains: 'needleneedle' }, { json: [{ path: 'id' }] }]) {
-      expect(await log.page({ filter })).toMatchObject({ messages: [], unsearched: 1 });
+    // Each in a segment of its own, so that none is let through for another's sake.
+    for (const message of [
+      packed,
+      textMessage('{}', { contentEncoding: 'UTF-8' }),
+      { ...packed, envelope: { ...packed.envelope, contentEncoding: undefined } },
+      textMessage('{"a":', { contentType: 'application/json' }),
+      textMessage('<a>', { contentType: 'text/xml' }),
+    ])
+      await log.append([message]);
+    for (const filter of [{ bodyContains: 'needleneedle' }, { json: [{ path: 'id' }] }, { where: 'has(body.id)' }]) {
+      expect(await log.page({ filter })).toMatchObject({ messages: [packed], unsearched: 3 });
     }
   });
 

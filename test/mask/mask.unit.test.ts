@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readValue } from '../../src/message/amqp/reader.ts';
 import { writeValue } from '../../src/message/amqp/writer.ts';
-import { bodyJson } from '../../src/message/body.ts';
-import { matcherOf } from '../../src/message/filter/filter.ts';
+import { Decoded } from '../../src/message/decode/decoded.ts';
+import { matcherOf } from '../../src/message/filter/matcher.ts';
 import { spellPath } from '../../src/message/json-path.ts';
-import { masked } from '../../src/message/mask/mask.ts';
+import { maskerOf } from '../../src/message/mask/mask.ts';
 import { maskFrom, maskHazards } from '../../src/message/mask/spec.ts';
 import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import * as amqp from '../support/amqp-bytes.ts';
@@ -18,7 +18,8 @@ const messageOf = (body, fields = {}) => ({
   envelope: { headers: [], brokerHeaders: [], bodyKind: 'BYTES', bodySize: Buffer.from(body).length, ...fields },
   body: Buffer.from(body),
 });
-const through = (mask, message) => masked([message], { mask: maskFrom(mask) })[0];
+const through = (mask, message) => maskerOf(maskFrom(mask))(message);
+const bodyJson = (message) => new Decoded(message).json;
 const copyOf = (bytes) =>
   decodeCopy(bytes, { totalSize: bytes.length, maxBodyBytes: 4096, tapPrefix: 'tapline.x' }).message;
 const storedBytes = ({ envelope, body }) => Buffer.concat([Buffer.from(JSON.stringify(envelope)), body]);
@@ -215,12 +216,10 @@ test('keys are masked in tables at any depth and in pairs, and a table that is t
 test('a search is unsure of a withheld body', () => {
   const stored = through({ dropBodies: true }, messageOf('{"a":1}'));
   for (const filter of [{ bodyContains: 'a' }, { json: [{ path: 'a', equals: '1' }] }])
-    expect(matcherOf(filter)({ ...stored, capturedAt: new Date() })).toBe('UNSURE');
+    expect(matcherOf(filter)({ ...stored, capturedAt: new Date() }, {})).toBe('UNSURE');
 });
 
-test('without a mask the messages are passed on as they are', () => {
-  const messages = [messageOf('x')];
-  expect(masked(messages, {})).toBe(messages);
+test('a mask that names nothing is none', () => {
   expect(maskFrom({ headers: [], dropBodies: false })).toBeNull();
 });
 

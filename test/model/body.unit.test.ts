@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { bodyJson, bodyText } from '../../src/message/body.ts';
+import { Decoded } from '../../src/message/decode/decoded.ts';
 import { bin, hex, list, long, map, nestedLists, str } from '../support/amqp-bytes.ts';
+
+const bodyText = (message) => new Decoded(message).text;
+const bodyJson = (message) => new Decoded(message).json ?? null;
 
 function message(bodyKind, content, truncated = undefined) {
   const body = Buffer.from(content);
@@ -44,6 +47,10 @@ describe('bodyJson', () => {
     ['[1e30, 1e999, 9007199254740993.0, 0.1]', [1e30, '1e999', '9007199254740993.0', 0.1]],
     ['["\\\\", "\\" 12345678901234567890 ["]', ['\\', '" 12345678901234567890 [']],
     ['{12345678901234567890: 1}', null],
+    [
+      '[1234567890.123456789012, 1.50, 1e-400, 0.30000000000000004]',
+      ['1234567890.123456789012', 1.5, '1e-400', 0.30000000000000004],
+    ],
     ['not JSON', null],
     ['', null],
   ])('reads %j', (text, expected) => {

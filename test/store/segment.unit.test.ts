@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { entriesOf, idKey, sizeOf, toSegments, withIds } from '../../src/store/log/segment.ts';
+import { asNew, entriesOf, idKey, sizeOf, toSegments } from '../../src/store/log/segment.ts';
 
 const text = fc.string({ unit: fc.constantFrom('a', '\0', 'é', '😀'), maxLength: 3 });
 const parts = fc.record({
@@ -25,6 +25,8 @@ function numbered(all) {
     return { sequence, messages, bytes, isGap, time, node, envelope, body, ids };
   });
 }
+
+const withIds = (entry) => ({ ...asNew(entry), ids: entry.ids ?? {} });
 
 test('any entries come back from their segments, which keep to their size and list their ids', () => {
   const kinds = new Set();

@@ -1,6 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { idsFrom } from '../../src/message/ids.ts';
 import { isGap } from '../../src/model/log.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { BLOCK_ENTRIES, indexBlocks } from '../../src/store/log/id-index.ts';
@@ -76,7 +77,7 @@ describe.each(ENGINES)('segments on the %s engine', (kind) => {
     const start = Date.now() - 1000;
     const entries = [];
     for (const number of range(0, 60)) {
-      const messages = range(0, 1 + (number % 3)).map(() => textMessage('x'.repeat(2000 + number)));
+      const messages = range(0, 1 + (number % 3)).map(() => textMessage('x'.repeat(1800 + number)));
       entries.push(
         ...(await appendAt(log, start + number, messages, number === 25 ? [GAP, GAP] : [])).map((entry) => ({
           entry,
@@ -177,7 +178,7 @@ describe.each(ENGINES)('segments on the %s engine', (kind) => {
       await appendAt(log, start + number, [textMessage(String(number), { correlationId: 'sparse' })]);
     }
     for (let pass = 0; pass < 4; pass++) {
-      for (const { log } of await store.trimmer.logs()) await indexBlocks(engine.db, log);
+      for (const { log } of await store.trimmer.logs()) await indexBlocks(engine.db, log, log.headSequence);
     }
     expect(await rowsOf(idBuckets, logs[0])).toBe(49);
     expect(await followed('sparse', 1000)).toEqual(range(0, 100).map(String));
@@ -189,5 +190,39 @@ describe.each(ENGINES)('segments on the %s engine', (kind) => {
     const log = await storedTap(store);
     for (const number of range(0, 50)) await log.append([textMessage(String(number), { correlationId: 'long' })]);
     expect(await followed('long', 1000)).toEqual(range(0, 50).map(String));
+  });
+
+  test('new ids reach indexed blocks and merged segments, and what is left to do or unreadable is counted', async () => {
+    const log = await storedTap(store);
+    const idOf = (number) => `${log.tap.id}-${number}`;
+    const orders = (first, length) =>
+      range(first, length).map((number) => textMessage(`{"a":"${idOf(number)}","b":"b${idOf(number)}"}`));
+    const change = async (path) => {
+      const spec = { ...log.tap.spec, ids: idsFrom({ jsonPaths: [path] }, null) };
+      await store.resources.replace({ ...log.tap, spec });
+      return spec;
+    };
+    const coverage = () => store.ids.coverage([log.tap.id]);
+    const settled = () => expect.poll(() => retain().then(coverage)).toEqual({ unindexed: 0, unsearched: 1 });
+    const count = async (...ids) => (await Promise.all(ids.map((id) => followed(id, 10)))).map(({ length }) => length);
+    await log.append([...orders(0, BLOCK_ENTRIES + 10), textMessage('{', { contentType: 'application/json' })]);
+    await retain();
+
+    const idRules = await change('a');
+    expect(await coverage()).toEqual({ unindexed: BLOCK_ENTRIES + 11, unsearched: 0 });
+    for (const number of range(20_000, 70)) {
+      const messages = [textMessage(`{"a":"${idOf(number)}"}`.padEnd(2000))];
+      await store.writer.append(log.claim, { node: 'n', gaps: [], messages, idRules });
+    }
+    expect(await count(idOf(5), idOf(20_001))).toEqual([0, 1]);
+    // As a writer stores them that has not heard of the change yet.
+    await log.append(orders(30_000, 1));
+    await settled();
+    await retain();
+    expect(await count(...[5, BLOCK_ENTRIES + 5, 20_001, 30_000].map(idOf))).toEqual([1, 1, 1, 1]);
+
+    await change('b');
+    await settled();
+    expect(await count(idOf(5), `b${idOf(5)}`)).toEqual([0, 1]);
   });
 });

@@ -45,6 +45,7 @@ export function BodyView({ body, preferred, onPrefer }: Props): JSX.Element {
           {words(body.kind)}, {size(body.sizeBytes)}
         </span>
       </div>
+      {body.decodeError && !body.truncated && !body.withheld && <Notice>{body.decodeError.message}</Notice>}
       {text.length > MAX_CHARACTERS && (
         <Notice>This view stops after {count(MAX_CHARACTERS)} characters. The API has all that is stored.</Notice>
       )}
@@ -55,8 +56,7 @@ export function BodyView({ body, preferred, onPrefer }: Props): JSX.Element {
 
 function jsonOf({ text, json, truncated }: Body): string | undefined {
   if (truncated) return;
-  if (text != null) return indentJson(text);
-  return json == null ? undefined : JSON.stringify(json, null, 2);
+  return (text != null && indentJson(text)) || (json == null ? undefined : JSON.stringify(json, null, 2));
 }
 
 function hexOf(base64: string): string {

@@ -19,7 +19,7 @@ const MessageAfter = graphql(`
     contentType contentEncoding priority durable possibleDuplicate masked damage
     headers { name type value }
     brokerHeaders { name type value }
-    body { kind base64 text json sizeBytes truncated withheld }
+    body { kind base64 text json sizeBytes truncated withheld decodeError { message } }
   }
 `);
 

@@ -24,8 +24,8 @@ const MESSAGE_STREAMS = ['capturedMessages', 'durableMessages'];
  * of a shared input. Any other, such as a filter or one added later, is only named.
  */
 const COMMON =
-  `acceptHazards acknowledgement after all backup broker buffer cursor deleteMessages digest dropBodies first
-  force from headers id ifGeneration inactiveTimeout includeReplays jsonPaths kind mask maxAge maxBytes maxMessages
+  `acceptHazards acknowledgement after all backup broker buffer charset compression cursor decode deleteMessages digest dropBodies first
+  force format from headers id ids ifGeneration inactiveTimeout includeReplays jsonPaths kind mask maxAge maxBytes maxMessages
   maxUnacknowledged messageIds name node onDrift partial perSecond principal prune queue reason removeAt retention source
   start tap through time to vhost`.split(/\s+/);
 

@@ -3,6 +3,7 @@ import {
   type JsonCondition,
   MAX_CONDITIONS,
   MAX_TEXT_LENGTH,
+  MAX_WHERE_LENGTH,
   type MessageFilter,
   type MessageFilterInput,
 } from '../../message/filter/filter.ts';
@@ -14,8 +15,11 @@ const PARTS = {
   messageId: 'Its whole message id.',
   correlationId: 'Its whole correlation id.',
   headers: 'Conditions on its `headers` and `brokerHeaders`.',
-  bodyContains: "Text in the body's bytes, or in a key or value of a map or list. Case counts.",
-  json: 'Conditions on a body that is JSON, a map or a list.',
+  bodyContains: 'Text in the decoded body; in a binary format, in a key or a value. Case counts.',
+  json: "Conditions on the body's `json`.",
+  where: `A CEL expression of up to ${MAX_WHERE_LENGTH} characters, over \`body\`, \`text\`, \`headers\` and the message's own fields: \`body.total > least && headers.region in ['EU', 'UK']\`. A message that lacks a field does not match.`,
+  variables:
+    "The values of further names in `where`, such as `{ least: 100 }`. Pass a user's text here, never in the expression.",
 };
 
 const HEADER = {
@@ -56,6 +60,8 @@ export const MessageFilterInputType = builder.inputRef<MessageFilterInput>('Mess
     headers: t.field({ type: [HeaderConditionInput], description: PARTS.headers }),
     bodyContains: t.string({ description: PARTS.bodyContains }),
     json: t.field({ type: [JsonConditionInput], description: PARTS.json }),
+    where: t.string({ description: PARTS.where }),
+    variables: t.field({ type: 'JSON', description: PARTS.variables }) as never,
   }),
 });
 
@@ -90,5 +96,7 @@ export const MessageFilterType = builder.objectRef<MessageFilter>('AppliedMessag
     }),
     bodyContains: t.exposeString('bodyContains', { nullable: true, description: PARTS.bodyContains }),
     json: t.field({ type: [AppliedJsonCondition], description: PARTS.json, resolve: ({ json }) => json ?? [] }),
+    where: t.exposeString('where', { nullable: true, description: PARTS.where }),
+    variables: t.expose('variables', { type: 'JSON', nullable: true, description: PARTS.variables }),
   }),
 });

@@ -88,7 +88,7 @@ builder.objectFields(MessageConnection, (t) => ({
     description: 'How many messages were looked at. Those that a time range or an id ruled out are not counted.',
   }),
   unsearched: t.exposeInt('unsearched', {
-    description: 'How many were left out because their bodies are cut or compressed, and might match.',
+    description: 'How many might match, but were left out because the filter could not be decided for them.',
   }),
   timedOut: t.exposeBoolean('timedOut', {
     description: `Whether the search stopped because the request's ${SEARCH_MS / 1000} seconds were up.`,
@@ -143,10 +143,11 @@ builder.objectField(CapturedMessage, 'tap', (t) =>
 );
 
 const IdKind = builder.enumType('IdKind', {
-  description: "One of a message's two ids.",
+  description: "One of a message's ids.",
   values: {
     MESSAGE_ID: { value: 'messageId' as IdField, description: 'Its `messageId`.' },
     CORRELATION_ID: { value: 'correlationId' as IdField, description: 'Its `correlationId`.' },
+    OTHER: { value: 'other' as IdField, description: "One of its tap's `ids`, or its id as a CloudEvent." },
   },
 });
 
@@ -156,24 +157,36 @@ const MessagesByIdConnection = uncountedConnectionOf<TappedMessage, UncountedPag
   "Messages of any tap. An edge's cursor pages this list; a message's own cursor is its place in its tap.",
 );
 
-builder.objectField(MessagesByIdConnection, 'unindexed', (t) =>
-  t.field({
-    type: 'BigInt',
-    description: 'How many entries from before an upgrade are still to be indexed. Unless 0, messages may be missing.',
-    // Migrations leave nothing to index.
-    resolve: () => 0,
-  }),
-);
+const coverageOf = oncePerRequest((_key: null, { history }) => history.idCoverage());
+
+builder.objectFields(MessagesByIdConnection, (t) => {
+  const count = (key: 'unindexed' | 'unsearched', description: string) =>
+    t.field({
+      type: 'BigInt',
+      description,
+      resolve: async (_page, _args, context, info) => (await coverageOf(null, context, info))[key],
+    });
+  return {
+    unindexed: count(
+      'unindexed',
+      "How many messages are still to be indexed after a change of a tap's `ids`. Unless 0, some may be missing.",
+    ),
+    unsearched: count('unsearched', 'How many stored messages may have an id in a body that could not be decoded.'),
+  };
+});
 
 builder.queryField('messagesById', (t) =>
   t.field({
     ...needs('reader', 'The stored messages of all taps that carry an id, in the order of capture, from an index.'),
     type: MessagesByIdConnection,
     args: {
-      id: t.arg.string({ required: true, description: 'A whole message id or correlation id.' }),
+      id: t.arg.string({
+        required: true,
+        description: 'A whole message id, correlation id or CloudEvent id, or one that a tap names in `ids`.',
+      }),
       kind: t.arg({
         type: IdKind,
-        description: 'Only as this id. Without it either counts, so a request comes with its replies.',
+        description: 'Only as this id. Without it any counts, so a request comes with its replies.',
       }),
       ...forwardArguments(t.arg),
     },

@@ -1,6 +1,7 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
-import type { GraphQLResolveInfo } from 'graphql';
-import { bodyJson, bodyText } from '../../message/body.ts';
+import type { Decoded } from '../../message/decode/decoded.ts';
+import { sharedView } from '../../message/decode/shared.ts';
+import { DECODE_ERRORS, type DecodeError } from '../../model/decoding.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import {
   BODY_KINDS,
@@ -14,8 +15,6 @@ import type { Tap } from '../../model/resource.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
-import type { Context } from '../context.ts';
-import { oncePerRequest } from '../once.ts';
 
 export interface TappedMessage extends LoggedMessage {
   tap: Tap;
@@ -45,31 +44,52 @@ const HeaderObject = builder.objectRef<Header>('Header').implement({
   }),
 });
 
-const parsedOf = oncePerRequest((_body: Buffer): { json?: unknown } => ({}));
-
-/** Parsed JSON can take twenty times the memory of its text, so aliases share it. */
-export function jsonOf(message: Message, context: Context, info: GraphQLResolveInfo): unknown {
-  const parsed = parsedOf(message.body, context, info);
-  if (!('json' in parsed)) parsed.json = bodyJson(message);
-  return parsed.json;
-}
-
-const Body = builder.objectRef<Message>('Body').implement({
-  description: 'A body is bytes; `text` and `json` are views of them.',
+const DecodeErrorType = builder.objectRef<DecodeError>('DecodeError').implement({
+  description: 'Why a body could not be decoded.',
   fields: (t) => ({
-    kind: t.field({ type: BodyKind, description: 'What was sent.', resolve: ({ envelope }) => envelope.bodyKind }),
+    code: t.expose('code', {
+      type: describedEnum('DecodeErrorCode', 'What kept a body from being decoded.', DECODE_ERRORS),
+      description: 'The kind of cause.',
+    }),
+    message: t.exposeString('message', { description: 'The cause. It may quote the body.' }),
+  }),
+});
+
+/** What captured and waiting bodies have in common. */
+export function viewFields<Source>(
+  t: ObjectFieldBuilder<Types, Source>,
+  viewOf: (source: Source) => Decoded | null,
+): FieldMap {
+  return {
     text: t.string({
       nullable: true,
-      description: 'The bytes as text; null unless they are UTF-8 text.',
-      resolve: (message) => (message.envelope.withheld ? null : bodyText(message)),
+      description: 'The body inflated, and read in its charset; of a binary format, its JSON. Null if it has no text.',
+      resolve: (source) => viewOf(source)?.text,
     }),
     json: t.field({
       type: 'JSON',
       nullable: true,
-      description: 'The text parsed, or the map or list; null if the body is cut or is not JSON.',
-      resolve: (message, _args, context, info) => jsonOf(message, context, info),
+      description: 'The body parsed, whatever its format; null if it has none, or with a `decodeError`.',
+      resolve: (source) => viewOf(source)?.json,
     }),
-    base64: t.string({ description: 'The stored bytes.', resolve: ({ body }) => body.toString('base64') }),
+    decodeError: t.field({
+      type: DecodeErrorType,
+      nullable: true,
+      description: 'Why `text` or `json` is missing or in doubt. Text that declares no format needs no `json`.',
+      resolve: (source) => viewOf(source)?.error,
+    }),
+  };
+}
+
+const Body = builder.objectRef<TappedMessage>('Body').implement({
+  description: 'A body is bytes; `text` and `json` are decoded views of them.',
+  fields: (t) => ({
+    kind: t.field({ type: BodyKind, description: 'What was sent.', resolve: ({ envelope }) => envelope.bodyKind }),
+    ...viewFields(t, (message) => sharedView(message, message.tap.spec.decode)),
+    base64: t.string({
+      description: 'The bytes as they were sent, unless the body is cut or masked.',
+      resolve: ({ body }) => body.toString('base64'),
+    }),
     sizeBytes: t.field({
       type: 'BigInt',
       description: 'The size before any cut or mask.',

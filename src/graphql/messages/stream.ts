@@ -26,8 +26,7 @@ export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
       resolve: ({ tap, to }) => encodeCursor(tap.id, to),
     }),
     unsearched: t.exposeInt('unsearched', {
-      description:
-        'How many messages the filter passed over without knowing, because their bodies were cut or compressed.',
+      description: 'How many messages the filter passed over without knowing, as when a body could not be decoded.',
     }),
     gaps: t.field({
       type: [GapType],
@@ -50,12 +49,12 @@ export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
   }),
 });
 
-/** For one filter, a stretch of a log always has the same messages. A retention gap is made for its reader. */
+/** For one filter and one spec, a stretch of a log always has the same messages. A retention gap is made for its reader. */
 function eventKey({ tap, from, to, gaps, messages, unsearched, ...unkeyed }: Batch): string | null {
   // A member that is added to `Batch` does not compile until it is in the key.
   unkeyed satisfies Record<string, never>;
   if (gaps.length > 0) return null;
-  return `${tap.id} ${from.sequence} ${from.messages} ${to.sequence} ${to.messages} ${messages.length} ${unsearched}`;
+  return `${tap.id} ${tap.generation} ${from.sequence} ${from.messages} ${to.sequence} ${to.messages} ${messages.length} ${unsearched}`;
 }
 
 builder.subscriptionField('capturedMessages', (t) =>

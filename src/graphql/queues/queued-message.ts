@@ -1,31 +1,31 @@
-import { bodyText } from '../../message/body.ts';
+import { sharedView } from '../../message/decode/shared.ts';
+import { remember } from '../../model/memo.ts';
 import type { Message } from '../../model/message.ts';
 import type { MessageOrigin, QueuedBody } from '../../port/queues.ts';
 import type { BrowsedPage } from '../../queues/queues.ts';
 import { builder, entityId } from '../builder.ts';
-import { BodyKind, jsonOf, propertyFields } from '../messages/message.ts';
+import { BodyKind, propertyFields, viewFields } from '../messages/message.ts';
 
-function viewOf<Value>(body: QueuedBody, view: (message: Message) => Value): Value | null {
-  if (!body.bytes) return null;
-  const envelope = { bodyKind: body.kind ?? 'BYTES', bodySize: 0, headers: [], brokerHeaders: [] };
-  return view({ envelope: body.isCut ? { ...envelope, truncated: true } : envelope, body: body.bytes });
-}
+type Browsed = BrowsedPage['messages'][number];
+type Body = QueuedBody & { message: Message | null };
 
-const QueuedBodyType = builder.objectRef<QueuedBody>('QueuedBody').implement({
+/** As a captured message, once, so that aliases share its decoding. */
+const bodyOf = remember(({ envelope, body }: Browsed): Body => {
+  const { truncated: _, ...sent } = envelope;
+  const shown = {
+    ...sent,
+    bodyKind: body.kind ?? 'BYTES',
+    bodySize: 0,
+    ...(body.isCut && { truncated: true as const }),
+  };
+  return { ...body, message: body.bytes && { envelope: shown, body: body.bytes } };
+}, new WeakMap());
+
+const QueuedBodyType = builder.objectRef<Body>('QueuedBody').implement({
   description: 'As much of a waiting body as the broker shows. What it does not tell is null.',
   fields: (t) => ({
     kind: t.expose('kind', { type: BodyKind, nullable: true, description: 'What was sent.' }),
-    text: t.string({
-      nullable: true,
-      description: 'The bytes as text; null unless they are UTF-8 text.',
-      resolve: (body) => viewOf(body, bodyText),
-    }),
-    json: t.field({
-      type: 'JSON',
-      nullable: true,
-      description: 'The text parsed; null if it is cut or is not JSON.',
-      resolve: (body, _args, context, info) => viewOf(body, (message) => jsonOf(message, context, info)),
-    }),
+    ...viewFields(t, ({ message }) => message && sharedView(message, undefined)),
     base64: t.string({
       nullable: true,
       description: 'The bytes that the broker shows.',
@@ -51,7 +51,7 @@ const OriginType = builder.objectRef<MessageOrigin>('MessageOrigin').implement({
   }),
 });
 
-export const QueuedMessageType = builder.objectRef<BrowsedPage['messages'][number]>('QueuedMessage').implement({
+export const QueuedMessageType = builder.objectRef<Browsed>('QueuedMessage').implement({
   description: 'A message that waits in a queue.',
   fields: (t) => ({
     id: t.id({
@@ -74,6 +74,6 @@ export const QueuedMessageType = builder.objectRef<BrowsedPage['messages'][numbe
     cutHeaders: t.exposeStringList('cutHeaders', {
       description: 'The names of the headers and properties of which the broker shows only the start.',
     }),
-    body: t.expose('body', { type: QueuedBodyType, description: 'The body.' }),
+    body: t.field({ type: QueuedBodyType, description: 'The body.', resolve: (message) => bodyOf(message) }),
   }),
 });

@@ -4,6 +4,7 @@ import { builder, type Types, vendorInput } from '../builder.ts';
 import { guardFields, installFields } from '../guards.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 import { BrokerObjectType } from '../resources/status.ts';
+import { DecodingInput, TapIdsInput } from './decoding.ts';
 import { MaskInput } from './mask.ts';
 import { TapSource, TapType } from './tap.ts';
 
@@ -59,6 +60,8 @@ mutation('installTap', {
         type: MaskInput,
         description: 'What to keep out of the store. Leaving out what was masked is the hazard `MASK_DROPPED`.',
       }),
+      decode: t.field({ type: DecodingInput, description: 'How to read bodies that do not declare what they are.' }),
+      ids: t.field({ type: TapIdsInput, description: 'What else identifies a message.' }),
       ...installFields(t),
     }),
   },

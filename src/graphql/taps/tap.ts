@@ -8,6 +8,7 @@ import { builder } from '../builder.ts';
 import { connectionOf, forwardArguments, page } from '../paging/paging.ts';
 import { OwnedResource } from '../resources/owned.ts';
 import { BrokerObjectType } from '../resources/status.ts';
+import { DecodingType, TapIdsType } from './decoding.ts';
 import { MaskType } from './mask.ts';
 
 const BoundsType = builder.objectRef<Bounds>('Bounds').implement({
@@ -38,6 +39,12 @@ const TapSpecType = builder.objectRef<TapSpec>('TapSpec').implement({
       nullable: true,
       description: 'What is kept out of the store; null if nothing is.',
     }),
+    decode: t.expose('decode', {
+      type: DecodingType,
+      nullable: true,
+      description: 'How bodies that declare nothing are read.',
+    }),
+    ids: t.expose('ids', { type: TapIdsType, nullable: true, description: 'What else identifies a message.' }),
     removeAt: t.field({
       type: 'DateTime',
       nullable: true,

@@ -60,7 +60,7 @@ function mapToJson(entries: AmqpEntry[]): unknown {
 }
 
 /** The 0.1 that the producer wrote, rather than 0.10000000149011612. Both are the same 32-bit number. */
-function shortestFloat(value: number): number {
+export function shortestFloat(value: number): number {
   for (let digits = 1; digits <= 9; digits++) {
     const candidate = Number(value.toPrecision(digits));
     if (Math.fround(candidate) === value) return candidate;

@@ -1,27 +1,10 @@
 import type { Message } from '../../model/message.ts';
-import { bodyJson, bodyText, isJson } from '../body.ts';
+import type { Decoded } from '../decode/decoded.ts';
 import { ANY_ELEMENT, type Step, unquote } from '../json-path.ts';
 import { valuesAt } from '../json-scan.ts';
 
-/** UNSURE: nothing speaks against it, but what would decide was cut off or is compressed. */
+/** UNSURE: nothing speaks against it, but what would decide could not be read. */
 export type Verdict = 'MATCH' | 'NO_MATCH' | 'UNSURE';
-
-export interface PathCondition {
-  steps: Step[];
-  equals: string | undefined;
-}
-
-function isEncoded({ envelope }: Message): boolean {
-  return envelope.bodyKind === 'MAP' || envelope.bodyKind === 'LIST';
-}
-
-/** Some clients put a charset in `contentEncoding`. With these, the bytes are the text. */
-const PLAIN_ENCODINGS = /^(?:|identity|binary|[78]bit|utf-?8|(?:us-)?ascii)$/i;
-
-/** That the stored bytes lack something says nothing of a body that is compressed. */
-export function ofContent({ envelope }: Message, verdict: Verdict): Verdict {
-  return verdict === 'NO_MATCH' && !PLAIN_ENCODINGS.test(envelope.contentEncoding ?? '') ? 'UNSURE' : verdict;
-}
 
 function holdsText(value: unknown, text: string): boolean {
   if (Array.isArray(value)) return value.some((item) => holdsText(item, text));
@@ -29,11 +12,13 @@ function holdsText(value: unknown, text: string): boolean {
   return Object.entries(value).some(([key, item]) => key.includes(text) || holdsText(item, text));
 }
 
-/** A map or list is searched in its keys and values, since its bytes do not spell its numbers. */
-export function textVerdict(message: Message, text: string, bytes: Buffer): Verdict {
-  const decoded = isEncoded(message) ? bodyJson(message) : null;
-  if (decoded === null ? message.body.includes(bytes) : holdsText(decoded, text)) return 'MATCH';
-  return message.envelope.truncated ? 'UNSURE' : 'NO_MATCH';
+/** A binary format is searched in its keys and values, and a body that has no view in its bytes. */
+export function textVerdict({ body }: Message, decoded: Decoded, wanted: string): Verdict {
+  const isFound =
+    decoded.isBinary && decoded.json !== undefined
+      ? holdsText(decoded.json, wanted)
+      : (decoded.text ?? body).includes(wanted);
+  return isFound ? 'MATCH' : decoded.error ? 'UNSURE' : 'NO_MATCH';
 }
 
 function spells(written: string, text: string): boolean {
@@ -45,29 +30,19 @@ function spells(written: string, text: string): boolean {
   return /^-?\d[\d.]*$/.test(text) && written.startsWith(text) && dropped.test(written.slice(text.length));
 }
 
-function pathVerdict(text: string, { steps, equals }: PathCondition, isCut: boolean): Verdict {
-  const values = valuesAt(text, steps, isCut);
+/** The values at a path as JSON writes them, with null for one that a cut left unfinished; and whether those are all. */
+export function writtenAt(decoded: Decoded, steps: readonly Step[]): { values: (string | null)[]; isSettled: boolean } {
+  const { jsonText: text, error, format } = decoded;
+  const isCut = error?.code === 'CUT';
+  if (text === null || (!isCut && decoded.json === undefined)) return { values: [], isSettled: !error };
+  if (isCut && !/^\s*(?:["[{]|$)/.test(text)) return { values: [], isSettled: !format };
+  const values = valuesAt(text, steps, { isCut, isXml: format === 'XML' });
+  const isBeforeCut = isCut && values.length > 0 && !values.includes(null) && !steps.includes(ANY_ELEMENT);
+  return { values, isSettled: !error || isBeforeCut };
+}
+
+export function pathVerdict(decoded: Decoded, steps: readonly Step[], equals: string | undefined): Verdict {
+  const { values, isSettled } = writtenAt(decoded, steps);
   if (values.some((value) => equals === undefined || (value !== null && spells(value, equals)))) return 'MATCH';
-  const isSettled = values.length > 0 && !values.includes(null) && !steps.includes(ANY_ELEMENT);
-  return isCut && !isSettled ? 'UNSURE' : 'NO_MATCH';
-}
-
-function jsonText(message: Message): string | null {
-  if (!isEncoded(message)) return bodyText(message);
-  const decoded = bodyJson(message);
-  return decoded === null ? null : JSON.stringify(decoded);
-}
-
-export function jsonVerdict(message: Message, conditions: readonly PathCondition[]): Verdict {
-  const isCut = message.envelope.truncated === true;
-  if (isCut && isEncoded(message)) return 'UNSURE';
-  const text = jsonText(message);
-  if (text === null || (isCut && !/^\s*(?:["[{]|$)/.test(text))) return 'NO_MATCH';
-  let verdict: Verdict = 'MATCH';
-  for (const condition of conditions) {
-    const next = pathVerdict(text, condition, isCut);
-    if (next === 'NO_MATCH') return next;
-    if (next === 'UNSURE') verdict = next;
-  }
-  return isCut || isJson(text) ? verdict : 'NO_MATCH';
+  return isSettled ? 'NO_MATCH' : 'UNSURE';
 }

@@ -1,11 +1,8 @@
 import { Failure } from '../../model/failure.ts';
-import type { Maybe } from '../../model/input.ts';
-import type { LoggedMessage } from '../../model/log.ts';
-import type { Envelope, Header } from '../../model/message.ts';
+import { invalid, type Maybe } from '../../model/input.ts';
 import { parsePath, spellPath } from '../json-path.ts';
-import { jsonVerdict, ofContent, textVerdict, type Verdict } from './body.ts';
-
-export type { Verdict };
+import { FIELD_TYPES } from './evaluation.ts';
+import { programOf, type Variables } from './expression.ts';
 
 /** As a caller gives it. */
 export interface MessageFilterInput {
@@ -16,6 +13,8 @@ export interface MessageFilterInput {
   headers?: Maybe<readonly { name: string; equals?: Maybe<string> }[]>;
   bodyContains?: Maybe<string>;
   json?: Maybe<readonly { path: string; equals?: Maybe<string> }[]>;
+  where?: Maybe<string>;
+  variables?: unknown;
 }
 
 /** Without `equals`, it only has to be present. */
@@ -39,14 +38,18 @@ export interface MessageFilter {
   headers?: HeaderCondition[];
   bodyContains?: string;
   json?: JsonCondition[];
+  where?: string;
+  variables?: Variables;
 }
 
 export const MAX_CONDITIONS = 16;
 export const MAX_TEXT_LENGTH = 1024;
+export const MAX_WHERE_LENGTH = 4096;
+export const MAX_VARIABLES_LENGTH = 65_536;
 
-export function checkedText(text: string, field: string): string {
-  if (text.length > MAX_TEXT_LENGTH) {
-    throw new Failure('LIMIT_EXCEEDED', `\`${field}\` may have ${MAX_TEXT_LENGTH} characters at most.`, { field });
+export function checkedText(text: string, field: string, most = MAX_TEXT_LENGTH): string {
+  if (text.length > most) {
+    throw new Failure('LIMIT_EXCEEDED', `\`${field}\` may have ${most} characters at most.`, { field });
   }
   if (!/\p{Surrogate}/u.test(text)) return text;
   throw new Failure('INVALID_INPUT', `\`${field}\` holds half a surrogate pair, which is not text.`, { field });
@@ -75,6 +78,31 @@ function conditionsFrom<Given extends { equals?: Maybe<string> }, Subject>(
   return [...new Set(spelled)].sort().map((condition) => JSON.parse(condition));
 }
 
+function variablesFrom(given: unknown): Variables {
+  const field = 'filter.variables';
+  if (typeof given !== 'object' || Array.isArray(given))
+    throw invalid(field, 'must be an object, such as { least: 100 }');
+  const variables: Variables = JSON.parse(checkedText(JSON.stringify(given), field, MAX_VARIABLES_LENGTH));
+  for (const name of Object.keys(variables)) {
+    if (!/^[A-Za-z]\w*$/.test(name))
+      throw invalid(field, `has ${JSON.stringify(name)}, which is not a name of letters and digits`);
+    if (Object.hasOwn(FIELD_TYPES, name))
+      throw invalid(field, `has ${name}, which is a field of a message. Choose another name`);
+  }
+  return variables;
+}
+
+function expressionFrom({ where, variables: given }: MessageFilterInput): Pick<MessageFilter, 'where' | 'variables'> {
+  const variables = variablesFrom(given ?? {});
+  const hasVariables = Object.keys(variables).length > 0;
+  if (!where?.trim()) {
+    if (hasVariables) throw invalid('filter.variables', 'needs `where`');
+    return {};
+  }
+  programOf(checkedText(where, 'filter.where', MAX_WHERE_LENGTH), variables);
+  return { where, ...(hasVariables && { variables }) };
+}
+
 /** Null for a filter that lets everything through. Throws INVALID_INPUT or LIMIT_EXCEEDED. */
 export function filterFrom(input: Maybe<MessageFilterInput>): MessageFilter | null {
   if (!input) return null;
@@ -95,34 +123,7 @@ export function filterFrom(input: Maybe<MessageFilterInput>): MessageFilter | nu
     json: conditionsFrom(input.json, 'filter.json', ({ path }, field) => ({
       path: spellPath(parsePath(checkedText(path, `${field}.path`), `${field}.path`)),
     })),
+    ...expressionFrom(input),
   }).filter(([, value]) => value !== undefined);
   return parts.length > 0 ? Object.fromEntries(parts) : null;
-}
-
-function hasHeader({ headers, brokerHeaders }: Envelope, { name, equals }: HeaderCondition): boolean {
-  const fits = (header: Header): boolean => header.name === name && (equals === undefined || header.value === equals);
-  return headers.some(fits) || brokerHeaders.some(fits);
-}
-
-/** The one meaning of a filter, for history and streams alike. Only a MATCH is delivered. */
-export function matcherOf(filter: MessageFilter): (message: LoggedMessage) => Verdict {
-  const { capturedFrom = -Infinity, capturedBefore = Infinity, messageId, correlationId, headers = [] } = filter;
-  const { bodyContains = '' } = filter;
-  const bytes = Buffer.from(bodyContains);
-  const paths = (filter.json ?? []).map(({ path, equals }) => ({ steps: parsePath(path), equals }));
-  return (message) => {
-    const { envelope } = message;
-    const time = message.capturedAt.getTime();
-    const fitsEnvelope =
-      time >= capturedFrom &&
-      time < capturedBefore &&
-      (messageId === undefined || envelope.messageId === messageId) &&
-      (correlationId === undefined || envelope.correlationId === correlationId) &&
-      headers.every((condition) => hasHeader(envelope, condition));
-    if (!fitsEnvelope) return 'NO_MATCH';
-    const byText = bodyContains ? ofContent(message, textVerdict(message, bodyContains, bytes)) : 'MATCH';
-    if (byText === 'NO_MATCH' || paths.length === 0) return byText;
-    const byJson = ofContent(message, jsonVerdict(message, paths));
-    return byJson === 'MATCH' ? byText : byJson;
-  };
 }

@@ -1,9 +1,11 @@
+import type { Decoding } from '../../model/decoding.ts';
 import { MASKED, type Message } from '../../model/message.ts';
 import { readValue } from '../amqp/reader.ts';
 import { toText } from '../amqp/spelling.ts';
 import { type AmqpEntry, type AmqpValue, unlessMalformed } from '../amqp/value.ts';
 import { writeValue } from '../amqp/writer.ts';
-import { bodyText } from '../body.ts';
+import { Decoded } from '../decode/decoded.ts';
+import { Tree } from '../decode/tree.ts';
 import { isJsonDocument, maskedBytes, maskedJson, maskedText } from './json.ts';
 import type { MaskPaths, Rest } from './paths.ts';
 
@@ -48,12 +50,36 @@ function maskedAmqp({ body }: Message, paths: MaskPaths): Buffer | null {
   return kept === sent ? body : writeValue(kept);
 }
 
-/** A whole body with the paths' values replaced: the same buffer if it has none, and null if it cannot be parsed. */
-export function maskedBody(message: Message, paths: MaskPaths): Buffer | null {
-  const { bodyKind } = message.envelope;
-  if (bodyKind === 'MAP' || bodyKind === 'LIST') return maskedAmqp(message, paths);
-  const text = bodyText(message);
-  if (text === null || !isJsonDocument(text)) return null;
-  const kept = maskedJson(text, paths.atTop, { paths });
-  return kept === text ? message.body : Buffer.from(kept);
+/** The same value if no path has a value in it. */
+function maskedTree(item: unknown, rests: readonly Rest[], paths: MaskPaths): unknown {
+  if (paths.hides(rests)) return MASKED;
+  if (typeof item === 'string') return maskedText(item, rests, { paths });
+  if (Buffer.isBuffer(item)) return maskedBytes(item, rests, paths) ?? MASKED;
+  if (typeof item !== 'object' || item === null) return item;
+  const isList = Array.isArray(item);
+  const sent = Object.entries(item);
+  const kept = sent.map(([key, child]) =>
+    maskedTree(child, paths.descend(rests, isList ? Number(key) : key, Array.isArray(child)), paths),
+  );
+  if (kept.every((child, index) => Object.is(child, sent[index]?.[1]))) return item;
+  return isList ? kept : Object.fromEntries(sent.map(([key], index) => [key, kept[index]]));
+}
+
+/**
+ * A whole body with the paths' values replaced: the same buffer if it has none, and null if it cannot be parsed.
+ * Unless it is a map or a list, what changes becomes JSON in UTF-8, since few schemas would take `***` for any value.
+ */
+export function maskedBody(message: Message, decoding: Decoding | undefined, paths: MaskPaths): Buffer | null {
+  const decoded = new Decoded(message, decoding, true);
+  if (decoded.format === 'AMQP') return maskedAmqp(message, paths);
+  if (decoded.format === undefined || decoded.format === 'JSON') {
+    const { text } = decoded;
+    if (text === null || !isJsonDocument(text)) return null;
+    const kept = maskedJson(text, paths.atTop, { paths });
+    return kept === text ? message.body : Buffer.from(kept);
+  }
+  const { json, tree } = decoded;
+  if (typeof json !== 'object' || json === null || Buffer.isBuffer(json)) return null;
+  const kept = maskedTree(json, paths.atTop, paths);
+  return kept === json && !tree.isPartial ? message.body : Buffer.from(JSON.stringify(new Tree(false).json(kept)));
 }

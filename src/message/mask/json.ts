@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { MASKED } from '../../model/message.ts';
-import { isJson } from '../body.ts';
+import { isJson } from '../decode/json.ts';
 import { unquote } from '../json-path.ts';
 import { endOfValue, skipSpace } from '../json-scan.ts';
 import type { MaskPaths, Rest } from './paths.ts';

@@ -1,5 +1,6 @@
+import type { Decoding } from '../../model/decoding.ts';
 import type { Envelope, Message, WithheldReason } from '../../model/message.ts';
-import type { Mask, MaskMatches, TapSpec } from '../../model/tap.ts';
+import type { Mask, MaskMatches } from '../../model/tap.ts';
 import { parsePath } from '../json-path.ts';
 import { maskedBody } from './body.ts';
 import { coveredNames, maskedHeaders } from './headers.ts';
@@ -8,6 +9,7 @@ import { entriesOf, headerEntry, pathEntry } from './spec.ts';
 
 interface Rules {
   mask: Mask;
+  decode: Decoding | undefined;
   names: MaskPaths;
   paths: MaskPaths;
   both: MaskPaths;
@@ -19,7 +21,7 @@ function withheld(envelope: Envelope, reason: WithheldReason): Message {
   return { envelope: { ...envelope, truncated: true, withheld: reason }, body: NO_BODY };
 }
 
-function maskedMessage(message: Message, { mask, names, paths, both }: Rules): Message {
+function maskedMessage(message: Message, { mask, decode, names, paths, both }: Rules): Message {
   const { body } = message;
   const envelope = maskedHeaders(message.envelope, both, names);
   // In a broken copy a header's value may have been read as a name, or as part of the body.
@@ -29,14 +31,13 @@ function maskedMessage(message: Message, { mask, names, paths, both }: Rules): M
   if (mask.dropBodies) return withheld(envelope, 'DROPPED');
   if (mask.jsonPaths.length === 0) return { envelope, body };
   if (envelope.truncated) return withheld(envelope, 'CUT');
-  const kept = maskedBody(message, paths);
+  const kept = maskedBody(message, decode, paths);
   if (kept === null) return withheld(envelope, 'UNPARSABLE');
   return kept === body ? { envelope, body } : { envelope: { ...envelope, maskedBody: true }, body: kept };
 }
 
-/** The messages as the tap may store them. What the mask's entries matched is added to `matches`. */
-export function masked(messages: Message[], { mask }: TapSpec, matches: MaskMatches = {}): Message[] {
-  if (!mask || messages.length === 0) return messages;
+/** Gives a message as the tap may store it. What the mask's entries match is added to `matches`. */
+export function maskerOf(mask: Mask, decode?: Decoding, matches: MaskMatches = {}): (message: Message) => Message {
   for (const entry of entriesOf(mask)) matches[entry] ??= false;
   const note = (entry: string): void => {
     matches[entry] = true;
@@ -47,9 +48,10 @@ export function masked(messages: Message[], { mask }: TapSpec, matches: MaskMatc
   const paths = mask.jsonPaths.map((path) => bodyPath(pathEntry(path), parsePath(path)));
   const rules = {
     mask,
+    decode,
     names: new MaskPaths(names, note),
     paths: new MaskPaths(paths, note),
     both: new MaskPaths([...names, ...paths], note),
   };
-  return messages.map((message) => maskedMessage(message, rules));
+  return (message) => maskedMessage(message, rules);
 }

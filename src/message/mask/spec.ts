@@ -1,9 +1,8 @@
-import { Failure } from '../../model/failure.ts';
 import { type Hazard, hazard } from '../../model/hazard.ts';
-import { checkText, invalid, type Maybe } from '../../model/input.ts';
+import { invalid, type Maybe } from '../../model/input.ts';
 import type { Mask } from '../../model/tap.ts';
-import { checkedText } from '../filter/filter.ts';
 import { ANY_ELEMENT, parsePath, spellPath } from '../json-path.ts';
+import { headerName, namesFrom } from '../names.ts';
 import { coveredNames } from './headers.ts';
 import { bodyPath } from './paths.ts';
 
@@ -17,28 +16,6 @@ export const MAX_MASKED = 64;
 
 const NO_MASK: Mask = { headers: [], jsonPaths: [], dropBodies: false };
 
-function listFrom(
-  field: string,
-  given: Maybe<readonly string[]>,
-  spell: (text: string, field: string) => string,
-): string[] {
-  if (given && given.length > MAX_MASKED)
-    throw new Failure('LIMIT_EXCEEDED', `\`${field}\` may have ${MAX_MASKED} entries at most.`, { field });
-  const spelled = (given ?? []).map((text, index) => {
-    const place = `${field}.${index}`;
-    return spell(checkedText(text, place), place);
-  });
-  return [...new Set(spelled)].sort();
-}
-
-/** A name that looks as if it masked something, and would not, is refused. */
-function headerName(name: string, field: string): string {
-  checkText(field, name);
-  if (name === '' || name !== name.trim()) throw invalid(field, 'must not be empty, nor have a space at either end');
-  if (name.includes('*')) throw invalid(field, 'must be a whole name: there are no wildcards');
-  return name.toLowerCase();
-}
-
 function jsonPath(path: string, field: string): string {
   const steps = parsePath(path, field);
   if (steps.length === 0) throw invalid(field, 'is the whole body. To keep no bodies, set `dropBodies`');
@@ -48,8 +25,8 @@ function jsonPath(path: string, field: string): string {
 /** Checked and canonical. Null if it masks nothing. */
 export function maskFrom(input: Maybe<MaskInput>): Mask | null {
   const mask = {
-    headers: listFrom('mask.headers', input?.headers, headerName),
-    jsonPaths: listFrom('mask.jsonPaths', input?.jsonPaths, jsonPath),
+    headers: namesFrom('mask.headers', input?.headers, MAX_MASKED, headerName),
+    jsonPaths: namesFrom('mask.jsonPaths', input?.jsonPaths, MAX_MASKED, jsonPath),
     dropBodies: input?.dropBodies ?? false,
   };
   return mask.dropBodies || mask.headers.length > 0 || mask.jsonPaths.length > 0 ? mask : null;

@@ -1,3 +1,5 @@
+import { type DecodingInput, decodingFrom } from '../../message/decode/spec.ts';
+import { type IdsInput, idsFrom } from '../../message/ids.ts';
 import { type MaskInput, maskFrom } from '../../message/mask/spec.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { checkName, invalid, type Maybe } from '../../model/input.ts';
@@ -20,6 +22,8 @@ export interface InstallTapInput extends InstallInput {
   retention?: Maybe<BoundsInput>;
   removeAt?: Maybe<Date>;
   mask?: Maybe<MaskInput>;
+  decode?: Maybe<DecodingInput>;
+  ids?: Maybe<IdsInput>;
 }
 
 export interface RemoveTapInput extends Guards {
@@ -59,12 +63,15 @@ export function tapSpecFrom(input: InstallTapInput, now: Date): TapSpec {
   checkName('name', input.name);
   if (input.removeAt && input.removeAt <= now)
     throw invalid('removeAt', `must lie in the future; it is now ${now.toISOString()}`);
-  const mask = maskFrom(input.mask);
+  const [mask, decode] = [maskFrom(input.mask), decodingFrom(input.decode)];
+  const ids = idsFrom(input.ids, decode);
   return {
     source: sourceFrom(input.source),
     buffer: boundsFrom('buffer', input.buffer, DEFAULT_BUFFER),
     retention: boundsFrom('retention', input.retention, DEFAULT_RETENTION),
     removeAt: input.removeAt?.toISOString() ?? null,
     ...(mask && { mask }),
+    ...(decode && { decode }),
+    ...(ids && { ids }),
   };
 }

@@ -1,4 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
+import type { IdRules } from '../../message/ids.ts';
 import type { Gap } from '../../model/log.ts';
 import type { Message } from '../../model/message.ts';
 import type { Mask } from '../../model/tap.ts';
@@ -27,6 +28,8 @@ export interface NewEntries {
   messages: readonly Message[];
   /** The mask that the messages went through. They are refused unless the tap still has it. */
   mask?: Mask | null;
+  /** What the tap says of its messages' ids. */
+  idRules?: IdRules;
   progress?: DrainProgress;
 }
 
@@ -82,7 +85,8 @@ function insertSegment(segment: Segment): SQL {
     select key, head_sequence - ${count - 1}, head_sequence, head_messages - ${isGap ? 0 : count}, head_bytes - ${size},
       ${time}, ${time}, ${size}::integer, ${segment.format}::smallint, ${isGap}::boolean,
       ${segment.envelopesCompressed}::boolean, ${segment.bodiesCompressed}::boolean,
-      ${`{${segment.idKeys}}`}::text::integer[], ${segment.envelopes}::bytea, ${segment.bodies}::bytea
+      ${`{${segment.idKeys}}`}::text::integer[], ${segment.envelopes}::bytea, ${segment.bodies}::bytea,
+      ${segment.idsVersion}::integer, ${segment.unreadIds}::integer
     from advanced`;
 }
 

@@ -3,13 +3,15 @@
 // The rows go from the end of the file, which a vacuum then gives back to the disk. Any run of them makes a segment,
 // since each has its own running totals.
 import { type SQL, sql } from 'drizzle-orm';
+import { otherIdsOf } from '../../message/ids.ts';
 import { StartupError } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
+import type { Envelope } from '../../model/message.ts';
 import type { Driver } from '../engines/driver.ts';
 import type { Engine, Transaction } from '../engines/engine.ts';
 import { StoreError } from '../engines/errors.ts';
 import { PAGE_BYTES } from './compaction.ts';
-import { type NewEntry, toSegments, totalSize, withIds } from './segment.ts';
+import { asNew, type NewEntry, toSegments, totalSize } from './segment.ts';
 import { copySegments } from './segment-copy.ts';
 
 const TABLE = 'entries_to_convert';
@@ -31,7 +33,9 @@ const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.
 
 function entryOf({ sequence, messages, bytes, time, node, envelope, body, is_gap: isGap }: OldRow): NewEntry {
   const numbers = { sequence: Number(sequence), messages: Number(messages), bytes: Number(bytes), time: Number(time) };
-  return withIds({ ...numbers, isGap, node, envelope: asBuffer(envelope), body: asBuffer(body) });
+  const entry = asNew({ ...numbers, isGap, node, envelope: asBuffer(envelope), body: asBuffer(body) });
+  const ids: Envelope = JSON.parse(entry.envelope);
+  return { ...entry, ids, other: ids.headers ? otherIdsOf({ envelope: ids, body: entry.body }, {}) : null };
 }
 
 /** Converts the last rows of these pages, and returns their size; 0 if there are none. */

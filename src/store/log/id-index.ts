@@ -44,10 +44,11 @@ export function segmentsWith(
       and newer.first_sequence between ${startOf(log, sql`greatest(${after}::bigint, ${indexed}) + 1`)} and ${through}`;
 }
 
-/** Indexes some of the log's complete blocks. Gateways may do so at once. */
-export async function indexBlocks(db: Database, log: LogRow): Promise<void> {
+/** Indexes some of the blocks that are complete at `through`. Gateways may do so at once. */
+export async function indexBlocks(db: Database, log: LogRow, through: number): Promise<void> {
+  let indexed = log.indexedBlocks;
   const first = Math.max(log.indexedBlocks, blocksIn(log.trimmedSequence));
-  for (let block = first; block < Math.min(blocksIn(log.headSequence), first + BLOCKS_PER_PASS); block++) {
+  for (let block = first; block < Math.min(blocksIn(through), first + BLOCKS_PER_PASS); block++) {
     const after = block * BLOCK_ENTRIES;
     await db.execute(sql`
       insert into ${idBuckets} (log, bucket, block, last_at, keys, places)
@@ -55,11 +56,14 @@ export async function indexBlocks(db: Database, log: LogRow): Promise<void> {
         array_agg(key), array_agg(greatest(first_sequence - ${after}, 1))
       from ${segments}, unnest(id_keys) key
       where ${overlaps({ log: log.key, after, through: after + BLOCK_ENTRIES })}
-      group by 2 order by 2 on conflict do nothing`);
+      group by 2 order by 2
+      on conflict (log, bucket, block) do update set keys = excluded.keys, places = excluded.places`);
+    // Unless new keys have set it back meanwhile.
     await db
       .update(logs)
       .set({ indexedBlocks: block + 1 })
-      .where(and(eq(logs.key, log.key), lt(logs.indexedBlocks, block + 1)));
+      .where(and(eq(logs.key, log.key), eq(logs.indexedBlocks, indexed)));
+    indexed = block + 1;
   }
 }
 

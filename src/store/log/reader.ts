@@ -1,5 +1,6 @@
 import { eq, not, sql } from 'drizzle-orm';
 import type { LogEntry, LogExtent } from '../../model/log.ts';
+import type { Tap } from '../../model/resource.ts';
 import type { Database } from '../engines/engine.ts';
 import { prepared } from '../engines/prepared.ts';
 import { logs, resources, segments } from '../tables.ts';
@@ -8,6 +9,8 @@ import { MAX_SEGMENTS, readSegments } from './segment-queries.ts';
 
 export interface LogState extends LogExtent {
   key: number;
+  /** Of the tap. */
+  generation: number;
   /** The tap is gone from the broker, so the head will not move. */
   isStopped: boolean;
 }
@@ -20,7 +23,7 @@ export interface PageLimits {
 
 const stateQuery = prepared((db) =>
   db
-    .select({ log: logs, state: sql<string>`${resources.status} ->> 'state'` })
+    .select({ log: logs, generation: resources.generation, state: sql<string>`${resources.status} ->> 'state'` })
     .from(logs)
     .innerJoin(resources, eq(resources.id, logs.tapId))
     .where(eq(logs.tapId, sql.placeholder('tapId'))),
@@ -41,12 +44,18 @@ export class LogReader {
     const { log } = row;
     return {
       key: log.key,
+      generation: row.generation,
       head: { sequence: log.headSequence, messages: log.headMessages },
       trimmed: { sequence: log.trimmedSequence, messages: log.trimmedMessages },
       trimmedThrough: log.trimmedThrough,
       storedBytes: log.headBytes - log.trimmedBytes,
       isStopped: row.state === 'STOPPED',
     };
+  }
+
+  /** Undefined once the tap is deleted. */
+  async tap(tapId: string): Promise<Tap | undefined> {
+    return (await this.#db.select().from(resources).where(eq(resources.id, tapId)))[0] as Tap | undefined;
   }
 
   /** When the first message after `sequence` was captured; null if there is none. */

@@ -1,12 +1,15 @@
-import { and, eq, ne, type SQL, sql } from 'drizzle-orm';
+import { and, eq, inArray, ne, type SQL, sql } from 'drizzle-orm';
+import { otherIdsOf } from '../../message/ids.ts';
 import type { LoggedMessage } from '../../model/log.ts';
+import type { Tap } from '../../model/resource.ts';
+import { mapInTurns } from '../../model/turns.ts';
 import type { Database } from '../engines/engine.ts';
 import { prepared } from '../engines/prepared.ts';
 import { logs, resources } from '../tables.ts';
 import { inList } from '../text.ts';
 import { BLOCK_ENTRIES, SEGMENTS_FOUND, segmentsWith } from './id-index.ts';
 import { decodeEntry, entriesOf, type IdField, idKey, sizeOf } from './segment.ts';
-import { type Range, segmentAt } from './segment-queries.ts';
+import { type Range, segmentAt, startOf } from './segment-queries.ts';
 
 /** A message's place in the order of capture over all logs. */
 export interface Moment {
@@ -18,7 +21,7 @@ export interface Moment {
 export interface Hit {
   moment: Moment;
   /** Without it, the hit only says that the search has got this far. */
-  found?: { tapId: string; message: LoggedMessage; bytes: number };
+  found?: { tap: Tap; message: LoggedMessage; bytes: number };
 }
 
 export interface IdQuery {
@@ -26,11 +29,15 @@ export interface IdQuery {
   fields: readonly IdField[];
   /** Only the messages of these taps. */
   tapIds?: readonly string[] | undefined;
+  /** Undefined once it is deleted. */
+  tapOf(id: string): Promise<Tap | undefined>;
 }
 
 /** The kept part of a segment that has the id's key. */
 interface Candidate extends Range {
   tapId: string;
+  /** It has the key as one of the other ids, which may lie in any body. */
+  hasOther: boolean;
   /** Just before its first entry. */
   start: Moment;
 }
@@ -49,11 +56,14 @@ const candidatesQuery = prepared((db) => {
     .select({
       ...{ tapId: logs.tapId, log: logs.key, trimmed: logs.trimmedSequence },
       ...{ time: found('time'), first: found('first_sequence'), through: found('last_sequence') },
+      hasOther: sql<boolean>`found.has_other`,
     })
     .from(logs)
     .innerJoin(resources, and(eq(resources.id, logs.tapId), ne(resources.intent, 'erased')))
     .crossJoinLateral(sql`(
-      select ${sql.raw(inMs('first_at'))} as time, first_sequence, last_sequence from tapline.segments
+      select ${sql.raw(inMs('first_at'))} as time, first_sequence, last_sequence,
+        coalesce(${given('other')}::integer = any(id_keys), false) as has_other
+      from tapline.segments
       where log = logs.key and first_sequence = any(array(${holding})) and last_sequence > trimmed_sequence
         and ${endsLater('last_at', 'last_sequence')}
       order by first_sequence limit ${SEGMENTS_FOUND}) found`)
@@ -94,24 +104,50 @@ export class IdSearch {
     const rows = await candidatesQuery(this.#db).execute({
       ...(after ?? { time: 0, log: 0, sequence: 0 }),
       keys: `{${fields.map((field) => idKey(field, id))}}`,
+      other: fields.includes('other') ? idKey('other', id) : null,
       tapIds: tapIds ? JSON.stringify(tapIds) : null,
     });
-    return rows.map(({ tapId, log, trimmed, time, first, through }) => ({
-      ...{ tapId: tapId as string, log, after: Math.max(first - 1, trimmed), through },
+    return rows.map(({ tapId, log, trimmed, time, first, through, hasOther }) => ({
+      ...{ tapId: tapId as string, log, after: Math.max(first - 1, trimmed), through, hasOther },
       start: { time, log, sequence: first - 1 },
     }));
   }
 
-  async #hits({ id, fields }: IdQuery, candidate: Candidate): Promise<Hit[]> {
-    const { tapId, log, after, through } = candidate;
+  async #hits({ id, fields, tapOf }: IdQuery, candidate: Candidate): Promise<Hit[]> {
+    const { log, after, through, hasOther } = candidate;
     const spelled = Buffer.from(JSON.stringify(id));
-    const segment = await segmentAt(this.#db, log, through);
-    return (segment ? entriesOf(segment) : []).flatMap((entry) => {
-      const { time, sequence } = entry;
-      if (sequence <= after || sequence > through || !entry.envelope.includes(spelled)) return [];
+    const [segment, tap] = await Promise.all([segmentAt(this.#db, log, through), tapOf(candidate.tapId)]);
+    if (!segment || !tap) return [];
+    const entries = entriesOf(segment).filter(
+      ({ sequence, envelope }) => sequence > after && sequence <= through && (hasOther || envelope.includes(spelled)),
+    );
+    const hits = await mapInTurns(entries, (entry): Hit[] => {
       const message = decodeEntry(entry) as LoggedMessage;
-      if (!fields.some((field) => message.envelope[field] === id)) return [];
-      return [{ moment: { time, log, sequence }, found: { tapId, message, bytes: sizeOf(entry) } }];
+      const has = (field: IdField): boolean | undefined =>
+        field === 'other'
+          ? hasOther && otherIdsOf(message, tap.spec)?.ids.includes(id)
+          : message.envelope[field] === id;
+      const { time, sequence } = entry;
+      return fields.some(has)
+        ? [{ moment: { time, log, sequence }, found: { tap, message, bytes: sizeOf(entry) } }]
+        : [];
     });
+    return hits.flat();
+  }
+
+  /** How many kept messages may have an id of their tap's `ids`, or a CloudEvent's, that the index lacks. */
+  async coverage(tapIds: IdQuery['tapIds']): Promise<{ unindexed: number; unsearched: number }> {
+    const wanted = sql`coalesce((spec -> 'ids' ->> 'version')::integer, 0)`;
+    const keyed = sql`case when logs.ids_version = ${wanted} then keyed_sequence else 0 end`;
+    const kept = sql`(last_sequence - greatest(first_sequence - 1, trimmed_sequence))`;
+    const ofLog = sql`from tapline.segments where log = logs.key and last_sequence > trimmed_sequence`;
+    const [row] = (await this.#db.execute(sql`
+      select
+        sum((select sum(${kept}) ${ofLog} and ${wanted} <> 0 and segments.ids_version <> ${wanted} and not is_gap
+          and first_sequence >= ${startOf(logs.key, sql`${keyed} + 1`)})) as unindexed,
+        sum((select sum(least(unread_ids, ${kept})) ${ofLog} and unread_ids > 0 and segments.ids_version = ${wanted})) as unsearched
+      from tapline.logs join tapline.resources on resources.id = tap_id and intent <> 'erased'
+      where ${tapIds ? inArray(logs.tapId, [...tapIds]) : sql`true`}`)) as Record<string, unknown>[];
+    return { unindexed: Number(row?.unindexed ?? 0), unsearched: Number(row?.unsearched ?? 0) };
   }
 }

@@ -1,6 +1,7 @@
 import { and, type SQL, sql } from 'drizzle-orm';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import type { Position } from '../../model/log.ts';
+import type { TapSpec } from '../../model/tap.ts';
 import type { Database } from '../engines/engine.ts';
 import { segments } from '../tables.ts';
 import { SEGMENTS_FOUND, segmentsWith } from './id-index.ts';
@@ -78,18 +79,17 @@ export class LogSearch {
   }
 
   /** Of the first part of the range, every gap and the messages that may match. */
-  async candidates(range: Range, method: Method, filter: MessageFilter): Promise<Candidates> {
+  async candidates(range: Range, method: Method, filter: MessageFilter, spec: TapSpec): Promise<Candidates> {
     const { after, through, isBackward } = range;
     const limits = { rows: method === 'INDEX' ? SEGMENTS_FOUND : MAX_SEGMENTS, bytes: STEP_BYTES };
     const rows = await readSegments(this.#db, range, limits, conditionOf(range, method, filter));
-    const mayMatch = prefilterOf(filter);
+    const prefilter = prefilterOf(filter, spec);
     const found = rows.flatMap((segment) => {
-      const { isGap } = segment;
       const content = contentOf(segment);
-      if (!isGap && !mayMatch(content.envelopes, content.bodies)) return [];
+      const mayMatch = segment.isGap ? () => true : prefilter(content);
+      if (!mayMatch) return [];
       const entries = entriesOf(segment, content).filter(
-        ({ sequence, envelope, body }) =>
-          sequence > after && sequence <= through && (isGap || mayMatch(envelope, body)),
+        (entry) => entry.sequence > after && entry.sequence <= through && mayMatch(entry),
       );
       return isBackward ? entries.reverse() : entries;
     });

@@ -3,7 +3,8 @@ import type { Transaction } from '../engines/engine.ts';
 import type { Segment } from './segment.ts';
 
 export const INTO_SEGMENTS = `tapline.segments (log, first_sequence, last_sequence, messages_before, bytes_before,
-  first_at, last_at, size, format, is_gap, envelopes_compressed, bodies_compressed, id_keys, envelopes, bodies)`;
+  first_at, last_at, size, format, is_gap, envelopes_compressed, bodies_compressed, id_keys, envelopes, bodies,
+  ids_version, unread_ids)`;
 
 const HEADER = Buffer.concat([Buffer.from('PGCOPY\n\xff\r\n\0', 'latin1'), Buffer.alloc(8)]);
 const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
@@ -36,6 +37,8 @@ function rowOf(log: number, segment: Segment): Buffer[] {
     int32Array(segment.idKeys),
     segment.envelopes,
     segment.bodies,
+    int32s([segment.idsVersion]),
+    int32s([segment.unreadIds]),
   ];
   return [int16(fields.length), ...fields.flatMap((field) => [int32s([field.length]), field])];
 }

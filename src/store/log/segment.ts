@@ -2,6 +2,7 @@
 // `envelopes` has, for each entry: the time of capture (float64), the sizes of its node's name, its envelope and its
 // body (uint32 each), the name, and the envelope, which is the JSON of an `Envelope` or a `Gap`.
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import type { OtherIds } from '../../message/ids.ts';
 import type { Gap, LogEntry, Position } from '../../model/log.ts';
 import type { Envelope } from '../../model/message.ts';
 import type { segments } from '../tables.ts';
@@ -25,13 +26,18 @@ export interface RawEntry extends Totals {
   body: Buffer;
 }
 
-export type IdField = 'messageId' | 'correlationId';
+export const ID_FIELDS = ['messageId', 'correlationId', 'other'] as const;
+export type IdField = (typeof ID_FIELDS)[number];
+
+interface Identified {
+  ids: Pick<Envelope, 'messageId' | 'correlationId'>;
+  other: OtherIds | null;
+}
 
 /** An entry to be stored. */
-export interface NewEntry extends Omit<RawEntry, 'envelope'> {
+export interface NewEntry extends Omit<RawEntry, 'envelope'>, Identified {
   envelope: string;
   size: number;
-  ids: Pick<Envelope, IdField>;
 }
 
 /** Finding one message costs reading its segment, and a larger one compresses no better. */
@@ -47,16 +53,26 @@ const BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LG
 export const sizeOf = ({ envelope, body }: RawEntry): number => envelope.length + body.length;
 export const totalSize = (items: readonly { size: number }[]): number => items.reduce((sum, { size }) => sum + size, 0);
 
-/** 32-bit FNV-1a over UTF-16 code units, with the last bit flipped for a correlation id. Stored keys depend on it. */
+/** 32-bit FNV-1a over UTF-16 code units, with the field's number in its last bits. Stored keys depend on it. */
 export function idKey(field: IdField, id: string): number {
   let hash = 0x811c9dc5 | 0;
   for (let index = 0; index < id.length; index++) hash = Math.imul(hash ^ id.charCodeAt(index), 0x01000193);
-  return field === 'messageId' ? hash : hash ^ 1;
+  return hash ^ ID_FIELDS.indexOf(field);
 }
 
-export function withIds(entry: RawEntry): NewEntry {
-  const envelope = entry.envelope.toString();
-  return { ...entry, envelope, size: sizeOf(entry), ids: JSON.parse(envelope) };
+export function keysOf(messages: readonly Identified[]): Pick<Segment, 'idKeys' | 'unreadIds'> {
+  const keys = new Set<number>();
+  for (const { ids, other } of messages) {
+    if (ids.messageId !== undefined) keys.add(idKey('messageId', ids.messageId));
+    if (ids.correlationId !== undefined) keys.add(idKey('correlationId', ids.correlationId));
+    if (other) for (const id of other.ids) keys.add(idKey('other', id));
+  }
+  return { idKeys: [...keys], unreadIds: messages.filter(({ other }) => other?.isUnread).length };
+}
+
+/** To be stored again, with no ids unless it is given them. */
+export function asNew(entry: RawEntry): NewEntry {
+  return { ...entry, envelope: entry.envelope.toString(), size: sizeOf(entry), ids: {}, other: null };
 }
 
 /** Cuts a list wherever an item does not follow from the last, or would take its run past `maxBytes`. */
@@ -112,11 +128,6 @@ function compressed(bytes: Buffer): Buffer | null {
 
 function toSegment(run: NewEntry[]): Segment {
   const [first, last] = [run[0], run.at(-1)] as [NewEntry, NewEntry];
-  const keys = new Set<number>();
-  for (const { ids } of run) {
-    if (ids.messageId !== undefined) keys.add(idKey('messageId', ids.messageId));
-    if (ids.correlationId !== undefined) keys.add(idKey('correlationId', ids.correlationId));
-  }
   const envelopes = envelopesOf(run);
   const bodies = first === last ? first.body : Buffer.concat(run.map(({ body }) => body));
   const packed = { envelopes: compressed(envelopes), bodies: compressed(bodies) };
@@ -132,7 +143,8 @@ function toSegment(run: NewEntry[]): Segment {
     isGap: first.isGap,
     envelopesCompressed: packed.envelopes !== null,
     bodiesCompressed: packed.bodies !== null,
-    idKeys: [...keys],
+    ...keysOf(run),
+    idsVersion: 0,
     envelopes: packed.envelopes ?? envelopes,
     bodies: packed.bodies ?? bodies,
   };

@@ -4,6 +4,7 @@ import type { Database, Engine } from '../engines/engine.ts';
 import { prepared } from '../engines/prepared.ts';
 import { checkpoints, type LogRow, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
 import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
+import { rekey } from './id-rekeying.ts';
 import { mergeSmallSegments } from './merge.ts';
 import { entriesOf, type RawEntry, sizeOf, totalSize } from './segment.ts';
 import { MAX_SEGMENTS, overlaps, segmentAt } from './segment-queries.ts';
@@ -12,6 +13,8 @@ export interface RetainedLog {
   log: LogRow;
   /** Null when nothing is to be kept: the tap is deleted, or about to be. */
   bounds: Bounds | null;
+  /** Of the tap's `ids`; null if it has none. */
+  idsVersion: number | null;
   /** No later than when the first kept entry was captured. */
   oldestAt: Date | null;
   /** The last sequence number of its first segment, which may be trimmed. */
@@ -42,6 +45,7 @@ const logsQuery = prepared((db) => {
       log: logs,
       heldAfter: sql`coalesce((${floor}), ${logs.headSequence})`.mapWith(Number),
       bounds: sql<Bounds | null>`${resources.spec} -> 'retention'`,
+      idsVersion: sql<number | null>`${resources.spec} -> 'ids' -> 'version'`,
       oldestAt: sql`greatest(${oldest.firstAt}, ${logs.oldestAt})`.mapWith(segments.firstAt),
       firstSegmentEnd: oldest.lastSequence,
     })
@@ -130,9 +134,11 @@ export class LogTrimmer {
   }
 
   /** Makes what is kept cheaper to store and to search, a bounded amount at a time. */
-  async tidy(log: LogRow): Promise<void> {
+  async tidy(log: LogRow, idsVersion: number | null = null): Promise<void> {
     await mergeSmallSegments(this.#engine, log, this.#onChurn);
-    await indexBlocks(this.#db, log);
+    if (idsVersion === null) return indexBlocks(this.#db, log, log.headSequence);
+    const keyed = await rekey(this.#db, log, idsVersion);
+    await indexBlocks(this.#db, keyed, keyed.keyedSequence);
   }
 
   /** Keeps the newest ids of each scope that a checkpoint still names. */

@@ -1,5 +1,7 @@
 import { and, asc, desc, eq, type SQL, sql } from 'drizzle-orm';
+import { type OtherIds, otherIdsOf } from '../../message/ids.ts';
 import type { LogEntry } from '../../model/log.ts';
+import { mapInTurns } from '../../model/turns.ts';
 import type { Database, Engine } from '../engines/engine.ts';
 import type { Space } from '../space.ts';
 import { checkpoints, logs, segments, storedIds } from '../tables.ts';
@@ -34,7 +36,7 @@ async function advance(db: Database, statement: SQL): Promise<Totals> {
 }
 
 /** Numbered as if the log were empty, since their place is known only under its lock. */
-function encode({ node, gaps, messages }: NewEntries, time: number): Segment[] {
+function encode({ node, gaps, messages, idRules }: NewEntries, others: (OtherIds | null)[], time: number): Segment[] {
   let bytes = 0;
   const entries = [...gaps.map((gap) => ({ envelope: gap, body: NO_BODY })), ...messages].map(
     (each, index): NewEntry => {
@@ -44,10 +46,23 @@ function encode({ node, gaps, messages }: NewEntries, time: number): Segment[] {
       const size = Buffer.byteLength(envelope) + body.length;
       bytes += size;
       const ids = each.envelope as NewEntry['ids'];
-      return { sequence: index + 1, messages: count, bytes, isGap: count === 0, time, node, envelope, body, size, ids };
+      const other = others[count - 1] ?? null;
+      return {
+        sequence: index + 1,
+        messages: count,
+        bytes,
+        isGap: count === 0,
+        time,
+        node,
+        envelope,
+        body,
+        size,
+        ids,
+        other,
+      };
     },
   );
-  return toSegments(entries);
+  return toSegments(entries).map((segment) => ({ ...segment, idsVersion: idRules?.ids?.version ?? 0 }));
 }
 
 function placed(segment: Segment, { sequence, messages, bytes }: Totals): Segment {
@@ -128,16 +143,17 @@ export class LogWriter {
    * Resolves with the new entries, as a reader would get them.
    */
   async append(claim: Claim, batch: NewEntries): Promise<LogEntry[]> {
-    const { node, gaps, messages, progress } = batch;
+    const { node, gaps, messages, progress, idRules = {} } = batch;
     if (progress && gaps.length + messages.length + progress.ids.length === 0) {
       this.requireRoom();
       if (!(await this.#idle.save(claim, node, progress))) throw new LostClaimError();
       this.#space.onAppend(0);
       return [];
     }
+    const others = await mapInTurns(messages, (message) => otherIdsOf(message, idRules));
     claim.capturedAt = timeAfter(claim.capturedAt);
     const capturedAt = new Date(claim.capturedAt);
-    const rows = encode(batch, claim.capturedAt);
+    const rows = encode(batch, others, claim.capturedAt);
     const bytes = rows.reduce((sum, { envelopes, bodies }) => sum + envelopes.length + bodies.length, 0);
     const isInline = rows.length <= 1 && bytes <= INLINE_BYTES;
     const statement = appendStatement(claim, batch, rows, isInline);

@@ -27,11 +27,14 @@ export const logs = tapline.table('logs', {
   mergedSequence: counter('merged_sequence').default(0),
   mergedBytes: counter('merged_bytes').default(0),
   indexedBlocks: counter('indexed_blocks').default(0),
+  /** Up to `keyedSequence`, segments have the keys of this version of the tap's `ids`. */
+  idsVersion: integer('ids_version').notNull().default(0),
+  keyedSequence: counter('keyed_sequence').default(0),
 });
 
 export type LogRow = typeof logs.$inferSelect;
 
-/** Runs of messages, or of gaps. A migration tells PostgreSQL not to compress the last three columns again. */
+/** Runs of messages, or of gaps. A migration tells PostgreSQL not to compress keys, envelopes and bodies again. */
 export const segments = tapline.table(
   'segments',
   {
@@ -52,10 +55,15 @@ export const segments = tapline.table(
     idKeys: integer('id_keys').array().notNull(),
     envelopes: bytea('envelopes').notNull(),
     bodies: bytea('bodies').notNull(),
+    /** Of the tap's `ids`, by which the keys were made; 0 for none. */
+    idsVersion: integer('ids_version').notNull().default(0),
+    /** How many of its messages may have ids in a body that could not be read. */
+    unreadIds: integer('unread_ids').notNull().default(0),
   },
   (table) => [
     primaryKey({ columns: [table.log, table.firstSequence] }),
     index('segments_gaps').on(table.log, table.firstSequence).where(sql`${table.isGap}`),
+    index('segments_unread_ids').on(table.log).where(sql`${table.unreadIds} > 0`),
   ],
 );
 

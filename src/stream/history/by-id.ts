@@ -1,15 +1,16 @@
 import { checkedText } from '../../message/filter/filter.ts';
 import { cursorCodec, NUMBER } from '../../model/cursor.ts';
 import type { LoggedMessage } from '../../model/log.ts';
+import { remember } from '../../model/memo.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { Hit, Moment } from '../../store/log/search-ids.ts';
-import type { IdField } from '../../store/log/segment.ts';
+import { ID_FIELDS, type IdField } from '../../store/log/segment.ts';
 import type { Store } from '../../store/store.ts';
 import { PAGE_BYTES, type SearchLimits } from './limits.ts';
 
 export interface IdRequest {
   id: string;
-  /** Null for either. */
+  /** Null for any. */
   field: IdField | null;
   after: string | null;
   size: number;
@@ -40,7 +41,8 @@ export function decodeMoment(cursor: string): Moment {
 
 export async function findById(store: Store, request: IdRequest, limits: SearchLimits): Promise<IdPage> {
   const id = checkedText(request.id, 'id');
-  const fields: IdField[] = request.field ? [request.field] : ['messageId', 'correlationId'];
+  const fields = request.field ? [request.field] : ID_FIELDS;
+  const tapOf = remember((tapId: string) => store.resources.withIds([tapId]).then(([tap]) => tap as Tap | undefined));
   let at = request.after === null ? null : decodeMoment(request.after);
 
   const kept: (NonNullable<Hit['found']> & { moment: Moment })[] = [];
@@ -57,15 +59,11 @@ export async function findById(store: Store, request: IdRequest, limits: SearchL
     return Boolean(found) || !limits.isLate;
   };
   let hasNextPage = limits.isLate || limits.isFull;
-  for await (const hit of hasNextPage ? [] : store.ids.find({ id, fields, tapIds: request.tapIds }, at)) {
+  for await (const hit of hasNextPage ? [] : store.ids.find({ id, fields, tapOf, tapIds: request.tapIds }, at)) {
     hasNextPage = !take(hit);
     if (hasNextPage) break;
   }
 
-  const taps = kept.length > 0 ? await store.resources.withIds([...new Set(kept.map(({ tapId }) => tapId))]) : [];
-  const found = kept.flatMap(({ message, tapId, moment }) => {
-    const tap = taps.find((each) => each.id === tapId) as Tap | undefined;
-    return tap ? [{ message, tap, cursor: encodeMoment(moment) }] : [];
-  });
+  const found = kept.map(({ message, tap, moment }) => ({ message, tap, cursor: encodeMoment(moment) }));
   return { found, endCursor: at && encodeMoment(at), hasNextPage };
 }

@@ -1,7 +1,8 @@
-import { type MessageFilter, matcherOf } from '../../message/filter/filter.ts';
+import type { Verdict } from '../../message/filter/matcher.ts';
 import { isGap, type LogEntry, type LoggedGap, type LoggedMessage } from '../../model/log.ts';
-import type { Matcher } from '../batch.ts';
 import { PAGE_BYTES, type SearchLimits } from './limits.ts';
+
+type Matcher = (message: LoggedMessage) => Verdict;
 
 export const MAX_GAPS = 1000;
 
@@ -15,8 +16,8 @@ export class Findings {
   readonly #limits: SearchLimits;
   #bytes = 0;
 
-  constructor(filter: MessageFilter, room: { messages: number; gaps: number }, limits: SearchLimits) {
-    this.#matcher = matcherOf(filter);
+  constructor(matcher: Matcher, room: { messages: number; gaps: number }, limits: SearchLimits) {
+    this.#matcher = matcher;
     this.#room = room;
     this.#limits = limits;
   }

@@ -42,6 +42,11 @@ export class History {
     return limits.serially(() => findById(this.#store, ids ? { ...request, tapIds: [...ids] } : request, limits));
   }
 
+  async idCoverage(): Promise<{ unindexed: number; unsearched: number }> {
+    const ids = await this.#scope.tapIds(this.#store.resources);
+    return this.#store.ids.coverage(ids ? [...ids] : undefined);
+  }
+
   async countGaps(tap: Tap): Promise<number> {
     const { head, trimmed } = await this.#state(tap);
     return head.sequence - head.messages - (trimmed.sequence - trimmed.messages);

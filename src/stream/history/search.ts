@@ -1,6 +1,8 @@
 import type { MessageFilter } from '../../message/filter/filter.ts';
+import { matcherOf } from '../../message/filter/matcher.ts';
 import type { LoggedGap, LoggedMessage, Position } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
+import { Turn } from '../../model/turns.ts';
 import { positionOf } from '../../store/log/cursor.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { LogSearch, Mark, Method } from '../../store/log/search.ts';
@@ -83,8 +85,9 @@ export class Search {
     this.#request = request;
     this.#limits = limits;
     this.#filter = filter === 'GAPS' ? {} : (filter ?? {});
+    const matcher = matcherOf(this.#filter);
     const room = filter === 'GAPS' ? { messages: 0, gaps: size } : { messages: size, gaps: MAX_GAPS };
-    this.#findings = new Findings(this.#filter, room, limits);
+    this.#findings = new Findings((message) => matcher(message, tap.spec), room, limits);
     this.#scanLength = Math.max(size + 1, filter ? FIRST_FILTERED_SCAN : 0);
     this.#low = after ?? (reachesTrimmed(this.#filter, state) ? ORIGIN : state.trimmed);
     this.#high = state.head;
@@ -178,17 +181,19 @@ export class Search {
 
   /** False once the page is full. */
   async #step(range: Range, method: Method): Promise<boolean> {
-    const { found, stop } = await this.#log.candidates(range, method, this.#filter);
+    const { found, stop } = await this.#log.candidates(range, method, this.#filter, this.#request.tap.spec);
     const reached = stop ?? (await this.#farEnd(range));
     this.#state = await this.#readState();
     if (this.#state.trimmed.sequence > range.after) return true;
     if (!reached) throw new Error(`Log ${range.log} lacks an entry that retention has not trimmed.`);
+    const turn = new Turn();
     for (const raw of found) {
       const entry = decodeEntry(raw);
       if (!this.#findings.offer(entry, sizeOf(raw))) return false;
       if (method === 'INDEX' && !raw.isGap) this.#scanned++;
       this.#pass({ position: entry.position, isGap: raw.isGap }, method);
       if (this.#limits.isLate) return true;
+      if (turn.isOver) await turn.next();
     }
     this.#pass(reached, method);
     return true;

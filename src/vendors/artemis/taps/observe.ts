@@ -114,7 +114,10 @@ const recipes = new LRUCache<string, BrokerObject[], Parameters<typeof tapObject
   memoMethod: (_key, _stale, { context }) => tapObjects(...context),
 });
 /** Each pass would otherwise make every tap's anew. */
-const recipeOf: typeof tapObjects = (...given) => recipes.memo(JSON.stringify(given), { context: given });
+const recipeOf: typeof tapObjects = (names, spec, surroundings) =>
+  recipes.memo(JSON.stringify([names, spec.source, spec.buffer, surroundings]), {
+    context: [names, spec, surroundings],
+  });
 
 async function observeTap(
   node: ArtemisNode,

@@ -1,0 +1,31 @@
+import { isUtf8 } from 'node:buffer';
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+
+export const UTF_8 = 'utf-8';
+/** Its bytes say which of the two it is. */
+const UTF_16 = 'utf-16';
+
+/** The Encoding Standard's name for a label, in Java's and Python's spellings too. Null if it has none. */
+export function charsetOf(label: string): string | null {
+  const bare = label.trim().replace(/[-_ ]/g, '').toLowerCase();
+  if (bare === 'ascii' || bare === 'usascii') return UTF_8;
+  if (bare === 'utf16') return UTF_16;
+  const name = [label, label.replaceAll('_', '-'), bare].map(normalizeEncoding).find(Boolean);
+  return name && name !== 'replacement' ? name : null;
+}
+
+/** Java writes UTF-16 with a mark, and .NET little-endian without. A first byte of zero can only be big-endian. */
+function byteOrderOf(bytes: Buffer): string {
+  return getBOMEncoding(bytes) ?? (bytes[0] === 0 ? 'utf-16be' : 'utf-16le');
+}
+
+/** Null if the bytes are not text in the charset. A mark of UTF-8 stays, and a character that a cut split goes. */
+export function textOf(bytes: Buffer, charset: string, isCut: boolean): string | null {
+  if (charset === UTF_8 && isUtf8(bytes)) return bytes.toString();
+  const options = { fatal: true, ignoreBOM: charset === UTF_8 };
+  try {
+    return new TextDecoder(charset === UTF_16 ? byteOrderOf(bytes) : charset, options).decode(bytes, { stream: isCut });
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,103 @@
+import protobuf, { type Field, type Type } from 'protobufjs';
+import protojson from 'protobufjs/ext/protojson.js';
+import { shortestFloat } from '../amqp/spelling.ts';
+import { checkDepth } from './limits.ts';
+import type { Tree } from './tree.ts';
+
+type Fields = Record<string, unknown>;
+
+const SPELLED_BY_STANDARD = /^\.google\.protobuf\.(?:Timestamp|Duration|FieldMask)$/;
+/** Each stands for its one field. */
+const WRAPPER = /^\.google\.protobuf\.(?:Struct|(?:Double|Float|U?Int\d\d|Bool|String|Bytes|List)?Value)$/;
+
+/** The library makes every message of a body before we see any, so its fields are counted as it reads them. */
+class CountingReader extends protobuf.BufferReader {
+  readonly #tree: Tree;
+
+  constructor(bytes: Buffer, tree: Tree) {
+    super(bytes);
+    this.#tree = tree;
+    this.discardUnknown = !tree.isForMask;
+  }
+
+  override tag(): number {
+    this.#tree.count(1);
+    return super.tag();
+  }
+}
+
+/** Unlike the standard's JSON, this keeps the schema's names, shows defaults, and has 64-bit integers as numbers. */
+class Walk {
+  readonly #tree: Tree;
+  readonly #types: ReadonlyMap<string, Type>;
+
+  constructor(tree: Tree, types: ReadonlyMap<string, Type>) {
+    this.#tree = tree;
+    this.#types = types;
+  }
+
+  read(type: Type, bytes: Buffer, depth: number): unknown {
+    return this.#message(type, type.decode(new CountingReader(bytes, this.#tree)) as never, depth);
+  }
+
+  #message(type: Type, message: Fields, depth: number): unknown {
+    checkDepth(depth);
+    if (message.$unknowns) this.#tree.isPartial = true;
+    const isStandard = type.parent?.name === 'protobuf';
+    if (isStandard && SPELLED_BY_STANDARD.test(type.fullName))
+      return this.#tree.json(protojson.toJson(type, message), depth);
+    if (isStandard && type.fullName === '.google.protobuf.Any') return this.#any(type, message, depth);
+    const json: Fields = {};
+    for (const field of type.fieldsArray) {
+      const value = Object.hasOwn(message, field.name) ? message[field.name] : undefined;
+      if (value === undefined) this.#tree.count(1);
+      if (field.map) json[field.name] = this.#map(field, (value ?? {}) as Fields, depth + 1);
+      else if (field.repeated) json[field.name] = this.#list(field, (value ?? []) as unknown[], depth + 1);
+      else if (value !== undefined || !(field.hasPresence || field.resolvedType instanceof protobuf.Type)) {
+        json[field.name] = this.#value(field, value ?? field.typeDefault, depth + 1);
+      }
+    }
+    return isStandard && WRAPPER.test(type.fullName) ? (Object.values(json)[0] ?? null) : json;
+  }
+
+  #any(any: Type, message: Fields, depth: number): unknown {
+    const url = String(message[any.fieldsById[1]?.name ?? ''] ?? '');
+    const bytes = Buffer.from(message.value as Uint8Array);
+    const type = this.#types.get(url.slice(url.lastIndexOf('/') + 1));
+    if (type) {
+      const json = this.read(type, bytes, depth + 1);
+      return { '@type': url, ...(type.parent?.name === 'protobuf' ? { value: json } : (json as Fields)) };
+    }
+    // A mask could not find its paths in there.
+    this.#tree.isPartial = true;
+    return { '@type': url, ...(!this.#tree.isForMask && { value: this.#tree.json(bytes) }) };
+  }
+
+  #list(field: Field, values: unknown[], depth: number): unknown[] {
+    if (field.packed) this.#tree.count(values.length);
+    return values.map((value) => this.#value(field, value, depth + 1));
+  }
+
+  #map(field: Field, map: Fields, depth: number): Fields {
+    const { keyType } = field as unknown as protobuf.MapField;
+    const keyOf = (key: string): string =>
+      keyType.endsWith('64') ? String(protobuf.util.longFromKey(key, /^[uf]/.test(keyType))) : key;
+    return Object.fromEntries(
+      Object.entries(map).map(([key, value]) => [keyOf(key), this.#value(field, value, depth + 1)]),
+    );
+  }
+
+  #value({ resolvedType, type, long }: Field, value: unknown, depth: number): unknown {
+    if (resolvedType instanceof protobuf.Type) return this.#message(resolvedType, (value ?? {}) as Fields, depth);
+    if (resolvedType?.name === 'NullValue') return null;
+    if (resolvedType) return resolvedType.valuesById[value as number] ?? value;
+    if (type === 'float' && Number.isFinite(value)) return shortestFloat(value as number);
+    if (type === 'bytes') return this.#tree.json(Buffer.from(value as Uint8Array));
+    return this.#tree.json(long ? BigInt(String(value)) : value);
+  }
+}
+
+/** `types` are those that an `Any` may hold. */
+export function readProtobuf(type: Type, bytes: Buffer, tree: Tree, types: ReadonlyMap<string, Type>): unknown {
+  return new Walk(tree, types).read(type, bytes, 1);
+}

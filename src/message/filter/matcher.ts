@@ -1,0 +1,95 @@
+import { EvaluationError } from '@marcbachmann/cel-js';
+import type { Decoding } from '../../model/decoding.ts';
+import type { LoggedMessage } from '../../model/log.ts';
+import type { Envelope, Message } from '../../model/message.ts';
+import type { TapSpec } from '../../model/tap.ts';
+import { Decoded } from '../decode/decoded.ts';
+import { parsePath } from '../json-path.ts';
+import { pathVerdict, textVerdict, type Verdict } from './body.ts';
+import { Evaluation, LACKING } from './evaluation.ts';
+import { programOf, type Variables } from './expression.ts';
+import type { HeaderCondition, MessageFilter } from './filter.ts';
+
+export type { Verdict };
+export type Matcher = (message: LoggedMessage, spec: TapSpec) => Verdict;
+
+type Test = (message: LoggedMessage, decode: () => Decoded, spec: TapSpec) => Verdict;
+type View = (message: Message, decoding: Decoding | undefined) => Decoded;
+
+function isLacking(error: unknown): boolean {
+  if (!(error instanceof EvaluationError)) return error === LACKING;
+  const isOnNull = /overload|operand|condition/.test(error.code) && /\bnull/.test(error.summary);
+  return isOnNull || error.code === 'no_such_key' || error.code === 'index_out_of_bounds';
+}
+
+/** In XML, a key on a list is no lacking field: the element before it repeats in this message. */
+function isInRepeated(json: unknown, key: string): boolean {
+  if (typeof json !== 'object' || json === null) return false;
+  const isHere = Array.isArray(json) && json.some((element) => Object.hasOwn(element, key));
+  return isHere || Object.values(json).some((child) => isInRepeated(child, key));
+}
+
+function whereTest(where: string, variables: Variables): Test {
+  const { run, patterns } = programOf(where, variables);
+  const test = (message: LoggedMessage, decode: () => Decoded, spec: TapSpec, usesMaps = false): Verdict => {
+    const evaluation = new Evaluation(message, decode, { spec, variables, patterns }, usesMaps);
+    const { stackTraceLimit } = Error;
+    // Each lacking field is an exception, whose trace would cost more than the rest.
+    Error.stackTraceLimit = 0;
+    try {
+      const result = run(evaluation);
+      if (result === true) return 'MATCH';
+      return (result === false || result === null) && !evaluation.metDoubtful ? 'NO_MATCH' : 'UNSURE';
+    } catch (error) {
+      if (evaluation.metUnknown || evaluation.metDoubtful) return 'UNSURE';
+      if (!isLacking(error)) return usesMaps ? 'UNSURE' : test(message, decode, spec, true);
+      const key = evaluation.readsXml && (error as EvaluationError).summary?.split(': ')[1];
+      return key && isInRepeated(decode().json, key) ? 'UNSURE' : 'NO_MATCH';
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
+  };
+  return test;
+}
+
+function hasHeader({ headers, brokerHeaders }: Envelope, { name, equals }: HeaderCondition): boolean {
+  return [headers, brokerHeaders].some((list) =>
+    list.some((header) => header.name === name && (equals === undefined || header.value === equals)),
+  );
+}
+
+/** The cheapest first. */
+function testsOf(filter: MessageFilter): Test[] {
+  const { capturedFrom = -Infinity, capturedBefore = Infinity, messageId, correlationId } = filter;
+  const { headers = [], bodyContains, json = [], where, variables = {} } = filter;
+  const ofEnvelope: Test = ({ envelope, capturedAt }) =>
+    capturedAt.getTime() >= capturedFrom &&
+    capturedAt.getTime() < capturedBefore &&
+    (messageId === undefined || envelope.messageId === messageId) &&
+    (correlationId === undefined || envelope.correlationId === correlationId) &&
+    headers.every((condition) => hasHeader(envelope, condition))
+      ? 'MATCH'
+      : 'NO_MATCH';
+  const ofText: Test = (message, decode) => textVerdict(message, decode(), bodyContains as string);
+  const ofPaths = json.map(({ path, equals }): Test => {
+    const steps = parsePath(path);
+    return (_message, decode) => pathVerdict(decode(), steps, equals);
+  });
+  return [ofEnvelope, ...(bodyContains ? [ofText] : []), ...ofPaths, ...(where ? [whereTest(where, variables)] : [])];
+}
+
+/** The one meaning of a filter, for history and streams alike. Only a MATCH is delivered. */
+export function matcherOf(filter: MessageFilter, view: View = (...given) => new Decoded(...given)): Matcher {
+  const tests = testsOf(filter);
+  return (message, spec) => {
+    let decoded: Decoded | undefined;
+    const decode = (): Decoded => (decoded ??= view(message, spec.decode));
+    let verdict: Verdict = 'MATCH';
+    for (const test of tests) {
+      const next = test(message, decode, spec);
+      if (next === 'NO_MATCH') return next;
+      if (next === 'UNSURE') verdict = next;
+    }
+    return verdict;
+  };
+}
