@@ -68,11 +68,7 @@ test.each(['Artemis', 'RabbitMQ'])(
     const { name, send } = await tapOn(broker);
     const watch = await gateway.watch(name, { query, filter: FOUND });
     onTestFinished(watch.close);
-    const bad = [
-      [gzipSync(Buffer.alloc(2 ** 23)), undefined, 'gzip'],
-      [BYTES.protobuf],
-      ['{"city":', 'application/json'],
-    ];
+    const bad = [[gzipSync(Buffer.alloc(2 ** 23)), undefined, 'gzip'], [BYTES.gzip], ['{"city":', 'application/json']];
     const good = DECLARED.map(([each, ...declared]) => [BYTES[each], ...declared]);
     await send(...bad, ...good);
 

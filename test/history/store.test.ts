@@ -98,18 +98,29 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
       (value) => textMessage(JSON.stringify(value).replaceAll('é', '\\u00e9').replaceAll('/', '\\/')),
       (value) => cut(textMessage(JSON.stringify(value)), 9),
       encodedMessage,
+      (value) => textMessage(JSON.stringify(value), { contentType: 'application/json' }),
+      (value) => ({
+        ...textMessage('', { bodyKind: 'BYTES', contentEncoding: 'gzip' }),
+        body: gzipSync(JSON.stringify(value)),
+      }),
     ];
-    const messages = fc
-      .tuple(fc.constantFrom(...shapes), words, fc.oneof(words, fc.constant(4471)), words, words)
-      .map(([shape, key, value, messageId, correlationId]) => {
-        const { envelope, body } = shape({ [key]: value });
-        const headers = [{ name: key, type: 'STRING', value: messageId }];
-        return { envelope: { ...envelope, messageId, correlationId, headers }, body };
-      });
+    const messages = (some) =>
+      fc
+        .tuple(fc.constantFrom(...some), words, fc.oneof(words, fc.constant(4471)), words, words)
+        .map(([shape, key, value, messageId, correlationId]) => {
+          const { envelope, body } = shape({ [key]: value });
+          const headers = [{ name: key, type: 'STRING', value: messageId }];
+          return { envelope: { ...envelope, messageId, correlationId, headers }, body };
+        });
     const log = await newLog();
     const start = Date.now();
-    for (let batch = 0; batch < 6; batch++) {
-      await log.appendAt(start + batch * 10, fc.sample(messages, { seed: batch, numRuns: 20 }), batch % 2 ? [GAP] : []);
+    // A segment whose messages are all of one shape is searched in another way.
+    for (const [batch, some] of [shapes, shapes, shapes, ...shapes.map((shape) => [shape])].entries()) {
+      await log.appendAt(
+        start + batch * 7,
+        fc.sample(messages(some), { seed: batch, numRuns: 20 }),
+        batch % 2 ? [GAP] : [],
+      );
     }
     const stored = await store.reader.after(log.claim.log, 0, { entries: 1000, bytes: 2 ** 30 });
     const time = (least, most) => fc.integer({ min: start + least, max: start + most }).map((ms) => new Date(ms));
@@ -119,6 +130,10 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
       fc.record({ messageId: words }),
       fc.record({ correlationId: words }),
       fc.record({ bodyContains: words }),
+      fc.record({
+        where: fc.constantFrom('word in body', 'body[word] == 4471 || messageId == word'),
+        variables: fc.record({ word: words }),
+      }),
       fc.record({ headers: fc.tuple(fc.record({ name: words, equals: fc.option(words) })) }),
       fc.record({
         json: fc.tuple(fc.record({ path: words.map((key) => spellPath([key])), equals: fc.option(words) })),
@@ -144,7 +159,7 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
           matches += judged('MATCH').length;
         },
       ),
-      { seed: 5, numRuns: 30 },
+      { seed: 5, numRuns: 40 },
     );
     expect(matches).toBeGreaterThan(200);
   });

@@ -2,8 +2,18 @@ import { MAX_NESTING } from '../amqp/value.ts';
 import { endOfValue } from '../json-scan.ts';
 import { checkDepth } from './limits.ts';
 
-const MAY_BE_ROUNDED = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
-const MAY_BE_TOO_DEEP = new RegExp(`^\\s*(?:[[{][^[{]*){${MAX_NESTING + 1}}`);
+// These only spare most texts the slow look at each token. Spelt out, V8 finds the digits several times as fast.
+const SIXTEEN_DIGITS = new RegExp('[\\d.]'.repeat(16));
+const LONG_NUMBER = /(?:^|[:,[])\s*-?[\d.]{16}/;
+const LARGE_EXPONENT = /\d[eE][-+\d]\d\d+(?![\w"-])/;
+
+function hasManyBrackets(text: string): boolean {
+  let count = 0;
+  for (const bracket of '[{') {
+    for (let at = text.indexOf(bracket); at >= 0 && count <= MAX_NESTING; at = text.indexOf(bracket, at + 1)) count++;
+  }
+  return count > MAX_NESTING;
+}
 
 function withoutBom(text: string): string {
   return text.startsWith('\uFEFF') ? text.slice(1) : text;
@@ -24,8 +34,9 @@ export function isJson(text: string): boolean {
  */
 export function parseJson(written: string): unknown {
   const text = withoutBom(written);
-  if (!MAY_BE_ROUNDED.test(text) && !MAY_BE_TOO_DEEP.test(text)) return JSON.parse(text);
-  const tokens = /["[\]{}]|-?\d[\d.eE+-]*/g;
+  const mayBeRounded = (SIXTEEN_DIGITS.test(text) && LONG_NUMBER.test(text)) || LARGE_EXPONENT.test(text);
+  if (!mayBeRounded && !(hasManyBrackets(text) && /^\s*[[{]/.test(text))) return JSON.parse(text);
+  const tokens = mayBeRounded ? /["[\]{}]|-?\d[\d.eE+-]*/g : /["[\]{}]/g;
   let [depth, quoted, copiedTo] = [0, '', 0];
   for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
     const [token] = match;

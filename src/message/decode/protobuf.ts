@@ -1,14 +1,32 @@
 import protobuf, { type Field, type Type } from 'protobufjs';
 import protojson from 'protobufjs/ext/protojson.js';
+import { remember } from '../../model/memo.ts';
 import { shortestFloat } from '../amqp/spelling.ts';
 import { checkDepth } from './limits.ts';
 import type { Tree } from './tree.ts';
 
 type Fields = Record<string, unknown>;
 
-const SPELLED_BY_STANDARD = /^\.google\.protobuf\.(?:Timestamp|Duration|FieldMask)$/;
-/** Each stands for its one field. */
-const WRAPPER = /^\.google\.protobuf\.(?:Struct|(?:Double|Float|U?Int\d\d|Bool|String|Bytes|List)?Value)$/;
+const STANDARD = {
+  any: /^\.google\.protobuf\.Any$/,
+  spelled: /^\.google\.protobuf\.(?:Timestamp|Duration|FieldMask)$/,
+  /** Each stands for its one field. */
+  wrapper: /^\.google\.protobuf\.(?:Struct|(?:Double|Float|U?Int\d\d|Bool|String|Bytes|List)?Value)$/,
+};
+
+/** The library works these out anew at each call. */
+const shapeOf = remember(
+  (type: Type) => ({
+    standard: Object.entries(STANDARD).find(([, name]) => name.test(type.fullName))?.[0],
+    fields: type.fieldsArray.map((field) => ({
+      field,
+      name: field.name,
+      isPlain: !field.repeated && !field.map && /^(?:string|bool|[su]?int32|s?fixed32)$/.test(field.type),
+      isOptional: field.hasPresence || field.resolvedType instanceof protobuf.Type,
+    })),
+  }),
+  new WeakMap(),
+);
 
 /** The library makes every message of a body before we see any, so its fields are counted as it reads them. */
 class CountingReader extends protobuf.BufferReader {
@@ -43,21 +61,20 @@ class Walk {
   #message(type: Type, message: Fields, depth: number): unknown {
     checkDepth(depth);
     if (message.$unknowns) this.#tree.isPartial = true;
-    const isStandard = type.parent?.name === 'protobuf';
-    if (isStandard && SPELLED_BY_STANDARD.test(type.fullName))
-      return this.#tree.json(protojson.toJson(type, message), depth);
-    if (isStandard && type.fullName === '.google.protobuf.Any') return this.#any(type, message, depth);
+    const { standard, fields } = shapeOf(type);
+    if (standard === 'spelled') return protojson.toJson(type, message);
+    if (standard === 'any') return this.#any(type, message, depth);
     const json: Fields = {};
-    for (const field of type.fieldsArray) {
-      const value = Object.hasOwn(message, field.name) ? message[field.name] : undefined;
+    for (const { field, name, isPlain, isOptional } of fields) {
+      const value = Object.hasOwn(message, name) ? message[name] : undefined;
       if (value === undefined) this.#tree.count(1);
-      if (field.map) json[field.name] = this.#map(field, (value ?? {}) as Fields, depth + 1);
-      else if (field.repeated) json[field.name] = this.#list(field, (value ?? []) as unknown[], depth + 1);
-      else if (value !== undefined || !(field.hasPresence || field.resolvedType instanceof protobuf.Type)) {
-        json[field.name] = this.#value(field, value ?? field.typeDefault, depth + 1);
-      }
+      if (isPlain && value !== undefined) json[name] = value;
+      else if (field.map) json[name] = this.#map(field, (value ?? {}) as Fields, depth + 1);
+      else if (field.repeated) json[name] = this.#list(field, (value ?? []) as unknown[], depth + 1);
+      else if (value !== undefined || !isOptional)
+        json[name] = this.#value(field, value ?? field.typeDefault, depth + 1);
     }
-    return isStandard && WRAPPER.test(type.fullName) ? (Object.values(json)[0] ?? null) : json;
+    return standard === 'wrapper' ? (Object.values(json)[0] ?? null) : json;
   }
 
   #any(any: Type, message: Fields, depth: number): unknown {

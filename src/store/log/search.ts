@@ -7,7 +7,18 @@ import { segments } from '../tables.ts';
 import { SEGMENTS_FOUND, segmentsWith } from './id-index.ts';
 import type { LogState } from './reader.ts';
 import { prefilterOf } from './search-prefilter.ts';
-import { contentOf, entriesOf, idKey, positionIn, type RawEntry, type Span, totalSize } from './segment.ts';
+import { previewOf } from './search-preview.ts';
+import {
+  type Content,
+  contentInBackground,
+  contentOf,
+  entriesOf,
+  idKey,
+  positionIn,
+  type RawEntry,
+  type Span,
+  totalSize,
+} from './segment.ts';
 import { inOrder, MAX_SEGMENTS, overlaps, type Range, readSegments, segmentAt, spanAt } from './segment-queries.ts';
 
 /** How a range's messages are found: by looking at each, from the index of ids, or not at all. */
@@ -20,8 +31,8 @@ export interface Mark {
 }
 
 export interface Candidates {
-  /** In the order of reading. */
-  found: RawEntry[];
+  /** Segment by segment, in the order of reading. */
+  found: AsyncGenerator<{ entries: RawEntry[]; preview: ReturnType<typeof previewOf> }, void>;
   /** The last entry that was looked at, unless that is known to be the range's last. */
   stop: Mark | undefined;
 }
@@ -84,19 +95,25 @@ export class LogSearch {
     const limits = { rows: method === 'INDEX' ? SEGMENTS_FOUND : MAX_SEGMENTS, bytes: STEP_BYTES };
     const rows = await readSegments(this.#db, range, limits, conditionOf(range, method, filter));
     const prefilter = prefilterOf(filter, spec);
-    const found = rows.flatMap((segment) => {
-      const content = contentOf(segment);
-      const mayMatch = segment.isGap ? () => true : prefilter(content);
-      if (!mayMatch) return [];
-      const entries = entriesOf(segment, content).filter(
-        (entry) => entry.sequence > after && entry.sequence <= through && mayMatch(entry),
-      );
-      return isBackward ? entries.reverse() : entries;
-    });
+    const contents = rows.map((row) => (rows.length > 1 ? contentInBackground(row) : Promise.resolve(contentOf(row))));
+    // The search may stop before it gets to some.
+    void Promise.allSettled(contents);
+    async function* found(): Candidates['found'] {
+      for (const [index, segment] of rows.entries()) {
+        const content = (await contents[index]) as Content;
+        const mayMatch = segment.isGap ? () => true : prefilter(content);
+        if (!mayMatch) continue;
+        const entries = entriesOf(segment, content).filter(
+          (entry) => entry.sequence > after && entry.sequence <= through && mayMatch(entry),
+        );
+        const preview = filter.where && !segment.isGap ? previewOf(segment, content) : null;
+        yield { entries: isBackward ? entries.reverse() : entries, preview };
+      }
+    }
     const last = rows.at(-1);
     const isCut = rows.length === limits.rows || totalSize(rows) >= STEP_BYTES;
-    if (!last || !(isCut || method === 'SCAN')) return { found, stop: undefined };
+    if (!last || !(isCut || method === 'SCAN')) return { found: found(), stop: undefined };
     const sequence = isBackward ? Math.max(last.firstSequence, after + 1) : Math.min(last.lastSequence, through);
-    return { found, stop: markIn(last, sequence) };
+    return { found: found(), stop: markIn(last, sequence) };
   }
 }

@@ -1,7 +1,9 @@
 // A segment has two columns of bytes, which compress better apart. `bodies` has the bodies, one after another.
 // `envelopes` has, for each entry: the time of capture (float64), the sizes of its node's name, its envelope and its
 // body (uint32 each), the name, and the envelope, which is the JSON of an `Envelope` or a `Gap`.
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+
+import { promisify } from 'node:util';
+import { brotliCompressSync, brotliDecompress, brotliDecompressSync, constants } from 'node:zlib';
 import type { OtherIds } from '../../message/ids.ts';
 import type { Gap, LogEntry, Position } from '../../model/log.ts';
 import type { Envelope } from '../../model/message.ts';
@@ -157,6 +159,14 @@ export function contentOf(segment: Span & Content): Content {
     envelopes: segment.envelopesCompressed ? brotliDecompressSync(envelopes) : envelopes,
     bodies: segment.bodiesCompressed ? brotliDecompressSync(bodies) : bodies,
   };
+}
+
+/** As `contentOf`, with the bodies on another thread, which can work while earlier segments are searched. */
+export async function contentInBackground(segment: Span & Content): Promise<Content> {
+  const inflating =
+    segment.bodiesCompressed && promisify(brotliDecompress)(segment.bodies, { chunkSize: segment.size });
+  const bodies = inflating ? await inflating : segment.bodies;
+  return contentOf({ ...segment, bodies, bodiesCompressed: false });
 }
 
 /** Their bytes are views of the content. */

@@ -11,13 +11,13 @@ export class Findings {
   readonly messages: LoggedMessage[] = [];
   readonly gaps: LoggedGap[] = [];
   unsearched = 0;
-  readonly #matcher: Matcher;
+  readonly matcher: Matcher;
   readonly #room: { messages: number; gaps: number };
   readonly #limits: SearchLimits;
   #bytes = 0;
 
   constructor(matcher: Matcher, room: { messages: number; gaps: number }, limits: SearchLimits) {
-    this.#matcher = matcher;
+    this.matcher = matcher;
     this.#room = room;
     this.#limits = limits;
   }
@@ -32,7 +32,7 @@ export class Findings {
       if (this.gaps.length >= this.#room.gaps || !this.#hasBytes) return false;
       this.gaps.push(entry);
     } else {
-      const verdict = this.#matcher(entry);
+      const verdict = this.matcher(entry);
       if (verdict === 'UNSURE') this.unsearched++;
       if (verdict !== 'MATCH') return true;
       if (!this.hasRoom) return false;

@@ -187,13 +187,15 @@ export class Search {
     if (this.#state.trimmed.sequence > range.after) return true;
     if (!reached) throw new Error(`Log ${range.log} lacks an entry that retention has not trimmed.`);
     const turn = new Turn();
-    for (const raw of found) {
-      const entry = decodeEntry(raw);
-      if (!this.#findings.offer(entry, sizeOf(raw))) return false;
-      if (method === 'INDEX' && !raw.isGap) this.#scanned++;
-      this.#pass({ position: entry.position, isGap: raw.isGap }, method);
-      if (this.#limits.isLate) return true;
-      if (turn.isOver) await turn.next();
+    for await (const { entries, preview } of found) {
+      for (const raw of entries) {
+        const isRuledOut = preview !== null && this.#findings.matcher(preview(raw)) === 'NO_MATCH';
+        if (!isRuledOut && !this.#findings.offer(decodeEntry(raw), sizeOf(raw))) return false;
+        if (method === 'INDEX' && !raw.isGap) this.#scanned++;
+        this.#pass({ position: { sequence: raw.sequence, messages: raw.messages }, isGap: raw.isGap }, method);
+        if (this.#limits.isLate) return true;
+        if (turn.isOver) await turn.next();
+      }
     }
     this.#pass(reached, method);
     return true;
