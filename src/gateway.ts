@@ -77,11 +77,12 @@ async function assemble(
   config: Config,
   logger: Logger,
   { base, work, background, front }: Stages,
+  giveUp?: AbortSignal,
 ): Promise<Omit<Gateway, 'stop'>> {
   const { signal } = work;
   const { reconcileIntervalMs: intervalMs, leaseTimeMs } = config;
 
-  const store = await openStore(config.store, logger);
+  const store = await openStore(config.store, logger, giveUp);
   base.add(closing(() => store.close()));
   const { installationId } = store;
   const peers = await store.join({ leaseTimeMs, brokers: config.brokers.map(({ name }) => name) });
@@ -147,8 +148,8 @@ async function assemble(
   return { url: server.url, reload };
 }
 
-/** Starts the stages in order; they stop in reverse. It needs the store, and no broker. */
-export async function startGateway(config: Config, logger: Logger): Promise<Gateway> {
+/** Starts the stages in order; they stop in reverse. It needs the store, and no broker. `giveUp` ends a long upgrade. */
+export async function startGateway(config: Config, logger: Logger, giveUp?: AbortSignal): Promise<Gateway> {
   const stages = { base: new Stage(), work: new Stage(), background: new Stage(), front: new Stage() };
   async function stop(): Promise<void> {
     const { base, work, background, front } = stages;
@@ -158,7 +159,7 @@ export async function startGateway(config: Config, logger: Logger): Promise<Gate
     await base.stop();
   }
   try {
-    const gateway = await assemble(config, logger, stages);
+    const gateway = await assemble(config, logger, stages, giveUp);
     for (const stage of Object.values(stages)) void stage.start();
     return { ...gateway, stop };
   } catch (error) {

@@ -30,14 +30,16 @@ async function runServe({ config: file }: { config: string }): Promise<void> {
 
   const { startGateway } = await import('../gateway.ts');
   if (stop.aborted) return;
-  const gateway = await startGateway(config, logger);
-  if (!stop.aborted) {
+  const gateway = await startGateway(config, logger, stop).catch((error: unknown) => {
+    if (error !== stop.reason) throw error;
+  });
+  if (gateway && !stop.aborted) {
     logger.info({ url: gateway.url, file, pid: process.pid }, 'listening');
     const loop = { name: 'reloading', alarm: hangup, waitsFirst: true, signal: stop };
     await repeat(loop, () => reloadAuth({ file, running: config, apply: gateway.reload, logger }));
   }
   logger.info({ signal: stop.reason }, 'stopping');
-  await gateway.stop();
+  await gateway?.stop();
   logger.info({}, 'stopped');
 }
 

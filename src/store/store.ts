@@ -68,8 +68,8 @@ async function readInstallationId({ db }: Engine, wanted: string | undefined): P
   );
 }
 
-export async function openStore(settings: StoreSettings, logger: Logger): Promise<Store> {
-  return storeOn(await openEngine(settings, logger), settings.installationId, logger);
+export async function openStore(settings: StoreSettings, logger: Logger, stop?: AbortSignal): Promise<Store> {
+  return storeOn(await openEngine(settings, logger, stop), settings.installationId, logger);
 }
 
 export async function storeOn(engine: Engine, wantedId: string | undefined, logger: Logger): Promise<Store> {

@@ -115,6 +115,14 @@ test.each(
   },
 );
 
+test('a conversion gives up between two steps when the gateway is told to stop', async () => {
+  const settings = await releasedStore('postgres', fill);
+  const stop = new AbortController();
+  const logger = { ...silentLogger, info: () => stop.abort('SIGTERM') };
+  await expect(openEngine(settings, logger, stop.signal)).rejects.toBe('SIGTERM');
+  await expectWhole(settings);
+});
+
 test('gateways that start together convert each entry once', async () => {
   const settings = await releasedStore('postgres', fill);
   await Promise.all([1, 2, 3].map(async () => (await openEngine(settings, silentLogger)).close()));

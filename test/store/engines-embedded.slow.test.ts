@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, stat, symlink, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -133,13 +133,33 @@ test('another process is refused, and after kill -9 the store opens with every c
   expect(rows % 2).toBe(0);
 });
 
+const hasBegunWriting = (directory) =>
+  existsSync(directory) && readdirSync(directory).some((name) => existsSync(join(directory, name, 'base')));
+
+test('a first start passes on no preload, and outlasts a signal to its process group', async () => {
+  const directory = await temporaryDirectory();
+  const script = `
+    const { openEmbedded } = await import(${source('engines/embedded.ts')});
+    process.on('SIGHUP', () => {});
+    await (await openEmbedded(process.argv[1], console)).close();`;
+  const onlyOnce = `if (process.execArgv.includes('--no-wasm-tier-up')) process.exit(3)`;
+  const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script, directory], {
+    env: { ...process.env, NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(onlyOnce)}` },
+    detached: true,
+    stdio: 'inherit',
+  });
+  const exit = once(child, 'exit');
+  await expect.poll(() => hasBegunWriting(directory), { interval: 5, timeout: 60_000 }).toBe(true);
+  process.kill(-child.pid, 'SIGHUP');
+  expect(await exit).toEqual([0, null]);
+});
+
 test('a first start that was killed halfway starts over, in a private directory', async () => {
   const directory = join(await temporaryDirectory(), 'new', 'store');
   const first = run(WRITE_ROWS, directory);
-  const hasBegunWriting = () => existsSync(join(directory, 'tapline.pgdata.new', 'base'));
-  await expect.poll(hasBegunWriting, { interval: 5, timeout: 60_000 }).toBe(true);
+  await expect.poll(() => hasBegunWriting(directory), { interval: 5, timeout: 60_000 }).toBe(true);
   await first.kill();
-  expect(await readdir(directory)).toEqual(['tapline.lock', 'tapline.pgdata.new']);
+  expect(await readdir(directory)).toEqual(['tapline.lock', expect.stringContaining('tapline.pgdata.new')]);
 
   expect(await (await open(directory)).db.$count(logs)).toBe(0);
   for (const path of [directory, join(directory, 'tapline.pgdata')])

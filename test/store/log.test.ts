@@ -82,6 +82,21 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     );
   });
 
+  test('of two idle checkpoints in one commit, only that of the current claim is saved', async () => {
+    const log = await newLog();
+    const current = await store.writer.claim(log.tap.id);
+    const save = (claim, at) =>
+      store.writer.append(claim, {
+        node: 'n',
+        gaps: [],
+        messages: [],
+        progress: { checkpoint: { at }, scope: 's', ids: [] },
+      });
+    const [stale, fresh] = await Promise.allSettled([save(log.claim, 1), save(current, 2)]);
+    expect([stale.reason, fresh.status]).toEqual([expect.any(LostClaimError), 'fulfilled']);
+    expect(await store.writer.checkpoints(current)).toEqual(new Map([['n', { at: 2 }]]));
+  });
+
   test('a writer whose claim was taken over stores nothing, checkpoint and ids included', async () => {
     const log = await newLog();
     await log.append(numbered(1, 2), [], { checkpoint: { at: 1 }, scope: 's', ids: ['1', '2'] });

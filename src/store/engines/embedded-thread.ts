@@ -28,6 +28,9 @@ const LOAD_WORKER = import.meta.url.endsWith('.ts')
   ? `${load(import.meta.resolve('tsx/esm/api'))}.then((tsx) => tsx.register()).then(() => ${load(new URL('embedded-worker.ts', import.meta.url))})`
   : load(new URL('embedded-worker.js', import.meta.url));
 
+/** A terminal or a service manager signals the whole group, and the parent decides what that means. */
+const IGNORE_SIGNALS = `for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => {})`;
+
 /** Making a database takes hundreds of megabytes, which only the end of a process gives back. */
 async function createDatabase(dataDirectory: string): Promise<void> {
   // Built aside and renamed, so that a first start which is killed leaves no half of a database.
@@ -38,9 +41,12 @@ async function createDatabase(dataDirectory: string): Promise<void> {
   // The child of a start that was killed may still be writing to its own.
   const unfinished = mkdtempSync(join(parent, prefix));
   // Optimising code that runs once would be slower.
-  const flags = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--eval', LOAD_WORKER];
-  await promisify(execFile)(process.execPath, [...flags, unfinished]).catch(({ stderr, message }) => {
-    throw new Error(stderr?.trim() || message);
+  const flags = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--eval', `${IGNORE_SIGNALS};${LOAD_WORKER}`];
+  // The parent's preloads and inspector are not for the child.
+  const env = { ...process.env, NODE_OPTIONS: undefined };
+  await promisify(execFile)(process.execPath, [...flags, unfinished], { env }).catch(({ stderr, signal, code }) => {
+    rmSync(unfinished, { recursive: true, force: true });
+    throw new Error(stderr?.trim() || `the process that makes it ended with ${signal ?? code}`);
   });
   moveIntoPlace(unfinished, dataDirectory);
 }

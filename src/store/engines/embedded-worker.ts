@@ -93,7 +93,9 @@ async function create(dataDir: string): Promise<void> {
     await database.close();
     process.exit(0);
   } catch (error) {
-    process.stderr.write(lastComplaint ?? messageOf(error), () => process.exit(1));
+    // Emscripten throws an object with no message.
+    const cause = error instanceof Error ? error.message : 'its files could not be written. Is the disk full?';
+    process.stderr.write(lastComplaint ?? cause, () => process.exit(1));
   }
 }
 

@@ -9,7 +9,7 @@ import { migrate } from './migrate.ts';
 import { openPostgres } from './postgres.ts';
 
 /** Opens and migrates the store, or throws a `StartupError` and leaves nothing open. */
-export async function openEngine(settings: StoreSettings, logger: Logger): Promise<Engine> {
+export async function openEngine(settings: StoreSettings, logger: Logger, stop?: AbortSignal): Promise<Engine> {
   const driver =
     'url' in settings ? await openPostgres(settings.url, logger) : await openEmbedded(settings.directory, logger);
   const engine: Engine = {
@@ -21,12 +21,12 @@ export async function openEngine(settings: StoreSettings, logger: Logger): Promi
   try {
     await requireRoomToConvert(driver);
     const migrationsApplied = await migrate(driver);
-    await convertEntries(engine, logger);
+    await convertEntries(engine, logger, stop);
     logger.info({ store: driver.description, migrationsApplied }, 'The store is open');
     return engine;
   } catch (error) {
     await driver.close();
-    if (error instanceof StartupError) throw error;
+    if (error instanceof StartupError || error === stop?.reason) throw error;
     throw new StartupError(`Cannot set up Tapline's tables in ${driver.description}: ${messageOf(error)}`);
   }
 }

@@ -6,7 +6,7 @@ import { type Claim, isLeasedTo, storable } from './append.ts';
 /** Saves checkpoints that come with no entries. Idle taps read their counters together, so they share a commit. */
 export class IdleCheckpoints {
   readonly #db: Database;
-  #waiting: { rows: object[]; saved: Promise<Set<number>> } | null = null;
+  #waiting: { rows: object[]; saved: Promise<Set<string>> } | null = null;
 
   constructor(db: Database) {
     this.#db = db;
@@ -17,20 +17,22 @@ export class IdleCheckpoints {
     const rows = this.#waiting?.rows ?? [];
     rows.push({ log, epoch, holder, node, scope, state: storable(checkpoint) });
     this.#waiting ??= { rows, saved: new Promise(setImmediate).then(() => this.#write(rows)) };
-    return (await this.#waiting.saved).has(log);
+    return (await this.#waiting.saved).has(`${log}:${epoch}`);
   }
 
-  async #write(rows: object[]): Promise<Set<number>> {
+  async #write(rows: object[]): Promise<Set<string>> {
     this.#waiting = null;
     const saved = (await this.#db.execute(sql`
-      insert into tapline.checkpoints (log, node, scope, state)
-      select key, node, scope, state::jsonb from tapline.logs
-      join jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
-        as given (log integer, epoch bigint, holder text, node text, scope text, state text)
-        on key = given.log and logs.epoch = given.epoch
-      where ${isLeasedTo(sql`holder`, false)} order by key for no key update of logs
-      on conflict (log, node) do update set scope = excluded.scope, state = excluded.state
-      returning log`)) as { log: number }[];
-    return new Set(saved.map(({ log }) => log));
+      with held as (
+        select key, logs.epoch, node, scope, state from tapline.logs
+        join jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
+          as given (log integer, epoch bigint, holder text, node text, scope text, state text)
+          on key = given.log and logs.epoch = given.epoch
+        where ${isLeasedTo(sql`holder`, false)} order by key for no key update of logs),
+      saved as (
+        insert into tapline.checkpoints (log, node, scope, state) select key, node, scope, state::jsonb from held
+        on conflict (log, node) do update set scope = excluded.scope, state = excluded.state)
+      select key || ':' || epoch as claim from held`)) as { claim: string }[];
+    return new Set(saved.map(({ claim }) => claim));
   }
 }

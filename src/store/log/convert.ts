@@ -60,11 +60,12 @@ async function step(transaction: Transaction, start: number, end: number): Promi
   return bytes;
 }
 
-async function convert(engine: Engine, logger: Logger, pages: number): Promise<void> {
+async function convert(engine: Engine, logger: Logger, pages: number, stop?: AbortSignal): Promise<void> {
   // A run that was cut short may have left the disk full of rows that it had converted.
   await engine.vacuum(TABLE);
   let [unvacuumed, reportAt] = [0, 0];
   for (let end = pages; end > 0; ) {
+    stop?.throwIfAborted();
     if (performance.now() >= reportAt) {
       logger.info({ percent: Math.floor(100 * (1 - end / pages)) }, 'Converting the stored messages');
       reportAt = performance.now() + REPORT_MS;
@@ -100,12 +101,12 @@ export async function requireRoomToConvert({ disk, query, description }: Driver)
   );
 }
 
-export async function convertEntries(engine: Engine, logger: Logger): Promise<void> {
+export async function convertEntries(engine: Engine, logger: Logger, stop?: AbortSignal): Promise<void> {
   const [table] = (await engine.db.execute(
     sql`select pg_relation_size(to_regclass(${`tapline.${TABLE}`})) as size`,
   )) as { size: string | null }[];
   if (!table?.size) return;
-  await convert(engine, logger, Number(table.size) / PAGE_BYTES).catch((error: unknown) => {
+  await convert(engine, logger, Number(table.size) / PAGE_BYTES, stop).catch((error: unknown) => {
     // Another gateway has finished it.
     if (!(error instanceof StoreError && error.code === UNDEFINED_TABLE)) throw error;
   });
