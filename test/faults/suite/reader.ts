@@ -70,7 +70,9 @@ export function startReader(tap: string, gateways: GatewayProcess[], onProblem: 
     on: {
       opened: awaitAnswer,
       ping: (isReceived) => isReceived || awaitAnswer(),
-      message: () => clearTimeout(silence),
+      // Only these: the next ping waits for a pong, so a batch that overtook one would end the watch.
+      connected: () => clearTimeout(silence),
+      pong: (isReceived) => isReceived && clearTimeout(silence),
       closed: () => clearTimeout(silence),
     },
   });
