@@ -99,6 +99,7 @@ async function assemble(
   const ingest = work.add(
     new Ingest({
       ...core,
+      ...config.capture,
       writer: store.writer,
       holderOf: (tapId) => control.leases.holderOf(tapId),
       onAppend: stream.notify,

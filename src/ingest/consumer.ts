@@ -23,6 +23,7 @@ export interface ConsumerParts {
   facet: TapFacet;
   writer: TapWriter;
   write: BrokerWrite;
+  maxBodyBytes: number;
   logger: Logger;
   /** Called when capture stops working, or works again. */
   onChange(): void;
@@ -104,7 +105,7 @@ export class Consumer {
   }
 
   async #ingest(signal: AbortSignal): Promise<void> {
-    const { facet, writer } = this.#parts;
+    const { facet, writer, maxBodyBytes } = this.#parts;
     const node = this.#node;
     // Before attaching, so that copies wait on the broker undelivered.
     writer.requireRoom();
@@ -128,7 +129,7 @@ export class Consumer {
         const { spec } = this.tap;
         const { mask = null, decode } = spec;
         const messages =
-          mask && copies[0] ? await mapInTurns(copies, maskerOf(mask, decode, this.maskMatches)) : copies;
+          mask && copies[0] ? await mapInTurns(copies, maskerOf(mask, decode, this.maskMatches, maxBodyBytes)) : copies;
         await writer.append({ node, gaps, messages, mask, idRules: spec, progress });
         acknowledge();
         this.stored += messages.length;

@@ -22,6 +22,7 @@ const STALL_MS = 1500;
 export interface IngestParts {
   fleet: Fleet;
   writer: LogWriter;
+  maxBodyBytes: number;
   logger: Logger;
   audit: AuditTrail;
   peers: Pick<Membership, 'confirm'>;
@@ -179,6 +180,7 @@ export class Ingest implements Part {
       new Consumer(tap, node, {
         facet,
         writer: capture.writer,
+        maxBodyBytes: this.#parts.maxBodyBytes,
         write: (step, work) => writeToBroker({ ...target, logger: logger.child({ broker }) }, step, work),
         logger: logger.child({ tap: tap.name, node }),
         onChange: () => this.#starting.has(consumer) || onChange(broker),

@@ -10,6 +10,9 @@ const QUOTE_OR_ESCAPE = /["\\]/g;
 /** The end of a value that the text does not finish. */
 const UNFINISHED = Number.POSITIVE_INFINITY;
 
+/** The key of an XML element's text, beside its attributes or children. */
+export const XML_TEXT = '#text';
+
 function skip(pattern: RegExp, text: string, at: number): number {
   if (at >= text.length) return UNFINISHED;
   pattern.lastIndex = at;
@@ -80,7 +83,8 @@ export function valuesAt(
   }
   let starts = [skipSpace(text, 0)];
   for (const step of steps) starts = starts.flatMap((start) => descend(start, step));
-  return starts.flatMap(each).map((start) => {
+  return starts.flatMap(each).map((element) => {
+    const [start = element] = isXml ? childrenAt(text, element, XML_TEXT) : [];
     const end = endOfValue(text, start);
     const mayGoOn = isCut && end === text.length && !'"{['.includes(text.charAt(start));
     return end === UNFINISHED || mayGoOn ? null : text.slice(start, end);

@@ -46,7 +46,7 @@ export const MASKED = '***';
 
 export const WITHHELD_REASONS = {
   DROPPED: 'The tap keeps no bodies.',
-  CUT: 'The body was over `capture.maxBodyBytes`, so it could not be parsed for masking.',
+  CUT: 'The body was over `capture.maxBodyBytes`, as it was sent or once it was decoded for masking.',
   UNPARSABLE: 'The body could not be decoded to an object or a list, so it could not be masked.',
   DAMAGED: 'The copy is damaged, so a masked header could be anywhere in it. Its headers are withheld too.',
 } as const;

@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { create } from 'xmlbuilder2';
 import { Decoded } from '../../src/message/decode/decoded.ts';
 import { decodingFrom } from '../../src/message/decode/spec.ts';
+import { matcherOf } from '../../src/message/filter/matcher.ts';
 import { maskerOf } from '../../src/message/mask/mask.ts';
 import { maskFrom } from '../../src/message/mask/spec.ts';
 import { hex } from '../support/amqp-bytes.ts';
@@ -24,7 +25,13 @@ const FROM_PROTOBUF = {
   ...{ extra: { '@type': 'type.googleapis.com/shop.Card', number: '5500' }, weight: 0.1, seal: '/w==', express: false },
 };
 
+const protoOf = (fields) => ({ protobuf: { proto: `syntax = "proto3"; message A { ${fields} }` } });
+
 describe('what a message declares', () => {
+  test("XML's charset is not taken from what looks like HTML in it", () => {
+    expect(decoded('<a><meta charset="iso-8859-1"/><n>Müller</n></a>', XML).json.a.n).toBe('Müller');
+  });
+
   test.each(DECLARED)('%s as %s with the encoding %s is the order', (name, contentType, contentEncoding) => {
     const { json, text, error } = decoded(BYTES[name], { contentType, contentEncoding });
     expect([json, error]).toEqual([ORDER, null]);
@@ -247,6 +254,15 @@ describe('a bad body says why', () => {
     ['Protobuf of many messages', 'TOO_LARGE', repeated('0a00', 300_000), {}, BOX],
     ['Avro that states a huge list', 'MALFORMED', hex('feffffff0f'), {}, avroOf({ type: 'array', items: 'null' })],
     ['Avro of many nulls', 'TOO_LARGE', repeated('80c205', 10), {}, avroOf({ type: 'array', items: 'null' })],
+    [
+      'Protobuf of many packed integers',
+      'TOO_LARGE',
+      hex(`0a808020${'01'.repeat(2 ** 19)}`),
+      {},
+      protoOf('repeated int64 a = 1;'),
+    ],
+    ['Protobuf of another schema', 'MALFORMED', hex('0a0431323334'), {}, protoOf('int32 a = 1;')],
+    ['XML in an unknown charset', 'UNSUPPORTED', '<?xml version="1.0" encoding="IBM850"?><a/>', XML],
     ['Protobuf without a schema', 'NO_SCHEMA', BYTES.protobuf, { contentType: 'application/protobuf' }],
     ['a Java object', 'UNSUPPORTED', hex('aced'), { bodyKind: 'OBJECT' }],
   ])('%s is %s', (_, code, bytes, envelope, decode = null) => {
@@ -282,7 +298,7 @@ describe('a bad body says why', () => {
 describe('a mask', () => {
   function through(paths, bytes, envelope = {}, decode = null) {
     const spec = decodingFrom(decode) ?? undefined;
-    const stored = maskerOf(maskFrom({ jsonPaths: paths }), spec)(bytesMessage(bytes, envelope));
+    const stored = maskerOf(maskFrom({ jsonPaths: paths }), spec, {}, 2 ** 18)(bytesMessage(bytes, envelope));
     return { ...stored, json: new Decoded(stored, spec).json };
   }
 
@@ -309,6 +325,36 @@ describe('a mask', () => {
       card: '***',
       inner: btoa('{"card":{"number":"***"}}'),
     });
+  });
+
+  test.each([
+    ['text beside an attribute', `<card t="j">{"number":${CARD}}</card>`, XML],
+    ['XML in XML', `<p><![CDATA[<card><number>${CARD}</number></card>]]></p>`, XML],
+    ['XML in JSON', `{"card":"<number>${CARD}</number>"}`, {}],
+    ['a comment', `<p><!-- <card><number>${CARD}</number></card> --></p>`, XML],
+    ['a repeated key', Buffer.from(`\x82\xa4card\x81\xa6number\xb0${CARD}\xa4card\xc0`, 'latin1'), MSGPACK],
+    ['a oneof that is set twice', `\n\x10${CARD}\x12\x01x`, {}, protoOf('oneof o { string pan = 1; string b = 2; }')],
+  ])('leaves nothing of its value in %s', (_, bytes, envelope, decode = null) => {
+    const { body, json } = through(['card.number', 'pan'], bytes, envelope, decode);
+    expect([body.includes(CARD), typeof json]).toEqual([false, 'object']);
+  });
+
+  test('leaves XML to be searched as XML', () => {
+    const xml = (items) => `<o><card><number>1</number></card>${'<item><sku>A</sku></item>'.repeat(items)}</o>`;
+    for (const filter of [
+      { where: 'body.o.item.exists(i, i.sku == "A")' },
+      { json: [{ path: 'o.item.sku', equals: 'A' }] },
+    ])
+      for (const items of [1, 2])
+        expect(matcherOf(filter)({ capturedAt: new Date(), ...through(['card.number'], xml(items), XML) }, {})).toBe(
+          'MATCH',
+        );
+  });
+
+  test('withholds a body whose JSON would be too deep or too large', () => {
+    const deep = `<r>${'<a/><a>'.repeat(70)}<pan>1</pan>${'</a>'.repeat(70)}</r>`;
+    expect(through(['pan'], deep, XML).envelope.withheld).toBe('UNPARSABLE');
+    expect(through(['pan'], gzipSync(`{"pan":1,"pad":"${'a'.repeat(1e6)}"}`), GZIP).envelope.withheld).toBe('CUT');
   });
 
   test('withholds what cannot be decoded', () => {

@@ -29,6 +29,8 @@ test.each([
   '!(body.count in []) && "a" in body.mixed && null in body.mixed && "total" in body && -body.count < -2',
   'body.id == 9007199254740993 && body.id == "9007199254740993" && body.id in [9007199254740993]',
   'body.id > 9007199254740992 && body.exact > 100 && body.exact == 1234567890.123456789012',
+  'body.exact > 1234567890.123456789011 && 1234567890.123456789013 > body.exact && body.exact == 1234567890.1234567890120',
+  'body.id == 9007199254740993u && body.count != 9007199254740993 && body.items[0].sku != 9007199254740993',
   'body.items.exists(i, i.sku.matches(r"^MUG-\\d$")) && body.items.exists(i, i.gift) && size(body.items) == 2',
   'body.items.filter(it, has(it.n)).map(node, node.n * 2) == [4.0] && !body.items.all(i, has(i.sku))',
   'body.note == null && !has(body.other) && body.paid && body.team.wins == 2 && body.team.constructor == "x"',
@@ -69,6 +71,10 @@ test('what cannot be decided is unsure, unless the rest decides', () => {
   expect(verdict('body.a == 1', of('{"a":', { contentType: 'application/json' }))).toBe('UNSURE');
   expect(verdict('body.a == 1', of('plain text'))).toBe('NO_MATCH');
   expect(verdict('body.items > 1', order)).toBe('UNSURE');
+  for (const undeclared of [of('<a>1</a>'), of('\x08\x01')]) {
+    expect(verdict('body.a == 1', undeclared)).toBe('UNSURE');
+    expect(matcherOf({ json: [{ path: 'a' }] })(undeclared, {})).toBe('UNSURE');
+  }
 });
 
 test('in XML one element stands for a list of one, and numbers are text that can be ordered', () => {
@@ -81,7 +87,13 @@ test('in XML one element stands for a list of one, and numbers are text that can
     for (const path of ['o.item[*].sku', 'o.item.sku'])
       expect(matcherOf({ json: [{ path, equals: 'a' }] })(message, {})).toBe('MATCH');
   }
-  expect(verdict('body.o.item.sku == "a"', xml('b', 'a'))).toBe('UNSURE');
+  expect(verdict('body.o.item[0].sku == "a" && !brokerHeaders.exists(k, true)', xml('a'))).toBe('MATCH');
+  expect(verdict('body.o.item.exists(i, i.sku == "c")', xml('b', 'a'))).toBe('NO_MATCH');
+  for (const where of ['body.o.item.sku == "a"', 'has(body.o.item.sku)', 'body.o["item"] == "a"'])
+    expect(verdict(where, xml('b', 'a')), where).toBe('UNSURE');
+  const withAttribute = of('<id scheme="x">7</id>', { contentType: 'text/xml' });
+  expect(verdict('body.id == "7"', withAttribute)).toBe('UNSURE');
+  expect(matcherOf({ json: [{ path: 'id', equals: '7' }] })(withAttribute, {})).toBe('MATCH');
 });
 
 test('a variable is a value, whatever it spells', () => {
@@ -147,6 +159,7 @@ test('a pattern that would backtrack is answered, and a costly expression is giv
     'body.list.map(x, text + text).size() == 0',
     `[text]${'.map(t, t + t)'.repeat(30)}.size() == 0`,
     'body.text.matches("(a{1,900})b")',
+    `body.text.contains("${'a'.repeat(1500)}b${'a'.repeat(1500)}")`,
   ]) {
     expect(verdict(where, large), where).toBe('UNSURE');
   }
@@ -154,7 +167,7 @@ test('a pattern that would backtrack is answered, and a costly expression is giv
 
 test.each([
   ['body.total >', /character 13: /],
-  ['body.total > 1 &&\n  bdy.x', /line 2, character 3: bdy is neither .* Did you mean body\?/],
+  ['body.total > 1 &&\n  bdy.x', /line 2, character 3: bdy is neither .* Did you mean body\?$/],
   ['region == "EU"', /character 1: region is neither .* headers.region/],
   ['headers.region = "EU"', /character 16/],
   ['true && frob(1)', /character 9: .*frob/],
@@ -163,6 +176,8 @@ test.each([
   ['priority + 1', /true or false/],
   ['text.matches("(?=a)")', /character 14: .*regexp/],
   ['text.matches(body.pattern)', /character 14: this must be text/],
+  [`text.matches("${'.{1000}'.repeat(140)}")`, /character 14: the patterns repeat too much/],
+  ['subject == "a" and true', /write && and \|\|/],
   ['it.counted(1) == 1', /character 1: /],
   ['body.list.join() == ""', /join is not offered/],
   [`${'('.repeat(200)}true${')'.repeat(200)}`, /maxDepth/],
@@ -177,6 +192,12 @@ test.each([
   [{ where: 'true', variables: { a: 'a'.repeat(70_000) } }, 'LIMIT_EXCEEDED', 'variables'],
   [{ where: 'true', variables: { subject: 'a' } }, 'INVALID_INPUT', 'variables'],
   [{ where: 'true', variables: [1] }, 'INVALID_INPUT', 'variables'],
+  [{ where: 'true', variables: { a: [2 ** 53] } }, 'INVALID_INPUT', 'variables'],
+  [
+    { where: 'true', variables: JSON.parse(`{"a":${'['.repeat(2e4)}${']'.repeat(2e4)}}`) },
+    'INVALID_INPUT',
+    'variables',
+  ],
   [{ variables: { a: 1 } }, 'INVALID_INPUT', 'variables'],
 ])('bad filter %# is refused', (filter, code, field) => {
   expect(() => filterFrom(filter)).toThrow(expect.objectContaining({ code, field: `filter.${field}` }));

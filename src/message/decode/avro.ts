@@ -46,6 +46,7 @@ function exactTypes(count: (values: number) => void): ForSchemaOptions['typeHook
   }
   const made = new WeakSet<object>();
   return (schema, options) => {
+    if (schema === undefined) throw new Error('a field, an array or a map lacks its type');
     if (typeof schema !== 'object' || made.has(schema)) return undefined;
     made.add(schema);
     const type = avro.Type.forSchema(schema, options);

@@ -14,6 +14,10 @@ export function charsetOf(label: string): string | null {
   return name && name !== 'replacement' ? name : null;
 }
 
+/** A binary format can be valid UTF-8, but seldom without these. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+export const hasControls = (text: string): boolean => /[\x00-\x08\x0e-\x1f]/.test(text);
+
 /** Java writes UTF-16 with a mark, and .NET little-endian without. A first byte of zero can only be big-endian. */
 function byteOrderOf(bytes: Buffer): string {
   return getBOMEncoding(bytes) ?? (bytes[0] === 0 ? 'utf-16be' : 'utf-16le');

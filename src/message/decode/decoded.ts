@@ -1,11 +1,10 @@
-import { getEncoding } from 'encoding-sniffer/sniffer';
 import type { Compression, DecodeError, Decoding } from '../../model/decoding.ts';
 import { messageOf } from '../../model/failure.ts';
 import type { Envelope, Message } from '../../model/message.ts';
 import { readValue } from '../amqp/reader.ts';
 import { toJson } from '../amqp/spelling.ts';
 import { readCbor } from './cbor.ts';
-import { charsetOf, textOf, UTF_8 } from './charset.ts';
+import { charsetOf, hasControls, textOf, UTF_8 } from './charset.ts';
 import { hasSignature, inflate } from './compression.ts';
 import { byContentEncoding, byContentType, type Format } from './declared.ts';
 import { parseJson } from './json.ts';
@@ -13,7 +12,7 @@ import { tooDeep, Undecodable } from './limits.ts';
 import { readMessagePack } from './messagepack.ts';
 import { pickerOf } from './spec.ts';
 import { Tree } from './tree.ts';
-import { readXml } from './xml.ts';
+import { declaredEncoding, readXml } from './xml.ts';
 
 /** How to read one body. Without a format it is text, which may be JSON. */
 interface Plan {
@@ -22,6 +21,7 @@ interface Plan {
   format?: Format | 'AMQP' | undefined;
   /** A declaration that cannot be followed, so the bytes are taken as they are. */
   unknown?: string | undefined;
+  wasXml?: boolean;
 }
 
 const NAMES = {
@@ -42,10 +42,10 @@ const isTextual = (format: Plan['format']): boolean => format === undefined || f
 function planFor({ envelope, body }: Message, tap: Decoding): Plan {
   const { bodyKind, contentType = '', contentEncoding = '', maskedBody } = envelope;
   if (bodyKind === 'MAP' || bodyKind === 'LIST') return { compressions: [], format: 'AMQP' };
-  if (maskedBody) return { compressions: [], charset: UTF_8, format: 'JSON' };
   const [type, encoding] = [byContentType(contentType), byContentEncoding(contentEncoding)];
   const ofTap = tap.format ?? (tap.protobuf && 'PROTOBUF') ?? (tap.avro && 'AVRO');
   const format = type.format ?? ((bodyKind === 'TEXT' || type.isText) && !isTextual(ofTap) ? undefined : ofTap);
+  if (maskedBody) return { compressions: [], charset: UTF_8, format: 'JSON', wasXml: format === 'XML' };
   // Text reaches us as UTF-8, whatever it was when it was sent.
   if (bodyKind === 'TEXT') {
     return {
@@ -62,6 +62,13 @@ function planFor({ envelope, body }: Message, tap: Decoding): Plan {
   return { compressions, charset: type.charset ?? encoding.charset, format, unknown };
 }
 
+function cannotFollow(declaration: string): Undecodable {
+  return new Undecodable(
+    'UNSUPPORTED',
+    `The body is declared as ${JSON.stringify(declaration)}, which Tapline cannot follow.`,
+  );
+}
+
 let count = 0;
 
 /** How many bodies this process has decoded. */
@@ -70,6 +77,8 @@ export const decodedCount = (): number => count;
 /** The one view of a stored body: inflated, then read by its charset or its format. Parsing waits until it is needed. */
 export class Decoded {
   readonly format: Plan['format'];
+  /** It is XML, or was until a mask made JSON of it. */
+  readonly isXml: boolean;
   readonly tree: Tree;
   /** Of the inflated bytes. */
   readonly size: number = 0;
@@ -86,6 +95,7 @@ export class Decoded {
     count++;
     const plan = planFor(message, tap);
     this.format = plan.format;
+    this.isXml = plan.wasXml ?? plan.format === 'XML';
     this.tree = new Tree(isForMask);
     this.#envelope = message.envelope;
     this.#tap = tap;
@@ -99,6 +109,12 @@ export class Decoded {
 
   get isBinary(): boolean {
     return !isTextual(this.format);
+  }
+
+  /** It may have fields that `json` does not show, since nothing says that it is XML, or which binary format. */
+  get mayHideFields(): boolean {
+    if (this.format !== undefined || this.json !== undefined || this.#text === null) return false;
+    return /^\s*</.test(this.#text) || hasControls(this.#text);
   }
 
   /** Of a binary format, its JSON. Of a cut body, the start. */
@@ -135,14 +151,7 @@ export class Decoded {
       this.#text = bodyKind === 'EMPTY' ? null : '';
       return null;
     }
-    if (unknown !== undefined) {
-      this.#fail(
-        new Undecodable(
-          'UNSUPPORTED',
-          `The body is declared as ${JSON.stringify(unknown)}, which Tapline cannot follow.`,
-        ),
-      );
-    }
+    if (unknown !== undefined) this.#fail(cannotFollow(unknown));
     const content = body.length === 0 ? body : compressions.reduce((bytes, each) => inflate(each, bytes), body);
     if (isTextual(format)) this.#text = this.#textIn(content, charset, truncated);
     return truncated ? null : content;
@@ -150,9 +159,9 @@ export class Decoded {
 
   #textIn(content: Buffer, declared: string | undefined, isCut: boolean): string {
     const usual = (this.#tap.charset && charsetOf(this.#tap.charset)) || UTF_8;
-    // An XML document declares its own.
-    const own = !declared && this.format === 'XML' && charsetOf(getEncoding(content, { defaultEncoding: usual }));
-    const charset = declared ?? (own || usual);
+    const label = !declared && this.format === 'XML' && declaredEncoding(content);
+    const charset = declared ?? (label ? charsetOf(label) : usual);
+    if (!charset) throw cannotFollow(String(label));
     const text = textOf(content, charset, isCut);
     if (text !== null) return text;
     if (declared || this.#tap.charset || this.format)

@@ -3,6 +3,11 @@ import type { Tree } from './tree.ts';
 
 type Containers = Record<'pushArrayState' | 'pushMapState', (size: number) => void>;
 
+function membersIn(json: unknown): number {
+  const members = typeof json === 'object' && json !== null && !Buffer.isBuffer(json) ? Object.values(json) : [];
+  return members.reduce((count: number, member) => count + 1 + membersIn(member), 0);
+}
+
 export function readMessagePack(bytes: Buffer, tree: Tree): unknown {
   const decoder = new Decoder({
     useBigInt64: true,
@@ -10,12 +15,18 @@ export function readMessagePack(bytes: Buffer, tree: Tree): unknown {
   });
   // The library allocates whatever size a container states, and its own limits hold for each one alone.
   const containers = decoder as unknown as Containers;
+  let stated = 0;
   for (const method of ['pushArrayState', 'pushMapState'] as const) {
     const push = containers[method];
     containers[method] = (size) => {
       tree.count(size);
+      stated += size;
       push.call(decoder, size);
     };
   }
-  return tree.json(decoder.decode(bytes));
+  const value = decoder.decode(bytes);
+  const json = tree.json(value);
+  // Of a key that repeats, only the last value is kept.
+  if (tree.isForMask && membersIn(json) < stated) tree.leaveOut();
+  return json;
 }

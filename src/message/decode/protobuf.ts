@@ -2,7 +2,7 @@ import protobuf, { type Field, type Type } from 'protobufjs';
 import protojson from 'protobufjs/ext/protojson.js';
 import { remember } from '../../model/memo.ts';
 import { shortestFloat } from '../amqp/spelling.ts';
-import { checkDepth } from './limits.ts';
+import { checkDepth, checkValues } from './limits.ts';
 import type { Tree } from './tree.ts';
 
 type Fields = Record<string, unknown>;
@@ -35,12 +35,23 @@ class CountingReader extends protobuf.BufferReader {
   constructor(bytes: Buffer, tree: Tree) {
     super(bytes);
     this.#tree = tree;
-    this.discardUnknown = !tree.isForMask;
+    this.discardUnknown = false;
   }
 
   override tag(): number {
     this.#tree.count(1);
     return super.tag();
+  }
+
+  // Each of these integers becomes an object, and may take a single byte.
+  static {
+    for (const name of ['int64s', 'uint64s', 'sint64s'] as const) {
+      CountingReader.prototype[name] = function (this: CountingReader, values) {
+        const ahead = protobuf.Reader.create(this.buf.subarray(this.pos));
+        checkValues(ahead.bytes().filter((byte) => byte < 0x80).length);
+        return protobuf.BufferReader.prototype[name].call(this, values);
+      };
+    }
   }
 }
 
@@ -55,12 +66,22 @@ class Walk {
   }
 
   read(type: Type, bytes: Buffer, depth: number): unknown {
-    return this.#message(type, type.decode(new CountingReader(bytes, this.#tree)) as never, depth);
+    const message = type.decode(new CountingReader(bytes, this.#tree));
+    const json = this.#message(type, message as never, depth);
+    // A field that comes twice, or two of a `oneof`, leave bytes that no value shows.
+    if (this.#tree.isForMask && type.encode(message).finish().length < bytes.length) this.#tree.leaveOut();
+    return json;
   }
 
   #message(type: Type, message: Fields, depth: number): unknown {
     checkDepth(depth);
-    if (message.$unknowns) this.#tree.isPartial = true;
+    for (const unknown of (message.$unknowns ?? []) as Uint8Array[]) {
+      const known = type.fieldsById[protobuf.Reader.create(unknown).uint32() >>> 3];
+      // A closed enum's new value is set aside in the same way.
+      if (known && !(known.resolvedType instanceof protobuf.Enum))
+        throw new Error(`${known.name} has another type than in the schema`);
+      this.#tree.leaveOut();
+    }
     const { standard, fields } = shapeOf(type);
     if (standard === 'spelled') return protojson.toJson(type, message);
     if (standard === 'any') return this.#any(type, message, depth);
@@ -86,7 +107,7 @@ class Walk {
       return { '@type': url, ...(type.parent?.name === 'protobuf' ? { value: json } : (json as Fields)) };
     }
     // A mask could not find its paths in there.
-    this.#tree.isPartial = true;
+    this.#tree.leaveOut();
     return { '@type': url, ...(!this.#tree.isForMask && { value: this.#tree.json(bytes) }) };
   }
 

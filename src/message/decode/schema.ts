@@ -22,7 +22,8 @@ export function unreadableSchema(field: string, text: string, error: unknown): F
   const problem = messageOf(error);
   const position = /at position (\d+)/.exec(problem)?.[1];
   const name = (/['"]([\w./:-]+)['"]/.exec(problem) ?? /([\w.]+)\W*$/.exec(problem))?.[1]?.split(/\.(?!proto)/).at(-1);
-  const places = name ? [...text.matchAll(new RegExp(`(?<!\\w)${name.replaceAll('.', '\\.')}(?!\\w)`, 'g'))] : [];
+  const code = text.replace(/^\s*\/\/.*|\/\*[^*]*\*\//gm, (comment) => ' '.repeat(comment.length));
+  const places = name ? [...code.matchAll(new RegExp(`(?<!\\w)${name.replaceAll('.', '\\.')}(?!\\w)`, 'g'))] : [];
   const at = position ? Number(position) : places.at(/duplicate/.test(problem) ? -1 : 0)?.index;
   const line = /line (\d+)\)/.exec(problem)?.[1] ?? (at === undefined ? at : text.slice(0, at).split('\n').length);
   const cause = problem.replace(/ \(line \d+\)| at position \d+/, '').slice(0, 300);

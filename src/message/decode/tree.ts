@@ -16,6 +16,10 @@ export class Tree {
     this.isForMask = isForMask;
   }
 
+  leaveOut(): void {
+    this.isPartial = true;
+  }
+
   /** Call it before making that many values. */
   count(values: number): void {
     this.#values += values;

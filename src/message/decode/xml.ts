@@ -1,4 +1,6 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding.js';
 import { SaxesParser } from 'saxes';
+import { XML_TEXT } from '../json-scan.ts';
 import { checkDepth, Undecodable } from './limits.ts';
 import type { Tree } from './tree.ts';
 
@@ -19,8 +21,16 @@ function add({ members }: Element, name: string, value: unknown): void {
 
 function jsonOf(element: Element): unknown {
   if (element.members.size === 0) return element.text;
-  if (element.text.trim()) add(element, '#text', element.text);
+  if (element.text.trim()) add(element, XML_TEXT, element.text);
   return Object.fromEntries([...element.members].map(([name, all]) => [name, all.length > 1 ? all : all[0]]));
+}
+
+/** The encoding that a document states, by its first bytes or its declaration. */
+export function declaredEncoding(bytes: Buffer): string | undefined {
+  const marked = getBOMEncoding(bytes) ?? (bytes[0] === 0 || bytes[1] === 0 ? 'utf-16' : undefined);
+  const label = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']*)/.exec(bytes.toString('latin1', 0, 256))?.[1];
+  // Whoever could read the declaration as ASCII is not reading UTF-16.
+  return marked ?? label?.replace(/^utf-?16.*/i, 'utf-8');
 }
 
 /** An element is its text, or else an object of its attributes and children. A name that repeats is a list. */
@@ -31,6 +41,7 @@ export function readXml(text: string, tree: Tree): unknown {
   parser.on('doctype', (doctype) => {
     if (doctype.includes('<!ENTITY')) throw new Undecodable('XML_ENTITIES', 'The XML declares entities.');
   });
+  for (const dropped of ['comment', 'processinginstruction'] as const) parser.on(dropped, () => tree.leaveOut());
   parser.on('attribute', () => tree.count(1));
   parser.on('opentag', ({ attributes }) => {
     tree.count(1);

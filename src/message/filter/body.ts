@@ -18,7 +18,7 @@ export function textVerdict({ body }: Message, decoded: Decoded, wanted: string)
     decoded.isBinary && decoded.json !== undefined
       ? holdsText(decoded.json, wanted)
       : (decoded.text ?? body).includes(wanted);
-  return isFound ? 'MATCH' : decoded.error ? 'UNSURE' : 'NO_MATCH';
+  return isFound ? 'MATCH' : decoded.error || (decoded.isBinary && decoded.tree.isPartial) ? 'UNSURE' : 'NO_MATCH';
 }
 
 function spells(written: string, text: string): boolean {
@@ -32,11 +32,12 @@ function spells(written: string, text: string): boolean {
 
 /** The values at a path as JSON writes them, with null for one that a cut left unfinished; and whether those are all. */
 export function writtenAt(decoded: Decoded, steps: readonly Step[]): { values: (string | null)[]; isSettled: boolean } {
-  const { jsonText: text, error, format } = decoded;
+  const { jsonText: text, error, format, isXml } = decoded;
   const isCut = error?.code === 'CUT';
-  if (text === null || (!isCut && decoded.json === undefined)) return { values: [], isSettled: !error };
+  if (text === null || (!isCut && decoded.json === undefined))
+    return { values: [], isSettled: !error && !decoded.mayHideFields };
   if (isCut && !/^\s*(?:["[{]|$)/.test(text)) return { values: [], isSettled: !format };
-  const values = valuesAt(text, steps, { isCut, isXml: format === 'XML' });
+  const values = valuesAt(text, steps, { isCut, isXml });
   const isBeforeCut = isCut && values.length > 0 && !values.includes(null) && !steps.includes(ANY_ELEMENT);
   return { values, isSettled: !error || isBeforeCut };
 }

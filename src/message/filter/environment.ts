@@ -68,6 +68,9 @@ export const AS_EVALUATED = environment({ limits: { maxDepth: 4 * MAX_NODES } })
 
 for (const signature of [
   'counted(dyn): dyn',
+  'sought(dyn): dyn',
+  'searched(dyn): dyn',
+  'compared(dyn, string): double',
   'spending(int, dyn): dyn',
   'elements(dyn, int): dyn',
   'finds(int, dyn): bool',

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { compareNumber, isNumber } from 'lossless-json';
 import type { RE2JS } from 're2js';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Header } from '../../model/message.ts';
@@ -12,6 +13,10 @@ export const MAX_STEPS = 1_000_000;
 const CHARACTERS_PER_STEP = 32;
 /** A pattern takes as long as its size times the text's, at worst. */
 const PATTERN_WORK_PER_STEP = 16;
+
+/** V8 finds text up to this length in linear time. */
+const LINEAR_SEARCH = 250;
+const SEARCH_WORK_PER_STEP = 64;
 
 const NUMERIC = /^(?:U?(?:BYTE|SHORT|INT|LONG)|FLOAT|DOUBLE|TIMESTAMP)$/;
 
@@ -110,6 +115,7 @@ export class Evaluation {
   readonly #usesMaps: boolean;
   readonly #values: Record<string, unknown> = {};
   #steps = 0;
+  #longestSought = LINEAR_SEARCH;
 
   constructor(message: LoggedMessage, decode: () => Decoded, given: Given, usesMaps: boolean) {
     this.message = message;
@@ -138,7 +144,8 @@ export class Evaluation {
 
   viewOf(view: 'json' | 'text'): unknown {
     const decoded = this.#decode();
-    this.readsXml ||= view === 'json' && decoded.format === 'XML';
+    this.readsXml ||= view === 'json' && decoded.isXml;
+    if (view === 'json' && decoded.mayHideFields) this.#giveUp();
     const value = view === 'json' ? decoded.json : (decoded.text ?? undefined);
     if (!decoded.error) return value;
     if (value === undefined || decoded.error.code === 'CUT') this.#giveUp();
@@ -160,10 +167,28 @@ export class Evaluation {
     return this.spending(stepsFor(this.spending(0, value)), value);
   }
 
+  /** Text that is looked for. The library evaluates it before the text that is searched. */
+  sought<Value>(value: Value): Value {
+    if (typeof value === 'string') this.#longestSought = Math.max(this.#longestSought, value.length);
+    return this.counted(value);
+  }
+
+  searched<Value>(value: Value): Value {
+    const work = typeof value === 'string' ? value.length * (this.#longestSought - LINEAR_SEARCH) : 0;
+    return this.counted(this.spending(work / SEARCH_WORK_PER_STEP, value));
+  }
+
+  /** The sign of a value less a number that is too long for a double; NaN if it is no number. */
+  compared(value: unknown, numeral: string): number {
+    if (value === null) throw LACKING;
+    const text = typeof value === 'object' ? '' : String(this.counted(value));
+    return isNumber(text) ? compareNumber(text, numeral) : Number.NaN;
+  }
+
   /** What a loop runs over, paid for in advance. XML cannot tell a list of one from that one. */
   elements(range: unknown, stepsEach: bigint): unknown {
-    if (!Array.isArray(range) && this.readsXml && range !== this.#values.headers)
-      return this.spending(stepsEach, [range]);
+    const isHeaders = range === this.#values.headers || range === this.#values.brokerHeaders;
+    if (!Array.isArray(range) && this.readsXml && !isHeaders) return this.spending(stepsEach, [range]);
     if (range === null) throw LACKING;
     const length = Array.isArray(range)
       ? range.length
@@ -185,9 +210,9 @@ export class Evaluation {
   /** The library's `in` goes by the type of a list's first element, and a body's lists may mix types. */
   isIn(value: unknown, all: unknown): boolean {
     if (Array.isArray(all)) {
-      const isNumber = (each: unknown): boolean => typeof each === 'number' || typeof each === 'bigint';
+      const isNumeric = (each: unknown): boolean => typeof each === 'number' || typeof each === 'bigint';
       // biome-ignore lint/suspicious/noDoubleEquals: it compares a bigint with a double exactly
-      return all.some((each) => (isNumber(each) && isNumber(value) ? each == value : isDeepStrictEqual(each, value)));
+      return all.some((each) => (isNumeric(each) && isNumeric(value) ? each == value : isDeepStrictEqual(each, value)));
     }
     if (all === null) throw LACKING;
     if (typeof all === 'object') return all instanceof Map ? all.has(value) : Object.hasOwn(all, String(value));

@@ -15,12 +15,20 @@ export type Variables = Record<string, unknown>;
 export interface Program {
   run(evaluation: Evaluation): unknown;
   patterns: RE2JS[];
+  uses: Uses;
 }
+
+/** The keys that an expression takes for one value, and those that it takes for one object. */
+export type Uses = Record<'value' | 'object', Set<string>>;
 
 const FIELD = 'filter.where';
 const MAX_PATTERN_LENGTH = 1024;
+/** For all the patterns of an expression, with their repetitions written out. */
+const MAX_PATTERNS_SIZE = 100_000;
 const MAX_DURATION_LENGTH = 40;
 const LOOPS = ['all', 'exists', 'exists_one', 'filter', 'map'];
+const SEARCHES = ['contains', 'indexOf', 'split'];
+const COMPARISON = /^(?:[<>]=?|[=!]=)$/;
 /** These can take more than linear time or memory. */
 const REFUSED = ['join', 'lastIndexOf', 'bind', 'json'];
 /** An element that lacks a field costs an exception. */
@@ -31,13 +39,21 @@ const STEPS_PER_ZONE = 1000;
 function refusal(source: string, at: number, problem: string): Failure {
   const lines = source.slice(0, at).split('\n');
   const place = `${source.includes('\n') ? `line ${lines.length}, ` : ''}character ${(lines.at(-1) as string).length + 1}`;
-  return new Failure('INVALID_INPUT', `\`where\` cannot be read at ${place}: ${problem.replace(/\.?$/, '.')}`, {
+  return new Failure('INVALID_INPUT', `\`where\` cannot be read at ${place}: ${problem.replace(/(?<![.?])$/, '.')}`, {
     field: FIELD,
   });
 }
 
+/** No less than the size of its program, which is too slow to make only to measure it. */
+function expandedSize(pattern: string): number {
+  const counts = [...pattern.matchAll(/(\d+),?\}/g)].map(([, count]) => Math.max(Number(count), 1));
+  const mayNest = pattern.includes('){');
+  return pattern.length * Math.min(mayNest ? counts.reduce((a, b) => a * b, 1) : Math.max(1, ...counts), 1000);
+}
+
 class Writer {
   readonly patterns: RE2JS[] = [];
+  readonly uses: Uses = { value: new Set(), object: new Set() };
   readonly #source: string;
   readonly #variables: Variables;
   /** The variables of the loops around the present node. */
@@ -48,16 +64,22 @@ class Writer {
     this.#variables = variables;
   }
 
-  write(node: ASTNode): string {
+  write(node: ASTNode, use?: keyof Uses): string {
     switch (node.op) {
       case 'value':
         return this.#source.slice(node.start, node.end);
       case 'id':
         return this.#name(node, node.args);
       case '.':
-        return `(${this.write(node.args[0])}).${node.args[1]}`;
-      case '[]':
-        return `(${this.write(node.args[0])})[${this.#counted(node.args[1])}]`;
+        if (use) this.uses[use].add(node.args[1]);
+        return `(${this.write(node.args[0], 'object')}).${node.args[1]}`;
+      case '[]': {
+        const [from, key] = node.args;
+        if (typeof key.args === 'bigint') return `it.elements(${this.write(from)}, 0)[${this.write(key)}]`;
+        const isName = key.op === 'value' && typeof key.args === 'string';
+        if (use && isName) this.uses[use].add(key.args as string);
+        return `(${this.write(from, isName ? 'object' : undefined)})[${this.#counted(key)}]`;
+      }
       case 'list':
         return `[${node.args.map((item) => this.write(item))}]`;
       case 'map':
@@ -96,15 +118,19 @@ class Writer {
   }
 
   /** For an operand whose size is the cost. */
-  #counted(node: ASTNode): string {
-    return node.op === 'value' ? this.write(node) : `it.counted(${this.write(node)})`;
+  #counted(node: ASTNode, use?: 'value'): string {
+    return node.op === 'value' ? this.write(node) : `it.counted(${this.write(node, use)})`;
   }
 
-  /** A body has such a number as text. */
-  #comparable(node: ASTNode): string {
-    if (node.op === 'list') return `[${node.args.map((item) => this.#comparable(item))}]`;
-    const number = this.#source.slice(node.start, node.end);
-    return /^-?\d+(?:\.\d+)?$/.test(number) && wouldBeRounded(number) ? `"${number}"` : this.#counted(node);
+  /** A literal that a double would change, which a body has as text. */
+  #longNumber({ start, end }: ASTNode): string | null {
+    const number = /^(-?\d+(?:\.\d+)?)[uU]?$/.exec(this.#source.slice(start, end))?.[1];
+    return number && wouldBeRounded(number) ? `"${number}"` : null;
+  }
+
+  #members(node: ASTNode): string {
+    if (node.op !== 'list') return this.#counted(node);
+    return `[${node.args.map((item) => this.#longNumber(item) ?? this.#counted(item))}]`;
   }
 
   #binary(operator: string, left: ASTNode, right: ASTNode): string {
@@ -116,13 +142,16 @@ class Writer {
     }
     const isData = (node: ASTNode): boolean => node.op === '.' || node.op === '[]' || node.op === 'id';
     if (operator === 'in')
-      return `it.isIn(${this.#counted(left)}, ${isData(left) ? this.#comparable(right) : this.#counted(right)})`;
+      return `it.isIn(${this.#counted(left, 'value')}, ${isData(left) ? this.#members(right) : this.#counted(right)})`;
+    if (COMPARISON.test(operator)) {
+      const [first, second] = [this.#longNumber(left), this.#longNumber(right)];
+      if (second && isData(left)) return `(it.compared(${this.write(left, 'value')}, ${second}) ${operator} 0.0)`;
+      if (first && isData(right)) return `(0.0 ${operator} it.compared(${this.write(right, 'value')}, ${first}))`;
+    }
     // Beside a literal, an equality takes no longer than that is.
     if (isEquality && isData(subject) && other.op === 'value')
-      return `(dyn(${this.write(subject)}) ${operator} ${this.#comparable(other)})`;
-    if (isEquality && isData(right) && left.op !== 'value') [left, right] = [right, left];
-    const second = isEquality && isData(left) ? this.#comparable(right) : this.#counted(right);
-    return `(${this.#counted(left)} ${operator} ${second})`;
+      return `(dyn(${this.write(subject, 'value')}) ${operator} ${this.write(other)})`;
+    return `(${this.#counted(left, 'value')} ${operator} ${this.#counted(right, 'value')})`;
   }
 
   #call(node: ASTNode, name: string, receiver: ASTNode | null, given: ASTNode[]): string {
@@ -139,6 +168,8 @@ class Writer {
     if (receiver && name === 'matches') return `it.finds(${this.#pattern(first)}, ${this.write(receiver)})`;
     if (name === 'duration' && this.#constant(first).length > MAX_DURATION_LENGTH)
       this.#refuse(first, 'this is too long for a duration');
+    if (receiver && SEARCHES.includes(name))
+      return `it.searched(${this.write(receiver)}).${name}(${given.map((each) => `it.sought(${this.write(each)})`)})`;
     const operands = given.map((each) => this.#counted(each));
     if (!receiver) return `${name}(${operands})`;
     const isZoned = name.startsWith('get') && given.length > 0;
@@ -158,6 +189,10 @@ class Writer {
     const pattern = this.#constant(node);
     if (pattern.length > MAX_PATTERN_LENGTH)
       this.#refuse(node, `a pattern may have ${MAX_PATTERN_LENGTH} characters at most`);
+    const known = this.patterns.map((each) => each.pattern());
+    if (known.includes(pattern)) return known.indexOf(pattern);
+    if ([...known, pattern].reduce((size, each) => size + expandedSize(each), 0) > MAX_PATTERNS_SIZE)
+      this.#refuse(node, 'the patterns repeat too much. Lower the counts in braces');
     try {
       return this.patterns.push(RE2JS.compile(pattern)) - 1;
     } catch (error) {
@@ -177,16 +212,22 @@ function compile(source: string, variables: Variables): Program {
       throw refusal(source, 0, `it must be true or false, and is of the type ${type}`);
     const checked = run.check();
     if (checked.error) throw refusal(source, 0, checked.error.summary);
-    return { run, patterns: writer.patterns };
+    return { run, patterns: writer.patterns, uses: writer.uses };
   } catch (error) {
     if (!(error instanceof ParseError || error instanceof CelTypeError)) throw error;
-    throw refusal(source, error.range?.start ?? 0, error.summary);
+    const hint =
+      error instanceof ParseError && /\b(?:and|or)\b/i.test(source) ? '. For and and or, write && and ||' : '';
+    throw refusal(source, error.range?.start ?? 0, error.summary + hint);
   }
 }
 
 const compiled = remember(
   (key: string): Program => compile(...(JSON.parse(key) as [string, Variables])),
-  new LRUCache({ max: 100 }),
+  new LRUCache({
+    max: 100,
+    maxSize: 5 * MAX_PATTERNS_SIZE,
+    sizeCalculation: ({ patterns }) => patterns.reduce((size, each) => size + each.programSize(), 1),
+  }),
 );
 
 /** Throws INVALID_INPUT, with the position. */

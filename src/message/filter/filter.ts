@@ -1,5 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import { invalid, type Maybe } from '../../model/input.ts';
+import { MAX_NESTING } from '../amqp/value.ts';
 import { parsePath, spellPath } from '../json-path.ts';
 import { FIELD_TYPES } from './evaluation.ts';
 import { programOf, type Variables } from './expression.ts';
@@ -82,6 +83,13 @@ function variablesFrom(given: unknown): Variables {
   const field = 'filter.variables';
   if (typeof given !== 'object' || Array.isArray(given))
     throw invalid(field, 'must be an object, such as { least: 100 }');
+  const check = (value: unknown, depth: number): void => {
+    if (depth > MAX_NESTING) throw invalid(field, 'is nested too deep');
+    if (Number.isInteger(value) && !Number.isSafeInteger(value))
+      throw invalid(field, 'has a whole number past 2^53, which has lost its last digits. Pass it as text');
+    if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) check(item, depth + 1);
+  };
+  check(given, 1);
   const variables: Variables = JSON.parse(checkedText(JSON.stringify(given), field, MAX_VARIABLES_LENGTH));
   for (const name of Object.keys(variables)) {
     if (!/^[A-Za-z]\w*$/.test(name))

@@ -5,9 +5,10 @@ import type { Envelope, Message } from '../../model/message.ts';
 import type { TapSpec } from '../../model/tap.ts';
 import { Decoded } from '../decode/decoded.ts';
 import { parsePath } from '../json-path.ts';
+import { XML_TEXT } from '../json-scan.ts';
 import { pathVerdict, textVerdict, type Verdict } from './body.ts';
 import { Evaluation, LACKING } from './evaluation.ts';
-import { programOf, type Variables } from './expression.ts';
+import { programOf, type Uses, type Variables } from './expression.ts';
 import type { HeaderCondition, MessageFilter } from './filter.ts';
 
 export type { Verdict };
@@ -22,29 +23,34 @@ function isLacking(error: unknown): boolean {
   return isOnNull || error.code === 'no_such_key' || error.code === 'index_out_of_bounds';
 }
 
-/** In XML, a key on a list is no lacking field: the element before it repeats in this message. */
-function isInRepeated(json: unknown, key: string): boolean {
+/** Whether an XML element repeats where one was expected, or has attributes where only its text was. */
+function hasOtherShape(json: unknown, uses: Uses): boolean {
   if (typeof json !== 'object' || json === null) return false;
-  const isHere = Array.isArray(json) && json.some((element) => Object.hasOwn(element, key));
-  return isHere || Object.values(json).some((child) => isInRepeated(child, key));
+  return Object.entries(json).some(
+    ([key, child]) =>
+      (uses.value.has(key) && (Array.isArray(child) || Object.hasOwn(child, XML_TEXT))) ||
+      (uses.object.has(key) && Array.isArray(child)) ||
+      hasOtherShape(child, uses),
+  );
 }
 
 function whereTest(where: string, variables: Variables): Test {
-  const { run, patterns } = programOf(where, variables);
+  const { run, patterns, uses } = programOf(where, variables);
   const test = (message: LoggedMessage, decode: () => Decoded, spec: TapSpec, usesMaps = false): Verdict => {
     const evaluation = new Evaluation(message, decode, { spec, variables, patterns }, usesMaps);
+    const unlessMisread = (): Verdict =>
+      evaluation.readsXml && hasOtherShape(decode().json, uses) ? 'UNSURE' : 'NO_MATCH';
     const { stackTraceLimit } = Error;
     // Each lacking field is an exception, whose trace would cost more than the rest.
     Error.stackTraceLimit = 0;
     try {
       const result = run(evaluation);
       if (result === true) return 'MATCH';
-      return (result === false || result === null) && !evaluation.metDoubtful ? 'NO_MATCH' : 'UNSURE';
+      return (result === false || result === null) && !evaluation.metDoubtful ? unlessMisread() : 'UNSURE';
     } catch (error) {
       if (evaluation.metUnknown || evaluation.metDoubtful) return 'UNSURE';
       if (!isLacking(error)) return usesMaps ? 'UNSURE' : test(message, decode, spec, true);
-      const key = evaluation.readsXml && (error as EvaluationError).summary?.split(': ')[1];
-      return key && isInRepeated(decode().json, key) ? 'UNSURE' : 'NO_MATCH';
+      return unlessMisread();
     } finally {
       Error.stackTraceLimit = stackTraceLimit;
     }

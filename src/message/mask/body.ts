@@ -5,7 +5,9 @@ import { toText } from '../amqp/spelling.ts';
 import { type AmqpEntry, type AmqpValue, unlessMalformed } from '../amqp/value.ts';
 import { writeValue } from '../amqp/writer.ts';
 import { Decoded } from '../decode/decoded.ts';
+import { Undecodable } from '../decode/limits.ts';
 import { Tree } from '../decode/tree.ts';
+import { XML_TEXT } from '../json-scan.ts';
 import { isJsonDocument, maskedBytes, maskedJson, maskedText } from './json.ts';
 import type { MaskPaths, Rest } from './paths.ts';
 
@@ -58,9 +60,10 @@ function maskedTree(item: unknown, rests: readonly Rest[], paths: MaskPaths): un
   if (typeof item !== 'object' || item === null) return item;
   const isList = Array.isArray(item);
   const sent = Object.entries(item);
-  const kept = sent.map(([key, child]) =>
-    maskedTree(child, paths.descend(rests, isList ? Number(key) : key, Array.isArray(child)), paths),
-  );
+  const kept = sent.map(([key, child]) => {
+    const below = paths.descend(rests, isList ? Number(key) : key, Array.isArray(child));
+    return maskedTree(child, key === XML_TEXT ? [...rests, ...below] : below, paths);
+  });
   if (kept.every((child, index) => Object.is(child, sent[index]?.[1]))) return item;
   return isList ? kept : Object.fromEntries(sent.map(([key], index) => [key, kept[index]]));
 }
@@ -81,5 +84,12 @@ export function maskedBody(message: Message, decoding: Decoding | undefined, pat
   const { json, tree } = decoded;
   if (typeof json !== 'object' || json === null || Buffer.isBuffer(json)) return null;
   const kept = maskedTree(json, paths.atTop, paths);
-  return kept === json && !tree.isPartial ? message.body : Buffer.from(JSON.stringify(new Tree(false).json(kept)));
+  if (kept === json && !tree.isPartial) return message.body;
+  try {
+    return Buffer.from(JSON.stringify(new Tree(false).json(kept)));
+  } catch (error) {
+    // Its JSON may nest deeper than the body did.
+    if (error instanceof Undecodable) return null;
+    throw error;
+  }
 }

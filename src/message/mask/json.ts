@@ -7,8 +7,8 @@ import type { MaskPaths, Rest } from './paths.ts';
 
 const DOCUMENT = /^\s*[{[]/;
 const DOCUMENT_OR_STRING = /^\s*["{[]/;
-/** A quoted key, as in JSON that is cut or stands inside a sentence. */
-const MEMBER = /["']\s*:/;
+/** A quoted key, as in JSON that is cut or stands inside a sentence; or the end of an XML element. */
+const MEMBER = /["']\s*:|<\/|\/>/;
 /** Each level is parsed again, so this keeps the time linear. */
 const MAX_DOCUMENTS = 8;
 

@@ -13,6 +13,7 @@ interface Rules {
   names: MaskPaths;
   paths: MaskPaths;
   both: MaskPaths;
+  maxBodyBytes: number;
 }
 
 const NO_BODY = Buffer.alloc(0);
@@ -21,7 +22,7 @@ function withheld(envelope: Envelope, reason: WithheldReason): Message {
   return { envelope: { ...envelope, truncated: true, withheld: reason }, body: NO_BODY };
 }
 
-function maskedMessage(message: Message, { mask, decode, names, paths, both }: Rules): Message {
+function maskedMessage(message: Message, { mask, decode, names, paths, both, maxBodyBytes }: Rules): Message {
   const { body } = message;
   const envelope = maskedHeaders(message.envelope, both, names);
   // In a broken copy a header's value may have been read as a name, or as part of the body.
@@ -33,11 +34,18 @@ function maskedMessage(message: Message, { mask, decode, names, paths, both }: R
   if (envelope.truncated) return withheld(envelope, 'CUT');
   const kept = maskedBody(message, decode, paths);
   if (kept === null) return withheld(envelope, 'UNPARSABLE');
+  // A compressed body is stored inflated.
+  if (kept.length > maxBodyBytes + body.length) return withheld(envelope, 'CUT');
   return kept === body ? { envelope, body } : { envelope: { ...envelope, maskedBody: true }, body: kept };
 }
 
 /** Gives a message as the tap may store it. What the mask's entries match is added to `matches`. */
-export function maskerOf(mask: Mask, decode?: Decoding, matches: MaskMatches = {}): (message: Message) => Message {
+export function maskerOf(
+  mask: Mask,
+  decode?: Decoding,
+  matches: MaskMatches = {},
+  maxBodyBytes = Infinity,
+): (message: Message) => Message {
   for (const entry of entriesOf(mask)) matches[entry] ??= false;
   const note = (entry: string): void => {
     matches[entry] = true;
@@ -49,6 +57,7 @@ export function maskerOf(mask: Mask, decode?: Decoding, matches: MaskMatches = {
   const rules = {
     mask,
     decode,
+    maxBodyBytes,
     names: new MaskPaths(names, note),
     paths: new MaskPaths(paths, note),
     both: new MaskPaths([...names, ...paths], note),

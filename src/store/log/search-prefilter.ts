@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { UTF_8 } from '../../message/decode/charset.ts';
+import { hasControls, UTF_8 } from '../../message/decode/charset.ts';
 import { byContentEncoding, byContentType } from '../../message/decode/declared.ts';
 import type { JsonCondition, MessageFilter } from '../../message/filter/filter.ts';
 import { parsePath } from '../../message/json-path.ts';
@@ -20,7 +20,7 @@ const DECLARATION = /"content(?:Type|Encoding)":"(?:[^"\\]|\\.)*"/g;
 
 /** What the bytes of a segment's bodies are: their own text, which some may declare as JSON; or null for anything else. */
 function plainFormat({ envelopes, bodies }: Content): 'TEXT' | 'JSON' | null {
-  if (hasOpaque(envelopes) || !isUtf8(bodies)) return null;
+  if (hasOpaque(envelopes) || !isUtf8(bodies) || hasControls(bodies.toString('latin1'))) return null;
   let plain: 'TEXT' | 'JSON' = 'TEXT';
   for (const member of new Set(hasDeclaration(envelopes) ? envelopes.toString().match(DECLARATION) : [])) {
     const { contentType, contentEncoding } = JSON.parse(`{${member}}`);
