@@ -1,10 +1,12 @@
 // The layers of src/, from the top. A folder imports itself and the lines below it, never a neighbour on its own line.
 const LAYERS = [
+  ['index.ts'],
   ['cli'],
   ['gateway.ts'],
   ['vendors'],
   ['server'],
   ['graphql'],
+  ['views'],
   ['reconcile', 'ingest', 'stream', 'queues', 'backup'],
   ['jobs'],
   ['access'],
@@ -16,14 +18,14 @@ const LAYERS = [
 
 // The only ones that may import what is on the left.
 const USERS = {
-  '^src/config/': '^src/(config|cli|gateway.ts|vendors)',
+  '^src/config/': '^src/(config|cli|index.ts|gateway.ts|vendors)',
   '^src/sandbox/': '^src/(sandbox|cli/demo)',
   '^src/vendors/[^/]+/': '^src/vendors',
   '^src/store/engines/': '^src/store',
   '/(drizzle-orm|postgres|@electric-sql)/': '^src/(store|sandbox)',
   '/(rhea|amqplib)/': '^src/(vendors|sandbox)',
   '/undici/': '^src/(vendors|sandbox|port/http.ts)',
-  '/@pothos/': '^src/(graphql|vendors/[^/]+/graphql)',
+  '/@pothos/': '^src/(graphql|views/graphql|vendors/[^/]+/graphql)',
 };
 
 const under = (folders) => `^src/(${folders.join('|')})(/|$)`;

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { printSchema } from 'graphql';
 import { schema } from '../src/gateway.ts';
+import { printWhole } from './print-schema.ts';
 
-writeFileSync(new URL('../schema/schema.graphql', import.meta.url), `${printSchema(schema)}\n`);
+writeFileSync(new URL('../schema/schema.graphql', import.meta.url), printWhole(schema));

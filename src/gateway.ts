@@ -1,4 +1,3 @@
-import './server/production.ts';
 import './vendors/index.ts';
 import { setMaxListeners } from 'node:events';
 import type { GraphQLSchema } from 'graphql';
@@ -20,17 +19,24 @@ import { Replays } from './queues/replay/replays.ts';
 import { Sends } from './queues/sending/sends.ts';
 import { assembleControl, type Control } from './reconcile/assemble.ts';
 import { Metrics } from './server/metrics.ts';
+import type { ServerOptions } from './server/routes.ts';
 import { startServer } from './server/server.ts';
 import { ownSecretKey } from './store/secret-key.ts';
 import { openStore } from './store/store.ts';
 import { assembleStream } from './stream/assemble.ts';
+import type { ViewContext } from './views/graphql/builder.ts';
+import { compileViews } from './views/graphql/schema.ts';
+import { Views } from './views/views.ts';
 
-export interface Gateway {
+interface Running {
+  /** Puts other tokens, issuers and views in force, or throws and changes nothing. Streams and jobs that lose their grant end. */
+  reload(config: Pick<Config, 'auth' | 'views'>): void;
+  stop(): Promise<void>;
+}
+
+export interface Gateway extends Running {
   /** The address of /graphql. */
   url: string;
-  /** Puts other tokens and issuers in force. Streams and jobs whose callers lose their grant end. */
-  reload(auth: Config['auth']): void;
-  stop(): Promise<void>;
 }
 
 export const schema: GraphQLSchema = await buildSchema();
@@ -76,12 +82,13 @@ type Stages = Record<'base' | 'work' | 'background' | 'front', Stage>;
 async function assemble(
   config: Config,
   logger: Logger,
-  { base, work, background, front }: Stages,
+  { base, work, background }: Stages,
   giveUp?: AbortSignal,
-): Promise<Omit<Gateway, 'stop'>> {
+): Promise<Pick<Running, 'reload'> & { server: ServerOptions }> {
   const { signal } = work;
   const { reconcileIntervalMs: intervalMs, leaseTimeMs } = config;
 
+  const compiled = compileViews(config.views);
   const store = await openStore(config.store, logger, giveUp);
   base.add(closing(() => store.close()));
   const { installationId } = store;
@@ -129,28 +136,40 @@ async function assemble(
     ...ofVendors,
   };
 
-  const server = await startServer<Context>({
+  const views = work.add(new Views({ store, feed, history, logger }, compiled));
+
+  const server: ServerOptions = {
     listen: config.listen,
     limits: config.limits,
-    schema,
     authenticate: authenticator.authenticate,
-    createContext: ({ principal }) => ({ ...services, principal }),
+    operators: { schema: () => schema, createContext: (caller): Context => ({ ...services, ...caller }) },
+    views: {
+      schema: () => views.schema,
+      createContext: (caller): ViewContext => ({ sources: views.sources, audit, ...caller }),
+      document: views.document,
+    },
     backups,
-    metrics: () => meters.render({ ingest, store, fleet }),
+    metrics: () => meters.render({ ingest, store, fleet, views }),
     isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
     logger,
-  });
-  front.add(server);
+  };
   logger.info({ installation: installationId, gateway: peers.self }, 'started');
-  function reload(auth: Config['auth']): void {
+  function reload({ auth, views: settings }: Parameters<Running['reload']>[0]): void {
+    const next = compileViews(settings);
     authenticator.reload(auth);
     jobs.reload(auth);
+    views.reload(next);
   }
-  return { url: server.url, reload };
+  return { server, reload };
 }
 
 /** Starts the stages in order; they stop in reverse. It needs the store, and no broker. `giveUp` ends a long upgrade. */
-export async function startGateway(config: Config, logger: Logger, giveUp?: AbortSignal): Promise<Gateway> {
+export async function startBehind<Front extends Part>(
+  serve: (options: ServerOptions) => Front | Promise<Front>,
+  config: Config,
+  logger: Logger,
+  giveUp?: AbortSignal,
+): Promise<Omit<Front, 'run'> & Running> {
   const stages = { base: new Stage(), work: new Stage(), background: new Stage(), front: new Stage() };
   async function stop(): Promise<void> {
     const { base, work, background, front } = stages;
@@ -160,11 +179,17 @@ export async function startGateway(config: Config, logger: Logger, giveUp?: Abor
     await base.stop();
   }
   try {
-    const gateway = await assemble(config, logger, stages, giveUp);
+    const { server, reload } = await assemble(config, logger, stages, giveUp);
+    const { run: _, ...front } = stages.front.add(await serve(server));
     for (const stage of Object.values(stages)) void stage.start();
-    return { ...gateway, stop };
+    return { ...front, reload, stop };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+/** With a server of its own. */
+export function startGateway(config: Config, logger: Logger, giveUp?: AbortSignal): Promise<Gateway> {
+  return startBehind(startServer, config, logger, giveUp);
 }

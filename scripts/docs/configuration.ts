@@ -39,6 +39,15 @@ const MEANINGS: Record<string, string> = {
   'auth.oidc[].grants[].value': 'The grant applies if the claim is, or lists, this value.',
   ...grantMeanings('auth.tokens[]'),
   ...grantMeanings('auth.oidc[].grants[]'),
+  'auth.tokens[].claims': "What a view's `where` sees as `claims`. In a file, the values are text.",
+  'views[].name': 'Unique. It names the query and the subscription.',
+  'views[].tap': 'Whose messages it shows. The tap may be installed later.',
+  'views[].schema': 'A `.graphql`, `.proto` or `.avsc` file.',
+  'views[].type': 'The type of a payload, unless the file has only one.',
+  'views[].where': 'Which messages a caller gets; by default all. It sees their `claims`.',
+  'views[].key': "The fields of the type's federation `@key`.",
+  'views[].typePrefix': 'Goes before the names of its enums, and of its objects that have no key.',
+  'views[].trustedDocuments': 'A JSON file of the only operations that may read it.',
   'brokers[].name': 'Unique. What the API calls the broker.',
   'brokers[].kind': 'The vendor.',
   'brokers[].username': 'For management and AMQP alike.',
@@ -56,7 +65,8 @@ const MEANINGS: Record<string, string> = {
 
 function grantMeanings(at: string): Record<string, string> {
   return {
-    [`${at}.role`]: 'What the caller may do.',
+    [`${at}.role`]: 'What the caller may do. Required unless the grant has only `views`.',
+    [`${at}.views`]: 'The views that the caller may read.',
     [`${at}.brokers`]: 'Only on these brokers.',
     [`${at}.addresses`]: 'Only on these addresses.',
     [`${at}.vhosts`]: 'Only in these vhosts.',

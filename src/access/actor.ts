@@ -22,7 +22,7 @@ export function refusalOf(id: string, rights: Rights, auth: AuthSettings | null)
   const principal = principalNow(id, rights, auth);
   if (!principal) return `The access of ${id} was withdrawn from the gateway's configuration.`;
   if (!hasRole(principal, rights.role))
-    return `It needs the role ${rights.role}, and ${id} was made ${principal.role}.`;
+    return `It needs the role ${rights.role}, and ${id} was made ${principal.role ?? 'a reader of views'}.`;
   const scope = scopeOf(principal);
   return rights.places.every((place) => scope.covers(place)) ? null : `The grant of ${id} was narrowed to exclude it.`;
 }

@@ -77,8 +77,8 @@ export class Authenticator {
   }
 
   #holderOf(digest: Buffer): Principal {
-    const { name, role, narrowing } = findToken(this.#tokens, digest) ?? withdrawn();
-    return { id: `token:${name}`, role, ...(narrowing && { narrowing }) };
+    const { name, sha256: _, ...grant } = findToken(this.#tokens, digest) ?? withdrawn();
+    return { id: `token:${name}`, ...grant };
   }
 
   /** `identify` says who the token's holder is by the settings and the clock of the moment. */
@@ -124,8 +124,8 @@ function trustKey({ issuer, audience, jwksUrl }: IssuerSettings): string {
 }
 
 /** The order of a list changes no grant. */
-function grantKey({ id, role, narrowing: { brokers, addresses, vhosts } = {} }: Principal): string {
-  return JSON.stringify([id, role, ...[brokers, addresses, vhosts].map((list) => list?.toSorted())]);
+function grantKey({ id, role, views, claims, narrowing: { brokers, addresses, vhosts } = {} }: Principal): string {
+  return JSON.stringify([id, role, claims, ...[views, brokers, addresses, vhosts].map((list) => list?.toSorted())]);
 }
 
 function bearerOf(authorization: string | undefined): string {

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { decodeJwt, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import { Failure } from '../model/failure.ts';
-import { type Principal, ROLES } from '../model/principal.ts';
+import type { Principal } from '../model/principal.ts';
 import type { ClaimGrantSettings, GrantSettings, IssuerSettings } from '../model/settings.ts';
+import { rankOf } from './roles.ts';
 
 export type Claims = JWTPayload & { sub: string; exp: number };
 
@@ -71,10 +72,12 @@ export function claimKey({ issuer, audience, jwksUrl }: IssuerSettings, { claim,
     .digest('base64');
 }
 
-/** One grant applies, whole: the highest role of one with the scope of another would be more than either gives. */
+/** One role applies, with its scope: the highest of one grant with the scope of another would be more than either gives. Views add up. */
 export function underBestGrant(id: string, grants: readonly GrantSettings[]): Principal | undefined {
-  const [grant] = grants.toSorted((a, b) => ROLES.indexOf(b.role) - ROLES.indexOf(a.role));
-  return grant && { id, role: grant.role, ...(grant.narrowing && { narrowing: grant.narrowing }) };
+  const [grant] = grants.toSorted((a, b) => rankOf(b) - rankOf(a));
+  if (!grant) return undefined;
+  const views = [...new Set(grants.flatMap((each) => each.views ?? []))];
+  return { id, role: grant.role, ...(grant.narrowing && { narrowing: grant.narrowing }), ...(views[0] && { views }) };
 }
 
 export function principalOf(claims: Claims, settings: IssuerSettings): Principal {
@@ -83,7 +86,7 @@ export function principalOf(claims: Claims, settings: IssuerSettings): Principal
   const id = `oidc:${issuer}#${claims.sub}`;
   const matched = grants.filter(({ claim, value }) => valuesOf(claims, claim).includes(value));
   const principal = underBestGrant(id, matched);
-  if (principal) return { ...principal, claimKeys: matched.map((grant) => claimKey(settings, grant)) };
+  if (principal) return { ...principal, claims, claimKeys: matched.map((grant) => claimKey(settings, grant)) };
   const names = [...new Set(grants.map(({ claim }) => `"${claim}"`))].join(' or ');
   throw new Failure('FORBIDDEN', `${id} has no role: no grant in auth.oidc matches the token's claim ${names}.`);
 }

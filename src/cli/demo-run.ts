@@ -6,11 +6,12 @@ import { SHOP, startShop } from '../sandbox/shop.ts';
 import { PICK_LIST_PROTO } from '../sandbox/shop-messages.ts';
 import { type OptionalWarehouse, offerWarehouse, WAREHOUSE, type Warehouse } from '../sandbox/warehouse.ts';
 import { createWorkspace } from '../sandbox/workspace.ts';
-import { install, requireFree, startDemoGateway } from './demo-gateway.ts';
+import { type DemoGateway, demoConfig, install, requireFree, startDemoGateway } from './demo-gateway.ts';
 import { say, warningLogger, watchForStop } from './demo-process.ts';
 
 interface DemoOptions {
   port?: number;
+  config?: string;
   rabbitmq: boolean;
 }
 
@@ -35,7 +36,7 @@ const DIVERT = {
 };
 
 /** Runs brokers, traffic and a gateway that taps them, until a signal. Nothing outlives it. */
-export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
+export async function runDemo({ port, config: file, rabbitmq }: DemoOptions): Promise<void> {
   const signal = watchForStop();
   const logger = warningLogger(signal);
   const undo: (() => Promise<void>)[] = [];
@@ -45,6 +46,8 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
   };
   try {
     if (port) await requireFree(port);
+    // So that a mistake in the file shows before the brokers start.
+    if (file) await demoConfig({ brokers: [], directory: '.', port, file });
     say('Tapline demo\n');
     const offer = rabbitmq ? offerWarehouse({ signal, onProgress: step }) : null;
     if (offer) undo.unshift(offer.stop);
@@ -58,27 +61,30 @@ export async function runDemo({ port, rabbitmq }: DemoOptions): Promise<void> {
     step('Starting the gateway');
     const workspace = await createWorkspace('tapline-demo');
     undo.unshift(workspace.destroy);
-    const gateway = await startDemoGateway(
-      brokersOf(artemis, warehouse),
-      join(workspace.directory, 'data'),
-      port,
-      logger,
-    );
+    const directory = join(workspace.directory, 'data');
+    const gateway = await startDemoGateway({ brokers: brokersOf(artemis, warehouse), directory, port, file }, logger);
     undo.unshift(gateway.stop);
 
     step(`Installing taps on ${SHOP.invoices}, which has gzip, and ${SHOP.picking}, which has Protobuf`);
     // First, so that each order that is captured has all its hops.
-    for (const tap of LATER_TAPS) await install(gateway.url, 'Tap', tap, signal);
+    for (const tap of LATER_TAPS) await install(gateway, 'Tap', tap, signal);
     step(`Installing the tap "${ORDERS_TAP.name}" on ${SHOP.orders}`);
-    await install(gateway.url, 'Tap', ORDERS_TAP, signal);
+    await install(gateway, 'Tap', ORDERS_TAP, signal);
     step(`Installing the divert "${DIVERT.name}", which copies express orders to ${SHOP.express}`);
-    await install(gateway.url, 'Divert', DIVERT, signal);
+    await install(gateway, 'Divert', DIVERT, signal);
     if (warehouse) {
       step(`Installing the tap "${SHIPMENTS_TAP.name}" on RabbitMQ's exchange ${WAREHOUSE.exchange}`);
-      await install(gateway.url, 'Tap', SHIPMENTS_TAP, signal).catch((error: unknown) => step(messageOf(error)));
+      await install(gateway, 'Tap', SHIPMENTS_TAP, signal).catch((error: unknown) => step(messageOf(error)));
     }
     signal.throwIfAborted();
-    say(invitation(gateway.url));
+    process.on('SIGUSR2', () => {
+      say('Restarting the gateway');
+      gateway.restart().then(
+        () => say('The gateway is back'),
+        (err: unknown) => logger.error({ err }, 'could not restart the gateway'),
+      );
+    });
+    say(invitation(gateway));
     await once(signal, 'abort');
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -105,7 +111,7 @@ function brokersOf(artemis: ArtemisEndpoints, rabbit: Warehouse | null): object[
   ];
 }
 
-function invitation(url: string): string {
+function invitation({ url, token }: DemoGateway): string {
   const query = `subscription { capturedMessages(tap: "${ORDERS_TAP.name}") { messages { correlationId body { json } } } }`;
   return `
 Open the dashboard:
@@ -118,7 +124,8 @@ Or open GraphiQL and press play:
 
 Or watch from another terminal:
 
-  curl -NG ${url} -H 'accept: text/event-stream' --data-urlencode 'query=${query}'
+  curl -NG ${url}${token && ` -H 'authorization: Bearer ${token}'`} -H 'accept: text/event-stream' --data-urlencode 'query=${query}'
 
+${token && `The admin's token is ${token}. Views are at ${new URL('/views/graphql', url).href}\n`}To see clients resume, restart the gateway with: kill -USR2 ${process.pid}
 Ctrl-C stops everything.`;
 }

@@ -8,5 +8,6 @@ function parsePort(text: string): number {
 export const demo = new Command('demo')
   .description('run local brokers with traffic, and a gateway that taps them')
   .option('-p, --port <number>', "the gateway's port; 0 takes any free one", parsePort)
+  .option('-c, --config <file>', 'take auth, views and the rest from this file; its brokers and store are ignored')
   .option('--no-rabbitmq', 'leave RabbitMQ out')
   .action(async (options) => (await import('./demo-run.ts')).runDemo(options));

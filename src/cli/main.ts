@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import './production.ts';
 import { CommanderError } from 'commander';
 import { StartupError } from '../model/failure.ts';
 import { program } from './program.ts';

@@ -6,6 +6,7 @@ import { doctor } from './doctor.ts';
 import { drift } from './drift.ts';
 import { init } from './init.ts';
 import { restore } from './restore.ts';
+import { schema } from './schema.ts';
 import { serve } from './serve.ts';
 import { tail } from './tail.ts';
 import { trace } from './trace.ts';
@@ -22,6 +23,6 @@ export const program = new Command('tapline')
   .showHelpAfterError('Add --help to see the usage.')
   .exitOverride();
 
-for (const command of [init, doctor, serve, demo, tail, trace, drift, backup, restore, uninstall]) {
+for (const command of [init, doctor, serve, schema, demo, tail, trace, drift, backup, restore, uninstall]) {
   program.addCommand(command.copyInheritedSettings(program));
 }

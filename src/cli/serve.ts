@@ -10,7 +10,7 @@ const STOP_DEADLINE_MS = 25_000;
 /** With memory to spare, V8 lets the heap grow to four times what is alive, and captured messages soon fill that. */
 const HEAP_GROWTH = '--heap-growing-percent=100';
 
-/** Runs the gateway until SIGTERM or SIGINT. SIGHUP reloads `auth`. */
+/** Runs the gateway until SIGTERM or SIGINT. SIGHUP reloads `auth` and `views`. */
 async function runServe({ config: file }: { config: string }): Promise<void> {
   setFlagsFromString(HEAP_GROWTH);
   // Loading takes a while, and a signal in that time must find its handler, so the imports come after this.
@@ -18,7 +18,7 @@ async function runServe({ config: file }: { config: string }): Promise<void> {
   exitIfHung('gateway', stop, STOP_DEADLINE_MS);
   const hangup = new Alarm();
   process.on('SIGHUP', () => hangup.ring());
-  const [{ loadConfig }, { createLogger }, { reloadAuth }] = await Promise.all([
+  const [{ loadConfig }, { createLogger }, { reloadConfig }] = await Promise.all([
     import('../config/load.ts'),
     import('./logging.ts'),
     import('../config/reload.ts'),
@@ -36,7 +36,7 @@ async function runServe({ config: file }: { config: string }): Promise<void> {
   if (gateway && !stop.aborted) {
     logger.info({ url: gateway.url, file, pid: process.pid }, 'listening');
     const loop = { name: 'reloading', alarm: hangup, waitsFirst: true, signal: stop };
-    await repeat(loop, () => reloadAuth({ file, running: config, apply: gateway.reload, logger }));
+    await repeat(loop, () => reloadConfig({ file, running: config, apply: gateway.reload, logger }));
   }
   logger.info({ signal: stop.reason }, 'stopping');
   await gateway?.stop();

@@ -1,4 +1,11 @@
-import type { AuthSettings, BrokerSettings, LimitSettings, ListenSettings, StoreSettings } from '../model/settings.ts';
+import type {
+  AuthSettings,
+  BrokerSettings,
+  LimitSettings,
+  ListenSettings,
+  StoreSettings,
+  ViewsSettings,
+} from '../model/settings.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
@@ -17,5 +24,6 @@ export interface Config {
   limits: LimitSettings;
   log: { level: LogLevel };
   auth: AuthSettings | null;
+  views: ViewsSettings;
   brokers: BrokerSettings[];
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { isLoopback } from '../model/host.ts';
+import { ROLES } from '../model/principal.ts';
 import { vendors } from '../port/registry.ts';
 import { formatPath, type Path, type Problem, valueAt } from './problems.ts';
 import { host } from './values.ts';
@@ -10,6 +11,7 @@ import { host } from './values.ts';
 export function findConflicts(input: unknown): Problem[] {
   const brokers = entriesAt(input, ['brokers']);
   const tokens = entriesAt(input, ['auth', 'tokens']);
+  const views = entriesAt(input, ['views']);
   const issuers = entriesAt(input, ['auth', 'oidc']);
   const grants = [...tokens, ...issuers.flatMap((issuer) => entriesAt(input, [...issuer, 'grants']))];
   const nameOf = (entry: Path): string | undefined => textAt(input, [...entry, 'name']);
@@ -34,11 +36,25 @@ export function findConflicts(input: unknown): Problem[] {
     ...tokens
       .filter((token) => has(input, [...token, 'token']) === has(input, [...token, 'sha256']))
       .map((path) => ({ path, message: 'expected exactly one of the keys token and sha256.' })),
+    ...repeated('name', 'a name', views),
+    ...Object.entries({ brokers, views }).flatMap(([key, entries]) =>
+      grants
+        .flatMap((grant) => entriesAt(input, [...grant, key]))
+        .filter((path) => !entries.map(nameOf).includes(textAt(input, path)))
+        .map((path) => ({ path, message: `expected the name of one of the ${key}.` })),
+    ),
     ...grants
-      .flatMap((grant) => entriesAt(input, [...grant, 'brokers']))
-      .filter((path) => !brokers.map(nameOf).includes(textAt(input, path)))
-      .map((path) => ({ path, message: 'expected the name of one of the brokers.' })),
+      .filter((grant) => lacksRole(input, grant))
+      .map((grant) => ({
+        path: [...grant, 'role'],
+        message: `missing; expected one of ${ROLES.join(', ')}. Only a grant with nothing but views needs none.`,
+      })),
   ];
+}
+
+function lacksRole(input: unknown, grant: Path): boolean {
+  const hasKey = (key: string): boolean => has(input, [...grant, key]);
+  return !hasKey('role') && (!hasKey('views') || ['brokers', 'addresses', 'vhosts'].some(hasKey));
 }
 
 function exposureWithoutAuth(input: unknown): Problem[] {

@@ -11,23 +11,37 @@ import { configSchema } from './schema.ts';
 import { whyUnreadable } from './values.ts';
 
 /** Reads a YAML or JSON file. A StartupError lists all its problems, each with line and key. */
-export async function loadConfig(file: string, environment: Environment): Promise<Config> {
+export async function loadConfig(
+  file: string,
+  environment: Environment,
+  amend = (given: unknown): unknown => given,
+): Promise<Config> {
   const bytes = await readFile(file).catch((error) => {
     throw new StartupError(`Cannot read the configuration file ${file}: ${whyUnreadable(error)}.`, { cause: error });
   });
   const document = readDocument(bytes);
   if ('problems' in document) throw reportProblems(document.problems, file);
 
-  const { value, problems: unresolved } = substitute(document.value, environment);
+  const { value, problems: unresolved } = substitute(amend(document.value), environment);
   const { config, problems: invalid } = validate(value, dirname(resolve(file)));
   // A value whose variable is missing is not also wrong.
   const unresolvedKeys = new Set(unresolved.map(({ path }) => formatPath(path)));
   const problems = [...unresolved, ...invalid.filter(({ path }) => !unresolvedKeys.has(formatPath(path)))];
-  if (config && problems.length === 0) return config;
+  if (config && problems.length === 0) {
+    const lines = config.views.list.map((view, index) =>
+      Object.fromEntries(Object.keys(view).map((key) => [key, `${file}:${document.lineOf(['views', index, key])}`])),
+    );
+    return { ...config, views: { ...config.views, lines } };
+  }
   throw reportProblems(
     problems.map((problem) => ({ ...problem, line: document.lineOf(problem.path) })),
     file,
   );
+}
+
+/** Of the file's keys it reads only `views`, so the variables of the others need not be set. */
+export async function loadViews(file: string, environment: Environment): Promise<Config['views']> {
+  return (await loadConfig(file, environment, (given) => ({ brokers: [], views: valueAt(given, ['views']) }))).views;
 }
 
 /** Validates an object in the file's shape. Nothing is substituted, and paths resolve against the working directory. */

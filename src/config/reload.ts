@@ -8,18 +8,22 @@ interface Reload {
   file: string;
   /** What the gateway started with. */
   running: Config;
-  apply(auth: Config['auth']): void;
+  apply(config: Config): void;
   logger: Logger;
 }
 
-/** Reads the file again and applies its `auth`, whole or not at all. The outcome goes to the log. */
-export async function reloadAuth({ file, running, apply, logger }: Reload): Promise<void> {
+/** Reads the file again and applies its `auth` and `views`, whole or not at all. The outcome goes to the log. */
+export async function reloadConfig({ file, running, apply, logger }: Reload): Promise<void> {
   try {
     const config = await loadConfig(file, process.env);
-    apply(config.auth);
+    apply(config);
     const keys = keysNeedingRestart(running, config);
     if (keys.length > 0) logger.warn({ keys }, 'changed keys need a restart');
-    logger.info({ tokens: config.auth?.tokens.length ?? 0, issuers: config.auth?.oidc.length ?? 0 }, 'reloaded');
+    const { auth, views } = config;
+    logger.info(
+      { tokens: auth?.tokens.length ?? 0, issuers: auth?.oidc.length ?? 0, views: views.list.length },
+      'reloaded',
+    );
   } catch (err) {
     const cause = err instanceof StartupError ? { reason: err.message } : { err };
     logger.error(cause, 'reload refused; the previous configuration stays in force');
@@ -28,6 +32,6 @@ export async function reloadAuth({ file, running, apply, logger }: Reload): Prom
 
 function keysNeedingRestart(running: Config, next: Config): string[] {
   return (Object.keys(running) as (keyof Config)[])
-    .filter((key) => key !== 'auth' && !isDeepStrictEqual(running[key], next[key]))
+    .filter((key) => key !== 'auth' && key !== 'views' && !isDeepStrictEqual(running[key], next[key]))
     .map((key) => key.replace(/Ms$/, ''));
 }

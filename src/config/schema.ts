@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { type Narrowing, ROLES, type Role } from '../model/principal.ts';
-import type { BrokerSettings, GrantSettings, IssuerSettings, TokenSettings } from '../model/settings.ts';
+import type { BrokerSettings, GrantSettings, IssuerSettings, TokenSettings, ViewSettings } from '../model/settings.ts';
 import { fromVendors, vendors } from '../port/registry.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
 import { foreignKeys } from './conflicts.ts';
@@ -27,14 +27,18 @@ function list<Item extends z.ZodType>(item: Item, least: 0 | 1 = 0): z.ZodArray<
 }
 
 const grantKeys = {
-  role: value.oneOf(ROLES),
+  role: value.oneOf(ROLES).optional(),
+  views: list(value.name, 1).optional(),
   brokers: list(value.name, 1).optional(),
   addresses: list(value.addressPattern, 1).optional(),
   vhosts: list(value.pattern, 1).optional(),
 };
 
-function grantOf({ role, ...narrowing }: { role: Role } & Narrowing): GrantSettings {
-  return Object.values(narrowing).some((each) => each !== undefined) ? { role, narrowing } : { role };
+type GivenGrant = Narrowing & { role?: Role | undefined; views?: string[] | undefined };
+
+function grantOf({ role, views, ...narrowing }: GivenGrant): GrantSettings {
+  const isNarrowed = Object.values(narrowing).some((each) => each !== undefined);
+  return { role: role ?? null, ...(views && { views }), ...(isNarrowed && { narrowing }) };
 }
 
 const token = mapping({
@@ -42,11 +46,13 @@ const token = mapping({
   token: value.token.optional(),
   sha256: value.hex256.optional(),
   ...grantKeys,
+  claims: z.record(z.string(), z.unknown(), { error: 'expected a mapping of names to values' }).optional(),
 }).transform(
-  ({ name, token = '', sha256, ...grant }): TokenSettings => ({
+  ({ name, token = '', sha256, claims, ...grant }): TokenSettings => ({
     name,
     sha256: sha256 ?? createHash('sha256').update(token).digest(),
     ...grantOf(grant),
+    ...(claims && { claims }),
   }),
 );
 
@@ -85,6 +91,22 @@ function broker(directory: string): z.ZodType<BrokerSettings> {
     const foreign = foreignKeys(rest.kind).map(({ key }) => key);
     const own = Object.fromEntries(Object.entries(rest).filter(([key]) => !foreign.includes(key))) as typeof rest;
     return { ...own, tls: { ca: tls.caFile }, requestTimeoutMs: requestTimeout };
+  });
+}
+
+function view(directory: string): z.ZodType<ViewSettings> {
+  return mapping({
+    name: value.matching(
+      'a name of letters, digits and _ that starts with a letter, other than node',
+      /^(?!node$)[A-Za-z]\w{0,99}$/,
+    ),
+    tap: value.name,
+    schema: value.textFile(directory),
+    type: value.pattern.optional(),
+    where: value.matching('a CEL expression', /\S/).optional(),
+    key: value.pattern.optional(),
+    typePrefix: value.matching('letters and digits that start with a letter', /^[A-Za-z]\w*$/).optional(),
+    trustedDocuments: value.textFile(directory).optional(),
   });
 }
 
@@ -127,9 +149,11 @@ export function configSchema(directory: string): z.ZodType<Config> {
     }).transform(({ maxStall, ...rest }) => ({ ...rest, maxStallMs: maxStall })),
     log: section({ level: value.oneOf(LOG_LEVELS).prefault('info') }),
     auth: mapping({ tokens: emptiable(token), oidc: emptiable(issuer) }).optional(),
+    views: emptiable(view(directory)),
     brokers: list(broker(directory)),
-  }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, limits, ...rest }) => ({
+  }).transform(({ listen, store, secretKey, reconcileInterval, leaseTime, audit, auth, limits, views, ...rest }) => ({
     ...rest,
+    views: { list: views, lines: [] },
     limits: { ...limits, maxResponseBytes: limits.maxResponseBytes ?? responseBytesFor(rest.capture.maxBodyBytes) },
     // DNS rebinding gains a page nothing without a token, and a proxy or container is reached by names we cannot know.
     listen: { ...listen, allowedHosts: listen.allowedHosts ?? (auth ? ['*'] : []), allowsProxies: auth !== undefined },

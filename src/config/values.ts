@@ -1,11 +1,13 @@
 import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
 import { parseDuration } from '../model/duration.ts';
 import { Failure } from '../model/failure.ts';
 import { bareHost, isTamperProof } from '../model/host.ts';
+import type { TextFile } from '../model/settings.ts';
 import { parseSize } from './size.ts';
 
 /**
@@ -131,22 +133,32 @@ export function path(directory: string): z.ZodType<string> {
   return scalar('a path', (text) => (/^\P{Cc}+$/u.test(text) ? resolve(directory, text) : undefined));
 }
 
+const MAX_FILE_BYTES = 10_000_000;
+
+function fileAt(directory: string, given: string): TextFile | undefined {
+  if (!/^\P{Cc}+$/u.test(given)) return undefined;
+  const path = resolve(directory, given);
+  try {
+    if (statSync(path).size <= MAX_FILE_BYTES) return { path, text: legacyHookDecode(readFileSync(path)) };
+  } catch (error) {
+    throw new Failure('INVALID_INPUT', `Cannot read ${path}: ${whyUnreadable(error)}.`);
+  }
+  throw new Failure('LIMIT_EXCEEDED', `The file ${path} is larger than 10 MB.`);
+}
+
+export function textFile(directory: string): z.ZodType<TextFile> {
+  return scalar('the path of a file', (text) => fileAt(directory, text));
+}
+
 /** Gives the certificates in the file, as PEM. */
 export function certificateFile(directory: string): z.ZodType<string> {
   return scalar('the path of a file of PEM certificates', (text) => {
-    if (!/^\P{Cc}+$/u.test(text)) return undefined;
-    const file = resolve(directory, text);
-    let content: string;
+    const file = fileAt(directory, text);
     try {
-      content = readFileSync(file, 'utf8');
-    } catch (error) {
-      throw new Failure('INVALID_INPUT', `Cannot read ${file}: ${whyUnreadable(error)}.`);
-    }
-    try {
-      const blocks = content.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+      const blocks = file?.text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
       return blocks?.map((block) => new X509Certificate(block).toString()).join('');
     } catch {
-      throw new Failure('INVALID_INPUT', `A certificate in ${file} is damaged.`);
+      throw new Failure('INVALID_INPUT', `A certificate in ${file?.path} is damaged.`);
     }
   });
 }

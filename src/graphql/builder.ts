@@ -64,10 +64,10 @@ export function entityId(type: string, ...keys: string[]): string {
   return toOpaque(JSON.stringify([type, ...keys]));
 }
 
-/** The keys of an `entityId`; none for any other text. */
-export function entityKeys(id: string): string[] {
+/** The type and the keys of an `entityId`; none for any other text. */
+export function entityParts(id: string): string[] {
   try {
-    return (JSON.parse(fromOpaque(id) ?? '') as unknown[]).slice(1).map(String);
+    return (JSON.parse(fromOpaque(id) ?? '') as unknown[]).map(String);
   } catch {
     return [];
   }

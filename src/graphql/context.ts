@@ -68,4 +68,6 @@ export interface Services extends VendorServices {
 
 export interface Context extends Services {
   principal: Principal;
+  /** What a client that reconnects sent as `Last-Event-ID`. */
+  resumeAfter?: string | undefined;
 }

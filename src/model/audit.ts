@@ -1,7 +1,7 @@
 export const AUDIT_ACTIONS = {
   BROKER_WRITE: 'One write to one node of a broker.',
   MUTATION: 'A mutation other than `acknowledge`. Each of its writes to a broker has an event of its own.',
-  STREAM_OPEN: 'The opening of `capturedMessages` or `durableMessages`.',
+  STREAM_OPEN: "The opening of `capturedMessages`, `durableMessages` or a view's subscription.",
   BROWSE: 'A page of `browseQueue`.',
   BACKUP_DOWNLOAD: "A backup's bytes were released to a caller.",
 } as const;

@@ -15,7 +15,9 @@ export const ERROR_CODES = {
   SUPERSEDED: 'A newer reader took the durable subscription over.',
   UNAUTHENTICATED: 'The token is missing, unknown, expired or withdrawn.',
   ISSUER_UNREACHABLE: "The token cannot be checked, because its issuer's keys could not be fetched. Try again.",
-  FORBIDDEN: "The caller's grant does not allow this, or changed while the stream was open.",
+  FORBIDDEN: "The caller's grant does not allow this; or the grant, or the view, changed while the stream was open.",
+  INVALID_PAYLOAD: "A message's body does not fit the type of its view.",
+  PERSISTED_QUERY_NOT_FOUND: 'The gateway does not know a document with that hash. Send it again with its text.',
   LIMIT_EXCEEDED: 'The request is past a stated limit.',
   INTERNAL: "Something failed inside the gateway; the gateway's log has the cause.",
 } as const;

@@ -25,6 +25,8 @@ export function checkName(field: string, name: string): void {
     throw invalid(field, `must not start with "${RESERVED_PREFIX}", which is Tapline's own`);
 }
 
+export const isStorable = (text: string): boolean => !UNSTORABLE.test(text);
+
 export function checkText(field: string, text: Maybe<string>): void {
   if (text && UNSTORABLE.test(text)) throw invalid(field, 'must not hold NUL or half of a surrogate pair');
 }

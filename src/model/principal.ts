@@ -13,7 +13,12 @@ export interface Narrowing {
 export interface Principal {
   /** `local`, `token:<name>` or `oidc:<issuer>#<sub>`: it stays the same when a secret is rotated. */
   id: string;
-  role: Role;
+  /** Null if the grant has only views. */
+  role: Role | null;
+  /** Those that the grant names. */
+  views?: string[];
+  /** What its JWT, or its entry in `auth.tokens`, says of the caller. */
+  claims?: Record<string, unknown>;
   /** Present when the grant covers only some brokers, addresses or vhosts. */
   narrowing?: Narrowing;
   /** Which entries of `auth.oidc` its JWT matched, so that its rights can be checked without the JWT. */

@@ -22,9 +22,9 @@ export interface BrokerSettings {
   nodes: NodeSettings[];
 }
 
-export type GrantSettings = Pick<Principal, 'role' | 'narrowing'>;
+export type GrantSettings = Pick<Principal, 'role' | 'narrowing' | 'views'>;
 
-export interface TokenSettings extends GrantSettings {
+export interface TokenSettings extends GrantSettings, Pick<Principal, 'claims'> {
   name: string;
   /** The token's SHA-256, whether the file gave it plain or hashed. */
   sha256: Buffer;
@@ -53,6 +53,28 @@ export type StoreSettings = ({ url: string } | { directory: string }) & {
 export interface AuthSettings {
   tokens: TokenSettings[];
   oidc: IssuerSettings[];
+}
+
+export interface TextFile {
+  path: string;
+  text: string;
+}
+
+export interface ViewSettings {
+  name: string;
+  tap: string;
+  schema: TextFile;
+  type?: string | undefined;
+  typePrefix?: string | undefined;
+  key?: string | undefined;
+  where?: string | undefined;
+  trustedDocuments?: TextFile | undefined;
+}
+
+export interface ViewsSettings {
+  list: ViewSettings[];
+  /** For each view of a file, the file and line of each of its keys. */
+  lines: Record<string, string>[];
 }
 
 export interface ListenSettings {

@@ -1,4 +1,5 @@
 import { Scope } from '../access/grant.ts';
+import { isStorable } from '../model/input.ts';
 import { type Declared, isTap, type ObjectName, placedObjects, type Resource, type Tap } from '../model/resource.ts';
 import { placeOfResource } from '../port/registry.ts';
 import type { OwnedFilter, ResourceRecords } from '../store/resources/resources.ts';
@@ -52,6 +53,12 @@ export class Owned {
 
   async on(broker: string): Promise<Ownership> {
     return new Ownership((await this.#records.onBroker(broker)).filter(this.#covers));
+  }
+
+  async find(id: string): Promise<Resource | undefined> {
+    return (await this.#records.withIds([id].filter(isStorable))).find(
+      (each) => each.intent !== 'erased' && this.#covers(each),
+    );
   }
 
   /** Refuses one that is outside the scope. */

@@ -15,6 +15,9 @@ const MARKETS = [
 /** What is shipped was ordered before the demo began. */
 const ORDERS_UNTIL_SHIPPED = 50_000;
 
+/** Few, so that each has an order every few seconds. */
+const CUSTOMERS = 5;
+
 const CHANNELS = ['web', 'web', 'mobile', 'store'] as const;
 
 const CATALOGUE = [
@@ -57,7 +60,7 @@ export function order(number: number): Message {
     },
     body: JSON.stringify({
       orderId,
-      customerId: `CUS-${randomInt(1000, 10_000)}`,
+      customerId: `CUS-${1000 + randomInt(1, CUSTOMERS + 1)}`,
       country,
       currency,
       total: totalCents / 100,

@@ -6,11 +6,13 @@ import type { Fleet } from '../port/fleet.ts';
 import type { CallMeter, Meters } from '../port/meters.ts';
 import type { StoreFigures, TapFigures } from '../store/figures.ts';
 import type { Store } from '../store/store.ts';
+import type { Views } from '../views/views.ts';
 
 interface Sources {
   ingest: Pick<Ingest, 'consumers'>;
   store: Pick<Store, 'installationId' | 'figures'>;
   fleet: Fleet;
+  views: Pick<Views, 'sources'>;
 }
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -126,7 +128,7 @@ export class Metrics implements Meters {
       this.#calls.observe({ broker, node, outcome: isAnswered ? 'answered' : 'unanswered' }, seconds);
   }
 
-  async render({ ingest, store, fleet }: Sources): Promise<{ type: string; text: string }> {
+  async render({ ingest, store, fleet, views }: Sources): Promise<{ type: string; text: string }> {
     const snapshot = new Snapshot();
     const reading = store.figures().catch(() => null);
     const [figures] = await Promise.all([within(STORE_TIMEOUT_MS, reading), snapshot.addBrokers(fleet)]);
@@ -134,6 +136,11 @@ export class Metrics implements Meters {
       [{ installation: store.installationId }, 1],
     ]);
     snapshot.add('decoded_bodies_total', 'Bodies that this gateway has decoded.', [[{}, decodedCount()]]);
+    snapshot.add(
+      'view_misfits_total',
+      'Messages that this gateway found not to fit a view, or not to be decodable for it.',
+      [...views.sources].map(([view, { misfits }]) => [{ view }, misfits]),
+    );
     snapshot.addStore(figures ?? null);
     snapshot.addCapture(ingest);
     const all = Registry.merge([snapshot.registry, this.#registry, processRegistry()]);

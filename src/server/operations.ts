@@ -12,12 +12,13 @@ import { createYoga } from 'graphql-yoga';
 import type { Caller } from '../access/authenticate.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
+import { remember } from '../model/memo.ts';
 import type { Principal } from '../model/principal.ts';
 import type { LimitSettings } from '../model/settings.ts';
-import { documentCache } from './documents.ts';
+import { documentCache, PersistedQueries } from './documents.ts';
 import { type Phase, toClientError } from './errors.ts';
 import { estimateCost } from './guards/cost.ts';
-import { documentLimits, limitExceeded, responseTooLarge, withinStack } from './guards/limits.ts';
+import { documentLimits, limitExceeded, responseTooLarge, tooDeep, withinStack } from './guards/limits.ts';
 import { executeWithin, meterFields, TooLarge } from './guards/response-size.ts';
 import { Channels, type Member } from './streams/channels.ts';
 import { eventRulesOf, resultsOf } from './streams/events.ts';
@@ -27,6 +28,9 @@ interface OperationRequest {
   query: string;
   variables?: Record<string, unknown> | null | undefined;
   operationName?: string | null | undefined;
+  extensions?: unknown;
+  /** The id of the last event that a client got, before it reconnected. */
+  resumeAfter?: string | undefined;
   caller: Caller;
   /** Aborted when the caller is gone; that ends a stream's source. */
   signal: AbortSignal;
@@ -38,11 +42,14 @@ interface OperationRequest {
 export type Outcome =
   | { kind: 'refused'; errors: GraphQLError[] }
   | { kind: 'result'; document: DocumentNode; value: ExecutionResult }
-  | { kind: 'stream'; document: DocumentNode; value: AsyncIterableIterator<ExecutionResult> };
+  | { kind: 'stream'; document: DocumentNode; value: Results };
+
+/** `eventId` is that of its latest result. */
+export type Results = AsyncIterableIterator<ExecutionResult> & { eventId(): string | undefined };
 
 /** The path that every transport takes, so that limits, context and masking cannot differ between them. */
 export interface Operations {
-  schema: GraphQLSchema;
+  schema(): GraphQLSchema;
   run(request: OperationRequest): Promise<Outcome>;
   /** Resolves once the operations that are running, and the sources that are closing, have finished. */
   idle(): Promise<void>;
@@ -51,26 +58,30 @@ export interface Operations {
 /** Each error about a variable makes a copy of its value. */
 const EXECUTION = { maxCoercionErrors: 5 };
 
-export interface OperationsOptions<C extends object = object> {
-  schema: GraphQLSchema;
-  limits: LimitSettings;
+/** One schema, at one path. */
+export interface Endpoint<C extends object = object> {
+  /** The present one. */
+  schema(): GraphQLSchema;
   /** Called for each operation, and each event of a subscription. It must not read the principal's id. */
-  createContext: (caller: { principal: Principal }) => C;
-  logger: Logger;
+  createContext(caller: { principal: Principal; resumeAfter?: string | undefined }): C;
+  /** The text of a document that the configuration lists. */
+  document?(id: string): string | undefined;
 }
 
-export function createOperations({ schema, limits, createContext, logger }: OperationsOptions): Operations {
+export function createOperations(endpoint: Endpoint, limits: LimitSettings, logger: Logger): Operations {
+  const { createContext } = endpoint;
   const { getEnveloped } = createYoga({
-    schema,
     plugins: documentLimits(limits),
     maskedErrors: false,
     // The cache is bounded in entries but not in bytes.
     parserAndValidationCache: false,
     logging: false,
   });
-  meterFields(schema);
-  const documents = documentCache();
-  const channels = new Channels();
+  const stateOf = remember((schema: GraphQLSchema) => {
+    meterFields(schema);
+    return { documents: documentCache(), channels: new Channels() };
+  }, new WeakMap());
+  const persisted = new PersistedQueries(endpoint.document);
   const pending = new Set<Promise<unknown>>();
   /** How many each principal has open. */
   const subscriptions = new Map<string, number>();
@@ -107,9 +118,10 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
 
   async function open(
     args: ExecutionArgs,
-    { query, variables, operationName, caller, signal }: OperationRequest,
-  ): Promise<ExecutionResult | AsyncIterableIterator<ExecutionResult>> {
+    { query, variables, operationName, resumeAfter, caller, signal }: OperationRequest,
+  ): Promise<ExecutionResult | Results> {
     const { principal } = caller;
+    const { channels } = stateOf(args.schema);
     const unreserve = reserve(principal);
     let member: Member | undefined;
     const release = (): void => {
@@ -120,16 +132,21 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
       const rules = eventRulesOf(args);
       if (rules.eventKey) member = withinStack(() => channels.join({ query, variables, operationName }, principal));
       // Each subscriber has a source of its own, so its rule, audit event, position and pace are its own too.
-      const source = await createSourceEventStream({ ...args, contextValue: createContext({ principal }) });
+      const source = await createSourceEventStream({
+        ...args,
+        contextValue: createContext({ principal, resumeAfter }),
+      });
       if (!(Symbol.asyncIterator in source)) {
         release();
         return source;
       }
       const events = source[Symbol.asyncIterator]();
+      let latest: string | undefined;
       const next = resultsOf({
         source: events,
         rules,
         execute(rootValue) {
+          latest = rules.eventId?.(rootValue);
           const execute = (as: Principal): Promise<ExecutionResult | TooLarge> => executeAs(as, { ...args, rootValue });
           return member ? member.resultOf(rules.eventKey?.(rootValue) ?? null, execute) : execute(principal);
         },
@@ -139,13 +156,14 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
         release();
         return events.return?.();
       };
-      return guardStream(next, {
+      const results = guardStream(next, {
         caller,
         signal,
         close: () => track(close()).catch((err) => logger.error({ err }, 'closing a stream failed')),
         showResult: maskResult,
         showError: (error) => toClientError(error, 'execution', logger),
       });
+      return Object.assign(results, { eventId: () => latest });
     } catch (error) {
       release();
       throw error;
@@ -153,7 +171,9 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
   }
 
   async function run(request: OperationRequest): Promise<Outcome> {
-    const { query, variables, operationName, caller, admit } = request;
+    const { variables, operationName, caller, admit } = request;
+    const [schema, query] = [endpoint.schema(), persisted.textOf(request.query, request.extensions)];
+    const { documents } = stateOf(schema);
     let document = documents.get(query);
     if (!document) {
       // Not its executor, which orders an object's keys by when their resolvers finish rather than by the selection.
@@ -177,7 +197,9 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     caller.confirm();
 
     const args = { schema, document, operationName, variableValues: variables, options: EXECUTION };
-    const result = await (type === 'subscription' ? open(args, request) : executeAs(caller.principal, args));
+    const result = await (type === 'subscription'
+      ? open(args, { ...request, query })
+      : executeAs(caller.principal, args));
     if (result instanceof TooLarge) {
       const errors = mask([responseTooLarge(limits, result.mutations)], 'execution');
       return { kind: 'result', document, value: { errors, data: null } };
@@ -186,11 +208,12 @@ export function createOperations({ schema, limits, createContext, logger }: Oper
     if ('data' in result) return { kind: 'result', document, value: maskResult(result) };
     // Without data, either the variables were wrong or, with a path, a field's `subscribe` threw.
     const errors = result.errors ?? [];
+    if (errors[0] instanceof RangeError) throw tooDeep();
     return { kind: 'refused', errors: mask(errors, errors.some(({ path }) => path) ? 'execution' : 'request') };
   }
 
   return {
-    schema,
+    schema: endpoint.schema,
     run: (request) => track(run(request).catch((error) => ({ kind: 'refused', errors: mask([error], 'request') }))),
     async idle() {
       while (pending.size > 0) await Promise.allSettled(pending);

@@ -11,6 +11,7 @@ import { readFigures, type StoreFigures } from './figures.ts';
 import { LeaseRecords } from './gateways/leases.ts';
 import { LockRecords } from './gateways/locks.ts';
 import { type Joining, Membership } from './gateways/membership.ts';
+import { KeyIndex } from './log/key-index.ts';
 import { LogReader } from './log/reader.ts';
 import { LogSearch } from './log/search.ts';
 import { IdSearch } from './log/search-ids.ts';
@@ -28,6 +29,8 @@ import { UnattendedRecords } from './unattended.ts';
 export interface Store {
   /** Part of every name that this store's gateways make on a broker. */
   installationId: string;
+  /** 16 random bytes that its gateways share. */
+  cursorKey: Buffer;
   resources: ResourceRecords;
   /** As `resources`, but a write needs the gateway that `gatewayOn` names for its broker to be alive. */
   fencedResources(gatewayOn: (broker: string) => string): ResourceRecords;
@@ -37,6 +40,7 @@ export interface Store {
   reader: LogReader;
   search: LogSearch;
   ids: IdSearch;
+  keys: KeyIndex;
   trimmer: LogTrimmer;
   space: Space;
   tallies: Tallies;
@@ -55,14 +59,17 @@ export interface Store {
   close(): Promise<void>;
 }
 
-async function readInstallationId({ db }: Engine, wanted: string | undefined): Promise<string> {
+async function readInstallation(
+  { db }: Engine,
+  wanted: string | undefined,
+): Promise<{ id: string; cursorKey: string }> {
   await db
     .insert(installation)
     .values({ id: wanted ?? randomId(8) })
     .onConflictDoNothing();
   const [row] = await db.select().from(installation);
   if (!row) throw new Error('The store has no installation id.');
-  if ((wanted ?? row.id) === row.id) return row.id;
+  if ((wanted ?? row.id) === row.id) return row;
   throw new StartupError(
     `store.installationId is ${wanted}, but this store belongs to the installation ${row.id}. Only an empty store can take an id.`,
   );
@@ -73,7 +80,7 @@ export async function openStore(settings: StoreSettings, logger: Logger, stop?: 
 }
 
 export async function storeOn(engine: Engine, wantedId: string | undefined, logger: Logger): Promise<Store> {
-  const installationId = await readInstallationId(engine, wantedId).catch(async (error: unknown) => {
+  const { id, cursorKey } = await readInstallation(engine, wantedId).catch(async (error: unknown) => {
     await engine.close();
     throw error;
   });
@@ -85,7 +92,8 @@ export async function storeOn(engine: Engine, wantedId: string | undefined, logg
     return memberships.at(-1)?.isFailing ? "The store does not take writes; the gateway's log has the cause." : null;
   };
   return {
-    installationId,
+    installationId: id,
+    cursorKey: Buffer.from(cursorKey.replaceAll('-', ''), 'hex'),
     resources: new ResourceRecords(engine, outage),
     fencedResources: (gatewayOn) => new ResourceRecords(engine, outage, gatewayOn),
     leases: new LeaseRecords(engine.db),
@@ -94,6 +102,7 @@ export async function storeOn(engine: Engine, wantedId: string | undefined, logg
     reader: new LogReader(engine.db),
     search: new LogSearch(engine.db),
     ids: new IdSearch(engine.db),
+    keys: new KeyIndex(engine.db),
     space,
     tallies: new Tallies(engine.db),
     unattended: new UnattendedRecords(engine.db),

@@ -37,6 +37,7 @@ describe('a JWT', () => {
   it.each(['RS256', 'PS256', 'ES256', 'EdDSA'])('signed with %s names its issuer and subject', async (alg) => {
     const { issuer, sign, present } = await start({ alg });
     expect(await present(sign({ ...staff, aud: ['other', 'tapline'] }))).toEqual({
+      claims: expect.objectContaining(staff),
       claimKeys: [expect.any(String)],
       id: `oidc:${issuer}#u1`,
       role: 'viewer',
@@ -51,7 +52,12 @@ describe('a JWT', () => {
     [{ groups: ['staff', 'billing'] }, { role: 'operator', narrowing: { addresses: ['billing.#'] } }],
   ])('with %j gets %j', async (claims, grant) => {
     const { sign, present } = await start();
-    expect(await present(sign(claims))).toEqual({ id: expect.any(String), claimKeys: expect.any(Array), ...grant });
+    expect(await present(sign(claims))).toEqual({
+      id: expect.any(String),
+      claims: expect.objectContaining(claims),
+      claimKeys: expect.any(Array),
+      ...grant,
+    });
   });
 
   it.each([{}, { groups: ['root'] }, { groups: 'former staff' }, { groups: [['staff']] }, { realm_access: null }])(

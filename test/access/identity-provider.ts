@@ -14,7 +14,7 @@ export async function startIdentityProvider(alg = 'ES256') {
     }[url];
     response.writeHead(state.isDown || !body ? 502 : 200, { connection: 'close' }).end(JSON.stringify(body));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const issuer = `http://127.0.0.1:${server.address().port}/realm`;
 
   async function rotate() {

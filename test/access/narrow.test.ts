@@ -138,6 +138,56 @@ describe('reading under a narrowed grant', () => {
     expect(spelledOut(await ask('root', taps))).toMatch(/secret/);
   });
 
+  test('node finds each object again by an id of its own, for whoever may list it', async () => {
+    await fetch(new URL(`/backups/${shopBackup}`, gateway.url), {
+      headers: { authorization: `Bearer ${tokenOf('root')}` },
+    });
+    const lists = (names) =>
+      names
+        .split(' ')
+        .map((name) => `${name}(first: 2) { nodes { __typename id } }`)
+        .join(' ');
+    const ours = (names, start) =>
+      names
+        .split(' ')
+        .map((name) => `${name}(filter: { nameContains: "${start}" }) { nodes { __typename id } }`)
+        .join(' ');
+    const query = (start) => `{
+      viewer { __typename id } gateways { __typename id }
+      ${lists('auditEvents backups backupDownloads durableSubscriptions')} ownedResources { nodes { __typename id } }
+      messagesById(id: "shared") { nodes { __typename id } }
+      brokers { __typename id brokerNodes { __typename id } }
+      main: broker(name: "main") { ... on ArtemisBroker { ${ours('addresses queues diverts topicSubscriptions', start)}
+        queue(name: "${IN}") { id } } }
+      rabbit: broker(name: "rabbit") { ... on RabbitMQBroker { ${ours('exchanges queues bindings', start)}
+        ${ours('vhosts', OTHER)} policies(filter: { vhost: "${OTHER}" }) { nodes { __typename id } } ${lists('users')} } }
+    }`;
+    const types = new Map();
+    for (const start of [OURS, SECRET]) {
+      JSON.stringify(await as('root').data(query(start)), (_key, value) => {
+        if (value?.__typename)
+          expect(types.get(value.id) ?? types.set(value.id, value.__typename).get(value.id)).toBe(value.__typename);
+        return value;
+      });
+    }
+    expect(new Set(types.values()).size).toBeGreaterThan(20);
+
+    const NODE = 'query ($id: ID!) { node(id: $id) { __typename id } }';
+    const seen = [];
+    for (const [id, __typename] of types) {
+      await expect.poll(() => ask('root', NODE, { id })).toEqual({ data: { node: { __typename, id } } });
+      const { node } = (await ask('billing', NODE, { id })).data;
+      if (node) seen.push(node);
+    }
+    expect(spelledOut(seen)).not.toMatch(/secret|AuditEvent|Gateway|Viewer|RabbitMQUser|Backup/);
+    const count = (type) => seen.filter(({ __typename }) => __typename === type).length;
+    expect(['Tap', 'CapturedMessage', 'DurableSubscriptionRecord', 'OwnedDivert', 'Address'].map(count)).toEqual([
+      3, 1, 1, 1, 4,
+    ]);
+    for (const id of ['', '\0', btoa('["Tap","\\u0000"]').replaceAll('=', ''), btoa('["Address","rabbit","x"]')])
+      expect(await ask('root', NODE, { id })).toEqual({ data: { node: null } });
+  });
+
   test('viewer tells the grant', async () => {
     const query = '{ viewer { id role narrowing { brokers vhosts addresses } } }';
     expect((await as('root').data(query)).viewer).toEqual({ id: 'token:root', role: 'ADMIN', narrowing: null });

@@ -66,7 +66,7 @@ export function backupClient(url: string, token?: string) {
       return result.data.restorePlan;
     },
     create: (input) => mutate('createBackup', 'CreateBackup', `backup { ${BACKUP} }`, { broker: 'main', ...input }),
-    remove: (id: string) => mutate('removeBackup', 'RemoveBackup', 'id', { id }),
+    remove: (id: string) => mutate('removeBackup', 'RemoveBackup', 'id: backupId', { id }),
     start: (input) => mutate('restoreBackup', 'RestoreBackup', `restore { ${RESTORE} }`, { broker: 'main', ...input }),
     restore: async (id: string) => (await data(`query ($id: ID!) { restore(id: $id) { ${RESTORE} } }`, { id })).restore,
     async ended(id: string) {

@@ -172,7 +172,7 @@ test.each([
   onTestFinished(held.stop);
   const id = await startPlanned(held, { backup: (await held.upload(fileOf('q'))).id, vhost: await vhostWith(broker) });
   await reached();
-  held.reload(parseConfig({ ...config, auth: { tokens: [...change(ann), bob] } }).auth);
+  held.reload(parseConfig({ ...config, auth: { tokens: [...change(ann), bob] } }));
   expect(await backupClient(held.url, bob.token).ended(id)).toMatchObject({
     state: 'FAILED',
     detail: expect.stringMatching(`${why}.*may hold a part of the backup`),

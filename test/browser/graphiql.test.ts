@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { newQueue, sendNumbers } from '../support/traffic.ts';
+import { fileWith } from '../views/support.ts';
 import { chromiumForFile, textOf } from './support.ts';
 
 const open = chromiumForFile();
@@ -40,4 +41,18 @@ it('GraphiQL opens from the dashboard, runs a subscription and a query, and fetc
     return text;
   }
   await expect.poll(answer, { interval: 1000 }).toContain('"ARTEMIS"');
+});
+
+it("the views have a GraphiQL of their own, without the operators' tabs", async () => {
+  const views = [{ name: 'orders', tap: 'orders', schema: await fileWith('type Order { id: ID }') }];
+  const gateway = await gatewayForTest(await configFor(await sharedArtemis('2.57.0'), { views }));
+  const page = await open(gateway, 'graphql');
+  const editor = page.locator('.graphiql-query-editor');
+  await textOf(editor).toContain('LiveMessages');
+  await page.goto(new URL('/views/graphql', gateway.url).href);
+  await textOf(editor).toContain('__typename');
+  const answered = page.waitForResponse((response) => response.request().postData()?.includes('{ __typename }'));
+  await page.locator('.graphiql-execute-button').click();
+  expect(new URL((await answered).url()).pathname).toBe('/views/graphql');
+  await textOf(page.locator('.result-window')).toContain('"Query"');
 });

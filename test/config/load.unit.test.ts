@@ -44,6 +44,7 @@ describe('a valid file', () => {
     expect(await load(EXAMPLE)).toEqual({
       listen: { host: '127.0.0.1', port: 4000, allowedHosts: ['*'], allowedOrigins: [], allowsProxies: true },
       store: { directory: join(directory, 'data') },
+      views: { list: [], lines: [] },
       secretKey: Buffer.alloc(32, 1),
       reconcileIntervalMs: 10_000,
       leaseTimeMs: 6000,

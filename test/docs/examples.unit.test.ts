@@ -8,6 +8,7 @@ import { parse as parseYaml } from 'yaml';
 import { schema } from '../../scripts/docs/pages.ts';
 import { program } from '../../src/cli/program.ts';
 import { loadConfig } from '../../src/config/load.ts';
+import { compileViews } from '../../src/views/graphql/schema.ts';
 import { temporaryDirectory } from '../support/directories.ts';
 import { blocksOf, PAGES, RECIPES, read, TUTORIAL } from './blocks.ts';
 
@@ -15,16 +16,21 @@ import { blocksOf, PAGES, RECIPES, read, TUTORIAL } from './blocks.ts';
 const BROKERS = `brokers:
   - { name: main, kind: artemis, username: u, password: p, nodes: [{ name: n, management: "http://mq", amqp: "amqp://mq" }] }`;
 
+const [ORDER_SDL, VIEW] = blocksOf('docs/guides/views.md').map(({ code }) => code);
+
 for (const command of program.commands) command.action(() => {}).configureOutput({ writeErr() {} });
 
 async function checkConfiguration(code: string) {
-  const file = join(await temporaryDirectory(), 'tapline.yaml');
+  const directory = await temporaryDirectory();
+  const file = join(directory, 'tapline.yaml');
+  await writeFile(join(directory, 'order.graphql'), ORDER_SDL);
+  await writeFile(join(directory, 'persisted-documents.json'), '{}');
   await writeFile(file, /^brokers:/m.test(code) ? code : code + BROKERS);
   const variables = [...code.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [
     name,
     name === 'DATABASE_URL' ? 'postgres://db/tapline' : createHash('sha256').update(name).digest('hex'),
   ]);
-  await loadConfig(file, Object.fromEntries(variables));
+  return compileViews((await loadConfig(file, Object.fromEntries(variables))).views).schema;
 }
 
 function checkShell(code: string) {
@@ -44,6 +50,8 @@ function checkProgram(code: string, page: string) {
 
 const CHECKS = {
   graphql: (code) => expect(validate(schema, parse(code))).toEqual([]),
+  'graphql sdl': (code) => parse(code),
+  'graphql views': async (code) => expect(validate(await checkConfiguration(VIEW), parse(code))).toEqual([]),
   yaml: checkConfiguration,
   'yaml prometheus': (code) => parseYaml(code),
   sh: checkShell,

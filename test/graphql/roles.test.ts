@@ -27,6 +27,11 @@ const CASES = {
   'Query.brokers': { roles: EVERYONE, query: '{ brokers { name } }', answer: [{ name: 'main' }] },
   'Query.broker': { roles: EVERYONE, query: '{ broker(name: "main") { name } }', answer: { name: 'main' } },
   'Query.gateways': { roles: ADMINS, query: '{ gateways { __typename } }', answer: [{ __typename: 'Gateway' }] },
+  'Query.node': {
+    roles: EVERYONE,
+    query: '{ node(id: "WyJCcm9rZXIiLCJtYWluIl0") { __typename } }',
+    answer: { __typename: 'ArtemisBroker' },
+  },
   'Query.viewer': { roles: EVERYONE, query: '{ viewer { __typename } }', answer: { __typename: 'Viewer' } },
   'Query.auditEvents': {
     roles: ADMINS,

@@ -6,12 +6,13 @@ import {
   graphql,
   isEnumType,
   isIntrospectionType,
+  isObjectType,
   isSpecifiedScalarType,
   parse,
-  printSchema,
   subscribe,
 } from 'graphql';
 import { expect, test, vi } from 'vitest';
+import { printWhole } from '../../scripts/print-schema.ts';
 import { schema } from '../../src/gateway.ts';
 import { enforceRules, needs } from '../../src/graphql/access/rules.ts';
 import { ROLES } from '../../src/model/principal.ts';
@@ -40,7 +41,7 @@ const callerWith = (role) => ({ principal: { id: `token:${role}`, role } });
 
 test('schema/schema.graphql is what the code builds', () => {
   const committed = readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8');
-  expect(committed.replaceAll('\r\n', '\n'), 'Run `npm run schema`').toBe(`${printSchema(schema)}\n`);
+  expect(committed.replaceAll('\r\n', '\n'), 'Run `npm run schema`').toBe(printWhole(schema));
 });
 
 test('every type, field, argument, input field and enum value has a description', () => {
@@ -84,4 +85,11 @@ test('a forbidden subscription never reaches the taps or the feed', async () => 
   expect([require.mock.calls, open.mock.calls, begin.mock.calls]).toEqual([[], [], []]);
   await run('reader');
   expect(open).toHaveBeenCalledOnce();
+});
+
+test('every object with an id is a Node, so that no cache takes one for another', () => {
+  const withId = Object.values(schema.getTypeMap()).filter(
+    (type) => isObjectType(type) && String(type.getFields().id?.type) === 'ID!',
+  );
+  expect(withId.filter((type) => !schema.isSubType(schema.getType('Node'), type)).map(String)).toEqual([]);
 });

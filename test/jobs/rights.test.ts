@@ -27,7 +27,7 @@ const authWith = ({ tokens = [ann], oidc = [provider.entry([ops, twin])] } = {})
   tokens: [admin, ...tokens],
   oidc,
 });
-const reload = (gateway, change?) => gateway.reload(parseConfig({ ...config, auth: authWith(change) }).auth);
+const reload = (gateway, change?) => gateway.reload(parseConfig({ ...config, auth: authWith(change) }));
 
 beforeAll(async () => {
   [broker, provider] = await Promise.all([sharedArtemis('2.57.0'), startIdentityProvider()]);

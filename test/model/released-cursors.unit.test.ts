@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { entityId, entityKeys } from '../../src/graphql/builder.ts';
+import { entityId, entityParts } from '../../src/graphql/builder.ts';
 import { newestFirst, pageOfList } from '../../src/graphql/paging/lists.ts';
 import { page } from '../../src/graphql/paging/paging.ts';
 import { browseCursor } from '../../src/queues/queues.ts';
@@ -39,5 +39,5 @@ test("a cursor of a document's objects", async () => {
 
 test("an entity's id", () => {
   expect(entityId('Tap', '0123456789')).toBe('WyJUYXAiLCIwMTIzNDU2Nzg5Il0');
-  expect(entityKeys('WyJUYXAiLCIwMTIzNDU2Nzg5Il0')).toEqual(['0123456789']);
+  expect(entityParts('WyJUYXAiLCIwMTIzNDU2Nzg5Il0')).toEqual(['Tap', '0123456789']);
 });

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { clientOf, configFor } from '../support/gateway.ts';
@@ -84,6 +84,29 @@ test('`tapline serve` captures on the embedded store, and serves the dashboard a
   expect(await (await fetch(url, { headers: { accept: 'text/html' } })).text()).toContain('renderYogaGraphiQL');
 
   expect(await stop()).toBe(0);
+});
+
+test('`createGateway` has types, and gives a handler for a server of your own', async () => {
+  await writeFile(join(project, 'order.graphql'), 'type Order { id: ID! }');
+  await copyFile(join(import.meta.dirname, 'mount.mts'), join(project, 'mount.mts'));
+  const options = { cwd: project, encoding: 'utf8', env: { ...process.env, NODE_ENV: undefined } };
+  const flags = [
+    '--strict',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+    '--typeRoots',
+    join(ROOT, 'node_modules/@types'),
+  ];
+  expect(spawnSync(join(ROOT, 'node_modules/.bin/tsc'), [...flags, 'mount.mts'], options)).toMatchObject({
+    stdout: '',
+    status: 0,
+  });
+  expect(spawnSync(process.execPath, ['mount.mjs'], options)).toMatchObject({
+    stdout: '{"data":{"__type":{"name":"Order"}}} undefined\n',
+    status: 0,
+  });
 });
 
 test('`tapline demo` streams orders, and stops on Ctrl-C', async () => {

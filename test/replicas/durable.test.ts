@@ -104,6 +104,46 @@ test.each(['notice', 'poll'])('acknowledgements, limits and removal reach a read
   await expect(stream.next()).rejects.toMatchObject({ code: 'NOT_FOUND' });
 });
 
+test.each(['leaves', 'leaves unheard', 'loses its gateway'])(
+  'a standby waits, and goes on when the reader %s',
+  async (how) => {
+    const { a, b, publish } = await twoGateways();
+    if (how === 'leaves') await b.listen();
+    await publish(numbers(1, 3));
+    const first = await a.attach({ standby: true });
+    const standby = await b.attach({ standby: true });
+    expect([await read(first), await read(standby)]).toEqual([numbers(1, 3), []]);
+    const takenOver = read(standby);
+    await b.poll();
+    await publish(['4']);
+    expect(await read(first)).toEqual(['4']);
+    await a.acknowledge(2);
+
+    await (how === 'loses its gateway' ? a.giveUp() : first.return().then(a.poll));
+    if (how !== 'leaves') await b.poll();
+    expect(await takenOver).toEqual(['3', '4']);
+    await standby.return();
+    await b.poll();
+    expect(await b.activity()).toMatchObject({ isAttached: false });
+  },
+);
+
+test('a standby that leaves takes nothing over, and one whose subscription is removed is told', async () => {
+  const { a, b } = await twoGateways();
+  const [reader, leaving, staying] = [
+    await a.attach(),
+    await b.attach({ standby: true }),
+    await b.attach({ standby: true }),
+  ];
+  await Promise.all([reader, leaving, staying].map(read));
+  const [left, told] = [leaving.next(), expect(staying.next()).rejects.toMatchObject({ code: 'NOT_FOUND' })];
+  await leaving.return();
+  expect(await left).toMatchObject({ done: true });
+  await a.remove(true);
+  await b.poll();
+  await told;
+});
+
 test('an idle reader is superseded from another gateway, and its leaving does not detach the newer', async () => {
   const { a, b } = await twoGateways();
   await a.listen();

@@ -3,7 +3,7 @@ import { buildSchema, getIntrospectionQuery, getOperationAST, parse } from 'grap
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parseConfig } from '../../src/config/load.ts';
 import { schema } from '../../src/gateway.ts';
-import { DEFAULT_PAGE_SIZE } from '../../src/graphql/paging/paging.ts';
+import { DEFAULT_PAGE_SIZE } from '../../src/model/paging.ts';
 import { estimateCost, UNSTATED_PAGE_SIZE } from '../../src/server/guards/cost.ts';
 import { Rate } from '../../src/server/guards/rate.ts';
 import { EXAMPLES } from '../../src/server/http/examples.ts';

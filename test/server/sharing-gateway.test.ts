@@ -185,7 +185,7 @@ test("on one socket, each id gets its own operation's result, whatever the id ho
 test('a withdrawn token gets nothing more, and those who shared with it go on', async () => {
   const query = captured('messages { body { text } }');
   const [withdrawn, ...others] = await Promise.all(['ann', 'ben', 'ben'].map((who) => open(who, query)));
-  const reload = (tokens) => gateway.reload(parseConfig({ brokers: [], auth: { tokens } }).auth);
+  const reload = (tokens) => gateway.reload(parseConfig({ brokers: [], auth: { tokens } }));
   reload(tokens.filter(({ name }) => name !== 'ann'));
   onTestFinished(() => reload(tokens));
   expect((await nextOf(others)).map(messageOf)).toEqual(Array(2).fill({ body: { text: '1' } }));

@@ -124,13 +124,13 @@ export async function startToy(settings = {}) {
 
   const logger = createLogger('info', { write: (line) => logs.push(JSON.parse(line)) });
   const authenticator = new Authenticator(config.auth, logger);
+  const schema = createSchema({ typeDefs, resolvers });
   const server = await startServer({
     listen: config.listen,
     limits: config.limits,
-    schema: createSchema({ typeDefs, resolvers }),
+    operators: { schema: () => schema, createContext: ({ principal }) => ({ principal, number: ++state.contexts }) },
     authenticate: authenticator.authenticate,
     metrics: async () => ({ type: 'text/plain', text: 'toy_up 1\n' }),
-    createContext: ({ principal }) => ({ principal, number: ++state.contexts }),
     isReady: () => state.isReady(),
     logger,
   });

@@ -88,7 +88,7 @@ export function subscribeSse(url: string, query: string, variables?: Variables, 
   let hasCompleted = false;
   createInterface({ input: curl.stdout }).on('line', (line) => {
     if (line !== '') return void event.push(line);
-    const [name, data = ''] = event;
+    const [name, data = ''] = event.filter((each) => !each.startsWith('id:'));
     if (name === 'event: next') record(stream, JSON.parse(data.slice('data:'.length)));
     if (name === 'event: complete') hasCompleted = true;
     event = [];

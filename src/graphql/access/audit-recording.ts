@@ -27,7 +27,7 @@ const COMMON =
   `acceptHazards acknowledgement after all backup broker buffer charset compression cursor decode deleteMessages digest dropBodies first
   force format from headers id ids ifGeneration inactiveTimeout includeReplays jsonPaths kind mask maxAge maxBytes maxMessages
   maxUnacknowledged messageIds name node onDrift partial perSecond principal prune queue reason removeAt retention source
-  start tap through time to vhost`.split(/\s+/);
+  standby start tap through time to vhost`.split(/\s+/);
 
 function redacted(input: Input, fields: readonly Field[], recorded: readonly string[]): Input {
   const entries = Object.entries(input).map(([key, value]) => {

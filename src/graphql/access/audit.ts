@@ -1,6 +1,7 @@
 import { AUDIT_ACTIONS, AUDIT_OUTCOMES, type AuditEvent } from '../../model/audit.ts';
 import { invalid } from '../../model/input.ts';
 import { builder, describedEnum, entityId } from '../builder.ts';
+import { findable, Node, withSequence } from '../node.ts';
 import { newestFirst, pageArguments } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { needs } from './rules.ts';
@@ -9,6 +10,7 @@ const AuditAction = describedEnum('AuditAction', 'What an audit event is about. 
 const AuditOutcome = describedEnum('AuditOutcome', 'How an audited attempt ended.', AUDIT_OUTCOMES);
 
 const AuditEventType = builder.objectRef<AuditEvent>('AuditEvent').implement({
+  interfaces: [Node],
   description: 'An attempt, committed to the store before it was made.',
   fields: (t) => ({
     id: t.id({
@@ -68,3 +70,8 @@ builder.queryField('auditEvents', (t) =>
     },
   }),
 );
+
+findable(AuditEventType.name, {
+  rule: 'auditEvents',
+  find: ([key], { audit }) => withSequence(key, (range) => audit.events.list({}, range)),
+});

@@ -11,7 +11,7 @@ export function openToNarrowed(fields: Partial<Record<'Query' | 'Mutation' | 'Su
 }
 
 openToNarrowed({
-  Query: `viewer brokers broker tap taps ownedResources plan messagesById
+  Query: `node viewer brokers broker tap taps ownedResources plan messagesById
       durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
       browseQueue replay replays`,
   Mutation: `installTap removeTap release removeResource createBackup removeBackup restoreBackup
@@ -27,8 +27,8 @@ const narrowed = new WeakSet<Context>();
 export function narrow(context: Context): void {
   if (narrowed.has(context)) return;
   const scope = scopeOf(context.principal);
-  for (const [name, service] of Object.entries<Partial<Narrowable<object>>>(context as never)) {
-    if (service.within) Object.assign(context, { [name]: service.within(scope) });
+  for (const [name, service] of Object.entries<Partial<Narrowable<object>> | undefined>(context as never)) {
+    if (service?.within) Object.assign(context, { [name]: service.within(scope) });
   }
   narrowed.add(context);
 }

@@ -1,4 +1,4 @@
-import type { GraphQLField, GraphQLFieldResolver, GraphQLSchema } from 'graphql';
+import type { GraphQLField, GraphQLFieldResolver, GraphQLResolveInfo, GraphQLSchema } from 'graphql';
 import { requireRole } from '../../access/roles.ts';
 import { Failure } from '../../model/failure.ts';
 import { ROLES, type Role } from '../../model/principal.ts';
@@ -16,15 +16,22 @@ export function needs(
   return { description: `${description}\n\nNeeds the role \`${role}\`.`, extensions: { ...extensions, role } };
 }
 
-function guarded(role: Role, coordinate: string, resolve: Resolver): Resolver {
+function check(role: Role, root: string | undefined, name: string, context: Context): void {
+  requireRole(context.principal, role);
+  if (!context.principal.narrowing) return;
+  if (!OPEN_TO_NARROWED.has(`${root}.${name}`))
+    throw new Failure('FORBIDDEN', `\`${name}\` needs a grant that is not narrowed.`);
+  narrow(context);
+}
+
+/** Throws unless the caller may use that query. */
+export function requireRuleOf(query: string, context: Context, { schema }: GraphQLResolveInfo): void {
+  check(schema.getQueryType()?.getFields()[query]?.extensions.role as Role, 'Query', query, context);
+}
+
+function guarded(role: Role, resolve: Resolver): Resolver {
   return (source, args, context, info) => {
-    requireRole(context.principal, role);
-    if (context.principal.narrowing) {
-      if (!OPEN_TO_NARROWED.has(coordinate)) {
-        throw new Failure('FORBIDDEN', `\`${info.fieldName}\` needs a grant that is not narrowed.`);
-      }
-      narrow(context);
-    }
+    check(role, info.parentType.name, info.fieldName, context);
     return resolve(source, args, context, info);
   };
 }
@@ -34,10 +41,9 @@ export function enforceRules(schema: GraphQLSchema): GraphQLSchema {
   for (const root of [schema.getQueryType(), schema.getMutationType(), schema.getSubscriptionType()]) {
     for (const field of Object.values<GraphQLField<unknown, Context>>(root?.getFields() ?? {})) {
       const role = ROLES.find((each) => each === field.extensions.role);
-      const coordinate = `${root?.name}.${field.name}`;
-      if (!role) throw new Error(`${coordinate} has no access rule.`);
-      if (field.subscribe) field.subscribe = guarded(role, coordinate, field.subscribe);
-      if (field.resolve) field.resolve = guarded(role, coordinate, field.resolve);
+      if (!role) throw new Error(`${root?.name}.${field.name} has no access rule.`);
+      if (field.subscribe) field.subscribe = guarded(role, field.subscribe);
+      if (field.resolve) field.resolve = guarded(role, field.resolve);
     }
   }
   return schema;

@@ -1,5 +1,6 @@
 import type { Narrowing, Principal, Role } from '../../model/principal.ts';
 import { builder } from '../builder.ts';
+import { findable, Node } from '../node.ts';
 import { needs } from './rules.ts';
 
 const RoleType = builder.enumType('CallerRole', {
@@ -26,10 +27,11 @@ const NarrowingType = builder.objectRef<Narrowing>('Narrowing').implement({
 });
 
 const Viewer = builder.objectRef<Principal>('Viewer').implement({
+  interfaces: [Node],
   description: 'The caller, and their grant.',
   fields: (t) => ({
     id: t.exposeID('id', { description: 'The principal: `local`, `token:<name>` or `oidc:<issuer>#<sub>`.' }),
-    role: t.expose('role', { type: RoleType, description: 'What they may do.' }),
+    role: t.field({ type: RoleType, description: 'What they may do.', resolve: ({ role }) => role as Role }),
     narrowing: t.field({
       type: NarrowingType,
       nullable: true,
@@ -46,3 +48,9 @@ builder.queryField('viewer', (t) =>
     resolve: (_root, _args, { principal }) => principal,
   }),
 );
+
+findable(Viewer.name, {
+  rule: 'viewer',
+  isPlain: true,
+  find: ([id], { principal }) => (id === principal.id ? principal : null),
+});

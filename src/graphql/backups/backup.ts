@@ -5,6 +5,7 @@ import type { Backup, Download } from '../../store/backups.ts';
 import { BrokerKind } from '../brokers/broker.ts';
 import { builder, describedEnum, entityId } from '../builder.ts';
 import type { Context } from '../context.ts';
+import { findable, Node, withSequence } from '../node.ts';
 import { oncePerRequest } from '../once.ts';
 import { MAX_OBJECTS, newestFirst, pageArguments, pageOfList } from '../paging/lists.ts';
 import { connectionOf, type Page, type PageArguments } from '../paging/paging.ts';
@@ -20,6 +21,7 @@ const DownloadFormat = describedEnum('BackupDownloadFormat', 'The form in which 
 });
 
 const DownloadType = builder.objectRef<Download>('BackupDownload').implement({
+  interfaces: [Node],
   description: 'The record of one download. It is stored before any byte is sent, and outlives the backup.',
   fields: (t) => ({
     id: t.id({ description: 'Opaque.', resolve: ({ sequence }) => entityId('BackupDownload', String(sequence)) }),
@@ -94,6 +96,7 @@ const SectionType = builder.objectRef<Section>('BackupSection').implement({
 });
 
 export const BackupType = builder.objectRef<Backup>('Backup').implement({
+  interfaces: [Node],
   description: 'What a broker or a vhost was configured to be. Its bytes are served only by `GET /backups/<id>`.',
   fields: (t) => ({
     id: t.exposeID('id', { description: 'Opaque.' }),
@@ -144,4 +147,14 @@ export const BackupType = builder.objectRef<Backup>('Backup').implement({
       resolve: ({ id }, args, context) => downloadsOf(id, args, context),
     }),
   }),
+});
+
+findable(BackupType.name, {
+  rule: 'backup',
+  isPlain: true,
+  find: ([id = ''], { backups }) => backups.records.find(id),
+});
+findable(DownloadType.name, {
+  rule: 'backupDownloads',
+  find: ([key], { backups }) => withSequence(key, (range) => backups.records.downloads(null, range)),
 });

@@ -74,7 +74,7 @@ mutation('removeBackup', {
   success: {
     description: 'The backup is gone. The record of its downloads, and its restores, stay.',
     fields: (t) => ({
-      id: t.exposeID('id', { description: 'The id that it had.' }),
+      backupId: t.exposeID('id', { description: 'The id that it had.' }),
       summary: t.string({ description: 'What it held.', resolve: ({ contents }) => contents.summary }),
     }),
   },

@@ -5,6 +5,7 @@ import { needs } from '../access/rules.ts';
 import { builder, describedEnum } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { mutation } from '../mutation.ts';
+import { findable, Node } from '../node.ts';
 import { MAX_OBJECTS, newestFirst, numberIn, pageArguments } from '../paging/lists.ts';
 import { connectionOf, page } from '../paging/paging.ts';
 import { BackupType } from './backup.ts';
@@ -46,6 +47,7 @@ const OutcomeCount = builder.objectRef<[Outcome, number]>('RestoreOutcomeCount')
 });
 
 const RestoreType = builder.objectRef<Restore>('Restore').implement({
+  interfaces: [Node],
   description: 'One run of a plan.',
   fields: (t) => ({
     id: t.exposeID('id', { description: 'Opaque.' }),
@@ -167,3 +169,9 @@ builder.subscriptionField('restoreChanged', (t) =>
     resolve: (restore: Restore) => restore,
   }),
 );
+
+findable(RestoreType.name, {
+  rule: 'restore',
+  isPlain: true,
+  find: ([id = ''], { restores }) => restores.records.find(id),
+});

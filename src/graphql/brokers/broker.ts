@@ -6,6 +6,7 @@ import { CAPABILITIES, type Capability, HEALTH_STATES, type Health, type NodeVie
 import { fromVendors, vendorOf } from '../../port/registry.ts';
 import { needs } from '../access/rules.ts';
 import { builder, describedEnum, entityId, vendorEnum } from '../builder.ts';
+import { findable, Node } from '../node.ts';
 import { oncePerRequest } from '../once.ts';
 
 export const BrokerKind = vendorEnum('BrokerKind', 'Which product a broker is.', () =>
@@ -30,6 +31,7 @@ const HealthType = builder.objectRef<Health & Pick<Inspection, 'checkedAt'>>('He
 });
 
 const BrokerNode = builder.objectRef<NodeView & { broker: string; checkedAt: Date | null }>('BrokerNode').implement({
+  interfaces: [Node],
   description: 'One server of a broker. What it did not tell is null.',
   fields: (t) => ({
     id: t.id({
@@ -63,6 +65,11 @@ const CapabilityType = builder.objectRef<Capability>('Capability').implement({
   }),
 });
 
+const nodesOf = oncePerRequest(async (broker: Broker, context, info) => {
+  const { nodes, checkedAt } = await inspect(broker, context, info);
+  return nodes.map((node) => ({ ...node, broker: broker.name, checkedAt }));
+});
+
 export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
   description: 'A broker from the configuration file: one logical system with one or more nodes.',
   resolveType: ({ kind }) => vendorOf(kind).typeName,
@@ -87,10 +94,7 @@ export const BrokerType = builder.interfaceRef<Broker>('Broker').implement({
     brokerNodes: t.field({
       type: [BrokerNode],
       description: 'Its configured nodes.',
-      resolve: async (broker, _args, context, info) => {
-        const { nodes, checkedAt } = await inspect(broker, context, info);
-        return nodes.map((node) => ({ ...node, broker: broker.name, checkedAt }));
-      },
+      resolve: (broker, _args, context, info) => nodesOf(broker, context, info),
     }),
     capabilities: t.field({
       type: [CapabilityType],
@@ -120,3 +124,16 @@ builder.queryFields((t) => ({
     resolve: (_root, { name }, { fleet }) => fleet.find(name),
   }),
 }));
+
+findable('Broker', {
+  rule: 'broker',
+  find: ([name = ''], { fleet }) => fleet.find(name),
+  typeOf: ({ kind }: Broker) => vendorOf(kind).typeName,
+});
+findable(BrokerNode.name, {
+  rule: 'broker',
+  async find([name = '', node], context, info) {
+    const broker = context.fleet.find(name);
+    return broker && (await nodesOf(broker, context, info)).find((each) => each.name === node);
+  },
+});

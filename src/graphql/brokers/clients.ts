@@ -3,9 +3,10 @@ import type { Broker } from '../../port/broker.ts';
 import type { ClientKind } from '../../port/clients.ts';
 import type { Attached, ClientRow } from '../../queues/listing/clients.ts';
 import { builder, entityId, type Types } from '../builder.ts';
+import { Node } from '../node.ts';
 import { listingOf } from '../paging/listing.ts';
 import { QueueInterface, queueOf } from '../queues/queue.ts';
-import { following } from './live.ts';
+import { findableOnBroker, following } from './live.ts';
 
 const UNREPORTED = 'Null on RabbitMQ.';
 const CONSUMER_COUNTERS = {
@@ -65,6 +66,7 @@ export const consumerList = listingOf(ConsumerType, { kind: 'consumers', counter
 export const producerList = listingOf(ProducerType, { kind: 'producers', counters: PRODUCER_COUNTERS });
 
 ConnectionType.implement({
+  interfaces: [Node],
   description: "A client's connection to a broker. What the broker does not tell is null.",
   fields: (t) => ({
     ...commonFields(t, ConnectionType, "The broker's name or id for it."),
@@ -83,6 +85,7 @@ ConnectionType.implement({
 });
 
 ConsumerType.implement({
+  interfaces: [Node],
   description: 'A consumer of a queue.',
   fields: (t) => ({
     ...commonFields(t, ConsumerType, "The broker's number for it, or on RabbitMQ its tag.", CONSUMER_COUNTERS),
@@ -109,6 +112,7 @@ ConsumerType.implement({
 });
 
 ProducerType.implement({
+  interfaces: [Node],
   description: 'A producer on Artemis, or a RabbitMQ channel that has published.',
   fields: (t) => ({
     ...commonFields(t, ProducerType, "The broker's name for it.", PRODUCER_COUNTERS),
@@ -119,6 +123,13 @@ ProducerType.implement({
     }),
   }),
 });
+
+for (const [kind, { name }] of Object.entries({
+  connections: ConnectionType,
+  consumers: ConsumerType,
+  producers: ProducerType,
+}))
+  findableOnBroker(name, null, async (key, { clients }) => (await clients.list(kind as ClientKind, { key })).rows[0]);
 
 /** `note` ends each description. */
 export function addClientFields(type: PothosSchemaTypes.ObjectRef<Types, Broker>, note = ''): void {

@@ -1,9 +1,11 @@
 import type { Member } from '../../model/peers.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
+import { findable, Node } from '../node.ts';
 import { TapType } from '../taps/tap.ts';
 
 const GatewayType = builder.objectRef<Member & { taps: number }>('Gateway').implement({
+  interfaces: [Node],
   description: 'One running Tapline process among those that share the store.',
   fields: (t) => ({
     id: t.exposeID('id', { description: 'New at each start, and when it returns after the others gave it up.' }),
@@ -31,3 +33,9 @@ builder.objectField(TapType, 'writer', (t) =>
     resolve: ({ id }, _args, { placement }) => placement.writerOf(id),
   }),
 );
+
+findable(GatewayType.name, {
+  rule: 'gateways',
+  isPlain: true,
+  find: async ([id], { placement }) => (await placement.gateways()).find((each) => each.id === id),
+});

@@ -2,9 +2,11 @@ import type { GraphQLResolveInfo } from 'graphql';
 import { type Scope, scopeOf } from '../../access/grant.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { Inspection } from '../../port/fleet.ts';
+import { vendorOf } from '../../port/registry.ts';
 import { Clients } from '../../queues/listing/clients.ts';
 import { MAX_RETURNED, nullingBudget } from '../budgets.ts';
 import type { Context } from '../context.ts';
+import { findable } from '../node.ts';
 import { oncePerRequest } from '../once.ts';
 import { inspect } from './broker.ts';
 
@@ -60,4 +62,21 @@ export function following<Parent extends OnBroker, Args, Value>(
     const value = await follow(parent, args, live, context, info);
     return !Array.isArray(value) || live.spend('returned', value.length) ? value : null;
   };
+}
+
+/** For a type whose id has a broker's name and a key. `kind` is the vendor that has it, unless all do. */
+export function findableOnBroker(
+  type: string,
+  kind: string | null,
+  find: (key: string, live: Live, context: Context, info: GraphQLResolveInfo) => Promise<object | null | undefined>,
+): void {
+  findable(type, {
+    rule: 'broker',
+    find([name = '', key = ''], context, info) {
+      const broker = context.fleet.find(name);
+      return broker && (kind === null || vendorOf(broker.kind).kind === kind)
+        ? find(key, liveOn(name, context, info), context, info)
+        : null;
+    },
+  });
 }

@@ -11,6 +11,7 @@ import { needs } from '../access/rules.ts';
 import { requestBudget } from '../budgets.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
+import { findable, Node } from '../node.ts';
 import { oncePerRequest } from '../once.ts';
 import { connectionOf, forwardArguments, type Page, type PageArguments, page } from '../paging/paging.ts';
 import { TapType } from '../taps/tap.ts';
@@ -31,6 +32,7 @@ const oldestOf = oncePerRequest(async (subscription: Subscription, context, info
 
 // Code generators name the result of an operation `Durable` as DurableSubscription, so the type cannot have that name.
 export const DurableSubscription = builder.objectRef<Subscription>('DurableSubscriptionRecord').implement({
+  interfaces: [Node],
   description: 'A position in a tap that the gateway keeps for a reader, over disconnects and restarts.',
   fields: (t) => {
     const counted = (key: 'waiting' | 'lost', description: string) =>
@@ -194,7 +196,7 @@ builder.subscriptionField('durableMessages', (t) =>
   t.field({
     ...needs(
       'reader',
-      "A tap's messages and gaps, from after the last that was acknowledged. It makes the subscription on first use, and takes over from an older reader, which ends with `SUPERSEDED`.",
+      "A tap's messages and gaps, from after the last that was acknowledged. It makes the subscription on first use. Unless it is a standby, it takes over from an older reader, which ends with `SUPERSEDED`.",
     ),
     type: CaptureBatch,
     args: {
@@ -212,9 +214,19 @@ builder.subscriptionField('durableMessages', (t) =>
         type: Acknowledgement,
         description: 'Sets who acknowledges from now on. A new subscription has `MANUAL`.',
       }),
+      standby: t.arg.boolean({
+        defaultValue: false,
+        description: 'While another reader is attached, opens with an empty batch and waits for that one to leave.',
+      }),
     },
     subscribe: async (_root, { tap, ...input }, { taps, durables, principal }) =>
       durables.attach(await taps.require(tap, 'tap'), input, principal),
     resolve: (batch: Batch) => batch,
   }),
 );
+
+findable('DurableSubscription', {
+  rule: 'durableSubscription',
+  find: ([id = ''], { backlogs, principal }) => backlogs.find(id, principal),
+  typeOf: () => DurableSubscription.name,
+});

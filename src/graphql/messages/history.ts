@@ -1,25 +1,20 @@
 import type { ArgBuilder } from '@pothos/core';
 import { requireRole } from '../../access/roles.ts';
 import { filterFrom } from '../../message/filter/filter.ts';
-import { Failure } from '../../model/failure.ts';
-import type { Maybe } from '../../model/input.ts';
 import type { Position } from '../../model/log.ts';
+import { PAGING_DESCRIPTIONS, pageSize, pagingFrom } from '../../model/paging.ts';
 import type { Tap } from '../../model/resource.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import type { IdField } from '../../store/log/segment.ts';
 import { SEARCH_MS, SearchLimits } from '../../stream/history/limits.ts';
-import type { HistoryPage, HistoryRequest } from '../../stream/history/search.ts';
+import type { HistoryPage } from '../../stream/history/search.ts';
 import { needs } from '../access/rules.ts';
 import { builder, type Types } from '../builder.ts';
 import { oncePerRequest } from '../once.ts';
 import {
   connectionOf,
-  DEFAULT_PAGE_SIZE,
   forwardArguments,
-  MAX_PAGE_SIZE,
-  type PageArguments,
   pageOfNodes,
-  pageSize,
   type UncountedPage,
   uncountedConnectionOf,
 } from '../paging/paging.ts';
@@ -28,31 +23,16 @@ import { MessageFilterInputType } from './filter.ts';
 import { GapType } from './gap.ts';
 import { CapturedMessage, type TappedMessage } from './message.ts';
 
-interface PagingArguments extends PageArguments {
-  last?: Maybe<number>;
-  before?: Maybe<string>;
-}
-
 const limitsOf = oncePerRequest((_key: null) => new SearchLimits());
 
 function pagingArguments(arg: ArgBuilder<Types>) {
+  const { first, after, last, before } = PAGING_DESCRIPTIONS;
   return {
-    first: arg.int({
-      description: `How many, from the oldest on: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`,
-    }),
-    after: arg.string({ description: 'Only what follows this cursor, which may come from a page or a stream.' }),
-    last: arg.int({ description: 'How many, from the newest back. The page is still oldest first.' }),
-    before: arg.string({ description: 'Only what precedes the entry with this cursor. Alone, it implies `last`.' }),
+    first: arg.int({ description: first }),
+    after: arg.string({ description: after }),
+    last: arg.int({ description: last }),
+    before: arg.string({ description: before }),
   };
-}
-
-function pagingFrom({ first, after, last, before }: PagingArguments): Omit<HistoryRequest, 'tap' | 'filter'> {
-  if (typeof first === 'number' && typeof last === 'number') {
-    throw new Failure('INVALID_INPUT', 'Give `first` or `last`, not both.', { field: 'last' });
-  }
-  const isBackward = typeof last === 'number' || (typeof first !== 'number' && !after && Boolean(before));
-  const size = isBackward ? pageSize(last, 'last') : pageSize(first, 'first');
-  return { after: after ?? null, before: before ?? null, isBackward, size };
 }
 
 function connection<Entry extends { position: Position }>(

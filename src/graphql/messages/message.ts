@@ -15,6 +15,7 @@ import type { Tap } from '../../model/resource.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
+import { findable, Node } from '../node.ts';
 
 export interface TappedMessage extends LoggedMessage {
   tap: Tap;
@@ -155,6 +156,7 @@ export function propertyFields(t: ObjectFieldBuilder<Types, Pick<Message, 'envel
 }
 
 export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage').implement({
+  interfaces: [Node],
   description: 'A copy of a message that was sent to the tapped address, whether or not the address then took it.',
   fields: (t) => ({
     id: t.id({
@@ -193,4 +195,13 @@ export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage
     }),
     body: t.field({ type: Body, description: 'The body.', resolve: (message) => message }),
   }),
+});
+
+findable(CapturedMessage.name, {
+  rule: 'messagesById',
+  async find([tapId = '', sequence = ''], { owned, history }) {
+    const tap = /^\d{1,15}$/.test(sequence) ? await owned.find(tapId) : undefined;
+    const message = tap?.kind === 'TAP' && (await history.message(tap, Number(sequence)));
+    return message ? { ...message, tap } : null;
+  },
 });

@@ -62,7 +62,7 @@ builder.subscriptionField('capturedMessages', (t) =>
     ...needs(
       'reader',
       "A tap's messages and gaps. It opens with a batch at once, empty if need be, and ends once the tap is removed and all is read.",
-      { eventKey },
+      { eventKey, eventId: ({ tap, to }: Batch) => encodeCursor(tap.id, to) },
     ),
     type: CaptureBatch,
     args: {
@@ -74,8 +74,8 @@ builder.subscriptionField('capturedMessages', (t) =>
         description: 'Only these messages. Gaps still come, and the cursor still moves.',
       }),
     },
-    subscribe: async (_root, { tap, after, start, filter }, { taps, feed }) =>
-      feed.open(await taps.require(tap, 'tap'), after ?? null, start ?? 'NOW', filterFrom(filter)),
+    subscribe: async (_root, { tap, after, start, filter }, { taps, feed, resumeAfter }) =>
+      feed.open(await taps.require(tap, 'tap'), resumeAfter ?? after ?? null, start ?? 'NOW', filterFrom(filter)),
     resolve: (batch: Batch) => batch,
   }),
 );

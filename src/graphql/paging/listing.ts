@@ -1,13 +1,14 @@
 import type { FieldRef, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import type { GraphQLResolveInfo } from 'graphql';
 import type { Maybe } from '../../model/input.ts';
+import { DEFAULT_PAGE_SIZE } from '../../model/paging.ts';
 import type { Item, Listing } from '../../port/inventory.ts';
 import { type Conditions, type Filter, filtered } from '../../queues/listing/filters.ts';
 import { keyIn, sortedAfter } from '../../queues/listing/order.ts';
 import { following, type Live, type OnBroker } from '../brokers/live.ts';
 import { builder, describedEnum, type InputFields, type Types } from '../builder.ts';
 import type { Context } from '../context.ts';
-import { connectionOf, DEFAULT_PAGE_SIZE, type Page, type PageArguments, page } from './paging.ts';
+import { connectionOf, type Page, type PageArguments, page } from './paging.ts';
 
 /** A broker gives its whole list for each page, so large pages are the cheap ones. */
 const MAX_LISTING_SIZE = 10_000;

@@ -1,8 +1,9 @@
 import type { ArgBuilder } from '@pothos/core';
 import { Failure } from '../../model/failure.ts';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from '../../model/paging.ts';
 import type { Newest } from '../../store/pages.ts';
 import type { Types } from '../builder.ts';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, NOT_OF_THIS_LIST, type Page, type PageArguments, page } from './paging.ts';
+import { NOT_OF_THIS_LIST, type Page, type PageArguments, page } from './paging.ts';
 
 /** For a document's objects. Each page of a plan costs a reading of the broker, so one may be long. */
 export const MAX_OBJECTS = 10_000;

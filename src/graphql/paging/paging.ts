@@ -1,13 +1,11 @@
 import type { ArgBuilder } from '@pothos/core';
 import type { PageInfoShape } from '@pothos/plugin-relay';
 import { cursorCodec } from '../../model/cursor.ts';
-import { Failure } from '../../model/failure.ts';
 import type { Maybe } from '../../model/input.ts';
 import { remember } from '../../model/memo.ts';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, pageSize } from '../../model/paging.ts';
 import { builder, type Types } from '../builder.ts';
 
-export const DEFAULT_PAGE_SIZE = 100;
-export const MAX_PAGE_SIZE = 1000;
 export const HOW_MANY = `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_PAGE_SIZE} at most.`;
 
 export interface PageArguments {
@@ -74,14 +72,6 @@ export function pageOfNodes<Node>(
   }));
   const [startCursor, endCursor] = [info.startCursor ?? edges[0]?.cursor, info.endCursor ?? edges.at(-1)?.cursor];
   return { edges, pageInfo: { ...info, startCursor, endCursor } };
-}
-
-export function pageSize(given: Maybe<number>, field: 'first' | 'last', maxSize = MAX_PAGE_SIZE): number {
-  const size = given ?? DEFAULT_PAGE_SIZE;
-  if (size < 0) throw new Failure('INVALID_INPUT', `\`${field}\` must not be negative.`, { field });
-  if (size <= maxSize) return size;
-  const cursor = field === 'first' ? 'after' : 'before';
-  throw new Failure('LIMIT_EXCEEDED', `\`${field}\` may be ${maxSize} at most. Page with \`${cursor}\`.`, { field });
 }
 
 interface PageRequest<Node> extends PageArguments {

@@ -1,9 +1,10 @@
+import { pageSize } from '../../model/paging.ts';
 import type { BrowsedPage } from '../../queues/queues.ts';
 import { needs } from '../access/rules.ts';
 import { walksOf } from '../budgets.ts';
 import { builder } from '../builder.ts';
 import { mutation } from '../mutation.ts';
-import { HOW_MANY, pageOfNodes, pageSize, type UncountedPage, uncountedConnectionOf } from '../paging/paging.ts';
+import { HOW_MANY, pageOfNodes, type UncountedPage, uncountedConnectionOf } from '../paging/paging.ts';
 import { QUEUE_ARGUMENTS, queueFields } from './changes.ts';
 import { QueuedMessageType } from './queued-message.ts';
 

@@ -9,6 +9,7 @@ import { builder, describedEnum } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { MessageFilterInputType } from '../messages/filter.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
+import { findable, Node } from '../node.ts';
 import { destinationInput, SENDING_NODE } from './send.ts';
 
 const ReplayState = describedEnum('ReplayState', 'How far a replay is.', {
@@ -21,6 +22,7 @@ const ReplayState = describedEnum('ReplayState', 'How far a replay is.', {
 });
 
 const ReplayType = builder.objectRef<Replay>('Replay').implement({
+  interfaces: [Node],
   description: 'Captured messages being sent again.',
   fields: (t) => ({
     id: t.exposeID('id', { description: `Each of its messages has this in the header \`${REPLAY_HEADERS.replay}\`.` }),
@@ -130,3 +132,5 @@ builder.queryFields((t) => ({
     resolve: async (_root, { tap }, { taps, replays }) => replays.ofTap(await taps.require(tap, 'tap')),
   }),
 }));
+
+findable(ReplayType.name, { rule: 'replay', isPlain: true, find: ([id = ''], { replays }) => replays.find(id) });

@@ -7,7 +7,9 @@ import type { StatusChange } from '../../reconcile/status/feed.ts';
 import { needs } from '../access/rules.ts';
 import { BrokerType } from '../brokers/broker.ts';
 import { builder, entityId, type Types, vendorEnum } from '../builder.ts';
+import type { Context } from '../context.ts';
 import { HazardCode } from '../failure.ts';
+import { findable } from '../node.ts';
 import { oncePerRequest } from '../once.ts';
 import { connectionOf, forwardArguments, page } from '../paging/paging.ts';
 import { declaredKinds, StatusType } from './status.ts';
@@ -17,7 +19,7 @@ export const ResourceKind = vendorEnum<Resource['kind']>('ResourceKind', 'What T
   ...declaredKinds(),
 }));
 
-const typeName = ({ kind }: Resource): string => (kind === 'TAP' ? 'Tap' : resourceKind(kind).typeName);
+const typeName = ({ kind }: Pick<Resource, 'kind'>): string => (kind === 'TAP' ? 'Tap' : resourceKind(kind).typeName);
 
 /** By the broker's name. */
 export const ownershipOn = oncePerRequest((broker: string, { owned }) => owned.on(broker));
@@ -77,6 +79,16 @@ export function addOwnership<Row extends { broker: string }>(
     }),
   );
 }
+
+builder.configStore.onPrepare(() => {
+  for (const kind of ['TAP', ...Object.keys(declaredKinds())] as Resource['kind'][]) {
+    const find = async ([id = '']: string[], { owned }: Context): Promise<Resource | null> => {
+      const found = await owned.find(id);
+      return found?.kind === kind ? found : null;
+    };
+    findable(typeName({ kind }), { rule: 'ownedResources', find });
+  }
+});
 
 const OwnedResourceConnection = connectionOf(OwnedResource);
 

@@ -4,7 +4,7 @@ import type { Resource } from '../../model/resource.ts';
 import { resourceKind } from '../../port/registry.ts';
 import type { Guards } from '../../reconcile/changes/input.ts';
 import type { Removal } from '../../reconcile/changes/removal.ts';
-import { entityKeys } from '../builder.ts';
+import { entityParts } from '../builder.ts';
 import type { Context } from '../context.ts';
 import { guardFields } from '../guards.ts';
 import { mutation } from '../mutation.ts';
@@ -14,7 +14,7 @@ async function removalOf(
   { id, ...guards }: Guards & { id: string },
   { owned, principal }: Context,
 ): Promise<Resource & Guards> {
-  const [key] = entityKeys(id);
+  const [, key] = entityParts(id);
   const resource = key && /^\w+$/.test(key) ? await owned.toChange(key) : undefined;
   if (!resource)
     throw new Failure('NOT_FOUND', 'Tapline owns nothing with this id. `ownedResources` lists what it owns.', {

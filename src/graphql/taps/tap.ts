@@ -5,6 +5,7 @@ import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
+import { Node } from '../node.ts';
 import { connectionOf, forwardArguments, page } from '../paging/paging.ts';
 import { OwnedResource } from '../resources/owned.ts';
 import { BrokerObjectType } from '../resources/status.ts';
@@ -78,7 +79,7 @@ const TapStorage = builder.objectRef<LogExtent & { tap: Tap }>('TapStorage').imp
 export const TapType = builder.objectRef<Tap>('Tap').implement({
   description:
     "Copies an address's messages into Tapline's store. Its objects stay on the broker, over restarts, until it is removed.",
-  interfaces: [OwnedResource],
+  interfaces: [Node, OwnedResource],
   fields: (t) => ({
     address: t.string({ description: 'The tapped address or exchange.', resolve: ({ spec }) => sourceAddress(spec) }),
     spec: t.expose('spec', { type: TapSpecType, description: 'What was asked for.' }),

@@ -60,6 +60,8 @@ function typesIn({ nestedArray }: NamespaceBase): Type[] {
   ]);
 }
 
+export const typesOfProto = (proto: string): Type[] => typesIn(fromText(proto));
+
 export function protobufSchema({ proto, descriptorSet = '' }: ProtobufDecoding): Schema {
   const all = typesIn(proto === undefined ? fromDescriptorSet(descriptorSet) : fromText(proto));
   const byName = new Map(all.map((type) => [type.fullName.slice(1), type]));

@@ -230,5 +230,16 @@ const compiled = remember(
   }),
 );
 
-/** Throws INVALID_INPUT, with the position. */
-export const programOf = (where: string, variables: Variables): Program => compiled(JSON.stringify([where, variables]));
+/** Throws INVALID_INPUT, with the position. Only a variable that is text can become part of a program. */
+export function programOf(where: string, variables: Variables): Program {
+  const known = Object.entries(variables).map(([name, value]) => [name, typeof value === 'string' ? value : null]);
+  return compiled(JSON.stringify([where, Object.fromEntries(known)]));
+}
+
+export const treeOf = (where: string): ASTNode => AS_WRITTEN.parse(where).ast;
+
+/** One node of an expression that has been checked. */
+export function programOfPart(where: string, variables: Variables, node: ASTNode): Program {
+  const writer = new Writer(where, variables);
+  return { run: AS_EVALUATED.parse(writer.write(node)), patterns: writer.patterns, uses: writer.uses };
+}

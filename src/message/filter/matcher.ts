@@ -17,7 +17,7 @@ export type Matcher = (message: LoggedMessage, spec: TapSpec) => Verdict;
 type Test = (message: LoggedMessage, decode: () => Decoded, spec: TapSpec) => Verdict;
 type View = (message: Message, decoding: Decoding | undefined) => Decoded;
 
-function isLacking(error: unknown): boolean {
+export function isLacking(error: unknown): boolean {
   if (!(error instanceof EvaluationError)) return error === LACKING;
   const isOnNull = /overload|operand|condition/.test(error.code) && /\bnull/.test(error.summary);
   return isOnNull || error.code === 'no_such_key' || error.code === 'index_out_of_bounds';

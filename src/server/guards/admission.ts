@@ -1,9 +1,12 @@
 import type { Authenticate, Caller } from '../../access/authenticate.ts';
 import { ExpiredToken } from '../../access/oidc.ts';
+import { requireRole } from '../../access/roles.ts';
 import { Failure } from '../../model/failure.ts';
 import type { LimitSettings } from '../../model/settings.ts';
 import { rateExceeded } from './limits.ts';
 import { Rate } from './rate.ts';
+
+export type Gate = Pick<Admission, 'admit' | 'identify'>;
 
 /** What every transport checks first: who calls, and whether they call too often. */
 export class Admission {
@@ -25,6 +28,18 @@ export class Admission {
     const wait = this.#requests.take(caller.principal.id);
     if (wait > 0) throw rateExceeded(this.#limits, 'maxRequestsPerMinute', wait);
     return caller;
+  }
+
+  /** For all but the views: a grant that has only those gets no further. */
+  withRole(): Gate {
+    const checked = (caller: Caller): Caller => {
+      requireRole(caller.principal, 'viewer');
+      return caller;
+    };
+    return {
+      admit: (...given) => this.admit(...given).then(checked),
+      identify: (...given) => this.identify(...given).then(checked),
+    };
   }
 
   /** Failures never count against a valid token: behind a proxy, all callers share an address. */

@@ -67,12 +67,14 @@ export function documentLimits(limits: LimitSettings): Plugin[] {
   }).protect().plugins;
 }
 
+export const tooDeep = (): Failure => new Failure('LIMIT_EXCEEDED', 'The request nests too deeply to be read.');
+
 /** Brackets can nest deeper than the parser's stack before any of the limits is reached. */
 export function withinStack<T>(read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (error instanceof RangeError) throw new Failure('LIMIT_EXCEEDED', 'The document nests too deeply to be read.');
+    if (error instanceof RangeError) throw tooDeep();
     throw error;
   }
 }

@@ -13,6 +13,15 @@ const PROXY_HEADER = new RegExp(
   ].join('|'),
 );
 
+/** Where the handler is mounted in another server, that may listen on any address. */
+export function refusalOfPeer(address: string | undefined, listen: ListenSettings): Failure | undefined {
+  if (listen.allowsProxies || isLoopback(address?.replace(/^::ffff:/, '') ?? '')) return;
+  return new Failure(
+    'FORBIDDEN',
+    'Without auth every caller is an admin, so only this machine may call. Add auth to the configuration.',
+  );
+}
+
 /** A proxy on this machine makes the whole network look like loopback. */
 export function refusalOfProxy(headers: IncomingHttpHeaders, listen: ListenSettings): Failure | undefined {
   if (listen.allowsProxies) return;

@@ -39,7 +39,10 @@ function formatOf({ url = '' }: IncomingMessage): Download['format'] {
 }
 
 /** `POST /backups` and `GET /backups/:id`. The caller has checked Host and Origin. */
-export function createBackupRoutes(backups: BackupFiles, { admission, transfers, logger }: TransportOptions): Route {
+export function createBackupRoutes(
+  backups: BackupFiles,
+  { admission, transfers, logger }: Omit<TransportOptions, 'operations'>,
+): Route {
   const limit = pLimit(FILES_AT_ONCE);
 
   async function upload({ request, response, caller, hold }: Transfer): Promise<void> {

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { remember } from '../../model/memo.ts';
 import { EXAMPLES } from './examples.ts';
 
 /** The page holds all that it needs, and the browser is told to fetch nothing else. */
@@ -16,13 +17,20 @@ const POLICY = [
   "frame-ancestors 'none'",
 ].join('; ');
 
+const VIEWS_EXAMPLE = `# Put your token in the headers below: { "authorization": "Bearer …" }
+# Then the explorer on the left lists the views, each as a query and a subscription.
+{ __typename }
+`;
+
+/** Both pages have one origin, and each would open with the tabs of the other. */
+const OWN_STORAGE = "<script>Object.defineProperty(window, 'localStorage', { value: sessionStorage });</script>";
+
 /** Two faults of this GraphiQL, as seen in Chromium. */
-const REPAIRS = [
+const repairs = (firstQuery: string | undefined): string =>
   // A tab jumps from under the pointer when it is pressed, so the first click misses.
-  '<style>.graphiql-tab { transform: none !important; }</style>',
+  '<style>.graphiql-tab { transform: none !important; }</style>' +
   // A second visit opens on a new, empty tab unless a query was edited in the first.
-  `<script>localStorage['graphiql:query'] ??= ${JSON.stringify(EXAMPLES[0]?.query)};</script>`,
-].join('');
+  `<script>localStorage['graphiql:query'] ??= ${JSON.stringify(firstQuery)};</script>`;
 
 interface Page {
   plain: Buffer;
@@ -30,15 +38,18 @@ interface Page {
 }
 
 /** 9 MB, so it is loaded when somebody first asks. */
-let page: Promise<Page> | undefined;
+const pageOf = remember(render);
 
 export function wantsGraphiql({ method, headers }: IncomingMessage): boolean {
   return method === 'GET' && (headers.accept ?? '').includes('text/html');
 }
 
-export async function sendGraphiql(request: IncomingMessage, response: ServerResponse): Promise<void> {
-  page ??= render();
-  const { plain, gzipped } = await page;
+export async function sendGraphiql(
+  request: IncomingMessage,
+  response: ServerResponse,
+  isForViews: boolean,
+): Promise<void> {
+  const { plain, gzipped } = await pageOf(isForViews);
   const takesGzip = /\bgzip\b/.test(String(request.headers['accept-encoding']));
   response.writeHead(200, {
     'content-type': 'text/html; charset=utf-8',
@@ -49,17 +60,18 @@ export async function sendGraphiql(request: IncomingMessage, response: ServerRes
   response.end(takesGzip ? gzipped : plain);
 }
 
-async function render(): Promise<Page> {
+async function render(isForViews: boolean): Promise<Page> {
+  const queries = isForViews ? [VIEWS_EXAMPLE] : EXAMPLES.map(({ query }) => query);
   const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql');
   const plain = Buffer.from(
     renderGraphiQL({
       title: 'Tapline',
-      defaultTabs: EXAMPLES.map(({ query }) => ({ query })),
+      defaultTabs: queries.map((query) => ({ query })),
       // Unlike a browser's WebSocket, SSE carries what is in the headers editor.
       subscriptionsProtocol: 'GRAPHQL_SSE',
       // A token stays out of the browser's storage unless its owner switches this on.
       shouldPersistHeaders: false,
-    }).replace('<title>', () => `${REPAIRS}<title>`),
+    }).replace('<title>', () => `${isForViews ? OWN_STORAGE : ''}${repairs(queries[0])}<title>`),
   );
   return { plain, gzipped: await promisify(gzip)(plain) };
 }

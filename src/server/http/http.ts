@@ -6,15 +6,16 @@ import { ERROR_CODES, Failure } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
 import type { LimitSettings } from '../../model/settings.ts';
 import { toClientError } from '../errors.ts';
-import type { Admission } from '../guards/admission.ts';
+import type { Gate } from '../guards/admission.ts';
 import type { Operations } from '../operations.ts';
+import { withEventIds } from './event-ids.ts';
 import { LargeBodies } from './large-bodies.ts';
 import { refusalStatus } from './respond.ts';
 import type { Hold, Transfers } from './transfers.ts';
 
 export interface TransportOptions {
   operations: Operations;
-  admission: Admission;
+  admission: Gate;
   transfers: Transfers;
   limits: LimitSettings;
   logger: Logger;
@@ -43,9 +44,11 @@ const TOO_LARGE: HttpAdvice = { status: 413 };
 /** GraphQL over HTTP and SSE. Yoga reads the request and writes the response; `operations` does what lies between. */
 export function createHttpTransport(options: TransportOptions): (req: IncomingMessage, res: ServerResponse) => void {
   const { operations, admission, transfers, limits, logger, closing } = options;
-  const bodies = new LargeBodies(limits, operations.schema);
+  const bodies = new LargeBodies(limits, operations.schema());
   const large = new WeakSet<IncomingMessage>();
   const callers = new WeakMap<IncomingMessage, Caller>();
+  /** Of the event that is being sent. */
+  const eventIds = new WeakMap<IncomingMessage, string | undefined>();
 
   async function callerOf(req: IncomingMessage): Promise<Caller> {
     const caller = callers.get(req) ?? (await admission.admit(req.headers.authorization, req.socket.remoteAddress));
@@ -59,7 +62,7 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
   }
 
   async function answer(
-    { query = '', variables, operationName }: GraphQLParams,
+    { query = '', variables, operationName, extensions }: GraphQLParams,
     { req, res, ended }: Exchange,
   ): Promise<ExecutionResult | AsyncIterable<ExecutionResult>> {
     if (typeof (operationName ?? '') !== 'string')
@@ -70,6 +73,8 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
       query,
       variables,
       operationName,
+      extensions,
+      resumeAfter: String(req.headers['last-event-id'] ?? '') || undefined,
       caller: await callerOf(req),
       signal: ended.signal,
       admit(type, rootFields) {
@@ -104,12 +109,18 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
       return held(outcome.value);
     }
 
+    const stream = outcome.value;
     if (closing.aborted) cut();
     else if (!ended.signal.aborted) closing.addEventListener('abort', cut, { signal: ended.signal });
     res.setHeader('x-accel-buffering', 'no');
     let stall: NodeJS.Timeout | undefined;
     res.once('close', () => clearTimeout(stall));
-    return asEvents(outcome.value, held, (awaitsClient) => {
+    function show(result: ExecutionResult): ExecutionResult {
+      // An error that ends the stream is about an event that was not delivered.
+      eventIds.set(req, result.errors && !result.data ? undefined : stream.eventId());
+      return held(result);
+    }
+    return asEvents(stream, show, (awaitsClient) => {
       clearTimeout(stall);
       if (!awaitsClient) hold.release();
       if (awaitsClient && !ended.signal.aborted) stall = setTimeout(cut, limits.maxStallMs);
@@ -143,16 +154,25 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
         return requestParser(new fetchAPI.Request(url, { method: 'POST', headers, body: bytes }));
       });
     },
-    onParams({ setParamsHandler }) {
+    onParams({ params: given, setParams, setParamsHandler }) {
+      // Yoga refuses a request without a query.
+      if (given?.extensions?.persistedQuery) setParams({ ...given, query: given.query ?? '' });
       setParamsHandler(({ params, context }) => answer(params, context));
     },
-    onResultProcess({ result, setResult }) {
+    onResultProcess({ result, setResult, resultProcessor, setResultProcessor, serverContext: { req } }) {
+      if (isAsyncIterable(result) && resultProcessor)
+        setResultProcessor(
+          withEventIds(resultProcessor, () => eventIds.get(req)),
+          'text/event-stream',
+        );
       if (isAsyncIterable(result) || Array.isArray(result) || !result.errors) return;
       setResult({ ...result, errors: result.errors.map(translate) });
     },
   };
   const yoga = createYoga<Exchange>({
     plugins: [plugin],
+    // The routes have chosen, perhaps under another server's prefix.
+    graphqlEndpoint: '*',
     maxRequestBodySize: false,
     cors: false,
     graphiql: false,
@@ -172,6 +192,7 @@ export function createHttpTransport(options: TransportOptions): (req: IncomingMe
 function advise(error: GraphQLError, fallback: HttpAdvice): GraphQLError {
   const byCode: Record<string, HttpAdvice> = {
     FORBIDDEN: { status: 403, spec: fallback.spec ?? false },
+    PERSISTED_QUERY_NOT_FOUND: { status: 200 },
     INTERNAL: { status: 500, spec: fallback.spec ?? false },
   };
   error.extensions.http = refusalStatus(error) ?? byCode[String(error.extensions.code)] ?? fallback;

@@ -53,7 +53,10 @@ export class LargeBodies {
 
   async read(request: IncomingMessage, hold: Hold): Promise<{ bytes: Buffer<ArrayBuffer>; isLarge: boolean }> {
     const free = this.#limits.maxRequestBytes;
-    const bytes = await readBody(request, hold, { free, limit: Math.max(free, MAX_FILE_REQUEST_BYTES) });
+    const bytes = await readBody(request, hold, {
+      free,
+      limit: this.#fileFields.size > 0 ? Math.max(free, MAX_FILE_REQUEST_BYTES) : free,
+    });
     if (!bytes) throw this.#tooLarge();
     return { bytes, isLarge: bytes.length > free };
   }
@@ -71,6 +74,7 @@ export class LargeBodies {
 
   #tooLarge(): Failure {
     const { message } = limitExceeded(this.#limits, 'maxRequestBytes');
-    return new Failure('LIMIT_EXCEEDED', `${message} Only a broker.xml in a variable may be larger, up to 10 MB.`);
+    const exception = this.#fileFields.size > 0 ? ' Only a broker.xml in a variable may be larger, up to 10 MB.' : '';
+    return new Failure('LIMIT_EXCEEDED', message + exception);
   }
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Failure } from '../../model/failure.ts';
 import type { Logger } from '../../model/logger.ts';
-import type { Admission } from '../guards/admission.ts';
+import type { Gate } from '../guards/admission.ts';
 import { requireMethod, sendError } from './respond.ts';
 
 export type RenderMetrics = () => Promise<{ type: string; text: string }>;
@@ -9,7 +9,7 @@ export type RenderMetrics = () => Promise<{ type: string; text: string }>;
 /** `GET /metrics`, for any role. The caller has checked Host and Origin. */
 export function createMetricsRoute(
   render: RenderMetrics,
-  admission: Admission,
+  admission: Gate,
   logger: Logger,
 ): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
   return async ({ headers, socket }, response) => {

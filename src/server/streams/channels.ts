@@ -79,7 +79,7 @@ export class Channels {
   readonly #channels = new Map<string, Channel>();
 
   join({ query, operationName, variables }: Interest, principal: Principal): Member {
-    const { id: _id, claimKeys: _keys, ...grant } = principal;
+    const { id: _id, claimKeys: _keys, claims: _claims, ...grant } = principal;
     // All that a shared execution is given, besides the event. JSON would spell a variable of 1e999 as null.
     const given = serialize([query, operationName ?? null, variables ?? {}, grant]);
     const name = createHash('sha256').update(given).digest('base64');

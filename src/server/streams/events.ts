@@ -11,6 +11,8 @@ interface EventRules {
    * Null, like a field without this rule, is never shared.
    */
   eventKey?(event: unknown): string | null;
+  /** What a client sends back as `Last-Event-ID`, to go on after this event. */
+  eventId?(event: unknown): string;
   /** Smaller events that together say the same, in order. Null if it is as small as can be. */
   splitEvent?(event: unknown): unknown[] | null;
 }

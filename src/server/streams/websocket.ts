@@ -77,11 +77,18 @@ export function createWebSocketTransport(
     if (running > limits.maxOperationsPerSocket) {
       throw limitExceeded(limits, 'maxOperationsPerSocket');
     }
-    const { query, variables, operationName } = payload;
-    const outcome = await operations.run({ query, variables, operationName, caller, signal: context.extra.ended });
+    const { query, variables, operationName, extensions } = payload;
+    const outcome = await operations.run({
+      query,
+      variables,
+      operationName,
+      extensions,
+      caller,
+      signal: context.extra.ended,
+    });
     if (outcome.kind === 'refused') return outcome.errors;
     const rootValue = outcome.kind === 'stream' ? withoutShared(outcome.value, context.extra, id) : outcome.value;
-    return { schema: operations.schema, document: outcome.document, operationName, rootValue };
+    return { schema: operations.schema(), document: outcome.document, operationName, rootValue };
   }
 
   const protocol = makeServer<ConnectionInitMessage['payload'], Connection>({

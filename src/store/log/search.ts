@@ -19,15 +19,29 @@ import {
   type Span,
   totalSize,
 } from './segment.ts';
-import { inOrder, MAX_SEGMENTS, overlaps, type Range, readSegments, segmentAt, spanAt } from './segment-queries.ts';
+import {
+  inOrder,
+  MAX_SEGMENTS,
+  overlaps,
+  type Range,
+  readSegments,
+  segmentAt,
+  spanAt,
+  startOf,
+} from './segment-queries.ts';
 
-/** How a range's messages are found: by looking at each, from the index of ids, or not at all. */
+/** How a range's messages are found: by looking at each, from an index, or not at all. */
 export type Method = 'SCAN' | 'INDEX' | 'SKIP';
 
 /** An entry without its content. */
 export interface Mark {
   position: Position;
   isGap: boolean;
+}
+
+export interface Step extends Range {
+  /** The sequence numbers of the only messages that may match, from a view's index. */
+  only?: number[];
 }
 
 export interface Candidates {
@@ -42,14 +56,20 @@ const STEP_BYTES = 4 * 1024 * 1024;
 
 const markIn = (span: Span, sequence: number): Mark => ({ position: positionIn(span, sequence), isGap: span.isGap });
 
-function conditionOf(range: Range, method: Method, { messageId, correlationId = '' }: MessageFilter): SQL | undefined {
+function segmentsFor(range: Step, { messageId, correlationId = '' }: MessageFilter): SQL {
+  if (range.only)
+    return sql`select ${startOf(range.log, sql`place`)} from unnest(${`{${range.only}}`}::text::bigint[]) place`;
+  const key = messageId === undefined ? idKey('correlationId', correlationId) : idKey('messageId', messageId);
+  return segmentsWith(`{${key}}`, range);
+}
+
+function conditionOf(range: Step, method: Method, filter: MessageFilter): SQL | undefined {
   if (method === 'SCAN') return undefined;
   const isGap = sql`${segments.isGap}`;
   if (method === 'SKIP') return isGap;
-  const key = messageId === undefined ? idKey('correlationId', correlationId) : idKey('messageId', messageId);
   return sql`${segments.firstSequence} = any(array(
     (select first_sequence from ${segments} where ${and(overlaps(range), isGap)} order by ${inOrder(range)} limit ${SEGMENTS_FOUND})
-    union all ${segmentsWith(`{${key}}`, range)}))`;
+    union all ${segmentsFor(range, filter)}))`;
 }
 
 /** The statements behind history. Each is short, whatever the size of the log. */
@@ -90,8 +110,8 @@ export class LogSearch {
   }
 
   /** Of the first part of the range, every gap and the messages that may match. */
-  async candidates(range: Range, method: Method, filter: MessageFilter, spec: TapSpec): Promise<Candidates> {
-    const { after, through, isBackward } = range;
+  async candidates(range: Step, method: Method, filter: MessageFilter, spec: TapSpec): Promise<Candidates> {
+    const { after, through, isBackward, only } = range;
     const limits = { rows: method === 'INDEX' ? SEGMENTS_FOUND : MAX_SEGMENTS, bytes: STEP_BYTES };
     const rows = await readSegments(this.#db, range, limits, conditionOf(range, method, filter));
     const prefilter = prefilterOf(filter, spec);
@@ -104,7 +124,11 @@ export class LogSearch {
         const mayMatch = segment.isGap ? () => true : prefilter(content);
         if (!mayMatch) continue;
         const entries = entriesOf(segment, content).filter(
-          (entry) => entry.sequence > after && entry.sequence <= through && mayMatch(entry),
+          (entry) =>
+            entry.sequence > after &&
+            entry.sequence <= through &&
+            mayMatch(entry) &&
+            (!only || entry.isGap || only.includes(entry.sequence)),
         );
         const preview = filter.where && !segment.isGap ? previewOf(segment, content) : null;
         yield { entries: isBackward ? entries.reverse() : entries, preview };

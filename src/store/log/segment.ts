@@ -55,12 +55,14 @@ const BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LG
 export const sizeOf = ({ envelope, body }: RawEntry): number => envelope.length + body.length;
 export const totalSize = (items: readonly { size: number }[]): number => items.reduce((sum, { size }) => sum + size, 0);
 
-/** 32-bit FNV-1a over UTF-16 code units, with the field's number in its last bits. Stored keys depend on it. */
-export function idKey(field: IdField, id: string): number {
+/** 32-bit FNV-1a over UTF-16 code units. Stored keys depend on it. */
+export function hashOf(text: string): number {
   let hash = 0x811c9dc5 | 0;
-  for (let index = 0; index < id.length; index++) hash = Math.imul(hash ^ id.charCodeAt(index), 0x01000193);
-  return hash ^ ID_FIELDS.indexOf(field);
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash;
 }
+
+export const idKey = (field: IdField, id: string): number => hashOf(id) ^ ID_FIELDS.indexOf(field);
 
 export function keysOf(messages: readonly Identified[]): Pick<Segment, 'idKeys' | 'unreadIds'> {
   const keys = new Set<number>();

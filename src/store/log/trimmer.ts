@@ -5,6 +5,7 @@ import { prepared } from '../engines/prepared.ts';
 import { checkpoints, type LogRow, logs, resources, segments, storedIds, subscriptions } from '../tables.ts';
 import { deleteTrimmedBlocks, indexBlocks } from './id-index.ts';
 import { rekey } from './id-rekeying.ts';
+import { deleteTrimmedKeys } from './key-index.ts';
 import { mergeSmallSegments } from './merge.ts';
 import { entriesOf, type RawEntry, sizeOf, totalSize } from './segment.ts';
 import { MAX_SEGMENTS, overlaps, segmentAt } from './segment-queries.ts';
@@ -129,7 +130,7 @@ export class LogTrimmer {
         ) as oldest where earlier < ${DELETE_BYTES})`)
       .returning({ size: segments.size });
     if (deleted.length > 0) this.#onChurn(totalSize(deleted));
-    else await deleteTrimmedBlocks(this.#db, log);
+    else await Promise.all([deleteTrimmedBlocks(this.#db, log), deleteTrimmedKeys(this.#db, log)]);
     return deleted.length > 0;
   }
 

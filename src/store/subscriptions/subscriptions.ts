@@ -150,14 +150,16 @@ export class SubscriptionRecords {
     return row ? fromRow(row) : null;
   }
 
-  /** Takes over from any other reader. */
+  /** Takes over from any other reader, unless it is only for one that is unread. */
   attach(
     id: string,
     reader: string,
     gateway: string,
     acknowledgement: Acknowledgement | undefined,
+    isIfUnread = false,
   ): Promise<Subscription | null> {
-    return this.#change(id, { reader, gateway, acknowledgement, outstanding: 0, idleSince: null });
+    const change = { reader, gateway, acknowledgement, outstanding: 0, idleSince: null };
+    return this.#change(id, change, isIfUnread ? isUnread : undefined);
   }
 
   /** Only for the present reader. */

@@ -87,6 +87,21 @@ export const idBuckets = tapline.table(
   (table) => [primaryKey({ columns: [table.log, table.bucket, table.block] })],
 );
 
+/** The keys by which a view finds a caller's messages: those of one bucket in one block, each with its message's place. */
+export const viewKeys = tapline.table(
+  'view_keys',
+  {
+    block: counter('block'),
+    log: ofLog(),
+    bucket: smallint('bucket').notNull(),
+    /** A hash of all that decides a message's keys. */
+    rule: text('rule').notNull(),
+    keys: integer('keys').array().notNull(),
+    places: smallint('places').array().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.log, table.rule, table.block, table.bucket] })],
+);
+
 /** Where ingest stands on each node, in its vendor's own terms. */
 export const checkpoints = tapline.table(
   'checkpoints',

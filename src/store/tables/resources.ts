@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { boolean, check, integer, jsonb, primaryKey, text, unique, uniqueIndex } from 'drizzle-orm/pg-core';
+import { boolean, check, integer, jsonb, primaryKey, text, unique, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
 import { counter, instant, tapline } from './columns.ts';
 
 export const installation = tapline.table(
@@ -9,6 +9,8 @@ export const installation = tapline.table(
     id: text('id').notNull(),
     /** How long a gateway has run on this store, in all. Idle subscriptions age by this clock. */
     uptimeMs: counter('uptime_ms').default(0),
+    /** Encrypts the cursors and ids of views. */
+    cursorKey: uuid('cursor_key').notNull().defaultRandom(),
   },
   (table) => [check('installation_has_one_row', sql`${table.isOnlyRow}`)],
 );

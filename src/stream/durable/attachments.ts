@@ -6,12 +6,12 @@ import { repeat } from '../../model/part.ts';
 import type { Peers } from '../../model/peers.ts';
 import { randomId } from '../../model/random-id.ts';
 import type { Tap } from '../../model/resource.ts';
-import { stoppable } from '../../model/waiting.ts';
+import { Alarm, stoppable } from '../../model/waiting.ts';
 import type { Acknowledgement, Subscription } from '../../store/subscriptions/subscription.ts';
 import type { SubscriptionRecords } from '../../store/subscriptions/subscriptions.ts';
 import type { Batch } from '../batch.ts';
 import { type Feed, withRetries } from '../feed.ts';
-import { Reader } from './reader.ts';
+import { gone, Reader } from './reader.ts';
 import type { Uptime } from './uptime.ts';
 
 const TOPIC = 'subscription';
@@ -36,6 +36,8 @@ export class Attachments {
 
   readonly #parts: AttachmentsParts;
   readonly #readers = new Map<string, Reader>();
+  /** Each is rung when its subscription, by id, may have no reader. */
+  readonly #standbys = new Map<Alarm, string>();
 
   constructor(parts: AttachmentsParts) {
     this.#parts = parts;
@@ -46,10 +48,11 @@ export class Attachments {
     tap: Tap,
     id: string,
     acknowledgement: Acknowledgement | undefined,
+    isIfUnread = false,
   ): Promise<AsyncIterableIterator<Batch> | null> {
     const { records, peers } = this.#parts;
     const token = randomId(16);
-    const subscription = await records.attach(id, token, peers.self, acknowledgement);
+    const subscription = await records.attach(id, token, peers.self, acknowledgement, isIfUnread);
     if (!subscription) return null;
     const reader = new Reader(subscription, token);
     this.#readers.get(id)?.update(subscription);
@@ -60,6 +63,18 @@ export class Attachments {
       signal.addEventListener('abort', () => reader.end(null));
       return this.#deliver(tap, reader);
     });
+  }
+
+  /** As `attach`, but it leaves another reader alone, and waits for it to go. */
+  async standBy(
+    tap: Tap,
+    id: string,
+    acknowledgement: Acknowledgement | undefined,
+  ): Promise<AsyncIterableIterator<Batch> | null> {
+    const attach = (): ReturnType<Attachments['attach']> => this.attach(tap, id, acknowledgement, true);
+    const attached = await attach();
+    const subscription = attached ? null : await this.#parts.records.find(id);
+    return subscription ? stoppable((signal) => this.#wait(tap, subscription, attach, signal)) : attached;
   }
 
   /** Null if there is no such subscription. */
@@ -83,6 +98,7 @@ export class Attachments {
   async run(intervalMs: number, signal: AbortSignal): Promise<void> {
     const { logger, peers } = this.#parts;
     const stopHearing = peers.hear(TOPIC, (id) => {
+      this.#wakeStandbys((each) => each === id);
       const reader = this.#readers.get(id);
       // If this fails, the poll makes up for it.
       if (reader) this.#refresh(reader).catch(() => undefined);
@@ -106,10 +122,43 @@ export class Attachments {
     }
   }
 
+  async *#wait(
+    tap: Tap,
+    subscription: Subscription,
+    attach: () => ReturnType<Attachments['attach']>,
+    signal: AbortSignal,
+  ): AsyncGenerator<Batch, void> {
+    const { id, acknowledged } = subscription;
+    yield { tap, from: acknowledged, to: acknowledged, gaps: [], messages: [], unsearched: 0 };
+    const alarm = new Alarm();
+    this.#standbys.set(alarm, id);
+    let batches: Awaited<ReturnType<typeof attach>> = null;
+    try {
+      while (!batches && !signal.aborted) {
+        batches = await withRetries(() => this.serially(attach), signal);
+        if (batches) break;
+        if (!(await withRetries(() => this.#parts.records.find(id), signal))) throw gone(subscription);
+        await alarm.wait(Number.POSITIVE_INFINITY, signal);
+      }
+    } finally {
+      this.#standbys.delete(alarm);
+    }
+    const leave = (): unknown => batches?.return?.();
+    if (signal.aborted) return void leave();
+    signal.addEventListener('abort', leave);
+    yield* batches ?? [];
+  }
+
+  #wakeStandbys(mayBeUnread: (id: string) => boolean): void {
+    for (const [alarm, id] of this.#standbys) if (mayBeUnread(id)) alarm.ring();
+  }
+
   async #review(): Promise<void> {
     const { records, peers, uptime } = this.#parts;
     const readers = new Map(this.#readers);
-    const stored = new Map((await records.readOn(peers.self, [...readers.keys()])).map((each) => [each.id, each]));
+    const ids = [...readers.keys(), ...this.#standbys.values()];
+    const stored = new Map((await records.readOn(peers.self, ids)).map((each) => [each.id, each]));
+    this.#wakeStandbys((id) => !stored.get(id)?.gateway);
     for (const [id, reader] of readers) reader.update(stored.get(id) ?? null);
     await attemptEach(stored.values(), async ({ id, reader, gateway }) => {
       // The store missed its leaving, or we missed the answer to its attaching.
@@ -126,7 +175,7 @@ export class Attachments {
     const reading = await records.gateways();
     const living = new Set([...(await peers.living()), peers.self]);
     const dead = reading.filter((gateway) => !living.has(gateway));
-    if (dead.length > 0) await records.abandon(dead, uptime.now());
+    if (dead.length > 0) await records.abandon(dead, uptime.now()).then(() => this.#wakeStandbys(() => true));
     for (const { principal, name, tapId } of await records.reclaim(uptime.now() - (living.size > 1 ? SKEW_MS : 0)))
       logger.warn({ principal, name, tapId }, 'idle subscription reclaimed');
   }
@@ -192,9 +241,13 @@ export class Attachments {
   #detach(id: string, reader: Reader): void {
     this.#readers.delete(id);
     if (reader.failure) return;
-    const { records, uptime } = this.#parts;
+    const { records, uptime, peers } = this.#parts;
     const idleSince = uptime.now();
     // If this fails, the next poll starts the clock.
-    this.serially(() => records.detach(id, reader.token, idleSince)).catch(() => undefined);
+    this.serially(async () => {
+      await records.detach(id, reader.token, idleSince);
+      this.#wakeStandbys((each) => each === id);
+      peers.tell(TOPIC, id);
+    }).catch(() => undefined);
   }
 }

@@ -1,6 +1,6 @@
 import { Scope } from '../../access/grant.ts';
 import { hasRole } from '../../access/roles.ts';
-import type { Maybe } from '../../model/input.ts';
+import { isStorable, type Maybe } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { LogState } from '../../store/log/reader.ts';
@@ -48,6 +48,12 @@ export class Backlogs {
 
   within(scope: Scope): Backlogs {
     return new Backlogs(this.#store, this.#uptime, scope);
+  }
+
+  async find(id: string, caller: Principal): Promise<Subscription | null> {
+    const found = isStorable(id) && (await this.#store.subscriptions.find(id));
+    if (!found || (found.principal !== caller.id && !hasRole(caller, 'admin'))) return null;
+    return ((await this.#scope.tapIds(this.#store.resources))?.has(found.tapId) ?? true) ? found : null;
   }
 
   /** The text from which `list` goes on. */

@@ -62,7 +62,7 @@ export class Durables {
   attach(tap: Tap, input: AttachInput, caller: Principal): Promise<AsyncIterableIterator<Batch>> {
     const { attachments } = this.#parts;
     return this.#withEnsured(tap, input, caller.id, (id) =>
-      attachments.attach(tap, id, input.acknowledgement ?? undefined),
+      attachments[input.standby ? 'standBy' : 'attach'](tap, id, input.acknowledgement ?? undefined),
     );
   }
 

@@ -13,6 +13,7 @@ export interface AttachInput {
   start?: Maybe<StreamStart>;
   filter?: Maybe<MessageFilterInput>;
   acknowledgement?: Maybe<Acknowledgement>;
+  standby?: Maybe<boolean>;
 }
 
 export interface InstallSubscriptionInput extends AttachInput {

@@ -11,12 +11,12 @@ const RECHECK_MS = 1000;
 
 function superseded({ name, reader }: Subscription): Failure {
   const message = reader
-    ? `A newer reader took over ${JSON.stringify(name)}. Give each reader a name of its own.`
+    ? `A newer reader took over ${JSON.stringify(name)}. Give each reader a name of its own, or attach with \`standby: true\`.`
     : `Another reader or a seek took over ${JSON.stringify(name)} while this gateway was out of touch. Attach again.`;
   return new Failure('SUPERSEDED', message);
 }
 
-function gone({ name }: Subscription): Failure {
+export function gone({ name }: Subscription): Failure {
   const message = `The durable subscription ${JSON.stringify(name)} was removed, reassigned or reclaimed.`;
   return new Failure('NOT_FOUND', message, { field: 'name' });
 }

@@ -1,6 +1,7 @@
 import { Scope } from '../../access/grant.ts';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import { Failure } from '../../model/failure.ts';
+import { isGap, type LoggedMessage } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
@@ -28,7 +29,7 @@ export class History {
   page(request: HistoryRequest, limits: SearchLimits): Promise<HistoryPage> {
     return limits.serially(async () => {
       const readState = (): Promise<LogState> => this.#state(request.tap);
-      return new Search(this.#store.search, readState, await readState(), request, limits).run();
+      return new Search(this.#store, readState, await readState(), request, limits).run();
     });
   }
 
@@ -40,6 +41,14 @@ export class History {
   async byId(request: IdRequest, limits: SearchLimits): Promise<IdPage> {
     const ids = await this.#scope.tapIds(this.#store.resources);
     return limits.serially(() => findById(this.#store, ids ? { ...request, tapIds: [...ids] } : request, limits));
+  }
+
+  /** Null once retention has taken it. */
+  async message(tap: Tap, sequence: number): Promise<LoggedMessage | null> {
+    const { key, trimmed } = await this.#state(tap);
+    const [entry] =
+      sequence > trimmed.sequence ? await this.#store.reader.after(key, sequence - 1, { entries: 1, bytes: 1 }) : [];
+    return entry && !isGap(entry) ? entry : null;
   }
 
   async idCoverage(): Promise<{ unindexed: number; unsearched: number }> {

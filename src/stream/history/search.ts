@@ -1,26 +1,29 @@
 import type { MessageFilter } from '../../message/filter/filter.ts';
-import { matcherOf } from '../../message/filter/matcher.ts';
+import { type Matcher, matcherOf } from '../../message/filter/matcher.ts';
 import type { LoggedGap, LoggedMessage, Position } from '../../model/log.ts';
+import type { Paging } from '../../model/paging.ts';
 import type { Tap } from '../../model/resource.ts';
 import { Turn } from '../../model/turns.ts';
 import { positionOf } from '../../store/log/cursor.ts';
+import type { KeyIndex, KeyQuery } from '../../store/log/key-index.ts';
 import type { LogState } from '../../store/log/reader.ts';
-import type { LogSearch, Mark, Method } from '../../store/log/search.ts';
+import type { LogSearch, Mark, Method, Step } from '../../store/log/search.ts';
 import { decodeEntry, sizeOf } from '../../store/log/segment.ts';
 import type { Range } from '../../store/log/segment-queries.ts';
 import { retentionGap } from '../batch.ts';
 import { Findings, MAX_GAPS } from './findings.ts';
 import type { SearchLimits } from './limits.ts';
 
-export interface HistoryRequest {
+export interface HistoryRequest extends Paging {
   tap: Tap;
-  /** Cursors. Neither includes the entry that it names. */
-  after: string | null;
-  before: string | null;
-  isBackward: boolean;
-  size: number;
   /** With `GAPS` no message is wanted, and `size` counts gaps. */
   filter: MessageFilter | null | 'GAPS';
+  /** In place of `before`: the last position that it reaches. */
+  through?: Position | null;
+  /** Decides in place of the filter. */
+  matcher?: Matcher;
+  /** Any message that matches has one of these. */
+  keys?: KeyQuery | undefined;
 }
 
 /** Its lists are oldest first, in whichever direction it was read. */
@@ -57,6 +60,7 @@ function reachesTrimmed({ capturedFrom, capturedBefore }: MessageFilter, { trimm
  */
 export class Search {
   readonly #log: LogSearch;
+  readonly #keys: KeyIndex;
   readonly #readState: () => Promise<LogState>;
   readonly #request: HistoryRequest;
   readonly #filter: MessageFilter;
@@ -71,7 +75,7 @@ export class Search {
   #scanLength: number;
 
   constructor(
-    log: LogSearch,
+    { search, keys }: { search: LogSearch; keys: KeyIndex },
     readState: () => Promise<LogState>,
     state: LogState,
     request: HistoryRequest,
@@ -79,13 +83,14 @@ export class Search {
   ) {
     const { tap, filter, size } = request;
     const after = request.after === null ? null : positionOf(tap, state, request.after);
-    this.#log = log;
+    this.#log = search;
+    this.#keys = keys;
     this.#readState = readState;
     this.#state = state;
     this.#request = request;
     this.#limits = limits;
     this.#filter = filter === 'GAPS' ? {} : (filter ?? {});
-    const matcher = matcherOf(this.#filter);
+    const { matcher = matcherOf(this.#filter) } = request;
     const room = filter === 'GAPS' ? { messages: 0, gaps: size } : { messages: size, gaps: MAX_GAPS };
     this.#findings = new Findings((message) => matcher(message, tap.spec), room, limits);
     this.#scanLength = Math.max(size + 1, filter ? FIRST_FILTERED_SCAN : 0);
@@ -94,9 +99,10 @@ export class Search {
   }
 
   async run(): Promise<HistoryPage> {
-    const { tap, before: cursor, isBackward } = this.#request;
+    const { tap, before: cursor, through, isBackward } = this.#request;
     const before = cursor === null ? null : positionOf(tap, this.#state, cursor);
     if (before) await this.#stopBefore(before);
+    else if (through && through.sequence < this.#high.sequence) this.#stopAt(through);
     const [from, to] = [this.#low, this.#high];
     const timedOut = await this.#walk();
     const { messages, gaps, unsearched } = this.#findings;
@@ -120,9 +126,14 @@ export class Search {
   async #stopBefore(before: Position): Promise<void> {
     const mark = await this.#log.mark(this.#state.key, before.sequence);
     // Of a deleted entry the kind is not known; it is taken for a message.
-    this.#high =
-      before.sequence === 0 ? before : placeBefore(mark ?? { position: before, isGap: before.messages === 0 });
-    if (!this.#request.after && before.sequence <= this.#state.trimmed.sequence) this.#low = ORIGIN;
+    this.#stopAt(
+      before.sequence === 0 ? before : placeBefore(mark ?? { position: before, isGap: before.messages === 0 }),
+    );
+  }
+
+  #stopAt(high: Position): void {
+    this.#high = high;
+    if (!this.#request.after && high.sequence < this.#state.trimmed.sequence) this.#low = ORIGIN;
   }
 
   /** True if it ran out of time. */
@@ -143,7 +154,9 @@ export class Search {
       if (method === 'SCAN' && !this.#findings.hasRoom) break;
       const after = Math.max(methods[index - 1]?.[0] ?? 0, this.#low.sequence, this.#state.trimmed.sequence);
       const range = { log: this.#state.key, after, through: Math.min(through, this.#high.sequence), isBackward };
-      if (!(await this.#step(method === 'SCAN' ? this.#nextScan(range) : range, method))) break;
+      const { keys } = this.#request;
+      const step = method === 'SCAN' ? this.#nextScan(range) : keys ? await this.#keys.narrow(range, keys) : range;
+      if (!(await this.#step(step, method))) break;
     }
     return false;
   }
@@ -151,7 +164,13 @@ export class Search {
   /** The log in parts, each up to a sequence number. */
   async #methods(): Promise<[number, Method][]> {
     const rest: [number, Method] = [Number.POSITIVE_INFINITY, 'SKIP'];
-    if (this.#request.filter === 'GAPS') return [rest];
+    const { filter, keys } = this.#request;
+    if (filter === 'GAPS') return [rest];
+    if (keys)
+      return [
+        [await this.#keys.indexedThrough(this.#state.key, keys.rule), 'INDEX'],
+        [rest[0], 'SCAN'],
+      ];
     const { capturedFrom, capturedBefore, messageId, correlationId } = this.#filter;
     const sequenceAt = async (time: number): Promise<number> =>
       (await this.#log.positionAt(this.#state, new Date(time))).sequence;
@@ -180,7 +199,7 @@ export class Search {
   }
 
   /** False once the page is full. */
-  async #step(range: Range, method: Method): Promise<boolean> {
+  async #step(range: Step, method: Method): Promise<boolean> {
     const { found, stop } = await this.#log.candidates(range, method, this.#filter, this.#request.tap.spec);
     const reached = stop ?? (await this.#farEnd(range));
     this.#state = await this.#readState();

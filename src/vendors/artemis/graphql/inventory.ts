@@ -1,5 +1,5 @@
 import type { FieldRef, ObjectFieldBuilder } from '@pothos/core';
-import { following } from '../../../graphql/brokers/live.ts';
+import { findableOnBroker, following } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { AddressType, addressList } from './address.ts';
@@ -13,6 +13,9 @@ import { inventoryOf } from './listed.ts';
 import { ArtemisQueue, queueList } from './queue.ts';
 
 const TYPES = { diverts: DivertType, bridges: BridgeType, addresses: AddressType, queues: ArtemisQueue };
+
+for (const [kind, { name }] of Object.entries(TYPES))
+  findableOnBroker(name, 'artemis', (key, live) => inventoryOf(live).findAlone(kind as keyof typeof TYPES, key));
 
 function lookup(
   t: ObjectFieldBuilder<Types, Broker>,

@@ -1,6 +1,7 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, entityId, type Types } from '../../../graphql/builder.ts';
+import { Node } from '../../../graphql/node.ts';
 import { UNREAD_NODES } from '../../../graphql/paging/listing.ts';
 import type { Item } from '../../../port/inventory.ts';
 import { Inventory } from '../inventory/inventory.ts';
@@ -36,6 +37,7 @@ export function addListedFields<One extends Item>(
       ...ownFields(t as never),
     }),
   });
+  type.addInterfaces([Node as never]);
   builder.objectFields(type, (t) => ({
     id: t.id({ description: 'Opaque and unique.', resolve: ({ broker, name }) => entityId(type.name, broker, name) }),
     name: t.string({ description: 'Its name on the broker.', resolve: ({ name }) => name }),

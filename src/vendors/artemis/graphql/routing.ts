@@ -1,5 +1,6 @@
 import { hasRole } from '../../../access/roles.ts';
 import { builder, describedEnum } from '../../../graphql/builder.ts';
+import { Node } from '../../../graphql/node.ts';
 import { OwnedResource } from '../../../graphql/resources/owned.ts';
 import { DriftPolicy } from '../../../graphql/resources/status.ts';
 import { DIVERT_ROUTING_TYPES, type Transformer } from '../routing/divert-model.ts';
@@ -75,13 +76,13 @@ const SecuritySettingSpec = builder.objectRef<OwnedSecuritySetting['spec']>('Sec
 
 export const OwnedDivertType = builder.objectRef<OwnedDivert>('OwnedDivert').implement({
   description: 'The record of a divert that Tapline made or adopted.',
-  interfaces: [OwnedResource],
+  interfaces: [Node, OwnedResource],
   fields: (t) => ({ spec: t.expose('spec', { type: DivertSpec, description: 'What was asked for.' }) }),
 });
 
 export const OwnedAddressSettingType = builder.objectRef<OwnedAddressSetting>('OwnedAddressSetting').implement({
   description: 'The record of an address setting that Tapline made.',
-  interfaces: [OwnedResource],
+  interfaces: [Node, OwnedResource],
   fields: (t) => ({
     match: t.exposeString('name', { description: 'The addresses that it applies to.' }),
     spec: t.expose('spec', { type: AddressSettingSpec, description: 'What was asked for.' }),
@@ -90,7 +91,7 @@ export const OwnedAddressSettingType = builder.objectRef<OwnedAddressSetting>('O
 
 export const OwnedSecuritySettingType = builder.objectRef<OwnedSecuritySetting>('OwnedSecuritySetting').implement({
   description: 'The record of a security setting that Tapline made.',
-  interfaces: [OwnedResource],
+  interfaces: [Node, OwnedResource],
   fields: (t) => ({
     match: t.exposeString('name', { description: 'The addresses that it applies to.' }),
     spec: t.expose('spec', { type: SecuritySettingSpec, description: 'What was asked for.' }),

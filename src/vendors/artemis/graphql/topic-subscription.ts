@@ -1,4 +1,4 @@
-import { following, liveOn } from '../../../graphql/brokers/live.ts';
+import { findableOnBroker, following, liveOn } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../../../graphql/mutation.ts';
@@ -74,6 +74,10 @@ const subscriptionList = listingOf(TopicSubscription, {
 
 const subscriptionsOn = oncePerRequest((broker: string, context, info) =>
   context.topicSubscriptions.list(broker, inventoryOf(liveOn(broker, context, info))),
+);
+
+findableOnBroker(TopicSubscription.name, 'artemis', async (key, { broker }, context, info) =>
+  (await subscriptionsOn(broker.name, context, info)).rows.find(({ name }) => name === key),
 );
 
 builder.objectField(ArtemisBroker, 'topicSubscriptions', (t) =>

@@ -1,4 +1,5 @@
 import { builder, describedEnum } from '../../../graphql/builder.ts';
+import { Node } from '../../../graphql/node.ts';
 import { OwnedResource } from '../../../graphql/resources/owned.ts';
 import { DriftPolicy } from '../../../graphql/resources/status.ts';
 import type { OwnedExchangeBinding, OwnedPolicy } from '../routing/model.ts';
@@ -39,12 +40,12 @@ const ExchangeBindingSpec = builder.objectRef<OwnedExchangeBinding['spec']>('Exc
 
 export const OwnedPolicyType = builder.objectRef<OwnedPolicy>('OwnedPolicy').implement({
   description: 'The record of a RabbitMQ policy that Tapline made or adopted.',
-  interfaces: [OwnedResource],
+  interfaces: [Node, OwnedResource],
   fields: (t) => ({ spec: t.expose('spec', { type: PolicySpec, description: 'What was asked for.' }) }),
 });
 
 export const OwnedExchangeBindingType = builder.objectRef<OwnedExchangeBinding>('OwnedExchangeBinding').implement({
   description: 'The record of an exchange-to-exchange binding that Tapline made or adopted.',
-  interfaces: [OwnedResource],
+  interfaces: [Node, OwnedResource],
   fields: (t) => ({ spec: t.expose('spec', { type: ExchangeBindingSpec, description: 'What was asked for.' }) }),
 });

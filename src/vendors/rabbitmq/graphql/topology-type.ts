@@ -1,8 +1,9 @@
 import type { FieldMap, FieldRef, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import { requireRole } from '../../../access/roles.ts';
 import { needs } from '../../../graphql/access/rules.ts';
-import { following, type OnBroker, oncePerLive } from '../../../graphql/brokers/live.ts';
+import { findableOnBroker, following, type OnBroker, oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, entityId, type Types } from '../../../graphql/builder.ts';
+import { Node } from '../../../graphql/node.ts';
 import { type ListingOptions, listingOf } from '../../../graphql/paging/listing.ts';
 import type { Role } from '../../../model/principal.ts';
 import type { Table, TopologyKind } from '../topology/model.ts';
@@ -52,7 +53,7 @@ export function topologyType<Kind extends TopologyKind>(options: TopologyTypeOpt
   const type = builder.objectRef<TopologyRow<Kind>>(name);
   builder.objectType(type as PothosSchemaTypes.ObjectRef<Types, object>, {
     description: described(options.description),
-    interfaces: interfaces as never,
+    interfaces: [Node, ...interfaces] as never,
   });
   builder.objectFields(type, (t) => ({
     id: t.id({ description: 'Opaque and unique.', resolve: ({ broker, key }) => entityId(name, broker, key) }),
@@ -61,6 +62,14 @@ export function topologyType<Kind extends TopologyKind>(options: TopologyTypeOpt
     }),
     ...options.fields(t as never),
   }));
+
+  findableOnBroker(name, 'rabbitmq', async (key, live, { principal }) => {
+    if (role) requireRole(principal, role);
+    // One type stands for both kinds of policy.
+    const kinds: TopologyKind[] = options.kind === 'policies' ? ['policies', 'operatorPolicies'] : [options.kind];
+    const found = await Promise.all(kinds.map((kind) => topologyOf(live).list(kind)));
+    return found.flat().find((row) => row.key === key);
+  });
 
   const listing = listingOf(type, {
     ...options,
