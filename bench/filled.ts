@@ -17,6 +17,8 @@ export interface Filling {
   atOnce?: number;
   /** More of the tap's input. */
   spec?: object;
+  /** More of the gateway's configuration. */
+  settings?: Record<string, unknown>;
   messageOf(number: number): Message;
 }
 
@@ -37,9 +39,9 @@ export async function withStore<Result>(
 export async function filledGateway(
   lab: Lab,
   kind: StoreKind,
-  { tap, count, atOnce = 1000, spec, messageOf }: Filling,
+  { tap, count, atOnce = 1000, spec, settings, messageOf }: Filling,
 ): Promise<BenchGateway & { tapId: string }> {
-  const { gateway } = await stoppedGateway(lab, kind, tap, spec);
+  const { gateway } = await stoppedGateway(lab, kind, tap, spec, settings);
   const tapId = await withStore(gateway.store, async (store) => {
     const id = String((await store.resources.tap(tap))?.id);
     const claim = await store.writer.claim(id);

@@ -32,7 +32,7 @@ export interface BenchGateway {
 export async function prepareGateway(
   { broker, postgres, workspace }: Lab<ArtemisEndpoints | RabbitMqEndpoints>,
   kind: StoreKind,
-  settings: object = {},
+  { auth, ...settings }: { auth?: object; [key: string]: unknown } = {},
 ): Promise<BenchGateway> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/graphql`;
@@ -46,12 +46,14 @@ export async function prepareGateway(
     'users' in broker ? { kind: 'artemis', ...broker.users.gateway } : { kind: 'rabbitmq', ...broker.admin };
   const brokers = [{ name: 'main', ...account, nodes }];
   const secretKey = randomBytes(32).toString('hex');
-  await writeFile(file, JSON.stringify({ listen: { port }, store, secretKey, brokers, ...settings }));
+  const token = auth && secretKey;
+  const access = auth && { auth: { tokens: [{ name: 'bench', token, role: 'admin' }], ...auth } };
+  await writeFile(file, JSON.stringify({ listen: { port }, store, secretKey, brokers, ...access, ...settings }));
 
   const spawn = (): Running => workspace.spawn({ program: process.execPath, args: [MAIN, 'serve', '--config', file] });
 
   async function data<Data>(query: string, variables: Record<string, unknown> = {}): Promise<Data> {
-    const result = await request(url, query, variables);
+    const result = await request(url, query, variables, token);
     if (result.errors) throw new Error(result.errors[0]?.message);
     return result.data;
   }

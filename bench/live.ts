@@ -29,6 +29,9 @@ export interface Route {
   subscribe(count: number): Promise<Subscribers>;
 }
 
+/** Each message is delivered `size` times. */
+export type Audience = Pick<Subscribers, 'size' | 'frames' | 'onDelivery' | 'reach'>;
+
 export async function usualRoute(lab: Lab, queue: string, databaseUrl: string | null): Promise<Required<Route>> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/graphql`;
@@ -79,7 +82,11 @@ export async function taplineRoute(lab: Lab, store: StoreKind): Promise<Required
 }
 
 /** Times work that makes that many deliveries. Node's CPU time is that of the route's server alone. */
-export async function timeDeliveries({ server }: Route, messages: number, work: () => Promise<void>): Promise<Sample> {
+export async function timeDeliveries(
+  { server }: Pick<Route, 'server'>,
+  messages: number,
+  work: () => Promise<void>,
+): Promise<Sample> {
   const cpu = async (): Promise<Sample['cpuSeconds']> => ({
     ...cpuSoFar(),
     node: server ? (await usageOf(server)).cpuSeconds : 0,
@@ -93,14 +100,14 @@ export async function timeDeliveries({ server }: Route, messages: number, work: 
 /** Sends at an even pace. A delivery's latency runs from when its message was due, so a late sender hides nothing. */
 export async function sendPaced(
   lab: Lab,
-  route: Route,
-  subscribers: Subscribers,
-  { perSecond, seconds }: { perSecond: number; seconds: number },
+  route: Omit<Route, 'subscribe'>,
+  subscribers: Audience,
+  { perSecond, seconds, customers }: { perSecond: number; seconds: number; customers?: number },
 ): Promise<Sample> {
   const { address, routing, next: first } = route;
   const count = perSecond * seconds;
   const broker = { port: lab.broker.port, ...lab.broker.users.app };
-  const job: PacedJob = { broker, address, routing, first, count, perSecond, tickMs: 1 };
+  const job: PacedJob = { broker, address, routing, first, count, perSecond, customers, tickMs: 1 };
   route.next += count;
   const producer = spawnProgram(lab.workspace, 'paced-producer.ts', job);
   const latencies = new Float64Array(count * subscribers.size);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { remember } from '../src/model/memo.ts';
 import type { Header, Message } from '../src/model/message.ts';
 
 const BODY_BYTES = 1024;
@@ -59,4 +60,15 @@ export function order(number: number): Message {
     priority: 4,
   };
   return { envelope: { headers, brokerHeaders: [], bodyKind: 'TEXT', bodySize: body.length, ...properties }, body };
+}
+
+const SAMPLES = 500;
+const sample = remember((number: number) => order(number));
+
+/** One of a few orders, with its own number for an id, and the customers in turn. It is quick enough for a producer. */
+export function orderOf(number: number, customers: number): Message {
+  const { envelope, body } = sample(number % SAMPLES);
+  const ids = [String(number), `customer-${number % customers}`];
+  const json = body.toString().replace(/(?<="id":")[^"]*/g, () => String(ids.shift()));
+  return { envelope: { ...envelope, bodySize: json.length }, body: Buffer.from(json) };
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import rhea, { type Message } from 'rhea';
 import type { BrokerUser } from '../src/sandbox/artemis.ts';
 import { messagesOf } from './messages.ts';
+import { orderOf } from './orders.ts';
 import { clock, dueAt, type Schedule } from './schedule.ts';
 import { until } from './until.ts';
 
@@ -12,6 +13,8 @@ export interface PacedJob extends Omit<Schedule, 'startAt'> {
   routing: 'anycast' | 'multicast';
   /** How often it sends what is due. */
   tickMs: number;
+  /** With this, the bodies are JSON orders of that many customers in turn. */
+  customers?: number;
 }
 
 /** Sends each message at its time, and resolves once the broker has accepted all. `start` says when the first is due. */
@@ -29,6 +32,7 @@ export async function produce(job: PacedJob, start: () => number = clock): Promi
   for (const message of messagesOf(job)) {
     while (clock() < dueAt(schedule, number)) await sleep(job.tickMs);
     if (!sender.sendable()) await until('the producer has credit', () => sender.sendable(), job.tickMs);
+    if (job.customers) message.body = orderOf(number, job.customers).body.toString();
     sender.send(message as Message);
     number++;
   }

@@ -8,8 +8,9 @@ export async function stoppedGateway(
   store: StoreKind,
   source: string,
   overrides: object = {},
+  settings: Parameters<typeof prepareGateway>[2] = {},
 ): Promise<{ gateway: BenchGateway; tap: BenchTap }> {
-  const gateway = await prepareGateway(lab, store);
+  const gateway = await prepareGateway(lab, store, settings);
   const installer = await gateway.start();
   const tap = await installTap(lab, gateway, source, overrides);
   await stopCleanly(installer);

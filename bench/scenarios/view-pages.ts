@@ -1,0 +1,67 @@
+import postgres from 'postgres';
+import { KEY_BLOCK } from '../../src/store/log/key-index.ts';
+import { request } from '../../test/support/graphql.ts';
+import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { CUSTOMERS, customersOf } from '../customers.ts';
+import { filledGateway } from '../filled.ts';
+import { orderOf } from '../orders.ts';
+import type { Contender, Scenario } from '../scenario.ts';
+import { until } from '../until.ts';
+
+const TAP = 'bench.orders';
+const MESSAGES = 200_000;
+const [PAGES, SIZE] = [5, 20];
+const BY_VIEW = `{ orders(last: ${SIZE}) { nodes { payload { id } } } }`;
+const BY_FILTER = `query ($customer: JSON) { tap(name: "${TAP}") {
+  messages(last: ${SIZE}, filter: { where: "body.customer.id == id", variables: $customer }) { nodes { body { json } } } } }`;
+
+function contender(name: string, idsOf: (customer: number) => Promise<string[]>): Contender {
+  let customer = 0;
+  return {
+    name,
+    async run() {
+      const [cpuAtStart, start] = [cpuSoFar(), performance.now()];
+      for (let page = 0; page < PAGES; page++) {
+        const wanted = Array.from({ length: SIZE }, (_, index) => MESSAGES - (SIZE - index) * CUSTOMERS + customer);
+        if (String(await idsOf(customer++)) !== String(wanted)) throw new Error(`${name} gave a wrong page.`);
+      }
+      const [seconds, cpuAtEnd] = [(performance.now() - start) / 1000, cpuSoFar()];
+      const cpuSeconds = mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]);
+      return { messages: PAGES, seconds, cpuSeconds, figures: { 'ms a page': (1000 * seconds) / PAGES } };
+    },
+  };
+}
+
+export const scenario: Scenario = {
+  title: "A customer's last 20 orders, among 200,000 of 5,000 customers",
+  unit: 'Pages',
+  async prepare(lab) {
+    const { settings, tokenOf } = await customersOf(lab, TAP);
+    const messageOf = (number: number): ReturnType<typeof orderOf> => orderOf(number, CUSTOMERS);
+    const gateway = await filledGateway(lab, 'postgres', { tap: TAP, count: MESSAGES, settings, messageOf });
+    const sql = postgres((gateway.store as { url: string }).url, { max: 1 });
+    const lastBlock = Math.floor(MESSAGES / KEY_BLOCK) - 1;
+    await until(
+      'the view is indexed',
+      async () => (await sql`select from tapline.view_keys where block = ${lastBlock}`).length > 0,
+      200,
+    );
+    await sql.end();
+    return [
+      contender('A filter on the tap', async (customer) => {
+        type Page = { tap: { messages: { nodes: { body: { json: { id: string } } }[] } } };
+        const { tap } = await gateway.data<Page>(BY_FILTER, { customer: { id: `customer-${customer}` } });
+        return tap.messages.nodes.map(({ body }) => body.json.id);
+      }),
+      contender('The view', async (customer) => {
+        const { data } = await request(
+          gateway.url.replace('/graphql', '/views/graphql'),
+          BY_VIEW,
+          {},
+          await tokenOf(customer),
+        );
+        return data.orders.nodes.map(({ payload }: { payload: { id: string } }) => payload.id);
+      }),
+    ];
+  },
+};
