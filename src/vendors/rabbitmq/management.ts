@@ -1,4 +1,4 @@
-import { parse } from 'lossless-json';
+import { isLosslessNumber, parse } from 'lossless-json';
 import { Failure } from '../../model/failure.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import { Pacer } from '../../port/connection.ts';
@@ -161,10 +161,12 @@ export class Management {
     if (reply.status === 404) return null;
     if (reply.status !== 200) throw refusalOf(call, reply);
     try {
-      return parseText(reply.bytes.toString()) as Value;
-    } catch {
-      throw this.notManagement();
-    }
+      const value = parseText(reply.bytes.toString());
+      // It answers with an object, or a list of them. Anything else would pass for a missing object, or an odd one.
+      if ([value].flat().every((each) => typeof each === 'object' && each !== null && !isLosslessNumber(each)))
+        return value as Value;
+    } catch {}
+    throw this.notManagement();
   }
 
   notManagement(): Failure {
