@@ -10,10 +10,15 @@ import { until } from '../until.ts';
 
 const TAP = 'bench.orders';
 const MESSAGES = 200_000;
-const [PAGES, SIZE] = [5, 20];
+const [PAGES, SIZE] = [3, 20];
 const BY_VIEW = `{ orders(last: ${SIZE}) { nodes { payload { id } } } }`;
-const BY_FILTER = `query ($customer: JSON) { tap(name: "${TAP}") {
-  messages(last: ${SIZE}, filter: { where: "body.customer.id == id", variables: $customer }) { nodes { body { json } } } } }`;
+const BY_FILTER = `query ($customer: JSON, $last: Int, $before: String) { tap(name: "${TAP}") {
+  messages(last: $last, before: $before, filter: { where: "body.customer.id == id", variables: $customer }) {
+    nodes { body { json } } pageInfo { startCursor } } } }`;
+
+interface Filtered {
+  tap: { messages: { nodes: { body: { json: { id: string } } }[]; pageInfo: { startCursor: string } } };
+}
 
 function contender(name: string, idsOf: (customer: number) => Promise<string[]>): Contender {
   let customer = 0;
@@ -49,9 +54,16 @@ export const scenario: Scenario = {
     await sql.end();
     return [
       contender('A filter on the tap', async (customer) => {
-        type Page = { tap: { messages: { nodes: { body: { json: { id: string } } }[] } } };
-        const { tap } = await gateway.data<Page>(BY_FILTER, { customer: { id: `customer-${customer}` } });
-        return tap.messages.nodes.map(({ body }) => body.json.id);
+        const ids: string[] = [];
+        // A search that runs out of time gives a short page.
+        for (let before: string | null = null; ids.length < SIZE; ) {
+          const variables = { customer: { id: `customer-${customer}` }, last: SIZE - ids.length, before };
+          const { nodes, pageInfo }: Filtered['tap']['messages'] = (await gateway.data<Filtered>(BY_FILTER, variables))
+            .tap.messages;
+          ids.unshift(...nodes.map(({ body }) => body.json.id));
+          before = pageInfo.startCursor;
+        }
+        return ids;
       }),
       contender('The view', async (customer) => {
         const { data } = await request(

@@ -1,3 +1,4 @@
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createClient } from 'graphql-ws';
 import pLimit from 'p-limit';
 import WebSocket from 'ws';
@@ -14,7 +15,8 @@ import { until } from '../until.ts';
 
 const FEW = 50;
 const PACE = { perSecond: 1000, seconds: 10 };
-const WARM_UP = { perSecond: 1000, seconds: 5 };
+/** Long enough for the compilers of the broker and of a new gateway to settle. */
+const WARM_UP = { perSecond: 1000, seconds: 10 };
 const STREAM =
   'subscription { orders { cursor gaps { reason } messages { id payload { id payment { total } items { sku quantity } } } } }';
 
@@ -35,11 +37,11 @@ async function audienceOf(
     frames: 0,
     onDelivery: (_number: number, _at: number): void => undefined,
     leave: () => Promise.all(clients.map((client) => client.dispose())),
-    reach: (end: number) =>
-      until('every order is delivered', () => {
+    reach: async (end: number) =>
+      void (await until('every order is delivered', () => {
         if (failure) throw new Error(`A subscription failed: ${JSON.stringify(failure)}`);
         return delivered === end;
-      }),
+      })),
   };
   await pLimit(50).map(tokens, async (token, customer) => {
     const connectionParams = { authorization: `Bearer ${await token}` };
@@ -99,7 +101,10 @@ async function contender(lab: Lab, count: number): Promise<Contender> {
       await (await served(FEW)).leave();
       const before = await memoryOf(server);
       const audience = await served(count);
+      const pauses = monitorEventLoopDelay();
+      pauses.enable();
       const sample = await sendPaced(lab, route, audience, { ...PACE, customers: count });
+      pauses.disable();
       const [{ residentBytes }, after] = [await usageOf(server), await memoryOf(server)];
       await audience.leave();
       await stopCleanly(server);
@@ -108,7 +113,10 @@ async function contender(lab: Lab, count: number): Promise<Contender> {
         'Heap KiB each': kibEach(after.heapUsed + after.external - before.heapUsed - before.external),
         'Resident KiB each': kibEach(residentBytes - before.rss),
       };
-      return { ...sample, figures: { ...sample.figures, ...(count > FEW && memory) } };
+      return {
+        ...sample,
+        figures: { ...sample.figures, "Clients' longest pause ms": pauses.max / 1e6, ...(count > FEW && memory) },
+      };
     },
   };
 }
