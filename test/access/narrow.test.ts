@@ -139,7 +139,7 @@ describe('reading under a narrowed grant', () => {
   });
 
   test('node finds each object again by an id of its own, for whoever may list it', async () => {
-    await fetch(new URL(`/backups/${shopBackup}`, gateway.url), {
+    await fetch(new URL(`/backups/${secretBackup}`, gateway.url), {
       headers: { authorization: `Bearer ${tokenOf('root')}` },
     });
     const lists = (names) =>

@@ -51,7 +51,7 @@ it("the views have a GraphiQL of their own, without the operators' tabs", async 
   await textOf(editor).toContain('LiveMessages');
   await page.goto(new URL('/views/graphql', gateway.url).href);
   await textOf(editor).toContain('__typename');
-  const answered = page.waitForResponse((response) => response.request().postData()?.includes('{ __typename }'));
+  const answered = page.waitForResponse((response) => response.request().postData()?.includes('__typename'));
   await page.locator('.graphiql-execute-button').click();
   expect(new URL((await answered).url()).pathname).toBe('/views/graphql');
   await textOf(page.locator('.result-window')).toContain('"Query"');

@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { tapline } from '../comparison/support.ts';
 
-/** They run until they are stopped, and print a log or progress. */
-const WITHOUT_DATA = ['serve', 'demo'];
+/** They print a log, progress or SDL. */
+const WITHOUT_DATA = ['serve', 'schema', 'demo'];
 
 it('every command has --help, --json if it prints data, and each of its options in the manual', async () => {
   const { stdout } = await tapline(['--help']);
   const commands = [...stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map(([, name]) => name);
-  expect(commands).toEqual(['init', 'doctor', 'serve', 'demo', 'tail', 'drift', 'backup', 'restore', 'uninstall']);
+  expect(commands).toEqual('init doctor serve schema demo tail trace drift backup restore uninstall'.split(' '));
 
   const [common, ...sections] = readFileSync('docs/reference/commands.md', 'utf8').split(/^## /m);
   for (const name of commands) {

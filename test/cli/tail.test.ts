@@ -101,7 +101,8 @@ it('prints messages in both formats without their control characters, and filter
     { body: { kind: 'MAP', base64: expect.any(String), json: { size: 'needle' } } },
   ]);
   expect(filtered.map((run) => ids(parsed(run)))).toEqual([['f'], ['c'], ['b']]);
-  expect(filtered[0].stderr).toContain('Skipped 1 message');
+  // One is not text, and one is cut.
+  expect(filtered[0].stderr).toContain('Skipped 2 messages');
   expect(ids(parsed(await tail([tap, '--json', '-n', '1', '--after', parsed(json)[1].cursor])))).toEqual(['c']);
 });
 

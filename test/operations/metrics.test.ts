@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { byHand, namesOf, newQueue, sendNumbers } from '../support/traffic.ts';
+import { fileWith } from '../views/support.ts';
 
 async function scrape(gateway) {
   const response = await fetch(new URL('/metrics', gateway.url));
@@ -13,7 +14,8 @@ async function scrape(gateway) {
 
 test('the metrics follow a tap from its first message to its deletion, and the docs have them all', async () => {
   const broker = await sharedArtemis('2.57.0');
-  const gateway = await gatewayForTest(await configFor(broker));
+  const views = [{ name: 'orders', tap: 'orders', schema: await fileWith('type Order { id: ID }') }];
+  const gateway = await gatewayForTest(await configFor(broker, { views }));
   const address = await newQueue(broker);
   const name = await gateway.installTap(address);
   await sendNumbers(broker, address, 1, 3);
