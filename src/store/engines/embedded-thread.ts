@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
@@ -36,9 +36,11 @@ async function createDatabase(dataDirectory: string): Promise<void> {
   // Built aside and renamed, so that a first start which is killed leaves no half of a database.
   const [parent, prefix] = [dirname(dataDirectory), `${basename(dataDirectory)}.new`];
   for (const name of readdirSync(parent).filter((each) => each.startsWith(prefix))) {
-    rmSync(join(parent, name), { recursive: true, force: true, maxRetries: 10 });
+    // The child of a start that was killed may still be adding files, which it cannot once the path is gone.
+    const aside = mkdtempSync(join(parent, prefix));
+    renameSync(join(parent, name), aside);
+    rmSync(aside, { recursive: true, force: true, maxRetries: 10 });
   }
-  // The child of a start that was killed may still be writing to its own.
   const unfinished = mkdtempSync(join(parent, prefix));
   // Optimising code that runs once would be slower.
   const flags = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--eval', `${IGNORE_SIGNALS};${LOAD_WORKER}`];
