@@ -76,7 +76,7 @@ test('a checkpoint syncs the tables that it writes, their directories and the co
 });
 
 test('a new store is on disk, with the directories above it, before it is used', async () => {
-  const synced = pathsOf(steps[0], 'sync');
+  const synced = pathsOf(steps[0], 'sync').map((path) => path.replace(/pgdata\.new\w+/, 'pgdata.new'));
   const template = await readdir(join(root, 'new/store/tapline.pgdata/base/1'));
   expect(template.filter((name) => !synced.includes(`new/store/tapline.pgdata.new/base/1/${name}`))).toEqual([]);
   expect(synced).toEqual(expect.arrayContaining(['', 'new', 'new/store', 'new/store/tapline.pgdata.new/base/1']));
