@@ -7,6 +7,7 @@ import { CLAIMS, type KeyPlan, keyPlanOf } from '../message/filter/keys.ts';
 import { type Matcher, matcherOf } from '../message/filter/matcher.ts';
 import { Failure, StartupError } from '../model/failure.ts';
 import type { LoggedMessage } from '../model/log.ts';
+import { remember } from '../model/memo.ts';
 import type { ViewSettings, ViewsSettings } from '../model/settings.ts';
 import type { TapSpec } from '../model/tap.ts';
 import { asTyped, isObject, Misfit } from './payload/fit.ts';
@@ -56,7 +57,8 @@ export class View {
   readonly type: ObjectType;
   readonly trusted: TrustedDocuments | null;
   readonly #plan: KeyPlan | null;
-  readonly #payloads = new WeakMap<Decoded, unknown>();
+  /** It is made once for all who read the same decoded body. */
+  readonly payloadOf = remember((decoded: Decoded) => this.#fit(decoded), new WeakMap());
 
   constructor(settings: ViewSettings, placeOf: PlaceOf) {
     const { name, schema, where, trustedDocuments: documents } = settings;
@@ -98,16 +100,10 @@ export class View {
     return where ? matcherOf({ where, variables: { [CLAIMS]: present(claims) } }, sharedView) : () => 'MATCH';
   }
 
-  /** It is made once for all who read the same decoded body. */
-  payloadOf(decoded: Decoded): object | Misfit {
-    if (!this.#payloads.has(decoded)) this.#payloads.set(decoded, this.#fit(decoded));
-    return this.#payloads.get(decoded) as object;
-  }
-
-  #fit({ json, error, isXml }: Decoded): unknown {
+  #fit({ json, error, isXml }: Decoded): object | Misfit {
     if (json === undefined) return new Misfit(`cannot be decoded${error ? ` (${error.code})` : ''}`);
     try {
-      return asTyped(required(this.type), json, isXml);
+      return asTyped(required(this.type), json, isXml) as object;
     } catch (misfit) {
       if (misfit instanceof Misfit) return misfit;
       throw misfit;
