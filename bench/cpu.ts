@@ -49,3 +49,13 @@ export function cpuSoFar(): CpuSeconds {
   );
   return mapCpu((part) => total(started.filter((child) => PROGRAMS[part].includes(programOf(child)))) / TICKS_A_SECOND);
 }
+
+/** What the work gave, with the time and the CPU that it took. */
+export async function timed<Value>(
+  work: () => Promise<Value>,
+): Promise<{ value: Value; seconds: number; cpuSeconds: CpuSeconds }> {
+  const [cpuAtStart, start] = [cpuSoFar(), performance.now()];
+  const value = await work();
+  const [seconds, cpuAtEnd] = [(performance.now() - start) / 1000, cpuSoFar()];
+  return { value, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]) };
+}

@@ -1,6 +1,6 @@
 import postgres from 'postgres';
 import type { Message } from '../../src/model/message.ts';
-import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { timed } from '../cpu.ts';
 import { filledGateway } from '../filled.ts';
 import type { BenchGateway, StoreKind } from '../gateway.ts';
 import { allPages } from '../pages.ts';
@@ -22,11 +22,9 @@ function contender(name: string, search: () => Promise<string[]>): Contender {
   return {
     name,
     async run() {
-      const [cpuAtStart, start] = [cpuSoFar(), performance.now()];
-      const found = await search();
-      const [seconds, cpuAtEnd] = [(performance.now() - start) / 1000, cpuSoFar()];
+      const { value: found, ...took } = await timed(search);
       if (found.join() !== `m-${WANTED}`) throw new Error(`${name} found ${found.join() || 'nothing'}.`);
-      return { messages: MESSAGES, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]) };
+      return { messages: MESSAGES, ...took };
     },
   };
 }

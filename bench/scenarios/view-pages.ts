@@ -1,7 +1,7 @@
 import postgres from 'postgres';
 import { KEY_BLOCK } from '../../src/store/log/key-index.ts';
 import { request } from '../../test/support/graphql.ts';
-import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { timed } from '../cpu.ts';
 import { CUSTOMERS, customersOf } from '../customers.ts';
 import { filledGateway } from '../filled.ts';
 import { orderOf } from '../orders.ts';
@@ -25,13 +25,12 @@ function contender(name: string, idsOf: (customer: number) => Promise<string[]>)
   return {
     name,
     async run() {
-      const [cpuAtStart, start] = [cpuSoFar(), performance.now()];
-      for (let page = 0; page < PAGES; page++) {
-        const wanted = Array.from({ length: SIZE }, (_, index) => MESSAGES - (SIZE - index) * CUSTOMERS + customer);
-        if (String(await idsOf(customer++)) !== String(wanted)) throw new Error(`${name} gave a wrong page.`);
-      }
-      const [seconds, cpuAtEnd] = [(performance.now() - start) / 1000, cpuSoFar()];
-      const cpuSeconds = mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]);
+      const { seconds, cpuSeconds } = await timed(async () => {
+        for (let page = 0; page < PAGES; page++) {
+          const wanted = Array.from({ length: SIZE }, (_, index) => MESSAGES - (SIZE - index) * CUSTOMERS + customer);
+          if (String(await idsOf(customer++)) !== String(wanted)) throw new Error(`${name} gave a wrong page.`);
+        }
+      });
       return { messages: PAGES, seconds, cpuSeconds, figures: { 'ms a page': (1000 * seconds) / PAGES } };
     },
   };

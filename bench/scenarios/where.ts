@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import postgres from 'postgres';
 import protobuf from 'protobufjs';
 import type { Envelope, Message } from '../../src/model/message.ts';
-import { cpuSoFar, mapCpu } from '../cpu.ts';
+import { timed } from '../cpu.ts';
 import { filledGateway } from '../filled.ts';
 import type { Lab } from '../lab.ts';
 import { ORDER_PROTO, order } from '../orders.ts';
@@ -78,11 +78,9 @@ function contender(name: string, wanted: number, count: () => Promise<number>): 
   return {
     name,
     async run() {
-      const [cpuAtStart, start] = [cpuSoFar(), performance.now()];
-      const found = await count();
-      const [seconds, cpuAtEnd] = [(performance.now() - start) / 1000, cpuSoFar()];
+      const { value: found, ...took } = await timed(count);
       if (found !== wanted || wanted === 0) throw new Error(`${name} found ${found} messages of ${wanted}.`);
-      return { messages: MESSAGES, seconds, cpuSeconds: mapCpu((part) => cpuAtEnd[part] - cpuAtStart[part]) };
+      return { messages: MESSAGES, ...took };
     },
   };
 }
