@@ -127,7 +127,9 @@ test('drops are reported once nothing can be on its way, and merged into one gap
     model.routed += count;
     return model.read({}, { fill: 'empty' });
   };
-  expect(drop(2)).toMatchObject([{ reason: 'OVERFLOW', missed: 2, accuracy: 'AT_MOST' }]);
+  // A copy is counted as routed a moment before it takes memory.
+  expect([drop(1), drop(-1), drop(2)]).toEqual([[], [], []]);
+  expect(drop(0)).toMatchObject([{ reason: 'OVERFLOW', missed: 2, accuracy: 'AT_MOST' }]);
   const from = model.now;
   expect([drop(1), drop(3)]).toEqual([[], []]);
   model.now += 60_000;

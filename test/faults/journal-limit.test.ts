@@ -12,7 +12,7 @@ import { byHand, durableSubscription, execOnQueue, namesOf, newQueue } from '../
 
 const S = 'java.lang.String';
 const SIZES =
-  'subscription($tap: String!, $start: StreamStart) { capturedMessages(tap: $tap, start: $start) { gaps { reason missed } messages { body { sizeBytes } } } }';
+  'subscription($tap: String!, $start: StreamStart) { capturedMessages(tap: $tap, start: $start) { gaps { reason missed detail } messages { body { sizeBytes } } } }';
 
 describe.each(ARTEMIS_VERSIONS)("sends near the journal's record limit on Artemis %s", (version) => {
   let broker: ArtemisServer;
@@ -94,9 +94,11 @@ describe.each(ARTEMIS_VERSIONS)("sends near the journal's record limit on Artemi
 
     await sendAll();
     const missed = () => watch.gaps().reduce((sum, gap) => sum + Number(gap.missed), 0);
-    await expect.poll(() => watch.messages().length + missed()).toBe(bodies.length);
+    await expect.poll(() => watch.messages().length + missed()).toBeGreaterThanOrEqual(bodies.length);
+    const gaps = await watch.settledGaps();
+    expect(watch.messages().length + missed(), JSON.stringify(gaps)).toBe(bodies.length);
     // CORE and STOMP messages of these sizes are large ones, and so are copied.
-    expect([...new Set((await watch.settledGaps()).map(({ reason }) => reason))]).toEqual(
+    expect([...new Set(gaps.map(({ reason }) => reason))]).toEqual(
       /CORE|STOMP/.test(producer) ? [] : ['SKIPPED'],
     );
 

@@ -12,6 +12,8 @@ export interface Counts {
   /** The broker kills an unreadable copy again at each attachment, and takes it off its message count again. */
   rekilled: number;
   unadded: number;
+  /** The least that was unadded at the last reading of an empty address. Older checkpoints lack it. */
+  unaddedWhenEmpty?: number;
   /** Older checkpoints lack it. */
   skipped?: number;
   /** What the broker's count of acknowledgements will be once all of ours have reached it. */
@@ -83,14 +85,16 @@ interface Finding {
 
 /**
  * A copy that is routed but not added was dropped or rolled back, or is still on its way: in an open transaction or a
- * journal write. Those on their way take the address's memory, so an empty address rules them out.
+ * journal write. Those on their way take the address's memory, but only a moment after they are counted as routed. So
+ * it takes two readings of an empty address to rule them out.
  */
 function findDrops(counts: Counts, reading: Reading, facts: DrainFacts, isOverdue: boolean): Finding {
   const { low, high } = reading.unadded;
   const accounted = Math.min(counts.unadded, high);
   if (low <= accounted) return { accounted, missed: 0, isInDoubt: false };
   const isSpaced = facts.isRetiring || reading.endedAt - counts.dropsReportedAt >= DROP_GAP_SPACING_MS;
-  const isDue = isOverdue || (isSpaced && reading.fill !== 'partial');
+  const isSure = reading.fill === 'full' || (reading.fill === 'empty' && (counts.unaddedWhenEmpty ?? 0) > accounted);
+  const isDue = isOverdue || (isSpaced && isSure);
   return isDue
     ? { accounted: high, missed: high - accounted, isInDoubt: false }
     : { accounted, missed: 0, isInDoubt: true };
@@ -200,6 +204,7 @@ export function countLosses(counts: Counts, reading: Reading, facts: DrainFacts)
     killed: kills.accounted,
     rekilled,
     unadded: drops.accounted,
+    unaddedWhenEmpty: reading.fill === 'empty' ? reading.unadded.low : counts.unaddedWhenEmpty,
     skipped: reading.skipped,
     // What is still unexplained may be an acknowledgement on its way.
     accepted: isSettled ? reading.acknowledged : counts.accepted + consumed - unacknowledged + unexplained,
