@@ -80,7 +80,8 @@ test('the demo shows both brokers, a divert and dead letters, runs every example
   }
   expect(await orders.settledGaps()).toEqual([]);
 
-  const trace = () => tapline(['trace', orders.messages()[0].correlationId, '--json', '--url', graphiql]);
+  // A recent order each time: one whose copy waited, as the first ones' do, is captured after its later hops.
+  const trace = () => tapline(['trace', orders.messages().at(-3).correlationId, '--json', '--url', graphiql]);
   await expect
     .poll(async () => JSON.parse((await trace()).stdout).hops.map(({ tap }) => tap))
     .toEqual(['orders', 'invoices', 'picking']);
