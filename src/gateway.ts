@@ -14,7 +14,10 @@ import { closing, type Part } from './model/part.ts';
 import { within } from './model/waiting.ts';
 import { Fleet } from './port/fleet.ts';
 import { vendorOf, vendors } from './port/registry.ts';
+import { QueueJobs } from './queues/jobs/queue-jobs.ts';
 import { Queues } from './queues/queues.ts';
+import { QueueLocks } from './queues/reading/locks.ts';
+import { Looks } from './queues/reading/looks.ts';
 import { Replays } from './queues/replay/replays.ts';
 import { Sends } from './queues/sending/sends.ts';
 import { assembleControl, type Control } from './reconcile/assemble.ts';
@@ -127,10 +130,13 @@ async function assemble(
   const { feed, history } = stream.services;
   const logs = { extent: feed.extent.bind(feed), stretch: history.stretch.bind(history) };
   const replays = new Replays({ fleet, jobs, logs, records: store.replays });
+  const reading = { ...core, jobs, locks: new QueueLocks({ ...core, records: store.locks }), records: store.queueJobs };
+  const queueJobs = work.add(new QueueJobs(reading));
   const ofVendors = await vendorServices(core);
   for (const part of Object.values(ofVendors)) work.add(part);
   const services = {
     ...{ fleet, audit, backups, restores, replays, queues: new Queues(core), sends: new Sends(core) },
+    ...{ looks: new Looks(reading), queueJobs },
     ...stream.services,
     ...control.services,
     ...ofVendors,

@@ -1,9 +1,10 @@
 import { messageOf } from '../model/failure.ts';
 import type { Hazard, HazardCode } from '../model/hazard.ts';
 import { counted } from '../model/plural.ts';
-import { destinationOf, sha256Of, writePrivately } from './backup-file.ts';
+import { sha256Of } from './backup-file.ts';
 import { GatewayClient, gatewayCommand } from './client.ts';
 import { CommandError, inFlags, print, printJson } from './terminal.ts';
+import { destinationOf, writePrivately } from './write-file.ts';
 
 interface BackupOptions {
   url: string;

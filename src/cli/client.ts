@@ -1,8 +1,11 @@
 import { Command, Option } from 'commander';
 import { type ErrorCode, messageOf } from '../model/failure.ts';
+import type { Hazard } from '../model/hazard.ts';
 import { CommandError, EXIT } from './terminal.ts';
 
 const TIMEOUT_MS = 120_000;
+/** One may read a whole queue. `fetch` itself waits no longer for an answer. */
+const MUTATION_TIMEOUT_MS = 300_000;
 /** For a backup's bytes, which may be 64 MiB. */
 const TRANSFER_TIMEOUT_MS = 600_000;
 
@@ -91,13 +94,31 @@ export class GatewayClient {
   }
 
   /** Rejects with a `Refusal` if the answer has any error, so that part of an answer never passes for all of it. */
-  async request<Data>(query: string, variables: object = {}): Promise<Data> {
-    const { status, bytes } = await this.#exchange(this.#url, JSON.stringify({ query, variables }), TIMEOUT_MS);
+  async request<Data>(query: string, variables: object = {}, timeoutMs = TIMEOUT_MS): Promise<Data> {
+    const { status, bytes } = await this.#exchange(this.#url, JSON.stringify({ query, variables }), timeoutMs);
     const { data } = this.#answerIn<Answer<Data>>(bytes);
     if (data) return data;
     throw new CommandError(
       `${this.#shownUrl} answered HTTP ${status} without GraphQL. Give the gateway's /graphql address.`,
     );
+  }
+
+  /** A mutation's success, with these fields. A `Failure` becomes a `Refusal`. */
+  async mutate<Success>(name: string, input: object, fields: string): Promise<Success> {
+    const type = name.replace(/^./, (letter) => letter.toUpperCase());
+    const query = `mutation ($input: ${type}Input!) {
+      result: ${name}(input: $input) { ... on Failure { refusal: code message field } ... on ${type}Success { ${fields} } }
+    }`;
+    type Result = { refusal?: ErrorCode; message: string; field: string | null };
+    const { result } = await this.request<{ result: Result }>(query, { input }, MUTATION_TIMEOUT_MS);
+    if (result.refusal) throw new Refusal(result.refusal, result.message, result.field);
+    return result as Success;
+  }
+
+  /** What stands in the way of a mutation. */
+  async hazardsOf(name: string, input: object): Promise<Hazard[]> {
+    const query = 'query ($change: ChangeInput!) { plan(change: $change) { hazards { severity code message } } }';
+    return (await this.request<{ plan: { hazards: Hazard[] } }>(query, { change: { [name]: input } })).plan.hazards;
   }
 
   /** Every node of a connection. The query takes `$after`, and calls the connection `page` unless `pageIn` finds it. */

@@ -5,6 +5,9 @@ import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
 import { drift } from './drift.ts';
 import { init } from './init.ts';
+import { queue } from './queue.ts';
+import { record } from './record.ts';
+import { replay } from './replay.ts';
 import { restore } from './restore.ts';
 import { schema } from './schema.ts';
 import { serve } from './serve.ts';
@@ -23,6 +26,22 @@ export const program = new Command('tapline')
   .showHelpAfterError('Add --help to see the usage.')
   .exitOverride();
 
-for (const command of [init, doctor, serve, schema, demo, tail, trace, drift, backup, restore, uninstall]) {
+for (const command of [
+  init,
+  doctor,
+  serve,
+  schema,
+  demo,
+  tail,
+  trace,
+  record,
+  replay,
+  queue,
+  drift,
+  backup,
+  restore,
+  uninstall,
+]) {
   program.addCommand(command.copyInheritedSettings(program));
+  for (const each of command.commands) each.copyInheritedSettings(program);
 }

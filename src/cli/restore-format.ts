@@ -1,7 +1,7 @@
 import type { Progress } from '../model/backup.ts';
 import type { PlannedObject, ReportedObject, RestoreObject } from '../port/definitions.ts';
 import type { PlanRow, RestoreRow } from './restore-api.ts';
-import { inFlags, quoted } from './terminal.ts';
+import { hazardLines, inFlags, quoted } from './terminal.ts';
 
 const MODES: Record<PlanRow['mode'], string> = {
   MERGE: 'This is a merge: nothing that is absent from the file is removed.',
@@ -63,7 +63,7 @@ export function planLines(
         HARMLESS.includes(action) && !isVerbose ? SHORT_LIST : undefined,
       ),
     ),
-    ...hazards.map(({ severity, code, message }) => `${severity} ${code}: ${inFlags(message)}`),
+    ...hazardLines(hazards),
   ];
 }
 

@@ -7,15 +7,14 @@ import type { BodyKind, Header, WithheldReason } from '../model/message.ts';
 import { counted } from '../model/plural.ts';
 import { quoted } from './terminal.ts';
 
-export const BATCH_FIELDS = `
-  cursor unsearched
-  gaps { cursor reason missed accuracy from to node detail }
-  messages {
-    cursor capturedAt node address messageId correlationId replyTo subject groupId groupSequence contentType
-    contentEncoding sentAt priority durable possibleDuplicate damage masked
-    headers { name type value } brokerHeaders { name type value }
-    body { kind sizeBytes truncated withheld base64 text decodeError { code message } }
-  }`;
+/** What captured and waiting messages have in common: all that a replay needs. */
+export const SENT_FIELDS = `
+  routingKey messageId messageIdType correlationId correlationIdType replyTo subject groupId groupSequence contentType
+  contentEncoding sentAt priority durable damage headers { name type value } brokerHeaders { name type value }
+  body { kind sizeBytes truncated base64 text decodeError { code message } }`;
+export const CAPTURED_FIELDS = `cursor capturedAt node address possibleDuplicate masked ${SENT_FIELDS} body { withheld }`;
+export const GAP_FIELDS = 'cursor reason missed accuracy from to node detail';
+export const BATCH_FIELDS = `cursor unsearched gaps { ${GAP_FIELDS} } messages { ${CAPTURED_FIELDS} }`;
 
 export interface BatchRow {
   cursor: string;
@@ -78,18 +77,20 @@ function structureOf({ kind, base64, truncated }: MessageRow['body']): unknown {
     : undefined;
 }
 
+export function jsonLine(message: Pick<MessageRow, 'body'>): string {
+  const { base64, text, decodeError, ...about } = message.body;
+  // Unless the text spells the bytes, both are needed.
+  const isExact = about.withheld || (text !== null && Buffer.from(text).toString('base64') === base64);
+  const views = {
+    text: text ?? (about.withheld ? null : undefined),
+    json: structureOf(message.body),
+    decodeError: decodeError ?? undefined,
+  };
+  return JSON.stringify({ type: 'message', ...message, body: { ...about, ...views, ...(!isExact && { base64 }) } });
+}
+
 export const JSON_LINES: Format = {
-  message(message) {
-    const { base64, text, decodeError, ...about } = message.body;
-    // Unless the text spells the bytes, both are needed.
-    const isExact = about.withheld || (text !== null && Buffer.from(text).toString('base64') === base64);
-    const views = {
-      text: text ?? (about.withheld ? null : undefined),
-      json: structureOf(message.body),
-      decodeError: decodeError ?? undefined,
-    };
-    return [JSON.stringify({ type: 'message', ...message, body: { ...about, ...views, ...(!isExact && { base64 }) } })];
-  },
+  message: (message) => [jsonLine(message)],
   gap: (gap) => [JSON.stringify({ type: 'gap', ...gap })],
 };
 

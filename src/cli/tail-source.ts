@@ -1,7 +1,7 @@
 import type { ErrorCode } from '../model/failure.ts';
-import { type GatewayClient, Refusal } from './client.ts';
+import { type GatewayClient, type Page, Refusal } from './client.ts';
 import { subscribe } from './subscribe.ts';
-import { BATCH_FIELDS, type BatchRow } from './tail-format.ts';
+import { BATCH_FIELDS, type BatchRow, CAPTURED_FIELDS, GAP_FIELDS, type MessageRow } from './tail-format.ts';
 
 export interface Selection {
   tap: string;
@@ -11,6 +11,8 @@ export interface Selection {
 
 /** Where `tail` reads, and who keeps its place. */
 export interface Source {
+  /** It ends by itself. */
+  isFinite?: true;
   /** The batches that follow what is `done`. */
   open(signal: AbortSignal): AsyncGenerator<{ batch: BatchRow }, void>;
   /** Notes that all up to this cursor has been written out. */
@@ -27,6 +29,16 @@ const DURABLE = `subscription ($tap: String!, $start: StreamStart, $filter: Mess
   batch: durableMessages(tap: $tap, start: $start, filter: $filter, name: $name, acknowledgement: MANUAL) { ${BATCH_FIELDS} }
 }`;
 
+const NEWEST = 'query ($tap: String!) { tap(name: $tap) { messages(last: 1) { nodes { capturedAt } } } }';
+
+const STORED = `query ($tap: String!, $filter: MessageFilter, $after: String) {
+  tap(name: $tap) {
+    messages(first: 500, filter: $filter, after: $after) {
+      nodes { ${CAPTURED_FIELDS} } gaps { ${GAP_FIELDS} } unsearched pageInfo { hasNextPage endCursor }
+    }
+  }
+}`;
+
 const ACKNOWLEDGE = `mutation ($input: AcknowledgeInput!) {
   acknowledge(input: $input) { ... on Failure { code message field } }
 }`;
@@ -41,6 +53,41 @@ export function cursorSource(gateway: GatewayClient, selection: Selection, first
   let after = first;
   return {
     open: (signal) => subscribe(gateway, CAPTURED, { ...selection, after }, signal),
+    done(cursor) {
+      after = cursor;
+    },
+    save: async () => undefined,
+  };
+}
+
+/** What the tap has stored when it is first opened. */
+export function storedSource(gateway: GatewayClient, { tap, filter }: Selection, first: string | undefined): Source {
+  let after = first;
+  let capturedBefore: Date | undefined;
+  async function pageOf(
+    query: string,
+    variables: object,
+  ): Promise<Page<MessageRow> & Pick<BatchRow, 'gaps' | 'unsearched'>> {
+    const found = await gateway.request<{ tap: { messages: never } | null }>(query, { tap, ...variables });
+    if (found.tap) return found.tap.messages;
+    throw new Refusal('NOT_FOUND', `No tap is named ${JSON.stringify(tap)}.`, 'name');
+  }
+  return {
+    isFinite: true,
+    async *open(signal) {
+      // By the gateway's clock.
+      capturedBefore ??= await pageOf(NEWEST, {}).then(
+        ({ nodes: [last] }) => last && new Date(Date.parse(last.capturedAt) + 1),
+      );
+      for (let hasMore = true; hasMore && !signal.aborted; ) {
+        const { nodes, gaps, unsearched, pageInfo } = await pageOf(STORED, {
+          filter: { ...filter, capturedBefore },
+          after,
+        });
+        hasMore = pageInfo.hasNextPage;
+        yield { batch: { messages: nodes, gaps, unsearched, cursor: pageInfo.endCursor ?? after ?? '' } };
+      }
+    },
     done(cursor) {
       after = cursor;
     },

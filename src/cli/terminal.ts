@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import type { Hazard } from '../model/hazard.ts';
 
 export const EXIT = { done: 0, failed: 1, wrongCall: 2 } as const;
 
@@ -85,7 +86,27 @@ export async function requireConsent(yes: boolean | undefined, signal?: AbortSig
 
 /** The gateway's messages name its inputs; here they are options. */
 export function inFlags(message: string): string {
-  return message.replace(/`(broker|vhost|prune|force)`/g, '--$1');
+  const renamed: Record<string, string> = { ids: 'id', filter: 'where', perSecond: 'rate', setHeaders: 'set-header' };
+  return message.replace(
+    /`(broker|vhost|node|prune|force|where|by|all|to|set|decode|ids|filter|perSecond|setHeaders)(?:\.[\w.]+)?`/g,
+    (_, name: string) => `--${renamed[name] ?? name}`,
+  );
+}
+
+export function hazardLines(hazards: readonly Hazard[]): string[] {
+  return hazards.map(({ severity, code, message }) => `${severity} ${code}: ${inFlags(message)}`);
+}
+
+/** Columns as wide as their cells. */
+export function tableLines(rows: readonly (readonly string[])[]): string[] {
+  const widthOf = (column: number): number => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
+  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
 }
 
 /** Lets output drain, but does not let a handle that somebody left open keep the process. */

@@ -1,7 +1,7 @@
 import { counted } from '../model/plural.ts';
 import { GatewayClient, gatewayCommand, type Page } from './client.ts';
-import { type GapRow, READABLE } from './tail-format.ts';
-import { CommandError, print, printJson, quoted } from './terminal.ts';
+import { GAP_FIELDS, type GapRow, READABLE } from './tail-format.ts';
+import { CommandError, print, printJson, quoted, tableLines } from './terminal.ts';
 
 interface Hop {
   tap: { name: string };
@@ -27,7 +27,7 @@ const TAPS = `query ($after: String) { page: taps(after: $after) { nodes { name 
 /** A search from a time also tells whether retention has taken anything since then. The id keeps it from scanning. */
 const GAPS = `query ($tap: String!, $filter: MessageFilter, $after: String) {
   tap(name: $tap) {
-    page: messages(filter: $filter, after: $after) { nodes: gaps { cursor reason missed accuracy from to node detail } ${MORE} }
+    page: messages(filter: $filter, after: $after) { nodes: gaps { ${GAP_FIELDS} } ${MORE} }
   }
 }`;
 
@@ -71,15 +71,7 @@ function hopLines(hops: readonly (Hop & { sincePreviousMs: number | null })[], c
     hop.address,
     [hop.subject, hop.messageId, hop.possibleDuplicate && 'possibly a duplicate'].filter(Boolean).join('  '),
   ]);
-  const table = [[clock === 'sentAt' ? 'Sent' : 'Captured', 'After', 'Tap', 'Address', 'Message'], ...rows];
-  const widthOf = (column: number): number => table.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
-  const widths = [0, 1, 2, 3].map(widthOf);
-  return table.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
+  return tableLines([[clock === 'sentAt' ? 'Sent' : 'Captured', 'After', 'Tap', 'Address', 'Message'], ...rows]);
 }
 
 async function runTrace(id: string, { url, json }: { url: string; json?: boolean }): Promise<void> {

@@ -5,7 +5,9 @@ import type { Restores } from '../backup/restores.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Principal } from '../model/principal.ts';
 import type { Fleet } from '../port/fleet.ts';
+import type { QueueJobs } from '../queues/jobs/queue-jobs.ts';
 import type { Queues } from '../queues/queues.ts';
+import type { Looks } from '../queues/reading/looks.ts';
 import type { Replays } from '../queues/replay/replays.ts';
 import type { Sends } from '../queues/sending/sends.ts';
 import type { Handover } from '../reconcile/changes/handover.ts';
@@ -60,6 +62,8 @@ export interface Services extends VendorServices {
   backups: Narrowable<Backups>;
   restores: Narrowable<Restores>;
   queues: Narrowable<Queues>;
+  looks: Narrowable<Looks>;
+  queueJobs: Narrowable<QueueJobs>;
   sends: Narrowable<Sends>;
   replays: Narrowable<Replays>;
   placement: Pick<Placement, 'gateways' | 'writerOf'>;

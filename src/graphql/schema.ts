@@ -23,6 +23,8 @@ import './brokers/gateway.ts';
 import './access/viewer.ts';
 import './brokers/clients.ts';
 import './queues/browse.ts';
+import './queues/looks.ts';
+import './queues/jobs.ts';
 
 /** The builder is one for the process, so this is called once. */
 export async function buildSchema(): Promise<GraphQLSchema> {

@@ -19,7 +19,7 @@ function integer(type: keyof typeof BITS, text: string): AmqpValue | null {
 }
 
 /** JSON has no integer types, so whole numbers become LONG. */
-function fromJson(value: unknown, depth: number): AmqpValue {
+export function fromJson(value: unknown, depth: number): AmqpValue {
   if (depth > MAX_NESTING) throw new RangeError('too deep');
   if (value === null) return { type: 'NULL', value };
   if (typeof value === 'boolean') return { type: 'BOOLEAN', value };

@@ -43,7 +43,7 @@ export function endOfValue(text: string, start: number): number {
 }
 
 /** Where the step's values start. Of a repeated key the last counts, as for `JSON.parse`. */
-function childrenAt(text: string, start: number, step: Step): number[] {
+export function childrenAt(text: string, start: number, step: Step): number[] {
   const isObject = text[start] === '{';
   if (isObject ? step === ANY_ELEMENT : text[start] !== '[') return [];
   let found: number[] = [];

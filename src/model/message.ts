@@ -97,3 +97,22 @@ export interface Message {
   envelope: Envelope;
   body: Buffer;
 }
+
+/** Where a waiting message was before, and why it left. What is not known is null. */
+export interface MessageOrigin {
+  address: string | null;
+  queue: string | null;
+  routingKey: string | null;
+  reason: string | null;
+  error: string | null;
+  /** Milliseconds since 1970. */
+  at: number | null;
+}
+
+/** What a message gets on its way to another queue. */
+export interface Mending {
+  /** In place of the bytes of its body. */
+  body: Buffer | null;
+  /** Each replaces the header of its name. One of the type NULL removes it. */
+  headers: Header[];
+}

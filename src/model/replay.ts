@@ -1,2 +1,5 @@
 /** The headers that mark a replayed message. Without hyphens, so that a JMS selector can name them. */
 export const REPLAY_HEADERS = { replay: 'tapline_replay', original: 'tapline_replay_of' } as const;
+
+/** The id of a mended message, which keeps its `messageId`. The audit trail has both. */
+export const MENDED_HEADER = 'tapline_mended';

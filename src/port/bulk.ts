@@ -1,7 +1,7 @@
 import { continued, Failure } from '../model/failure.ts';
 import { type Hazard, hazard } from '../model/hazard.ts';
 import { counted } from '../model/plural.ts';
-import type { PreparedBulk, Selection } from './queues.ts';
+import type { PreparedBulk, QueuedMessage, Selection } from './queues.ts';
 
 /** `matched` is null if it is only known to be over the cap. */
 export function overCap(matched: number | null, maxMessages: number, remedy: string): Hazard {
@@ -62,3 +62,15 @@ export function preparedPurge(
     },
   };
 }
+
+/** What a batch of whole messages should take in memory. */
+export const BATCH_BYTES = 16 * 2 ** 20;
+export const FIRST_BATCH = 16;
+
+/** How many to ask for after a batch. Brokers count credit in messages, so their size has to be guessed. */
+export function nextBatchSize(last: readonly QueuedMessage[], most: number): number {
+  const largest = last.reduce((size, { body }) => Math.max(size, body.length), 1);
+  return Math.max(1, Math.min(most, 4 * Math.max(last.length, FIRST_BATCH), Math.floor(BATCH_BYTES / largest)));
+}
+
+export const UNPLANNED = 'the plan does not have the queue to send to';

@@ -1,34 +1,65 @@
+import type { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
-import type { BodyKind, Envelope } from '../model/message.ts';
+import type { BodyKind, Mending, Message, MessageOrigin } from '../model/message.ts';
 
-/** As much of a body as the broker shows. What it does not tell is null. */
-export interface QueuedBody {
+/** What the broker tells of a message that could not be read whole. What it does not tell is null. */
+export interface Glimpse {
   kind: BodyKind | null;
-  bytes: Buffer | null;
+  hasBytes: boolean;
   /** The broker's own words for a body whose bytes it does not give. */
   rendering: string | null;
   size: number | null;
-  isCut: boolean;
-}
-
-/** Where a message was before it was dead-lettered, expired, moved or diverted. */
-export interface MessageOrigin {
-  address: string | null;
-  queue: string | null;
-  reason: string | null;
+  /** The names of the headers and properties whose values the broker cut. */
+  cutHeaders: string[];
 }
 
 /** A message that waits in a queue. */
-export interface QueuedMessage {
+export interface QueuedMessage extends Message {
   /** The broker's, in decimal; null where it gives none. */
   id: string | null;
-  envelope: Omit<Envelope, 'bodyKind' | 'bodySize'>;
-  /** The names of the headers and properties whose values the broker cut. */
-  cutHeaders: string[];
-  body: QueuedBody;
+  /** What tells it from a message with the same content, and outlasts a look. Null if its `id` has to do. */
+  mark: string | null;
+  glimpse: Glimpse | null;
   origin: MessageOrigin | null;
   redelivered: boolean;
   expiresAt: number | null;
+}
+
+/** Where one message of a batch goes. */
+export interface Transfer {
+  index: number;
+  /** A queue's name; null deletes it. */
+  to: string | null;
+  /** It then arrives as it first did. Otherwise it keeps its origin. */
+  isRetry: boolean;
+  mending: Mending | null;
+}
+
+/**
+ * Null if the message has left its queue. Otherwise it is still there: for a reason of its own, in words, or for a
+ * failure that ends the work. After an `InDoubt`, its target may have a copy.
+ */
+export type TransferOutcome = null | string | Failure;
+
+export interface QueueBatch {
+  messages: QueuedMessage[];
+  /** Until the next batch is asked for. An original goes only once its target is known to have the copy. */
+  act(transfers: readonly Transfer[]): Promise<TransferOutcome[]>;
+}
+
+export interface QueueReading {
+  /** Null for a look, which cannot `act`. */
+  targets: readonly string[] | null;
+  /** The most messages in a batch. */
+  size: number;
+  /** Aborted when the gateway stops. */
+  signal: AbortSignal;
+}
+
+export interface PlannedWork {
+  targets: readonly string[];
+  isRetry: boolean;
+  isMended: boolean;
 }
 
 /** Of the waiting messages that match. */
@@ -90,6 +121,13 @@ export interface QueueHandle {
   /** What browsing does to it. */
   browseHazards(): Promise<Hazard[]>;
   browse(window: BrowseWindow): Promise<{ messages: QueuedMessage[]; hasMore: boolean }>;
+  /** All that it holds, those in delivery included, and what reading them all does to it. */
+  survey(): Promise<{ count: number; hazards: Hazard[] }>;
+  /** To the end that the queue had at the start. Whatever is not acted on stays, however the reading ends. */
+  read(reading: QueueReading): AsyncGenerator<QueueBatch, void>;
+  /** The `placeName` of a queue beside this one that messages can go to, or null. */
+  findTarget(name: string): Promise<string | null>;
+  workHazards(work: PlannedWork): Promise<Hazard[]>;
   /** Changes nothing. */
   prepare(action: BulkAction, selection: Selection): Promise<PreparedBulk>;
 }

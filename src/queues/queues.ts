@@ -2,39 +2,24 @@ import { Scope } from '../access/grant.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { cursorCodec } from '../model/cursor.ts';
 import { Failure } from '../model/failure.ts';
-import type { Hazard, HazardCode } from '../model/hazard.ts';
-import { checkText, invalid, type Maybe } from '../model/input.ts';
+import type { Hazard } from '../model/hazard.ts';
+import type { Maybe } from '../model/input.ts';
 import { counted } from '../model/plural.ts';
 import type { Principal } from '../model/principal.ts';
-import { RESERVED_PREFIX } from '../model/tap.ts';
-import { MAX_NAME_LENGTH } from '../port/inventory.ts';
-import type {
-  BulkAction,
-  BulkOutcome,
-  MessageTally,
-  PreparedBulk,
-  QueuedMessage,
-  QueueHandle,
-} from '../port/queues.ts';
+import type { BulkAction, BulkOutcome, MessageTally, PreparedBulk, QueuedMessage } from '../port/queues.ts';
 import type { Plan } from '../port/steps.ts';
-import { nodesToAsk, quoted } from './listing/nodes.ts';
+import { quoted } from './listing/nodes.ts';
+import { type OpenQueue, openQueue, type QueueInput } from './open.ts';
 import { type QueueParts, writerTo } from './parts.ts';
+import type { PlacedMessage } from './reading/choice.ts';
 import { type SelectionInput, selectionFrom } from './selection.ts';
-
-export interface QueueInput {
-  broker: string;
-  queue: string;
-  vhost?: Maybe<string>;
-  node?: Maybe<string>;
-  acceptHazards?: Maybe<readonly HazardCode[]>;
-}
 
 export type BulkInput = QueueInput & SelectionInput;
 export type BulkResult = BulkOutcome & { node: string; tally: MessageTally; hazards: Hazard[] };
 
 export interface BrowsedPage {
   node: string;
-  messages: (QueuedMessage & { broker: string; node: string; queue: string; cursor: string })[];
+  messages: (PlacedMessage & { cursor: string })[];
   hasMore: boolean;
 }
 
@@ -47,13 +32,6 @@ export const browseCursor = cursorCodec(
 );
 
 const VERBS = { retry: 'Retry', move: 'Move', purge: 'Delete' };
-
-function checkQueueName(field: string, name: string): void {
-  checkText(field, name);
-  if (!name || name.length > MAX_NAME_LENGTH) throw invalid(field, `must have 1 to ${MAX_NAME_LENGTH} characters`);
-  // A tap's buffer holds its copies unmasked, and taking any would be a loss.
-  if (name.startsWith(RESERVED_PREFIX)) throw invalid(field, "is Tapline's own. Read the tap's messages instead");
-}
 
 /** Looks at, and acts on, the messages that wait in one queue of one node. None of it is recorded as intent. */
 export class Queues {
@@ -133,33 +111,8 @@ export class Queues {
     return { ...prepared, node };
   }
 
-  async #open(input: QueueInput, field = 'queue'): Promise<{ node: string; handle: QueueHandle }> {
-    const [scope, name] = [this.#scope, input.queue];
-    const broker = this.#parts.fleet.within(scope).require(input.broker);
-    const facet = broker.queues;
-    if (!facet) throw new Failure('UNSUPPORTED', "Tapline cannot reach this broker's queues.", { field: 'broker' });
-    checkQueueName(field, name);
-    const vhost = facet.vhostOf(input.vhost ?? null);
-    const what = `any queue named ${quoted([name])}`;
-    scope.require({ broker: broker.name, vhost, names: vhost === null ? [] : [name] }, what);
-
-    const { nodes, isAll } = await nodesToAsk(this.#parts.fleet, broker, input.node);
-    const opened = await Promise.all(
-      nodes.map(async (node) => ({ node, handle: await facet.open(node, vhost, name) })),
-    );
-    const found = opened.flatMap(({ node, handle }) => (handle ? { node, handle } : []));
-    for (const { handle } of found) scope.require({ broker: broker.name, vhost, names: [handle.placeName] }, what);
-    const [first, second] = found;
-    // A queue outside the grant and one that does not exist get the same answer.
-    if (!first && !scope.hasEveryName && vhost === null) throw scope.refusal(what);
-    if (second || !isAll) {
-      const others = isAll ? '' : ' A node that cannot be read may have one too.';
-      const where = first ? `is on node ${quoted(found.map(({ node }) => node))}` : 'is on no node that answers';
-      const message = `Queue ${quoted([name])} ${where}, and each node has its own messages.${others} Pass \`node\`.`;
-      throw new Failure(isAll ? 'INVALID_INPUT' : 'BROKER_UNREACHABLE', message, { field: 'node' });
-    }
-    if (first) return first;
-    throw new Failure('NOT_FOUND', `Node ${quoted(nodes)} has no queue ${quoted([name])}.`, { field });
+  #open(input: QueueInput, field?: string): Promise<OpenQueue> {
+    return openQueue(this.#parts.fleet, this.#scope, input, field);
   }
 }
 

@@ -18,6 +18,7 @@ import { IdSearch } from './log/search-ids.ts';
 import { Tallies } from './log/tallies.ts';
 import { LogTrimmer } from './log/trimmer.ts';
 import { LogWriter } from './log/writer.ts';
+import { QueueJobRecords } from './queue-jobs.ts';
 import { ReplayRecords } from './replays.ts';
 import { ResourceRecords } from './resources/resources.ts';
 import { RestoreRecords } from './restores.ts';
@@ -50,6 +51,7 @@ export interface Store {
   backups: BackupRecords;
   restores: RestoreRecords;
   replays: ReplayRecords;
+  queueJobs: QueueJobRecords;
   /** Enters a gateway among those that share the store. Closing the store leaves again. */
   join(joining: Joining): Promise<Membership>;
   /** Null while it takes no writes, since the states in it are stale then. */
@@ -111,6 +113,7 @@ export async function storeOn(engine: Engine, wantedId: string | undefined, logg
     backups: new BackupRecords(engine, space),
     restores: new RestoreRecords(engine),
     replays: new ReplayRecords(engine),
+    queueJobs: new QueueJobRecords(engine),
     trimmer: new LogTrimmer(engine, onChurn),
     join: async (joining) => {
       const membership = new Membership(engine, joining, logger);

@@ -31,6 +31,6 @@ test('transfers come as bytes, cut and in order, for as much credit as was given
   accept(2);
   await expect.poll(() => accepted).toEqual([0, 1, 2, 3]);
   expect(copies).toEqual(
-    sent.slice(0, 4).map((bytes) => ({ bytes: bytes.subarray(0, 1000), totalSize: bytes.length })),
+    sent.slice(0, 4).map((bytes, id) => ({ id, bytes: bytes.subarray(0, 1000), totalSize: bytes.length })),
   );
 });

@@ -98,9 +98,7 @@ describe.each(ARTEMIS_VERSIONS)("sends near the journal's record limit on Artemi
     const gaps = await watch.settledGaps();
     expect(watch.messages().length + missed(), JSON.stringify(gaps)).toBe(bodies.length);
     // CORE and STOMP messages of these sizes are large ones, and so are copied.
-    expect([...new Set(gaps.map(({ reason }) => reason))]).toEqual(
-      /CORE|STOMP/.test(producer) ? [] : ['SKIPPED'],
-    );
+    expect([...new Set(gaps.map(({ reason }) => reason))]).toEqual(/CORE|STOMP/.test(producer) ? [] : ['SKIPPED']);
 
     await gateway.stop();
     await byHand(broker).deleteAddress(counter);

@@ -81,14 +81,14 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const node = new ArtemisNode(settings.nodes[0], settings);
     onTestFinished(() => node.close());
     const seen = [];
-    for await (const { body } of new Browser(node, (await listQueues(node, queue))[0], null).scan(5000)) {
-      if (seen.push(String(body.bytes)) === 1)
+    for await (const { body } of new Browser(node, (await listQueues(node, queue))[0]).scan(5000)) {
+      if (seen.push(String(body)) === 1)
         await execOnQueue(broker, queue, 'removeMessages(java.lang.String)', 'n <= 30');
     }
     expect(seen).toEqual(numbers(1, 1100));
   });
 
-  test('a dead letter shows its origin and properties, and a cut body or header says so', async () => {
+  test('a dead letter is shown whole with its origin, unless reading it over AMQP could lose it', async () => {
     const { queue, dlq } = await deadLetters([
       {
         body: 'x'.repeat(300),
@@ -109,7 +109,7 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
           { text: 'hi', correlationId: 'cc', groupId: 'g', properties: { big: { long: '9007199254740993' } } },
           { bytes: Buffer.alloc(300, 200) },
           // An AMQP browser would dead-letter this one.
-          { stream: [{ bytes: Buffer.of(1) }] },
+          { stream: [{ bytes: Buffer.of(1) }], properties: { long: { string: 'y'.repeat(300) } } },
         ],
       },
     ]);
@@ -118,11 +118,11 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const { nodes } = await api.browse(dlq);
     expect(nodes.map(({ origin }) => origin)).toEqual(Array(9).fill({ address: queue, queue, reason: null }));
     expect(nodes).toMatchObject([
-      { correlationId: 'c', cutHeaders: ['long'], body: { text: 'x'.repeat(256), truncated: true, sizeBytes: null } },
+      { correlationId: 'c', cutHeaders: [], body: { text: 'x'.repeat(300), truncated: false, sizeBytes: '300' } },
       { contentType: 'application/json', body: { kind: 'BYTES', json: { 'é\\': 1 }, truncated: false } },
-      { body: { kind: 'BYTES', base64: Buffer.alloc(62, 255).toString('base64'), truncated: true } },
-      { body: { text: null, base64: null, truncated: true } },
-      { body: { kind: 'MAP', rendering: '{a=1}', truncated: false } },
+      { body: { kind: 'BYTES', base64: Buffer.alloc(100, 255).toString('base64'), truncated: false } },
+      { body: { sizeBytes: '200000', truncated: false } },
+      { body: { kind: 'MAP', json: { a: 1 }, truncated: false } },
       { body: { text: 'short, + 5 more', truncated: false } },
       {
         correlationId: 'cc',
@@ -130,16 +130,11 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
         headers: [{ name: 'big', type: 'LONG', value: '9007199254740993' }],
         body: { text: 'hi' },
       },
-      { body: { kind: 'BYTES', base64: Buffer.alloc(256, 200).toString('base64'), truncated: true } },
-      { body: { kind: 'LIST', truncated: true } },
+      { body: { kind: 'BYTES', base64: Buffer.alloc(300, 200).toString('base64'), truncated: false } },
+      { cutHeaders: ['long'], body: { kind: 'LIST', truncated: true } },
     ]);
     expect([await depth(dlq), await readQueue(broker, dlq, dlq, 'MessagesKilled')]).toEqual([9, 0]);
 
-    await byHand(broker).addSettings(dlq, { managementMessageAttributeSizeLimit: 1000 });
-    expect((await api.browse(dlq, { first: 1 })).nodes[0].body).toMatchObject({
-      text: 'x'.repeat(300),
-      truncated: false,
-    });
     const filter = `_AMQ_ORIG_QUEUE = '${queue}' AND big IS NOT NULL OR JMSCorrelationID = 'none'`;
     expect(await api.run('retryMessages', { queue: dlq, filter })).toMatchObject({ done: 1 });
     expect(await api.run('retryMessages', { queue: dlq, all: true })).toMatchObject({ done: 8, messageCount: '0' });
@@ -255,8 +250,8 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
         code: 'REFUSED',
         message: expect.stringContaining('is full'),
       });
-      expect((await texts(to)).length).toBeGreaterThan(0);
-      expect((await texts(to)).length + (await texts(queue)).length).toBe(before);
+      expect(await depth(to)).toBeGreaterThan(0);
+      await expect.poll(async () => (await texts(to)).length + (await texts(queue)).length).toBe(before);
       expect((await api.plan('moveMessages', { queue, all: true, to })).hazards).toContainEqual(
         hazard('BLOCKING', 'TARGET_MAY_DROP'),
       );

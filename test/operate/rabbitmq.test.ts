@@ -107,7 +107,7 @@ test('a purge is previewed and capped, and takes only a whole queue', async () =
   });
   expect(await api.run('retryMessages', input)).toMatchObject({
     code: 'UNSUPPORTED',
-    message: expect.stringContaining('cannot retry'),
+    message: expect.stringContaining('use planQueueJob'),
   });
   expect(await depth(queue)).toBe(5);
   expect(await api.run('purgeMessages', input)).toMatchObject({ done: 5, messageCount: '0' });

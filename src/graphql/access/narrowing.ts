@@ -13,12 +13,12 @@ export function openToNarrowed(fields: Partial<Record<'Query' | 'Mutation' | 'Su
 openToNarrowed({
   Query: `node viewer brokers broker tap taps ownedResources plan messagesById
       durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
-      browseQueue replay replays`,
+      browseQueue replay replays queueJob queueJobs`,
   Mutation: `installTap removeTap release removeResource createBackup removeBackup restoreBackup
       acknowledge installDurableSubscription seekDurableSubscription removeDurableSubscription
       reassignDurableSubscription peekQueue retryMessages moveMessages purgeMessages sendMessage replayMessages
-      cancelReplay`,
-  Subscription: 'capturedMessages durableMessages statusChanged restoreChanged',
+      cancelReplay summariseQueue planQueueJob startQueueJob cancelQueueJob sendMessages`,
+  Subscription: 'capturedMessages durableMessages statusChanged restoreChanged queueMessages queueJobChanged',
 });
 
 const narrowed = new WeakSet<Context>();

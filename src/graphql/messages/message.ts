@@ -121,6 +121,13 @@ const Body = builder.objectRef<TappedMessage>('Body').implement({
 export function propertyFields(t: ObjectFieldBuilder<Types, Pick<Message, 'envelope'>>): FieldMap {
   const text = (key: TextKey, description: string) =>
     t.string({ nullable: true, description, resolve: ({ envelope }) => envelope[key] });
+  const idType = (key: 'messageId' | 'correlationId') =>
+    t.field({
+      type: HeaderTypeEnum,
+      nullable: true,
+      description: `\`UUID\`, \`ULONG\` or \`BINARY\` for a \`${key}\` that is not text. A binary one is in hexadecimal.`,
+      resolve: ({ envelope }) => envelope[`${key}Type`],
+    });
   return {
     routingKey: text('routingKey', 'On RabbitMQ, the key that it was routed by.'),
     messageId: text('messageId', "The producer's own id, if it set one."),
@@ -130,6 +137,19 @@ export function propertyFields(t: ObjectFieldBuilder<Types, Pick<Message, 'envel
     groupId: text('groupId', 'The message group.'),
     contentType: text('contentType', "The body's media type."),
     contentEncoding: text('contentEncoding', "The body's encoding, such as gzip."),
+    messageIdType: idType('messageId'),
+    correlationIdType: idType('correlationId'),
+    damage: t.string({
+      nullable: true,
+      description: 'How it differs from what was sent, where the broker damaged it or showed only a part.',
+      resolve: ({ envelope }) => envelope.damage,
+    }),
+    groupSequence: t.field({
+      type: 'BigInt',
+      nullable: true,
+      description: 'Its place in its group.',
+      resolve: ({ envelope }) => envelope.groupSequence,
+    }),
     sentAt: t.field({
       type: 'DateTime',
       nullable: true,
@@ -174,17 +194,6 @@ export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage
       resolve: ({ tap }) => sourceAddress(tap.spec),
     }),
     ...propertyFields(t as never),
-    damage: t.string({
-      nullable: true,
-      description: 'How the copy differs from what was sent, where the broker damaged it.',
-      resolve: ({ envelope }) => envelope.damage,
-    }),
-    groupSequence: t.field({
-      type: 'BigInt',
-      nullable: true,
-      description: 'Its place in its group.',
-      resolve: ({ envelope }) => envelope.groupSequence,
-    }),
     possibleDuplicate: t.boolean({
       description: 'True when it came again after an interruption, and Tapline cannot tell whether it had stored it.',
       resolve: ({ envelope }) => envelope.possibleDuplicate === true,

@@ -11,7 +11,7 @@ import { QueuedMessageType } from './queued-message.ts';
 type Browsed = BrowsedPage['messages'][number];
 
 const Connection = uncountedConnectionOf<Browsed, UncountedPage<Browsed> & { node: string }>(
-  QueuedMessageType,
+  QueuedMessageType as never,
   'QueuedMessageConnection',
   'Messages that wait in a queue, in its order.',
 );
@@ -21,7 +21,7 @@ builder.queryField('browseQueue', (t) =>
   t.field({
     ...needs(
       'operator',
-      'The messages that wait in an Artemis queue, which stay as they are. No mask applies. Those in delivery, and scheduled ones, do not show. Null only with an error.',
+      'The messages that wait in an Artemis queue, which stay as they are. No mask applies, and bodies are cut at `capture.maxBodyBytes`. Those in delivery, and scheduled ones, do not show. Null only with an error.',
     ),
     type: Connection,
     nullable: true,

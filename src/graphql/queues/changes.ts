@@ -94,10 +94,14 @@ function bulkMutation(
   });
 }
 
-bulkMutation('retry', 'On Artemis, sends dead letters back to their original queues.', {
-  description: 'Which dead letters to send back.',
-  fields: selectionFields,
-});
+bulkMutation(
+  'retry',
+  'On Artemis, sends a few dead letters back to their original queues. `planQueueJob` takes any number.',
+  {
+    description: 'Which dead letters to send back.',
+    fields: selectionFields,
+  },
+);
 
 bulkMutation('move', 'On Artemis, moves messages to another queue.', {
   description: 'Which messages to move, and where.',

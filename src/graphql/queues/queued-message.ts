@@ -1,57 +1,72 @@
 import { sharedView } from '../../message/decode/shared.ts';
-import { remember } from '../../model/memo.ts';
-import type { Message } from '../../model/message.ts';
-import type { MessageOrigin, QueuedBody } from '../../port/queues.ts';
-import type { BrowsedPage } from '../../queues/queues.ts';
+import type { MessageOrigin } from '../../model/message.ts';
+import type { PlacedMessage } from '../../queues/reading/choice.ts';
+import { keyOf } from '../../queues/reading/key.ts';
 import { builder, entityId } from '../builder.ts';
 import { BodyKind, propertyFields, viewFields } from '../messages/message.ts';
 
-type Browsed = BrowsedPage['messages'][number];
-type Body = QueuedBody & { message: Message | null };
+const hasBytes = ({ glimpse }: PlacedMessage): boolean => glimpse?.hasBytes ?? true;
 
-/** As a captured message, once, so that aliases share its decoding. */
-const bodyOf = remember(({ envelope, body }: Browsed): Body => {
-  const { truncated: _, ...sent } = envelope;
-  const shown = {
-    ...sent,
-    bodyKind: body.kind ?? 'BYTES',
-    bodySize: 0,
-    ...(body.isCut && { truncated: true as const }),
-  };
-  return { ...body, message: body.bytes && { envelope: shown, body: body.bytes } };
-}, new WeakMap());
-
-const QueuedBodyType = builder.objectRef<Body>('QueuedBody').implement({
-  description: 'As much of a waiting body as the broker shows. What it does not tell is null.',
+const QueuedBodyType = builder.objectRef<PlacedMessage>('QueuedBody').implement({
+  description: 'A waiting body. If its message has `damage`, what the broker does not tell is null.',
   fields: (t) => ({
-    kind: t.expose('kind', { type: BodyKind, nullable: true, description: 'What was sent.' }),
-    ...viewFields(t, ({ message }) => message && sharedView(message, undefined)),
+    kind: t.field({
+      type: BodyKind,
+      nullable: true,
+      description: 'What was sent.',
+      resolve: ({ glimpse, envelope }) => (glimpse ? glimpse.kind : envelope.bodyKind),
+    }),
+    ...viewFields(t, (message) => (hasBytes(message) ? sharedView(message, message.decode) : null)),
     base64: t.string({
       nullable: true,
-      description: 'The bytes that the broker shows.',
-      resolve: ({ bytes }) => bytes?.toString('base64'),
+      description: 'The bytes as they were sent, unless the body is cut.',
+      resolve: (message) => (hasBytes(message) ? message.body.toString('base64') : null),
     }),
-    rendering: t.exposeString('rendering', { nullable: true, description: "A map or list in Artemis's own words." }),
-    sizeBytes: t.expose('size', { type: 'BigInt', nullable: true, description: 'The size before any cut.' }),
-    truncated: t.exposeBoolean('isCut', {
+    rendering: t.string({
+      nullable: true,
+      description: "A map or list that could not be read whole, in Artemis's own words.",
+      resolve: ({ glimpse }) => glimpse?.rendering,
+    }),
+    sizeBytes: t.field({
+      type: 'BigInt',
+      nullable: true,
+      description: 'The size before any cut.',
+      resolve: ({ glimpse, envelope }) => (glimpse ? glimpse.size : envelope.bodySize),
+    }),
+    truncated: t.boolean({
       description: 'Whether there is, or may be, more than is shown. The message in the queue is whole.',
+      resolve: ({ envelope }) => envelope.truncated === true,
     }),
   }),
 });
 
 const OriginType = builder.objectRef<MessageOrigin>('MessageOrigin').implement({
-  description: 'Where a message last was, by its markers. A producer can set those too.',
+  description:
+    "Where a message last was, by the broker's markers or a framework's headers. A producer can set those too.",
   fields: (t) => ({
     address: t.exposeString('address', { nullable: true, description: 'The address, or the exchange.' }),
     queue: t.exposeString('queue', { nullable: true, description: 'The queue; for a diverted message, the divert.' }),
     reason: t.exposeString('reason', {
       nullable: true,
-      description: "RabbitMQ's word, such as `rejected`. Artemis tells only `expired`.",
+      description: "RabbitMQ's or the framework's word, such as `rejected`. Artemis tells only `expired`.",
+    }),
+    routingKey: t.exposeString('routingKey', {
+      nullable: true,
+      description: 'On RabbitMQ, the key that it had there.',
+    }),
+    error: t.exposeString('error', {
+      nullable: true,
+      description: 'The exception, from the headers of Spring AMQP, MassTransit or NServiceBus.',
+    }),
+    at: t.expose('at', {
+      type: 'DateTime',
+      nullable: true,
+      description: 'When it failed. Artemis tells only of expiry.',
     }),
   }),
 });
 
-export const QueuedMessageType = builder.objectRef<Browsed>('QueuedMessage').implement({
+export const QueuedMessageType = builder.objectRef<PlacedMessage>('QueuedMessage').implement({
   description: 'A message that waits in a queue.',
   fields: (t) => ({
     id: t.id({
@@ -61,7 +76,14 @@ export const QueuedMessageType = builder.objectRef<Browsed>('QueuedMessage').imp
     }),
     brokerId: t.exposeString('id', {
       nullable: true,
-      description: "The node's number for it, which `messageIds` takes. Null on RabbitMQ.",
+      description:
+        "The node's number for it, which `messageIds` takes. `browseQueue` always has it, and RabbitMQ never.",
+    }),
+    key: t.string({
+      nullable: true,
+      description:
+        'What `ids` knows it by, even without a `messageId`. Messages that are alike in all share one. Null if it was cut.',
+      resolve: (message) => (message.envelope.truncated && message.mark !== null ? null : keyOf(message)),
     }),
     ...propertyFields(t as never),
     origin: t.expose('origin', {
@@ -71,9 +93,10 @@ export const QueuedMessageType = builder.objectRef<Browsed>('QueuedMessage').imp
     }),
     redelivered: t.exposeBoolean('redelivered', { description: 'Whether the broker marks it as delivered before.' }),
     expiresAt: t.expose('expiresAt', { type: 'DateTime', nullable: true, description: 'On Artemis, when it expires.' }),
-    cutHeaders: t.exposeStringList('cutHeaders', {
+    cutHeaders: t.stringList({
       description: 'The names of the headers and properties of which the broker shows only the start.',
+      resolve: ({ glimpse }) => glimpse?.cutHeaders ?? [],
     }),
-    body: t.field({ type: QueuedBodyType, description: 'The body.', resolve: (message) => bodyOf(message) }),
+    body: t.field({ type: QueuedBodyType, description: 'The body.', resolve: (message) => message }),
   }),
 });

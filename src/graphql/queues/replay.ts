@@ -1,5 +1,6 @@
 import { REPLAY_HEADERS } from '../../model/replay.ts';
-import { MAX_REPLAYED, RATES } from '../../queues/replay/replays.ts';
+import { RATES } from '../../queues/pace.ts';
+import { MAX_REPLAYED } from '../../queues/replay/replays.ts';
 import { DEFAULT_CAP } from '../../queues/selection.ts';
 import { factsOf } from '../../queues/sending/destination.ts';
 import type { Replay } from '../../store/replays.ts';

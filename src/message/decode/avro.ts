@@ -1,10 +1,11 @@
 import avro, { type ForSchemaOptions, type Type } from 'avsc';
 import { parse } from 'lossless-json';
 import type { AvroDecoding } from '../../model/decoding.ts';
+import { remember } from '../../model/memo.ts';
 import { shortestFloat } from '../amqp/spelling.ts';
 import { MAX_VALUES } from './limits.ts';
 import { type Schema, unreadableSchema } from './schema.ts';
-import { decimal, type Reader, type Tree, unsignedFrom } from './tree.ts';
+import { type Codec, decimal, type Tree, unsignedFrom } from './tree.ts';
 
 /** The part of the library's private reader that is used here, for which its version is pinned. */
 interface Cursor {
@@ -93,15 +94,24 @@ function exactTypes(count: (values: number) => void): ForSchemaOptions['typeHook
   };
 }
 
+/** With the library's own reading, whose values it can write again. */
+const plainTypeOf = remember((type: Type): Type => avro.Type.forSchema(type.schema()), new WeakMap());
+
 export function avroSchema({ schema: text, confluentPrefix }: AvroDecoding): Schema {
   let reading: Tree | undefined;
-  const readerOf =
-    (type: Type): Reader =>
-    (bytes, tree) => {
+  const prefixBytes = confluentPrefix ? CONFLUENT_PREFIX_BYTES : 0;
+  const codecOf = (type: Type): Codec => ({
+    read(bytes, tree) {
       if (confluentPrefix && bytes[0] !== 0) throw new Error("it lacks Confluent's prefix");
       reading = tree;
-      return tree.json(type.fromBuffer(bytes.subarray(confluentPrefix ? CONFLUENT_PREFIX_BYTES : 0)));
-    };
+      return tree.json(type.fromBuffer(bytes.subarray(prefixBytes)));
+    },
+    rewrite(bytes, change) {
+      const plain = plainTypeOf(type);
+      const changed = change(plain.fromBuffer(bytes.subarray(prefixBytes)));
+      return Buffer.concat([bytes.subarray(0, prefixBytes), plain.toBuffer(changed)]);
+    },
+  });
   try {
     const registry: Record<string, Type> = Object.create(null);
     const typeHook = exactTypes((values) => reading?.count(values));
@@ -109,7 +119,7 @@ export function avroSchema({ schema: text, confluentPrefix }: AvroDecoding): Sch
     const definition = parse(text.replace(/^\uFEFF/, ' '), null, Number) as avro.Schema;
     const main = avro.Type.forSchema(definition, { registry, typeHook, wrapUnions: true });
     const named = Object.entries(registry).filter(([, { name }]) => name);
-    return { types: new Map(named.map(([name, type]) => [name, readerOf(type)])), main: readerOf(main) };
+    return { types: new Map(named.map(([name, type]) => [name, codecOf(type)])), main: codecOf(main) };
   } catch (error) {
     throw unreadableSchema('decode.avro.schema', text, error);
   }

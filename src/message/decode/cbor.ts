@@ -1,5 +1,5 @@
-import { type DecodeOptions, decode, type TagDecoder, Token, Tokenizer, Type } from 'cborg';
-import { decimal, type Tree, unsignedFrom } from './tree.ts';
+import { type DecodeOptions, decode, encode, type TagDecoder, Token, Tokenizer, Type } from 'cborg';
+import { decimal, type Rewriter, type Tree, unsignedFrom } from './tree.ts';
 
 const [CHUNKED_BYTES, CHUNKED_TEXT] = [0x5f, 0x7f];
 
@@ -45,3 +45,9 @@ class CountingTokenizer extends Tokenizer {
 export function readCbor(bytes: Buffer, tree: Tree): unknown {
   return tree.json(decode(bytes, { ...OPTIONS, tokenizer: new CountingTokenizer(bytes, tree) }));
 }
+
+export const rewriteCbor: Rewriter = (bytes, change) => {
+  const changed = change(decode(bytes, { useMaps: true, allowBigInt: true }));
+  const hasWideFloats = encode(decode(bytes, { useMaps: true, allowBigInt: true })).length !== bytes.length;
+  return Buffer.from(encode(changed, { mapSorter: () => 0, float64: hasWideFloats }));
+};

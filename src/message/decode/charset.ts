@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { createMultibyteEncoder } from '@exodus/bytes/multi-byte.js';
+import { createSinglebyteEncoder } from '@exodus/bytes/single-byte.js';
 
 export const UTF_8 = 'utf-8';
 /** Its bytes say which of the two it is. */
@@ -32,4 +34,15 @@ export function textOf(bytes: Buffer, charset: string, isCut: boolean): string |
   } catch {
     return null;
   }
+}
+
+const MULTI_BYTE = /^(?:gb|big5|euc-|iso-2022|shift_jis)/;
+
+/** `textOf` in reverse, with the byte order and the mark of `like`. Throws if the charset lacks a character. */
+export function bytesOf(text: string, charset: string, like: Buffer): Buffer {
+  if (charset === UTF_8) return Buffer.from(text);
+  if (!charset.startsWith(UTF_16))
+    return Buffer.from((MULTI_BYTE.test(charset) ? createMultibyteEncoder : createSinglebyteEncoder)(charset)(text));
+  const bytes = Buffer.from(getBOMEncoding(like) ? `\uFEFF${text}` : text, 'utf16le');
+  return (charset === UTF_16 ? byteOrderOf(like) : charset) === 'utf-16be' ? bytes.swap16() : bytes;
 }

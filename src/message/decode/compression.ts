@@ -1,5 +1,14 @@
-import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
-import { init as loadZstd, decompress as unzstd } from '@bokuweb/zstd-wasm';
+import {
+  brotliCompressSync,
+  brotliDecompressSync,
+  deflateRawSync,
+  deflateSync,
+  gunzipSync,
+  gzipSync,
+  inflateRawSync,
+  inflateSync,
+} from 'node:zlib';
+import { init as loadZstd, decompress as unzstd, compress as zstd } from '@bokuweb/zstd-wasm';
 import type { Compression } from '../../model/decoding.ts';
 import { messageOf } from '../../model/failure.ts';
 import { MAX_INFLATED_BYTES, Undecodable } from './limits.ts';
@@ -38,4 +47,10 @@ export function inflate(compression: Compression, bytes: Buffer): Buffer {
     const cause = compression === 'ZSTD' ? '' : `: ${messageOf(error)}`;
     throw new Undecodable('MALFORMED', `The body is not valid ${compression.toLowerCase()}${cause}.`);
   }
+}
+
+/** `inflate` in reverse. `like` shows whether a header is wanted. */
+export function deflateLike(compression: Compression, content: Buffer, like: Buffer): Buffer {
+  const DEFLATE = hasSignature('DEFLATE', like) ? deflateSync : deflateRawSync;
+  return Buffer.from({ GZIP: gzipSync, DEFLATE, BROTLI: brotliCompressSync, ZSTD: zstd }[compression](content));
 }

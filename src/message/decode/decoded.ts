@@ -80,6 +80,10 @@ export class Decoded {
   /** It is XML, or was until a mask made JSON of it. */
   readonly isXml: boolean;
   readonly tree: Tree;
+  /** In the order of undoing. */
+  readonly compressions: readonly Compression[];
+  /** What its text was read in. */
+  charset: string | undefined;
   /** Of the inflated bytes. */
   readonly size: number = 0;
   readonly #envelope: Envelope;
@@ -95,6 +99,7 @@ export class Decoded {
     count++;
     const plan = planFor(message, tap);
     this.format = plan.format;
+    this.compressions = plan.compressions;
     this.isXml = plan.wasXml ?? plan.format === 'XML';
     this.tree = new Tree(isForMask);
     this.#envelope = message.envelope;
@@ -162,6 +167,7 @@ export class Decoded {
     const label = !declared && this.format === 'XML' && declaredEncoding(content);
     const charset = declared ?? (label ? charsetOf(label) : usual);
     if (!charset) throw cannotFollow(String(label));
+    this.charset = charset;
     const text = textOf(content, charset, isCut);
     if (text !== null) return text;
     if (declared || this.#tap.charset || this.format)
@@ -190,7 +196,8 @@ export class Decoded {
     if (format === 'MESSAGEPACK') return readMessagePack(content, tree);
     if (format === 'XML') return readXml(this.#text as string, tree);
     if (format !== 'PROTOBUF' && format !== 'AVRO') return parseJson(this.#text as string);
-    if (this.#tap[format === 'AVRO' ? 'avro' : 'protobuf']) return pickerOf(this.#tap)(this.#envelope)(content, tree);
+    if (this.#tap[format === 'AVRO' ? 'avro' : 'protobuf'])
+      return pickerOf(this.#tap)(this.#envelope).read(content, tree);
     throw new Undecodable('NO_SCHEMA', `The body is ${NAMES[format]}. Give its schema in the tap's \`decode\`.`);
   }
 

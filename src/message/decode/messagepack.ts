@@ -1,5 +1,5 @@
-import { Decoder } from '@msgpack/msgpack';
-import type { Tree } from './tree.ts';
+import { Decoder, decode, encode } from '@msgpack/msgpack';
+import type { Rewriter, Tree } from './tree.ts';
 
 type Containers = Record<'pushArrayState' | 'pushMapState', (size: number) => void>;
 
@@ -30,3 +30,12 @@ export function readMessagePack(bytes: Buffer, tree: Tree): unknown {
   if (tree.isForMask && membersIn(json) < stated) tree.leaveOut();
   return json;
 }
+
+export const rewriteMessagePack: Rewriter = (bytes, change) => {
+  // Any other key would come back as text.
+  const mapKeyConverter = (key: unknown): string => {
+    if (typeof key !== 'string') throw new Error('a key is not text');
+    return key;
+  };
+  return Buffer.from(encode(change(decode(bytes, { useBigInt64: true, mapKeyConverter })), { useBigInt64: true }));
+};

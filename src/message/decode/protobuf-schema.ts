@@ -6,7 +6,7 @@ import { messageOf } from '../../model/failure.ts';
 import { invalid } from '../../model/input.ts';
 import { readProtobuf } from './protobuf.ts';
 import { type Schema, unreadableSchema } from './schema.ts';
-import type { Reader } from './tree.ts';
+import type { Codec } from './tree.ts';
 
 const FIELD = 'decode.protobuf';
 /** The well-known files that the library keeps apart from its `common` ones. */
@@ -65,12 +65,15 @@ export const typesOfProto = (proto: string): Type[] => typesIn(fromText(proto));
 export function protobufSchema({ proto, descriptorSet = '' }: ProtobufDecoding): Schema {
   const all = typesIn(proto === undefined ? fromDescriptorSet(descriptorSet) : fromText(proto));
   const byName = new Map(all.map((type) => [type.fullName.slice(1), type]));
-  const readerOf =
-    (type: Type): Reader =>
-    (bytes, tree) =>
-      readProtobuf(type, bytes, tree, byName);
+  const codecOf = (type: Type): Codec => ({
+    read: (bytes, tree) => readProtobuf(type, bytes, tree, byName),
+    rewrite(bytes, change) {
+      const changed = change(type.toObject(type.decode(bytes), { longs: String })) as object;
+      return Buffer.from(type.encode(type.fromObject(changed)).finish());
+    },
+  });
   const own = all.filter(({ fullName }) => !fullName.startsWith('.google.protobuf.'));
   const [first, second] = own.filter(({ parent }) => !(parent instanceof protobuf.Type));
-  const types = [...own, ...all].map((type) => [type.fullName.slice(1), readerOf(type)] as const);
-  return { types: new Map(types), main: first && !second ? readerOf(first) : undefined };
+  const types = [...own, ...all].map((type) => [type.fullName.slice(1), codecOf(type)] as const);
+  return { types: new Map(types), main: first && !second ? codecOf(first) : undefined };
 }

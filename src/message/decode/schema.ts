@@ -3,14 +3,14 @@ import { Failure, messageOf } from '../../model/failure.ts';
 import { invalid } from '../../model/input.ts';
 import type { Envelope } from '../../model/message.ts';
 import { Undecodable } from './limits.ts';
-import type { Reader } from './tree.ts';
+import type { Codec } from './tree.ts';
 
 /** A Protobuf or Avro schema that has been parsed. */
 export interface Schema {
   /** By their full names. */
-  types: ReadonlyMap<string, Reader>;
+  types: ReadonlyMap<string, Codec>;
   /** The type that is meant if none is named. */
-  main: Reader | undefined;
+  main: Codec | undefined;
 }
 
 /** RabbitMQ's `type` and the JMS type are a message's `subject`. */
@@ -33,8 +33,8 @@ export function unreadableSchema(field: string, text: string, error: unknown): F
 }
 
 /** Also by a last name that only one type has. */
-function byAnyName({ types }: Schema): Map<string, Reader | undefined> {
-  const short = new Map<string, Reader | undefined>();
+function byAnyName({ types }: Schema): Map<string, Codec | undefined> {
+  const short = new Map<string, Codec | undefined>();
   for (const [name, type] of types) {
     const last = name.slice(name.lastIndexOf('.') + 1);
     short.set(last, short.has(last) ? undefined : type);
@@ -48,14 +48,13 @@ function headerValue({ headers, brokerHeaders, subject }: Envelope, wanted: stri
 }
 
 /** Checks that the schema has each type that is named, and gives what picks a message's. */
-export function typePicker(field: string, schema: Schema, choice: TypeChoice): (envelope: Envelope) => Reader {
+export function typePicker(field: string, schema: Schema, choice: TypeChoice): (envelope: Envelope) => Codec {
   const { type, typeHeader, types = [] } = choice;
   const named = byAnyName(schema);
   const known = `It has ${[...schema.types.keys()].slice(0, NAMES_SHOWN).join(', ') || 'none'}`;
   // As in the URL of an `Any`.
-  const find = (name: string): Reader | undefined =>
-    named.get(name.slice(name.lastIndexOf('/') + 1).replace(/^\./, ''));
-  function required(name: string, place: string): Reader {
+  const find = (name: string): Codec | undefined => named.get(name.slice(name.lastIndexOf('/') + 1).replace(/^\./, ''));
+  function required(name: string, place: string): Codec {
     const found = find(name);
     if (found) return found;
     throw invalid(
@@ -71,8 +70,8 @@ export function typePicker(field: string, schema: Schema, choice: TypeChoice): (
 
   return (envelope) => {
     const value = typeHeader && headerValue(envelope, typeHeader);
-    const reader = value === undefined ? usual : (byValue.get(value) ?? find(value));
-    if (reader) return reader;
+    const codec = value === undefined ? usual : (byValue.get(value) ?? find(value));
+    if (codec) return codec;
     const problem =
       value === undefined ? 'is missing' : `is ${JSON.stringify(value)}, which names no type of the tap's schema`;
     throw new Undecodable('NO_SCHEMA', `The header ${JSON.stringify(typeHeader)} ${problem}.`);

@@ -9,7 +9,7 @@ import { avroSchema } from './avro.ts';
 import { charsetOf } from './charset.ts';
 import { protobufSchema } from './protobuf-schema.ts';
 import { typePicker } from './schema.ts';
-import type { Reader } from './tree.ts';
+import type { Codec } from './tree.ts';
 
 type Given<Spec> = { [Key in keyof Spec]?: Maybe<Spec[Key]> };
 
@@ -20,7 +20,7 @@ export interface DecodingInput extends Given<Omit<Decoding, 'protobuf' | 'avro'>
 
 export const MAX_DECODING_LENGTH = 500_000;
 
-type Picker = (envelope: Envelope) => Reader;
+type Picker = (envelope: Envelope) => Codec;
 
 const parsed = remember(
   (spec: string): Picker => {

@@ -2,7 +2,16 @@ import { wouldBeRounded } from './json.ts';
 import { checkDepth, checkValues } from './limits.ts';
 
 /** Reads one body of a format. It throws if the bytes are not that. */
-export type Reader = (bytes: Buffer, tree: Tree) => unknown;
+type Reader = (bytes: Buffer, tree: Tree) => unknown;
+
+/** Decodes a body as its library does, and encodes what `change` makes of that. */
+export type Rewriter = (bytes: Buffer, change: (value: unknown) => unknown) => Buffer;
+
+/** A type of a schema. */
+export interface Codec {
+  read: Reader;
+  rewrite: Rewriter;
+}
 
 /** Builds one body's JSON within the limits. What JSON has no exact form for becomes a string. */
 export class Tree {

@@ -11,7 +11,7 @@ interface Element {
 }
 
 /** Producers choose prefixes as they like, so a path cannot rely on one. */
-const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
+export const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 
 function add({ members }: Element, name: string, value: unknown): void {
   const values = members.get(name) ?? [];

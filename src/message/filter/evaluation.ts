@@ -1,12 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { compareNumber, isNumber } from 'lossless-json';
 import type { RE2JS } from 're2js';
-import type { LoggedMessage } from '../../model/log.ts';
-import type { Header } from '../../model/message.ts';
+import type { Header, Message, MessageOrigin } from '../../model/message.ts';
 import type { TapSpec } from '../../model/tap.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import type { Decoded } from '../decode/decoded.ts';
 import { parseJson } from '../decode/json.ts';
+
+/** A captured message, or one that waits in a queue. */
+export type Filtered = Message & { node: string; capturedAt?: Date; origin?: MessageOrigin | null };
+
+/** Its tap, or its queue's name and decoding. */
+export type Setting = TapSpec | (Pick<TapSpec, 'decode'> & { queue: string });
 
 /** What one expression may spend on one message. */
 export const MAX_STEPS = 1_000_000;
@@ -30,6 +35,10 @@ const byName = (headers: Header[]): Map<string, unknown> =>
   new Map(headers.map((each) => [each.name, headerValue(each)]));
 const orLacking = <Value>(value: number | undefined, make: (value: number) => Value): Value | undefined =>
   value === undefined ? value : make(value);
+
+function knownOf({ at, ...texts }: MessageOrigin): Map<string, unknown> {
+  return new Map(Object.entries({ ...texts, at: at && new Date(at) }).filter(([, value]) => value !== null));
+}
 
 type Field = [type: string, read: (it: Evaluation) => unknown];
 
@@ -60,7 +69,8 @@ const FIELDS: Record<string, Field> = {
   sentAt: [TIME, ({ message }) => orLacking(message.envelope.sentAt, (time) => new Date(time))],
   capturedAt: [TIME, ({ message }) => message.capturedAt],
   node: ['string', ({ message }) => message.node],
-  address: ['string', ({ spec }) => sourceAddress(spec)],
+  address: ['string', ({ spec }) => ('queue' in spec ? spec.queue : sourceAddress(spec))],
+  origin: ['map<string, dyn>', ({ message: { origin } }) => (origin ? knownOf(origin) : undefined)],
   durable: ['bool', ({ message }) => message.envelope.durable],
   possibleDuplicate: ['bool', ({ message }) => message.envelope.possibleDuplicate === true],
   masked: ['bool', ({ message: { envelope } }) => Boolean(envelope.maskedHeaders || envelope.maskedBody)],
@@ -95,15 +105,15 @@ function withMaps(value: unknown): unknown {
 }
 
 interface Given {
-  spec: TapSpec;
+  spec: Setting;
   variables: unknown;
   patterns: readonly RE2JS[];
 }
 
 /** One expression on one message: the values of its names, and the functions that keep it within its steps. */
 export class Evaluation {
-  readonly message: LoggedMessage;
-  readonly spec: TapSpec;
+  readonly message: Filtered;
+  readonly spec: Setting;
   readonly variables: unknown;
   /** It asked for something that could not be decoded, or ran out of steps. */
   metUnknown = false;
@@ -117,7 +127,7 @@ export class Evaluation {
   #steps = 0;
   #longestSought = LINEAR_SEARCH;
 
-  constructor(message: LoggedMessage, decode: () => Decoded, given: Given, usesMaps: boolean) {
+  constructor(message: Filtered, decode: () => Decoded, given: Given, usesMaps: boolean) {
     this.message = message;
     this.spec = given.spec;
     this.variables = usesMaps ? withMaps(given.variables) : given.variables;

@@ -201,14 +201,14 @@ class Writer {
   }
 }
 
-function compile(source: string, variables: Variables): Program {
+export function compile(source: string, variables: Variables, takesAnyType = false): Program {
   try {
     const written = AS_WRITTEN.parse(source);
     const { error, type } = written.check();
     if (error) throw error;
     const writer = new Writer(source, variables);
     const run = AS_EVALUATED.parse(writer.write(written.ast));
-    if (type !== 'bool' && type !== 'dyn')
+    if (type !== 'bool' && type !== 'dyn' && !takesAnyType)
       throw refusal(source, 0, `it must be true or false, and is of the type ${type}`);
     const checked = run.check();
     if (checked.error) throw refusal(source, 0, checked.error.summary);

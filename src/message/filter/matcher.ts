@@ -2,19 +2,19 @@ import { EvaluationError } from '@marcbachmann/cel-js';
 import type { Decoding } from '../../model/decoding.ts';
 import type { LoggedMessage } from '../../model/log.ts';
 import type { Envelope, Message } from '../../model/message.ts';
-import type { TapSpec } from '../../model/tap.ts';
 import { Decoded } from '../decode/decoded.ts';
+import { Tree } from '../decode/tree.ts';
 import { parsePath } from '../json-path.ts';
 import { XML_TEXT } from '../json-scan.ts';
 import { pathVerdict, textVerdict, type Verdict } from './body.ts';
-import { Evaluation, LACKING } from './evaluation.ts';
-import { programOf, type Uses, type Variables } from './expression.ts';
+import { Evaluation, type Filtered, LACKING, type Setting } from './evaluation.ts';
+import { compile, programOf, type Uses, type Variables } from './expression.ts';
 import type { HeaderCondition, MessageFilter } from './filter.ts';
 
 export type { Verdict };
-export type Matcher = (message: LoggedMessage, spec: TapSpec) => Verdict;
+export type Matcher<Given = LoggedMessage> = (message: Given, spec: Setting) => Verdict;
 
-type Test = (message: LoggedMessage, decode: () => Decoded, spec: TapSpec) => Verdict;
+type Test = (message: Filtered, decode: () => Decoded, spec: Setting) => Verdict;
 type View = (message: Message, decoding: Decoding | undefined) => Decoded;
 
 export function isLacking(error: unknown): boolean {
@@ -36,7 +36,7 @@ function hasOtherShape(json: unknown, uses: Uses): boolean {
 
 function whereTest(where: string, variables: Variables): Test {
   const { run, patterns, uses } = programOf(where, variables);
-  const test = (message: LoggedMessage, decode: () => Decoded, spec: TapSpec, usesMaps = false): Verdict => {
+  const test = (message: Filtered, decode: () => Decoded, spec: Setting, usesMaps = false): Verdict => {
     const evaluation = new Evaluation(message, decode, { spec, variables, patterns }, usesMaps);
     const unlessMisread = (): Verdict =>
       evaluation.readsXml && hasOtherShape(decode().json, uses) ? 'UNSURE' : 'NO_MATCH';
@@ -69,8 +69,7 @@ function testsOf(filter: MessageFilter): Test[] {
   const { capturedFrom = -Infinity, capturedBefore = Infinity, messageId, correlationId } = filter;
   const { headers = [], bodyContains, json = [], where, variables = {} } = filter;
   const ofEnvelope: Test = ({ envelope, capturedAt }) =>
-    capturedAt.getTime() >= capturedFrom &&
-    capturedAt.getTime() < capturedBefore &&
+    (!capturedAt || (capturedAt.getTime() >= capturedFrom && capturedAt.getTime() < capturedBefore)) &&
     (messageId === undefined || envelope.messageId === messageId) &&
     (correlationId === undefined || envelope.correlationId === correlationId) &&
     headers.every((condition) => hasHeader(envelope, condition))
@@ -85,7 +84,7 @@ function testsOf(filter: MessageFilter): Test[] {
 }
 
 /** The one meaning of a filter, for history and streams alike. Only a MATCH is delivered. */
-export function matcherOf(filter: MessageFilter, view: View = (...given) => new Decoded(...given)): Matcher {
+export function matcherOf(filter: MessageFilter, view: View = (...given) => new Decoded(...given)): Matcher<Filtered> {
   const tests = testsOf(filter);
   return (message, spec) => {
     let decoded: Decoded | undefined;
@@ -97,5 +96,22 @@ export function matcherOf(filter: MessageFilter, view: View = (...given) => new 
       if (next === 'UNSURE') verdict = next;
     }
     return verdict;
+  };
+}
+
+/** An expression's value as text. It is null for a message that lacks a field, and undefined if it cannot be known. */
+export function evaluatorOf(source: string): (message: Filtered, spec: Setting) => string | null | undefined {
+  const { run, patterns } = compile(source, {}, true);
+  return (message, spec) => {
+    let decoded: Decoded | undefined;
+    const decode = (): Decoded => (decoded ??= new Decoded(message, spec.decode));
+    const evaluation = new Evaluation(message, decode, { spec, variables: {}, patterns }, false);
+    try {
+      const value = run(evaluation);
+      if (typeof value !== 'object' || value === null) return value === null ? null : String(value);
+      return value instanceof Date ? value.toISOString() : JSON.stringify(new Tree(false).json(value));
+    } catch (error) {
+      return isLacking(error) && !evaluation.metUnknown ? null : undefined;
+    }
   };
 }

@@ -13,6 +13,7 @@ import { placeOfResource, sourceAddress } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import type { Replay, ReplayOfTap } from '../../store/replays.ts';
+import { checkRate, RATES } from '../pace.ts';
 import { capFrom } from '../selection.ts';
 import {
   type DestinationInput,
@@ -26,7 +27,6 @@ import { countRange, type PreparedReplay, type RangeCount } from './count.ts';
 import { type RangeInput, rangeOf } from './range.ts';
 import { type RunParts, replayKind } from './run.ts';
 
-export const RATES = { least: 0.1, usual: 100, most: 10_000 };
 export const MAX_REPLAYED = 1_000_000;
 
 export interface ReplayInput extends RangeInput {
@@ -116,9 +116,7 @@ export class Replays {
     const { fleet, logs } = this.#parts;
     const [maxMessages, perSecond] = [capFrom(input.maxMessages), input.perSecond ?? RATES.usual];
     if (maxMessages > MAX_REPLAYED) throw invalid('maxMessages', `may be ${MAX_REPLAYED} at most`);
-    if (perSecond < RATES.least || perSecond > RATES.most) {
-      throw invalid('perSecond', `must be from ${RATES.least} to ${RATES.most}`);
-    }
+    checkRate(perSecond);
     const range = await rangeOf(logs, tap, input, filterFrom(input.filter));
     const destination = destinationFrom(input.to ?? tap.spec.source);
     if (vendorKindOf(destination) !== vendorKindOf(tap.spec.source)) {

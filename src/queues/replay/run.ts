@@ -9,6 +9,7 @@ import { InDoubt, type Sender } from '../../port/sending.ts';
 import type { Ending } from '../../store/jobs.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import type { Replay, ReplayRecords } from '../../store/replays.ts';
+import { BROKER_WAIT_MS, BURSTS_PER_SECOND, RETRY_MS } from '../pace.ts';
 import { factsOf } from '../sending/destination.ts';
 import { type Route, routeTo } from '../sending/route.ts';
 import { asReplay, type PreparedReplay, verdictOn } from './count.ts';
@@ -23,11 +24,7 @@ export interface RunParts {
   records: ReplayRecords;
 }
 
-const BATCHES_PER_SECOND = 10;
 const MAX_BATCH = 500;
-/** After a restart of both, the broker may be up later than the gateway. */
-const BROKER_WAIT_MS = 60_000;
-const RETRY_MS = 1000;
 
 const LOST: Ending<Replay> = {
   state: 'INTERRUPTED',
@@ -100,7 +97,7 @@ async function savedRoute(fleet: Fleet, { row, signal, logger }: Job<Replay>): P
 
 async function sendAll(logs: Logs, job: Job<Replay>, prepared: PreparedReplay, sender: Sender): Promise<void> {
   const { perSecond, sent, inDoubt } = job.row;
-  const size = Math.min(Math.ceil(perSecond / BATCHES_PER_SECOND), MAX_BATCH);
+  const size = Math.min(Math.ceil(perSecond / BURSTS_PER_SECOND), MAX_BATCH);
   // The last gateway may have sent a batch just now.
   if (sent + inDoubt > 0) await job.pace(size, perSecond);
   for await (const page of pagesOf(logs, prepared.range)) {

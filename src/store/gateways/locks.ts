@@ -3,7 +3,7 @@ import type { Database } from '../engines/engine.ts';
 import { isUniqueViolation } from '../engines/errors.ts';
 import { gateways, locks } from '../tables.ts';
 
-/** The queue of gateways for each broker. A unique index keeps out a second holder; the order only makes it fair. */
+/** The gateways that want each broker, or one of its queues. A unique index keeps out a second holder; the order only makes it fair. */
 export class LockRecords {
   readonly #db: Database;
 

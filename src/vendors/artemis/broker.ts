@@ -77,7 +77,7 @@ export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions
     taps: { drain: (request) => openDrain(named(request.node), request, options, () => identitiesFor(request.tap())) },
     inventory: artemisInventory(named),
     clients: artemisClients(named),
-    queues: artemisQueues(named),
+    queues: artemisQueues(named, options),
     sending: artemisSending(named),
     node: named,
     definitions: artemisDefinitions(named),

@@ -6,7 +6,7 @@ import { setId } from './properties.ts';
 const BOOKKEEPING = /^(?:__?AMQ_|__HDR_|JMS_AMQP_|NATIVE_MESSAGE_ID$|JMSXDeliveryCount$)/;
 const MQTT_USER_PROPERTY = /^mqtt\.ordered\.user\.property\.(\d+)\.(.*)$/s;
 /** `x-opt-jms-msg-type` of a CORE message that is neither text, bytes, map, stream nor object. */
-const UNTYPED = '0';
+export const UNTYPED = '0';
 
 /** Whether a property of this name is the broker's or a client library's. */
 export function isBookkeeping(name: string): boolean {

@@ -14,16 +14,20 @@ export interface CopyOptions {
   maxBodyBytes: number;
   /** How the names of the tap's diverts start, without the dot that follows. */
   tapPrefix: string;
+  /** For a message that is no tap's copy, and so has no marker that tells. */
+  isConverted?: boolean;
 }
 
 interface DecodedCopy {
   message: Message;
   /** The broker's id of the original message, in decimal. Null when it cannot be trusted. */
   originId: string | null;
+  /** As they came, with the broker's markers. */
+  head: Head | null;
 }
 
 /** The sections around the body. */
-interface Head {
+export interface Head {
   header: AmqpValue[];
   properties: AmqpValue[];
   annotations: Header[];
@@ -51,7 +55,7 @@ export function decodeCopy(bytes: Buffer, options: CopyOptions): DecodedCopy {
     // No known input gets here. If one does, it must not stall the tap.
     const payload = rawPayload(bytes, 0, options.totalSize);
     const envelope: Envelope = { headers: [], brokerHeaders: [], bodyKind: 'BYTES', bodySize: payload.size };
-    return { message: finish(envelope, payload, [DAMAGE.unreadable], options), originId: null };
+    return { message: finish(envelope, payload, [DAMAGE.unreadable], options), originId: null, head: null };
   }
 }
 
@@ -84,9 +88,9 @@ function decode(bytes: Buffer, options: CopyOptions): DecodedCopy {
   if (sections.length > 0) setProperties(envelope, head.header, head.properties);
   if (envelope.bodyKind === 'BYTES' && envelope.contentType === JAVA_OBJECT) envelope.bodyKind = 'OBJECT';
   const message = finish(envelope, payload, damage, options);
-  if (origin.converted) undoConversion(message);
+  if (options.isConverted ?? origin.converted) undoConversion(message);
   // Markers saved from a broken section could be pieces of a producer's value.
-  return { message, originId: head.whole || !origin.converted ? origin.id : null };
+  return { message, originId: head.whole || !origin.converted ? origin.id : null, head };
 }
 
 function rawPayload(bytes: Buffer, from: number, totalSize: number): Payload {

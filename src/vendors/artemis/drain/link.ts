@@ -1,12 +1,14 @@
-import type { AmqpError } from 'rhea';
+import type { AmqpError, Source } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import type { AmqpEndpoint } from './endpoint.ts';
-import { type RawCopy, takeTransfers } from './transfers.ts';
+import { type RawCopy, settleRange, takeTransfers } from './transfers.ts';
 
 export interface Link {
   grant(credit: number): void;
   /** Accepts this many copies, the oldest first. */
   accept(count: number): void;
+  /** Settles a range of deliveries, on a link that does not use `accept`. */
+  settle(first: number, last: number, outcome: 'accept' | 'passOver'): void;
   /** Stops or resumes reading from the socket. */
   throttle(isOn: boolean): void;
   /** Resolves with the cause once no more copies will come. */
@@ -14,7 +16,7 @@ export interface Link {
   close(): Promise<void>;
 }
 
-function refusal(error: AmqpError | undefined): Failure {
+function tapRefusal(error: AmqpError | undefined): Failure {
   const words = error?.description ?? 'it gave no reason';
   if (error?.condition === 'amqp:unauthorized-access') {
     return new Failure(
@@ -28,12 +30,13 @@ function refusal(error: AmqpError | undefined): Failure {
 /** Attaches to a queue with no credit. */
 export async function attach(
   endpoint: AmqpEndpoint,
-  target: string,
+  source: Source,
   keepBytes: number,
   onCopy: (copy: RawCopy) => void,
+  refusal = tapRefusal,
 ): Promise<Link> {
   const connection = await endpoint.connect();
-  const receiver = connection.rhea.open_receiver({ source: { address: target }, credit_window: 0, autoaccept: false });
+  const receiver = connection.rhea.open_receiver({ source, credit_window: 0, autoaccept: false });
   const accept = takeTransfers(receiver, keepBytes, onCopy);
   const detached = new Promise<Failure>((resolve) => {
     receiver.on('receiver_close', () => resolve(refusal(receiver.error as AmqpError | undefined)));
@@ -51,6 +54,7 @@ export async function attach(
   return {
     grant: (credit) => receiver.add_credit(credit),
     accept,
+    settle: (...range) => settleRange(receiver, ...range),
     throttle: connection.throttle,
     ended,
     close: connection.close,
@@ -60,7 +64,7 @@ export async function attach(
 /** Rejects only if the user may not consume from the queue. The broker checks that first, so a taken queue passes. */
 export async function requireReadable(endpoint: AmqpEndpoint, target: string): Promise<void> {
   try {
-    await (await attach(endpoint, target, 0, () => {})).close();
+    await (await attach(endpoint, { address: target }, 0, () => {})).close();
   } catch (error) {
     if (!(error instanceof Failure) || error.code === 'BROKER_UNAUTHORIZED') throw error;
   }

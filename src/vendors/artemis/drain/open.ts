@@ -32,7 +32,7 @@ async function openOn(
 
   const receiver = new Receiver({ tapPrefix: names.prefix, maxBodyBytes: options.maxBodyBytes });
   const { inbox } = receiver;
-  const link = await attach(node.amqp, names.target, options.maxBodyBytes + HEADER_BYTES, (copy) =>
+  const link = await attach(node.amqp, { address: names.target }, options.maxBodyBytes + HEADER_BYTES, (copy) =>
     receiver.receive(copy),
   );
   try {

@@ -4,6 +4,8 @@ import { createRequire } from 'node:module';
 import rhea, { type Receiver } from 'rhea';
 
 export interface RawCopy {
+  /** The delivery's number in its session. */
+  id: number;
   /** The encoded message, or its first `keepBytes`. */
   bytes: Buffer;
   totalSize: number;
@@ -22,7 +24,15 @@ interface Internals {
 }
 
 const frames = createRequire(import.meta.url)('rhea/lib/frames.js') as { disposition(fields: object): unknown };
-const ACCEPTED = (rhea.message as unknown as { accepted(): { described(): unknown } }).accepted().described();
+const states = rhea.message as unknown as Record<
+  'accepted' | 'modified',
+  (fields?: object) => { described(): unknown }
+>;
+const OUTCOMES = {
+  accept: states.accepted().described(),
+  /** It counts as no delivery, and this link does not get the message again. */
+  passOver: states.modified({ delivery_failed: false, undeliverable_here: true }).described(),
+};
 const NOTHING = Buffer.alloc(0);
 
 /**
@@ -52,7 +62,7 @@ export function takeTransfers(
     totalSize += payload.length;
     // The session's window counts frames, so it has to be renewed within a long message.
     if (performative.more) return connection._register();
-    const copy = { bytes: parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts), totalSize };
+    const copy = { id, bytes: parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts), totalSize };
     [parts, totalSize] = [[], 0];
     nextId++;
     unsettled++;
@@ -65,6 +75,11 @@ export function takeTransfers(
     if (count === 0 || nextId === undefined) return;
     const first = nextId - unsettled;
     unsettled -= count;
-    session.output(frames.disposition({ role: true, first, last: first + count - 1, settled: true, state: ACCEPTED }));
+    settleRange(receiver, first, first + count - 1, 'accept');
   };
+}
+
+export function settleRange(receiver: Receiver, first: number, last: number, outcome: keyof typeof OUTCOMES): void {
+  const disposition = frames.disposition({ role: true, first, last, settled: true, state: OUTCOMES[outcome] });
+  (receiver as unknown as Internals).session.output(disposition);
 }

@@ -1,14 +1,12 @@
 import { Failure } from '../../../model/failure.ts';
-import type { QueuedMessage } from '../../../port/queues.ts';
 import { checkFilter } from '../filter/filter.ts';
 import type { QueueItem } from '../inventory/model.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings } from '../settings/effective.ts';
-import { messageFrom, type ShownMessage } from './shown.ts';
+import { type ListedMessage, messageFrom, type ShownMessage } from './shown.ts';
 
-// Always over management: an AMQP browser dead-letters a CORE message that the broker cannot convert. And always by
-// page: `browse(filter)` and `countMessages(filter)` look at the first 200 messages only.
+// Always by page: `browse(filter)` and `countMessages(filter)` look at the first 200 messages only.
 
 const DEFAULT_SIZE_LIMIT = 256;
 const SCAN_PAGE = 1000;
@@ -22,7 +20,8 @@ export function pageHolding(offset: number, size: number): { page: number; pageS
   return { page: Math.floor(offset / pageSize) + 1, pageSize, skip: offset % pageSize };
 }
 
-function checked(text: string): string {
+export function checkedFilter(text: string | null): string {
+  if (text === null) return '';
   const result = checkFilter(text);
   if ('filter' in result) return result.filter;
   throw new Failure('INVALID_INPUT', `\`filter\` is not valid. ${result.problem}`, { field: 'filter' });
@@ -35,13 +34,14 @@ export class Browser {
   readonly filter: string;
   #sizeLimit: Promise<number> | undefined;
 
-  constructor(node: ArtemisNode, queue: QueueItem, filter: string | null) {
+  /** A filter that is not Tapline's own has to pass `checkedFilter`. */
+  constructor(node: ArtemisNode, queue: QueueItem, filter = '') {
     this.#node = node;
     this.#queue = queue;
-    this.filter = filter === null ? '' : checked(filter);
+    this.filter = filter;
   }
 
-  async read(offset: number, size: number): Promise<QueuedMessage[]> {
+  async read(offset: number, size: number): Promise<ListedMessage[]> {
     const { page, pageSize, skip } = pageHolding(offset, size);
     this.#sizeLimit ??= effectiveSettings(this.#node, this.#queue.address).then((settings) =>
       Number(settings.managementMessageAttributeSizeLimit ?? DEFAULT_SIZE_LIMIT),
@@ -54,27 +54,33 @@ export class Browser {
     return shown.slice(skip, skip + size).map((message) => messageFrom(message, limit));
   }
 
-  /** The first `most`, each once. Pages overlap by one, which shows whether consumers have moved others past the seam. */
-  async *scan(most: number): AsyncGenerator<QueuedMessage, void> {
-    const seen = new Set<string | null | undefined>();
-    const step = Math.min(SCAN_PAGE, most);
-    for (let offset = 0, retreats = 0; ; ) {
+  /**
+   * The first `most`, each once. Pages overlap by one, which shows whether consumers have moved others past the seam.
+   * `removed` tells how many of those given the caller has taken out of the queue so far.
+   */
+  async *pages(most: number, size = SCAN_PAGE, removed = (): number => 0): AsyncGenerator<ListedMessage[], void> {
+    const seen = new Set<string | undefined>();
+    const step = Math.min(size, most);
+    for (let passed = 0, retreats = 0; seen.size < most; ) {
+      const offset = Math.max(0, passed - removed() - 1);
       const messages = await this.read(offset, step + 1);
       if (offset > 0 && !seen.has(messages[0]?.id)) {
         if (++retreats > MAX_RETREATS) {
           throw new Failure('CONFLICT', 'Consumers empty the queue faster than it can be read. Choose fewer messages.');
         }
-        offset -= step;
+        passed -= step;
         continue;
       }
-      for (const message of messages) {
-        if (seen.has(message.id)) continue;
-        yield message;
-        if (seen.add(message.id).size >= most) return;
-      }
+      passed = removed() + offset + messages.length;
+      const fresh = messages.filter(({ id }) => !seen.has(id)).slice(0, most - seen.size);
+      for (const { id } of fresh) seen.add(id);
+      if (fresh.length > 0) yield fresh;
       if (messages.length <= step) return;
-      offset += step;
     }
+  }
+
+  async *scan(most: number): AsyncGenerator<ListedMessage, void> {
+    for await (const page of this.pages(most)) yield* page;
   }
 
   /** By bisection, given that there are at least `least`. Null if that takes too long, as each step walks the queue. */

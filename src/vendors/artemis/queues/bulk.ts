@@ -7,11 +7,12 @@ import { explainSlip, suspectsIn } from '../filter/slips.ts';
 import type { QueueItem } from '../inventory/model.ts';
 import type { ArtemisNode } from '../node.ts';
 import { fullnessOf } from '../sending/capacity.ts';
-import { Browser } from './browser.ts';
+import { Browser, checkedFilter } from './browser.ts';
 import { carryOutEach } from './carry-out.ts';
 import { type Choice, choose, MAX_CHOSEN } from './choose.ts';
 import { preparePurgeOfAll } from './purge-all.ts';
-import { routesOf } from './routes.ts';
+import { routeOf } from './routes.ts';
+import { examineTargets, targetHazards } from './targets.ts';
 
 const PAST_THE_CAP = 'Raise it, choose fewer, or pass `partial: true` to take the first so many.';
 
@@ -64,18 +65,18 @@ export async function prepareBulk(
     throw new Failure('LIMIT_EXCEEDED', message, { field: 'maxMessages' });
   }
 
-  const browser = new Browser(node, queue, filter);
+  const browser = new Browser(node, queue, checkedFilter(filter));
   await refuseSlips(node, queue, browser);
-  const routes = action.kind === 'purge' ? null : await routesOf(node, queue, action);
-  const choice = await choose(browser, selection, (message) => !routes || routes.targetOf(message) !== undefined);
+  const route = action.kind === 'purge' ? null : await routeOf(node, queue, action);
+  const choice = await choose(browser, selection, (message) => !route || route(message) !== undefined);
   const { chosen, matched, skipped, missingIds } = choice;
-  const targets = routes && new Map(chosen.map((message) => [message.id, routes.targetOf(message) as QueueItem]));
   const counts = new Map<QueueItem, number>();
-  for (const target of targets?.values() ?? []) counts.set(target, (counts.get(target) ?? 0) + 1);
-  const { hazards, bounded } = (await routes?.examine([...counts.keys()])) ?? {
-    hazards: purgeHazards(queue.name, chosen.length),
-    bounded: [],
-  };
+  for (const target of chosen.flatMap((message) => route?.(message) ?? []))
+    counts.set(target, (counts.get(target) ?? 0) + 1);
+  const targets = await examineTargets(node, [...counts.keys()]);
+  const hazards = route
+    ? targetHazards(targets, action.kind === 'retry', false)
+    : purgeHazards(queue.name, chosen.length);
   const isHead = filter === null && choice.depth === chosen.length;
   return {
     tally: {
@@ -87,6 +88,6 @@ export async function prepareBulk(
     },
     hazards: [...choiceHazards(choice, selection), ...hazards, ...(await pagingHazards(node, queue, isHead))],
     reaches: [...counts.keys()].map(({ address }) => address),
-    carryOut: (write) => carryOutEach({ node, queue, action, browser, choice, targets, bounded }, write),
+    carryOut: (write) => carryOutEach({ node, queue, action, browser, choice, route, targets }, write),
   };
 }

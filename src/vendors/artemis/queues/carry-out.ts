@@ -1,41 +1,29 @@
 import { continued, Failure } from '../../../model/failure.ts';
 import { counted } from '../../../model/plural.ts';
 import type { BrokerWrite, BulkAction, BulkOutcome } from '../../../port/queues.ts';
+import { InDoubt } from '../../../port/sending.ts';
 import type { QueueItem } from '../inventory/model.ts';
-import { type JolokiaRequest, read } from '../jolokia/protocol.ts';
+import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
-import { isPaging } from '../sending/capacity.ts';
 import type { Browser } from './browser.ts';
-import type { Choice } from './choose.ts';
+import type { Choice, Chosen } from './choose.ts';
+import { IDS_PER_WRITE, Mover } from './mover.ts';
+import type { Route } from './routes.ts';
+import type { Target } from './targets.ts';
+import { fetchable, fetchWhole } from './whole.ts';
 
-/** One request and one audit event. */
-export const IDS_PER_WRITE = 50;
 /** Messages of a higher priority may have gone ahead of the chosen ones since. */
 const READ_BACK_SLACK = 200;
 
-interface Transfer {
+export interface BulkRun {
   node: ArtemisNode;
   queue: QueueItem;
-  /** By id, where each goes; null for a purge. */
-  targets: ReadonlyMap<string, QueueItem> | null;
-  /** The addresses that lose a message when they are full. */
-  bounded: readonly string[];
-}
-
-export interface BulkRun extends Transfer {
   action: BulkAction;
   browser: Browser;
   choice: Choice;
-}
-
-/**
- * A retry is a move too. The broker's own `retryMessage` routes by the address, which repeats the message to its other
- * subscriptions and diverts; it also walks the whole queue for each id, and answers `true` when it skips one.
- */
-function callFor(mbean: string, id: string, target: QueueItem | undefined): JolokiaRequest {
-  return target
-    ? { type: 'exec', mbean, operation: 'moveMessage(long,java.lang.String)', arguments: [id, target.name] }
-    : { type: 'exec', mbean, operation: 'removeMessage(long)', arguments: [id] };
+  /** Null for a purge. */
+  route: Route | null;
+  targets: readonly Target[];
 }
 
 export async function messageCountOf(node: ArtemisNode, queue: QueueItem): Promise<bigint> {
@@ -43,43 +31,39 @@ export async function messageCountOf(node: ArtemisNode, queue: QueueItem): Promi
   return BigInt(answers.count.value<number>());
 }
 
-async function requireRoom({ node, bounded }: Transfer): Promise<void> {
-  const areFull = await Promise.all(bounded.map((address) => isPaging(node, address)));
-  const full = bounded.find((_, index) => areFull[index]);
-  if (full === undefined) return;
-  throw new Failure('REFUSED', `Address ${JSON.stringify(full)} is full, and would lose the next message.`);
-}
-
-/** The ids that the broker answers `true` for go into `accepted`. */
-export async function take(transfer: Transfer, ids: readonly string[], accepted: Set<string>): Promise<void> {
-  const { node, queue, targets, bounded } = transfer;
-  // A bulk goes on after a failure, so towards an address that can fill up they go one by one.
-  for (const some of bounded.length > 0 ? ids.map((id) => [id]) : [ids]) {
-    await requireRoom(transfer);
-    const answers = await node.writeEach((mbeans) =>
-      some.map((id) => callFor(mbeans.queue(queue), id, targets?.get(id))),
-    );
-    for (const [index, { reply }] of answers.entries()) if (reply.value === true) accepted.add(some[index] as string);
-    const thrown = some.filter((_, index) => answers[index]?.reply.status === 500);
-    try {
-      for (const answer of answers) answer.value();
-    } catch (error) {
-      if (!(error instanceof Failure) || !targets || thrown.length === 0) throw error;
-      const doubt = `It may hold ${thrown.join(', ')} in neither queue until it restarts, and lose one that is not durable.`;
-      throw continued(error, doubt);
-    }
-  }
+/** The ids of those that have left go into `accepted`. */
+async function take(
+  { node, queue, action, route }: BulkRun,
+  mover: Mover,
+  some: Chosen[],
+  accepted: Set<string>,
+): Promise<void> {
+  const isRetry = action.kind === 'retry';
+  const all = some.map((listed, index) => ({
+    listed,
+    transfer: { index, to: route?.(listed)?.name ?? null, isRetry, mending: null },
+  }));
+  const wanted = all.filter((each) => mover.wantsCopy(each)).map(({ listed }) => listed);
+  const wholes = await fetchWhole({ node, queue, maxBodyBytes: Infinity }, wanted);
+  const outcomes = await mover.byId(all.map((each) => ({ ...each, whole: wholes.get(each.listed.id) })));
+  for (const [index, { id }] of some.entries()) if (outcomes[index] === null) accepted.add(id);
+  const failure = outcomes.find((outcome) => outcome instanceof Failure);
+  const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
+  if (failure)
+    throw doubted > 0 ? continued(failure, `${counted(doubted, 'message')} may be in both queues.`) : failure;
 }
 
 export async function carryOutEach(run: BulkRun, write: BrokerWrite): Promise<BulkOutcome> {
   const { node, queue, action, browser, choice } = run;
   const ids = choice.chosen.map(({ id }) => id);
   const where = `queue ${JSON.stringify(queue.name)}${action.kind === 'move' ? ` to ${JSON.stringify(action.to)}` : ''}`;
-  const accepted = new Set<string>();
+  const [accepted, mover] = [new Set<string>(), new Mover(node, queue, run.targets)];
   try {
     for (let start = 0; start < ids.length; start += IDS_PER_WRITE) {
-      const some = ids.slice(start, start + IDS_PER_WRITE);
-      await write(`${action.kind} messages of ${where}: ${some.join(', ')}`, () => take(run, some, accepted));
+      const some = choice.chosen.slice(start, start + IDS_PER_WRITE);
+      await write(`${action.kind} messages of ${where}: ${some.map(({ id }) => id).join(', ')}`, async () => {
+        for (const group of fetchable(some)) await take(run, mover, group, accepted);
+      });
     }
     const waiting = new Set<string | null>();
     for await (const { id } of browser.scan(choice.depth + READ_BACK_SLACK)) waiting.add(id);
@@ -93,5 +77,7 @@ export async function carryOutEach(run: BulkRun, write: BrokerWrite): Promise<Bu
     const doubt = error.code === 'BROKER_UNREACHABLE' ? ', and may have done more' : '';
     const progress = `The broker had taken ${accepted.size} of ${counted(ids.length, 'message')} off the queue${doubt}. Browse it to see what is left.`;
     throw continued(error, progress);
+  } finally {
+    await mover.close();
   }
 }

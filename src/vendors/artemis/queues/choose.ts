@@ -1,13 +1,14 @@
 import { Failure } from '../../../model/failure.ts';
-import type { QueuedMessage, Selection } from '../../../port/queues.ts';
+import type { Selection } from '../../../port/queues.ts';
 import type { Browser } from './browser.ts';
+import type { ListedMessage } from './shown.ts';
 
 /** No filter can name the broker's id, so ids are looked for one message after another. */
 export const MAX_SCANNED = 20_000;
 /** Each is a call of its own on the broker. */
 export const MAX_CHOSEN = 10_000;
 
-export type Chosen = Pick<QueuedMessage, 'origin'> & { id: string };
+export type Chosen = Pick<ListedMessage, 'id' | 'origin' | 'listing'>;
 
 export interface Choice {
   /** In the queue's order, and `maxMessages` at most. */
@@ -30,9 +31,9 @@ export async function choose(
   const wanted = ids && new Set(ids);
   const choice: Choice = { chosen: [], skipped: 0, matched: 0, isOverCap: false, missingIds: [], depth: 0 };
   let [scanned, matched] = [0, 0];
-  for await (const { id, origin } of browser.scan(MAX_SCANNED + 1)) {
+  for await (const { id, origin, listing } of browser.scan(MAX_SCANNED + 1)) {
     scanned++;
-    const message = { id: id as string, origin };
+    const message = { id, origin, listing };
     if (wanted && !wanted.delete(message.id)) continue;
     matched++;
     if (!isUsable(message)) choice.skipped++;

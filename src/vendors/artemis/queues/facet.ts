@@ -1,12 +1,43 @@
+import { Failure } from '../../../model/failure.ts';
+import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { invalid } from '../../../model/input.ts';
-import type { QueuesFacet } from '../../../port/queues.ts';
-import { listQueues } from '../inventory/queues.ts';
+import type { CaptureOptions } from '../../../port/drain.ts';
+import type { BrowseWindow, QueueHandle, QueuesFacet } from '../../../port/queues.ts';
+import type { QueueItem } from '../inventory/model.ts';
 import type { ArtemisNode } from '../node.ts';
-import { Browser } from './browser.ts';
+import { fullnessOf } from '../sending/capacity.ts';
+import { Browser, checkedFilter } from './browser.ts';
 import { prepareBulk } from './bulk.ts';
-import { isClients } from './routes.ts';
+import { readQueue } from './read.ts';
+import { canBeTarget, findQueue, isClients, targetHazards, targetsNamed } from './targets.ts';
+import { fetchable, fetchWhole, type Wholes, wholeOr } from './whole.ts';
 
-export function artemisQueues(named: (node: string) => ArtemisNode): QueuesFacet {
+/** A user who may not browse over AMQP still gets what management shows. */
+function noneIfRefused(error: unknown): Wholes {
+  if (error instanceof Failure && error.code === 'BROKER_UNAUTHORIZED') return new Map();
+  throw error;
+}
+
+async function browse(
+  place: Parameters<typeof fetchWhole>[0],
+  { filter, offset, size }: BrowseWindow,
+): ReturnType<QueueHandle['browse']> {
+  const listed = await new Browser(place.node, place.queue, checkedFilter(filter)).read(offset, size + 1);
+  const messages = [];
+  for (const some of fetchable(listed.slice(0, size), place.maxBodyBytes)) {
+    const wholes = await fetchWhole(place, some).catch(noneIfRefused);
+    messages.push(...some.map((each) => wholeOr(each, wholes)));
+  }
+  return { messages, hasMore: listed.length > size };
+}
+
+async function pagingHazards(node: ArtemisNode, { address }: QueueItem): Promise<Hazard[]> {
+  if (!(await fullnessOf(node, address)).hasPages) return [];
+  const message = `Address ${JSON.stringify(address)} is paging. The broker reads pages only while few messages are in memory, so the job may not get past those that stay. Acting on a CORE message may make it read all before that one into memory. It is safer to move or discard all, from the head.`;
+  return [hazard('HARMFUL', 'PAGED_QUEUE', message)];
+}
+
+export function artemisQueues(named: (node: string) => ArtemisNode, { maxBodyBytes }: CaptureOptions): QueuesFacet {
   return {
     browsesFreely: true,
     vhostOf(given) {
@@ -15,24 +46,28 @@ export function artemisQueues(named: (node: string) => ArtemisNode): QueuesFacet
     },
     async open(nodeName, _vhost, name) {
       const node = named(nodeName);
-      const queue = (await listQueues(node, name)).find((each) => each.name === name);
+      const queue = await findQueue(node, name);
       if (!queue) return null;
-      const requireClients = (): void => {
+      const clients = (): QueueItem => {
         if (!isClients(queue)) throw invalid('queue', "is Tapline's or the broker's own");
+        return queue;
       };
       return {
         vhost: null,
         placeName: queue.address,
         browseHazards: async () => [],
-        async browse({ filter, offset, size }) {
-          requireClients();
-          const messages = await new Browser(node, queue, filter).read(offset, size + 1);
-          return { messages: messages.slice(0, size), hasMore: messages.length > size };
+        browse: async (window) => browse({ node, queue: clients(), maxBodyBytes }, window),
+        survey: async () => ({ count: Number(clients().counters.messageCount), hazards: [] }),
+        read: (reading) => readQueue(node, clients(), reading),
+        async findTarget(wanted) {
+          const target = await findQueue(node, wanted);
+          return target && canBeTarget(target) ? target.address : null;
         },
-        async prepare(action, selection) {
-          requireClients();
-          return prepareBulk(node, queue, action, selection);
-        },
+        workHazards: async ({ targets, isRetry, isMended }) => [
+          ...targetHazards(await targetsNamed(node, targets), isRetry, isMended),
+          ...(await pagingHazards(node, queue)),
+        ],
+        prepare: async (action, selection) => prepareBulk(node, clients(), action, selection),
       };
     },
   };

@@ -5,7 +5,8 @@ import type { QueueItem } from '../inventory/model.ts';
 import { type Answer, exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { Browser } from './browser.ts';
-import { IDS_PER_WRITE, messageCountOf, take } from './carry-out.ts';
+import { messageCountOf } from './carry-out.ts';
+import { callFor, IDS_PER_WRITE } from './mover.ts';
 
 // The broker's own purge also takes what has arrived since the count. So this one lists the ids, and removes those in
 // rounds from the head.
@@ -29,7 +30,7 @@ async function idsIn(
   wanted?: ReadonlySet<string>,
 ): Promise<string[]> {
   const ids = new Set((await scheduledIn(node, queue)).filter((id) => wanted?.has(id) ?? true));
-  for await (const { id } of new Browser(node, queue, null).scan(2 * MAX_PURGED)) {
+  for await (const { id } of new Browser(node, queue).scan(2 * MAX_PURGED)) {
     if ((wanted?.has(id as string) ?? true) && ids.add(id as string).size >= most) break;
   }
   return [...ids];
@@ -44,8 +45,13 @@ function byIds(node: ArtemisNode, queue: QueueItem, counted: readonly string[]):
       if (ids.length === 0) return 0;
       const taken = new Set<string>();
       try {
-        for (let start = 0; start < ids.length; start += IDS_PER_WRITE)
-          await take({ node, queue, targets: null, bounded: [] }, ids.slice(start, start + IDS_PER_WRITE), taken);
+        for (let start = 0; start < ids.length; start += IDS_PER_WRITE) {
+          const some = ids.slice(start, start + IDS_PER_WRITE);
+          const answers = await node.writeEach((mbeans) => some.map((id) => callFor(mbeans.queue(queue), id, null)));
+          for (const [index, { reply }] of answers.entries())
+            if (reply.value === true) taken.add(some[index] as string);
+          for (const answer of answers) answer.value();
+        }
       } finally {
         onTaken(taken.size);
       }

@@ -1,5 +1,13 @@
 import type { BodyKind } from '../../../model/message.ts';
-import type { QueuedBody } from '../../../port/queues.ts';
+
+/** As much of a body as the broker shows. What it does not tell is null. */
+interface QueuedBody {
+  kind: BodyKind | null;
+  bytes: Buffer | null;
+  rendering: string | null;
+  size: number | null;
+  isCut: boolean;
+}
 
 /** What `browse` gives of a body. */
 export interface ShownBody {

@@ -1,6 +1,8 @@
-import type { Header, HeaderType } from '../../../model/message.ts';
+import { originOf } from '../../../message/origin.ts';
+import type { Envelope, Header, HeaderType } from '../../../model/message.ts';
 import type { QueuedMessage } from '../../../port/queues.ts';
 import { isBookkeeping } from '../copy/converted.ts';
+import { addressPart } from '../places.ts';
 import { bodyFrom, type ShownBody, uncut } from './shown-body.ts';
 
 const TABLES = {
@@ -23,6 +25,23 @@ export interface ShownMessage extends ShownBody, Partial<Record<keyof typeof TAB
   redelivered: boolean;
   timestamp: number | bigint;
   expiration: number | bigint;
+  persistentSize: number;
+}
+
+/** As management shows it, with what is needed to ask for the whole of it. */
+export interface ListedMessage extends QueuedMessage {
+  id: string;
+  listing: {
+    isAmqp: boolean;
+    /** Whether the broker is sure to deliver it over AMQP. If that fails, it dead-letters the message. */
+    isConvertible: boolean;
+    /** As a selector's `AMQUserID` has it. */
+    userId: string | null;
+    originalId: string | null;
+    originalQueue: string | null;
+    timestamp: string;
+    size: number;
+  };
 }
 
 /** The names of the properties that have a field of their own: on an AMQP message, and on any other. */
@@ -40,9 +59,24 @@ const LATEST_DATE_MS = 8.64e15;
 
 const timeOf = (ms: number | bigint): number | null => (ms > 0 && ms <= LATEST_DATE_MS ? Number(ms) : null);
 
-export function messageFrom(shown: ShownMessage, limit: number): QueuedMessage {
+const IN_PART = 'Only management could show this message. It leaves out binary headers, and cuts long values.';
+const [UNTYPED, OBJECT, TEXT, BYTES, MAP] = [0, 2, 3, 4, 5];
+
+/**
+ * Conversion fails for a stream with bytes in it, an object message with no object, and a body that is not of its type.
+ * A JMS client, which gives each message an id, writes none of the last sort, and management has read a small text.
+ */
+function isConvertible({ type, userID, largeMessage, BodyPreview }: ShownMessage): boolean {
+  if (type === BYTES || type === UNTYPED || (type === TEXT && !largeMessage)) return true;
+  return [TEXT, MAP, OBJECT].includes(type) && userID !== '' && (largeMessage || Boolean(BodyPreview?.length));
+}
+
+export function messageFrom(shown: ShownMessage, limit: number): ListedMessage {
   const isAmqp = shown.protocol === 'AMQP';
-  const envelope: QueuedMessage['envelope'] = {
+  const envelope: Envelope = {
+    bodyKind: 'BYTES',
+    bodySize: 0,
+    damage: IN_PART,
     headers: [],
     brokerHeaders: [],
     durable: shown.durable,
@@ -65,7 +99,9 @@ export function messageFrom(shown: ShownMessage, limit: number): QueuedMessage {
     }
   }
   for (const list of [envelope.headers, envelope.brokerHeaders]) list.sort((a, b) => (a.name < b.name ? -1 : 1));
-  if (shown.userID) envelope.messageId = shown.userID;
+  // Management puts `ID:` before each id. Only a CORE message's has it when it is delivered.
+  const givenId = whole.get('__HDR_MESSAGE_ID') ?? shown.userID.slice(isAmqp ? 'ID:'.length : 0);
+  if (givenId) envelope.messageId = givenId;
   const sentAt = timeOf(shown.timestamp);
   if (sentAt !== null) envelope.sentAt = sentAt;
 
@@ -75,12 +111,32 @@ export function messageFrom(shown: ShownMessage, limit: number): QueuedMessage {
   const [address, queue] = [marker('ADDRESS'), marker('QUEUE')];
   const hasExpired = whole.has(`${isAmqp ? 'extraProperties.' : ''}_AMQ_ACTUAL_EXPIRY`);
   const hints = { isCompressed: whole.has('_AMQ_LARGE_COMPRESSED'), hasContentType: 'contentType' in envelope };
+  const { kind, bytes, rendering, size, isCut } = bodyFrom(shown, hints, limit);
+  Object.assign(
+    envelope,
+    { bodyKind: kind ?? 'BYTES', bodySize: size ?? bytes?.length ?? 0 },
+    isCut && { truncated: true },
+  );
+  const marked =
+    address === null && queue === null
+      ? null
+      : { address: address && addressPart(address), queue, reason: hasExpired ? 'expired' : null };
   return {
     id: shown.messageID,
+    mark: null,
     envelope,
-    cutHeaders,
-    body: bodyFrom(shown, hints, limit),
-    origin: address === null && queue === null ? null : { address, queue, reason: hasExpired ? 'expired' : null },
+    body: bytes ?? Buffer.alloc(0),
+    glimpse: { kind, hasBytes: bytes !== null, rendering, size, cutHeaders },
+    origin: originOf(envelope, marked),
+    listing: {
+      isAmqp,
+      isConvertible: isAmqp || isConvertible(shown),
+      userId: shown.userID.replace(/^ID:(?=ID:)/, '') || null,
+      originalId: marker(isAmqp ? 'MESSAGE-ID' : 'MESSAGE_ID'),
+      originalQueue: queue,
+      timestamp: String(shown.timestamp),
+      size: shown.persistentSize,
+    },
     redelivered: shown.redelivered,
     expiresAt: timeOf(shown.expiration),
   };

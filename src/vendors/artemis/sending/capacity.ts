@@ -34,14 +34,15 @@ export async function fullnessOf(node: ArtemisNode, address: string): Promise<Fu
   return { address, policy, hasPages: isOver && policy === 'PAGE', isFull, pagePolicy };
 }
 
-/** A sender hears of a refusal under FAIL. A move does not survive one: the message has left its queue by then. */
+/** A sender hears of a refusal under FAIL. The broker's own move does not survive one: the message has left its queue. */
 export function lossHazards({ address, policy, isFull, pagePolicy }: Fullness, way: 'send' | 'move'): Hazard[] {
   const found = (severity: HazardSeverity, text: string): Hazard[] => [
     hazard(severity, 'TARGET_MAY_DROP', `Address ${JSON.stringify(address)} ${text}`),
   ];
   const loses = (each: string | null): boolean => each === 'DROP' || (each === 'FAIL' && way === 'move');
   if (isFull) return found('BLOCKING', `is full, and its policy is ${policy}. Let its consumers catch up.`);
-  if (loses(policy)) return found('HARMFUL', `has the policy ${policy}: a message that finds it full is lost.`);
+  const spared = way === 'move' ? " These stay where they are then, but its producers' do not." : '';
+  if (policy === 'DROP') return found('HARMFUL', `has the policy DROP: a message that finds it full is lost.${spared}`);
   if (!loses(pagePolicy)) return [];
   const text = `has a page limit with the policy ${pagePolicy}. Messages past it are lost, and the broker does not tell when it is reached. Lift the limit first.`;
   return found(way === 'move' ? 'BLOCKING' : 'HARMFUL', text);

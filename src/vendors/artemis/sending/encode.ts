@@ -3,13 +3,15 @@ import { type AmqpEntry, type AmqpValue, CODE, unlessMalformed } from '../../../
 import { sized, writeValue } from '../../../message/amqp/writer.ts';
 import { misspelt, valueOfHeader } from '../../../message/header-values.ts';
 import type { Envelope, Header, IdType, Message } from '../../../model/message.ts';
+import { UNTYPED } from '../copy/converted.ts';
 import { JAVA_OBJECT } from '../copy/copy.ts';
+import { find } from '../copy/origin.ts';
 import type { RoutingType } from '../inventory/model.ts';
 
 const SECTION = { header: 0x70, annotations: 0x72, properties: 0x73, application: 0x74, data: 0x75, value: 0x77 };
 /** They tell a JMS client how to read the body and the reply address. Other annotations can steer the broker. */
 const KEPT_ANNOTATIONS = ['x-opt-jms-msg-type', 'x-opt-jms-reply-to'];
-const NULL: AmqpValue = { type: 'NULL', value: null };
+export const NULL: AmqpValue = { type: 'NULL', value: null };
 
 export function section(kind: keyof typeof SECTION, content: Buffer): Buffer {
   return Buffer.concat([Buffer.of(CODE.DESCRIBED, CODE.SMALL_ULONG, SECTION[kind]), content]);
@@ -49,9 +51,15 @@ function isEncodedValue({ bodyKind, contentType }: Envelope): boolean {
   return bodyKind === 'MAP' || bodyKind === 'LIST' || (bodyKind === 'OBJECT' && contentType !== JAVA_OBJECT);
 }
 
-function bodyOf({ envelope, body }: Message): Buffer {
+/** A null value is a text message without text to a JMS consumer, so a message with no body has no section for one. */
+function emptyBody({ brokerHeaders }: Envelope): Buffer {
+  const isPlain = find(brokerHeaders, 'x-opt-jms-msg-type')?.value === UNTYPED;
+  return isPlain ? Buffer.alloc(0) : section('value', writeValue(NULL));
+}
+
+export function bodyOf({ envelope, body }: Message): Buffer {
   if (isEncodedValue(envelope)) return section('value', body);
-  if (envelope.bodyKind === 'EMPTY') return section('value', writeValue(NULL));
+  if (envelope.bodyKind === 'EMPTY') return emptyBody(envelope);
   return envelope.bodyKind === 'TEXT'
     ? section('value', sized(CODE.STRING32, body))
     : section('data', sized(CODE.BINARY32, body));

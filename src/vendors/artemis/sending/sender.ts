@@ -7,7 +7,7 @@ import type { RoutingType } from '../inventory/model.ts';
 import { encodeMessage } from './encode.ts';
 import { transactionOn } from './transaction.ts';
 
-const DUPLICATE_ID = '_AMQ_DUPL_ID';
+export const DUPLICATE_ID = '_AMQ_DUPL_ID';
 
 function refusal(address: string, error: AmqpError | undefined): Failure {
   const words = error?.description ?? 'it gave no reason';
@@ -20,7 +20,15 @@ function refusal(address: string, error: AmqpError | undefined): Failure {
     : new Failure('REFUSED', `The broker refused a message ${to}: ${words}`);
 }
 
-export async function openSender(endpoint: AmqpEndpoint, address: string, routingType: RoutingType): Promise<Sender> {
+export interface ArtemisSender extends Sender {
+  sendEncoded(messages: readonly Buffer[]): Promise<(Failure | null)[]>;
+}
+
+export async function openSender(
+  endpoint: AmqpEndpoint,
+  address: string,
+  routingType: RoutingType,
+): Promise<ArtemisSender> {
   const connection = await endpoint.connect();
   const capabilities = [routingType === 'ANYCAST' ? 'queue' : 'topic'];
   const link = connection.rhea.open_sender({ target: { address, capabilities } });
@@ -68,7 +76,7 @@ export async function openSender(endpoint: AmqpEndpoint, address: string, routin
     return outcome && !isAnswered ? new InDoubt(outcome) : outcome;
   }
 
-  async function send(messages: readonly Message[]): Promise<(Failure | null)[]> {
+  async function sendEncoded(messages: readonly Buffer[]): Promise<(Failure | null)[]> {
     const outcomes: (Failure | Promise<Failure | null>)[] = [];
     let obstacle: Failure | null = null;
     let credit = 0;
@@ -80,10 +88,13 @@ export async function openSender(endpoint: AmqpEndpoint, address: string, routin
         credit = (link as unknown as { credit: number }).credit;
       }
       credit--;
-      outcomes.push(obstacle ?? outcomeOf(link.send(encodeMessage(message, address, routingType), undefined, 0)));
+      outcomes.push(obstacle ?? outcomeOf(link.send(message, undefined, 0)));
     }
     return Promise.all(outcomes);
   }
+
+  const send: Sender['send'] = (messages) =>
+    sendEncoded(messages.map((each) => encodeMessage(each, address, routingType)));
 
   /** Once for each sender. Only a single send can have a duplicate id: a replay drops it. */
   async function sendInTransaction(message: Message): Promise<Failure | null> {
@@ -99,6 +110,7 @@ export async function openSender(endpoint: AmqpEndpoint, address: string, routin
       const hasId = first?.envelope.headers.some(({ name }) => name === DUPLICATE_ID);
       return first && hasId ? [await sendInTransaction(first)] : send(messages);
     },
+    sendEncoded,
     close: connection.close,
   };
 }

@@ -1,39 +1,75 @@
 import { Failure } from '../../../model/failure.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { CaptureOptions } from '../../../port/drain.ts';
 import type { BulkAction, QueuesFacet, Selection } from '../../../port/queues.ts';
+import { whyNotAddressable } from '../management.ts';
 import type { RabbitNode } from '../node.ts';
-import { peek, peekHazards, type QueueDetails } from './peek.ts';
+import { countsReturns, type QueueDetails } from './details.ts';
+import { readingHazards, targetHazards } from './hazards.ts';
+import { peek, peekHazards } from './peek.ts';
 import { preparePurge } from './purge.ts';
+import { readQueue } from './read.ts';
 
 function unsupported(field: string, problem: string): Failure {
   return new Failure('UNSUPPORTED', problem, { field });
 }
 
 function requireWholePurge({ kind }: BulkAction, { ids, filter, isPartial }: Selection): void {
-  if (kind !== 'purge') throw unsupported('broker', `Tapline cannot ${kind} messages on RabbitMQ.`);
+  if (kind !== 'purge') throw unsupported('broker', `To ${kind} messages on RabbitMQ, use planQueueJob.`);
   const field = ids ? 'messageIds' : filter !== null ? 'filter' : isPartial && 'partial';
-  if (field) throw unsupported(field, 'RabbitMQ purges only a whole queue. Pass `all: true` alone.');
+  if (field)
+    throw unsupported(field, 'RabbitMQ purges only a whole queue. Pass `all: true` alone, or use planQueueJob.');
 }
 
-export function rabbitQueues(named: (node: string) => RabbitNode, { maxBodyBytes }: CaptureOptions): QueuesFacet {
+export function rabbitQueues(
+  named: (node: string) => RabbitNode,
+  { maxBodyBytes, installationId }: CaptureOptions,
+): QueuesFacet {
   return {
     browsesFreely: false,
     vhostOf: (given) => given ?? '/',
     async open(nodeName, given, name) {
       const [node, vhost] = [named(nodeName), given as string];
-      const queue = await node.management.get<QueueDetails>(['queues', vhost, name]);
+      const find = (wanted: string): Promise<QueueDetails | null> => node.management.get(['queues', vhost, wanted]);
+      const queue = await find(name);
       if (!queue) return null;
+      const version = async (): Promise<string> => (await node.overview()).rabbitmq_version;
+      async function requireTarget(wanted: string): Promise<QueueDetails> {
+        const target = await find(wanted);
+        if (target) return target;
+        throw new Failure('NOT_FOUND', `The vhost no longer has a queue ${JSON.stringify(wanted)}.`);
+      }
       const requireNoStream = (): void => {
-        if (queue.type === 'stream') throw unsupported('queue', 'A stream can be neither peeked at nor purged.');
+        if (queue.type === 'stream') throw unsupported('queue', 'Tapline can neither read nor purge a stream.');
       };
       return {
         vhost,
         placeName: name,
         async browseHazards() {
           requireNoStream();
-          return peekHazards(queue, (await node.overview()).rabbitmq_version);
+          return peekHazards(queue, await version());
         },
         browse: ({ size }) => node.dialer.using(vhost, (line) => peek(line, name, size, maxBodyBytes)),
+        async survey() {
+          requireNoStream();
+          const found = await node.dialer.using(vhost, ({ channel }) => channel.checkQueue(name));
+          // The management API's count lags.
+          const inDelivery = found.consumerCount > 0 ? (queue.messages_unacknowledged ?? 0) : 0;
+          return {
+            count: found.messageCount + inDelivery,
+            hazards: readingHazards(queue, countsReturns(queue, await version()), found),
+          };
+        },
+        async *read(reading) {
+          const targets = await Promise.all((reading.targets ?? []).map(requireTarget));
+          const republishes = countsReturns(queue, await version());
+          yield* readQueue({ node, vhost, installationId, queue, republishes, targets }, reading);
+        },
+        async findTarget(wanted) {
+          const isPlain = !whyNotAddressable(wanted) && !wanted.startsWith(RESERVED_PREFIX);
+          return isPlain && (await find(wanted)) ? wanted : null;
+        },
+        workHazards: async ({ targets }) => (await Promise.all(targets.map(requireTarget))).flatMap(targetHazards),
         async prepare(action, selection) {
           requireWholePurge(action, selection);
           requireNoStream();

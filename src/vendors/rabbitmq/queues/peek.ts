@@ -1,33 +1,17 @@
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { QueuedMessage } from '../../../port/queues.ts';
-import { messageFrom, originOf } from '../taps/copy.ts';
 import type { Line } from '../taps/dialer.ts';
 import { readPropertiesExactly } from '../taps/headers.ts';
-
-/** As the management API has it. The policy is missing until the statistics have the queue. */
-export interface QueueDetails {
-  name: string;
-  type?: string;
-  arguments?: Record<string, unknown>;
-  effective_policy_definition?: Record<string, unknown>;
-}
+import { countsReturns, type QueueDetails } from './details.ts';
+import { queuedFrom } from './queued.ts';
 
 /** A look ends early once it holds this much. */
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
 
-/** From 4.0 on, a quorum queue has a limit unless it is switched off with a negative one. */
-function mayHaveDeliveryLimit(queue: QueueDetails, version: string): boolean {
-  if (!queue.effective_policy_definition) return true;
-  const limits = [queue.arguments?.['x-delivery-limit'], queue.effective_policy_definition['delivery-limit']].filter(
-    (limit) => limit !== undefined,
-  );
-  return limits.length === 0 ? Number.parseInt(version, 10) >= 4 : limits.some((limit) => Number(limit) >= 0);
-}
-
 export function peekHazards(queue: QueueDetails, version: string): Hazard[] {
   const it = JSON.stringify(queue.name);
-  if (queue.type !== 'classic' && mayHaveDeliveryLimit(queue, version)) {
-    const message = `Quorum queue ${it} has a delivery limit, or its policy is not known yet. A look counts against the limit, and could drop a message. Tap its exchange, or set \`delivery-limit\` to -1.`;
+  if (countsReturns(queue, version)) {
+    const message = `Quorum queue ${it} has a delivery limit, or its policy is not known yet. A peek counts against the limit, and could drop a message. Use summariseQueue or queueMessages.`;
     return [hazard('BLOCKING', 'DELIVERY_LIMIT', message)];
   }
   const order = queue.type === 'classic' ? '' : ' A quorum queue may put them back behind the others.';
@@ -48,15 +32,9 @@ export async function peek(
   for (let held = 0; waiting > 0 && messages.length < size && held < MAX_HELD_BYTES; ) {
     const delivery = await channel.get(queue, { noAck: false });
     if (!delivery) return { messages, hasMore: false };
-    const { envelope, body } = messageFrom(delivery, maxBodyBytes);
-    const { bodyKind: kind, bodySize, truncated = false } = envelope;
-    messages.push({
-      ...{ id: null, envelope, cutHeaders: [], expiresAt: null },
-      body: { kind, bytes: body, rendering: null, size: bodySize, isCut: truncated },
-      origin: originOf(delivery),
-      redelivered: delivery.fields.redelivered,
-    });
-    held += bodySize;
+    const message = queuedFrom(delivery, maxBodyBytes);
+    messages.push(message);
+    held += message.envelope.bodySize;
     waiting = delivery.fields.messageCount;
   }
   return { messages, hasMore: waiting > 0 };

@@ -4,7 +4,7 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { AT_ONCE, preparedPurge, type WholePurge } from '../../../port/bulk.ts';
 import type { PreparedBulk, Selection } from '../../../port/queues.ts';
 import type { RabbitNode } from '../node.ts';
-import type { QueueDetails } from './peek.ts';
+import type { QueueDetails } from './details.ts';
 
 // The broker's own purge also takes what has arrived since the count. So this one fetches as many as were counted, from
 // the head. It does not consume: that would delete an auto-delete queue, and wait behind a single active consumer.

@@ -47,7 +47,7 @@ function hasLongKey(item: AmqpValue): boolean {
   return item.type === 'MAP' && item.value.some(([key, each]) => isLong(String(key.value)) || hasLongKey(each));
 }
 
-function headerField(header: Header): unknown {
+export function headerField(header: Header): unknown {
   if (header.type === 'DECIMAL') return decimalOf(header.value);
   const value = valueOfHeader(header);
   return value && !isLong(header.name) && !hasLongKey(value) ? fieldOf(value) : undefined;
@@ -57,11 +57,17 @@ export function isLong(text: string | undefined): boolean {
   return Buffer.byteLength(text ?? '') > MAX_SHORT_TEXT;
 }
 
+const appIdOf = ({ brokerHeaders }: Envelope): string | undefined =>
+  brokerHeaders.find(({ name }) => name === 'app-id')?.value ?? undefined;
+
 export function obstacleTo({ envelope }: Message): string | null {
   const bad = envelope.headers.find((header) => headerField(header) === undefined);
   if (bad) return misspelt(bad);
   if (Buffer.byteLength(JSON.stringify(envelope.headers)) > MAX_HEADER_BYTES) return 'The headers are over 60 KiB.';
   if (envelope.groupId !== undefined) return 'RabbitMQ has no `groupId`.';
+  if (isLong(envelope.routingKey)) return `The routing key is over ${MAX_SHORT_TEXT} bytes.`;
+  if (isLong(appIdOf(envelope))) return `\`app-id\` is over ${MAX_SHORT_TEXT} bytes.`;
+  if (envelope.sentAt !== undefined && envelope.sentAt < 0) return 'RabbitMQ has no time before 1970.';
   const long = SHORT_TEXTS.find((field) => isLong(envelope[field]));
   return long ? `\`${long}\` is over ${MAX_SHORT_TEXT} bytes.` : null;
 }
@@ -72,7 +78,7 @@ export function publishOptions(envelope: Envelope): Options.Publish {
   return {
     ...{ messageId, correlationId, replyTo, contentType, contentEncoding, priority },
     type: envelope.subject,
-    appId: envelope.brokerHeaders.find(({ name }) => name === 'app-id')?.value ?? undefined,
+    appId: appIdOf(envelope),
     timestamp: sentAt === undefined ? undefined : Math.floor(sentAt / 1000),
     persistent: envelope.durable === true,
     headers: Object.fromEntries(envelope.headers.map((header) => [header.name, headerField(header)])),

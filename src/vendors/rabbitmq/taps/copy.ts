@@ -1,10 +1,9 @@
 import type { Message as AmqpMessage } from 'amqplib';
 import type { Envelope, Header, Message } from '../../../model/message.ts';
-import type { MessageOrigin } from '../../../port/queues.ts';
 import type { Properties } from './headers.ts';
 
 const LATEST_DATE_MS = 8.64e15;
-const ADDED_BY_BROKER = /^x-(?:death$|(?:first|last)-death-|delivery-count$|received-from$|shovelled)/;
+const ADDED_BY_BROKER = /^x-(?:death$|(?:first|last)-death-|delivery-count$|received-from$|shovelled|tapline-)/;
 const SAME_NAMES = ['messageId', 'correlationId', 'replyTo', 'priority', 'contentType', 'contentEncoding'] as const;
 
 /** Properties that have no field of their own. */
@@ -43,13 +42,4 @@ export function messageFrom(delivery: AmqpMessage, maxBodyBytes: number): Messag
   if (fields.redelivered) envelope.possibleDuplicate = true;
   // A copy, since a view would keep the whole of a large body, or of the socket's buffer, in memory.
   return { envelope, body: Buffer.from(content.subarray(0, maxBodyBytes)) };
-}
-
-/** The first entry of `x-death` is the latest. A publisher can forge the header. */
-export function originOf(delivery: AmqpMessage): MessageOrigin | null {
-  const { headers } = delivery.properties as unknown as Properties;
-  const deaths = headers.find(({ name, type }) => name === 'x-death' && type === 'LIST');
-  const [death] = JSON.parse(deaths?.value ?? '[]') as (Record<string, unknown> | null)[];
-  const text = (key: string): string | null => (typeof death?.[key] === 'string' ? death[key] : null);
-  return death ? { address: text('exchange'), queue: text('queue'), reason: text('reason') } : null;
 }

@@ -12,7 +12,11 @@ interface FrameSource {
 type Value = Omit<Header, 'name'>;
 
 /** A delivery's properties, once its connection reads them exactly. */
-export type Properties = Partial<Record<TextProperty, string> & Record<NumberProperty, number>> & { headers: Header[] };
+export type Properties = Partial<Record<TextProperty, string> & Record<NumberProperty, number>> & {
+  headers: Header[];
+  /** As they came, from their flags on. */
+  bytes?: Buffer;
+};
 type TextProperty =
   | 'contentType'
   | 'contentEncoding'
@@ -25,14 +29,14 @@ type TextProperty =
   | 'appId';
 type NumberProperty = 'deliveryMode' | 'priority' | 'timestamp';
 
-const HEADER_FRAME = 2;
+export const HEADER_FRAME = 2;
 /** Offsets in a content header frame. */
-const [CHANNEL, FRAME_SIZE, CLASS, BODY_SIZE, FLAGS] = [1, 3, 7, 11, 19];
+export const [CHANNEL, FRAME_SIZE, CLASS, BODY_SIZE, FLAGS] = [1, 3, 7, 11, 19];
 /** Below this, a table or array stays bytes. */
 const MAX_DEPTH = 32;
 
 /** amqplib turns every number into a double, which rounds 64-bit values and forgets their types. So it gets no content header frame. */
-export function readPropertiesExactly(model: ChannelModel): void {
+export function readPropertiesExactly(model: ChannelModel, keepsBytes = false): void {
   const source = model.connection as unknown as FrameSource;
   const receive = source.recvFrame.bind(source);
   // amqplib calls this again after each read.
@@ -43,12 +47,9 @@ export function readPropertiesExactly(model: ChannelModel): void {
     if (bytes.length < end) return receive();
     source.unparsed.keepOnly(bytes.subarray(end));
     const [id, channel] = [bytes.readUInt16BE(CLASS), bytes.readUInt16BE(CHANNEL)];
-    return {
-      id,
-      channel,
-      size: bytes.readUIntBE(BODY_SIZE + 2, 6),
-      fields: new FieldReader(bytes, FLAGS).properties(),
-    };
+    const fields = new FieldReader(bytes, FLAGS).properties();
+    if (keepsBytes) fields.bytes = bytes.subarray(FLAGS, end - 1);
+    return { id, channel, size: bytes.readUIntBE(BODY_SIZE + 2, 6), fields };
   };
 }
 
@@ -84,7 +85,7 @@ function asJson({ type, value }: Value): string {
 }
 
 /** Reads by offset, since a view of each field would cost more than its value. */
-class FieldReader {
+export class FieldReader {
   readonly #bytes: Buffer;
   #offset: number;
 
@@ -113,6 +114,28 @@ class FieldReader {
       userId: text(0x10),
       appId: text(0x8),
     } as Properties;
+  }
+
+  /** The bytes of each property by its flag, and of each header by its name. */
+  pieces(): { properties: Map<number, Buffer>; headers: [name: string, bytes: Buffer][] } {
+    const flags = this.#bytes.readUInt16BE(this.#skip(2));
+    const since = (start: number): Buffer => this.#bytes.subarray(start, this.#offset);
+    const properties = new Map<number, Buffer>();
+    let headers: [string, Buffer][] = [];
+    for (let flag = 0x8000; flag >= 0x4; flag >>= 1) {
+      const start = this.#offset;
+      if (!(flags & flag)) continue;
+      if (flag === 0x2000) {
+        headers = this.#all(() => {
+          const [at, name] = [this.#offset, this.#text()];
+          this.#value(MAX_DEPTH);
+          return [name, since(at)];
+        });
+      } else if (flag & 0x1840) this.#skip(flag === 0x40 ? 8 : 1);
+      else this.#skipSized(1);
+      properties.set(flag, since(start));
+    }
+    return { properties, headers };
   }
 
   /** Returns where the bytes start. */

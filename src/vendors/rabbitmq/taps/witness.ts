@@ -1,7 +1,8 @@
 import type { Channel, GetMessage } from 'amqplib';
 import type { BindingRow } from '../binding-row.ts';
-import { originOf } from './copy.ts';
+import { lastDeath } from '../death.ts';
 import type { Line } from './dialer.ts';
+import type { Properties } from './headers.ts';
 import { dropsExchange, type TapPlace, tapPrefix } from './queues.ts';
 
 /*
@@ -55,7 +56,7 @@ export class Witness {
       if (message === null) return { witness: null, dropped: null };
       this.#held = message || null;
     }
-    const reason = this.#held && originOf(this.#held)?.reason;
+    const reason = this.#held && lastDeath((this.#held.properties as unknown as Properties).headers)?.reason;
     return { witness: binding?.birth ?? null, dropped: this.#held ? (REASONS[String(reason)] ?? 'DROPPED') : null };
   }
 

@@ -1,0 +1,50 @@
+CREATE TABLE "tapline"."queue_jobs" (
+	"id" text PRIMARY KEY NOT NULL,
+	"sequence" bigint GENERATED ALWAYS AS IDENTITY (sequence name "tapline"."queue_jobs_sequence_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"broker" text NOT NULL,
+	"state" text DEFAULT 'RUNNING' NOT NULL,
+	"detail" text,
+	"started_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"started_by" text NOT NULL,
+	"finished_at" timestamp (3) with time zone,
+	"rights" text,
+	"is_cancelling" boolean DEFAULT false NOT NULL,
+	"refusal" text,
+	"gateway" text NOT NULL,
+	"epoch" integer DEFAULT 0 NOT NULL,
+	"node" text NOT NULL,
+	"vhost" text,
+	"queue" text NOT NULL,
+	"action" text NOT NULL,
+	"to" text,
+	"place" text NOT NULL,
+	"total" integer NOT NULL,
+	"plan_id" text NOT NULL,
+	"lock" text NOT NULL,
+	"per_second" double precision,
+	"done" integer DEFAULT 0 NOT NULL,
+	"left" integer DEFAULT 0 NOT NULL,
+	"in_doubt" integer DEFAULT 0 NOT NULL,
+	"putting_back" integer DEFAULT 0 NOT NULL,
+	"unsure" integer DEFAULT 0 NOT NULL,
+	"possible_duplicates" integer DEFAULT 0 NOT NULL,
+	CONSTRAINT "queue_jobs_sequence_unique" UNIQUE("sequence"),
+	CONSTRAINT "queue_jobs_plan_id_unique" UNIQUE("plan_id")
+);
+--> statement-breakpoint
+CREATE TABLE "tapline"."queue_plans" (
+	"id" text PRIMARY KEY NOT NULL,
+	"broker" text NOT NULL,
+	"node" text NOT NULL,
+	"vhost" text,
+	"queue" text NOT NULL,
+	"action" text NOT NULL,
+	"to" text,
+	"place" text NOT NULL,
+	"total" integer NOT NULL,
+	"work" text NOT NULL,
+	"keys" "bytea" NOT NULL,
+	"made_at" timestamp (3) with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX "queue_jobs_one_running" ON "tapline"."queue_jobs" USING btree ("lock") WHERE "tapline"."queue_jobs"."state" = 'RUNNING';

@@ -1,0 +1,111 @@
+import { open } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { getBOMEncoding } from '@exodus/bytes/encoding.js';
+import { z } from 'zod';
+import { fromBase64 } from '../message/header-values.ts';
+import { messageOf } from '../model/failure.ts';
+import { BODY_KINDS, HEADER_TYPES } from '../model/message.ts';
+import { CommandError } from './terminal.ts';
+
+/** One message of a file, as `sendMessages` takes it. */
+export interface Line {
+  number: number;
+  input: object;
+  /** About what it adds to a request. */
+  bytes: number;
+  capturedAt: number | null;
+  sentAt: number | null;
+}
+
+const text = z.string().nullish();
+const time = z.iso.datetime({ offset: true }).nullish();
+const HeaderType = z.enum(Object.keys(HEADER_TYPES));
+const headers = z.array(z.object({ name: z.string(), type: HeaderType, value: text })).nullish();
+
+const Sent = z.object({
+  ...{ messageId: text, correlationId: text, replyTo: text, subject: text, groupId: text, routingKey: text },
+  ...{ contentType: text, contentEncoding: text, sentAt: time, headers, brokerHeaders: headers },
+  messageIdType: HeaderType.nullish(),
+  correlationIdType: HeaderType.nullish(),
+  groupSequence: z.union([z.string().regex(/^\d+$/), z.int()]).nullish(),
+  priority: z.int32().nullish(),
+  durable: z.boolean().nullish(),
+});
+
+const About = z.object({
+  type: z.literal('message'),
+  ...{ capturedAt: time, cursor: text, key: text, damage: text, masked: z.boolean().nullish() },
+  body: z.object({
+    kind: z.enum(Object.keys(BODY_KINDS)).nullable(),
+    text,
+    base64: text,
+    truncated: z.boolean().nullish(),
+    withheld: text,
+  }),
+});
+
+function checked<Shape>(schema: z.ZodType<Shape>, json: unknown): Shape {
+  const { data, error } = schema.safeParse(json);
+  const [issue] = error?.issues ?? [];
+  if (issue) throw new Error(`${issue.path.join('.') || 'the line'} is not as a recording has it (${issue.message})`);
+  return data as Shape;
+}
+
+/** Null for a gap. Throws what is wrong with it, without quoting it. */
+export function lineFrom(written: string, number: number): Line | null {
+  let json: { type?: unknown } | null;
+  try {
+    json = JSON.parse(written);
+  } catch {
+    throw new Error('it is not JSON. A recording has one object on each line');
+  }
+  if (json?.type === 'gap') return null;
+  const [{ body, capturedAt, cursor, key, damage, masked }, sent] = [checked(About, json), checked(Sent, json)];
+  const fault = body.withheld ? 'withheld' : masked ? 'masked' : body.truncated ? 'cut' : damage ? 'damaged' : null;
+  if (fault || !body.kind) throw new Error(`the message is ${fault ?? 'incomplete'}, so it cannot be sent as it was`);
+  const base64 = body.base64 ?? (body.kind === 'EMPTY' ? '' : null);
+  if (typeof (base64 ?? body.text) !== 'string') throw new Error('its body has neither text nor base64');
+  if (base64 && !fromBase64(base64)) throw new Error('body.base64 is not base64');
+  const input = {
+    ...sent,
+    reference: `${cursor ?? key ?? 'line'}:${number}`,
+    bodyKind: body.kind,
+    body: base64 === null ? { text: body.text } : { base64 },
+  };
+  const timeOf = (each: string | null | undefined): number | null => (each ? Date.parse(each) : null);
+  return {
+    number,
+    input,
+    bytes: Buffer.byteLength(JSON.stringify(input)),
+    capturedAt: timeOf(capturedAt),
+    sentAt: timeOf(sent.sentAt),
+  };
+}
+
+/** The messages of a recording or an export, and null for each gap. */
+export async function* linesOf(path: string): AsyncGenerator<Line | null, void> {
+  let number = 0;
+  const file = await open(path).catch((error: unknown) => {
+    throw new CommandError(`Cannot read ${path} (${messageOf(error)}).`);
+  });
+  try {
+    if (!(await file.stat()).isFile())
+      throw new CommandError(`${path} must be a regular file, since it is read twice.`);
+    const { buffer: start } = await file.read(Buffer.alloc(3), 0, 3, 0);
+    const decoder = new TextDecoderStream(getBOMEncoding(start) ?? 'utf-8', { fatal: true });
+    const bytes = Readable.toWeb(file.createReadStream({ start: 0, autoClose: false })) as ReadableStream<BufferSource>;
+    const input = Readable.fromWeb(bytes.pipeThrough(decoder) as never, { encoding: 'utf8' });
+    for await (const written of createInterface({ input, crlfDelay: Infinity })) {
+      number++;
+      if (written.trim()) yield lineFrom(written, number);
+    }
+  } catch (error) {
+    if (error instanceof CommandError) throw error;
+    if ((error as NodeJS.ErrnoException).code)
+      throw new CommandError(`Cannot read ${path} as UTF-8 text (${messageOf(error)}).`);
+    throw new CommandError(`${path}, line ${number}: ${messageOf(error)}.`);
+  } finally {
+    await file.close();
+  }
+}

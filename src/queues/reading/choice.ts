@@ -1,0 +1,62 @@
+import { type DecodingInput, decodingFrom } from '../../message/decode/spec.ts';
+import { checkedText, filterFrom, type MessageFilterInput } from '../../message/filter/filter.ts';
+import { matcherOf, type Verdict } from '../../message/filter/matcher.ts';
+import type { Decoding } from '../../model/decoding.ts';
+import { Failure } from '../../model/failure.ts';
+import { invalid, type Maybe } from '../../model/input.ts';
+import type { QueuedMessage } from '../../port/queues.ts';
+import { MAX_IDS } from '../selection.ts';
+import { keyOf } from './key.ts';
+
+/** With where it is, and how its body is to be read. */
+export interface PlacedMessage extends QueuedMessage {
+  broker: string;
+  node: string;
+  queue: string;
+  decode?: Decoding | undefined;
+}
+
+export interface ChoiceInput {
+  ids?: Maybe<readonly string[]>;
+  filter?: Maybe<MessageFilterInput>;
+  decode?: Maybe<DecodingInput>;
+}
+
+export interface Choice {
+  decode: Decoding | undefined;
+  verdictOn(message: PlacedMessage): Verdict;
+  /** Whether it leaves any message out. */
+  isNarrowed: boolean;
+  /** The ids that no message so far has had. */
+  missingIds: Set<string>;
+}
+
+function idsFrom(given: Maybe<readonly string[]>): Set<string> | null {
+  if (given?.length === 0) throw invalid('ids', 'must not be empty');
+  if (given && given.length > MAX_IDS)
+    throw new Failure('LIMIT_EXCEEDED', `\`ids\` may have ${MAX_IDS} ids at most.`, { field: 'ids' });
+  return given ? new Set(given.map((id, index) => checkedText(id, `ids.${index}`))) : null;
+}
+
+export function choiceFrom(input: ChoiceInput): Choice {
+  const [ids, filter] = [idsFrom(input.ids), filterFrom(input.filter)];
+  if (filter?.capturedFrom !== undefined || filter?.capturedBefore !== undefined)
+    throw invalid('filter', 'cannot ask when a waiting message was captured. Use `sentAt` or `origin.at` in `where`');
+  const [matches, missingIds] = [filter && matcherOf(filter), new Set(ids)];
+  function isNamed(message: PlacedMessage): boolean {
+    const named = [message.envelope.messageId ?? null, keyOf(message)].filter((id) => id !== null && ids?.has(id));
+    for (const id of named) missingIds.delete(id as string);
+    return named.length > 0;
+  }
+  return {
+    decode: decodingFrom(input.decode) ?? undefined,
+    isNarrowed: Boolean(ids || filter),
+    missingIds,
+    verdictOn(message) {
+      if (ids && !isNamed(message)) return 'NO_MATCH';
+      const verdict = matches?.(message, message) ?? 'MATCH';
+      // A header that the broker cut could decide it either way.
+      return matches && message.glimpse?.cutHeaders.length ? 'UNSURE' : verdict;
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { Failure } from '../../../model/failure.ts';
+import { type Hazard, hazard } from '../../../model/hazard.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import { isInternal } from '../address-names.ts';
+import type { QueueItem } from '../inventory/model.ts';
+import { listQueues, queueRows } from '../inventory/queues.ts';
+import { READ_AS_EMPTY, read } from '../jolokia/protocol.ts';
+import type { ArtemisNode } from '../node.ts';
+import { type DivertRow, exclusiveDivertsOn, listDiverts } from '../routing/read-diverts.ts';
+import {
+  crowdingHazards,
+  displacementIn,
+  type Fullness,
+  fullnessOf,
+  lossHazards,
+  whyClosed,
+} from '../sending/capacity.ts';
+import { effectiveSettings } from '../settings/effective.ts';
+import { fullName, isAttachable } from './receiver.ts';
+
+/** A queue that messages go to, and the safe ways into it. */
+export interface Target {
+  queue: QueueItem;
+  fullness: Fullness;
+  /** The broker's own move loses a message that the address drops or refuses. */
+  takesMoves: boolean;
+  /** Where a copy is sent to reach it alone. Null if there is no such place. */
+  copyAddress: string | null;
+  /** It accepts a copy that it then drops. */
+  mayDrop: boolean;
+}
+
+const BY_ADDRESS = /ORIG.ADDRESS/;
+
+export function isClients({ name, address, internal }: QueueItem): boolean {
+  return !internal && !isInternal(name) && !isInternal(address);
+}
+
+export async function findQueue(node: ArtemisNode, name: string): Promise<QueueItem | undefined> {
+  return (await listQueues(node, name)).find((each) => each.name === name);
+}
+
+export const canBeTarget = (queue: QueueItem): boolean => isClients(queue) && !READ_AS_EMPTY.test(queue.name);
+
+/** Whether its dead letters or expired messages are sorted into queues by the address that they were sent to. */
+async function sortsByAddress(node: ArtemisNode, { address }: QueueItem): Promise<boolean> {
+  const settings = await effectiveSettings(node, address);
+  if (settings.autoCreateDeadLetterResources === true || settings.autoCreateExpiryResources === true) return true;
+  const places = [settings.deadLetterAddress, settings.expiryAddress].filter(Boolean);
+  const rows = await Promise.all(places.map((value) => queueRows(node, { field: 'address', value: String(value) })));
+  return rows.flat().some(({ filter }) => BY_ADDRESS.test(filter));
+}
+
+/**
+ * A message that is sent to a queue's full name keeps that as its address. A filter on `_AMQ_ORIG_ADDRESS` would then
+ * miss it when it fails again, and it would be lost. An exclusive divert takes even what is sent to a full name.
+ */
+async function copyAddressOf(node: ArtemisNode, queue: QueueItem, diverts: DivertRow[]): Promise<string | null> {
+  if (!isAttachable(queue) || exclusiveDivertsOn(queue.address, diverts).length > 0) return null;
+  const { answers } = await node.query((mbeans) => ({ names: read(mbeans.address(queue.address), 'BindingNames') }));
+  const others = answers.names.value<string[]>().filter((name) => name !== queue.name);
+  if (others.length === 0) return queue.address;
+  const isSorted = diverts.some(({ Filter }) => BY_ADDRESS.test(Filter ?? '')) || (await sortsByAddress(node, queue));
+  if (!isSorted) return fullName(queue);
+  return others.every((name) => name.startsWith(RESERVED_PREFIX)) ? queue.address : null;
+}
+
+export async function examineTargets(node: ArtemisNode, queues: readonly QueueItem[]): Promise<Target[]> {
+  const diverts = queues.length > 0 ? await listDiverts(node) : [];
+  return Promise.all(
+    queues.map(async (queue) => {
+      const fullness = await fullnessOf(node, queue.address);
+      const policies = [fullness.policy, fullness.pagePolicy];
+      return {
+        queue,
+        fullness,
+        takesMoves: !policies.includes('DROP') && !policies.includes('FAIL'),
+        copyAddress: await copyAddressOf(node, queue, diverts),
+        mayDrop: policies.includes('DROP') || queue.filter !== null || queue.purgeOnNoConsumers,
+      };
+    }),
+  );
+}
+
+export async function targetsNamed(node: ArtemisNode, names: readonly string[]): Promise<Target[]> {
+  const queues = names.map(async (name) => {
+    const queue = await findQueue(node, name);
+    if (queue) return queue;
+    throw new Failure('NOT_FOUND', `Node ${node.name} no longer has a queue ${JSON.stringify(name)}.`);
+  });
+  return examineTargets(node, await Promise.all(queues));
+}
+
+function hazardsOfQueue({ queue, copyAddress, takesMoves }: Target, isRetry: boolean, isMended: boolean): Hazard[] {
+  const [it, closed] = [`Queue ${JSON.stringify(queue.name)}`, whyClosed(queue)];
+  const hazards = displacementIn(queue);
+  if (closed) hazards.push(hazard('BLOCKING', 'TARGET_MAY_DROP', `${it} ${closed}, so the messages would be lost.`));
+  if (!queue.durable || queue.temporary)
+    hazards.push(
+      hazard('HARMFUL', 'TARGET_MAY_DROP', `${it} is temporary or not durable, so the messages end with it.`),
+    );
+  if (copyAddress !== null) return hazards;
+  const only = `Only the broker's own move reaches queue ${JSON.stringify(queue.name)} safely: its address has an exclusive divert, or other queues and dead letters that are sorted by address, or AMQP cannot spell its name.`;
+  if (isMended || !takesMoves) {
+    const lack = isMended ? 'cannot mend a message' : 'loses a message that finds the address full';
+    hazards.push(hazard('BLOCKING', 'TARGET_MAY_DROP', `${only} That ${lack}.`));
+  } else if (!isRetry) hazards.push(hazard('HARMFUL', 'ORIGIN_LOST', `${only} That overwrites a message's origin.`));
+  return hazards;
+}
+
+export function targetHazards(targets: readonly Target[], isRetry: boolean, isMended: boolean): Hazard[] {
+  const addresses = new Map(targets.map(({ fullness }) => [fullness.address, fullness]));
+  return [
+    ...targets.flatMap((target) => hazardsOfQueue(target, isRetry, isMended)),
+    ...[...addresses.values()].flatMap((each) => [...lossHazards(each, 'move'), ...crowdingHazards(each)]),
+  ];
+}

@@ -1,0 +1,167 @@
+// RabbitMQ cannot browse, so every message is taken. Those that stay are held, and given back at the end. Where that
+// counts towards a delivery limit, each is copied to the back of its queue instead, and then acknowledged.
+import type { Message as Delivery } from 'amqplib';
+import type { Header } from '../../../model/message.ts';
+import { randomId } from '../../../model/random-id.ts';
+import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import { within } from '../../../model/waiting.ts';
+import { FIRST_BATCH, nextBatchSize, UNPLANNED } from '../../../port/bulk.ts';
+import type { QueueBatch, QueuedMessage, QueueReading, Transfer, TransferOutcome } from '../../../port/queues.ts';
+import { KEPT, valueIn } from '../death.ts';
+import type { Line } from '../taps/dialer.ts';
+import { type Properties, readPropertiesExactly } from '../taps/headers.ts';
+import type { QueueDetails } from './details.ts';
+import { inBatches, singly } from './fetch.ts';
+import { type Copy, withHeaders } from './frames.ts';
+import { Publisher, type Source } from './publisher.ts';
+import { queuedFrom } from './queued.ts';
+
+interface Work extends Source {
+  republishes: boolean;
+  targets: readonly QueueDetails[];
+}
+
+interface Taken {
+  deliveries: Delivery[];
+  messages: QueuedMessage[];
+  /** The indexes of those that have not left. */
+  kept: Set<number>;
+}
+
+/** A copy of a high priority can come round before the end. By this header its own reader knows it. */
+const READER = 'x-tapline-reader';
+
+const text = (name: string, value: string | null | undefined): Header =>
+  typeof value === 'string' ? { name, type: 'STRING', value } : { name, type: 'NULL', value: null };
+const propertiesOf = (delivery: Delivery): Properties => delivery.properties as unknown as Properties;
+
+function copyOf(delivery: Delivery, { origin }: QueuedMessage, transfer: Transfer | null, reader: string | null): Copy {
+  const { headers, userId, bytes } = propertiesOf(delivery);
+  const { exchange, routingKey } = delivery.fields;
+  const first =
+    valueIn(headers, KEPT.exchange) ?? origin?.address ?? (exchange.startsWith(RESERVED_PREFIX) ? null : exchange);
+  const changes = [
+    ...[text('x-delivery-count', null), text(READER, reader), text(KEPT.exchange, first)],
+    ...(userId === undefined ? [] : [text(KEPT['user-id'], userId)]),
+    ...(transfer?.mending?.headers ?? []),
+  ];
+  // A move is the only way back for a message whose origin names no queue.
+  const goesBack = transfer && (transfer.isRetry || origin?.queue === null);
+  return {
+    routingKey: (goesBack ? origin?.routingKey : null) ?? routingKey,
+    properties: withHeaders(bytes as Buffer, changes),
+    body: transfer?.mending?.body ?? delivery.content,
+  };
+}
+
+class Reader {
+  readonly #work: Work;
+  readonly #line: Line;
+  readonly #publisher: Publisher | null;
+  readonly #id = randomId(12);
+  #unacknowledged = 0;
+  #hasPutBack = false;
+
+  constructor(work: Work, line: Line, publisher: Publisher | null) {
+    this.#work = work;
+    this.#line = line;
+    this.#publisher = publisher;
+  }
+
+  async *batches({ size: most, signal }: QueueReading): AsyncGenerator<QueueBatch, void> {
+    const { queue, republishes } = this.#work;
+    const { channel } = this.#line;
+    const { messageCount, consumerCount } = await channel.checkQueue(queue.name);
+    const fetch = (queue.auto_delete || consumerCount > 0 ? singly : inBatches)(this.#line, queue.name);
+    let [left, size] = [messageCount, Math.min(FIRST_BATCH, most)];
+    let mayBeOvertaken = !republishes && 'x-max-priority' in (queue.arguments ?? {});
+    const next = async (): Promise<Taken | null> => {
+      // Arrivals of a higher priority were read in place of as many older messages.
+      if (left === 0 && mayBeOvertaken)
+        [left, mayBeOvertaken] = [(await channel.checkQueue(queue.name)).messageCount, false];
+      const fetched = left > 0 && !signal.aborted ? await fetch(Math.min(size, left)) : [];
+      if (fetched.length === 0) return null;
+      this.#unacknowledged += fetched.length;
+      const deliveries = fetched.filter((each) => valueIn(propertiesOf(each).headers, READER) !== this.#id);
+      const messages = deliveries.map((each) => queuedFrom(each, Infinity));
+      [left, size] = [left - deliveries.length, nextBatchSize(messages, most)];
+      return { deliveries, messages, kept: new Set(deliveries.keys()) };
+    };
+
+    // The batch that the caller has. It is null after a failure here, which leaves nothing to be finished.
+    let shown: Taken | null = null;
+    try {
+      for (let taken = await next(); taken; taken = await next()) {
+        const batch = taken;
+        shown = batch;
+        yield { messages: batch.messages, act: (transfers) => this.#act(batch, transfers) };
+        shown = null;
+        if (republishes) await this.#putBack(batch);
+      }
+    } finally {
+      // Stopping halfway would leave the oldest messages behind the newest.
+      for (; shown && republishes; shown = this.#hasPutBack ? await next() : null) await this.#putBack(shown);
+      if (this.#unacknowledged > 0) channel.nackAll(true);
+      // Once this is answered, the queue has every acknowledgement, and all the rest again.
+      await channel.checkQueue(queue.name);
+    }
+  }
+
+  #acknowledge(deliveries: readonly Delivery[]): void {
+    const { channel } = this.#line;
+    this.#unacknowledged -= deliveries.length;
+    if (this.#unacknowledged === 0 && deliveries.length > 0) channel.ackAll();
+    else for (const delivery of deliveries) channel.ack(delivery);
+  }
+
+  async #putBack({ deliveries, messages, kept }: Taken): Promise<void> {
+    const indexes = [...kept];
+    const copies = indexes.map((at) =>
+      copyOf(deliveries[at] as Delivery, messages[at] as QueuedMessage, null, this.#id),
+    );
+    const outcomes = await (this.#publisher as Publisher).send(this.#work.queue, copies);
+    this.#hasPutBack ||= copies.length > 0;
+    this.#acknowledge(indexes.flatMap((at, index) => (outcomes[index] ? [] : (deliveries[at] as Delivery))));
+    const failure = outcomes.find(Boolean);
+    if (failure) throw failure;
+  }
+
+  async #act({ deliveries, messages, kept }: Taken, transfers: readonly Transfer[]): Promise<TransferOutcome[]> {
+    const outcomes = new Map<Transfer, TransferOutcome>(transfers.map((each) => [each, each.to && UNPLANNED]));
+    for (const target of this.#work.targets) {
+      const some = transfers.filter(({ to }) => to === target.name);
+      if (some.length === 0) continue;
+      const copies = some.map((each) =>
+        copyOf(deliveries[each.index] as Delivery, messages[each.index] as QueuedMessage, each, null),
+      );
+      const sent = await (this.#publisher as Publisher).send(target, copies);
+      for (const [index, transfer] of some.entries()) outcomes.set(transfer, sent[index] ?? null);
+    }
+    const done = transfers.filter((each) => outcomes.get(each) === null);
+    for (const { index } of done) kept.delete(index);
+    this.#acknowledge(done.map(({ index }) => deliveries[index] as Delivery));
+    return [...outcomes.values()];
+  }
+}
+
+export async function* readQueue(work: Work, reading: QueueReading): AsyncGenerator<QueueBatch, void> {
+  const { node, vhost, queue, republishes } = work;
+  const targets = [...work.targets, ...(republishes ? [queue] : [])].map(({ name }) => name);
+  const line = await node.dialer.open(vhost);
+  // Once the broker has closed the channel, amqplib says only that it is closed.
+  const fail = async (error: unknown): Promise<never> => {
+    throw (await within(0, line.ended)) ?? node.dialer.failureOf(error);
+  };
+  let publisher: Publisher | null = null;
+  try {
+    readPropertiesExactly(line.model, true);
+    if (targets.length > 0) publisher = await Publisher.open(work, targets);
+    for await (const { messages, act } of new Reader(work, line, publisher).batches(reading))
+      yield { messages, act: (transfers) => act(transfers).catch(fail) };
+  } catch (error) {
+    await fail(error);
+  } finally {
+    await publisher?.close();
+    await line.close();
+  }
+}
