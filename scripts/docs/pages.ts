@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import type { Command } from 'commander';
 import { assertEnumType, assertObjectType, buildSchema } from 'graphql';
 import { program } from '../../src/cli/program.ts';
 import { configurationRows } from './configuration.ts';
@@ -31,19 +32,37 @@ function operationsTable(root: string): string {
   return table([root, 'Role', 'Summary'], rows);
 }
 
-function commandTable(name: string): string {
-  const command = program.commands.find((each) => each.name() === name);
-  if (!command) throw new Error(`There is no command ${name}.`);
+const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
+function argumentRows(command: Command): string[][] {
   const help = command.createHelp();
-  const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
-  const rows = [
+  return [
     ...command.registeredArguments.map((each) => [`\`<${each.name()}>\``, sentence(each.description)]),
     ...command.options.map((each) => [
       `\`${each.flags}\``,
       sentence(help.optionDescription(each)) + (each.mandatory ? ' Required.' : ''),
     ]),
   ];
-  return `${sentence(command.description())}\n\n${table(['Argument', 'Meaning'], rows)}`;
+}
+
+/** Subcommands share one table, which says whose each argument is. */
+function commandTable(name: string): string {
+  const command = program.commands.find((each) => each.name() === name);
+  if (!command) throw new Error(`There is no command ${name}.`);
+  const { commands } = command;
+  if (commands.length === 0)
+    return `${sentence(command.description())}\n\n${table(['Argument', 'Meaning'], argumentRows(command))}`;
+  const owners = new Map<string, string[]>();
+  for (const each of commands) {
+    for (const row of argumentRows(each).map((cells) => JSON.stringify(cells)))
+      owners.set(row, [...(owners.get(row) ?? []), `\`${each.name()}\``]);
+  }
+  const rows = [...owners].map(([row, names]) => [
+    ...JSON.parse(row),
+    names.length === commands.length ? 'all' : names.join(', '),
+  ]);
+  const purposes = commands.map((each) => [`\`${each.name()}\``, sentence(each.description())]);
+  return `${table(['Subcommand', 'Does'], purposes)}\n\n${table(['Argument', 'Meaning', 'Of'], rows)}`;
 }
 
 const TABLES: Record<string, (name: string) => string> = {

@@ -68,15 +68,18 @@ async function destinationOf(gateway: GatewayClient, options: Options): Promise<
   const query = 'query ($name: String!) { broker(name: $name) { kind } }';
   const { broker } = await gateway.request<{ broker: { kind: string } | null }>(query, { name });
   if (!broker) throw await unknownBroker(gateway, name);
-  const isArtemis = broker.kind === 'ARTEMIS';
-  if (isArtemis ? (vhost ?? routingKey) !== undefined : routingType !== undefined)
-    throw new CommandError(
-      '--vhost and --routing-key are for RabbitMQ, and --routing-type for Artemis.',
-      EXIT.wrongCall,
-    );
-  return isArtemis
-    ? { artemis: { address: to, routingType: routingType?.toUpperCase() } }
-    : { rabbitmq: { vhost, exchange: to, routingKey } };
+  const [{ vendorOf }] = await Promise.all([import('../port/registry.ts'), import('../vendors/index.ts')]);
+  const kind = broker.kind.toLowerCase();
+  const [nameKey, ...others] = vendorOf(kind).destination.keys;
+  const given = Object.entries({ vhost, routingKey, routingType: routingType?.toUpperCase() }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const [foreign] = given.find(([key]) => !others.includes(key)) ?? [];
+  if (foreign) {
+    const flag = foreign.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`);
+    throw new CommandError(`--${flag} is for another kind of broker.`, EXIT.wrongCall);
+  }
+  return { [kind]: { [nameKey]: to, ...Object.fromEntries(given) } };
 }
 
 /** Reads the whole file, and has the gateway check that its broker can carry each message. */

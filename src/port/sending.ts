@@ -24,6 +24,8 @@ export interface DestinationFacts {
 export interface DestinationKind<Value = unknown, Input = unknown> {
   /** Checks what needs no broker, and fills in the defaults. It also takes a tap's source. */
   parse(input: Input): Value;
+  /** The keys of its input: first that of its name, and then the others. */
+  keys: readonly [name: string, ...others: string[]];
   facts(destination: Value): DestinationFacts;
 }
 

@@ -69,13 +69,35 @@ export function order(number: number): Message {
   };
 }
 
-export function payment(number: number): Message {
-  const { currency } = oneOf(MARKETS);
-  const orderId = `ORD-${number}`;
+/** A payment with a wrong currency or amount fails until it is mended. The third cause is the provider's timeout. */
+export const PAYMENT_FAULTS = ['provider', 'currency', 'provider', 'amount', 'provider'];
+export const FIRST_DEAD_LETTERS = 25;
+
+/** Anybody can send to the demo's queues, so the body may be anything. */
+export const isWrongPayment = (body: unknown): boolean => /"currency":"EURO"|"amount":0[,}]/.test(String(body));
+
+export interface Payment {
+  orderId: string;
+  currency: string;
+  amount: number;
+}
+
+/** With `fault`, one that is wrong in that way. */
+export function paymentOf(number: number, fault?: string): Payment {
+  const [{ currency }, { cents }] = [oneOf(MARKETS), oneOf(CATALOGUE)];
   return {
-    ...envelope('PaymentRequested', orderId),
+    orderId: `ORD-${number}`,
+    currency: fault === 'currency' ? 'EURO' : currency,
+    amount: fault === 'amount' ? 0 : cents / 100,
+  };
+}
+
+export function payment(number: number, fault?: string): Message {
+  const body = paymentOf(number, fault);
+  return {
+    ...envelope('PaymentRequested', body.orderId),
     application_properties: { method: oneOf(['card', 'card', 'transfer', 'wallet']) },
-    body: JSON.stringify({ orderId, currency, amount: oneOf(CATALOGUE).cents / 100 }),
+    body: JSON.stringify(body),
   };
 }
 

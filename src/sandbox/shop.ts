@@ -1,7 +1,15 @@
 import { randomInt } from 'node:crypto';
 import type { Connection, EventContext, Message } from 'rhea';
 import type { ArtemisEndpoints } from './artemis.ts';
-import { invoice, order, payment, pickList } from './shop-messages.ts';
+import {
+  FIRST_DEAD_LETTERS,
+  invoice,
+  isWrongPayment,
+  order,
+  PAYMENT_FAULTS,
+  payment,
+  pickList,
+} from './shop-messages.ts';
 import { FIRST_NUMBER, type Flow, startTraffic, type Traffic } from './traffic.ts';
 
 export const SHOP = {
@@ -12,33 +20,33 @@ export const SHOP = {
   picking: 'PICKING',
 } as const;
 
-const FIRST_DEAD_LETTERS = 25;
 const MOST_DEAD_LETTERS = 1000;
 const PAYMENTS_PER_FAILURE = 20;
 const WORK_MS = [50, 250] as const;
-const TIMED_OUT = 'The payment provider timed out.';
 
 function queue(address: string): { address: string; capabilities: string[] } {
   return { address, capabilities: ['queue'] };
 }
 
-/** The broker dead-letters what a consumer rejects. No payment is rejected twice, so a retry goes through. */
+/** The broker dead-letters what a consumer rejects. No right payment is rejected twice, so its retry goes through. */
 function openPayments(connection: Connection): Flow {
   const rejected = new Set<unknown>();
   const receiver = connection.open_receiver({ source: queue(SHOP.payments), autoaccept: false });
   receiver.on('message', ({ message, delivery }: EventContext) => {
     const id = message?.correlation_id;
     const isUnlucky = rejected.size < FIRST_DEAD_LETTERS || randomInt(PAYMENTS_PER_FAILURE) === 0;
-    if (!isUnlucky || rejected.has(id) || rejected.size >= MOST_DEAD_LETTERS) return delivery?.accept();
+    const timesOut = isUnlucky && !rejected.has(id) && rejected.size < MOST_DEAD_LETTERS;
+    if (!timesOut && !isWrongPayment(message?.body)) return delivery?.accept();
     rejected.add(id);
     // In a turn of its own, since rhea can give the next delivery the same outcome.
-    setImmediate(() => delivery?.reject({ condition: 'amqp:internal-error', description: TIMED_OUT }));
+    setImmediate(() => delivery?.reject({ condition: 'amqp:internal-error', description: 'The payment failed.' }));
   });
   const sender = connection.open_sender({ target: queue(SHOP.payments) });
   sender.once('sendable', () => {
-    for (let back = FIRST_DEAD_LETTERS; back > 0; back--) sender.send(payment(FIRST_NUMBER - back));
+    for (let back = FIRST_DEAD_LETTERS; back > 0; back--)
+      sender.send(payment(FIRST_NUMBER - back, PAYMENT_FAULTS[back % PAYMENT_FAULTS.length]));
   });
-  return { sender, message: payment };
+  return { sender, message: (number) => payment(number) };
 }
 
 /** A service that answers each message of one queue, a moment later, with one to the next. */

@@ -1,14 +1,20 @@
-import { connect } from 'amqplib';
+import { randomUUID } from 'node:crypto';
+import { type ChannelModel, connect } from 'amqplib';
 import { messageOf } from '../model/failure.ts';
 import { within } from '../model/waiting.ts';
 import { fetchRabbitMq } from './rabbitmq/native.ts';
 import { type RabbitMqEndpoints, startRabbitMq } from './rabbitmq.ts';
 import type { Progress } from './server.ts';
-import { shipment } from './shop-messages.ts';
-import { startTraffic, type Traffic } from './traffic.ts';
+import { FIRST_DEAD_LETTERS, isWrongPayment, PAYMENT_FAULTS, paymentOf, shipment } from './shop-messages.ts';
+import { FIRST_NUMBER, startTraffic, type Traffic } from './traffic.ts';
 import { prepare } from './workspace.ts';
 
-export const WAREHOUSE = { exchange: 'shipments', queue: 'tracking' } as const;
+export const WAREHOUSE = {
+  exchange: 'shipments',
+  queue: 'tracking',
+  payments: 'PAYMENTS',
+  deadLetters: 'DLQ',
+} as const;
 
 /** The traffic is AMQP 1.0, which RabbitMQ speaks without a plugin from 4.0. */
 export const WAREHOUSE_VERSION = '4.2.5';
@@ -19,14 +25,38 @@ const LATE = 'It is still being downloaded. That goes on while the demo runs, so
 
 export interface Warehouse extends RabbitMqEndpoints, Traffic {}
 
+/** Payments that fail as the shop's do, into a stock quorum queue. No right payment fails twice. */
+async function failPayments(connection: ChannelModel): Promise<void> {
+  const { payments, deadLetters } = WAREHOUSE;
+  const channel = await connection.createConfirmChannel();
+  await channel.assertQueue(deadLetters, { arguments: { 'x-queue-type': 'quorum' } });
+  await channel.assertQueue(payments, { deadLetterExchange: '', deadLetterRoutingKey: deadLetters });
+  await channel.consume(payments, (message) => {
+    if (!message) return;
+    const isRetried = message.properties.headers?.['x-death'] !== undefined;
+    if (isRetried && !isWrongPayment(message.content)) channel.ack(message);
+    else channel.reject(message, false);
+  });
+  for (let back = FIRST_DEAD_LETTERS; back > 0; back--) {
+    const body = JSON.stringify(paymentOf(FIRST_NUMBER - back, PAYMENT_FAULTS[back % PAYMENT_FAULTS.length]));
+    channel.sendToQueue(payments, Buffer.from(body), {
+      persistent: true,
+      messageId: randomUUID(),
+      contentType: 'application/json',
+    });
+  }
+  await channel.waitForConfirms();
+}
+
+/** The connection stays, for the payments' consumer. It ends with its broker. */
 async function declare(port: number, admin: RabbitMqEndpoints['admin']): Promise<void> {
   const { exchange, queue } = WAREHOUSE;
   const connection = await connect({ hostname: '127.0.0.1', port, ...admin }, { timeout: CONNECT_LIMIT_MS });
-  const channel = await connection.createChannel();
+  const channel = await connection.on('error', () => {}).createChannel();
   await channel.assertExchange(exchange, 'topic');
   await channel.assertQueue(queue);
   await channel.bindQueue(queue, exchange, '*.shipped');
-  await connection.close();
+  await failPayments(connection);
 }
 
 /** A private RabbitMQ, on which shipments pass through a topic exchange to a queue with a consumer. */

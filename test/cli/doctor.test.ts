@@ -57,7 +57,7 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const unreached = { credentials: SKIPPED, origin: SKIPPED, ...unread, amqp: PASSED };
 
     const healthy = await checksOf(entry);
-    expect(Object.values(healthy)).toMatchObject(Array(7).fill(PASSED));
+    expect(Object.values(healthy)).toMatchObject(Array(8).fill(PASSED));
     expect(healthy.version.detail).toContain(`Artemis ${version}`);
     expect(await checksOf({ ...entry, origin: 'http://elsewhere.example' })).toMatchObject({
       credentials: PASSED,
@@ -186,8 +186,15 @@ describe('on RabbitMQ', () => {
       expect((await checks()).permissions).toMatchObject(failed(`lacks ${lacking} on`, `-p '${vhost}'`));
     }
     await Promise.all([tag('monitoring'), permit(ours, ours, ours)]);
-    expect(Object.values(await checks())).toMatchObject(Array(6).fill(PASSED));
+    expect(Object.values(await checks())).toMatchObject(Array(7).fill(PASSED));
     expect(await byHand.get(['queues', vhost])).toEqual([]);
+
+    await byHand.put(['queues', vhost, 'dlq'], { durable: true });
+    expect((await checks()).queues).toMatchObject(warned(/read on "dlq".*write on "dlq"/, 'set_permissions'));
+    await permit(ours, ours, '^(tapline\\.|dlq$)');
+    expect((await checks()).queues).toMatchObject(warned(/lacks write on "dlq"/, 'set_permissions'));
+    await permit(ours, '.*', '.*');
+    expect((await checks()).queues).toMatchObject(PASSED);
   });
 });
 

@@ -18,7 +18,8 @@ const BROKERS = `brokers:
 
 const [ORDER_SDL, VIEW] = blocksOf('docs/guides/views.md').map(({ code }) => code);
 
-for (const command of program.commands) command.action(() => {}).configureOutput({ writeErr() {} });
+for (const command of program.commands.flatMap((each) => (each.commands.length > 0 ? each.commands : each)))
+  command.action(() => {}).configureOutput({ writeErr() {} });
 
 async function checkConfiguration(code: string) {
   const directory = await temporaryDirectory();
@@ -35,8 +36,11 @@ async function checkConfiguration(code: string) {
 
 function checkShell(code: string) {
   execFileSync('sh', ['-n'], { input: code, stdio: 'pipe' });
-  for (const [, line] of code.matchAll(/^ *tapline ([^#|>\n]*)/gm)) {
-    program.parse(line.trim().split(/ +/), { from: 'user' });
+  for (const [, line] of code.matchAll(/^ *tapline ((?:'[^']*'|[^#|>\n])*)/gm)) {
+    program.parse(
+      line.match(/'[^']*'|\S+/g).map((word) => word.replace(/^'|'$/g, '')),
+      { from: 'user' },
+    );
   }
 }
 

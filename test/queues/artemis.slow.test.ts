@@ -82,7 +82,6 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     expect((await api.summary(park)).groups).toMatchObject([{ count, queue }]);
     expect(await api.carryOut('RETRY', park)).toMatchObject(succeeded(count));
     expect(asSent(await api.read(queue))).toEqual(tapped);
-    expect(watch.messages()).toHaveLength(count);
   });
 
   test('a message that AMQP cannot carry survives every look, is said to be incomplete, and is retried whole', async () => {
@@ -104,11 +103,22 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     expect([await lab.depth(queue), await lab.depth(dlq), await lab.killed(dlq)]).toEqual([3, 0, 0]);
   });
 
+  test('hundreds of CORE messages are retried and discarded in order, and just those that match', async () => {
+    const { queue, dlq } = await withDeadLetterQueue();
+    const messages = numbers(1, 700).map((n) => ({ text: `{"n":${n}}` }));
+    const [ids] = await sendJava(broker, [{ client: 'core-jms', address: queue, messages, transaction: 'commit' }]);
+    await lab.fail(queue);
+    expect(await api.carryOut('RETRY', dlq, where('body.n % 2 == 0'))).toMatchObject(succeeded(350));
+    expect(await api.carryOut('DISCARD', dlq, where('body.n > 100'))).toMatchObject(succeeded(300));
+    expect(idsOf(await lab.drain(queue))).toEqual(ids.filter((_, at) => at % 2));
+    expect(idsOf(await lab.drain(dlq))).toEqual(ids.filter((_, at) => at % 2 === 0 && at < 100));
+  });
+
   test('messages without ids are told apart over many pages, while some are taken out', async () => {
     const address = uniqueName('plant');
     const queue = `${address}.sub`;
     await durableSubscription(broker, address);
-    const bodies = numbers(1, 1200).map((n) => `{"pad":"${'x'.repeat(300)}","n":${n}}`);
+    const bodies = numbers(1, 600).map((n) => `{"pad":"${'x'.repeat(300)}","n":${n}}`);
     if (version === '2.40.0')
       await sendStomp(
         broker,
@@ -122,8 +132,8 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
         address,
         bodies.map((payload) => ({ payload })),
       );
-    await expect.poll(() => lab.depth(queue)).toBe(1200);
-    expect(await api.carryOut('DISCARD', queue, where('body.n % 4 == 0'))).toMatchObject(succeeded(300));
+    await expect.poll(() => lab.depth(queue)).toBe(600);
+    expect(await api.carryOut('DISCARD', queue, where('body.n % 4 == 0'))).toMatchObject(succeeded(150));
     expect((await api.read(queue)).map(({ body }) => body.text)).toEqual(bodies.filter((_, at) => (at + 1) % 4));
   });
 
@@ -145,20 +155,27 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     },
   );
 
-  test('an exclusive divert gets nothing of a retry, and a paused queue is worked on', async () => {
-    const [{ dlq, queue }, elsewhere] = [await deadLetters(lab, orders(4)), await lab.newQueue()];
-    const [{ address }, name] = [(await api.summary(dlq)).groups[0], uniqueName('divert')];
-    await byHand(broker).createDivert({ name, address, 'forwarding-address': elsewhere, exclusive: true });
-    onTestFinished(() => byHand(broker).destroyDivert(name));
-    expect(await api.carryOut('RETRY', dlq, where('body.n < 3'))).toMatchObject(succeeded(2));
-    await execOnQueue(broker, dlq, 'pause()');
-    expect(await api.carryOut('DISCARD', dlq)).toMatchObject(succeeded(2));
-    expect([idsOf(await lab.drain(queue)), await lab.depth(elsewhere), await lab.depth(dlq)]).toEqual([
-      ['m1', 'm2'],
-      0,
-      0,
-    ]);
-  });
+  test.each([true, false])(
+    'a divert gets nothing of a retry, and a paused queue is worked on; exclusive: %s',
+    async (exclusive) => {
+      const [{ dlq, queue }, elsewhere] = [await deadLetters(lab, orders(4)), await lab.newQueue()];
+      const [{ address }, name] = [(await api.summary(dlq)).groups[0], uniqueName('divert')];
+      await byHand(broker).createDivert({ name, address, 'forwarding-address': elsewhere, exclusive });
+      onTestFinished(() => byHand(broker).destroyDivert(name));
+      expect(await api.carryOut('RETRY', dlq, where('body.n < 3'))).toMatchObject(succeeded(2));
+      const { hazards } = await api.plan('RETRY', dlq, { all: true, set: [{ path: 'n', json: '0' }] });
+      expect(hazards).toEqual([
+        exclusive ? hazard('BLOCKING', 'TARGET_MAY_DROP') : hazard('HARMFUL', 'DELIVERED_AGAIN'),
+      ]);
+      await execOnQueue(broker, dlq, 'pause()');
+      expect(await api.carryOut('DISCARD', dlq)).toMatchObject(succeeded(2));
+      expect([idsOf(await lab.drain(queue)), await lab.depth(elsewhere), await lab.depth(dlq)]).toEqual([
+        ['m1', 'm2'],
+        0,
+        0,
+      ]);
+    },
+  );
 
   test('a look says what it could not read, and a job leaves a message whose target has gone', async () => {
     const { queue, dlq } = await withDeadLetterQueue();

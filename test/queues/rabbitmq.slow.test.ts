@@ -88,6 +88,13 @@ test('looks through two gateways at once each see the whole queue', async () => 
   expect(summaries).toMatchObject(Array(3).fill({ total: 500, matched: 500 }));
 });
 
+test('a look ends only once a long queue has its messages back', async () => {
+  const queue = await lab.newQueue(CLASSIC);
+  await lab.send(queue, orders(20_000));
+  for (let round = 0; round < 2; round++)
+    expect(await api.summary(queue)).toMatchObject({ total: 20_000, matched: 20_000 });
+});
+
 test('a target that refuses messages ends the job, and those stay', async () => {
   const { dlq } = await deadLetters(lab, orders(30));
   const to = await lab.newQueue({ ...CLASSIC, 'x-max-length': 10, 'x-overflow': 'reject-publish' });

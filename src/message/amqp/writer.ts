@@ -1,17 +1,20 @@
 import { type AmqpValue, CODE } from './value.ts';
 
 function fixed(code: number, size: number, write: (bytes: Buffer) => unknown): Buffer {
-  const bytes = Buffer.alloc(1 + size, code);
+  const bytes = Buffer.allocUnsafe(1 + size).fill(code);
   write(bytes.subarray(1));
   return bytes;
 }
 
 export function sized(code: number, content: Buffer): Buffer {
-  return Buffer.concat([fixed(code, 4, (bytes) => bytes.writeUInt32BE(content.length)), content]);
+  const bytes = Buffer.allocUnsafe(5 + content.length);
+  bytes[0] = code;
+  bytes.set(content, bytes.writeUInt32BE(content.length, 1));
+  return bytes;
 }
 
 function compound(code: number, items: readonly AmqpValue[]): Buffer {
-  const count = Buffer.alloc(4);
+  const count = Buffer.allocUnsafe(4);
   count.writeUInt32BE(items.length);
   return sized(code, Buffer.concat([count, ...items.map(writeValue)]));
 }
@@ -20,9 +23,9 @@ function compound(code: number, items: readonly AmqpValue[]): Buffer {
 export function writeValue(item: AmqpValue): Buffer {
   switch (item.type) {
     case 'NULL':
-      return Buffer.of(CODE.NULL);
+      return Buffer.from([CODE.NULL]);
     case 'BOOLEAN':
-      return Buffer.of(item.value ? 0x41 : 0x42);
+      return Buffer.from([item.value ? 0x41 : 0x42]);
     case 'UBYTE':
       return fixed(0x50, 1, (bytes) => bytes.writeUInt8(item.value));
     case 'BYTE':

@@ -18,9 +18,10 @@ import type { ArtemisSettings } from '../config.ts';
 import { ANY_BROKER } from '../jolokia/mbeans.ts';
 import { JolokiaTransport, type Obstacle } from '../jolokia/transport.ts';
 import { ArtemisNode } from '../node.ts';
+import { queuesFinding } from './queues.ts';
 import { GRANT_RIGHTS, rightsFinding, tapRoleFinding } from './rights.ts';
 
-const CHECKS = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'amqp'] as const;
+const CHECKS = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'queues', 'amqp'] as const;
 type Name = (typeof CHECKS)[number];
 
 const TESTED = ['2.40.0', '2.57.0'] as const;
@@ -99,11 +100,14 @@ async function brokerFindings(node: ArtemisNode, view: NodeView, settings: Artem
     return { version: failed(detail, fix) };
   }
   const version = versionFinding('Artemis', view.version, TESTED);
-  if (view.active) return { version, rights: await rightsFinding(node), tapRole: await tapRoleFinding(node, settings) };
+  if (view.active) {
+    const [rights, tapRole] = [await rightsFinding(node), await tapRoleFinding(node, settings)];
+    return { version, rights, tapRole, queues: await queuesFinding(node, settings) };
+  }
   const passive = notChecked(
     'The node is not active. A backup must not be written to, and keeps its AMQP port closed.',
   );
-  return { version, rights: passive, tapRole: passive, amqp: passive };
+  return { version, rights: passive, tapRole: passive, queues: passive, amqp: passive };
 }
 
 /** AMQP asks for no role, so its answer tells what the console's does not. */

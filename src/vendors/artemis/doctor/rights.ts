@@ -12,7 +12,7 @@ import { lacking, PROBES, type Probes, UPGRADE, unusableAmong } from '../rights.
 import { listDiverts } from '../routing/read-diverts.ts';
 
 /** No address, queue or connection has this name. */
-const NOTHING = `${RESERVED_PREFIX}doctor`;
+export const NOTHING = `${RESERVED_PREFIX}doctor`;
 const named = (field: string): string => JSON.stringify({ field, operation: 'EQUALS', value: NOTHING });
 
 const NEEDED: Probes = {
@@ -62,13 +62,17 @@ export async function rightsFinding(node: ArtemisNode): Promise<Finding> {
   }
 }
 
-/** Only the properties files can be asked for a user's roles. Trying the role out would take a tap queue. */
-export async function tapRoleFinding(node: ArtemisNode, { username, tapRole }: ArtemisSettings): Promise<Finding> {
-  const [user, role] = [JSON.stringify(username), JSON.stringify(tapRole)];
-  const roles = await node
+/** Only the properties files can be asked. Empty if they do not tell. */
+export function rolesOf(node: ArtemisNode, username: string): Promise<string[]> {
+  return node
     .query(({ broker }) => ({ users: exec(broker, 'listUser', username) }))
     .then(({ answers }) => answers.users.json<{ roles: string[] }[]>().flatMap((each) => each.roles))
     .catch((): string[] => []);
+}
+
+/** Trying the role out would take a tap queue. */
+export async function tapRoleFinding(node: ArtemisNode, { username, tapRole }: ArtemisSettings): Promise<Finding> {
+  const [user, role, roles] = [JSON.stringify(username), JSON.stringify(tapRole), await rolesOf(node, username)];
   if (roles.includes(tapRole)) return passed(`User ${user} has the role ${role}, which reads tap queues.`);
   if (roles.length === 0) {
     return notChecked(

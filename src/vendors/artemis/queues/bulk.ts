@@ -29,6 +29,9 @@ function choiceHazards({ isOverCap, matched, skipped, missingIds }: Choice, sele
   ];
 }
 
+/** `moveMessages` promises to move any message, dead letter or not. */
+const originAsNotice = (each: Hazard): Hazard => (each.code === 'ORIGIN_LOST' ? { ...each, severity: 'NOTICE' } : each);
+
 async function pagingHazards(node: ArtemisNode, { address }: QueueItem, isHead: boolean): Promise<Hazard[]> {
   if (!(await fullnessOf(node, address)).hasPages) return [];
   const it = `Address ${JSON.stringify(address)} is paging. Artemis 2.40 reaches only the messages that are in memory, and the others are \`left\``;
@@ -86,7 +89,11 @@ export async function prepareBulk(
       missingIds,
       targets: [...counts].map(([{ name }, count]) => ({ name, count })),
     },
-    hazards: [...choiceHazards(choice, selection), ...hazards, ...(await pagingHazards(node, queue, isHead))],
+    hazards: [
+      ...choiceHazards(choice, selection),
+      ...hazards.map(originAsNotice),
+      ...(await pagingHazards(node, queue, isHead)),
+    ],
     reaches: [...counts.keys()].map(({ address }) => address),
     carryOut: (write) => carryOutEach({ node, queue, action, browser, choice, route, targets }, write),
   };

@@ -7,8 +7,9 @@ import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { Browser } from './browser.ts';
 import type { Choice, Chosen } from './choose.ts';
-import { IDS_PER_WRITE, Mover } from './mover.ts';
+import { Mover } from './mover.ts';
 import type { Route } from './routes.ts';
+import { IDS_PER_WRITE } from './take.ts';
 import type { Target } from './targets.ts';
 import { fetchable, fetchWhole } from './whole.ts';
 

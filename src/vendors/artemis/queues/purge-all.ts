@@ -6,7 +6,7 @@ import { type Answer, exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { Browser } from './browser.ts';
 import { messageCountOf } from './carry-out.ts';
-import { callFor, IDS_PER_WRITE } from './mover.ts';
+import { IDS_PER_WRITE, takeEach } from './take.ts';
 
 // The broker's own purge also takes what has arrived since the count. So this one lists the ids, and removes those in
 // rounds from the head.
@@ -47,10 +47,9 @@ function byIds(node: ArtemisNode, queue: QueueItem, counted: readonly string[]):
       try {
         for (let start = 0; start < ids.length; start += IDS_PER_WRITE) {
           const some = ids.slice(start, start + IDS_PER_WRITE);
-          const answers = await node.writeEach((mbeans) => some.map((id) => callFor(mbeans.queue(queue), id, null)));
-          for (const [index, { reply }] of answers.entries())
-            if (reply.value === true) taken.add(some[index] as string);
-          for (const answer of answers) answer.value();
+          const results = await takeEach(node, queue, some, null);
+          for (const [index, id] of some.entries()) if (results[index] === true) taken.add(id);
+          for (const result of results) if (typeof result !== 'boolean') throw result;
         }
       } finally {
         onTaken(taken.size);

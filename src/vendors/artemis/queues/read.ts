@@ -64,7 +64,10 @@ class Reader {
 
   async *all(targets: readonly Target[]): AsyncGenerator<QueueBatch, void> {
     const [node, queue, isLook] = [this.#node, this.#queue, this.#reading.targets === null];
-    const isDirect = isLook || (targets.every(({ copyAddress }) => copyAddress) && (await takesConsumer(node, queue)));
+    const isDirect =
+      isLook ||
+      (targets.every(({ copyAddress, diverts }) => copyAddress && diverts.length === 0) &&
+        (await takesConsumer(node, queue)));
     if (!isDirect || !isAttachable(queue)) return yield* this.#listed('', waitingIn(queue));
     const right = isLook ? 'BROWSE' : 'CONSUME';
     const receiver = await Receiver.open(node, queue, { selector: IS_AMQP, right, maxBodyBytes: Infinity });

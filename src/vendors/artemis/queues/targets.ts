@@ -1,3 +1,4 @@
+import { matchesAddress } from '../../../access/address-pattern.ts';
 import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
@@ -26,6 +27,8 @@ export interface Target {
   takesMoves: boolean;
   /** Where a copy is sent to reach it alone. Null if there is no such place. */
   copyAddress: string | null;
+  /** Those that are no tap's. Later versions give them even what is sent to a queue's full name. */
+  diverts: string[];
   /** It accepts a copy that it then drops. */
   mayDrop: boolean;
 }
@@ -76,6 +79,12 @@ export async function examineTargets(node: ArtemisNode, queues: readonly QueueIt
         fullness,
         takesMoves: !policies.includes('DROP') && !policies.includes('FAIL'),
         copyAddress: await copyAddressOf(node, queue, diverts),
+        diverts: diverts
+          .filter(
+            ({ UniqueName, Address }) =>
+              matchesAddress(Address, queue.address) && !UniqueName.startsWith(RESERVED_PREFIX),
+          )
+          .map(({ UniqueName }) => UniqueName),
         mayDrop: policies.includes('DROP') || queue.filter !== null || queue.purgeOnNoConsumers,
       };
     }),
@@ -91,7 +100,11 @@ export async function targetsNamed(node: ArtemisNode, names: readonly string[]):
   return examineTargets(node, await Promise.all(queues));
 }
 
-function hazardsOfQueue({ queue, copyAddress, takesMoves }: Target, isRetry: boolean, isMended: boolean): Hazard[] {
+function hazardsOfQueue(
+  { queue, copyAddress, diverts, takesMoves }: Target,
+  isRetry: boolean,
+  isMended: boolean,
+): Hazard[] {
   const [it, closed] = [`Queue ${JSON.stringify(queue.name)}`, whyClosed(queue)];
   const hazards = displacementIn(queue);
   if (closed) hazards.push(hazard('BLOCKING', 'TARGET_MAY_DROP', `${it} ${closed}, so the messages would be lost.`));
@@ -99,13 +112,18 @@ function hazardsOfQueue({ queue, copyAddress, takesMoves }: Target, isRetry: boo
     hazards.push(
       hazard('HARMFUL', 'TARGET_MAY_DROP', `${it} is temporary or not durable, so the messages end with it.`),
     );
-  if (copyAddress !== null) return hazards;
-  const only = `Only the broker's own move reaches queue ${JSON.stringify(queue.name)} safely: its address has an exclusive divert, or other queues and dead letters that are sorted by address, or AMQP cannot spell its name.`;
-  if (isMended || !takesMoves) {
-    const lack = isMended ? 'cannot mend a message' : 'loses a message that finds the address full';
-    hazards.push(hazard('BLOCKING', 'TARGET_MAY_DROP', `${only} That ${lack}.`));
-  } else if (!isRetry) hazards.push(hazard('HARMFUL', 'ORIGIN_LOST', `${only} That overwrites a message's origin.`));
-  return hazards;
+  const needsCopies = isMended || !takesMoves;
+  if (copyAddress !== null && diverts.length === 0) return hazards;
+  if (copyAddress !== null && needsCopies) {
+    const message = `${it} gets copies by an ordinary send, so the diverts of its address may get them too: ${diverts.map((name) => JSON.stringify(name)).join(', ')}.`;
+    return [...hazards, hazard('HARMFUL', 'DELIVERED_AGAIN', message)];
+  }
+  const only = `${it} is reached alone only by the broker's own move: its address has a divert, or has other queues and sorts dead letters by address, or AMQP cannot spell its name.`;
+  const lack = isMended ? 'cannot mend a message' : 'loses a message that finds the address full';
+  if (needsCopies) return [...hazards, hazard('BLOCKING', 'TARGET_MAY_DROP', `${only} That move ${lack}.`)];
+  return isRetry
+    ? hazards
+    : [...hazards, hazard('HARMFUL', 'ORIGIN_LOST', `${only} That move overwrites a message's origin.`)];
 }
 
 export function targetHazards(targets: readonly Target[], isRetry: boolean, isMended: boolean): Hazard[] {

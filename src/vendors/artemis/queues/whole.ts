@@ -25,7 +25,7 @@ const MAX_ID_LENGTH = 120;
 /** How many messages with the same marks are read through to find the wanted ones. */
 const MAX_ALIKE = 5000;
 
-type Wanted = Pick<ListedMessage, 'id' | 'listing'>;
+export type Wanted = Pick<ListedMessage, 'id' | 'listing'>;
 
 interface Place {
   node: ArtemisNode;
@@ -38,10 +38,10 @@ export type Wholes = Map<string, Delivered>;
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 const anyOf = (terms: readonly string[]): string => `(${[...new Set(terms)].join(' OR ')})`;
-const hasPlainId = ({ listing: { userId } }: Wanted): boolean =>
+export const hasPlainId = ({ listing: { userId } }: Wanted): boolean =>
   userId !== null && userId.length <= MAX_ID_LENGTH && /^[ -[\]-~]*$/.test(userId);
 
-function withUserIds(listed: readonly Wanted[]): string {
+export function withUserIds(listed: readonly Wanted[]): string {
   return `AMQUserID IN (${[...new Set(listed.map(({ listing }) => quoted(listing.userId as string)))]})`;
 }
 

@@ -10,6 +10,7 @@ export interface ArtemisDestination {
 
 export const destination: DestinationKind<ArtemisDestination, { address: string; routingType?: Maybe<RoutingType> }> = {
   parse: ({ address, routingType = null }) => ({ address, routingType }),
+  keys: ['address', 'routingType'],
   facts: ({ address }) => ({
     kind: 'ADDRESS',
     name: address,

@@ -14,7 +14,7 @@ const KEPT_ANNOTATIONS = ['x-opt-jms-msg-type', 'x-opt-jms-reply-to'];
 export const NULL: AmqpValue = { type: 'NULL', value: null };
 
 export function section(kind: keyof typeof SECTION, content: Buffer): Buffer {
-  return Buffer.concat([Buffer.of(CODE.DESCRIBED, CODE.SMALL_ULONG, SECTION[kind]), content]);
+  return Buffer.concat([Buffer.from([CODE.DESCRIBED, CODE.SMALL_ULONG, SECTION[kind]]), content]);
 }
 
 function optional(type: Header['type'], value: string | number | boolean | undefined): AmqpValue {

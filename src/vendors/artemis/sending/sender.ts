@@ -39,7 +39,6 @@ export async function openSender(
   });
   const ended = Promise.race([detached, connection.ended]).then((failure) => {
     end = failure;
-    for (const settle of waiting.values()) settle(failure);
     return failure;
   });
   function hearOutcomes(from: Link): void {
@@ -70,10 +69,16 @@ export async function openSender(
     return end ?? new Failure('REFUSED', message);
   }
 
-  async function outcomeOf(delivery: Delivery): Promise<Failure | null> {
-    const outcome = await endpoint.handshake(new Promise((settle) => waiting.set(delivery, settle)));
-    const isAnswered = !waiting.delete(delivery);
-    return outcome && !isAnswered ? new InDoubt(outcome) : outcome;
+  const answerTo = (delivery: Delivery): Promise<Failure | null> =>
+    new Promise((settle) => waiting.set(delivery, settle));
+
+  /** One deadline for all, since a timer for each would cost more than its send. */
+  async function answered(outcomes: (Failure | Promise<Failure | null>)[]): Promise<(Failure | null)[]> {
+    const all = Promise.all(outcomes);
+    const failure = await endpoint.handshake(Promise.race([all.then(() => null), ended]));
+    if (failure) for (const settle of waiting.values()) settle(new InDoubt(failure));
+    waiting.clear();
+    return all;
   }
 
   async function sendEncoded(messages: readonly Buffer[]): Promise<(Failure | null)[]> {
@@ -88,9 +93,9 @@ export async function openSender(
         credit = (link as unknown as { credit: number }).credit;
       }
       credit--;
-      outcomes.push(obstacle ?? outcomeOf(link.send(message, undefined, 0)));
+      outcomes.push(obstacle ?? answerTo(link.send(message, undefined, 0)));
     }
-    return Promise.all(outcomes);
+    return answered(outcomes);
   }
 
   const send: Sender['send'] = (messages) =>
@@ -100,7 +105,8 @@ export async function openSender(
   async function sendInTransaction(message: Message): Promise<Failure | null> {
     const { coordinator, declare, commit } = transactionOn(link);
     hearOutcomes(coordinator);
-    const ask = (request: Buffer): Promise<Failure | null> => outcomeOf(coordinator.send(request, undefined, 0));
+    const ask = async (request: Buffer): Promise<Failure | null> =>
+      (await answered([answerTo(coordinator.send(request, undefined, 0))]))[0] ?? null;
     return (await ask(declare())) ?? (await send([message]))[0] ?? ask(commit());
   }
 

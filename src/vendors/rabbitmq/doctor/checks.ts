@@ -18,9 +18,10 @@ import type { Reply } from '../../../port/http.ts';
 import { reasonOf } from '../management.ts';
 import { RabbitNode } from '../node.ts';
 import { VhostRefusal } from '../taps/dialer.ts';
+import { queuesFinding } from './queues.ts';
 import { permissionsFinding, setTags, tagsFinding } from './rights.ts';
 
-const CHECKS = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions'] as const;
+const CHECKS = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions', 'queues'] as const;
 type Name = (typeof CHECKS)[number];
 
 const TESTED = ['3.10.8', '4.2.5'] as const;
@@ -114,6 +115,7 @@ export async function diagnoseRabbitMq(
         amqp.state === 'PASSED'
           ? await permissionsFinding(node, installationId)
           : notChecked('The amqp check has to pass first.');
+      findings.queues = amqp.state === 'PASSED' ? await queuesFinding(node) : findings.permissions;
     }
     // The nodes of a cluster are all active under one id, which in Artemis would be a split brain.
     const member = view?.version ? { ...view, active: null } : null;

@@ -24,6 +24,8 @@ const [BASIC_CLASS, FRAME_END] = [60, 0xce];
 /** More than the names, tags and lengths of one header take. */
 const HEADER_OVERHEAD = 300;
 
+const [ROOM, FLAGS_ROOM] = [Buffer.alloc(4), Buffer.alloc(2)];
+
 function encoded(header: Header): Buffer {
   const table = Buffer.allocUnsafe(HEADER_OVERHEAD + Buffer.byteLength(header.value ?? ''));
   return table.subarray(4, encodeTable(table, { [header.name]: headerField(header) }, 0));
@@ -33,15 +35,12 @@ function encoded(header: Header): Buffer {
 export function withHeaders(bytes: Buffer, headers: readonly Header[]): Buffer {
   const { properties, headers: old } = new FieldReader(bytes, 0).pieces();
   const kept = old.filter(([name]) => !headers.some((each) => each.name === name)).map(([, entry]) => entry);
-  const table = Buffer.concat([
-    Buffer.alloc(4),
-    ...kept,
-    ...headers.filter(({ type }) => type !== 'NULL').map(encoded),
-  ]);
-  table.writeUInt32BE(table.length - 4);
+  const added = headers.filter(({ type }) => type !== 'NULL').map(encoded);
+  const table = Buffer.concat([ROOM, ...kept, ...added]);
+  table.writeUInt32BE(table.length - ROOM.length);
   properties.set(HEADERS_FLAG, table).delete(USER_ID_FLAG);
   const flags = [...properties.keys()].sort((a, b) => b - a);
-  const all = Buffer.concat([Buffer.alloc(2), ...flags.map((flag) => properties.get(flag) as Buffer)]);
+  const all = Buffer.concat([FLAGS_ROOM, ...flags.map((flag) => properties.get(flag) as Buffer)]);
   all.writeUInt16BE(flags.reduce((sum, flag) => sum | flag));
   return all;
 }

@@ -4,7 +4,7 @@ import type { Message as Delivery } from 'amqplib';
 import type { Header } from '../../../model/message.ts';
 import { randomId } from '../../../model/random-id.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import { within } from '../../../model/waiting.ts';
+import { pause, within } from '../../../model/waiting.ts';
 import { FIRST_BATCH, nextBatchSize, UNPLANNED } from '../../../port/bulk.ts';
 import type { QueueBatch, QueuedMessage, QueueReading, Transfer, TransferOutcome } from '../../../port/queues.ts';
 import { KEPT, valueIn } from '../death.ts';
@@ -30,6 +30,8 @@ interface Taken {
 
 /** A copy of a high priority can come round before the end. By this header its own reader knows it. */
 const READER = 'x-tapline-reader';
+
+const [RETURN_MS, RETURN_POLL_MS] = [3000, 20];
 
 const text = (name: string, value: string | null | undefined): Header =>
   typeof value === 'string' ? { name, type: 'STRING', value } : { name, type: 'NULL', value: null };
@@ -59,8 +61,8 @@ class Reader {
   readonly #line: Line;
   readonly #publisher: Publisher | null;
   readonly #id = randomId(12);
-  #unacknowledged = 0;
-  #hasPutBack = false;
+  /** Their tags, the oldest first. */
+  readonly #unacknowledged = new Set<number>();
 
   constructor(work: Work, line: Line, publisher: Publisher | null) {
     this.#work = work;
@@ -81,17 +83,26 @@ class Reader {
         [left, mayBeOvertaken] = [(await channel.checkQueue(queue.name)).messageCount, false];
       const fetched = left > 0 && !signal.aborted ? await fetch(Math.min(size, left)) : [];
       if (fetched.length === 0) return null;
-      this.#unacknowledged += fetched.length;
+      for (const { fields } of fetched) this.#unacknowledged.add(fields.deliveryTag);
       const deliveries = fetched.filter((each) => valueIn(propertiesOf(each).headers, READER) !== this.#id);
       const messages = deliveries.map((each) => queuedFrom(each, Infinity));
       [left, size] = [left - deliveries.length, nextBatchSize(messages, most)];
       return { deliveries, messages, kept: new Set(deliveries.keys()) };
     };
 
+    // The next batch is on its way while the caller has one.
+    let coming = next();
+    async function advance(): Promise<Taken | null> {
+      const taken = await coming;
+      coming = taken ? next() : coming;
+      coming.catch(() => {});
+      return taken;
+    }
+
     // The batch that the caller has. It is null after a failure here, which leaves nothing to be finished.
     let shown: Taken | null = null;
     try {
-      for (let taken = await next(); taken; taken = await next()) {
+      for (let taken = await advance(); taken; taken = await advance()) {
         const batch = taken;
         shown = batch;
         yield { messages: batch.messages, act: (transfers) => this.#act(batch, transfers) };
@@ -100,18 +111,37 @@ class Reader {
       }
     } finally {
       // Stopping halfway would leave the oldest messages behind the newest.
-      for (; shown && republishes; shown = this.#hasPutBack ? await next() : null) await this.#putBack(shown);
-      if (this.#unacknowledged > 0) channel.nackAll(true);
-      // Once this is answered, the queue has every acknowledgement, and all the rest again.
-      await channel.checkQueue(queue.name);
+      for (; shown && republishes; shown = await advance()) await this.#putBack(shown);
+      await coming;
+      await this.#giveBack();
     }
   }
 
+  /** The queue takes them back some time after their channel has closed, and the next reader must find them all. */
+  async #giveBack(): Promise<void> {
+    const [{ model, channel }, { name }] = [this.#line, this.#work.queue];
+    // Once this is answered, the channel has every acknowledgement.
+    const all = (await channel.checkQueue(name)).messageCount + this.#unacknowledged.size;
+    if (this.#unacknowledged.size === 0) return;
+    await channel.close();
+    const other = (await model.createChannel()).on('error', () => {});
+    for (let [most, stillFor] = [0, 0]; stillFor < RETURN_MS; await pause(RETURN_POLL_MS)) {
+      const { messageCount, consumerCount } = await other.checkQueue(name);
+      // Consumers may take them as fast as they come back.
+      if (messageCount >= all || consumerCount > 0) return;
+      [most, stillFor] = messageCount > most ? [messageCount, 0] : [most, stillFor + RETURN_POLL_MS];
+    }
+  }
+
+  /** They come in the order of their arrival. One frame will do for those that nothing older waits before. */
   #acknowledge(deliveries: readonly Delivery[]): void {
     const { channel } = this.#line;
-    this.#unacknowledged -= deliveries.length;
-    if (this.#unacknowledged === 0 && deliveries.length > 0) channel.ackAll();
-    else for (const delivery of deliveries) channel.ack(delivery);
+    const tags = this.#unacknowledged.values();
+    const oldest = deliveries.findIndex(({ fields }) => fields.deliveryTag !== tags.next().value);
+    const [run, rest] = oldest < 0 ? [deliveries, []] : [deliveries.slice(0, oldest), deliveries.slice(oldest)];
+    if (run.length > 0) channel.ack(run.at(-1) as Delivery, true);
+    for (const delivery of rest) channel.ack(delivery);
+    for (const { fields } of deliveries) this.#unacknowledged.delete(fields.deliveryTag);
   }
 
   async #putBack({ deliveries, messages, kept }: Taken): Promise<void> {
@@ -120,7 +150,6 @@ class Reader {
       copyOf(deliveries[at] as Delivery, messages[at] as QueuedMessage, null, this.#id),
     );
     const outcomes = await (this.#publisher as Publisher).send(this.#work.queue, copies);
-    this.#hasPutBack ||= copies.length > 0;
     this.#acknowledge(indexes.flatMap((at, index) => (outcomes[index] ? [] : (deliveries[at] as Delivery))));
     const failure = outcomes.find(Boolean);
     if (failure) throw failure;

@@ -16,6 +16,7 @@ export const destination: DestinationKind<
     for (const [key, text] of Object.entries({ vhost, exchange, routingKey })) checkText(`to.rabbitmq.${key}`, text);
     return { vhost: vhost ?? '/', exchange, routingKey };
   },
+  keys: ['exchange', 'vhost', 'routingKey'],
   // To the default exchange, the key names a queue. Any other key may be content.
   facts: ({ vhost, exchange, routingKey }) => ({
     kind: 'EXCHANGE',

@@ -1,0 +1,3 @@
+import { onRabbitMq } from '../dead-letters-rabbitmq.ts';
+
+export const scenario = onRabbitMq('classic');
