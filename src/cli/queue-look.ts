@@ -1,9 +1,10 @@
 import { type Hazard, type HazardCode, harmfulCodes } from '../model/hazard.ts';
 import { counted } from '../model/plural.ts';
+import { MAX_LINE_BYTES } from '../model/replay.ts';
 import type { GatewayClient } from './client.ts';
 import { Progress } from './progress.ts';
 import { jsonLine, type MessageRow, SENT_FIELDS } from './tail-format.ts';
-import { CommandError, hazardLines, printable, requireConsent, type Say, tableLines } from './terminal.ts';
+import { CommandError, hazardLines, printable, printError, requireConsent, type Say, tableLines } from './terminal.ts';
 import { cannotWrite, writePrivately } from './write-file.ts';
 
 export interface QueuePlace {
@@ -39,6 +40,8 @@ const MESSAGES = `subscription ($input: QueueMessagesInput!) {
     isLast ${COVERAGE} messages { key origin { address queue routingKey reason error at } ${SENT_FIELDS} }
   }
 }`;
+/** In base64. */
+const MAX_REPLAYED_BODY = 0.7 * MAX_LINE_BYTES;
 const [GROUPS_SHOWN, CELL_LENGTH] = [50, 100];
 
 export function requireUnblocked(hazards: readonly Hazard[]): void {
@@ -101,7 +104,7 @@ export async function exportTo(
 ): Promise<Exported> {
   const { subscribe } = await import('./subscribe.ts');
   const progress = new Progress();
-  let [written, incomplete] = [0, 0];
+  let [written, incomplete, oversized] = [0, 0, 0];
   let end: Coverage | undefined;
   async function* lines(): AsyncGenerator<string> {
     type Data = { batch: Coverage & { isLast: boolean; messages: MessageRow[] } };
@@ -111,6 +114,7 @@ export async function exportTo(
       incomplete += messages.filter(({ damage }) => damage !== null).length;
       progress.show(coverage.total - coverage.unread, coverage.total);
       if (isLast) end = coverage;
+      oversized += messages.filter(({ body }) => Number(body.sizeBytes) > MAX_REPLAYED_BODY).length;
       yield messages.map((message) => `${printable(jsonLine({ ...{ address: input.queue }, ...message }))}\n`).join('');
     }
     if (!end) throw new CommandError('The queue was not read to its end, so no file was written.');
@@ -122,5 +126,7 @@ export async function exportTo(
   } finally {
     progress.clear();
   }
+  if (oversized > 0)
+    printError(`The file has ${counted(oversized, 'message')} that may be too large for tapline replay.`);
   return { ...(end as Coverage), written, incomplete };
 }

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { fromBase64 } from '../message/header-values.ts';
 import { messageOf } from '../model/failure.ts';
 import { BODY_KINDS, HEADER_TYPES } from '../model/message.ts';
+import { MAX_LINE_BYTES } from '../model/replay.ts';
 import { CommandError } from './terminal.ts';
 
 /** One message of a file, as `sendMessages` takes it. */
@@ -35,6 +36,7 @@ const Sent = z.object({
 
 const About = z.object({
   type: z.literal('message'),
+  origin: z.object({ routingKey: text }).nullish(),
   ...{ capturedAt: time, cursor: text, key: text, damage: text, masked: z.boolean().nullish() },
   body: z.object({
     kind: z.enum(Object.keys(BODY_KINDS)).nullable(),
@@ -61,7 +63,7 @@ export function lineFrom(written: string, number: number): Line | null {
     throw new Error('it is not JSON. A recording has one object on each line');
   }
   if (json?.type === 'gap') return null;
-  const [{ body, capturedAt, cursor, key, damage, masked }, sent] = [checked(About, json), checked(Sent, json)];
+  const [{ body, capturedAt, cursor, key, damage, masked, origin }, sent] = [checked(About, json), checked(Sent, json)];
   const fault = body.withheld ? 'withheld' : masked ? 'masked' : body.truncated ? 'cut' : damage ? 'damaged' : null;
   if (fault || !body.kind) throw new Error(`the message is ${fault ?? 'incomplete'}, so it cannot be sent as it was`);
   const base64 = body.base64 ?? (body.kind === 'EMPTY' ? '' : null);
@@ -69,15 +71,19 @@ export function lineFrom(written: string, number: number): Line | null {
   if (base64 && !fromBase64(base64)) throw new Error('body.base64 is not base64');
   const input = {
     ...sent,
+    // Dead-lettering may have replaced the key.
+    routingKey: origin?.routingKey ?? sent.routingKey,
     reference: `${cursor ?? key ?? 'line'}:${number}`,
     bodyKind: body.kind,
     body: base64 === null ? { text: body.text } : { base64 },
   };
+  const bytes = Buffer.byteLength(JSON.stringify(input));
+  if (bytes > MAX_LINE_BYTES) throw new Error(`the message takes over ${MAX_LINE_BYTES / 1e6} MB in a request`);
   const timeOf = (each: string | null | undefined): number | null => (each ? Date.parse(each) : null);
   return {
     number,
     input,
-    bytes: Buffer.byteLength(JSON.stringify(input)),
+    bytes,
     capturedAt: timeOf(capturedAt),
     sentAt: timeOf(sent.sentAt),
   };

@@ -63,6 +63,10 @@ const SENT = 'sent failures { index message mayHaveArrived }';
 const hasRoom = (burst: readonly Line[], { bytes }: Line): boolean =>
   burst.length < MAX_BURST && burst.reduce((sum, each) => sum + each.bytes, bytes) <= MAX_BURST_BYTES;
 
+/** A plan takes no large request, and a body's size stands in no broker's way. */
+const forPlan = ({ input, bytes }: Line): object =>
+  bytes > MAX_BURST_BYTES ? { ...input, bodyKind: 'BYTES', body: { base64: '' } } : input;
+
 async function destinationOf(gateway: GatewayClient, options: Options): Promise<object> {
   const { broker: name, to, vhost, routingKey, routingType } = options;
   const query = 'query ($name: String!) { broker(name: $name) { kind } }';
@@ -88,7 +92,7 @@ async function survey({ gateway, file, lines, input }: Replay): Promise<Survey> 
   let burst: Line[] = [];
   async function check(): Promise<void> {
     try {
-      found.hazards = await gateway.hazardsOf('sendMessages', { ...input, messages: burst.map((line) => line.input) });
+      found.hazards = await gateway.hazardsOf('sendMessages', { ...input, messages: burst.map(forPlan) });
       burst = [];
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -32,7 +32,7 @@ export interface Mutation<Fields extends InputFieldMap, Result> {
   success: Success<NoInfer<Result>>;
   /** Inputs whose values go on the audit trail, besides the common ones. False keeps the mutation off the trail. */
   recorded?: readonly string[] | false;
-  /** Its input may hold a broker's file, so its request may be past `limits.maxRequestBytes`. */
+  /** Its input may hold a broker's file or a large message, so its request may be past `limits.maxRequestBytes`. */
   takesFile?: true;
 }
 

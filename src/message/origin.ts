@@ -1,5 +1,6 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import type { Envelope, MessageOrigin } from '../model/message.ts';
+import type { Envelope, Header, MessageOrigin } from '../model/message.ts';
+import { KEPT_PREFIX, RESERVED_PREFIX } from '../model/tap.ts';
 
 type Headers = (name: string) => string | null;
 
@@ -16,7 +17,8 @@ function errorOf(type: string | null, message: string | null): string | null {
 }
 
 function springAmqp(header: Headers): MessageOrigin | null {
-  const [address, routingKey] = [header('x-original-exchange'), header('x-original-routingKey')];
+  const [exchange, routingKey] = [header('x-original-exchange'), header('x-original-routingKey')];
+  const address = exchange?.startsWith(RESERVED_PREFIX) ? header(`${KEPT_PREFIX}exchange`) : exchange;
   const error = header('x-exception-message');
   if (address === null && error === null) return null;
   // It names no queue, but the default exchange's key is one.
@@ -48,11 +50,22 @@ function nServiceBus(header: Headers): MessageOrigin | null {
 }
 
 /**
- * A framework that sends a failed message on by itself says why in headers. They count before the broker's `marked`,
- * which may only name a queue in which the framework had the message wait.
+ * A framework that sends a failed message on by itself says why in headers, which stay on it from then on. So the
+ * broker's `marked` counts if it tells of a later failure in another queue. An expiry may only be a framework's wait.
  */
-export function originOf({ headers }: Envelope, marked: Partial<MessageOrigin> | null): MessageOrigin | null {
-  const header: Headers = (wanted) => headers.find(({ name }) => name === wanted)?.value ?? null;
+export function originOf(
+  { headers, brokerHeaders }: Envelope,
+  marked: Partial<MessageOrigin> | null,
+): MessageOrigin | null {
+  const named =
+    (wanted: string) =>
+    ({ name }: Header): boolean =>
+      name === wanted;
+  const header: Headers = (wanted) => (headers.find(named(wanted)) ?? brokerHeaders.find(named(wanted)))?.value ?? null;
   const told = springAmqp(header) ?? massTransit(header) ?? nServiceBus(header);
-  return told ?? (marked && { ...NOWHERE, ...marked });
+  const ofBroker = marked && { ...NOWHERE, ...marked };
+  if (!told || !ofBroker) return told ?? ofBroker;
+  const isEarlier = ofBroker.at !== null && told.at !== null && ofBroker.at < told.at;
+  if (isEarlier || ofBroker.reason === 'expired' || ofBroker.queue === told.queue) return told;
+  return told.queue === null ? { ...ofBroker, error: told.error } : ofBroker;
 }

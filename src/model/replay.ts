@@ -3,3 +3,6 @@ export const REPLAY_HEADERS = { replay: 'tapline_replay', original: 'tapline_rep
 
 /** The id of a mended message, which keeps its `messageId`. The audit trail has both. */
 export const MENDED_HEADER = 'tapline_mended';
+
+/** Of one recorded message. It is a little under what a request that carries a file may have. */
+export const MAX_LINE_BYTES = 29_000_000;

@@ -58,3 +58,6 @@ export const RESERVED_PREFIX = 'tapline.';
 export function wrongSource(kind: string): Failure {
   return new Failure('UNSUPPORTED', `A tap's source is not for ${kind}, which its broker now is.`);
 }
+
+/** A copy comes through an exchange of Tapline's, and as its user. Headers that start so say what was before. */
+export const KEPT_PREFIX = 'x-tapline-';

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { OPEN_TO_NARROWED } from '../../src/graphql/access/narrowing.ts';
 import { restoresOf, SECRET_KEY } from '../backup/rabbitmq-support.ts';
+import { queueApi } from '../queues/api.ts';
 import { exec } from '../support/clients/management.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { request, subscribeWs } from '../support/graphql.ts';
@@ -362,6 +363,7 @@ describe('changing under a narrowed grant', () => {
     ['a queue outside', 'purgeMessages', main({ queue: SECRET, all: true })],
     ['a queue that does not exist', 'purgeMessages', main({ queue: 'none', all: true })],
     ['a queue in another vhost', 'purgeMessages', { broker: 'rabbit', vhost: OTHER, queue: IN, all: true }],
+    ['a queue outside', 'summariseQueue', main({ queue: SECRET })],
     ['a queue outside', 'retryMessages', main({ queue: SECRET, all: true })],
     ['messages that leave', 'moveMessages', main({ queue: IN, to: SECRET, all: true })],
     ['an address outside', 'sendMessage', main(send({ artemis: { address: SECRET } }))],
@@ -397,6 +399,19 @@ describe('changing under a narrowed grant', () => {
     await done('root', 'moveMessages', main({ queue: SECRET, to: dead, all: true, partial: true, maxMessages: 2 }));
     expect((await browse(dead)).data.browseQueue.nodes).toHaveLength(2);
     expect(await mutate('billing', 'retryMessages', main({ queue: dead, all: true }))).toMatchObject(forbidden);
+
+    const retry = main({ queue: dead, action: 'RETRY', all: true });
+    expect(await mutate('billing', 'planQueueJob', retry)).toMatchObject(forbidden);
+    const [root, billing] = ['root', 'billing'].map((name) => queueApi(as(name), { broker: 'main' }));
+    const planned = await root.plan('RETRY', dead);
+    expect(await billing.run('startQueueJob', { plan: planned.plan })).toMatchObject({ code: 'NOT_FOUND' });
+    const job = await root.start(planned);
+    expect([await billing.job(job.id), await as('billing').data('{ queueJobs { id } }')]).toEqual([
+      null,
+      { queueJobs: [] },
+    ]);
+    expect(await billing.run('cancelQueueJob', { id: job.id })).toMatchObject({ code: 'NOT_FOUND' });
+    await root.ended(job);
 
     await done('root', 'replayMessages', { tap: 'ours', to: { artemis: { address: SECRET } } });
     const [{ id }] = (await as('root').data('{ replays(tap: "ours") { id } }')).replays;

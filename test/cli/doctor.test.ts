@@ -232,7 +232,7 @@ it('exits with 0 for the file that init writes, and opens no store', async () =>
   await tapline(['init', '--out', file, '--management', managementUrl, '--amqp', amqpUrl, '--username', 'gateway']);
   expect(await tapline(['doctor', '--config', file], { env: { ARTEMIS_PASSWORD: users.gateway.password } })).toEqual({
     status: 0,
-    stdout: expect.stringMatching(/\n7 passed, 0 warnings, 0 failed, 0 not checked\.\n$/),
+    stdout: expect.stringMatching(/\n8 passed, 0 warnings, 0 failed, 0 not checked\.\n$/),
     stderr: '',
   });
   expect(await readdir(directory)).toEqual(['tapline.yaml']);
@@ -256,7 +256,7 @@ it("exits with 1 and prints the fix, but no secret and none of a server's contro
     new RegExp(`[^\\P{Cc}\\n]|secret|${broker.users.gateway.password}`, 'u'),
   );
   expect(JSON.parse(json.stdout)).toMatchObject({
-    counts: { passed: 2, warnings: 0, failed: 3, notChecked: 9 },
+    counts: { passed: 2, warnings: 0, failed: 3, notChecked: 11 },
     brokers: [{ name: 'main', kind: 'artemis' }, { name: 'rude' }],
   });
 });

@@ -5,7 +5,7 @@ import rhea from 'rhea';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { tapline } from '../comparison/support.ts';
 import { queueApi } from '../queues/api.ts';
-import { deadLetters, idsOf, onArtemis, onRabbitMq, orders } from '../queues/brokers.ts';
+import { deadLetters, idsOf, onArtemis, onRabbitMq, order, orders } from '../queues/brokers.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
 import { temporaryDirectory } from '../support/directories.ts';
@@ -78,7 +78,11 @@ test('what a tap has stored replays as it was sent, and a JMS message with no bo
 });
 
 test('an export of one broker replays to the other kind, and --save replaces no file', async () => {
-  const [{ dlq }, to, file] = [await deadLetters(rabbit, orders(600)), await artemis.newQueue(), await newFile()];
+  const [{ dlq }, to, file] = [
+    await deadLetters(rabbit, [...orders(599), order(600, { body: `{"n":600}${' '.repeat(1_200_000)}` })]),
+    await artemis.newQueue(),
+    await newFile(),
+  ];
   const discard = ['queue', 'discard', dlq, '--broker', 'rabbit', '--vhost', rabbit.vhost, '--save', file];
   expect(await run(...discard, '--all')).toMatchObject({ status: 2, stderr: expect.stringContaining('Add --yes') });
   expect(await run(...discard, '--yes')).toMatchObject({ status: 2, stderr: expect.stringContaining('--all') });
@@ -108,7 +112,6 @@ test('a bad line is named before anything is sent, and a file reads alike howeve
     'is masked': line('x', { masked: true }),
     'is withheld': line('x', { body: { kind: 'BYTES', withheld: 'DROPPED' } }),
     'has no `groupId`': line('x', { groupId: 'g' }),
-    maxRequestBytes: line('x', { body: { kind: 'TEXT', text: 'x'.repeat(1_100_000) } }),
   };
   for (const [cause, bad] of Object.entries(faults)) {
     await writeFile(file, [line('a'), '', bad].join('\n'));

@@ -18,10 +18,10 @@ test("the runbook's commands clear the demo's dead-letter queue on both brokers,
 
   for (const broker of ['main', 'rabbit']) {
     const printed = [];
-    for (const command of shellOf('docs/guides/dead-letters.md')) {
-      const adapted = broker === 'main' ? command : command.replace('--to PAYMENTS', "--to '' --routing-key PAYMENTS");
-      printed.push(await run(adapted.replace('--broker main', `--broker ${broker}`)));
-    }
+    const commands = shellOf('docs/guides/dead-letters.md');
+    const undo = commands.splice(-2).find((command) => command.includes(`--broker ${broker}`));
+    for (const command of [...commands, undo])
+      printed.push(await run(command.replace('--broker main', `--broker ${broker}`)));
     // On Artemis, a payment still times out now and then.
     expect(printed).toEqual(
       [

@@ -111,6 +111,23 @@ const CASES = {
   ),
   ...refused('replayMessages', OPERATORS, 'perSecond: 0', 'INVALID_INPUT', 'tap: "kept"'),
   ...refused('cancelReplay', OPERATORS, '', 'NOT_FOUND', 'id: "x"'),
+  ...refused('sendMessages', OPERATORS, 'to: { artemis: { address: "" } }, replay: "r", messages: []', 'INVALID_INPUT'),
+  ...refused('summariseQueue', OPERATORS, 'queue: ""', 'INVALID_INPUT'),
+  ...refused('planQueueJob', OPERATORS, 'queue: "q", action: RETRY', 'INVALID_INPUT'),
+  ...refused('startQueueJob', OPERATORS, '', 'NOT_FOUND', 'plan: "x"'),
+  ...refused('cancelQueueJob', OPERATORS, '', 'NOT_FOUND', 'id: "x"'),
+  'Query.queueJob': { roles: OPERATORS, query: '{ queueJob(id: "x") { id } }', answer: null },
+  'Query.queueJobs': { roles: OPERATORS, query: '{ queueJobs { id } }', answer: [] },
+  'Subscription.queueJobChanged': {
+    roles: OPERATORS,
+    query: 'subscription { queueJobChanged(id: "x") { id } }',
+    error: 'NOT_FOUND',
+  },
+  'Subscription.queueMessages': {
+    roles: OPERATORS,
+    query: 'subscription { queueMessages(input: { broker: "main", queue: "" }) { total } }',
+    error: 'INVALID_INPUT',
+  },
   'Query.browseQueue': {
     roles: OPERATORS,
     query: '{ browseQueue(broker: "main", queue: "ExpiryQueue", first: 0) { node } }',

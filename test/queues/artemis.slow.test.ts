@@ -226,6 +226,31 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     expect(new Set([...moved, ...idsOf(await lab.drain(park))]).size).toBe(195);
   });
 
+  test('a job stops at a non-destructive queue, and needs consent for a target that lets messages expire', async () => {
+    const [queue, to, fleeting] = [uniqueName('kept'), await lab.newQueue(), await lab.newQueue()];
+    const settings = { name: queue, 'routing-type': 'ANYCAST', 'auto-create-address': true, 'non-destructive': true };
+    await exec(broker, 'createQueue(java.lang.String)', JSON.stringify(settings));
+    await lab.send(queue, orders(3));
+    expect(await api.carryOut('MOVE', queue, { all: true, to })).toMatchObject({
+      state: 'FAILED',
+      done: 0,
+      possibleDuplicates: 3,
+    });
+    await byHand(broker).addSettings(fleeting, { expiryDelay: 100, expiryAddress: '' });
+    expect((await api.plan('MOVE', to, { all: true, to: fleeting })).hazards).toEqual([
+      hazard('HARMFUL', 'TARGET_MAY_DROP'),
+    ]);
+  });
+
+  test("a wildcard subscription's dead letter is retried", async () => {
+    const [prefix, dlq, queue] = [uniqueName('w'), await lab.newQueue(), uniqueName('sub')];
+    await byHand(broker).addSettings(`${prefix}.#`, { deadLetterAddress: dlq });
+    await durableSubscription(broker, `${prefix}.#`, queue);
+    await sendAmqp(broker, `${prefix}.eu`, [{ body: 'x' }], { routing: 'multicast' });
+    await lab.fail(queue);
+    expect([await api.carryOut('RETRY', dlq), await lab.depth(queue)]).toMatchObject([succeeded(1), 1]);
+  });
+
   test('a paged queue is read to its end, and moved from its head', async () => {
     const name = uniqueName('paged');
     await byHand(broker).addSettings(name, { maxSizeMessages: 50, maxReadPageMessages: 100, pageSizeBytes: 20_000 });

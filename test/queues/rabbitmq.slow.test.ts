@@ -1,4 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { connect } from 'amqplib';
+import rhea from 'rhea';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { publishExactly } from '../../src/vendors/rabbitmq/queues/frames.ts';
 import { hazard } from '../operate/support.ts';
 import { gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
@@ -93,6 +97,73 @@ test('a look ends only once a long queue has its messages back', async () => {
   await lab.send(queue, orders(20_000));
   for (let round = 0; round < 2; round++)
     expect(await api.summary(queue)).toMatchObject({ total: 20_000, matched: 20_000 });
+});
+
+test('a message that AMQP 0-9-1 would refuse as it is survives a look and a move', async () => {
+  const [queue, to] = [await lab.newQueue(), await lab.newQueue()];
+  const { port } = new URL(lab.broker.amqpUrl);
+  const connection = rhea
+    .create_container()
+    .connect({ host: '127.0.0.1', port: Number(port), hostname: `vhost:${lab.vhost}`, ...lab.broker.admin });
+  const sender = connection.open_sender(`/queues/${queue}`);
+  await once(sender, 'sendable');
+  sender.send({
+    message_id: 'cc',
+    application_properties: { CC: 'ann' },
+    body: rhea.message.data_section(Buffer.from('x')),
+  });
+  await once(sender, 'accepted');
+  connection.close();
+  const first = await api.read(queue);
+  expect(await api.read(queue)).toEqual(first);
+  expect(await api.carryOut('MOVE', queue, { all: true, to })).toMatchObject(succeeded(1));
+  expect(await api.read(to)).toMatchObject([{ messageId: 'cc', headers: [{ name: 'CC', value: 'ann' }] }]);
+});
+
+test('a quorum queue that would not take its messages back is not read', async () => {
+  const queue = await lab.newQueue({ 'x-max-length-bytes': 100_000, 'x-overflow': 'reject-publish' });
+  await lab.send(queue, orders(400, { body: 'x'.repeat(1000) })).catch(() => {});
+  const depth = await lab.depth(queue);
+  for (let round = 0; round < 25; round++) expect(await api.summary(queue)).toMatchObject({ code: 'REFUSED' });
+  expect(await lab.depth(queue)).toBe(depth);
+});
+
+test('a Spring AMQP message can be retried again, and a later failure elsewhere counts before old headers', async () => {
+  const [errors, work] = [await lab.newQueue(CLASSIC), await lab.newQueue(CLASSIC)];
+  let message = order(1);
+  await lab.send(work, [message]);
+  for (let round = 0; round < 2; round++) {
+    const { fields, properties } = await lab.channel().get(work, { noAck: true });
+    const failure = { 'x-original-exchange': fields.exchange, 'x-original-routingKey': fields.routingKey };
+    message = order(1, { headers: { ...properties.headers, ...failure } });
+    await lab.send(errors, [message]);
+    expect(await api.carryOut('RETRY', errors)).toMatchObject(succeeded(1));
+  }
+  const { dlq, queue } = await deadLetters(lab, [order(1, { headers: { 'NServiceBus.FailedQ': work } })]);
+  expect((await api.summary(dlq)).groups).toMatchObject([{ queue }]);
+});
+
+test('a message whose headers nearly fill a frame is moved once, and what others hold is counted as unread', async () => {
+  const [queue, to] = [await lab.newQueue(CLASSIC), await lab.newQueue(CLASSIC)];
+  const frameBytes = lab.channel().connection.frameMax;
+  const bytes = Buffer.concat([
+    Buffer.of(0x20, 0, 0, 0, 0, 0, 1, 0x68, 0x53, 0, 0, 0, 0),
+    Buffer.alloc(frameBytes - 40, 'x'),
+  ]);
+  bytes.writeUInt32BE(bytes.length - 6, 2);
+  bytes.writeUInt32BE(bytes.length - 13, 9);
+  const { hostname, port } = new URL(lab.broker.amqpUrl);
+  const connection = await connect({ hostname, port, vhost: lab.vhost, ...lab.broker.admin });
+  onTestFinished(() => connection.close());
+  const channel = await connection.createConfirmChannel();
+  await lab.send(queue, orders(2));
+  await new Promise((resolve) =>
+    publishExactly(channel, '', { routingKey: queue, properties: bytes, body: Buffer.of(1) }, resolve),
+  );
+  await channel.get(queue);
+  const planned = await api.plan('MOVE', queue, { all: true, to });
+  expect(planned).toMatchObject({ total: 3, unread: 1 });
+  expect([await api.ended(await api.start(planned)), await lab.depth(to)]).toMatchObject([succeeded(2), 2]);
 });
 
 test('a target that refuses messages ends the job, and those stay', async () => {

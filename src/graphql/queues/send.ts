@@ -104,6 +104,7 @@ mutation('sendMessages', {
   description: 'Sends recorded messages in order, marked as a replay. After a `Failure`, none was sent.',
   argument: 'The messages.',
   recorded: ['replay'],
+  takesFile: true,
   input: {
     description: 'Recorded messages, and where to send them.',
     fields: (t) => ({

@@ -5,7 +5,9 @@ import { randomUUID } from 'node:crypto';
 import { Scope } from '../../access/grant.ts';
 import { type Job, type JobKind, Stop } from '../../jobs/job.ts';
 import { mendingOf } from '../../message/mend/mend.ts';
+import { requireAccepted } from '../../model/confirmation.ts';
 import { Failure } from '../../model/failure.ts';
+import { harmfulCodes } from '../../model/hazard.ts';
 import { counted } from '../../model/plural.ts';
 import { MENDED_HEADER } from '../../model/replay.ts';
 import { pause } from '../../model/waiting.ts';
@@ -30,6 +32,8 @@ const PASS_MS = 10 * 60_000;
 const [BATCH_SECONDS, LEAST_BATCH] = [5, 20];
 /** As many as one audit event can name. */
 const [MENDED_PER_WRITE, MAX_ID_LENGTH] = [20, 100];
+/** A broker that hangs up over one message would otherwise get the same burst for ever. */
+const MAX_DOUBTS = 2;
 const PAST_THE_COUNT = "they came back with the broker, or are new and alike, and the plan's count was reached";
 
 const isUnreachable = (error: unknown): boolean => error instanceof Failure && error.code === 'BROKER_UNREACHABLE';
@@ -49,7 +53,8 @@ class Run {
   #keys: KeySet;
   /** How many stay in the queue, by the reason. */
   readonly #left = new Map<string, number>();
-  #giveUpAt = performance.now() + BROKER_WAIT_MS;
+  /** Since a message last left the queue: when the first failure was, and how many have left copies in doubt. */
+  #failing: { since: number; doubts: number } | null = null;
 
   constructor(parts: RunParts, job: Job<QueueJob>, plan: QueuePlan) {
     const { perSecond, epoch } = job.row;
@@ -65,11 +70,16 @@ class Run {
     const job = this.#job;
     for (let isAtEnd = this.#keys.size === 0; !isAtEnd; ) {
       job.signal.throwIfAborted();
+      const duplicatesBefore = current(job).possibleDuplicates;
       try {
         const queue = await openQueue(this.#parts.fleet, Scope.EVERYTHING, sameQueueAs(job.row));
         isAtEnd = await this.#parts.locks.holding(queue, job.signal, () => this.#auditedPass(queue));
       } catch (error) {
-        if (!isUnreachable(error) || performance.now() > this.#giveUpAt) throw error;
+        const { since, doubts } = this.#failing ?? { since: performance.now(), doubts: 0 };
+        const { inDoubt, possibleDuplicates } = current(job);
+        this.#failing = { since, doubts: doubts + Number(inDoubt > 0 || possibleDuplicates > duplicatesBefore) };
+        const isHopeless = performance.now() - since > BROKER_WAIT_MS || this.#failing.doubts >= MAX_DOUBTS;
+        if (!isUnreachable(error) || isHopeless) throw error;
         job.logger.info({ cause: (error as Failure).message }, 'waiting for the broker');
         this.#startOver();
         await pause(RETRY_MS, job.signal);
@@ -126,7 +136,9 @@ class Run {
       Math.ceil((perSecond ?? Infinity) / BURSTS_PER_SECOND),
     );
     const reading = { targets: targets.map(({ name }) => name), size: this.#size, signal: this.#parts.signal };
-    if ((await handle.survey()).hazards.some(({ code }) => code === 'REPUBLISHES')) {
+    const { hazards } = await handle.survey();
+    requireAccepted(hazards, harmfulCodes(hazards));
+    if (hazards.some(({ code }) => code === 'REPUBLISHES')) {
       await job.fence({ puttingBack: this.#size });
       job.progress.puttingBack = this.#size;
     }
@@ -142,7 +154,6 @@ class Run {
           await this.#act(node, batch, burst);
         }
         job.signal.throwIfAborted();
-        this.#giveUpAt = performance.now() + BROKER_WAIT_MS;
         if (this.#keys.size === 0) break;
         end = chosen.length === 0 || performance.now() < endAt;
         if (!end) break;
@@ -178,6 +189,7 @@ class Run {
       await job.fence({ inDoubt: transfers.length });
       job.progress.inDoubt = transfers.length;
       outcomes = [...(await act(transfers)), ...indexes.slice(allowed.length).map(() => PAST_THE_COUNT)];
+      if (outcomes.includes(null)) this.#failing = null;
       const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
       for (const why of outcomes) if (typeof why === 'string') this.#left.set(why, (this.#left.get(why) ?? 0) + 1);
       Object.assign(job.progress, {

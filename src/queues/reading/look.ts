@@ -61,6 +61,8 @@ export async function lookThrough(
           return verdict === 'MATCH';
         });
       coverage.read += messages.length;
+      // Some may have arrived between the count and the reading.
+      coverage.total = Math.max(coverage.total, coverage.read);
       coverage.matched += matches.length;
       if (!(await take(matches, coverage)) || signal.aborted) break;
     }

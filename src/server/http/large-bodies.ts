@@ -74,7 +74,10 @@ export class LargeBodies {
 
   #tooLarge(): Failure {
     const { message } = limitExceeded(this.#limits, 'maxRequestBytes');
-    const exception = this.#fileFields.size > 0 ? ' Only a broker.xml in a variable may be larger, up to 10 MB.' : '';
+    const exception =
+      this.#fileFields.size > 0
+        ? ' Only a broker.xml in a variable may be larger, up to 10 MB, or the input of sendMessages.'
+        : '';
     return new Failure('LIMIT_EXCEEDED', message + exception);
   }
 }

@@ -1,8 +1,7 @@
 import type { Header, MessageOrigin } from '../../model/message.ts';
-import { RESERVED_PREFIX } from '../../model/tap.ts';
+import { KEPT_PREFIX, RESERVED_PREFIX } from '../../model/tap.ts';
 
-/** A copy that Tapline publishes comes through an exchange of its own, and as its own user. These say what was before. */
-export const KEPT = { exchange: 'x-tapline-exchange', 'user-id': 'x-tapline-user-id' };
+export const KEPT_EXCHANGE = `${KEPT_PREFIX}exchange`;
 
 export const valueIn = (headers: readonly Header[], wanted: string): string | null =>
   headers.find(({ name }) => name === wanted)?.value ?? null;
@@ -16,7 +15,7 @@ export function lastDeath(headers: readonly Header[]): Partial<MessageOrigin> | 
   if (!death) return null;
   const [exchange, keys, time] = [textOf(death.exchange), death['routing-keys'], death.time];
   return {
-    address: exchange?.startsWith(RESERVED_PREFIX) ? valueIn(headers, KEPT.exchange) : exchange,
+    address: exchange?.startsWith(RESERVED_PREFIX) ? valueIn(headers, KEPT_EXCHANGE) : exchange,
     queue: textOf(death.queue),
     routingKey: Array.isArray(keys) ? textOf(keys[0]) : null,
     reason: textOf(death.reason),

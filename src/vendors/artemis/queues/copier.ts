@@ -21,9 +21,16 @@ type Outcomes = (Failure | null)[];
 
 /** How long a copy stays scheduled, where it can be seen, before consumers get it. */
 const PROOF_DELAY_MS = 2000;
-const [COUNT_TRIES, COUNT_PAUSE_MS] = [40, 50];
+const [COUNT_TRIES, COUNT_PAUSE_MS] = [200, 25];
 
 const annotation = (name: string, value: string): Header => ({ name, type: 'STRING', value });
+
+/** A counter moves a moment after what it counts. */
+export async function reaches(wanted: number, count: () => Promise<number>): Promise<boolean> {
+  for (let tries = 0; tries < COUNT_TRIES; tries++, await pause(COUNT_PAUSE_MS))
+    if ((await count()) >= wanted) return true;
+  return false;
+}
 
 /** Sends copies of a queue's messages to one target. The broker also accepts what it drops, so each send is read back. */
 export class Copier {
@@ -54,7 +61,7 @@ export class Copier {
       annotation('x-opt-ORIG-QUEUE', this.#source.name),
     ];
     const encoded = copies.map(({ whole, transfer }, index) => {
-      const origin = transfer.isRetry ? [] : whole.markers.length > 0 ? whole.markers : here;
+      const origin = transfer.isRetry ? [] : whole.message.origin ? whole.markers : here;
       return encodeCopy(whole, queue, transfer, [...origin, ...more(index)]);
     });
     this.#sender ??= openSender(this.#node.amqp, copyAddress as string, queue.routingType);
@@ -76,8 +83,7 @@ export class Copier {
     if (Number.isNaN(before)) return copies.map(() => new Failure('REFUSED', message));
     const outcomes = await this.#send(copies, () => []);
     const wanted = before + outcomes.filter((outcome) => outcome === null).length;
-    for (let tries = 0; tries < COUNT_TRIES; tries++, await pause(COUNT_PAUSE_MS))
-      if ((await added()) >= wanted) return outcomes;
+    if (await reaches(wanted, added)) return outcomes;
     return outcomes.map((outcome) => outcome ?? new InDoubt({ code: 'REFUSED', message }));
   }
 

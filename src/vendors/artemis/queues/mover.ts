@@ -4,17 +4,17 @@ import type { Transfer, TransferOutcome } from '../../../port/queues.ts';
 import { InDoubt } from '../../../port/sending.ts';
 import type { QueueItem } from '../inventory/model.ts';
 import type { ArtemisNode } from '../node.ts';
+import type { Chosen } from './choose.ts';
 import { Copier, type Copy } from './copier.ts';
 import type { Delivered } from './receiver.ts';
 import { takeAll } from './take.ts';
 import type { Target } from './targets.ts';
-import type { Wanted } from './whole.ts';
 
 const NOT_WHOLE = 'it cannot be read whole, and only a copy of it could be mended or could go to this target safely';
 const NOT_REACHED = 'the broker did not find it by its id: a consumer had it, or it is paged';
 
 export interface ListedTransfer {
-  listed: Wanted;
+  listed: Chosen;
   whole: Delivered | undefined;
   transfer: Transfer;
 }
@@ -36,7 +36,7 @@ export class Mover {
   /** Whether the broker's own move would lose the message, its origin or its mending. */
   wantsCopy({ listed, transfer }: Omit<ListedTransfer, 'whole'>): boolean {
     const { target } = this.#targets.get(transfer.to) ?? {};
-    const isParked = !transfer.isRetry && listed.listing.originalQueue !== null;
+    const isParked = !transfer.isRetry && listed.origin !== null;
     if (!target?.copyAddress) return false;
     return transfer.mending !== null || !target.takesMoves || (isParked && target.diverts.length === 0);
   }

@@ -1,12 +1,15 @@
 // AMQP messages are read over one link, which is quick. Any other is listed by management first, since only some of
 // those can be asked for safely, and is acted on by its id.
+import { Failure } from '../../../model/failure.ts';
 import { FIRST_BATCH, nextBatchSize } from '../../../port/bulk.ts';
 import type { QueueBatch, QueueReading, Transfer, TransferOutcome } from '../../../port/queues.ts';
+import { InDoubt } from '../../../port/sending.ts';
 import type { QueueItem } from '../inventory/model.ts';
 import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings } from '../settings/effective.ts';
 import { Browser } from './browser.ts';
+import { reaches } from './copier.ts';
 import { Mover } from './mover.ts';
 import { type Delivered, deliveredFrom, isAttachable, Receiver } from './receiver.ts';
 import type { ListedMessage } from './shown.ts';
@@ -44,6 +47,7 @@ async function takesConsumer(node: ArtemisNode, queue: QueueItem): Promise<boole
 
 class Reader {
   #seen = 0;
+  #accepted = 0;
   readonly #node: ArtemisNode;
   readonly #queue: QueueItem;
   readonly #mover: Mover;
@@ -80,7 +84,24 @@ class Reader {
       yield* this.#direct(receiver, QUIET_MS);
     } finally {
       await receiver.close();
+      await this.#requireLetGo();
     }
+  }
+
+  /** The broker confirms no acknowledgement, and does not show that a queue is non-destructive. */
+  async #hasLetGo(): Promise<boolean> {
+    const wanted = Number(this.#queue.counters.messagesAcknowledged) + this.#accepted;
+    return reaches(wanted, async () => {
+      const { answers } = await this.#node.query((mbeans) => ({
+        count: read(mbeans.queue(this.#queue), 'MessagesAcknowledged'),
+      }));
+      return answers.count.optional<number>() ?? Infinity;
+    });
+  }
+
+  async #requireLetGo(): Promise<void> {
+    if (this.#accepted === 0 || (await this.#hasLetGo())) return;
+    throw new Failure('BROKER_UNREACHABLE', 'The broker has not taken every acknowledgement.');
   }
 
   async *#direct(receiver: Receiver, quietMs: number): AsyncGenerator<QueueBatch, void> {
@@ -99,7 +120,15 @@ class Reader {
         const done = copies.filter((_, index) => outcomes[index] === null).map(({ whole }) => whole.raw);
         receiver.settle(done, 'accept');
         for (const raw of done) kept.delete(raw);
-        return outcomes;
+        const isFirst = this.#accepted === 0 && done.length > 0;
+        this.#accepted += done.length;
+        if (!isFirst || (await this.#hasLetGo())) return outcomes;
+        this.#accepted = 0;
+        const failure = new Failure(
+          'REFUSED',
+          'The queue keeps what its consumers acknowledge: it is non-destructive.',
+        );
+        return outcomes.map((outcome, at) => outcome ?? (transfers[at]?.to ? new InDoubt(failure) : failure));
       };
       yield { messages, act };
       receiver.settle([...kept], this.#reading.targets ? 'passOver' : 'accept');

@@ -2,7 +2,7 @@ import { matchesAddress } from '../../../access/address-pattern.ts';
 import { Failure } from '../../../model/failure.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import { isInternal } from '../address-names.ts';
+import { addressProblem, isInternal } from '../address-names.ts';
 import type { QueueItem } from '../inventory/model.ts';
 import { listQueues, queueRows } from '../inventory/queues.ts';
 import { READ_AS_EMPTY, read } from '../jolokia/protocol.ts';
@@ -29,6 +29,8 @@ export interface Target {
   copyAddress: string | null;
   /** Those that are no tap's. Later versions give them even what is sent to a queue's full name. */
   diverts: string[];
+  /** Its address gives every message a lifetime, and has nowhere to put those that expire. */
+  discardsOld: boolean;
   /** It accepts a copy that it then drops. */
   mayDrop: boolean;
 }
@@ -59,7 +61,8 @@ async function sortsByAddress(node: ArtemisNode, { address }: QueueItem): Promis
  * miss it when it fails again, and it would be lost. An exclusive divert takes even what is sent to a full name.
  */
 async function copyAddressOf(node: ArtemisNode, queue: QueueItem, diverts: DivertRow[]): Promise<string | null> {
-  if (!isAttachable(queue) || exclusiveDivertsOn(queue.address, diverts).length > 0) return null;
+  if (!isAttachable(queue) || addressProblem(queue.address) || exclusiveDivertsOn(queue.address, diverts).length > 0)
+    return null;
   const { answers } = await node.query((mbeans) => ({ names: read(mbeans.address(queue.address), 'BindingNames') }));
   const others = answers.names.value<string[]>().filter((name) => name !== queue.name);
   if (others.length === 0) return queue.address;
@@ -72,7 +75,11 @@ export async function examineTargets(node: ArtemisNode, queues: readonly QueueIt
   const diverts = queues.length > 0 ? await listDiverts(node) : [];
   return Promise.all(
     queues.map(async (queue) => {
-      const fullness = await fullnessOf(node, queue.address);
+      const [fullness, settings] = await Promise.all([
+        fullnessOf(node, queue.address),
+        effectiveSettings(node, queue.address),
+      ]);
+      const hasLifetime = Number(settings.expiryDelay) >= 0 || Number(settings.maxExpiryDelay) >= 0;
       const policies = [fullness.policy, fullness.pagePolicy];
       return {
         queue,
@@ -85,6 +92,7 @@ export async function examineTargets(node: ArtemisNode, queues: readonly QueueIt
               matchesAddress(Address, queue.address) && !UniqueName.startsWith(RESERVED_PREFIX),
           )
           .map(({ UniqueName }) => UniqueName),
+        discardsOld: hasLifetime && !settings.expiryAddress,
         mayDrop: policies.includes('DROP') || queue.filter !== null || queue.purgeOnNoConsumers,
       };
     }),
@@ -101,7 +109,7 @@ export async function targetsNamed(node: ArtemisNode, names: readonly string[]):
 }
 
 function hazardsOfQueue(
-  { queue, copyAddress, diverts, takesMoves }: Target,
+  { queue, copyAddress, diverts, takesMoves, discardsOld }: Target,
   isRetry: boolean,
   isMended: boolean,
 ): Hazard[] {
@@ -112,13 +120,14 @@ function hazardsOfQueue(
     hazards.push(
       hazard('HARMFUL', 'TARGET_MAY_DROP', `${it} is temporary or not durable, so the messages end with it.`),
     );
+  if (discardsOld) hazards.push(hazard('HARMFUL', 'TARGET_MAY_DROP', `${it} drops messages that wait too long.`));
   const needsCopies = isMended || !takesMoves;
   if (copyAddress !== null && diverts.length === 0) return hazards;
   if (copyAddress !== null && needsCopies) {
     const message = `${it} gets copies by an ordinary send, so the diverts of its address may get them too: ${diverts.map((name) => JSON.stringify(name)).join(', ')}.`;
     return [...hazards, hazard('HARMFUL', 'DELIVERED_AGAIN', message)];
   }
-  const only = `${it} is reached alone only by the broker's own move: its address has a divert, or has other queues and sorts dead letters by address, or AMQP cannot spell its name.`;
+  const only = `${it} is reached alone only by the broker's own move: its address has a divert, or has other queues and sorts dead letters by address, or cannot be sent to over AMQP.`;
   const lack = isMended ? 'cannot mend a message' : 'loses a message that finds the address full';
   if (needsCopies) return [...hazards, hazard('BLOCKING', 'TARGET_MAY_DROP', `${only} That move ${lack}.`)];
   return isRetry

@@ -6,8 +6,7 @@ import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import { within } from '../../../model/waiting.ts';
 import { type Finding, notChecked, passed, shellWord, warning } from '../../../port/diagnosis.ts';
 import type { RabbitNode } from '../node.ts';
-import { VhostRefusal } from '../taps/dialer.ts';
-import { ACCESS_REFUSED, NOT_FOUND } from './rights.ts';
+import { ACCESS_REFUSED } from './rights.ts';
 
 const MOST_QUEUES = 20;
 const NAMES_SHOWN = 3;
@@ -23,7 +22,7 @@ const PROBES: Record<string, (channel: Channel, name: string, absent: string) =>
   write: (channel, name, absent) => channel.bindQueue(name, absent, ''),
 };
 
-/** Null if the user is not let into the vhost. */
+/** Null if the vhost cannot be tried, of which the check of the permissions tells. */
 async function lackingOn(node: RabbitNode, { vhost, name }: Row): Promise<string[] | null> {
   const absent = `${RESERVED_PREFIX}doctor-${randomId(12)}`;
   const lacking: string[] = [];
@@ -31,13 +30,14 @@ async function lackingOn(node: RabbitNode, { vhost, name }: Row): Promise<string
     for (const [right, probe] of Object.entries(PROBES)) {
       const channel = (await model.createChannel()).on('error', () => {});
       await probe(channel, name, absent).catch((error: Error & { code?: number }) => {
-        if (error.code !== NOT_FOUND && error.code !== ACCESS_REFUSED) throw error;
+        // The broker checks the rights first, so any other refusal of its own comes after them.
+        if (error.code === undefined) throw error;
         if (error.code === ACCESS_REFUSED) lacking.push(error.message.includes(absent) ? '' : right);
       });
     }
     return lacking.includes('') ? null : lacking;
   });
-  return probing.catch((error: unknown) => (error instanceof VhostRefusal ? null : Promise.reject(error)));
+  return probing.catch(() => null);
 }
 
 /** On the first queues that the user sees, since no broker marks one as its dead-letter queue. */

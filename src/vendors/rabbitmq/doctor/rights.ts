@@ -8,7 +8,7 @@ import { type Dialer, VhostRefusal } from '../taps/dialer.ts';
 import { queueName } from '../taps/queues.ts';
 
 const MOST_VHOSTS = 25;
-export const NOT_FOUND = 404;
+const NOT_FOUND = 404;
 export const ACCESS_REFUSED = 403;
 
 /** The broker checks a permission before it looks for the queue, and these name one that does not exist. */

@@ -5,6 +5,7 @@ export interface QueueDetails {
   durable?: boolean;
   auto_delete?: boolean;
   messages_unacknowledged?: number;
+  message_bytes_ready?: number;
   arguments?: Record<string, unknown>;
   effective_policy_definition?: Record<string, unknown>;
 }

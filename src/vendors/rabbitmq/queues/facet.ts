@@ -25,6 +25,8 @@ export function rabbitQueues(
   named: (node: string) => RabbitNode,
   { maxBodyBytes, installationId }: CaptureOptions,
 ): QueuesFacet {
+  /** By vhost and queue. Nothing on the broker shows how often a message was given back, short of taking it again. */
+  const failedReadings = new Map<string, number>();
   return {
     browsesFreely: false,
     vhostOf: (given) => given ?? '/',
@@ -33,6 +35,7 @@ export function rabbitQueues(
       const find = (wanted: string): Promise<QueueDetails | null> => node.management.get(['queues', vhost, wanted]);
       const queue = await find(name);
       if (!queue) return null;
+      const key = JSON.stringify([vhost, name]);
       const version = async (): Promise<string> => (await node.overview()).rabbitmq_version;
       async function requireTarget(wanted: string): Promise<QueueDetails> {
         const target = await find(wanted);
@@ -53,17 +56,24 @@ export function rabbitQueues(
         async survey() {
           requireNoStream();
           const found = await node.dialer.using(vhost, ({ channel }) => channel.checkQueue(name));
-          // The management API's count lags.
-          const inDelivery = found.consumerCount > 0 ? (queue.messages_unacknowledged ?? 0) : 0;
+          const totals = { disable_stats: 'true', enable_queue_totals: 'true' };
+          const now = await node.management.get<QueueDetails>(['queues', vhost, name], totals);
+          // A quorum queue's count lags, and may still show what the last look held.
+          const inDelivery =
+            queue.type === 'classic' || found.consumerCount > 0 ? (now?.messages_unacknowledged ?? 0) : 0;
           return {
             count: found.messageCount + inDelivery,
-            hazards: readingHazards(queue, countsReturns(queue, await version()), found),
+            hazards: readingHazards(queue, countsReturns(queue, await version()), found, failedReadings.get(key) ?? 0),
           };
         },
         async *read(reading) {
           const targets = await Promise.all((reading.targets ?? []).map(requireTarget));
           const republishes = countsReturns(queue, await version());
-          yield* readQueue({ node, vhost, installationId, queue, republishes, targets }, reading);
+          const noteRisk = (isAtRisk: boolean): void =>
+            void (isAtRisk && republishes
+              ? failedReadings.set(key, (failedReadings.get(key) ?? 0) + 1)
+              : failedReadings.delete(key));
+          yield* readQueue({ node, vhost, installationId, queue, republishes, targets, noteRisk }, reading);
         },
         async findTarget(wanted) {
           const isPlain = !whyNotAddressable(wanted) && !wanted.startsWith(RESERVED_PREFIX);

@@ -57,10 +57,21 @@ export class Publisher {
     // The source has as much room as was taken from it.
     const limit = dropsHead(target) && target !== this.#source.queue ? limitOf(target, 'max-length') : Infinity;
     const room = limit === Infinity ? limit : limit - (await this.#line.channel.checkQueue(target.name)).messageCount;
-    const refused = await this.#publish(this.#exchanges.get(target.name) as string, copies.slice(0, Math.max(room, 0)));
-    const full = new Failure('REFUSED', `${it} is full, or refuses messages. Let its consumers catch up.`);
-    const gone = this.#hasReturns && new InDoubt({ code: 'NOT_FOUND', message: `${it} was deleted or unbound.` });
-    return copies.map((_, index) => (index >= room || refused.has(index) ? full : gone || null));
+    const exchange = this.#exchanges.get(target.name) as string;
+    const answers = await this.#publish(exchange, copies.slice(0, Math.max(room, 0)));
+    const full = new Failure('REFUSED', `${it} is full, or refuses messages.`);
+    // A queue that fails refuses what it may have stored.
+    const isLimited = Math.min(limitOf(target, 'max-length'), limitOf(target, 'max-length-bytes')) < Infinity;
+    const gone = this.#hasReturns ? new InDoubt({ code: 'NOT_FOUND', message: `${it} was deleted or unbound.` }) : null;
+    return copies.map((_, index) => {
+      const answer = answers[index];
+      if (answer === 'refused') return isLimited ? full : new InDoubt(full);
+      return answer === undefined ? full : (answer ?? gone);
+    });
+  }
+
+  get frameBytes(): number {
+    return (this.#line.model.connection as unknown as { frameMax: number }).frameMax;
   }
 
   async close(): Promise<void> {
@@ -85,27 +96,31 @@ export class Publisher {
     });
     this.#exchanges.set(target, name);
     // It goes nowhere, and shows before any message is taken that publishing works.
-    await this.#publish(name, [NOTHING]);
+    const [failure] = await this.#publish(name, [NOTHING]);
+    if (failure instanceof Failure) throw failure;
     this.#hasReturns = false;
     await channel.bindQueue(target, name, '');
   }
 
-  /** The indexes of those that were refused. Rejects unless the broker has answered for all. */
-  async #publish(exchange: string, copies: readonly Copy[]): Promise<Set<number>> {
+  /** Null for each that is confirmed. The broker closes the channel over one, and answers for no other from then on. */
+  async #publish(exchange: string, copies: readonly Copy[]): Promise<(InDoubt | 'refused' | null)[]> {
     const { dialer, settings } = this.#source.node;
-    const refused = new Set<number>();
-    let open = copies.length;
+    const answers = new Map<number, 'refused' | null>();
     const answered = new Promise<true>((resolve, reject) => {
-      if (open === 0) resolve(true);
+      if (copies.length === 0) resolve(true);
       for (const [index, copy] of copies.entries()) {
         publishExactly(this.#channel, exchange, copy, (error) => {
           if (error && !/nacked/.test(String(error))) reject(error);
-          if (error) refused.add(index);
-          if (--open === 0) resolve(true);
+          else if (answers.set(index, error ? 'refused' : null).size === copies.length) resolve(true);
         });
       }
-    }).catch((error: unknown) => Promise.reject(this.#end ?? dialer.failureOf(error)));
-    if (await within(settings.requestTimeoutMs, answered)) return refused;
-    throw dialer.failureOf(`no confirm within ${settings.requestTimeoutMs} ms; it may be short of memory or disk`);
+    });
+    const silence = `no confirm within ${settings.requestTimeoutMs} ms; it may be short of memory or disk`;
+    const cause = await within(settings.requestTimeoutMs, answered).then(
+      (isAnswered) => (isAnswered ? null : silence),
+      (error: unknown) => this.#end ?? error,
+    );
+    const doubt = cause ? new InDoubt(dialer.failureOf(cause)) : null;
+    return copies.map((_, index) => (answers.has(index) ? (answers.get(index) ?? null) : doubt));
   }
 }

@@ -1,24 +1,24 @@
 // RabbitMQ cannot browse, so every message is taken. Those that stay are held, and given back at the end. Where that
 // counts towards a delivery limit, each is copied to the back of its queue instead, and then acknowledged.
 import type { Message as Delivery } from 'amqplib';
-import type { Header } from '../../../model/message.ts';
+import { continued, Failure } from '../../../model/failure.ts';
 import { randomId } from '../../../model/random-id.ts';
-import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import { pause, within } from '../../../model/waiting.ts';
 import { FIRST_BATCH, nextBatchSize, UNPLANNED } from '../../../port/bulk.ts';
 import type { QueueBatch, QueuedMessage, QueueReading, Transfer, TransferOutcome } from '../../../port/queues.ts';
-import { KEPT, valueIn } from '../death.ts';
 import type { Line } from '../taps/dialer.ts';
-import { type Properties, readPropertiesExactly } from '../taps/headers.ts';
+import { readPropertiesExactly } from '../taps/headers.ts';
+import { copyOf, readerOf } from './copy-of.ts';
 import type { QueueDetails } from './details.ts';
 import { inBatches, singly } from './fetch.ts';
-import { type Copy, withHeaders } from './frames.ts';
 import { Publisher, type Source } from './publisher.ts';
 import { queuedFrom } from './queued.ts';
 
 interface Work extends Source {
   republishes: boolean;
   targets: readonly QueueDetails[];
+  /** Told before it takes any message, and once it has put all back. */
+  noteRisk(isAtRisk: boolean): void;
 }
 
 interface Taken {
@@ -28,39 +28,17 @@ interface Taken {
   kept: Set<number>;
 }
 
-/** A copy of a high priority can come round before the end. By this header its own reader knows it. */
-const READER = 'x-tapline-reader';
-
 const [RETURN_MS, RETURN_POLL_MS] = [3000, 20];
-
-const text = (name: string, value: string | null | undefined): Header =>
-  typeof value === 'string' ? { name, type: 'STRING', value } : { name, type: 'NULL', value: null };
-const propertiesOf = (delivery: Delivery): Properties => delivery.properties as unknown as Properties;
-
-function copyOf(delivery: Delivery, { origin }: QueuedMessage, transfer: Transfer | null, reader: string | null): Copy {
-  const { headers, userId, bytes } = propertiesOf(delivery);
-  const { exchange, routingKey } = delivery.fields;
-  const first =
-    valueIn(headers, KEPT.exchange) ?? origin?.address ?? (exchange.startsWith(RESERVED_PREFIX) ? null : exchange);
-  const changes = [
-    ...[text('x-delivery-count', null), text(READER, reader), text(KEPT.exchange, first)],
-    ...(userId === undefined ? [] : [text(KEPT['user-id'], userId)]),
-    ...(transfer?.mending?.headers ?? []),
-  ];
-  // A move is the only way back for a message whose origin names no queue.
-  const goesBack = transfer && (transfer.isRetry || origin?.queue === null);
-  return {
-    routingKey: (goesBack ? origin?.routingKey : null) ?? routingKey,
-    properties: withHeaders(bytes as Buffer, changes),
-    body: transfer?.mending?.body ?? delivery.content,
-  };
-}
+const TOO_LARGE = 'its headers do not fit one frame';
+const GIVEN_BACK =
+  'The messages in hand were given back, which counts towards the delivery limit, so mend the cause before you look again. Some may now be in the queue twice.';
 
 class Reader {
   readonly #work: Work;
   readonly #line: Line;
   readonly #publisher: Publisher | null;
   readonly #id = randomId(12);
+  #hasFailed = false;
   /** Their tags, the oldest first. */
   readonly #unacknowledged = new Set<number>();
 
@@ -84,13 +62,14 @@ class Reader {
       const fetched = left > 0 && !signal.aborted ? await fetch(Math.min(size, left)) : [];
       if (fetched.length === 0) return null;
       for (const { fields } of fetched) this.#unacknowledged.add(fields.deliveryTag);
-      const deliveries = fetched.filter((each) => valueIn(propertiesOf(each).headers, READER) !== this.#id);
+      const deliveries = fetched.filter((each) => readerOf(each) !== this.#id);
       const messages = deliveries.map((each) => queuedFrom(each, Infinity));
       [left, size] = [left - deliveries.length, nextBatchSize(messages, most)];
       return { deliveries, messages, kept: new Set(deliveries.keys()) };
     };
 
     // The next batch is on its way while the caller has one.
+    this.#work.noteRisk(true);
     let coming = next();
     async function advance(): Promise<Taken | null> {
       const taken = await coming;
@@ -114,6 +93,7 @@ class Reader {
       for (; shown && republishes; shown = await advance()) await this.#putBack(shown);
       await coming;
       await this.#giveBack();
+      if (!this.#hasFailed) this.#work.noteRisk(false);
     }
   }
 
@@ -144,26 +124,53 @@ class Reader {
     for (const { fields } of deliveries) this.#unacknowledged.delete(fields.deliveryTag);
   }
 
-  async #putBack({ deliveries, messages, kept }: Taken): Promise<void> {
-    const indexes = [...kept];
-    const copies = indexes.map((at) =>
-      copyOf(deliveries[at] as Delivery, messages[at] as QueuedMessage, null, this.#id),
+  /** Null for each whose copy the queue has confirmed. */
+  async #send(
+    { deliveries, messages }: Taken,
+    target: QueueDetails,
+    wanted: [index: number, purpose: Transfer | string][],
+  ): Promise<TransferOutcome[]> {
+    const publisher = this.#publisher as Publisher;
+    const copies = wanted.map(([at, purpose]) =>
+      copyOf(deliveries[at] as Delivery, messages[at] as QueuedMessage, purpose, publisher.frameBytes),
     );
-    const outcomes = await (this.#publisher as Publisher).send(this.#work.queue, copies);
-    this.#acknowledge(indexes.flatMap((at, index) => (outcomes[index] ? [] : (deliveries[at] as Delivery))));
-    const failure = outcomes.find(Boolean);
-    if (failure) throw failure;
+    const sent = (
+      await publisher.send(
+        target,
+        copies.filter((copy) => copy !== null),
+      )
+    ).values();
+    return copies.map((copy) => (copy ? (sent.next().value ?? null) : TOO_LARGE));
   }
 
-  async #act({ deliveries, messages, kept }: Taken, transfers: readonly Transfer[]): Promise<TransferOutcome[]> {
+  async #putBack(taken: Taken): Promise<void> {
+    const indexes = [...taken.kept];
+    const outcomes = await this.#send(
+      taken,
+      this.#work.queue,
+      indexes.map((at) => [at, this.#id]),
+    );
+    this.#acknowledge(indexes.flatMap((at, index) => (outcomes[index] ? [] : (taken.deliveries[at] as Delivery))));
+    const failure = outcomes.find(Boolean);
+    this.#hasFailed ||= Boolean(failure);
+    if (typeof failure === 'string')
+      throw new Failure('REFUSED', `A message cannot be put back: ${failure}. ${GIVEN_BACK}`);
+    if (failure) throw continued(failure, GIVEN_BACK);
+  }
+
+  async #act(taken: Taken, transfers: readonly Transfer[]): Promise<TransferOutcome[]> {
+    const { deliveries, kept } = taken;
     const outcomes = new Map<Transfer, TransferOutcome>(transfers.map((each) => [each, each.to && UNPLANNED]));
     for (const target of this.#work.targets) {
       const some = transfers.filter(({ to }) => to === target.name);
-      if (some.length === 0) continue;
-      const copies = some.map((each) =>
-        copyOf(deliveries[each.index] as Delivery, messages[each.index] as QueuedMessage, each, null),
-      );
-      const sent = await (this.#publisher as Publisher).send(target, copies);
+      const sent =
+        some.length > 0
+          ? await this.#send(
+              taken,
+              target,
+              some.map((each) => [each.index, each]),
+            )
+          : [];
       for (const [index, transfer] of some.entries()) outcomes.set(transfer, sent[index] ?? null);
     }
     const done = transfers.filter((each) => outcomes.get(each) === null);
