@@ -1,6 +1,5 @@
-import { open } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { getBOMEncoding } from '@exodus/bytes/encoding.js';
 import { z } from 'zod';
 import { fromBase64 } from '../message/header-values.ts';
@@ -89,29 +88,33 @@ export function lineFrom(written: string, number: number): Line | null {
   };
 }
 
+/** readline would also end a line at U+2028, which JSON may hold as it is. */
+async function* textLines(path: string): AsyncGenerator<string, void> {
+  try {
+    if (!(await stat(path)).isFile()) throw new Error('it has to be a regular file, since it is read twice');
+    let [decoder, rest]: [TextDecoder | undefined, string] = [undefined, ''];
+    for await (const chunk of createReadStream(path)) {
+      decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8', { fatal: true });
+      const lines = decoder.decode(chunk, { stream: true }).split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() as string;
+      yield* lines;
+    }
+    yield rest + (decoder?.decode() ?? '');
+  } catch (error) {
+    throw new CommandError(`Cannot read ${path} (${messageOf(error)}).`);
+  }
+}
+
 /** The messages of a recording or an export, and null for each gap. */
 export async function* linesOf(path: string): AsyncGenerator<Line | null, void> {
   let number = 0;
-  const file = await open(path).catch((error: unknown) => {
-    throw new CommandError(`Cannot read ${path} (${messageOf(error)}).`);
-  });
-  try {
-    if (!(await file.stat()).isFile())
-      throw new CommandError(`${path} must be a regular file, since it is read twice.`);
-    const { buffer: start } = await file.read(Buffer.alloc(3), 0, 3, 0);
-    const decoder = new TextDecoderStream(getBOMEncoding(start) ?? 'utf-8', { fatal: true });
-    const bytes = Readable.toWeb(file.createReadStream({ start: 0, autoClose: false })) as ReadableStream<BufferSource>;
-    const input = Readable.fromWeb(bytes.pipeThrough(decoder) as never, { encoding: 'utf8' });
-    for await (const written of createInterface({ input, crlfDelay: Infinity })) {
-      number++;
+  for await (const written of textLines(path)) {
+    number++;
+    try {
       if (written.trim()) yield lineFrom(written, number);
+    } catch (error) {
+      throw new CommandError(`${path}, line ${number}: ${messageOf(error)}.`);
     }
-  } catch (error) {
-    if (error instanceof CommandError) throw error;
-    if ((error as NodeJS.ErrnoException).code)
-      throw new CommandError(`Cannot read ${path} as UTF-8 text (${messageOf(error)}).`);
-    throw new CommandError(`${path}, line ${number}: ${messageOf(error)}.`);
-  } finally {
-    await file.close();
   }
 }

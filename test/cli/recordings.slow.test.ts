@@ -114,22 +114,22 @@ test('a bad line is named before anything is sent, and a file reads alike howeve
     'has no `groupId`': line('x', { groupId: 'g' }),
   };
   for (const [cause, bad] of Object.entries(faults)) {
-    await writeFile(file, [line('a'), '', bad].join('\n'));
+    await writeFile(file, [line('a'), '', bad, line('b'), ''].join('\n'));
     expect(await replay()).toMatchObject({
       status: 1,
-      stderr: expect.stringMatching(`line 3: .*${cause}.*Nothing was sent`),
+      stderr: expect.stringMatching(`line 3: .*${cause}.*Nothing was sent.\n$`),
     });
   }
   await writeFile(file, line('a'));
   expect(await replay('--pace', 'original')).toMatchObject({ status: 1, stderr: expect.stringContaining('no pace') });
   expect(await rabbit.depth(to)).toBe(0);
 
-  const text = `\uFEFF${line('é')}\r\n{"type":"gap"}\r\n\r\n${line('b')}`;
+  const text = `\uFEFF${line('é')}\r\n{"type":"gap"}\r\n\r\n${line('b\u2028')}`;
   for (const encoding of ['utf8', 'utf16le']) {
     await writeFile(file, text, encoding);
     expect(await replay()).toMatchObject({ status: 0, stdout: expect.stringContaining('2 messages, and 1 gap') });
   }
-  expect((await rabbit.drain(to)).map(({ body }) => String(body))).toEqual(['é', 'b', 'é', 'b']);
+  expect((await rabbit.drain(to)).map(({ body }) => String(body))).toEqual(['é', 'b\u2028', 'é', 'b\u2028']);
 });
 
 test('a replay keeps the original pace, or a multiple of it', async () => {
