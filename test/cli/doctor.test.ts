@@ -103,7 +103,7 @@ it.runIf(ARTEMIS_VERSIONS.includes('2.40.0'))(
       origin: SKIPPED,
     });
     expect(Object.values(second)).toMatchObject(
-      Array(7).fill({ ...SKIPPED, detail: expect.stringMatching(/not sent/) }),
+      Array(8).fill({ ...SKIPPED, detail: expect.stringMatching(/not sent/) }),
     );
     expect(closed.reachability.state).toBe('FAILED');
 

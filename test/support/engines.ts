@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, readdir, rename, stat } from 'node:fs/promises';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { sql } from 'drizzle-orm';
@@ -60,8 +60,9 @@ export async function bytesIn(settings: StoreSettings, engine: Engine): Promise<
     return Number(size);
   }
   const names = await readdir(settings.directory, { recursive: true });
-  const files = await Promise.all(names.map((name) => stat(join(settings.directory, name))));
-  return files.reduce((total, { size }) => total + size, 0);
+  // The store may delete a file between the two.
+  const sizeOf = (name) => statSync(join(settings.directory, name), { throwIfNoEntry: false })?.size ?? 0;
+  return names.reduce((total, name) => total + sizeOf(name), 0);
 }
 
 /** Copies in one uncompressed segment for each body, with zeros or nothing in the other columns. */

@@ -10,14 +10,16 @@ import { GRANT_RIGHTS, NOTHING, rolesOf } from './rights.ts';
 
 const NEEDED: Permission[] = ['BROWSE', 'CONSUME'];
 
-/** The broker refuses a call before it looks at the arguments. These name no message, or are no filter. */
+/**
+ * The broker refuses a call before it looks at the arguments, and with these a write fails before it looks at the queue.
+ * `removeMessage` has no such arguments, and its search could read a paged queue into memory.
+ */
 function probesOf(mbean: string): Record<string, JolokiaRequest> {
   return {
     browse: exec(mbean, 'browse', 1, 0, ''),
     listScheduledMessages: exec(mbean, 'listScheduledMessages'),
-    moveMessage: { type: 'exec', mbean, operation: 'moveMessage(long,java.lang.String)', arguments: [-1, NOTHING] },
+    moveMessage: { type: 'exec', mbean, operation: 'moveMessage(long,java.lang.String)', arguments: [-1, null] },
     moveMessages: exec(mbean, 'moveMessages', 1, '(', NOTHING, false, 1),
-    removeMessage: { type: 'exec', mbean, operation: 'removeMessage(long)', arguments: [-1] },
     removeMessages: exec(mbean, 'removeMessages', '('),
   };
 }
