@@ -49,7 +49,7 @@ export function requireUnblocked(hazards: readonly Hazard[]): void {
     throw new CommandError('That is blocked. Nothing was changed.');
 }
 
-/** Says what a look does to the queue, and asks if that is harmful. Gives the codes to accept. */
+/** Says what a look does to the queue, and asks if that is harmful. */
 export async function acceptLook(
   gateway: GatewayClient,
   place: QueuePlace,

@@ -5,6 +5,12 @@ const BITS = { BYTE: 8, SHORT: 16, INT: 32, LONG: 64, TIMESTAMP: 64, UBYTE: 8, U
 const NUMBER = /^(?:-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|NaN|-?Infinity)$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
+/** The types of header that are numbers. */
+export const NUMERIC = /^(?:U?(?:BYTE|SHORT|INT|LONG)|FLOAT|DOUBLE|TIMESTAMP)$/;
+
+export const valueIn = (headers: readonly Header[], wanted: string): string | null =>
+  headers.find(({ name }) => name === wanted)?.value ?? null;
+
 /** Node's own decoder skips what it does not know. Line breaks and the URL alphabet are let through. */
 export function fromBase64(text: string): Buffer | null {
   const bare = text.replace(/\s/g, '').replace(/={1,2}$/, '');

@@ -1,6 +1,7 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import type { Envelope, Header, MessageOrigin } from '../model/message.ts';
+import type { Envelope, MessageOrigin } from '../model/message.ts';
 import { KEPT_PREFIX, RESERVED_PREFIX } from '../model/tap.ts';
+import { valueIn } from './header-values.ts';
 
 type Headers = (name: string) => string | null;
 
@@ -57,11 +58,8 @@ export function originOf(
   { headers, brokerHeaders }: Envelope,
   marked: Partial<MessageOrigin> | null,
 ): MessageOrigin | null {
-  const named =
-    (wanted: string) =>
-    ({ name }: Header): boolean =>
-      name === wanted;
-  const header: Headers = (wanted) => (headers.find(named(wanted)) ?? brokerHeaders.find(named(wanted)))?.value ?? null;
+  const all = [...headers, ...brokerHeaders];
+  const header: Headers = (name) => valueIn(all, name);
   const told = springAmqp(header) ?? massTransit(header) ?? nServiceBus(header);
   const ofBroker = marked && { ...NOWHERE, ...marked };
   if (!told || !ofBroker) return told ?? ofBroker;

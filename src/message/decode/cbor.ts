@@ -47,7 +47,8 @@ export function readCbor(bytes: Buffer, tree: Tree): unknown {
 }
 
 export const rewriteCbor: Rewriter = (bytes, change) => {
-  const changed = change(decode(bytes, { useMaps: true, allowBigInt: true }));
-  const hasWideFloats = encode(decode(bytes, { useMaps: true, allowBigInt: true })).length !== bytes.length;
-  return Buffer.from(encode(changed, { mapSorter: () => 0, float64: hasWideFloats }));
+  const sent: unknown = decode(bytes, { useMaps: true, allowBigInt: true });
+  // Before `change`, which works in place.
+  const hasWideFloats = encode(sent).length !== bytes.length;
+  return Buffer.from(encode(change(sent), { mapSorter: () => 0, float64: hasWideFloats }));
 };

@@ -6,6 +6,7 @@ import type { TapSpec } from '../../model/tap.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import type { Decoded } from '../decode/decoded.ts';
 import { parseJson } from '../decode/json.ts';
+import { NUMERIC } from '../header-values.ts';
 
 /** A captured message, or one that waits in a queue. */
 export type Filtered = Message & { node: string; capturedAt?: Date; origin?: MessageOrigin | null };
@@ -22,8 +23,6 @@ const PATTERN_WORK_PER_STEP = 16;
 /** V8 finds text up to this length in linear time. */
 const LINEAR_SEARCH = 250;
 const SEARCH_WORK_PER_STEP = 64;
-
-const NUMERIC = /^(?:U?(?:BYTE|SHORT|INT|LONG)|FLOAT|DOUBLE|TIMESTAMP)$/;
 
 function headerValue({ type, value }: Header): unknown {
   if (value === null || type === 'STRING') return value;

@@ -1,7 +1,7 @@
 import { toText } from '../amqp/spelling.ts';
 import type { AmqpEntry, AmqpValue } from '../amqp/value.ts';
 import { parseJson } from '../decode/json.ts';
-import { fromJson, valueOfHeader } from '../header-values.ts';
+import { fromJson, NUMERIC, valueOfHeader } from '../header-values.ts';
 import { ANY_ELEMENT, type Step } from '../json-path.ts';
 import { lacksPath } from './edits.ts';
 
@@ -28,8 +28,6 @@ export function setInValue(root: unknown, steps: readonly Step[], json: string):
   if (count === 0) throw lacksPath();
   return changed;
 }
-
-const NUMERIC = /^(?:U?(?:BYTE|SHORT|INT|LONG)|FLOAT|DOUBLE|TIMESTAMP)$/;
 
 /** A number keeps the type of the one that it replaces, if it fits, since a JMS consumer reads it by that. */
 export function typedLike(old: { type: string } | undefined, json: string): AmqpValue {

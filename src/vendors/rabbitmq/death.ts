@@ -1,10 +1,8 @@
+import { valueIn } from '../../message/header-values.ts';
 import type { Header, MessageOrigin } from '../../model/message.ts';
 import { KEPT_PREFIX, RESERVED_PREFIX } from '../../model/tap.ts';
 
 export const KEPT_EXCHANGE = `${KEPT_PREFIX}exchange`;
-
-export const valueIn = (headers: readonly Header[], wanted: string): string | null =>
-  headers.find(({ name }) => name === wanted)?.value ?? null;
 
 const textOf = (value: unknown): string | null => (typeof value === 'string' ? value : null);
 

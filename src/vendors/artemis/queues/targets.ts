@@ -35,6 +35,8 @@ export interface Target {
   mayDrop: boolean;
 }
 
+type Settings = Awaited<ReturnType<typeof effectiveSettings>>;
+
 const BY_ADDRESS = /ORIG.ADDRESS/;
 
 export function isClients({ name, address, internal }: QueueItem): boolean {
@@ -48,8 +50,7 @@ export async function findQueue(node: ArtemisNode, name: string): Promise<QueueI
 export const canBeTarget = (queue: QueueItem): boolean => isClients(queue) && !READ_AS_EMPTY.test(queue.name);
 
 /** Whether its dead letters or expired messages are sorted into queues by the address that they were sent to. */
-async function sortsByAddress(node: ArtemisNode, { address }: QueueItem): Promise<boolean> {
-  const settings = await effectiveSettings(node, address);
+async function sortsByAddress(node: ArtemisNode, settings: Settings): Promise<boolean> {
   if (settings.autoCreateDeadLetterResources === true || settings.autoCreateExpiryResources === true) return true;
   const places = [settings.deadLetterAddress, settings.expiryAddress].filter(Boolean);
   const rows = await Promise.all(places.map((value) => queueRows(node, { field: 'address', value: String(value) })));
@@ -60,13 +61,19 @@ async function sortsByAddress(node: ArtemisNode, { address }: QueueItem): Promis
  * A message that is sent to a queue's full name keeps that as its address. A filter on `_AMQ_ORIG_ADDRESS` would then
  * miss it when it fails again, and it would be lost. An exclusive divert takes even what is sent to a full name.
  */
-async function copyAddressOf(node: ArtemisNode, queue: QueueItem, diverts: DivertRow[]): Promise<string | null> {
+async function copyAddressOf(
+  node: ArtemisNode,
+  queue: QueueItem,
+  diverts: DivertRow[],
+  settings: Settings,
+): Promise<string | null> {
   if (!isAttachable(queue) || addressProblem(queue.address) || exclusiveDivertsOn(queue.address, diverts).length > 0)
     return null;
   const { answers } = await node.query((mbeans) => ({ names: read(mbeans.address(queue.address), 'BindingNames') }));
   const others = answers.names.value<string[]>().filter((name) => name !== queue.name);
   if (others.length === 0) return queue.address;
-  const isSorted = diverts.some(({ Filter }) => BY_ADDRESS.test(Filter ?? '')) || (await sortsByAddress(node, queue));
+  const isSorted =
+    diverts.some(({ Filter }) => BY_ADDRESS.test(Filter ?? '')) || (await sortsByAddress(node, settings));
   if (!isSorted) return fullName(queue);
   return others.every((name) => name.startsWith(RESERVED_PREFIX)) ? queue.address : null;
 }
@@ -85,7 +92,7 @@ export async function examineTargets(node: ArtemisNode, queues: readonly QueueIt
         queue,
         fullness,
         takesMoves: !policies.includes('DROP') && !policies.includes('FAIL'),
-        copyAddress: await copyAddressOf(node, queue, diverts),
+        copyAddress: await copyAddressOf(node, queue, diverts, settings),
         diverts: diverts
           .filter(
             ({ UniqueName, Address }) =>

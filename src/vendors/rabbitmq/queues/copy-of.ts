@@ -1,8 +1,9 @@
 import type { Message as Delivery } from 'amqplib';
+import { valueIn } from '../../../message/header-values.ts';
 import type { Header } from '../../../model/message.ts';
 import { KEPT_PREFIX, RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { QueuedMessage, Transfer } from '../../../port/queues.ts';
-import { KEPT_EXCHANGE, valueIn } from '../death.ts';
+import { KEPT_EXCHANGE } from '../death.ts';
 import { FLAGS, type Properties } from '../taps/headers.ts';
 import { type Copy, withHeaders } from './frames.ts';
 import { isUnsendable } from './queued.ts';

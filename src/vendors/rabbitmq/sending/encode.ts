@@ -1,6 +1,6 @@
 import type { Options } from 'amqplib';
 import type { AmqpValue } from '../../../message/amqp/value.ts';
-import { misspelt, valueOfHeader } from '../../../message/header-values.ts';
+import { misspelt, valueIn, valueOfHeader } from '../../../message/header-values.ts';
 import type { Envelope, Header, Message } from '../../../model/message.ts';
 
 const TAGS: Partial<Record<AmqpValue['type'], string>> = {
@@ -57,8 +57,7 @@ export function isLong(text: string | undefined): boolean {
   return Buffer.byteLength(text ?? '') > MAX_SHORT_TEXT;
 }
 
-const appIdOf = ({ brokerHeaders }: Envelope): string | undefined =>
-  brokerHeaders.find(({ name }) => name === 'app-id')?.value ?? undefined;
+const appIdOf = ({ brokerHeaders }: Envelope): string | undefined => valueIn(brokerHeaders, 'app-id') ?? undefined;
 
 export function obstacleTo({ envelope }: Message): string | null {
   const bad = envelope.headers.find((header) => headerField(header) === undefined);
