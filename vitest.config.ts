@@ -4,8 +4,10 @@ import { defineConfig, type TestUserConfig } from 'vitest/config';
 
 const UNIT = 'test/**/*.unit.test.ts';
 const SLOW = 'test/**/*.slow.test.ts';
-const [FAULTS, BROWSER, PACKAGE] = ['faults', 'browser', 'package'].map((folder) => `test/${folder}/**/*.test.ts`);
-const NOT_MAIN = [UNIT, SLOW, FAULTS, BROWSER, PACKAGE];
+const [VERSIONS, FAULTS, BROWSER, PACKAGE] = ['versions', 'faults', 'browser', 'package'].map(
+  (folder) => `test/${folder}/**/*.test.ts`,
+);
+const OWN_SUITE = [UNIT, SLOW, FAULTS, BROWSER, PACKAGE];
 
 // The values of ARTEMIS_VERSIONS and ENGINES in test/support.
 const CURRENT = { artemisVersions: ['2.57.0'], engines: ['postgres'] };
@@ -44,13 +46,13 @@ function project(name: string, groupOrder: number, test: TestUserConfig) {
 export default defineConfig({
   test: {
     projects: [
-      project('main', 1, { include: ['test/**/*.test.ts'], exclude: NOT_MAIN, provide: CURRENT }),
+      project('main', 1, { include: ['test/**/*.test.ts'], exclude: [...OWN_SUITE, VERSIONS], provide: CURRENT }),
       project('unit', 1, {
         include: [UNIT],
         globalSetup: [],
         setupFiles: ['test/support/each-file.ts', 'test/support/no-servers.ts'],
       }),
-      project('versions', 2, { include: filesWithMatrix, exclude: NOT_MAIN, provide: OTHER }),
+      project('versions', 2, { include: [VERSIONS, ...filesWithMatrix], exclude: OWN_SUITE, provide: OTHER }),
       project('slow', 3, { include: [SLOW], testTimeout: 300_000 }),
       // Each file kills and freezes several servers under traffic, so they run one at a time.
       project('faults', 4, { include: [FAULTS], maxWorkers: 1, testTimeout: 300_000 }),

@@ -101,7 +101,7 @@ export class AmqpEndpoint {
     const isSecure = this.#url.protocol === 'amqps:';
     const host = this.#url.hostname.replace(/^\[|\]$/g, '');
     const port = Number(this.#url.port) || (isSecure ? 5671 : 5672);
-    const secure = { host, port, ...(isIP(host) ? {} : { servername: host }), ...(tls.ca ? { ca: tls.ca } : {}) };
+    const secure = { host, port, ...(isIP(host) ? {} : { servername: host }), ...tls };
     const connect = (_port: number, _host: string, _options: unknown, onConnect: () => void): Socket =>
       onSocket(isSecure ? connectTls(secure, onConnect) : connectPlain(port, host, onConnect));
     return {
