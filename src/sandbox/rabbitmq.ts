@@ -3,10 +3,15 @@ import { connect } from 'node:net';
 import { request } from 'undici';
 import { StartupError } from '../model/failure.ts';
 import { containerInstance } from './docker.ts';
-import { type Membership, nativeRabbitMq, PLUGINS, type RabbitMqPlan } from './rabbitmq/native.ts';
+import { type Membership, nativeRabbitMq, type RabbitMqPlan } from './rabbitmq/native.ts';
 import { freePort, type Instance, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+import { TESTED } from './versions.ts';
 
-export const RABBITMQ_VERSIONS = ['4.2.5', '3.10.8'] as const;
+const DEFAULT_VERSION = '4.2.5';
+const PLUGINS = ['rabbitmq_management', 'rabbitmq_shovel', 'rabbitmq_federation'];
+
+/** No suite runs 3.10.8, the oldest that Tapline works with. It is there to be asked for by hand. */
+export const RABBITMQ_VERSIONS = ['3.10.8', ...TESTED.RabbitMQ] as const;
 export type RabbitMqVersion = (typeof RABBITMQ_VERSIONS)[number];
 
 export interface RabbitMqOptions extends ServerOptions {
@@ -14,6 +19,10 @@ export interface RabbitMqOptions extends ServerOptions {
   version?: RabbitMqVersion | undefined;
   /** False switches the management plugin's statistics off. */
   statistics?: boolean | undefined;
+  /** Further lines of rabbitmq.conf. */
+  configuration?: readonly string[] | undefined;
+  /** Further plugins, such as `rabbitmq_stream`. */
+  plugins?: readonly string[] | undefined;
   /** For a node of a cluster, which has one administrator for all. */
   cluster?: (Membership & Pick<RabbitMqEndpoints, 'admin'>) | undefined;
 }
@@ -29,9 +38,9 @@ export interface RabbitMqEndpoints {
 export interface RabbitMqServer extends RabbitMqEndpoints, Server {}
 
 export function rabbitMqVersionOf(options: RabbitMqOptions): RabbitMqVersion {
-  const asked = options.version ?? (process.env.TAPLINE_RABBITMQ || RABBITMQ_VERSIONS[0]);
+  const asked = options.version ?? (process.env.TAPLINE_RABBITMQ || DEFAULT_VERSION);
   const version = RABBITMQ_VERSIONS.find((each) => each === asked);
-  if (!version) throw new StartupError(`The sandbox has RabbitMQ ${RABBITMQ_VERSIONS.join(' and ')}, not ${asked}.`);
+  if (!version) throw new StartupError(`The sandbox has RabbitMQ ${RABBITMQ_VERSIONS.join(', ')}, not ${asked}.`);
   return version;
 }
 
@@ -58,8 +67,10 @@ export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<Rabb
         `default_user = ${admin.username}`,
         `default_pass = ${admin.password}`,
         `management_agent.disable_metrics_collector = ${options.statistics === false}`,
+        ...(options.configuration ?? []),
         '',
       ].join('\n'),
+    enabledPlugins: `[${[...PLUGINS, ...(options.plugins ?? [])].join(',')}].\n`,
     probe: () => probe(endpoints, port),
     membership: options.cluster,
   };
@@ -68,7 +79,14 @@ export async function startRabbitMq(options: RabbitMqOptions = {}): Promise<Rabb
   return { ...endpoints, ...(await launch(instance, options.signal)) };
 }
 
-function dockerRabbitMq({ version, label, ports, configuration, probe }: RabbitMqPlan): Promise<Instance> {
+function dockerRabbitMq({
+  version,
+  label,
+  ports,
+  configuration,
+  enabledPlugins,
+  probe,
+}: RabbitMqPlan): Promise<Instance> {
   return containerInstance({
     label,
     image: `rabbitmq:${version}-management`,
@@ -77,7 +95,7 @@ function dockerRabbitMq({ version, label, ports, configuration, probe }: RabbitM
     command: ['rabbitmq-server'],
     files: {
       '/etc/rabbitmq/conf.d/90-sandbox.conf': configuration('0.0.0.0'),
-      '/etc/rabbitmq/enabled_plugins': PLUGINS,
+      '/etc/rabbitmq/enabled_plugins': enabledPlugins,
     },
     probe,
   });

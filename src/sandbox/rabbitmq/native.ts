@@ -5,14 +5,14 @@ import { nativeInstance } from '../native.ts';
 import { freePort, type Instance, type Progress } from '../server.ts';
 import { createWorkspace, prepare, type Workspace } from '../workspace.ts';
 
-export const PLUGINS = '[rabbitmq_management,rabbitmq_shovel,rabbitmq_federation].\n';
-
 export interface RabbitMqPlan {
   version: string;
   label: string;
   ports: readonly number[];
   /** rabbitmq.conf, for the address to listen on. */
   configuration(host: string): string;
+  /** The file enabled_plugins. */
+  enabledPlugins: string;
   probe(): Promise<void>;
   membership?: Membership | undefined;
 }
@@ -74,7 +74,7 @@ export async function nativeRabbitMq(plan: RabbitMqPlan, progress: Progress): Pr
       plan.configuration('127.0.0.1') + (membership ? peerDiscovery(membership) : ''),
     );
     if (membership) await writeFile(inside('.erlang.cookie'), membership.cookie, { mode: 0o400 });
-    await writeFile(inside('enabled_plugins'), PLUGINS);
+    await writeFile(inside('enabled_plugins'), plan.enabledPlugins);
     const env = {
       HOME: workspace.directory,
       PATH: pathWith(prefix),
