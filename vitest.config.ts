@@ -11,7 +11,7 @@ const OWN_SUITE = [UNIT, SLOW, FAULTS, BROWSER, PACKAGE];
 
 // The values of ARTEMIS_VERSIONS and ENGINES in test/support.
 const CURRENT = { artemisVersions: ['2.57.0'], engines: ['postgres'] };
-const OTHER = { artemisVersions: ['2.40.0'], engines: ['embedded'] };
+const OTHER = { artemisVersions: [process.env.TAPLINE_ARTEMIS || '2.40.0'], engines: ['embedded'] };
 const ALL = { artemisVersions: ['2.40.0', '2.57.0'], engines: ['postgres', 'embedded'] };
 
 const filesWithMatrix = readdirSync(join(import.meta.dirname, 'test'), { recursive: true, encoding: 'utf8' })

@@ -2,18 +2,20 @@ import { Agent, request } from 'undici';
 import { StartupError } from '../model/failure.ts';
 import { createCertificates } from './artemis/certificates.ts';
 import { dockerBroker } from './artemis/docker.ts';
-import { fetchDistribution } from './artemis/downloads.ts';
+import { fetchDistribution, hasArchive } from './artemis/downloads.ts';
 import { type BrokerSettings, type BrokerUsers, renderEtc } from './artemis/etc.ts';
 import { LAST_JAVA_FOR_2_40, nativeBroker } from './artemis/native.ts';
 import type { BrokerPlan } from './artemis/plan.ts';
 import { requireJava } from './java.ts';
 import { freePort, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+import { TESTED } from './versions.ts';
 import { createWorkspace, prepare } from './workspace.ts';
 
 export type { BrokerUser, BrokerUsers } from './artemis/etc.ts';
 
-export const ARTEMIS_VERSIONS = ['2.40.0', '2.57.0'] as const;
-export type ArtemisVersion = (typeof ARTEMIS_VERSIONS)[number];
+export type ArtemisVersion = (typeof TESTED.Artemis)[number];
+/** Those that every suite runs. The older ones are for the version suite. */
+export const ARTEMIS_VERSIONS: readonly ArtemisVersion[] = TESTED.Artemis.slice(-2);
 
 export interface ArtemisOptions extends ServerOptions {
   /** By default 2.40.0, which has the web console and every protocol; 2.57.0 where Java is too new for that. */
@@ -25,6 +27,8 @@ export interface ArtemisOptions extends ServerOptions {
   /** The messaging port, by default a free one. */
   port?: number | undefined;
   editBrokerXml?: ((xml: string) => string) | undefined;
+  /** Changes or adds files of etc/, after `editBrokerXml`. It is shown the text files only. */
+  editEtc?: ((files: Record<string, string>) => Record<string, string>) | undefined;
   /** The content of etc/broker.properties, which the broker lays over broker.xml. */
   brokerProperties?: string | undefined;
   /** HTTPS and AMQPS only, with a new private CA. */
@@ -53,11 +57,11 @@ export interface ArtemisServer extends ArtemisEndpoints, Server {
 export async function startArtemis(options: ArtemisOptions = {}): Promise<ArtemisServer> {
   const { signal } = options;
   const version = options.version ?? ((await requireJava()) > LAST_JAVA_FOR_2_40 ? '2.57.0' : '2.40.0');
-  if (!ARTEMIS_VERSIONS.includes(version)) {
-    throw new StartupError(`The sandbox has Artemis ${ARTEMIS_VERSIONS.join(' and ')}, not ${version}.`);
+  if (!TESTED.Artemis.includes(version)) {
+    throw new StartupError(`The sandbox has Artemis ${TESTED.Artemis.join(', ')}, not ${version}.`);
   }
   const createBroker = runtimeOf(options) === 'docker' ? dockerBroker : nativeBroker;
-  const distribution = await fetchDistribution(options);
+  const distribution = await fetchDistribution(options, hasArchive(version) ? version : undefined);
   const workspace = await createWorkspace('tapline-artemis');
   return prepare(workspace, async () => {
     const settings: BrokerSettings = {
@@ -78,7 +82,9 @@ export async function startArtemis(options: ArtemisOptions = {}): Promise<Artemi
       async renderEtc(placement) {
         const files = await renderEtc(distribution.stockEtc, settings, placement);
         if (options.brokerProperties !== undefined) files['broker.properties'] = options.brokerProperties;
-        return { ...files, 'broker.xml': options.editBrokerXml?.(files['broker.xml']) ?? files['broker.xml'] };
+        files['broker.xml'] = options.editBrokerXml?.(files['broker.xml']) ?? files['broker.xml'];
+        const texts = Object.entries(files).filter((file): file is [string, string] => typeof file[1] === 'string');
+        return { ...files, ...options.editEtc?.(Object.fromEntries(texts)) };
       },
     };
     const broker = await createBroker(workspace, plan, options);

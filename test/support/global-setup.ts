@@ -4,11 +4,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { TestProject } from 'vitest/node';
 import { messageOf } from '../../src/model/failure.ts';
-import { ARTEMIS_VERSIONS, type ArtemisVersion, startArtemis } from '../../src/sandbox/artemis.ts';
+import { type ArtemisVersion, startArtemis } from '../../src/sandbox/artemis.ts';
 import { hasDockerEngine } from '../../src/sandbox/docker.ts';
 import { startPostgres } from '../../src/sandbox/postgres.ts';
 import { startRabbitMq } from '../../src/sandbox/rabbitmq.ts';
 import type { Server } from '../../src/sandbox/server.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import type { EngineKind } from './engines.ts';
 
 declare module 'vitest' {
@@ -42,7 +43,7 @@ export default async function setup(project: Pick<TestProject, 'provide'>) {
   const postgres = () => startPostgres({ ...options, settings: ['autovacuum_naptime=1d'] });
   routes.set(`${base}/database`, async () => (await shared('postgres', postgres)).createDatabase());
   routes.set(`${base}/rabbitmq`, () => shared('rabbitmq', () => startRabbitMq(options)));
-  for (const version of ARTEMIS_VERSIONS) {
+  for (const version of TESTED.Artemis) {
     routes.set(`${base}/artemis/${version}`, () => shared(version, () => startArtemis({ ...options, version })));
   }
 

@@ -1,5 +1,6 @@
 import { containerInstance } from '../docker.ts';
 import type { Workspace } from '../workspace.ts';
+import { hasArchive } from './downloads.ts';
 import type { Broker, BrokerPlan } from './plan.ts';
 
 const INSTANCE = '/var/lib/artemis-instance';
@@ -10,7 +11,7 @@ export async function dockerBroker(workspace: Workspace, plan: BrokerPlan): Prom
   const container = await containerInstance({
     label: plan.label,
     // The images moved when Artemis became a project of its own.
-    image: `${plan.version === '2.40.0' ? 'apache/activemq-artemis' : 'apache/artemis'}:${plan.version}`,
+    image: `${hasArchive(plan.version) ? 'apache/activemq-artemis' : 'apache/artemis'}:${plan.version}`,
     ports: [plan.settings.port, plan.settings.managementPort],
     environment: { EXTRA_ARGS: '--no-autotune --nio --java-memory 1G' },
     command: ['run'],

@@ -9,7 +9,18 @@ import { findProgram } from '../programs.ts';
 import type { Progress } from '../server.ts';
 import { CommandFailed, type Workspace } from '../workspace.ts';
 
-const DISTRIBUTION_SHA256 = '3add67e7b0af89f81eac1e6c577427b049b4e7502fb278c591838465d5ca93b5';
+/** The SHA-256 of each release archive. 2.40.0 is the newest on Maven Central. */
+const ARCHIVES: Record<string, string> = {
+  '2.28.0': 'c175bbacaa6054f2547a133bcab0ca11908765672005546659eb5dd88f8c75d0',
+  '2.31.2': '7b4fb50896bc4f9eaf4b7130808f50976d762fd58d81e85e77d24e477904d581',
+  '2.33.0': 'b4a04358c34e3fd575b420feec61cc72f8037873cac44654c691df9589cc2f76',
+  '2.40.0': '3add67e7b0af89f81eac1e6c577427b049b4e7502fb278c591838465d5ca93b5',
+};
+
+export function hasArchive(version: string): boolean {
+  return version in ARCHIVES;
+}
+
 /** Of what `sha256sum *` prints for the jars, in the C locale. */
 const JARS_SHA256 = '073b3b8723221436ade585b362b94504bd8e58a82ee452af6d831a8b22563b4f';
 
@@ -40,16 +51,18 @@ export interface Distribution {
   stockEtc: string;
 }
 
-/** Artemis 2.40.0, the newest release archive on Maven Central. */
-export async function fetchDistribution({ onProgress, signal }: Progress = {}): Promise<Distribution> {
-  const entry = await cached('artemis-2.40.0', async (workspace) => {
+export async function fetchDistribution(
+  { onProgress, signal }: Progress = {},
+  version = '2.40.0',
+): Promise<Distribution> {
+  const entry = await cached(`artemis-${version}`, async (workspace) => {
     const at = (path: string): string => join(workspace.directory, path);
     await requireJava();
-    onProgress?.('Downloading Artemis 2.40.0 (47 MB, once)');
-    const artifact = '-Dartifact=org.apache.activemq:apache-artemis:2.40.0:tar.gz:bin';
+    onProgress?.(`Downloading Artemis ${version} (about 50 MB, once)`);
+    const artifact = `-Dartifact=org.apache.activemq:apache-artemis:${version}:tar.gz:bin`;
     await maven(workspace, ['dependency:copy', artifact, `-DoutputDirectory=${workspace.directory}`], signal);
-    const archive = at('apache-artemis-2.40.0-bin.tar.gz');
-    verify('org/apache/activemq/apache-artemis', sha256(await readFile(archive)), DISTRIBUTION_SHA256);
+    const archive = at(`apache-artemis-${version}-bin.tar.gz`);
+    verify('org/apache/activemq/apache-artemis', sha256(await readFile(archive)), ARCHIVES[version]);
 
     await mkdir(at('home'));
     await workspace.run({ program: 'tar', args: ['-xzf', archive, '-C', 'home', '--strip-components=1'] }, signal);
@@ -97,7 +110,7 @@ async function maven(workspace: Workspace, goal: string[], signal?: AbortSignal)
   }
 }
 
-function verify(what: string, actual: string, expected: string): void {
+function verify(what: string, actual: string, expected: string | undefined): void {
   if (actual === expected) return;
   throw new StartupError(
     `The Artemis download has SHA-256 ${actual}, not ${expected}: delete ${what} from Maven's local repository and try again.`,

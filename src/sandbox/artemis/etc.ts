@@ -38,7 +38,7 @@ export type EtcFiles = { 'broker.xml': string } & Record<string, string | Buffer
 
 export const KEY_STORE = 'server.p12';
 
-/** The stock etc/ with our users, ports and restrictions. Both versions and both runtimes run on it. */
+/** The stock etc/ with our users, ports and restrictions. All versions and both runtimes run on it. */
 export async function renderEtc(stockEtc: string, settings: BrokerSettings, placement: Placement): Promise<EtcFiles> {
   const stock = (file: string): Promise<string> => readFile(join(stockEtc, file), 'utf8');
   const { admin, gateway, app } = settings.users;

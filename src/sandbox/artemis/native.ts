@@ -6,7 +6,7 @@ import { compileJava, jdkTool, requireJava, SHORT_RUN_FLAGS, UNVERIFIED } from '
 import { nativeInstance } from '../native.ts';
 import type { Progress } from '../server.ts';
 import type { Workspace } from '../workspace.ts';
-import { fetchJars } from './downloads.ts';
+import { fetchJars, hasArchive } from './downloads.ts';
 import { type BrokerSettings, KEY_STORE } from './etc.ts';
 import { LAUNCHER_SOURCE } from './launcher.ts';
 import type { Broker, BrokerPlan } from './plan.ts';
@@ -24,7 +24,7 @@ export async function nativeBroker(workspace: Workspace, plan: BrokerPlan, progr
   const { directory } = workspace;
   const etc = join(directory, 'etc');
   const javaVersion = await requireJava();
-  const flavour = plan.version === '2.40.0' ? 'distribution' : 'jars';
+  const flavour = hasArchive(plan.version) ? 'distribution' : 'jars';
   if (flavour === 'distribution' && javaVersion > LAST_JAVA_FOR_2_40) {
     throw new StartupError(
       `${plan.label} does not run on Java ${javaVersion}: install JDK 17 or 21 and set JAVA_HOME to it.`,
@@ -65,6 +65,8 @@ function distributionArguments(home: string, etc: string): string[] {
     '-Dhawtio.disableProxy=true',
     '-Dhawtio.offline=true',
     '-Dhawtio.realm=activemq',
+    // Older consoles read the first.
+    '-Dhawtio.role=amq',
     '-Dhawtio.roles=amq',
     '-Dhawtio.rolePrincipalClasses=org.apache.activemq.artemis.spi.core.security.jaas.RolePrincipal',
     `-Djolokia.policyLocation=${pathToFileURL(join(etc, 'jolokia-access.xml'))}`,

@@ -37,7 +37,7 @@ export class ArtemisNode {
     this.name = node.name;
     this.amqp = new AmqpEndpoint(node.amqp, broker);
     this.#jolokia = new JolokiaClient(
-      new JolokiaTransport(node.management, broker, meter),
+      new JolokiaTransport(node.management, { ...broker, ...node }, meter),
       broker.maxRequestsPerSecond,
     );
   }
