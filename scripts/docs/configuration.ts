@@ -54,6 +54,10 @@ const MEANINGS: Record<string, string> = {
   'brokers[].password': "That user's password.",
   'brokers[].tapRole': 'Artemis only. The role that may read tap queues. The user must have it.',
   'brokers[].origin': 'Artemis only. An `Origin` that jolokia-access.xml accepts.',
+  'brokers[].wildcards.delimiter':
+    "Artemis only. With the next two, the broker's `<wildcard-addresses>`. Needed only when Tapline says that it cannot learn them from the broker.",
+  'brokers[].wildcards.singleWord': 'Stands for one word of an address.',
+  'brokers[].wildcards.anyWords': 'Stands for any number of words. Write `"#"` in quotes.',
   'brokers[].tls.caFile': "The CAs for HTTPS and AMQPS; by default the system's.",
   'brokers[].requestTimeout': 'The deadline of a management request.',
   'brokers[].maxRequestsPerSecond':
@@ -75,19 +79,21 @@ function grantMeanings(at: string): Record<string, string> {
 
 type Node = z.core.JSONSchema.JSONSchema;
 
-function rowsOf(node: Node, key: string, isRequired: boolean): string[][] {
+/** `need` is what stands in place of a default. */
+function rowsOf(node: Node, key: string, need: string | null): string[][] {
   const item = node.items as Node | undefined;
-  if (item?.properties) return rowsOf(item, `${key}[]`, false);
+  if (item?.properties) return rowsOf(item, `${key}[]`, 'required');
   if (node.properties) {
+    const required = need ?? `required in \`${key.split('.').at(-1)}\``;
     return Object.entries(node.properties).flatMap(([name, child]) =>
-      rowsOf(child as Node, key ? `${key}.${name}` : name, node.required?.includes(name) ?? false),
+      rowsOf(child as Node, key ? `${key}.${name}` : name, node.required?.includes(name) ? required : null),
     );
   }
   const meaning = MEANINGS[key];
   if (!meaning) throw new Error(`The key ${key} has no meaning in scripts/docs/configuration.ts.`);
   const given = item || node.default === undefined ? '' : `\`${node.default}\``;
   const takes = item ? `a list, each ${item.description}` : `${node.description}`;
-  return [[`\`${key}\``, isRequired ? 'required' : given, takes.replaceAll('*', '\\*'), meaning]];
+  return [[`\`${key}\``, need ?? given, takes.replaceAll('*', '\\*'), meaning]];
 }
 
 /** A row for each key: its name, default, range and meaning. */
@@ -100,5 +106,5 @@ export function configurationRows(): string[][] {
       if (expected) jsonSchema.description = expected.replace(/^expected /, '');
     },
   });
-  return rowsOf(root, '', false);
+  return rowsOf(root, '', 'required');
 }

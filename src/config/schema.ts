@@ -7,14 +7,7 @@ import { fromVendors, vendors } from '../port/registry.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
 import { foreignKeys } from './conflicts.ts';
 import * as value from './values.ts';
-
-/** For an unknown key, the issue's message is the list of the known ones. */
-function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const keys = Object.keys(shape).join(', ');
-  return z.strictObject(shape, {
-    error: ({ code }) => (code === 'unrecognized_keys' ? keys : `expected a mapping with keys among ${keys}`),
-  });
-}
+import { mapping } from './values.ts';
 
 /** A mapping that may be absent, or left empty because its keys are commented out. */
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {

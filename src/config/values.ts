@@ -29,6 +29,14 @@ function scalar<T>(expected: string, read: (text: string) => T | undefined): z.Z
   });
 }
 
+/** For an unknown key, the issue's message is the list of the known ones. */
+export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const keys = Object.keys(shape).join(', ');
+  return z.strictObject(shape, {
+    error: ({ code }) => (code === 'unrecognized_keys' ? keys : `expected a mapping with keys among ${keys}`),
+  });
+}
+
 export function matching(expected: string, pattern: RegExp): z.ZodType<string> {
   return scalar(expected, (text) => (pattern.test(text) ? text : undefined));
 }

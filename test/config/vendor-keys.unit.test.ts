@@ -19,3 +19,14 @@ it("a vendor's required key is required of its own brokers only", () => {
   expect(brokerWith({ kind: 'artemis' })).toMatchObject({ tapRole: 'tapline' });
   expect(() => brokerWith({ kind: 'artemis', region: 'west' })).toThrow('only a broker of kind third');
 });
+
+it('takes wildcards only as three different characters', () => {
+  const mqtt = { delimiter: '/', singleWord: '+', anyWords: '#' };
+  const withWildcards = (wildcards) => () => brokerWith({ kind: 'artemis', wildcards });
+  expect(withWildcards(mqtt)()).toMatchObject({ wildcards: mqtt });
+  expect(brokerWith({ kind: 'artemis' })).not.toHaveProperty('wildcards');
+  expect(withWildcards({ ...mqtt, anyWords: '+' })).toThrow('wildcards: expected three different characters');
+  expect(withWildcards({ ...mqtt, delimiter: '//' })).toThrow('wildcards.delimiter: expected one character');
+  expect(withWildcards({ ...mqtt, anyWords: null })).toThrow('wildcards.anyWords: empty; expected one character');
+  expect(withWildcards({ delimiter: '/', anyWords: '#' })).toThrow('wildcards.singleWord: missing');
+});

@@ -1,4 +1,4 @@
-import { matching, origin } from '../../config/values.ts';
+import { mapping, matching, origin } from '../../config/values.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { VendorConfig } from '../../port/vendor.ts';
 
@@ -7,12 +7,22 @@ export interface ArtemisSettings extends BrokerSettings {
   tapRole: string;
   /** The Origin header that Jolokia's access policy expects. */
   origin: string;
+  /** The broker's `<wildcard-addresses>`, for when they cannot be learned from it. */
+  wildcards?: { delimiter: string; singleWord: string; anyWords: string } | undefined;
 }
+
+const character = matching('one character', /^[^\p{Cc}\p{Cs}\u{10000}-\u{10FFFF}]$/u);
 
 export const config: VendorConfig = {
   keys: {
     tapRole: matching('one broker role, without commas or blanks', /^[^,\s\p{Cc}]+$/u).prefault('tapline'),
     origin: origin.prefault('http://localhost'),
+    wildcards: mapping({ delimiter: character, singleWord: character, anyWords: character })
+      .refine((given) => new Set(Object.values(given)).size === 3, {
+        error: 'expected three different characters',
+        when: ({ issues }) => issues.length === 0,
+      })
+      .optional(),
   },
   stock: { management: 'http://127.0.0.1:8161/console/jolokia', amqp: 'amqp://127.0.0.1:61616' },
   advice: {
