@@ -23,22 +23,34 @@ export interface ComparisonRow {
   notes: { kind: Kind | null; name: string | null; message: string }[];
 }
 
+/** A file that was read with broker.xml, or was not. */
+export interface FileRow {
+  role: string;
+  /** Null if none was read; `note` then says why. */
+  name: string | null;
+  note: string | null;
+}
+
 /** What `--json` prints. */
 export interface DriftReport {
-  verdict: 'NO_DRIFT' | 'DRIFT' | 'UNKNOWN';
+  verdict: 'NO_DRIFT' | 'PARTIAL' | 'DRIFT' | 'UNKNOWN';
   /** Why the verdict is not NO_DRIFT. */
   reasons: string[];
   broker: BrokerRow;
   owned: OwnedRow[];
+  files: FileRow[];
   /** Null without a file, or if the broker could not be read. */
   comparison: ComparisonRow | null;
 }
 
 const VERDICTS: Record<DriftReport['verdict'], string> = {
   NO_DRIFT: 'No drift.',
+  PARTIAL: 'Compared in part, with no difference there.',
   DRIFT: 'Drift.',
   UNKNOWN: 'Cannot tell.',
 };
+
+const ONLY_A_PART = 'No difference in what the text covers. The rest was not compared.';
 
 const COVERED: Record<Coverage, string> = { COMPLETE: 'all', NAMED: 'only the named', NONE: 'no' };
 
@@ -72,6 +84,10 @@ function differenceLines(difference: DifferenceRow): string[] {
   ];
 }
 
+function fileLine({ role, name, note }: FileRow): string {
+  return `  ${role}: ${name ?? `none. ${note}`}`;
+}
+
 function comparisonLines({ scope, isFragment, differences, notes }: ComparisonRow): string[] {
   const covered = scope.map(({ kind, coverage }) => `${COVERED[coverage]} ${noun(kind)}s`).join(', ');
   return [
@@ -87,7 +103,8 @@ function comparisonLines({ scope, isFragment, differences, notes }: ComparisonRo
   ];
 }
 
-export function reportLines({ verdict, reasons, broker, owned, comparison }: DriftReport): string[] {
+export function reportLines({ verdict, reasons, broker, owned, files, comparison }: DriftReport): string[] {
+  const isPart = comparison?.isFragment || comparison?.scope.some(({ coverage }) => coverage !== 'COMPLETE');
   // With a file, the comparison says for each what the notices can only warn of.
   const notices = comparison ? [] : new Set(owned.map(({ driftNotice }) => driftNotice));
   return [
@@ -96,7 +113,8 @@ export function reportLines({ verdict, reasons, broker, owned, comparison }: Dri
     ...[...notices].map((notice) => `  Note: ${notice}`),
     ...broker.warnings.map((warning) => `  Orphan: ${warning}`),
     '',
+    ...(files.length > 0 ? ['Read with the file:', ...files.map(fileLine), ''] : []),
     ...(comparison ? comparisonLines(comparison) : []),
-    [VERDICTS[verdict], ...reasons].join(' '),
+    [verdict === 'NO_DRIFT' && isPart ? ONLY_A_PART : VERDICTS[verdict], ...reasons].join(' '),
   ];
 }

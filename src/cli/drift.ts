@@ -1,4 +1,5 @@
 import { counted } from '../model/plural.ts';
+import type { BrokerFiles } from './broker-files.ts';
 import { GatewayClient, gatewayCommand, Refusal } from './client.ts';
 import { type ComparisonRow, type DriftReport, reportLines } from './drift-report.ts';
 import { brokersNamed, ownedResources, unknownBroker } from './owned.ts';
@@ -8,13 +9,14 @@ interface DriftOptions {
   url: string;
   broker: string;
   file?: string;
+  properties?: string[];
   json?: boolean;
   onlyNamed?: boolean;
   allowUnverifiable?: boolean;
 }
 
-const COMPARE = `query Compare($broker: String!, $xml: String!, $onlyNamed: Boolean) {
-  comparison: compareBrokerXml(broker: $broker, xml: $xml, onlyNamed: $onlyNamed) {
+const COMPARE = `query Compare($broker: String!, $xml: String!, $includes: [IncludedFileInput!], $properties: [PropertiesFileInput!], $onlyNamed: Boolean) {
+  comparison: compareBrokerXml(broker: $broker, xml: $xml, includes: $includes, properties: $properties, onlyNamed: $onlyNamed) {
     isFragment scope { kind coverage } comparedNodes unreadNodes { node reason }
     differences {
       kind name state message node fields { field file running recorded } ownership { installedBy installedAt reason }
@@ -25,10 +27,14 @@ const COMPARE = `query Compare($broker: String!, $xml: String!, $onlyNamed: Bool
 }`;
 
 /** A broker that cannot be read is part of the report. A file that cannot be read ends the command. */
-async function compare(gateway: GatewayClient, options: DriftOptions, xml: string): Promise<ComparisonRow | Refusal> {
+async function compare(
+  gateway: GatewayClient,
+  options: DriftOptions,
+  { sent }: BrokerFiles,
+): Promise<ComparisonRow | Refusal> {
   const { broker, onlyNamed, file } = options;
   try {
-    return (await gateway.request<{ comparison: ComparisonRow }>(COMPARE, { broker, xml, onlyNamed })).comparison;
+    return (await gateway.request<{ comparison: ComparisonRow }>(COMPARE, { broker, onlyNamed, ...sent })).comparison;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (error.code.startsWith('BROKER_') || error.code === 'REFUSED') return error;
@@ -58,32 +64,42 @@ function verdictOn(
     unready > 0 && `${counted(unready, 'owned resource')} not READY.`,
     unverifiable > 0 && !allowUnverifiable && `${unverifiable} unverifiable; --allow-unverifiable lets that pass.`,
   ].filter((reason) => typeof reason === 'string');
-  const verdict = drift.length > 0 ? 'DRIFT' : doubts.length > 0 ? 'UNKNOWN' : 'NO_DRIFT';
-  return { verdict, reasons: [...drift, ...doubts] };
+  const allowed = unverifiable > 0 && allowUnverifiable ? [`${unverifiable} unverifiable, and so not compared.`] : [];
+  const agreed = allowed.length > 0 ? 'PARTIAL' : 'NO_DRIFT';
+  const verdict = drift.length > 0 ? 'DRIFT' : doubts.length > 0 ? 'UNKNOWN' : agreed;
+  return { verdict, reasons: [...drift, ...doubts, ...allowed] };
 }
 
 async function runDrift(options: DriftOptions): Promise<void> {
-  if (options.onlyNamed && options.file === undefined)
-    throw new CommandError('--only-named needs --file.', EXIT.wrongCall);
+  const { file, onlyNamed, properties } = options;
+  if (file === undefined && (onlyNamed || properties))
+    throw new CommandError(`${onlyNamed ? '--only-named' : '--properties'} needs --file.`, EXIT.wrongCall);
   const gateway = new GatewayClient(options.url);
-  const xml = options.file === undefined ? null : await (await import('./xml-file.ts')).readXmlFile(options.file);
+  const files = file === undefined ? null : await (await import('./broker-files.ts')).readBrokerFiles(file, properties);
   const [broker] = await brokersNamed(gateway, options.broker);
   if (!broker) throw await unknownBroker(gateway, options.broker);
 
-  const compared = xml === null ? null : await compare(gateway, options, xml);
+  const compared = files && (await compare(gateway, options, files));
   const [comparison, refusal] = compared instanceof Refusal ? [null, compared] : [compared, null];
-  const facts = { broker, owned: await ownedResources(gateway, broker.name), comparison };
+  const facts = { broker, owned: await ownedResources(gateway, broker.name), files: files?.rows ?? [], comparison };
   const report = { ...verdictOn(facts, refusal, options.allowUnverifiable ?? false), ...facts };
   if (options.json) printJson(report);
   else for (const line of reportLines(report)) print(line);
-  process.exitCode = report.verdict === 'NO_DRIFT' ? EXIT.done : EXIT.failed;
+  process.exitCode = report.verdict === 'NO_DRIFT' || report.verdict === 'PARTIAL' ? EXIT.done : EXIT.failed;
 }
 
 export const drift = gatewayCommand('drift')
   .description("show how a broker departs from Tapline's records and from a broker.xml; exits with 1 on drift")
   .requiredOption('-b, --broker <name>', 'the broker')
   .option('-f, --file <file>', 'a broker.xml or a part of one, to compare with; - is standard input')
+  .option(
+    '--properties <files...>',
+    'broker properties to lay over the file, in place of the broker.properties beside it',
+  )
   .option('--only-named', 'compare only the diverts and settings that the file names')
-  .option('--allow-unverifiable', 'do not fail for what the file leaves open, such as placeholders and XIncludes')
+  .option(
+    '--allow-unverifiable',
+    'do not fail for what the file leaves open, such as placeholders and missing XIncludes',
+  )
   .option('--json', 'print the report as JSON')
   .action(runDrift);

@@ -7,6 +7,7 @@ export type Maybe<Value> = Value | null | undefined;
 export const MAX_FILE_BYTES = 10_000_000;
 export const FILE_TOO_LARGE =
   'The file is larger than 10 MB. Send only its diverts, address settings and security settings.';
+export const MAX_INCLUDES = 1000;
 
 const MAX_NAME_LENGTH = 200;
 /** What neither the store nor a broker can hold. */

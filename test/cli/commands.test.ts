@@ -44,10 +44,10 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       ]),
     ).toMatchObject([
       ended(0, 'stdout', `READY divert "${name}"`),
-      ended(0, 'stdout', 'No drift.'),
+      ended(0, 'stdout', 'No difference in what the text covers.'),
       ended(1, 'stdout', `filter: file "b = 1", running "a = 'é'"`),
       ended(1, 'stdout', 'Cannot tell.'),
-      ended(0, 'stdout', 'UNVERIFIABLE'),
+      ended(0, 'stdout', 'Compared in part'),
       ended(1, 'stderr', 'line 2'),
     ]);
 

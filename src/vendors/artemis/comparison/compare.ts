@@ -7,11 +7,11 @@ import { activeNodes, type Fleet } from '../../../port/fleet.ts';
 import type { Owned } from '../../../reconcile/owned.ts';
 import { isArtemis } from '../broker.ts';
 import { isRouting } from '../routing/model.ts';
-import { readBrokerFile } from './file.ts';
+import { type Companions, readBrokerFile } from './file.ts';
 import { findingsInFile, findingsOnNode, sectionsOf } from './findings.ts';
 import { type Comparison, type Difference, type Findings, type UnreadNode, unverifiable } from './model.ts';
 
-export interface ComparisonInput {
+export interface ComparisonInput extends Companions {
   broker: string;
   xml: string;
   onlyNamed?: boolean | null | undefined;
@@ -36,7 +36,7 @@ export async function compareFile(input: ComparisonInput, parts: ComparisonParts
     throw new Failure('UNSUPPORTED', `Broker ${JSON.stringify(broker.name)} has no broker.xml.`, { field: 'broker' });
   }
   scopeOf(principal).require(whole(broker.name), 'the whole broker, which a comparison speaks of');
-  const file = readBrokerFile(input.xml, input.onlyNamed ?? false);
+  const file = readBrokerFile(input.xml, input.onlyNamed ?? false, input);
   const scope = sectionsOf(file).map(([kind, { coverage }]) => ({ kind, coverage }));
   const inFile = findingsInFile(file);
   const [inspection, ownership] = await Promise.all([fleet.inspect(broker), owned.on(broker.name)]);

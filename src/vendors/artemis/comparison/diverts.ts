@@ -1,7 +1,7 @@
 import type { Divert } from '../routing/divert-model.ts';
 import type { Routing } from '../routing/model.ts';
 import { divertDifferent, divertOnlyInFile, divertOnlyRunning, type Force, type Situation } from './effects.ts';
-import type { FileEntry } from './entries.ts';
+import type { FileEntry, Section } from './entries.ts';
 import {
   divertFields,
   type Fields,
@@ -11,7 +11,7 @@ import {
   sideBySide,
   TRANSFORMER_PROPERTY,
 } from './fields.ts';
-import { type Section, whyMaybeIn } from './file.ts';
+import { whyMaybeIn } from './file.ts';
 import { type Difference, type Findings, type Note, unverifiable } from './model.ts';
 
 export interface DivertComparison {

@@ -4,6 +4,7 @@ import { DIVERT_ROUTING_TYPES, type DivertRoutingType, type Transformer } from '
 import { ADDRESS_SETTINGS } from '../settings/address-settings.ts';
 import { ALL_PERMISSIONS, type Grant, type Permission, permissionKey } from '../settings/grant.ts';
 import { divertFields, type Fields, grantFields, TRANSFORMER_PROPERTY } from './fields.ts';
+import type { Coverage } from './model.ts';
 import { booleanIn, choiceIn, hasPlaceholder, settingIn, trimmed, withoutDefaults } from './values.ts';
 import { childNamed, invalidAt, requiredAttribute, type XmlElement } from './xml.ts';
 
@@ -11,12 +12,23 @@ import { childNamed, invalidAt, requiredAttribute, type XmlElement } from './xml
 export interface FileEntry {
   /** A setting's name is its match. */
   name: string;
-  line: number;
+  line: string;
   fields: Fields;
   /** The fields whose values are placeholders. */
   unknown: ReadonlySet<string>;
   /** Why it may hold more than `fields` shows, or null. */
   doubt: string | null;
+}
+
+/** What the file says of one kind. */
+export interface Section {
+  coverage: Coverage;
+  /** By name or match. */
+  entries: ReadonlyMap<string, FileEntry>;
+  /** Those whose name or match has a placeholder. */
+  nameless: FileEntry[];
+  /** Why the section may have entries that cannot be seen. */
+  doubts: string[];
 }
 
 const DIVERT_CHILDREN = new Set([
@@ -43,7 +55,7 @@ const PERMISSIONS_BY_TYPE = new Map<string, Permission>([
 ]);
 
 export function doubtAbout({ name, line }: XmlElement): string {
-  if (name === 'include') return `The XInclude on line ${line} is not followed.`;
+  if (name === 'include') return `The XInclude on line ${line} was not followed.`;
   if (name === 'security-setting-plugin') return `The plugin on line ${line} supplies grants that are not in the file.`;
   return `Tapline does not know the element <${name.slice(0, 80)}> on line ${line}.`;
 }

@@ -1,4 +1,5 @@
 import { Failure } from '../../../model/failure.ts';
+import type { Maybe } from '../../../model/input.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import {
   addressSettingEntry,
@@ -6,21 +7,20 @@ import {
   doubtAbout,
   type FileEntry,
   roleMappingsIn,
+  type Section,
   securitySettingEntry,
 } from './entries.ts';
-import { type ComparedKind, type Coverage, SECTION_NAMES } from './model.ts';
+import { type IncludedFile, parseWithIncludes } from './includes.ts';
+import { type ComparedKind, SECTION_NAMES } from './model.ts';
+import { withProperties, withSyntaxProperties } from './overlay.ts';
+import { type PropertiesFile, readProperties } from './properties.ts';
 import { hasPlaceholder, mayBecome, trimmed } from './values.ts';
-import { childNamed, invalidAt, parseXml, pastLimit, type XmlElement } from './xml.ts';
+import { childNamed, invalidAt, pastLimit, type XmlElement } from './xml.ts';
 
-/** What the file says of one kind. */
-export interface Section {
-  coverage: Coverage;
-  /** By name or match. */
-  entries: ReadonlyMap<string, FileEntry>;
-  /** Those whose name or match has a placeholder. */
-  nameless: FileEntry[];
-  /** Why the section may have entries that cannot be seen. */
-  doubts: string[];
+/** The files that the broker reads with its broker.xml. */
+export interface Companions {
+  includes?: Maybe<readonly IncludedFile[]>;
+  properties?: Maybe<readonly PropertiesFile[]>;
 }
 
 export interface BrokerFile {
@@ -98,8 +98,9 @@ function matchDoubtIn(top: readonly XmlElement[]): string | null {
 }
 
 /** With `onlyNamed`, the file's silence means nothing. */
-export function readBrokerFile(xml: string, onlyNamed = false): BrokerFile {
-  const roots = parseXml(xml, CONTAINERS);
+export function readBrokerFile(xml: string, onlyNamed = false, companions: Companions = {}): BrokerFile {
+  const roots = parseWithIncludes(xml, companions.includes ?? [], CONTAINERS);
+  const properties = readProperties(companions.properties ?? []);
   const [document] = named(roots, 'configuration');
   const outer = document?.children ?? roots;
   const [core] = named(outer, 'core');
@@ -116,7 +117,8 @@ export function readBrokerFile(xml: string, onlyNamed = false): BrokerFile {
     );
   }
   const section = (kind: ComparedKind): Section => {
-    const found = sectionOf(kind, top, whole !== undefined);
+    const found = withProperties(kind, sectionOf(kind, top, whole !== undefined), properties);
+    if (kind !== 'DIVERT' && found.entries.size > MAX_SETTINGS) throw pastLimit('has more than 10,000 matches');
     if (!onlyNamed) return found;
     return { ...found, coverage: found.entries.size > 0 || !isPlain(found) ? 'NAMED' : 'NONE' };
   };
@@ -129,7 +131,7 @@ export function readBrokerFile(xml: string, onlyNamed = false): BrokerFile {
       ADDRESS_SETTING: section('ADDRESS_SETTING'),
       SECURITY_SETTING: section('SECURITY_SETTING'),
     },
-    matchDoubt: matchDoubtIn(top),
+    matchDoubt: matchDoubtIn(withSyntaxProperties(top, properties)),
     otherDoubts: hasEverySection ? named(top, 'include').map(doubtAbout) : [],
   };
 }

@@ -1,8 +1,8 @@
 import type { Routing } from '../routing/model.ts';
 import { siblingAddress } from '../settings/effective.ts';
-import type { FileEntry } from './entries.ts';
+import type { FileEntry, Section } from './entries.ts';
 import { type Fields, recordedFields } from './fields.ts';
-import { type BrokerFile, isPlain, type Section } from './file.ts';
+import { type BrokerFile, isPlain } from './file.ts';
 import { areTied, Matches, whyNotUnderstood } from './matches.ts';
 
 export type SettingKind = 'ADDRESS_SETTING' | 'SECURITY_SETTING';

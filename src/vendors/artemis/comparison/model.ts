@@ -7,7 +7,8 @@ export const DIFFERENCE_STATES = {
   ONLY_RUNNING: 'The broker has it, and the file does not.',
   ONLY_IN_FILE: 'The file has it, and nothing of it shows on the broker.',
   DIFFERENT: "The running values, or those in Tapline's record, are not the file's.",
-  UNVERIFIABLE: 'It cannot be told, because of a placeholder, an XInclude or an unread node, for example.',
+  UNVERIFIABLE:
+    'It cannot be told, because of a placeholder, an XInclude that was not followed or an unread node, for example.',
 } as const;
 
 export const EFFECTS = {

@@ -111,6 +111,24 @@ const ComparisonType = builder.objectRef<Comparison>('BrokerXmlComparison').impl
   }),
 });
 
+const IncludeInput = builder.inputType('IncludedFileInput', {
+  description: 'What an `<xi:include>` stands for. The gateway never opens a path or URL that a file names.',
+  fields: (t) => ({
+    href: t.string({ required: true, description: "The include's `href`, as it is written." }),
+    from: t.string({ description: 'The `name` of the file that has the include; null for broker.xml.' }),
+    name: t.string({ description: 'What messages call the file. By default the `href`.' }),
+    xml: t.string({ description: 'Its content. Null says that it does not exist, so that the fallback applies.' }),
+  }),
+});
+
+const PropertiesInput = builder.inputType('PropertiesFileInput', {
+  description: 'A file of broker properties, such as etc/broker.properties.',
+  fields: (t) => ({
+    name: t.string({ required: true, description: 'What messages call the file.' }),
+    text: t.string({ required: true, description: 'Its content.' }),
+  }),
+});
+
 /** Aliases must not multiply the work of one large file. */
 const comparisonsOf = oncePerRequest((_xml: string) => new Map<string, Promise<Comparison>>());
 
@@ -129,12 +147,20 @@ builder.queryField('compareBrokerXml', (t) =>
         required: true,
         description: 'A whole broker.xml, `<core>`, or any of its sections and their entries; up to 10 MB.',
       }),
+      includes: t.arg({
+        type: [IncludeInput],
+        description: 'The included files, which count towards the 10 MB. One that is left out is `UNVERIFIABLE`.',
+      }),
+      properties: t.arg({
+        type: [PropertiesInput],
+        description: 'Laid over the XML in this order, as the broker does; up to 10 MB.',
+      }),
       onlyNamed: t.arg.boolean({
         description: "Compares only what the text names, as suits one object's `brokerXml`. False unless given.",
       }),
     },
     resolve: (_root, input, context, info) => {
-      const key = `${input.onlyNamed ?? false} ${input.broker}`;
+      const key = JSON.stringify([input.onlyNamed ?? false, input.broker, input.includes, input.properties]);
       const comparisons = comparisonsOf(input.xml, context, info);
       if (!comparisons.has(key)) comparisons.set(key, compareFile(input, context));
       return comparisons.get(key);

@@ -31,6 +31,6 @@ export interface Divert extends DivertDefinition {
 const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** The routing name that somebody chose. A divert without one gets a new UUID at each start, or from us its name. */
-export function chosenRoutingName({ name, routingName }: Divert): string | null {
+export function chosenRoutingName({ name, routingName }: Pick<Divert, 'name' | 'routingName'>): string | null {
   return routingName === null || routingName === name || UUID.test(routingName) ? null : routingName;
 }
