@@ -6,7 +6,7 @@ import { ALL_PERMISSIONS, permissionKey } from '../settings/grant.ts';
 import type { FileEntry, Section } from './entries.ts';
 import { TRANSFORMER_PROPERTY } from './fields.ts';
 import type { ComparedKind } from './model.ts';
-import type { Property } from './properties.ts';
+import { BRACKETED, type Property } from './properties.ts';
 import { hasPlaceholder, mayBecome, settingIn, withoutDefaults } from './values.ts';
 import type { XmlElement } from './xml.ts';
 
@@ -21,6 +21,7 @@ const COLLECTIONS: Record<ComparedKind, readonly string[]> = {
 interface Draft extends FileEntry {
   fields: Map<string, string>;
   unknown: Set<string>;
+  changedRoles: Set<string>;
 }
 
 /** Applies the words of a key that follow the entry's name. False if they, or the value, are not understood. */
@@ -52,7 +53,7 @@ function valueIn(text: string, setting: AddressSetting): string | undefined {
   if (setting.type === 'string') return text;
   if (setting.type === 'boolean') return flagIn(text);
   try {
-    // The broker takes `10M` for a long, and never for an int.
+    // The broker never takes `10M` for an int. For some longs it makes 0 of it, which should show as a difference.
     return settingIn(element('', '', text), { ...setting, takesSize: setting.type === 'long' });
   } catch (error) {
     if (error instanceof Failure) return undefined;
@@ -69,12 +70,14 @@ const setAddressSetting: Setter = (draft, [word = '', ...more], value) => {
   return !!known && more.length === 0 && set(draft, known.key, value, (text) => valueIn(text, known.setting));
 };
 
-const setGrant: Setter = ({ fields }, [role = '', word, ...more], value) => {
-  if (hasPlaceholder(role) || more.length > 0) return false;
+const setGrant: Setter = ({ fields, changedRoles }, [role = '', word, ...more], value) => {
+  if (hasPlaceholder(role) || role.startsWith(BRACKETED) || more.length > 0) return false;
   if (word === undefined && value === null) {
     fields.delete(role);
-    return true;
+    // The broker keeps roles in a hash set, where it may not find one again that was changed.
+    return !changedRoles.has(role);
   }
+  changedRoles.add(role);
   const permission = ALL_PERMISSIONS.find((each) => permissionKey(each) === word);
   const flag = flagIn(value ?? '');
   if (!permission || !flag) return false;
@@ -87,9 +90,18 @@ const setGrant: Setter = ({ fields }, [role = '', word, ...more], value) => {
 
 const setTransformer: Setter = (draft, [word, key, ...more], value) => {
   if (word === 'className' && key === undefined) return set(draft, 'transformer.className', value);
+  if (word === 'properties' && key === undefined && value !== null && !hasPlaceholder(value)) {
+    // `a=1,b=2` stands for all of them.
+    for (const field of draft.fields.keys())
+      if (field.startsWith(TRANSFORMER_PROPERTY)) set(draft, field, '', () => null);
+    const pairs = value.split(',').flatMap((pair) => (pair.trim() ? [pair.split('=')] : []));
+    return pairs.every(
+      ([name, text, extra]) => extra === undefined && set(draft, TRANSFORMER_PROPERTY + name, text || null),
+    );
+  }
   if (word !== 'properties' || key === undefined || hasPlaceholder(key) || more.length > 0) return false;
-  const field = TRANSFORMER_PROPERTY + key.replace(/^\((.*)\)$/s, '$1');
-  return value === null && !key.startsWith('(') ? set(draft, field, '', () => null) : set(draft, field, value);
+  const field = TRANSFORMER_PROPERTY + key.replace(BRACKETED, '');
+  return value === null && !key.startsWith(BRACKETED) ? set(draft, field, '', () => null) : set(draft, field, value);
 };
 
 const setDivert: Setter = (draft, [word = '', ...more], value) => {
@@ -140,6 +152,7 @@ export function withProperties(kind: ComparedKind, section: Section, properties:
       line: base ? `${base.line}, and line ${line}` : line,
       fields: new Map(base?.fields ?? (kind === 'DIVERT' ? NEW_DIVERT : [])),
       unknown: new Set(base?.unknown),
+      changedRoles: new Set(),
       // What is out of sight may hold the rest of this entry.
       doubt: base ? base.doubt : (section.doubts[0] ?? null),
     };
@@ -163,7 +176,7 @@ export function withProperties(kind: ComparedKind, section: Section, properties:
         entries.delete(each);
         drafts.delete(each);
       }
-    } else if (words.length === 0 || /^[([]/.test(name)) doubts.push(notUnderstood(line));
+    } else if (words.length === 0 || name.startsWith(BRACKETED)) doubts.push(notUnderstood(line));
     else if (section.coverage === 'COMPLETE' || section.entries.has(name)) {
       const draft = drafts.get(name) ?? draftOf(name, line);
       if (!SETTERS[kind](draft, words, value)) draft.doubt ??= notUnderstood(line);

@@ -7,8 +7,11 @@ export interface PropertiesFile {
   text: string;
 }
 
+/** Starts a word that was in brackets, as in `a(b)` and `a[0]`. The broker looks those up, and creates nothing. */
+export const BRACKETED = '\0';
+
 export interface Property {
-  /** The words of its key. `a(b)` is the words `a` and `(b)`. */
+  /** The words of its key. */
   path: string[];
   /** Null removes what the path names. */
   value: string | null;
@@ -69,7 +72,7 @@ function wordsOf(key: string, quote: string): string[] {
   while (rest && words.length < MAX_WORDS) {
     const close = quote && rest.startsWith(quote) ? rest.indexOf(quote, quote.length) : -1;
     const plain = /^(?:[([][^)\]]*[)\]]?|(?:\$\{[^}]*\}?|[^.([]){0,2000})/.exec(rest)?.[0] ?? '';
-    words.push(close < 0 ? plain : rest.slice(quote.length, close));
+    words.push(close < 0 ? plain.replace(/^[([](.*).$/s, `${BRACKETED}$1`) : rest.slice(quote.length, close));
     rest = rest.slice(close < 0 ? plain.length : close + quote.length).replace(/^\./, '');
   }
   return words;
