@@ -16,6 +16,8 @@ export interface PostgresOptions extends ServerOptions {
   standbyOf?: PostgresServer;
   /** Each as `name=value`. */
   settings?: readonly string[];
+  /** By default the system's. */
+  version?: string;
 }
 
 /** Starts a private PostgreSQL, with default durability, on a free loopback port. */
@@ -30,6 +32,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
     port,
     password,
     primary,
+    version: options.version,
     // Many gateways, each with a pool, share one server in the tests.
     settings: ['max_connections=300', ...(options.settings ?? [])].flatMap((setting) => ['-c', setting]),
     probe: () => execute(url, 'select 1'),
@@ -47,10 +50,10 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   };
 }
 
-function dockerPostgres({ port, password, settings, probe }: PostgresPlan): Promise<Instance> {
+function dockerPostgres({ port, password, settings, version = '17', probe }: PostgresPlan): Promise<Instance> {
   return containerInstance({
     label: 'PostgreSQL',
-    image: 'postgres:17',
+    image: `postgres:${version}`,
     ports: [port],
     environment: { POSTGRES_PASSWORD: password, POSTGRES_INITDB_ARGS: '--encoding=UTF8 --locale=C', PGPORT: `${port}` },
     command: ['postgres', ...settings],

@@ -26,14 +26,15 @@ export async function serverAccount(): Promise<Account> {
   return { uid: Number(uid), gid: Number(gid) };
 }
 
-/** The directory of an initdb and a postgres that the account can run: the system's, or else conda-forge's. */
-export async function postgresBinaries(account: Account, progress: Progress): Promise<string> {
-  for (const directory of await systemDirectories()) {
+/** The directory of an initdb and a postgres that the account can run. Unless a version is asked for, the system's will do. */
+export async function postgresBinaries(account: Account, progress: Progress, exactly?: string): Promise<string> {
+  for (const directory of exactly ? [] : await systemDirectories()) {
     if (!findProgram('initdb', [directory])) continue;
     const version = await outputOf(join(directory, 'postgres'), ['--version'], account);
     if (Number(/\) (\d+)/.exec(version ?? '')?.[1]) >= OLDEST_MAJOR) return directory;
   }
-  const wanted = { name: 'postgresql', version: CONDA_VERSION, label: 'PostgreSQL', remedy: INSTALL_POSTGRES };
+  const remedy = exactly ? `install postgresql=${exactly} from conda-forge` : INSTALL_POSTGRES;
+  const wanted = { name: 'postgresql', version: exactly ?? CONDA_VERSION, label: 'PostgreSQL', remedy };
   return join(await fromCondaForge(wanted, progress, await cacheFor(account)), 'bin');
 }
 

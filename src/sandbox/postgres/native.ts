@@ -12,12 +12,13 @@ export interface PostgresPlan {
   settings: readonly string[];
   /** The URL of the server that it is a standby of. */
   primary?: string | undefined;
+  version?: string | undefined;
   probe(): Promise<void>;
 }
 
 export async function nativePostgres(plan: PostgresPlan, progress: Progress): Promise<Instance> {
   const account = await serverAccount();
-  const binaries = await postgresBinaries(account, progress);
+  const binaries = await postgresBinaries(account, progress, plan.version);
   const workspace = await createWorkspace('tapline-postgres');
   return prepare(workspace, async () => {
     const data = join(workspace.directory, 'data');

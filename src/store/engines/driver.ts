@@ -27,6 +27,8 @@ export interface HeartbeatPool extends Connection {
 export interface Sharing {
   /** The `application_name` of this driver's connections, and of no other's. */
   session: string;
+  /** Behind a pooler no session is ours for longer than a transaction, so none can listen. */
+  isPooled: boolean;
   /** From a write that was refused for that reason, until a server takes writes. */
   isReadOnly(): boolean;
   openHeartbeatPool(silenceMs: number): HeartbeatPool;

@@ -1,5 +1,7 @@
 import { messageOf } from '../../model/failure.ts';
 
+export const READ_ONLY_TRANSACTION = '25006';
+
 export interface ErrorFacts {
   message: string;
   /** An SQLSTATE, or a code such as ECONNREFUSED. */

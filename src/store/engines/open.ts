@@ -22,7 +22,10 @@ export async function openEngine(settings: StoreSettings, logger: Logger, stop?:
     await requireRoomToConvert(driver);
     const migrationsApplied = await migrate(driver);
     await convertEntries(engine, logger, stop);
-    logger.info({ store: driver.description, migrationsApplied }, 'The store is open');
+    logger.info(
+      { store: driver.description, isPooled: driver.sharing?.isPooled, migrationsApplied },
+      'The store is open',
+    );
     return engine;
   } catch (error) {
     await driver.close();

@@ -11,6 +11,8 @@ export interface PoolLimits {
   silenceMs: number;
 }
 
+type Settings = Record<string, string | number>;
+
 /** Drizzle hands over JSON and times as text. The defaults would encode the JSON again, into a JSON string. */
 const TYPES = {
   json: {
@@ -36,11 +38,31 @@ const REQUIRED = {
   bytea_output: 'hex',
 };
 
+function preferred({ silenceMs }: PoolLimits): Settings {
+  return {
+    // A plan kept from when a table was empty would scan all of it once it is full.
+    plan_cache_mode: 'force_custom_plan',
+    // Every statement is short, but one that the planner overrates would be compiled, for up to a second.
+    jit: 'off',
+    // These free the locks of a gateway that vanished in mid-transaction.
+    statement_timeout: silenceMs,
+    idle_in_transaction_session_timeout: silenceMs,
+  };
+}
+
+/** Neither timeout fires while the server waits for the rest of a COPY message; then only TCP notices. */
+const KEEPALIVES = { tcp_keepalives_idle: 15, tcp_keepalives_interval: 5, tcp_keepalives_count: 3 };
+
+export function settingsOf(limits: PoolLimits, session: string): Settings {
+  return { ...preferred(limits), ...REQUIRED, application_name: session };
+}
+
+/** Without a `session`, its connections start with no setting of ours, as a pooler needs them. */
 export function createPool(
   url: string,
   limits: PoolLimits,
   logger: Logger,
-  session: string,
+  session: string | null,
   onSocket: (socket: Socket) => void,
 ): Sql {
   const silenceSeconds = limits.silenceMs / 1000;
@@ -59,26 +81,14 @@ export function createPool(
     socket: ({ path }, host, port) => openSocket(path ? { path } : { host, port }, limits, onSocket),
     onnotice: ({ severity, message }) =>
       (severity === 'WARNING' ? logger.warn : logger.debug).call(logger, { notice: message }, 'PostgreSQL notice'),
-    connection: {
-      // A plan kept from when a table was empty would scan all of it once it is full.
-      plan_cache_mode: 'force_custom_plan',
-      // Every statement is short, but one that the planner overrates would be compiled, for up to a second.
-      jit: 'off',
-      // These free the locks of a gateway that vanished in mid-transaction.
-      statement_timeout: limits.silenceMs,
-      idle_in_transaction_session_timeout: limits.silenceMs,
-      // Neither fires while the server waits for the rest of a COPY message; then only TCP notices.
-      tcp_keepalives_idle: 15,
-      tcp_keepalives_interval: 5,
-      tcp_keepalives_count: 3,
-    },
+    connection: session ? { ...preferred(limits), ...KEEPALIVES } : {},
   }) as unknown as Sql;
-  // The driver lets the URL's parameters win. The server takes the last of a name, in any case.
+  // The driver lets the URL's parameters win, in any case of their letters.
   const { connection } = pool.options;
-  for (const [name, value] of Object.entries({ ...REQUIRED, application_name: session })) {
-    delete connection[name];
-    connection[name] = value;
-  }
+  const ours = Object.keys({ ...REQUIRED, application_name: null }).map((name) => name.toLowerCase());
+  for (const name of Object.keys(connection)) if (ours.includes(name.toLowerCase())) delete connection[name];
+  Object.assign(connection, session && REQUIRED, { application_name: session ?? 'tapline' });
+  if (!session) Object.assign(pool.options, { target_session_attrs: null, prepare: false });
   return pool;
 }
 

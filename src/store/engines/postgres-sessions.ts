@@ -6,10 +6,9 @@ import type { Sql } from 'postgres';
 import type { Logger } from '../../model/logger.ts';
 import { randomId } from '../../model/random-id.ts';
 import { pause } from '../../model/waiting.ts';
-import { type StoreError, toStoreError } from './errors.ts';
+import { READ_ONLY_TRANSACTION, type StoreError, toStoreError } from './errors.ts';
 import { createPool, type PoolLimits } from './postgres-pool.ts';
 
-const READ_ONLY_TRANSACTION = '25006';
 const LOOK_EVERY_MS = 1000;
 
 interface Host {
@@ -40,6 +39,7 @@ export class Sessions {
   /** Their `application_name`. */
   readonly name = `tapline ${randomId(10)}`;
   readonly main: Sql;
+  readonly isPooled: boolean;
 
   readonly #url: string;
   readonly #limits: PoolLimits;
@@ -49,7 +49,8 @@ export class Sessions {
   readonly #closed = new AbortController();
   #search: Promise<void> | null = null;
 
-  constructor(url: string, limits: PoolLimits, logger: Logger) {
+  constructor(url: string, limits: PoolLimits, logger: Logger, isPooled: boolean) {
+    this.isPooled = isPooled;
     this.#url = url;
     this.#limits = limits;
     this.#logger = logger;
@@ -100,7 +101,8 @@ export class Sessions {
   }
 
   #create(changes: Partial<PoolLimits>): Sql {
-    return createPool(this.#url, { ...this.#limits, ...changes }, this.#logger, this.name, (socket) => {
+    const session = this.isPooled ? null : this.name;
+    return createPool(this.#url, { ...this.#limits, ...changes }, this.#logger, session, (socket) => {
       this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
     });
   }

@@ -34,7 +34,7 @@ export class GatewayRecords {
   }
 
   /** Oldest first. */
-  all(): Promise<(Member & { isOverdue: boolean })[]> {
+  all(): Promise<(Member & { isPooled: boolean; isOverdue: boolean })[]> {
     const { session: _, expiresAt: __, ...columns } = getTableColumns(gateways);
     return this.#db
       .select({ ...columns, isOverdue: sql<boolean>`${this.#isOverdue()}` })

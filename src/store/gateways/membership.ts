@@ -9,7 +9,7 @@ import { randomId } from '../../model/random-id.ts';
 import { Alarm, within } from '../../model/waiting.ts';
 import { databaseOn } from '../engines/database.ts';
 import type { HeartbeatPool } from '../engines/driver.ts';
-import type { Engine } from '../engines/engine.ts';
+import type { Database, Engine } from '../engines/engine.ts';
 import { GatewayRecords } from './gateways.ts';
 import { CHANNEL, Notices } from './notices.ts';
 
@@ -22,6 +22,9 @@ export interface Joining {
 const BEATS_PER_LEASE = 6;
 const LEAST_SILENCE_MS = 2000;
 const SIGN_OFF_MS = 2000;
+/** How often a gateway behind a pooler fetches its notices: with others about, and alone or after a failure. */
+const FETCH_MS = 50;
+const IDLE_FETCH_MS = 1000;
 const ID_LENGTH = 10;
 const MEMBERS_CHANGED = 'members';
 
@@ -30,6 +33,7 @@ export class Membership implements Peers {
   readonly leaseTimeMs: number;
   readonly #brokers: string[];
   readonly #session: string;
+  readonly #isPooled: boolean;
   readonly #logger: Logger;
   readonly #pool: HeartbeatPool | undefined;
   readonly #records: GatewayRecords;
@@ -45,18 +49,21 @@ export class Membership implements Peers {
   /** After a break of its own, a gateway gives the others a lease's time: they may have had the same. */
   #mayGiveUpFrom = 0;
   #isFailing = false;
-  #beating: Promise<void> | undefined;
+  #beating: Promise<unknown> | undefined;
   #left: Promise<void> | undefined;
 
   constructor(engine: Engine, { leaseTimeMs, brokers = [] }: Joining, logger: Logger) {
     this.leaseTimeMs = leaseTimeMs;
     this.#brokers = [...brokers];
     this.#session = engine.sharing?.session ?? '';
+    this.#isPooled = engine.sharing?.isPooled ?? false;
     this.#logger = logger;
     this.#pool = engine.sharing?.openHeartbeatPool(Math.round(Math.max(leaseTimeMs / 2, LEAST_SILENCE_MS)));
     this.#records = new GatewayRecords(engine.db, leaseTimeMs);
     this.#heartbeats = new GatewayRecords(this.#pool ? databaseOn(this.#pool) : engine.db, leaseTimeMs);
-    this.#notices = new Notices(engine.db);
+    this.#notices = new Notices(engine.db, this.#session);
+    // Until the first look, so that those behind a pooler hear of this gateway.
+    this.#notices.usesTable = true;
   }
 
   get self(): string {
@@ -82,14 +89,15 @@ export class Membership implements Peers {
     // The lock on the directory proves that whoever had the embedded engine before is gone.
     if (!this.#pool) return this.#records.removeAll().then(() => this.#register(this.#self));
     this.hear(MEMBERS_CHANGED, () => this.#alarm.ring());
-    await this.#pool.listen(CHANNEL, (payload) => this.#notices.receive(payload));
+    if (!this.#isPooled) await this.#pool.listen(CHANNEL, (payload) => this.#notices.receive(payload));
     await this.#register(this.#self);
     this.#renewedAt = performance.now();
     await this.#look();
     const loop = { name: 'heartbeat', intervalMs: this.leaseTimeMs / BEATS_PER_LEASE, waitsFirst: true };
-    this.#beating = repeat({ ...loop, alarm: this.#alarm, logger: this.#logger, signal: this.#stop.signal }, () =>
-      this.#beat(),
-    );
+    this.#beating = Promise.all([
+      repeat({ ...loop, alarm: this.#alarm, logger: this.#logger, signal: this.#stop.signal }, () => this.#beat()),
+      this.#isPooled && this.#keepFetching(databaseOn(this.#pool)),
+    ]);
   }
 
   /** Frees all that this gateway holds, so it comes after the work has stopped. If it fails, the lease runs out. */
@@ -143,8 +151,18 @@ export class Membership implements Peers {
     this.#alarm.ring();
   }
 
+  /** The heartbeat logs a failure. */
+  #keepFetching(db: Database): Promise<void> {
+    return repeat({ name: 'fetching notices', intervalMs: IDLE_FETCH_MS, signal: this.#stop.signal }, () =>
+      this.#notices.fetch(db).then(
+        () => this.hasCompany && FETCH_MS,
+        () => null,
+      ),
+    );
+  }
+
   async #register(id: string): Promise<void> {
-    const facts = { hostName: hostname(), session: this.#session, brokers: this.#brokers };
+    const facts = { hostName: hostname(), session: this.#session, isPooled: this.#isPooled, brokers: this.#brokers };
     await this.#heartbeats.register({ id, ...facts, unreached: [...this.#unreached] });
     this.tell(MEMBERS_CHANGED, '');
   }
@@ -184,6 +202,7 @@ export class Membership implements Peers {
       await this.#giveUpOverdue();
       members = await this.#heartbeats.all();
     }
+    this.#notices.usesTable = members.some(({ isPooled }) => isPooled);
     const known = members.map(({ id, unreached }) => JSON.stringify([id, unreached]));
     const hasChanged = known.join() !== this.#known.join();
     this.#known = known;

@@ -1,22 +1,30 @@
 import { sql } from 'drizzle-orm';
 import { randomId } from '../../model/random-id.ts';
 import type { Database } from '../engines/engine.ts';
+import { gateways, notices } from '../tables.ts';
 
 export const CHANNEL = 'tapline';
 /** PostgreSQL refuses a payload of 8,000 bytes, and with it the notices that are sent along. */
 const MAX_PAYLOAD_BYTES = 7999;
 const MAX_UNSENT = 10_000;
 
-/** Short texts between gateways, over NOTIFY. Those that wait together are sent together, and equal ones once. */
+/**
+ * Short texts between gateways: over NOTIFY, and through a table to those behind a pooler. Those that wait together are
+ * sent together, and equal ones once.
+ */
 export class Notices {
+  /** Whether any gateway is behind a pooler. */
+  usesTable = false;
   readonly #db: Database;
+  readonly #session: string;
   readonly #sender = randomId(10);
   readonly #listeners = new Map<string, Set<(text: string) => void>>();
   readonly #unsent = new Set<string>();
   #sending: Promise<void> | null = null;
 
-  constructor(db: Database) {
+  constructor(db: Database, session: string) {
     this.#db = db;
+    this.#session = session;
   }
 
   tell(topic: string, text: string): void {
@@ -39,6 +47,18 @@ export class Notices {
     for (const listener of [...(this.#listeners.get(topic) ?? [])]) listener(text);
   }
 
+  /** In place of listening. It also clears what was left for gateways that are gone. */
+  async fetch(db: Database): Promise<void> {
+    const rows = await db
+      .delete(notices)
+      .where(sql`ctid = any(array(select ctid from ${notices}
+        where session = ${this.#session} or session not in (select session from ${gateways}) for update skip locked))`)
+      .returning();
+    for (const { session, payloads } of rows) {
+      if (session === this.#session) for (const payload of payloads) this.receive(payload);
+    }
+  }
+
   async flush(): Promise<void> {
     await this.#sending;
   }
@@ -47,9 +67,10 @@ export class Notices {
     while (this.#unsent.size > 0) {
       const payloads = JSON.stringify([...this.#unsent]);
       this.#unsent.clear();
-      await this.#db
-        .execute(sql`select pg_notify(${CHANNEL}, payload) from jsonb_array_elements_text(${payloads}::jsonb) payload`)
-        .catch(() => {});
+      const notify = sql`select pg_notify(${CHANNEL}, payload) from jsonb_array_elements_text(${payloads}::jsonb) payload`;
+      const leave = sql`insert into ${notices}
+        select distinct session, ${payloads}::jsonb from ${gateways} where is_pooled and session <> ${this.#session}`;
+      await this.#db.execute(this.usesTable ? sql`with kept as (${leave}) ${notify}` : notify).catch(() => {});
     }
     this.#sending = null;
   }

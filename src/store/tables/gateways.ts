@@ -15,6 +15,14 @@ export const gateways = tapline.table('gateways', {
   /** The brokers in its configuration, and those of them that it could not use at its last try. */
   brokers: jsonb('brokers').$type<string[]>().notNull(),
   unreached: jsonb('unreached').$type<string[]>().notNull(),
+  /** It cannot listen, so it fetches its notices from their table. */
+  isPooled: boolean('is_pooled').notNull().default(false),
+});
+
+/** Notices on their way to a gateway behind a pooler. A migration makes it unlogged, since any may be lost. */
+export const notices = tapline.table('notices', {
+  session: text('session').notNull(),
+  payloads: jsonb('payloads').$type<string[]>().notNull(),
 });
 
 const ofGateway = () =>

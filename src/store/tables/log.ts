@@ -30,6 +30,8 @@ export const logs = tapline.table('logs', {
   /** Up to `keyedSequence`, segments have the keys of this version of the tap's `ids`. */
   idsVersion: integer('ids_version').notNull().default(0),
   keyedSequence: counter('keyed_sequence').default(0),
+  /** PostgreSQL's timeline at the last claim. A promotion starts another. */
+  timeline: text('timeline'),
 });
 
 export type LogRow = typeof logs.$inferSelect;

@@ -33,6 +33,8 @@ export const resources = tapline.table(
     installedAt: instant('installed_at').notNull(),
     reason: text('reason'),
     adoptedAt: instant('adopted_at'),
+    /** Of a tap's log. They are here because whoever makes a cursor has the tap at hand. */
+    forks: jsonb('forks'),
   },
   (table) => [
     unique('resources_name').on(table.broker, table.kind, table.name),

@@ -18,12 +18,18 @@ export async function wireTo(serverUrl: string) {
   const links = new Set<Link>();
   let isSilent = false;
   let impostor: string | null = null;
+  let lastWord: string | null = null;
 
   function carry(link: Link, from: Socket, to: Socket) {
     const pass = (deliver: () => void) => (link.lost ? undefined : link.held ? link.held.push(deliver) : deliver());
     const isClient = from === link.sockets[0];
     from.on('error', () => undefined);
     from.on('data', (bytes) => (impostor && isClient ? from.end(impostor) : pass(() => to.write(bytes))));
+    from.on('data', (bytes) => {
+      if (!lastWord || !bytes.includes(lastWord)) return;
+      lastWord = null;
+      link.lost = { tellsServer: false };
+    });
     from.on('close', () => {
       if (link.lost?.tellsServer && isClient) to.destroy();
       pass(() => to.destroySoon());
@@ -62,6 +68,11 @@ export async function wireTo(serverUrl: string) {
     /** The open connections are silent for good, as when a firewall forgets them. New ones work. */
     lose(tellsServer: boolean) {
       for (const link of links) link.lost ??= { tellsServer };
+    },
+
+    /** The next connection to carry this text is silent for good after it. */
+    loseAt(text: string) {
+      lastWord = text;
     },
 
     /** Each request gets these bytes, and never reaches the server. */

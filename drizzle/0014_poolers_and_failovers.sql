@@ -1,0 +1,8 @@
+CREATE UNLOGGED TABLE "tapline"."notices" (
+	"session" text NOT NULL,
+	"payloads" jsonb NOT NULL
+);
+--> statement-breakpoint
+ALTER TABLE "tapline"."gateways" ADD COLUMN "is_pooled" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "tapline"."logs" ADD COLUMN "timeline" text;--> statement-breakpoint
+ALTER TABLE "tapline"."resources" ADD COLUMN "forks" jsonb;
