@@ -6,6 +6,7 @@ import type { Principal } from '../model/principal.ts';
 import type { AuthSettings, IssuerSettings, TokenSettings } from '../model/settings.ts';
 import { issuerKeys } from './issuer-keys.ts';
 import { claimedIssuer, principalOf, verify } from './oidc.ts';
+import { wrongIssuer } from './wrong-issuer.ts';
 
 /** A caller whose token was accepted. The token can expire, be withdrawn or get another grant at any time after. */
 export interface Caller {
@@ -49,12 +50,12 @@ export class Authenticator {
     if (findToken(this.#tokens, digest)) return this.#caller(() => this.#holderOf(digest));
 
     const claimed = claimedIssuer(bearer);
-    const issuer = [...this.#issuers.values()].find(({ settings }) => settings.issuer === claimed);
-    if (!issuer) {
-      const place = claimed === undefined ? 'is not one of those in' : 'has an issuer that is not in';
-      const key = claimed === undefined ? 'tokens' : 'oidc';
-      throw new Failure('UNAUTHENTICATED', `The token ${place} the gateway's auth.${key}.`);
+    if (claimed === undefined) {
+      throw new Failure('UNAUTHENTICATED', "The token is not one of those in the gateway's auth.tokens.");
     }
+    const issuers = new Map([...this.#issuers.values()].map((each) => [each.settings.issuer, each]));
+    const issuer = issuers.get(claimed);
+    if (!issuer) throw wrongIssuer(claimed, [...issuers.keys()]);
     const claims = await verify(bearer, issuer.settings, issuer.keys);
     const key = trustKey(issuer.settings);
     return this.#caller(() => principalOf(claims, (this.#issuers.get(key) ?? withdrawn()).settings), claims.exp * 1000);

@@ -45,23 +45,30 @@ export async function verify(
 ): Promise<Claims> {
   const { payload } = await jwtVerify<Claims>(bearer, keys, {
     issuer,
-    audience,
     algorithms: ALGORITHMS,
     requiredClaims: ['exp', 'sub'],
     clockTolerance: CLOCK_TOLERANCE_S,
   }).catch((error) => {
-    throw explain(error, audience);
+    throw explain(error);
   });
+  requireAudience(payload, audience);
   if (typeof payload.sub === 'string' && SUBJECT.test(payload.sub)) return payload;
   throw refused('needs a "sub" claim of up to 255 characters, without control characters');
 }
 
-function explain(error: unknown, audience: string): Failure {
+/** Cognito's access tokens have no `aud` unless one was asked for. Only there does the client stand in for it. */
+function requireAudience({ aud, token_use: use, client_id: client }: Claims, audience: string): void {
+  const isCognitos = aud === undefined && use === 'access';
+  if (isCognitos ? client === audience : [aud].flat().includes(audience)) return;
+  const wanted = isCognitos ? 'from the app client' : 'with the audience';
+  throw refused(`is not meant for this gateway. Ask for one ${wanted} ${audience}`);
+}
+
+function explain(error: unknown): Failure {
   if (error instanceof Failure) return error;
   if (error instanceof errors.JWTExpired) return new ExpiredToken();
   if (error instanceof errors.JOSEAlgNotAllowed) return refused('must be signed with an RSA, ECDSA or EdDSA key');
   if (!(error instanceof errors.JWTClaimValidationFailed)) return refused("is not signed by one of its issuer's keys");
-  if (error.claim === 'aud') return refused(`is not meant for this gateway. Ask for one with the audience ${audience}`);
   return refused(error.claim === 'nbf' ? 'is not valid yet. Check the clocks' : `has no valid "${error.claim}" claim`);
 }
 
@@ -87,8 +94,23 @@ export function principalOf(claims: Claims, settings: IssuerSettings): Principal
   const matched = grants.filter(({ claim, value }) => valuesOf(claims, claim).includes(value));
   const principal = underBestGrant(id, matched);
   if (principal) return { ...principal, claims, claimKeys: matched.map((grant) => claimKey(settings, grant)) };
+  const withheld = grants.find(({ claim }) => isWithheld(claims, claim));
+  if (withheld) {
+    throw new Failure(
+      'FORBIDDEN',
+      `${id} has no role: the issuer left the claim "${withheld.claim}" out of the token, as Entra does for a member of too many groups (group overage). Have it send only the groups that are assigned to the application, or grant by app roles with \`claim: roles\`.`,
+    );
+  }
   const names = [...new Set(grants.map(({ claim }) => `"${claim}"`))].join(' or ');
   throw new Failure('FORBIDDEN', `${id} has no role: no grant in auth.oidc matches the token's claim ${names}.`);
+}
+
+/** The token then only says where to ask. Tapline never does: that takes credentials of its own, and a URL from a token. */
+function isWithheld(claims: Claims, claim: string): boolean {
+  if (lookUp(claims, claim) !== undefined) return false;
+  return (
+    lookUp(claims._claim_names, claim) !== undefined || (claim === 'groups' && String(claims.hasgroups) === 'true')
+  );
 }
 
 function valuesOf(claims: Claims, claim: string): string[] {

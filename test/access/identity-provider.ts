@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
@@ -34,6 +35,60 @@ export async function startIdentityProvider(alg = 'ES256') {
         .setProtectedHeader({ alg, kid: keys[0].jwk.kid, ...header })
         .sign(key),
     close: () => new Promise((resolve) => server.close(resolve)),
+  };
+}
+
+/**
+ * The real oidc-provider on loopback. It calls itself `issuer`, which is never looked up, or else by its own address.
+ * `token` gets an access token by client credentials, with `claims` laid over the provider's own.
+ */
+export async function startRealProvider(issuer?: string) {
+  const { default: Provider } = await import('oidc-provider');
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const client = {
+    client_secret: 'secret',
+    grant_types: ['client_credentials'],
+    redirect_uris: [],
+    response_types: [],
+  };
+  let shape = {};
+  const provider = new Provider(issuer ?? url, {
+    clients: ['tapline', 'other'].map((name) => ({ client_id: name, ...client })),
+    jwks: { keys: [generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' })] },
+    cookies: { keys: ['unused'] },
+    ttl: { ClientCredentials: 3600 },
+    formats: {
+      customizers: {
+        // The provider insists on an audience, so the claims change only as it serialises them for signing.
+        jwt: (_context, _token, { payload }) =>
+          void Object.assign(payload, { toJSON: () => ({ ...payload, ...shape }) }),
+      },
+    },
+    features: {
+      devInteractions: { enabled: false },
+      clientCredentials: { enabled: true },
+      resourceIndicators: {
+        defaultResource: () => 'urn:tapline',
+        getResourceServerInfo: () => ({ scope: 'tapline/read', audience: 'tapline', accessTokenFormat: 'jwt' }),
+      },
+    },
+  });
+  server.on('request', provider.callback());
+
+  return {
+    url,
+    async token(claims = {}, clientId = 'tapline') {
+      shape = claims;
+      const response = await fetch(`${url}/token`, {
+        method: 'POST',
+        headers: { authorization: `Basic ${btoa(`${clientId}:secret`)}` },
+        body: new URLSearchParams({ grant_type: 'client_credentials', scope: 'tapline/read' }),
+      });
+      return (await response.json()).access_token;
+    },
+    close: () => new Promise((resolve) => server.close(resolve).closeAllConnections()),
   };
 }
 
