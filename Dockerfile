@@ -1,4 +1,4 @@
-FROM node:24-slim AS build
+FROM node:24.19.0-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
@@ -9,7 +9,7 @@ COPY dashboard dashboard
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
-FROM node:24-slim
+FROM node:24.19.0-bookworm-slim
 ENV NODE_ENV=production
 WORKDIR /app
 COPY package.json LICENSE ./
@@ -18,7 +18,8 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # For the embedded store: `store: { directory: /var/lib/tapline }`.
 RUN install -d -o node -g node /var/lib/tapline
-USER node
+# The user `node`, by number, so that Kubernetes can see that it is not root.
+USER 1000:1000
 EXPOSE 4000
 ENTRYPOINT ["node", "dist/cli/main.js"]
 CMD ["serve", "--config", "/etc/tapline/tapline.yaml"]

@@ -1,10 +1,12 @@
 # The gateway with PostgreSQL and both brokers, reachable from this machine only.
-# Secrets come from the environment or from .env; docs/guides/deploy.md shows how to make them.
+# Secrets come from the environment or from .env; docs/guides/containers.md shows how to make them.
 name: tapline
 
 services:
   gateway:
     build: .
+    # A stop may take 25 seconds, and Compose would wait only 10.
+    stop_grace_period: 30s
     environment:
       TAPLINE_TOKEN: ${TAPLINE_TOKEN:?set it to the API token that you want}
       TAPLINE_SECRET_KEY: ${TAPLINE_SECRET_KEY:?set it to 64 hex digits}
@@ -27,7 +29,7 @@ services:
         condition: service_started
 
   postgres:
-    image: postgres:17
+    image: postgres:17.11
     environment:
       POSTGRES_USER: tapline
       POSTGRES_PASSWORD: *postgres-password
@@ -56,7 +58,7 @@ services:
       - 127.0.0.1:8161:8161
 
   rabbitmq:
-    image: rabbitmq:4-management
+    image: rabbitmq:4.2.5-management
     # RabbitMQ files its data under the host name.
     hostname: rabbitmq
     environment:

@@ -6,7 +6,7 @@ import { Alarm } from '../model/waiting.ts';
 import { EXIT, exitIfHung, exitSoon, stopOn } from './terminal.ts';
 
 /** Past this, a stop is taken to hang. It is under the 30 seconds that Kubernetes allows. */
-const STOP_DEADLINE_MS = 25_000;
+export const STOP_DEADLINE_MS = 25_000;
 /** With memory to spare, V8 lets the heap grow to four times what is alive, and captured messages soon fill that. */
 const HEAP_GROWTH = '--heap-growing-percent=100';
 

@@ -58,6 +58,8 @@ const CHECKS = {
   'graphql views': async (code) => expect(validate(await checkConfiguration(VIEW), parse(code))).toEqual([]),
   yaml: checkConfiguration,
   'yaml prometheus': (code) => parseYaml(code),
+  // test/versions/containers.test.ts gives these to Helm.
+  'yaml helm': (code) => parseYaml(code),
   sh: checkShell,
   js: checkProgram,
   ts: checkProgram,

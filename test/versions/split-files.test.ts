@@ -118,6 +118,14 @@ describe.each(TESTED.Artemis.slice(-2))('Artemis %s, started from split files an
     expect([status, stdout]).toEqual([1, expect.stringContaining('Drift. 3 differences')]);
   });
 
+  it('needs its properties, which --properties may name elsewhere', async () => {
+    const path = join(await temporaryDirectory(), 'site.properties');
+    await writeFile(path, files['broker.properties']);
+    const other = { 'broker.properties': '' };
+    const results = await Promise.all([drift(other), drift(other, '--properties', path)]);
+    expect(results.map(({ status }) => status)).toEqual([1, 0]);
+  });
+
   it('is never said to have no drift when an include is missing', async () => {
     const missing = { 'diverts.xml': null };
     const [strict, lenient] = await Promise.all([drift(missing), drift(missing, '--allow-unverifiable')]);
