@@ -23,9 +23,9 @@ export interface GatewayConfig {
   brokers: {
     name: string;
     kind: string;
-    username: string;
-    password: string;
-    nodes: { name: string; management: string; amqp: string }[];
+    username?: string;
+    password?: string;
+    nodes: { name: string; management: string; amqp: string; [more: string]: unknown }[];
     [more: string]: unknown;
   }[];
   views?: {

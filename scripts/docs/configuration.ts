@@ -50,21 +50,31 @@ const MEANINGS: Record<string, string> = {
   'views[].trustedDocuments': 'A JSON file of the only operations that may read it.',
   'brokers[].name': 'Unique. What the API calls the broker.',
   'brokers[].kind': 'The vendor.',
-  'brokers[].username': 'For management and AMQP alike.',
-  'brokers[].password': "That user's password.",
+  'brokers[].username': 'For management and AMQP alike. Required, unless there is `oauth`.',
+  'brokers[].password': "That user's password. Required, unless there is `oauth` or, on Artemis, `tls.certFile`.",
   'brokers[].tapRole': 'Artemis only. The role that may read tap queues. The user must have it.',
   'brokers[].origin': 'Artemis only. An `Origin` that jolokia-access.xml accepts.',
   'brokers[].wildcards.delimiter':
     "Artemis only. With the next two, the broker's `<wildcard-addresses>`. Needed only when Tapline says that it cannot learn them from the broker.",
   'brokers[].wildcards.singleWord': 'Stands for one word of an address.',
   'brokers[].wildcards.anyWords': 'Stands for any number of words. Write `"#"` in quotes.',
+  'brokers[].oauth.tokenUrl': "RabbitMQ only. The identity provider's token endpoint.",
+  'brokers[].oauth.clientId': 'The client that Tapline logs in as.',
+  'brokers[].oauth.clientSecret': "That client's secret.",
+  'brokers[].oauth.scope': "The scopes to ask for; by default the provider's choice.",
+  'brokers[].oauth.audience': 'Sent as `audience`, for a provider that needs it.',
+  'brokers[].oauth.resource': 'Sent as `resource`, for a provider that needs it.',
   'brokers[].tls.caFile': "The CAs for HTTPS and AMQPS; by default the system's.",
+  'brokers[].tls.certFile': 'A client certificate for HTTPS and AMQPS, followed by any intermediate ones.',
+  'brokers[].tls.keyFile': "That certificate's private key, as PEM. It may be the same file.",
+  'brokers[].tls.passphrase': 'Opens an encrypted key.',
   'brokers[].requestTimeout': 'The deadline of a management request.',
   'brokers[].maxRequestsPerSecond':
     'Management requests to a node. Taps beside an alternate exchange get as many again.',
   'brokers[].nodes[].name': 'Unique within the broker.',
   'brokers[].nodes[].management': "Artemis's Jolokia, or RabbitMQ's management UI.",
   'brokers[].nodes[].amqp': "The node's AMQP port.",
+  'brokers[].nodes[].origin': "Artemis only. This node's `Origin`; by default the broker's.",
 };
 
 function grantMeanings(at: string): Record<string, string> {

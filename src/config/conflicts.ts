@@ -5,7 +5,7 @@ import { isLoopback } from '../model/host.ts';
 import { ROLES } from '../model/principal.ts';
 import { vendors } from '../port/registry.ts';
 import { formatPath, type Path, type Problem, valueAt } from './problems.ts';
-import { host } from './values.ts';
+import { host, password, username } from './values.ts';
 
 /** The rules between values. They read the raw input, so that a wrong value elsewhere does not hide them. */
 export function findConflicts(input: unknown): Problem[] {
@@ -80,22 +80,40 @@ function authForNobody(input: unknown): Problem[] {
 }
 
 /** The keys that only brokers of other kinds have. None for an unknown kind. */
-export function foreignKeys(kind: string | undefined): { key: string; kind: string }[] {
-  const own = vendors.find((each) => each.kind === kind)?.config.keys;
-  const all = vendors.flatMap(({ kind, config }) => Object.keys(config.keys).map((key) => ({ key, kind })));
-  return all.filter(({ key }) => own && !(key in own));
+export function foreignKeys(
+  kind: string | undefined,
+  of: 'keys' | 'nodeKeys' = 'keys',
+): { key: string; kind: string }[] {
+  const own = vendors.find((each) => each.kind === kind)?.config;
+  const all = vendors.flatMap(({ kind, config }) => Object.keys(config[of] ?? {}).map((key) => ({ key, kind })));
+  return all.filter(({ key }) => own && !own[of]?.[key]);
 }
 
 function vendorKeyProblems(input: unknown, broker: Path): Problem[] {
   const own = textAt(input, [...broker, 'kind'])?.toLowerCase();
-  const required = z.object(vendors.find(({ kind }) => kind === own)?.config.keys).safeParse({}).error?.issues ?? [];
+  const { keys, otherLogin } = vendors.find(({ kind }) => kind === own)?.config ?? {};
+  const spared: readonly string[] =
+    otherLogin && has(input, [...broker, ...otherLogin.key.split('.')]) ? otherLogin.spares : [];
+  const required = z.object({ username, password, ...keys }).safeParse({}).error?.issues ?? [];
+  const foreignAt = (entry: Path, of: 'keys' | 'nodeKeys'): Problem[] =>
+    foreignKeys(own, of).map(({ key, kind }) => ({
+      path: [...entry, key],
+      message: `only a broker of kind ${kind} has this key.`,
+    }));
+  const unwanted = [
+    ...foreignAt(broker, 'keys'),
+    ...entriesAt(input, [...broker, 'nodes']).flatMap((node) => foreignAt(node, 'nodeKeys')),
+    ...(otherLogin?.isExclusive ? spared : []).map((key) => ({
+      path: [...broker, key],
+      message: `expected either ${key} or ${otherLogin?.key}, not both.`,
+    })),
+  ];
   return [
     ...required
+      .filter(({ path }) => !spared.includes(String(path[0])))
       .map(({ path, message }) => ({ path: [...broker, ...path], message: `missing; ${message}.` }))
       .filter(({ path }) => !has(input, path)),
-    ...foreignKeys(own)
-      .map(({ key, kind }) => ({ path: [...broker, key], message: `only a broker of kind ${kind} has this key.` }))
-      .filter(({ path }) => has(input, path)),
+    ...unwanted.filter(({ path }) => has(input, path)),
   ];
 }
 

@@ -2,8 +2,16 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { type Narrowing, ROLES, type Role } from '../model/principal.ts';
-import type { BrokerSettings, GrantSettings, IssuerSettings, TokenSettings, ViewSettings } from '../model/settings.ts';
+import type {
+  BrokerSettings,
+  GrantSettings,
+  IssuerSettings,
+  NodeSettings,
+  TokenSettings,
+  ViewSettings,
+} from '../model/settings.ts';
 import { fromVendors, vendors } from '../port/registry.ts';
+import { clientCertificate } from './client-certificate.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
 import { foreignKeys } from './conflicts.ts';
 import * as value from './values.ts';
@@ -68,22 +76,48 @@ function emptiable<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>
   return z.preprocess((given) => given ?? [], list(item)).prefault([]);
 }
 
+function tls(directory: string): z.ZodType<BrokerSettings['tls']> {
+  return section({
+    caFile: value.certificateFile(directory).optional(),
+    certFile: value.certificateFile(directory).optional(),
+    keyFile: value.textFile(directory).optional(),
+    passphrase: value.matching('a passphrase that is not empty', /./s).optional(),
+  }).transform(({ caFile, ...given }, context) => {
+    const pair = clientCertificate(given);
+    if (!('at' in pair)) return { ca: caFile, ...pair };
+    context.addIssue({ code: 'custom', path: [pair.at], message: pair.message });
+    return z.NEVER;
+  });
+}
+
+function node(): z.ZodType<NodeSettings> {
+  return mapping({
+    name: value.name,
+    management: value.nodeUrl('http'),
+    amqp: value.nodeUrl('amqp'),
+    ...fromVendors(({ config }) => z.object(config.nodeKeys).partial().shape),
+    // A key that a program gives as undefined must not hide the broker's value.
+  }).transform(
+    (given) => Object.fromEntries(Object.entries(given).filter(([, each]) => each !== undefined)) as typeof given,
+  );
+}
+
 function broker(directory: string): z.ZodType<BrokerSettings> {
   return mapping({
     name: value.name,
     kind: value.oneOf(vendors.map(({ kind }) => kind)),
-    username: value.username,
-    password: value.password,
-    // Only a broker of their own kind needs them, which conflicts.ts checks.
+    // Which of these a broker needs depends on its kind, which conflicts.ts checks.
+    username: value.username.optional(),
+    password: value.password.optional(),
     ...fromVendors(({ config }) => z.object(config.keys).partial().shape),
-    tls: section({ caFile: value.certificateFile(directory).optional() }),
+    tls: tls(directory),
     requestTimeout: value.duration('10ms', '1h').prefault('10s'),
     maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),
-    nodes: list(mapping({ name: value.name, management: value.nodeUrl('http'), amqp: value.nodeUrl('amqp') }), 1),
-  }).transform(({ tls, requestTimeout, ...rest }) => {
+    nodes: list(node(), 1),
+  }).transform(({ username = '', password = '', requestTimeout, ...rest }) => {
     const foreign = foreignKeys(rest.kind).map(({ key }) => key);
     const own = Object.fromEntries(Object.entries(rest).filter(([key]) => !foreign.includes(key))) as typeof rest;
-    return { ...own, tls: { ca: tls.caFile }, requestTimeoutMs: requestTimeout };
+    return { ...own, username, password, requestTimeoutMs: requestTimeout };
   });
 }
 

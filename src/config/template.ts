@@ -42,6 +42,7 @@ brokers:
       #   amqp: ${stock.amqp.replace('127.0.0.1', 'second.example.com')}
 ${advice.keys}
     ## For https:// and amqps:// with a private CA. Paths are relative to this file.
+    ## For a client certificate, add certFile, keyFile and, if the key has one, passphrase.
     # tls:
     #   caFile: ca.pem
 

@@ -144,7 +144,8 @@ export function path(directory: string): z.ZodType<string> {
 const MAX_FILE_BYTES = 10_000_000;
 
 function fileAt(directory: string, given: string): TextFile | undefined {
-  if (!/^\P{Cc}+$/u.test(given)) return undefined;
+  // A path is quoted in errors, which a key that was given in its place must not be.
+  if (!/^\P{Cc}+$/u.test(given) || given.includes('PRIVATE KEY')) return undefined;
   const path = resolve(directory, given);
   try {
     if (statSync(path).size <= MAX_FILE_BYTES) return { path, text: legacyHookDecode(readFileSync(path)) };

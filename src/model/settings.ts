@@ -1,5 +1,6 @@
 import type { Principal } from './principal.ts';
 
+/** A vendor may add keys that override the broker's. */
 export interface NodeSettings {
   name: string;
   /** An http: or https: URL without credentials. */
@@ -12,10 +13,17 @@ export interface NodeSettings {
 export interface BrokerSettings {
   name: string;
   kind: string;
+  /** Each is empty where the vendor's other login spares it. */
   username: string;
   password: string;
-  /** PEM certificates that sign the nodes' HTTPS and AMQPS certificates, in place of the system's. */
-  tls: { ca?: string | undefined };
+  /** As PEM, under the names of Node's TLS options. */
+  tls: {
+    /** What signs the nodes' HTTPS and AMQPS certificates, in place of the system's CAs. */
+    ca?: string | undefined;
+    /** The client certificate, and its key, decrypted. */
+    cert?: string;
+    key?: string;
+  };
   requestTimeoutMs: number;
   /** For each node. */
   maxRequestsPerSecond: number;

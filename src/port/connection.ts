@@ -22,15 +22,25 @@ export function connectNodes<Node extends { name: string }>(
   return { nodes, named };
 }
 
+export function addressOf({ hostname, port, protocol }: URL): { host: string; port: number } {
+  return { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port) || Number(DEFAULT_PORTS[protocol]) };
+}
+
+/** The server's own reason, out of OpenSSL's long message. */
+export function alertIn(message: string): string | undefined {
+  return / alert ([a-z ]+):/.exec(message)?.[1];
+}
+
 export function explainConnectionError(error: unknown): string {
   const message = messageOf(error);
+  const alert = alertIn(message);
+  if (alert) return `it sent the TLS alert "${alert}"`;
   return /certificate/i.test(message) ? `${message} (for a private CA, set the broker's \`tls.caFile\`)` : message;
 }
 
 /** Why nothing accepts a connection at the address, or null. It sends nothing. */
 export async function whyPortIsClosed(url: string, timeoutMs: number): Promise<string | null> {
-  const { hostname, port, protocol } = new URL(url);
-  const socket = connect(Number(port) || Number(DEFAULT_PORTS[protocol]), hostname.replace(/^\[|\]$/g, ''));
+  const socket = connect(addressOf(new URL(url)));
   const late = AbortSignal.timeout(timeoutMs);
   try {
     await once(socket, 'connect', { signal: late });

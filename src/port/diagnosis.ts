@@ -1,6 +1,7 @@
 import { messageOf } from '../model/failure.ts';
 import { whyPortIsClosed } from './connection.ts';
 import { isUnauthorized, type NodeView } from './health.ts';
+import { LoginRefusal } from './login-gate.ts';
 
 export interface Finding {
   /** A warning leaves Tapline working, with less. What could not be asked is `NOT_CHECKED`, never `PASSED`. */
@@ -60,6 +61,12 @@ export function versionFinding(product: string, version: string, tested: readonl
 /** The remedy for a connection error in Node's words. `listener` says what should be at the address. */
 export function connectionFix(error: string, key: 'management' | 'amqp', listener: string): string {
   if (/ENOTFOUND|EAI_AGAIN/.test(error)) return `Correct the host name in \`${key}\`: it does not resolve from here.`;
+  if (/demands a client certificate/.test(error))
+    return 'Set `tls.certFile` and `tls.keyFile` to a certificate from a CA that the broker trusts, and its key.';
+  if (/refused the client certificate|TLS alert ".*(certificate|unknown ca)/.test(error))
+    return 'Set `tls.certFile` to a valid client certificate from a CA that the broker trusts, followed by any intermediate ones.';
+  if (/ SASL /.test(error))
+    return 'Have the broker offer SASL PLAIN, which takes `password`, or EXTERNAL, which takes amqps:// and `tls.certFile`.';
   if (/altnames/.test(error)) return `Use a host name in \`${key}\` that the certificate lists.`;
   if (/certificate has expired/.test(error)) return "Renew the broker's certificate.";
   if (/certificate/i.test(error))
@@ -81,6 +88,11 @@ export async function portFinding(
   return failed(`Cannot reach ${url}: ${why}.`, fixFor(why));
 }
 
+/** For a refused login that knows its own remedy. */
+export function refusalFinding(error: unknown): Finding | null {
+  return error instanceof LoginRefusal && error.remedy ? failed(error.problem, error.remedy) : null;
+}
+
 /** `login` rejects as a broker's methods do. `success` follows the URL. */
 export async function amqpFinding(
   url: string,
@@ -94,7 +106,7 @@ export async function amqpFinding(
   } catch (error) {
     if (!isUnauthorized(error)) return { amqp: failed(messageOf(error), fixFor(messageOf(error))), isRefused: false };
     const fix = "Check `username` and `password`, and that `amqp` is this broker's address.";
-    return { amqp: failed(`${url} refused the credentials.`, fix), isRefused: true };
+    return { amqp: refusalFinding(error) ?? failed(`${url} refused the credentials.`, fix), isRefused: true };
   }
 }
 

@@ -1,8 +1,8 @@
 import { Pool } from 'undici';
 import { Failure } from '../model/failure.ts';
 import type { BrokerSettings } from '../model/settings.ts';
-import { explainConnectionError } from './connection.ts';
 import type { CallMeter } from './meters.ts';
+import { explainFailedConnection } from './tls.ts';
 
 const MAX_RESPONSE_BYTES = 256 * 1024 * 1024;
 
@@ -22,7 +22,7 @@ export interface Reply {
   bytes: Buffer;
 }
 
-/** One node's management address, called as the broker's user. */
+/** One node's management address, called with the broker's password if it has one. */
 export class HttpClient {
   readonly url: URL;
   readonly #settings: HttpSettings;
@@ -37,7 +37,7 @@ export class HttpClient {
       connections: 4,
       maxResponseSize: MAX_RESPONSE_BYTES,
       headersTimeout: 0,
-      connect: { timeout: settings.requestTimeoutMs, ...(settings.tls.ca && { ca: settings.tls.ca }) },
+      connect: { timeout: settings.requestTimeoutMs, ...settings.tls },
     });
   }
 
@@ -45,7 +45,8 @@ export class HttpClient {
   async request(path: string, given: Record<string, string>, request: HttpRequest): Promise<Reply> {
     const { username, password, requestTimeoutMs } = this.#settings;
     const { method, body = null, timeoutMs = requestTimeoutMs } = request;
-    const headers = { ...given, authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` };
+    const basic = `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+    const headers = password ? { ...given, authorization: basic } : given;
     const late = AbortSignal.timeout(timeoutMs);
     const signal = request.signal ? AbortSignal.any([late, request.signal]) : late;
     const startedAt = performance.now();
@@ -55,7 +56,9 @@ export class HttpClient {
       reply = { status: response.statusCode, bytes: Buffer.from(await response.body.arrayBuffer()) };
       return reply;
     } catch (cause) {
-      const why = late.aborted ? `no answer within ${timeoutMs} ms` : explainConnectionError(cause);
+      const why = late.aborted
+        ? `no answer within ${timeoutMs} ms`
+        : await explainFailedConnection(cause, this.url, this.#settings);
       throw new Failure('BROKER_UNREACHABLE', `Cannot reach ${this.url.href}: ${why}.`, { cause });
     } finally {
       this.#meter?.(reply !== undefined, (performance.now() - startedAt) / 1000);

@@ -48,6 +48,10 @@ export interface VendorGrants {
 export interface VendorConfig {
   /** Beside those that every broker has. Vendors that share a key must give it the same rule. */
   keys: ZodRawShape;
+  /** Those that a node may set for itself. They have no default, so that the broker's value stands. */
+  nodeKeys?: ZodRawShape;
+  /** A dotted key with which a broker needs less of the usual login. An exclusive one is refused beside what it spares. */
+  otherLogin?: { key: string; spares: readonly ('username' | 'password')[]; isExclusive: boolean };
   /** For `tapline init`: the addresses of a stock broker on this machine. */
   stock: Omit<NodeSettings, 'name'>;
   /** For `tapline init`, as lines of the file: what the user needs, which servers to list, and its own keys. */

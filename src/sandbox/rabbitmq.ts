@@ -109,6 +109,6 @@ async function probe({ managementUrl, admin }: RabbitMqEndpoints, port: number):
     headers: { authorization },
     reset: true,
   });
-  await body.dump();
-  if (statusCode !== 200) throw new Error(`The management API answers ${statusCode}.`);
+  const takesOnlyTokens = (await body.text()).includes('basic auth disabled');
+  if (statusCode !== 200 && !takesOnlyTokens) throw new Error(`The management API answers ${statusCode}.`);
 }

@@ -12,28 +12,12 @@ import { freePort } from '../../src/sandbox/server.ts';
 import { tapline } from '../comparison/support.ts';
 import { read } from '../support/clients/management.ts';
 import { temporaryDirectory } from '../support/directories.ts';
+import { checksOf, failed, nodesOf, PASSED, SKIPPED, warned, withNode } from '../support/doctor.ts';
 import { brokerEntry } from '../support/gateway.ts';
 import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
 import { ARTEMIS_VERSIONS, sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
 
-const PASSED = { state: 'PASSED', fix: null };
-const SKIPPED = { state: 'NOT_CHECKED' };
-const finding = (state) => (detail, fix) => ({
-  state,
-  detail: expect.stringMatching(detail),
-  fix: expect.stringMatching(fix),
-});
-const [failed, warned] = [finding('FAILED'), finding('WARNING')];
-
-const byName = ({ checks }) => Object.fromEntries(checks.map((check) => [check.name, check]));
-const withNode = (entry, node) => ({ ...entry, nodes: [{ ...entry.nodes[0], ...node }] });
 const asAmqp = (url) => `amqp://${new URL(url).host}`;
-
-async function nodesOf(entry) {
-  const [{ nodes }] = await diagnose(parseConfig({ brokers: [entry] }));
-  return nodes.map(byName);
-}
-const checksOf = async (entry) => (await nodesOf(entry))[0];
 
 async function listening(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');

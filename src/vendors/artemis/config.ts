@@ -5,11 +5,15 @@ import type { VendorConfig } from '../../port/vendor.ts';
 export interface ArtemisSettings extends BrokerSettings {
   /** The only broker role that may read tap queues. */
   tapRole: string;
-  /** The Origin header that Jolokia's access policy expects. */
+  /** The Origin header that Jolokia's access policy expects. A node may have its own. */
   origin: string;
   /** The broker's `<wildcard-addresses>`, for when they cannot be learned from it. */
   wildcards?: { delimiter: string; singleWord: string; anyWords: string } | undefined;
 }
+
+/** What to check when the broker refuses a login without a password. */
+export const CERTIFICATE_LOGIN_FIX =
+  "Set `password`, or have the broker's login.config take the subject of `tls.certFile` for this user.";
 
 const character = matching('one character', /^[^\p{Cc}\p{Cs}\u{10000}-\u{10FFFF}]$/u);
 
@@ -24,6 +28,8 @@ export const config: VendorConfig = {
       })
       .optional(),
   },
+  nodeKeys: { origin },
+  otherLogin: { key: 'tls.certFile', spares: ['password'], isExclusive: false },
   stock: { management: 'http://127.0.0.1:8161/console/jolokia', amqp: 'amqp://127.0.0.1:61616' },
   advice: {
     user: `## The user needs the web console's role, and the role that reads tap queues:
@@ -33,7 +39,7 @@ export const config: VendorConfig = {
     ## The one broker role that may read tap queues.
     # tapRole: tapline
 
-    ## The Origin header that the broker's jolokia-access.xml accepts.
+    ## The Origin header that the broker's jolokia-access.xml accepts. A node may have its own.
     # origin: http://localhost
 `,
   },

@@ -1,11 +1,12 @@
-import type { BrokerSettings } from '../../model/settings.ts';
 import type { Broker } from '../../port/broker.ts';
 import { connectNodes } from '../../port/connection.ts';
 import type { CaptureOptions } from '../../port/drain.ts';
 import { type NodeView, noCapabilities, overallHealth } from '../../port/health.ts';
 import type { Meters } from '../../port/meters.ts';
+import type { RabbitSettings } from './config.ts';
 import { rabbitDefinitions } from './definitions/facet.ts';
 import { RabbitNode } from './node.ts';
+import { tokensFor } from './oauth/tokens.ts';
 import { rabbitQueues } from './queues/facet.ts';
 import { rabbitResources } from './resources.ts';
 import { rabbitSending } from './sending/facet.ts';
@@ -22,8 +23,13 @@ export function isRabbit(broker: Broker): broker is RabbitBroker {
   return broker.kind === 'RABBITMQ';
 }
 
-export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, meters?: Meters): RabbitBroker {
-  const { nodes, named } = connectNodes(settings, meters, (node, meter) => new RabbitNode(node, settings, meter));
+export function rabbitBroker(settings: RabbitSettings, options: CaptureOptions, meters?: Meters): RabbitBroker {
+  const tokens = tokensFor(settings);
+  const { nodes, named } = connectNodes(
+    settings,
+    meters,
+    (node, meter) => new RabbitNode(node, settings, meter, tokens),
+  );
   let inUse: string | undefined;
 
   /** The nodes share one state, so one is active for Tapline and the rest stand by. It stays so while it answers. */
@@ -34,6 +40,8 @@ export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, 
     const candidates = whole.length > 0 ? whole : answering;
     const chosen = candidates.find(({ name }) => name === inUse) ?? candidates[0];
     inUse = chosen?.name;
+    const detail = tokens?.trouble();
+    if (detail && chosen?.health.state === 'UP') chosen.health = { state: 'DEGRADED', detail };
     // A silent node has nothing of its own to answer for.
     return views.map((view) =>
       view.active ? { ...view, active: view === chosen } : { ...view, identity: chosen?.identity ?? null },
@@ -60,6 +68,7 @@ export function rabbitBroker(settings: BrokerSettings, options: CaptureOptions, 
     sending: rabbitSending(named),
     definitions: rabbitDefinitions(named),
     close: async () => {
+      tokens?.close();
       await Promise.all(nodes.flatMap((node) => [node.management.close(), node.urgent.close()]));
     },
   };

@@ -1,12 +1,15 @@
 import { isLosslessNumber, parse } from 'lossless-json';
 import { Failure } from '../../model/failure.ts';
-import type { BrokerSettings } from '../../model/settings.ts';
 import { Pacer } from '../../port/connection.ts';
 import { HttpClient, type HttpRequest, type Reply } from '../../port/http.ts';
-import { LoginGate } from '../../port/login-gate.ts';
 import type { CallMeter } from '../../port/meters.ts';
+import type { RabbitSettings } from './config.ts';
+import { Login } from './login.ts';
+import type { AccessTokens } from './oauth/tokens.ts';
 
 const IN_A_VHOST = ['exchanges', 'queues', 'bindings', 'policies', 'operator-policies', 'shovels', 'definitions'];
+
+const USE_OAUTH = 'It has basic authentication off, so give `oauth` in place of `username` and `password`.';
 
 /** The segments after `/api/`, not yet encoded. */
 export type Path = readonly string[];
@@ -78,13 +81,12 @@ export function refusalOf({ method, path }: Call, reply: Reply): Failure {
 /** One node's management API, behind a rate limit. */
 export class Management {
   readonly #http: HttpClient;
-  readonly #username: string;
   readonly #pacer: Pacer;
-  readonly #gate = new LoginGate();
+  readonly #login: Login;
 
-  constructor(url: string, settings: BrokerSettings, meter?: CallMeter) {
+  constructor(url: string, settings: RabbitSettings, meter?: CallMeter, tokens?: AccessTokens) {
     this.#http = new HttpClient(url, settings, meter);
-    this.#username = settings.username;
+    this.#login = new Login(this.#http.url.href, settings, tokens);
     this.#pacer = new Pacer(settings.maxRequestsPerSecond);
   }
 
@@ -125,12 +127,23 @@ export class Management {
   async #send(call: Call): Promise<Reply> {
     const path = this.#http.url.pathname.replace(/(?:\/api)?\/?$/, '') + pathOf(call);
     await this.#pacer.wait();
-    this.#gate.pass();
-    const reply = await this.#http.request(path, { 'content-type': call.contentType ?? 'application/json' }, call);
-    // Missing rights are a 401 too, but spelt `not_authorised`.
-    if (reply.status === 401 && !/"not_authorised"/.test(reply.bytes.toString())) throw this.#refusedLogin();
-    if (reply.status === 401 && /Login failed/i.test(reply.bytes.toString())) throw this.#refusedLogin();
-    this.#gate.accepted();
+    const token = await this.#login.begin();
+    const headers = {
+      'content-type': call.contentType ?? 'application/json',
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    const reply = await this.#http.request(path, headers, call);
+    if (reply.status === 431 && token) {
+      const remedy = `Its ${token.length} bytes are too long for a header (HTTP 431). Have the provider put fewer scopes or claims in it.`;
+      throw this.#login.refused(token, remedy);
+    }
+    if (reply.status === 401) {
+      const text = reply.bytes.toString();
+      if (/basic auth disabled/.test(text)) throw this.#login.refused(token, USE_OAUTH);
+      // Missing rights are a 401 too, but spelt `not_authorised`.
+      if (!/"not_authorised"/.test(text) || /Login failed/i.test(text)) throw this.#login.refused(token);
+    }
+    this.#login.accepted();
     return reply;
   }
 
@@ -173,12 +186,6 @@ export class Management {
     return new Failure(
       'BROKER_UNREACHABLE',
       `${this.#http.url.href} does not answer as RabbitMQ's management API. Either the broker is starting, or this is not its address.`,
-    );
-  }
-
-  #refusedLogin(): Failure {
-    return this.#gate.refused(
-      `${this.#http.url.href} refused the credentials of user ${JSON.stringify(this.#username)}. Check the username and password.`,
     );
   }
 }

@@ -1,26 +1,31 @@
-import type { BrokerSettings, NodeSettings } from '../../model/settings.ts';
+import type { NodeSettings } from '../../model/settings.ts';
 import { whyPortIsClosed } from '../../port/connection.ts';
 import { failedNode, type Health, type NodeView } from '../../port/health.ts';
 import type { CallMeter } from '../../port/meters.ts';
+import type { RabbitSettings } from './config.ts';
 import { Management } from './management.ts';
+import type { AccessTokens } from './oauth/tokens.ts';
 import { Dialer } from './taps/dialer.ts';
 
 /** One RabbitMQ server. Every node of a cluster shows, and changes, the same definitions. */
 export class RabbitNode {
   readonly name: string;
   readonly amqpUrl: string;
-  readonly settings: BrokerSettings;
+  readonly settings: RabbitSettings;
+  readonly tokens: AccessTokens | undefined;
   readonly management: Management;
   /** With its own rate limit and connections, so that following an unbind waits behind no query or restore. */
   readonly urgent: Management;
-  readonly dialer: Dialer = new Dialer(this);
+  readonly dialer: Dialer;
 
-  constructor(node: NodeSettings, settings: BrokerSettings, meter?: CallMeter) {
+  constructor(node: NodeSettings, settings: RabbitSettings, meter?: CallMeter, tokens?: AccessTokens) {
     this.name = node.name;
     this.amqpUrl = node.amqp;
     this.settings = settings;
-    this.management = new Management(node.management, settings, meter);
-    this.urgent = new Management(node.management, settings, meter);
+    this.tokens = tokens;
+    this.management = new Management(node.management, settings, meter, tokens);
+    this.urgent = new Management(node.management, settings, meter, tokens);
+    this.dialer = new Dialer(this);
   }
 
   async overview(): Promise<{ rabbitmq_version: string; cluster_name: string; node?: string }> {

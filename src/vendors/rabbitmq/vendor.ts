@@ -1,5 +1,6 @@
 import type { Vendor } from '../../port/vendor.ts';
 import { rabbitBroker } from './broker.ts';
+import { config, type RabbitSettings } from './config.ts';
 import { rabbitFormat } from './definitions/facet.ts';
 import { diagnoseRabbitMq } from './doctor/checks.ts';
 import { HAZARDS } from './hazard-codes.ts';
@@ -20,23 +21,12 @@ declare module '../../model/vendor-types.ts' {
   }
 }
 
-export const rabbitmq: Vendor = {
+export const rabbitmq: Vendor<RabbitSettings> = {
   kind: 'rabbitmq',
   name: 'RabbitMQ',
   product: 'RabbitMQ',
   typeName: 'RabbitMQBroker',
-  config: {
-    keys: {},
-    stock: { management: 'http://127.0.0.1:15672', amqp: 'amqp://127.0.0.1:5672' },
-    advice: {
-      user: `## The user needs a tag, and permissions on tap queues and on each exchange to tap:
-    ##   rabbitmqctl set_user_tags NAME monitoring
-    ##   rabbitmqctl set_permissions -p / NAME '^tapline\\.' '^tapline\\.' '^(tapline\\.|EXCHANGE$)'
-    ## Policies also need the tag policymaker, and restores administrator.`,
-      nodes: 'if it is a cluster',
-      keys: '',
-    },
-  },
+  config,
   connect: rabbitBroker,
   diagnose: diagnoseRabbitMq,
   hazards: HAZARDS,

@@ -35,7 +35,11 @@ const managementFix = (error: string): string =>
 const amqpFix = (error: string): string => connectionFix(error, 'amqp', ACCEPTOR);
 
 /** The console checks the path, then the credentials, then the Origin, so one answer settles all up to its refusal. */
-function entryFindings(url: string, { username, origin }: ArtemisSettings, obstacle: Obstacle | null): Findings<Name> {
+function entryFindings(
+  url: string,
+  { username, password, origin }: ArtemisSettings,
+  obstacle: Obstacle | null,
+): Findings<Name> {
   const reachability = passed(`${url} answers.`);
   const credentials = passed(`User ${JSON.stringify(username)} is let in.`);
   switch (obstacle?.kind) {
@@ -57,6 +61,7 @@ function entryFindings(url: string, { username, origin }: ArtemisSettings, obsta
         ),
       };
     case 'login':
+      if (!password) return { reachability, credentials: failed(obstacle.problem, obstacle.fix) };
       return {
         reachability,
         credentials: failed(
@@ -70,7 +75,7 @@ function entryFindings(url: string, { username, origin }: ArtemisSettings, obsta
         credentials,
         origin: failed(
           obstacle.problem,
-          `Set \`origin\` to one that etc/jolokia-access.xml allows (http://localhost on a stock broker), or add <allow-origin>${origin}</allow-origin> to its <cors>. An https origin needs an https \`management\` address.`,
+          `Set \`origin\`, for the broker or for this node, to one that etc/jolokia-access.xml allows (http://localhost on a stock broker), or add <allow-origin>${origin}</allow-origin> to its <cors>. An https origin needs an https \`management\` address.`,
         ),
       };
   }
@@ -138,14 +143,14 @@ export async function diagnoseArtemis(
   }
   const node = new ArtemisNode(address, settings);
   try {
-    const { findings, obstacle } = await enter(address.management, settings);
+    const { findings, obstacle } = await enter(address.management, { ...settings, ...address });
     const view = findings.origin?.state === 'PASSED' ? await node.inspect() : null;
     if (view) Object.assign(findings, await brokerFindings(node, view, settings));
     if (obstacle === 'throttle') findings.amqp = notChecked('No login is tried while the user is throttled.');
     const { amqp, isRefused } = findings.amqp
       ? { amqp: findings.amqp, isRefused: false }
       : await amqpFinding(address.amqp, node.amqp.probe(), amqpFix, 'lets the user in over AMQP 1.0.');
-    if (obstacle === 'login' && findings.credentials)
+    if (obstacle === 'login' && settings.password && findings.credentials)
       findings.credentials = narrowed(findings.credentials, amqp, isRefused);
     return {
       checks: checklist(CHECKS, { ...findings, amqp }),

@@ -1,19 +1,23 @@
-import { connect as connectPlain, isIP, type Socket } from 'node:net';
+import { connect as connectPlain, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import rhea, { type AmqpError, type Connection, type ConnectionOptions, type EventContext } from 'rhea';
 import { Failure } from '../../../model/failure.ts';
 import { randomId } from '../../../model/random-id.ts';
 import { within } from '../../../model/waiting.ts';
-import { explainConnectionError } from '../../../port/connection.ts';
+import { addressOf, explainConnectionError } from '../../../port/connection.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
 import { LoginGate } from '../../../port/login-gate.ts';
-import type { ArtemisSettings } from '../config.ts';
+import { explainFailedConnection, tlsOptions } from '../../../port/tls.ts';
+import { type ArtemisSettings, CERTIFICATE_LOGIN_FIX } from '../config.ts';
 import { MAX_CREDIT } from './credit.ts';
 
 /** rhea gives a silent connection up after twice this. */
 const IDLE_TIMEOUT_MS = 5000;
 const GOODBYE_MS = 1000;
 const LARGE_CHUNK_BYTES = 32 * 1024;
+
+const EITHER_LOGIN_FIX =
+  "Check the username and password. If the acceptor takes SASL EXTERNAL, the broker's login.config must know the subject of `tls.certFile`.";
 
 export interface AmqpConnection {
   rhea: Connection;
@@ -54,7 +58,13 @@ export class AmqpEndpoint {
   }
 
   async probe(): Promise<void> {
-    await (await this.connect()).close();
+    const { rhea: connection, ended, close } = await this.connect();
+    // After SASL EXTERNAL, the broker looks for the user only when a session begins.
+    const begun = new Promise<null>((resolve) => connection.once('session_open', () => resolve(null)));
+    connection.create_session().begin();
+    const failure = await this.handshake(Promise.race([begun, ended]));
+    await close();
+    if (failure) throw failure;
   }
 
   async connect(): Promise<AmqpConnection> {
@@ -83,7 +93,8 @@ export class AmqpEndpoint {
     const failure = await this.handshake(Promise.race([opened, ended]));
     if (failure) {
       await close();
-      throw failure;
+      if (failure.code !== 'BROKER_UNREACHABLE' || (failure.cause as AmqpError | undefined)?.description) throw failure;
+      throw this.#unreachable(await explainFailedConnection(failure.cause, this.#url, this.#settings), failure.cause);
     }
     this.#gate.accepted();
     return { rhea: connection, ended, throttle: yieldBetweenChunks(socket as Socket), close };
@@ -97,18 +108,15 @@ export class AmqpEndpoint {
   }
 
   #options(onSocket: (socket: Socket) => Socket): ConnectionOptions {
-    const { username, password, tls } = this.#settings;
+    const { tls } = this.#settings;
     const isSecure = this.#url.protocol === 'amqps:';
-    const host = this.#url.hostname.replace(/^\[|\]$/g, '');
-    const port = Number(this.#url.port) || (isSecure ? 5671 : 5672);
-    const secure = { host, port, ...(isIP(host) ? {} : { servername: host }), ...tls };
+    const { host, port } = addressOf(this.#url);
     const connect = (_port: number, _host: string, _options: unknown, onConnect: () => void): Socket =>
-      onSocket(isSecure ? connectTls(secure, onConnect) : connectPlain(port, host, onConnect));
+      onSocket(isSecure ? connectTls(tlsOptions(this.#url, tls), onConnect) : connectPlain(port, host, onConnect));
     return {
       host,
       port,
-      username,
-      password,
+      sasl_mechanisms: this.#mechanisms(isSecure),
       container_id: `${CLIENT_NAME}:${randomId(16)}`,
       reconnect: false,
       idle_time_out: IDLE_TIMEOUT_MS,
@@ -119,14 +127,31 @@ export class AmqpEndpoint {
     } as ConnectionOptions;
   }
 
+  /** The acceptor's `saslMechanisms` choose among them. A broker that knows users by certificate needs no more than ANONYMOUS. */
+  #mechanisms(isSecure: boolean): unknown {
+    const { username, password, tls } = this.#settings;
+    const mechanisms = rhea.sasl.client_mechanisms();
+    if (password) mechanisms.enable_plain(username, password);
+    else mechanisms.enable_anonymous(username);
+    if (isSecure && tls.cert) mechanisms.enable_external();
+    return mechanisms;
+  }
+
   #classify(error: unknown): Failure {
     const { condition, description } = (error ?? {}) as AmqpError;
     if (condition === 'amqp:unauthorized-access') {
-      return this.#gate.refused(
-        `${this.#url.href} refused the credentials of user ${JSON.stringify(this.#settings.username)}. Check the username and password.`,
-      );
+      const { username, password, tls } = this.#settings;
+      const offered = /^No suitable mechanism; server supports (.*)/.exec(description ?? '')?.[1];
+      if (offered) return this.#unreachable(`it takes logins only by SASL ${offered}`, error);
+      const problem = `${this.#url.href} refused the credentials of user ${JSON.stringify(username)}.`;
+      if (!tls.cert) return this.#gate.refused(`${problem} Check the username and password.`);
+      return this.#gate.refused(problem, password ? EITHER_LOGIN_FIX : CERTIFICATE_LOGIN_FIX);
     }
-    const why = description ?? (error ? explainConnectionError(error) : 'the connection was closed');
-    return new Failure('BROKER_UNREACHABLE', `Cannot reach ${this.#url.href}: ${why}.`, { cause: error });
+    const cause = error ?? new Error('the connection was closed');
+    return this.#unreachable(description ?? explainConnectionError(cause), cause);
+  }
+
+  #unreachable(why: string, cause: unknown): Failure {
+    return new Failure('BROKER_UNREACHABLE', `Cannot reach ${this.#url.href}: ${why}.`, { cause });
   }
 }

@@ -2,7 +2,7 @@ import { Failure } from '../../../model/failure.ts';
 import { HttpClient, type HttpSettings } from '../../../port/http.ts';
 import { LoginGate } from '../../../port/login-gate.ts';
 import type { CallMeter } from '../../../port/meters.ts';
-import type { ArtemisSettings } from '../config.ts';
+import { type ArtemisSettings, CERTIFICATE_LOGIN_FIX } from '../config.ts';
 import { isReply, type JolokiaReply, type JolokiaRequest, parseExact } from './protocol.ts';
 
 type TransportSettings = HttpSettings & Pick<ArtemisSettings, 'origin'>;
@@ -53,7 +53,9 @@ export class JolokiaTransport {
       return {
         kind: status === 429 ? 'throttle' : 'login',
         problem: `${this.#http.url.href} refused the credentials of user ${JSON.stringify(this.#settings.username)} (HTTP ${status}).`,
-        fix: "Check the username and password, and that the user has the web console's role.",
+        fix: this.#settings.password
+          ? "Check the username and password, and that the user has the web console's role."
+          : `${CERTIFICATE_LOGIN_FIX} The user needs the web console's role.`,
       };
     }
     if (status !== 200) return this.#notJolokia(`HTTP ${status}`);
@@ -80,7 +82,7 @@ export class JolokiaTransport {
       return {
         kind: 'origin',
         problem: `${this.#http.url.href} refused the Origin ${this.#settings.origin}.`,
-        fix: "Set the broker's `origin` to one that its jolokia-access.xml allows.",
+        fix: 'Set the `origin` of the broker, or of this node, to one that its jolokia-access.xml allows.',
       };
     }
     return {

@@ -1,8 +1,9 @@
 import { messageOf } from '../../../model/failure.ts';
-import type { BrokerSettings, NodeSettings } from '../../../model/settings.ts';
+import type { NodeSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
 import {
   amqpFinding,
+  type Check,
   checklist,
   connectionFix,
   type Findings,
@@ -11,18 +12,23 @@ import {
   notChecked,
   passed,
   portFinding,
+  refusalFinding,
   versionFinding,
 } from '../../../port/diagnosis.ts';
 import { isUnauthorized } from '../../../port/health.ts';
 import type { Reply } from '../../../port/http.ts';
+import type { RabbitSettings } from '../config.ts';
+import { whoIs } from '../login.ts';
 import { reasonOf } from '../management.ts';
 import { RabbitNode } from '../node.ts';
+import { tokensFor } from '../oauth/tokens.ts';
 import { VhostRefusal } from '../taps/dialer.ts';
+import { inScopes, tokenFinding } from './oauth.ts';
 import { queuesFinding } from './queues.ts';
 import { permissionsFinding, setTags, tagsFinding } from './rights.ts';
 
 const CHECKS = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions', 'queues'] as const;
-type Name = (typeof CHECKS)[number];
+type Name = 'token' | (typeof CHECKS)[number];
 
 const TESTED = ['3.10.8', '4.2.5'] as const;
 
@@ -43,23 +49,23 @@ function tagsIn({ bytes }: Reply): string[] | null {
   }
 }
 
-async function enter({ management, settings: { username } }: RabbitNode, url: string): Promise<Findings<Name>> {
-  const user = JSON.stringify(username);
+async function enter({ management, settings }: RabbitNode, url: string): Promise<Findings<Name>> {
+  const { username } = settings;
   const reachability = passed(`${url} answers.`);
-  const credentials = passed(`User ${user} is known by this password.`);
+  const credentials = passed(
+    settings.oauth ? 'The token is accepted.' : `User ${JSON.stringify(username)} is known by this password.`,
+  );
   let reply: Reply;
   try {
     reply = await management.send({ method: 'GET', path: ['whoami'] });
   } catch (error) {
     if (!isUnauthorized(error)) return { reachability: failed(messageOf(error), managementFix(messageOf(error))) };
-    const detail = `${url} refused the credentials of user ${user}. It answers the same to a wrong password and to an unknown user.`;
-    return {
-      reachability,
-      credentials: failed(detail, 'Correct `username` and `password`. `rabbitmqctl list_users` shows the users.'),
-    };
+    const detail = `${url} refused the credentials of ${whoIs(settings)}. It answers the same to a wrong password and to an unknown user.`;
+    const fix = 'Correct `username` and `password`. `rabbitmqctl list_users` shows the users.';
+    return { reachability, credentials: refusalFinding(error) ?? failed(detail, fix) };
   }
   if (reply.status === 401) {
-    const detail = `${url} does not let user ${user} in: ${reasonOf(reply)}.`;
+    const detail = `${url} does not let ${whoIs(settings)} in: ${reasonOf(reply)}.`;
     return /management user/i.test(reasonOf(reply))
       ? { reachability, credentials, rights: failed(detail, setTags(username, ['monitoring'])) }
       : { reachability, credentials: failed(detail, 'Give Tapline a user of its own that may log in from this host.') };
@@ -81,7 +87,7 @@ async function logIn({ amqpUrl, settings: { requestTimeoutMs }, dialer }: Rabbit
 /** Changes nothing. A wrong password is sent once; with `whyNoLogin`, none is sent at all. */
 export async function diagnoseRabbitMq(
   address: NodeSettings,
-  settings: BrokerSettings,
+  settings: RabbitSettings,
   whyNoLogin: string | null,
   installationId: string,
 ): Promise<NodeDiagnosis> {
@@ -89,17 +95,24 @@ export async function diagnoseRabbitMq(
     ...findings,
     amqp: await portFinding(address.amqp, settings.requestTimeoutMs, amqpFix, why),
   });
-  if (whyNoLogin) {
-    const reachability = await portFinding(address.management, settings.requestTimeoutMs, managementFix, whyNoLogin);
-    const checks = checklist(CHECKS, await withoutLogin({ reachability }, whyNoLogin), whyNoLogin);
-    return { checks, view: null, isLoginRefused: false };
+  const names: readonly Name[] = settings.oauth ? ['token', ...CHECKS] : CHECKS;
+  const portsOnly = async (findings: Findings<Name>, why: string): Promise<Check[]> => {
+    const reachability = await portFinding(address.management, settings.requestTimeoutMs, managementFix, why);
+    return checklist(names, await withoutLogin({ ...findings, reachability }, why), why);
+  };
+  if (whyNoLogin) return { checks: await portsOnly({}, whyNoLogin), view: null, isLoginRefused: false };
+  const tokens = tokensFor(settings);
+  const grant = tokens && (await tokenFinding(tokens));
+  if (grant?.finding.state === 'FAILED') {
+    const checks = await portsOnly({ token: grant.finding }, 'The token check has to pass first.');
+    return { checks, view: null, isLoginRefused: grant.isRefused };
   }
   // Alone in the settings, the node does not judge its AMQP port when it is inspected.
-  const node = new RabbitNode(address, { ...settings, nodes: [address] });
+  const node = new RabbitNode(address, { ...settings, nodes: [address] }, undefined, tokens);
   try {
-    const findings = await enter(node, address.management);
+    const findings = { ...(grant && { token: grant.finding }), ...(await enter(node, address.management)) };
     if (findings.credentials?.state === 'FAILED') {
-      const checks = checklist(CHECKS, await withoutLogin(findings, 'Refused credentials are not sent again.'));
+      const checks = checklist(names, await withoutLogin(findings, 'Refused credentials are not sent again.'));
       return { checks, view: null, isLoginRefused: true };
     }
     const view = findings.rights && findings.rights.state !== 'FAILED' ? await node.inspect() : null;
@@ -119,8 +132,10 @@ export async function diagnoseRabbitMq(
     }
     // The nodes of a cluster are all active under one id, which in Artemis would be a split brain.
     const member = view?.version ? { ...view, active: null } : null;
-    return { checks: checklist(CHECKS, { ...findings, amqp }), view: member, isLoginRefused: isRefused };
+    const checks = checklist(names, { ...findings, amqp });
+    return { checks: tokens ? checks.map(inScopes) : checks, view: member, isLoginRefused: isRefused };
   } finally {
+    tokens?.close();
     await node.management.close();
   }
 }

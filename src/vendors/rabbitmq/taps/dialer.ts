@@ -1,13 +1,18 @@
-import { type Channel, type ChannelModel, connect } from 'amqplib';
+import { type Channel, type ChannelModel, connect, credentials } from 'amqplib';
 import { Failure, messageOf } from '../../../model/failure.ts';
-import type { BrokerSettings } from '../../../model/settings.ts';
 import { within } from '../../../model/waiting.ts';
-import { explainConnectionError } from '../../../port/connection.ts';
+import { addressOf, explainConnectionError } from '../../../port/connection.ts';
 import { CLIENT_NAME } from '../../../port/eviction.ts';
-import { LoginGate } from '../../../port/login-gate.ts';
+import { explainFailedConnection } from '../../../port/tls.ts';
+import type { RabbitSettings } from '../config.ts';
+import { Login, whoIs } from '../login.ts';
+import type { AccessTokens } from '../oauth/tokens.ts';
 
 const HEARTBEAT_SECONDS = 15;
 const CLOSE_MS = 2000;
+
+const UNKNOWN_SUBJECT =
+  'It takes AMQP logins only by certificate. Check that its ssl_cert_login_from gives the name of a user for `tls.certFile`.';
 
 export interface Line {
   model: ChannelModel;
@@ -19,7 +24,8 @@ export interface Line {
 
 interface Endpoint {
   amqpUrl: string;
-  settings: BrokerSettings;
+  settings: RabbitSettings;
+  tokens?: AccessTokens | undefined;
 }
 
 /** The login worked, and the vhost was refused. */
@@ -28,16 +34,20 @@ export class VhostRefusal extends Failure {}
 /** Opens AMQP connections to one node. Refused credentials are not sent again at once. */
 export class Dialer {
   readonly #node: Endpoint;
-  readonly #gate = new LoginGate();
+  readonly #login: Login;
 
   constructor(node: Endpoint) {
     this.#node = node;
+    this.#login = new Login(node.amqpUrl, node.settings, node.tokens);
   }
 
   /** The broker gives up a silent connection after two to three heartbeats. */
   async open(vhost: string, heartbeatSeconds = HEARTBEAT_SECONDS): Promise<Line> {
     const socket = new AbortController();
-    const model = await this.#connect(vhost, heartbeatSeconds, socket.signal);
+    const token = await this.#login.begin();
+    const model = await this.#connect(vhost, heartbeatSeconds, token, socket.signal);
+    // It fails only when the connection is ending, which `ended` tells.
+    if (token) this.#passTokensOn(model, token).catch(() => {});
     let end: (error?: unknown) => void = () => {};
     const ended = new Promise<Failure>((resolve) => {
       end = (error) => resolve(this.failureOf(error ?? 'the connection was closed'));
@@ -89,37 +99,51 @@ export class Dialer {
     return new Failure('BROKER_UNREACHABLE', `Cannot read from ${amqpUrl}: ${why}.`, { cause });
   }
 
-  async #connect(vhost: string, heartbeat: number, signal: AbortSignal): Promise<ChannelModel> {
+  /** Once a connection's token has expired, the broker refuses it whatever needs a permission. */
+  async #passTokensOn(model: ChannelModel, first: string): Promise<void> {
+    const closed = new AbortController();
+    model.once('close', () => closed.abort());
+    for await (const token of this.#node.tokens?.after(first, closed.signal) ?? []) {
+      await model.updateSecret(Buffer.from(token), 'token renewed');
+    }
+  }
+
+  async #connect(
+    vhost: string,
+    heartbeat: number,
+    token: string | undefined,
+    signal: AbortSignal,
+  ): Promise<ChannelModel> {
     const { amqpUrl, settings } = this.#node;
     const { username, password, tls, requestTimeoutMs } = settings;
     const url = new URL(amqpUrl);
-    const target = {
-      protocol: url.protocol.slice(0, -1),
-      hostname: url.hostname.replace(/^\[|\]$/g, ''),
-      port: Number(url.port),
-      username,
-      password,
-      // amqplib decodes it.
-      vhost: encodeURIComponent(vhost),
-      heartbeat,
-    };
-    const socket = { signal, timeout: requestTimeoutMs, noDelay: true, ...(tls.ca && { ca: tls.ca }) };
-    this.#gate.pass();
+    const { host: hostname, port } = addressOf(url);
+    // amqplib decodes the vhost.
+    const target = { protocol: url.protocol.slice(0, -1), hostname, port, vhost: encodeURIComponent(vhost), heartbeat };
+    const socket = { signal, timeout: requestTimeoutMs, noDelay: true, ...tls };
+    const options = { ...socket, clientProperties: { connection_name: CLIENT_NAME } };
+    let isByCertificate = false;
     try {
-      const model = await connect(target, { ...socket, clientProperties: { connection_name: CLIENT_NAME } });
-      this.#gate.accepted();
+      const plain = credentials.plain(username, token ?? password);
+      const model = await connect(target, { ...options, credentials: plain }).catch((error: unknown) => {
+        isByCertificate =
+          url.protocol === 'amqps:' && tls.cert !== undefined && /SASL mechanism/.test(messageOf(error));
+        if (!isByCertificate) throw error;
+        return connect(target, { ...options, credentials: credentials.external() });
+      });
+      this.#login.accepted();
       return model;
-    } catch (error) {
-      const user = JSON.stringify(username);
-      if (/ACCESS.REFUSED/.test(messageOf(error)))
-        throw this.#gate.refused(
-          `${amqpUrl} refused the credentials of user ${user}. Check the username and password.`,
+    } catch (cause) {
+      if (/ACCESS.REFUSED/.test(messageOf(cause)))
+        throw isByCertificate ? this.#login.refused(undefined, UNKNOWN_SUBJECT) : this.#login.refused(token);
+      if (/ConnectionOpenOk|NOT.ALLOWED/.test(messageOf(cause))) {
+        throw new VhostRefusal(
+          'BROKER_UNAUTHORIZED',
+          `${amqpUrl} did not let ${whoIs(settings)} into vhost ${JSON.stringify(vhost)}. Check that it exists, the ${token ? "token's scopes" : "user's permissions"} there, and the connection limits.`,
         );
-      if (!/ConnectionOpenOk|NOT.ALLOWED/.test(messageOf(error))) throw this.failureOf(error);
-      throw new VhostRefusal(
-        'BROKER_UNAUTHORIZED',
-        `${amqpUrl} did not let user ${user} into vhost ${JSON.stringify(vhost)}. Check that it exists, the user's permissions there, and the connection limits.`,
-      );
+      }
+      const why = await explainFailedConnection(cause, url, settings);
+      throw new Failure('BROKER_UNREACHABLE', `Cannot read from ${amqpUrl}: ${why}.`, { cause });
     }
   }
 }
