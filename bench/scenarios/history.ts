@@ -44,7 +44,10 @@ const QUESTIONS: Record<string, Question> = {
     requests: 50,
     found: PAGE,
     ask: (gateway, number) =>
-      messages(gateway, { first: PAGE, after: encodeCursor(gateway.tapId, { sequence: number, messages: number }) }),
+      messages(gateway, {
+        first: PAGE,
+        after: encodeCursor({ id: gateway.tapId }, { sequence: number, messages: number }),
+      }),
   },
   'Id in a tap': {
     requests: 100,

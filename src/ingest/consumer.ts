@@ -1,5 +1,6 @@
 import { maskerOf } from '../message/mask/mask.ts';
 import { Failure } from '../model/failure.ts';
+import type { Gap } from '../model/log.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Tap } from '../model/resource.ts';
 import type { MaskMatches } from '../model/tap.ts';
@@ -107,6 +108,7 @@ export class Consumer {
   async #ingest(signal: AbortSignal): Promise<void> {
     const { facet, writer, maxBodyBytes } = this.#parts;
     const node = this.#node;
+    const logGap = (gap: Gap): void => this.#parts.logger.warn({ gap }, 'gap in capture');
     // Before attaching, so that copies wait on the broker undelivered.
     writer.requireRoom();
     const drain = await facet.drain({
@@ -114,7 +116,7 @@ export class Consumer {
       signal,
       tap: () => this.tap,
       isRetiring: () => this.isRetiring,
-      resume: () => writer.resume(),
+      resume: () => writer.resume(node, logGap),
       // Only at a takeover, or the gateways of a store and of its copy would throw each other out for ever.
       evict: this.#hasAttached ? undefined : this.#parts.write,
       write: this.#parts.write,
@@ -130,10 +132,10 @@ export class Consumer {
         const { mask = null, decode } = spec;
         const messages =
           mask && copies[0] ? await mapInTurns(copies, maskerOf(mask, decode, this.maskMatches, maxBodyBytes)) : copies;
-        await writer.append({ node, gaps, messages, mask, idRules: spec, progress });
+        const storedGaps = await writer.append({ node, gaps, messages, mask, idRules: spec, progress });
         acknowledge();
         this.stored += messages.length;
-        for (const gap of gaps) this.#parts.logger.warn({ gap }, 'gap in capture');
+        for (const gap of storedGaps) logGap(gap);
         if (buffer) {
           this.buffer = buffer;
           this.#report(null);

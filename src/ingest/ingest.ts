@@ -28,8 +28,8 @@ export interface IngestParts {
   peers: Pick<Membership, 'confirm'>;
   /** The id under which this gateway has the tap's lease, if it has. */
   holderOf(tapId: string): string | undefined;
-  /** The entries that were just committed, in order. They are shared, so nobody may change them. */
-  onAppend(tapId: string, entries: readonly LogEntry[]): void;
+  /** The entries that were just committed, in order. They are shared, so nobody may change them. None after a fork. */
+  onAppend(tapId: string, entries?: readonly LogEntry[]): void;
   /** Capture from this broker has stopped working, or works again. */
   onChange(broker: string): void;
 }

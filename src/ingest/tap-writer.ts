@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { LogEntry } from '../model/log.ts';
+import type { Gap, LogEntry } from '../model/log.ts';
 import type { Resume } from '../port/drain.ts';
 import type { Claim, NewEntries } from '../store/log/append.ts';
 import type { LogWriter } from '../store/log/writer.ts';
@@ -10,11 +10,13 @@ export class TapWriter {
   readonly holder: string;
   readonly #tapId: string;
   readonly #writer: LogWriter;
-  readonly #onAppend: (entries: LogEntry[]) => void;
+  readonly #onAppend: (entries?: LogEntry[]) => void;
   readonly #serially = pLimit(1);
   #claim: Claim | null = null;
+  /** The gap of a failover of the store, less what the broker's counters have shown of it since. */
+  #loss: Gap | null = null;
 
-  constructor(tapId: string, holder: string, writer: LogWriter, onAppend: (entries: LogEntry[]) => void) {
+  constructor(tapId: string, holder: string, writer: LogWriter, onAppend: (entries?: LogEntry[]) => void) {
     this.#tapId = tapId;
     this.holder = holder;
     this.#writer = writer;
@@ -26,20 +28,43 @@ export class TapWriter {
   }
 
   /** Claims anew each time, which also voids a commit of our own whose outcome we never heard. */
-  resume(): Promise<Resume> {
+  resume(node: string, onLoss: (gap: Gap) => void): Promise<Resume> {
     return this.#serially(async () => {
-      const claim = await this.#writer.claim(this.#tapId, this.holder);
-      this.#claim = claim;
+      const claim = await this.#claimAnew(node);
+      if (claim.fork?.loss) onLoss(claim.fork.loss);
       const checkpoints = await this.#writer.checkpoints(claim);
       return { checkpoints, storedIds: (scope) => this.#writer.storedIds(claim, scope) };
     });
   }
 
-  append(batch: NewEntries): Promise<void> {
+  /** Resolves with the gaps as they were stored. */
+  append(batch: NewEntries): Promise<Gap[]> {
     return this.#serially(async () => {
-      this.#claim ??= await this.#writer.claim(this.#tapId, this.holder);
-      const entries = await this.#writer.append(this.#claim, batch);
+      const claim = this.#claim ?? (await this.#claimAnew(batch.node));
+      const gaps = batch.gaps.flatMap((gap) => this.#explained(gap));
+      const entries = await this.#writer.append(claim, { ...batch, gaps });
       if (entries.length > 0) this.#onAppend(entries);
+      return gaps;
     });
+  }
+
+  async #claimAnew(node: string): Promise<Claim> {
+    const claim = await this.#writer.claim(this.#tapId, this.holder, this.#claim, node);
+    this.#claim = claim;
+    if (claim.fork) this.#onAppend();
+    if (claim.fork?.loss) this.#loss = claim.fork.loss;
+    return claim;
+  }
+
+  /** The checkpoint went back with the store. So by the broker's counters, somebody else took what the store lost. */
+  #explained(gap: Gap): Gap[] {
+    const loss = this.#loss;
+    if (!loss || gap.from > loss.to || gap.missed === null || !['TAKEN', 'DROPPED'].includes(gap.reason)) return [gap];
+    const left = (loss.missed ?? 0) - gap.missed;
+    this.#loss = left > 0 ? { ...loss, missed: left } : null;
+    if (left >= 0) return [];
+    const detail = "By the broker's counters, these were read but are not in the store, which failed over meanwhile.";
+    const accuracy = gap.accuracy === 'EXACT' ? 'AT_MOST' : gap.accuracy;
+    return [{ ...gap, reason: loss.reason, missed: -left, accuracy, detail }];
   }
 }

@@ -11,6 +11,7 @@ export const GAP_REASONS = {
   RETENTION: "The store's limits took the messages before this reader got to them.",
   TAKEN: "Someone else consumed, moved or purged copies in the tap's buffer.",
   DROPPED: "Copies left the tap's buffer unread, and the broker does not say why.",
+  STORE_FAILOVER: 'The store failed over to a standby, which may have lacked the last commits.',
 } as const;
 
 export type GapReason = keyof typeof GAP_REASONS;

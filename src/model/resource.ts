@@ -1,4 +1,5 @@
 import type { Hazard, HazardCode } from './hazard.ts';
+import type { Position } from './log.ts';
 import type { MaskMatches, TapSpec } from './tap.ts';
 import type { OfVendors } from './vendor-types.ts';
 
@@ -71,6 +72,11 @@ export interface Status {
 /** `removed` keeps the record once the broker is clean; `erased` forgets it. */
 export type Intent = 'present' | 'removed' | 'erased';
 
+/** Where a tap's log stood after a failover of the store. The entries after it are of a new era. */
+export interface Fork extends Position {
+  era: number;
+}
+
 interface Owned<Kind extends string, Spec> {
   /** Random, and never reused. */
   id: string;
@@ -89,6 +95,8 @@ interface Owned<Kind extends string, Spec> {
   reason: string | null;
   /** Set if it was on the broker before it was ours. */
   adoptedAt: Date | null;
+  /** Of a tap, oldest first. Only its log's writer changes them. */
+  forks?: Fork[] | null;
 }
 
 export type Tap = Owned<'TAP', TapSpec>;

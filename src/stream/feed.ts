@@ -6,6 +6,7 @@ import type { LogEntry, LogExtent, Position } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
 import { Alarm, pause, stoppable } from '../model/waiting.ts';
 import { positionOf } from '../store/log/cursor.ts';
+import { eraOf, forkBefore } from '../store/log/forks.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
 import { type Batch, retentionGap, toBatch } from './batch.ts';
 import { Tail } from './tail.ts';
@@ -38,6 +39,14 @@ export function startOf(tap: Tap, state: LogState, start: StreamStart): Position
 
 export function deleted(tap: Tap): Failure {
   return new Failure('TAP_STOPPED', `The tap ${JSON.stringify(tap.name)} was deleted, with its messages.`);
+}
+
+/** Clients subscribe again after this code. Their cursor then leads to the gap. */
+function setBack(): Failure {
+  return new Failure(
+    'INTERNAL',
+    'The store has failed over, and lost the last entries that this stream delivered. Subscribe again, after your last cursor.',
+  );
 }
 
 /** Repeats work on the store until that is back. */
@@ -123,6 +132,7 @@ export class Feed {
     signal.addEventListener('abort', release);
     try {
       let position = start;
+      let era = eraOf(tap);
       // One that starts, or was held back, asks the store what retention has left.
       let isFlowing = false;
       for (let isFirst = true; !signal.aborted; isFirst = false) {
@@ -130,6 +140,8 @@ export class Feed {
         const { batch, state } = await withRetries(() => this.#read(tail, allowance, matcher, isFlowing), signal);
         isFlowing = batch.messages.length < allowance.room;
         if (signal.aborted) return;
+        if (forkBefore(batch.tap, era, allowance.from.sequence)) throw setBack();
+        era = eraOf(batch.tap);
         const hasMoved = batch.to.sequence > allowance.from.sequence;
         if (hasMoved || isFirst) yield batch;
         position = batch.to;

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { isGap, type LogEntry, type Position } from '../model/log.ts';
 import type { Tap } from '../model/resource.ts';
+import { eraOf } from '../store/log/forks.ts';
 import type { LogReader, LogState, PageLimits } from '../store/log/reader.ts';
 
 /** Of a tap's newest entries, this much at most is kept in memory. */
@@ -126,11 +127,13 @@ export class Tail {
     const [notices, before, endBefore] = [this.#notices, this.#state, this.#end];
     this.#appended = null;
     const stored = await this.#reader.state(this.tap.id);
-    if (stored && stored.generation !== this.tap.generation)
+    const era = eraOf(this.tap);
+    if (stored && (stored.generation !== this.tap.generation || stored.era !== era))
       this.tap = (await this.#reader.tap(this.tap.id)) ?? this.tap;
-    // A head that went back belongs to a store that was restored.
-    if (!stored || stored.head.sequence < endBefore) this.#dropThrough(Number.POSITIVE_INFINITY);
-    if (stored && before) await this.#catchUp(stored, this.#state?.head.sequence ?? 0);
+    // A head that went back belongs to a store that was restored, or has failed over.
+    const isSetBack = !stored || stored.head.sequence < endBefore || eraOf(this.tap) !== era;
+    if (isSetBack) this.#dropThrough(Number.POSITIVE_INFINITY);
+    else if (before) await this.#catchUp(stored, this.#state?.head.sequence ?? 0);
     const head = this.#appended as Position | null;
     this.#state = stored && head && head.sequence > stored.head.sequence ? { ...stored, head } : stored;
     this.#dropThrough(stored?.trimmed.sequence ?? 0);

@@ -15,7 +15,7 @@ function restMsFor(readers: number): number {
 }
 
 function summaryOf(state: LogState | null): string {
-  return state ? `${state.head.sequence} ${state.isStopped}` : 'deleted';
+  return state ? `${state.era} ${state.head.sequence} ${state.isStopped}` : 'deleted';
 }
 
 /** Wakes one tap's readers. A notice only makes that quick; the poll is the guarantee. */

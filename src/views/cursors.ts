@@ -1,13 +1,16 @@
 import { createCipheriv, createDecipheriv, createHash, randomFillSync } from 'node:crypto';
 import { Failure } from '../model/failure.ts';
 import type { Position } from '../model/log.ts';
+import { eraOf, type Forked, forkBefore } from '../store/log/forks.ts';
 
 // A position counts every caller's messages, so it is encrypted. AES key wrap (RFC 3394) also authenticates, and gives
 // equal texts for equal input. Clients keep cursors, so this layout must stay: version, owner, position, salt.
+// After a fork of the log, its era follows.
 const CIPHER = 'id-aes128-wrap';
 const IV = Buffer.alloc(8, 0xa6);
 const VERSION = 1;
 const [OWNER_END, MESSAGES_AT, SALT_AT, LENGTH] = [12, 18, 24, 32];
+const FORKED_LENGTH = 40;
 
 /** Views never tell how many messages a gap holds, so that count need not be exact. */
 export const oneBack = ({ sequence, messages }: Position): Position => ({
@@ -19,11 +22,13 @@ export const oneBack = ({ sequence, messages }: Position): Position => ({
 export class Cursors {
   readonly #key: Buffer;
   readonly #head: Buffer;
+  readonly #tap: Forked;
 
-  constructor(key: Buffer, view: string, tapId: string) {
+  constructor(key: Buffer, view: string, tap: Forked) {
+    this.#tap = tap;
     this.#key = key;
     this.#head = Buffer.concat(
-      [Buffer.of(VERSION), createHash('sha256').update(`${view} ${tapId}`).digest()],
+      [Buffer.of(VERSION), createHash('sha256').update(`${view} ${tap.id}`).digest()],
       OWNER_END,
     );
   }
@@ -35,17 +40,20 @@ export class Cursors {
 
   /** For a place between two entries. It is never the same, or two of them would tell whether anything had come between. */
   salted(position: Position): string {
-    return this.#seal(randomFillSync(this.#plain(position), SALT_AT));
+    return this.#seal(randomFillSync(this.#plain(position), SALT_AT, LENGTH - SALT_AT));
   }
 
-  /** Null if it is not one of these. */
+  /** Null if it is not one of these. That of an entry which a failover lost gives the fork. */
   read(cursor: string): Position | null {
     const sealed = Buffer.from(cursor, 'base64url');
-    if (sealed.length !== LENGTH + IV.length || sealed.toString('base64url') !== cursor) return null;
+    if (![LENGTH, FORKED_LENGTH].includes(sealed.length - IV.length) || sealed.toString('base64url') !== cursor)
+      return null;
     try {
       const plain = createDecipheriv(CIPHER, this.#key, IV).update(sealed);
       if (!plain.subarray(0, OWNER_END).equals(this.#head)) return null;
-      return { sequence: plain.readUIntBE(OWNER_END, 6), messages: plain.readUIntBE(MESSAGES_AT, 6) };
+      const sequence = plain.readUIntBE(OWNER_END, 6);
+      const era = plain.length === FORKED_LENGTH ? plain.readUIntBE(LENGTH, 6) : 0;
+      return forkBefore(this.#tap, era, sequence) ?? { sequence, messages: plain.readUIntBE(MESSAGES_AT, 6) };
     } catch {
       return null;
     }
@@ -64,7 +72,9 @@ export class Cursors {
   }
 
   #plain({ sequence, messages }: Position): Buffer {
-    const plain = Buffer.concat([this.#head], LENGTH);
+    const era = eraOf(this.#tap, sequence);
+    const plain = Buffer.concat([this.#head], era ? FORKED_LENGTH : LENGTH);
+    if (era) plain.writeUIntBE(era, LENGTH, 6);
     plain.writeUIntBE(sequence, OWNER_END, 6);
     plain.writeUIntBE(messages, MESSAGES_AT, 6);
     return plain;

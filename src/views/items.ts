@@ -28,7 +28,7 @@ export class ViewMessage {
   }
 
   get cursor(): string {
-    this.#cursor ??= this.source.cursorsOn(this.#tap.id).ofMessage(this.message.position);
+    this.#cursor ??= this.source.cursorsOn(this.#tap).ofMessage(this.message.position);
     return this.#cursor;
   }
 

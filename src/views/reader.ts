@@ -52,7 +52,7 @@ export class Reader {
   async message(cursor: string): Promise<ViewMessage | null> {
     const source = this.#source;
     const tap = await source.tap();
-    const position = tap && source.cursorsOn(tap.id).read(cursor);
+    const position = tap && source.cursorsOn(tap).read(cursor);
     if (!position) return null;
     const message = await this.#reworded(source.parts.history.message(tap, position.sequence));
     const found = message && this.#isShown(message, tap) ? new ViewMessage(source, tap, message) : null;
@@ -62,7 +62,7 @@ export class Reader {
 
   async page({ after, before, isBackward, size }: Paging, limits: SearchLimits): Promise<ViewPage> {
     const tap = await this.#tap();
-    const cursors = this.#source.cursorsOn(tap.id);
+    const cursors = this.#source.cursorsOn(tap);
     const range = {
       after: after ? cursors.require(after) : null,
       through: before ? cursors.placeBefore(before) : null,
@@ -100,7 +100,7 @@ export class Reader {
 
   async open(after: string | null, start: StreamStart): Promise<AsyncIterableIterator<ViewBatch>> {
     const tap = await this.#tap();
-    const cursors = this.#source.cursorsOn(tap.id);
+    const cursors = this.#source.cursorsOn(tap);
     const state = await this.#reworded(this.#source.parts.feed.state(tap));
     if (!after && start === 'NOW' && state.isStopped) throw this.#stopped();
     const position = after ? cursors.require(after) : startOf(tap, state, start);
@@ -116,7 +116,6 @@ export class Reader {
     signal: AbortSignal,
   ): AsyncGenerator<ViewBatch, void> {
     const source = this.#source;
-    const cursors = source.cursorsOn(tap.id);
     const dispatcher = source.dispatcherOn(tap, head);
     let [cursor, hasOpened] = [first, false];
     try {
@@ -127,7 +126,7 @@ export class Reader {
         for (const run of runs) {
           if (source.retirement) throw source.retirement;
           const previousCursor = cursor;
-          const gaps = run.gaps.map((gap) => gapOf(gap, cursors));
+          const gaps = run.gaps.map((gap) => gapOf(gap, source.cursorsOn(dispatcher.tap)));
           const messages = run.messages.map((message) => new ViewMessage(source, dispatcher.tap, message));
           cursor = (messages.at(-1) ?? gaps.at(-1))?.cursor ?? cursor;
           const places = run.messages.map(({ position }) => position.sequence);
@@ -184,7 +183,7 @@ export class Reader {
     const rule = this.#source.view.ruleOn(tap.spec);
     const page = this.#source.parts.history.page(
       {
-        ...{ tap, ...stretch, after: after && encodeCursor(tap.id, after), before: null },
+        ...{ tap, ...stretch, after: after && encodeCursor(tap, after), before: null },
         // A caller without keys can match nothing.
         filter: this.#keys?.length === 0 ? 'GAPS' : {},
         keys: rule && this.#keys ? { rule, keys: this.#keys } : undefined,

@@ -32,7 +32,7 @@ export class Source {
   readonly parts: SourceParts;
   /** How many messages it has found that do not fit. */
   misfits = 0;
-  readonly cursorsOn: (tapId: string) => Cursors;
+  readonly cursorsOn: (tap: Tap) => Cursors;
   /** Why it takes no more callers. */
   retirement: Failure | null = null;
   readonly #dispatchers = new Map<string, Dispatcher>();
@@ -42,7 +42,7 @@ export class Source {
   constructor(view: View, parts: SourceParts) {
     this.view = view;
     this.parts = parts;
-    this.cursorsOn = remember((tapId) => new Cursors(parts.store.cursorKey, view.name, tapId));
+    this.cursorsOn = remember((tap: Tap) => new Cursors(parts.store.cursorKey, view.name, tap), new WeakMap());
   }
 
   tap(): Promise<Tap | null> {
@@ -70,7 +70,7 @@ export class Source {
 
   /** For the operator. A message that many read counts once. */
   noteMisfit(tap: Tap, { position }: LoggedMessage, problem: string): void {
-    const cursor = encodeCursor(tap.id, position);
+    const cursor = encodeCursor(tap, position);
     if (this.#counted.has(cursor)) return;
     this.#counted.set(cursor, true);
     this.misfits++;

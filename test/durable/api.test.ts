@@ -100,8 +100,8 @@ test('a foreign cursor, one past the head and an unknown name are errors', async
   const tapId = Buffer.from(cursor, 'base64url').toString().split(':')[1];
   for (const wrong of [
     '',
-    encodeCursor('other', { sequence: 1, messages: 1 }),
-    encodeCursor(tapId, { sequence: 13, messages: 12 }),
+    encodeCursor({ id: 'other' }, { sequence: 1, messages: 1 }),
+    encodeCursor({ id: tapId }, { sequence: 13, messages: 12 }),
   ]) {
     expect(await feed.acknowledge(wrong)).toMatchObject({ code: 'INVALID_CURSOR' });
   }

@@ -60,7 +60,7 @@ describe.each(ENGINES)('durable subscriptions on the %s engine', (engine) => {
       find: () => durables.find(tap, NAME, ME),
       install: (input = {}) => durables.install(tap, { ...NAME, ...input }, ME),
       attach: (input = {}) => durables.attach(tap, { ...NAME, ...input }, ME),
-      acknowledge: (position) => durables.acknowledge(tap, NAME.name, encodeCursor(tap.id, position), ME),
+      acknowledge: (position) => durables.acknowledge(tap, NAME.name, encodeCursor(tap, position), ME),
       async publish(texts, gaps = []) {
         await log.append(
           texts.map((text) => textMessage(text)),

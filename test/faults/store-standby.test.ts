@@ -1,33 +1,9 @@
-import postgres from 'postgres';
 import { expect, onTestFinished, test } from 'vitest';
-import { type PostgresServer, startPostgres } from '../../src/sandbox/postgres.ts';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { subscribeWs } from '../support/graphql.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
-
-async function execute({ url }: PostgresServer, ...statements: string[]) {
-  const sql = postgres(url, { max: 1 });
-  await sql`set default_transaction_read_only = off`;
-  let rows = [];
-  for (const statement of statements) rows = await sql.unsafe(statement);
-  await sql.end();
-  return rows;
-}
-
-const setForServer = (server: PostgresServer, setting: string) =>
-  execute(server, `alter system set ${setting}`, 'select pg_reload_conf()');
-
-const urlOf = (first: PostgresServer, second: PostgresServer) =>
-  first.url.replace(/\/postgres$/, `,${new URL(second.url).host}/postgres`);
-
-async function startPair() {
-  const primary = await startPostgres({ runtime: 'native' });
-  onTestFinished(() => primary.destroy());
-  const standby = await startPostgres({ standbyOf: primary });
-  onTestFinished(() => standby.destroy());
-  return { primary, standby };
-}
+import { execute, setForServer, startPair, urlOf } from './store-pair.ts';
 
 async function capturing(url: string) {
   const broker = await sharedArtemis('2.57.0');

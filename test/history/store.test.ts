@@ -59,7 +59,7 @@ describe.each(ENGINES)('history on the %s engine', (engine) => {
     const { tap } = log;
     return {
       ...log,
-      cursor: (sequence, messages = sequence) => encodeCursor(tap.id, { sequence, messages }),
+      cursor: (sequence, messages = sequence) => encodeCursor(tap, { sequence, messages }),
       page: (request = {}, budget = unhurried()) =>
         history.page(
           { tap, after: null, before: null, isBackward: false, size: 100, filter: null, ...request },

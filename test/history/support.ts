@@ -32,7 +32,7 @@ export async function allPages(history, request, budget = unhurried) {
     const page = await history.page(next, budget());
     pages.push(page);
     if (!(next.isBackward ? page.hasPreviousPage : page.hasNextPage)) return next.isBackward ? pages.reverse() : pages;
-    const cursor = encodeCursor(next.tap.id, next.isBackward ? page.start : page.end);
+    const cursor = encodeCursor(next.tap, next.isBackward ? page.start : page.end);
     next = { ...next, [next.isBackward ? 'before' : 'after']: cursor };
   }
 }

@@ -65,7 +65,7 @@ async function twoGateways(longestStepMs = Number.POSITIVE_INFINITY) {
         onTestFinished(() => stream.return());
         return stream;
       },
-      acknowledge: (n) => durables.acknowledge(tap, NAME.name, encodeCursor(tap.id, { sequence: n, messages: n }), ME),
+      acknowledge: (n) => durables.acknowledge(tap, NAME.name, encodeCursor(tap, { sequence: n, messages: n }), ME),
       seek: () => durables.seek(tap, NAME, { start: 'OLDEST' }, ME),
       remove: (isForced) => durables.remove(tap, NAME, isForced, ME),
       reassign: () => durables.reassign(tap, NAME, 'token:other', ME),

@@ -32,7 +32,7 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
     return {
       ...log,
       async firstBatch(after = null) {
-        const stream = await new Feed(store.reader).open(tap, after && encodeCursor(tap.id, after), 'OLDEST');
+        const stream = await new Feed(store.reader).open(tap, after && encodeCursor(tap, after), 'OLDEST');
         const { value } = await stream.next();
         await stream.return();
         return { ...value, texts: value.messages.map(({ body }) => body.toString()) };

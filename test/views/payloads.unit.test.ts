@@ -279,7 +279,7 @@ describe("a view's where", () => {
 
 describe('a cursor', () => {
   const KEY = Buffer.alloc(16, 1);
-  const cursors = new Cursors(KEY, 'orders', 'tap');
+  const cursors = new Cursors(KEY, 'orders', { id: 'tap' });
 
   test('reads back, has one length, and is refused when changed or foreign', () => {
     fc.assert(
@@ -289,7 +289,7 @@ describe('a cursor', () => {
         expect([cursors.read(cursor), cursors.read(salted), cursor.length]).toEqual([position, position, 54]);
         expect(salted).not.toBe(cursors.salted(position));
         expect(cursors.read(cursor.slice(0, at) + (cursor[at] === 'A' ? 'g' : 'A') + cursor.slice(at + 1))).toBeNull();
-        for (const other of [new Cursors(KEY, 'other', 'tap'), new Cursors(KEY, 'orders', 'new')])
+        for (const other of [new Cursors(KEY, 'other', { id: 'tap' }), new Cursors(KEY, 'orders', { id: 'new' })])
           expect(other.read(cursor)).toBeNull();
       }),
       SEEDED,

@@ -70,7 +70,8 @@ export const DurableSubscription = builder.objectRef<Subscription>('DurableSubsc
       createdAt: t.expose('createdAt', { type: 'DateTime', description: 'When it was made.' }),
       cursor: t.string({
         description: 'Its acknowledged position. The next reader starts after it.',
-        resolve: ({ tapId, acknowledged }) => encodeCursor(tapId, acknowledged),
+        resolve: async ({ tapId, acknowledged }, _args, context, info) =>
+          encodeCursor((await sourceOf(tapId, context, info))?.tap ?? { id: tapId }, acknowledged),
       }),
       backlog: counted(
         'waiting',

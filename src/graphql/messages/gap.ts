@@ -11,7 +11,7 @@ export const GapType = builder.objectRef<LoggedGap & { tap: Tap }>('Gap').implem
   fields: (t) => ({
     cursor: t.string({
       description: 'The place just after this gap.',
-      resolve: ({ tap, position }) => encodeCursor(tap.id, position),
+      resolve: ({ tap, position }) => encodeCursor(tap, position),
     }),
     reason: t.expose('reason', { type: GapReason, description: 'Why.' }),
     missed: t.expose('missed', { type: 'BigInt', nullable: true, description: 'How many; null when unknown.' }),

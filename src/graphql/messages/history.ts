@@ -41,9 +41,9 @@ function connection<Entry extends { position: Position }>(
   { start, end, hasNextPage, hasPreviousPage }: HistoryPage,
 ): UncountedPage<Entry & { tap: Tap }> {
   const nodes = entries.map((entry) => ({ ...entry, tap }));
-  return pageOfNodes(nodes, ({ position }) => encodeCursor(tap.id, position), {
-    startCursor: start && encodeCursor(tap.id, start),
-    endCursor: encodeCursor(tap.id, end),
+  return pageOfNodes(nodes, ({ position }) => encodeCursor(tap, position), {
+    startCursor: start && encodeCursor(tap, start),
+    endCursor: encodeCursor(tap, end),
     hasNextPage,
     hasPreviousPage,
   });

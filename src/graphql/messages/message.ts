@@ -14,11 +14,18 @@ import {
 import type { Tap } from '../../model/resource.ts';
 import { sourceAddress } from '../../port/registry.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
+import { eraOf } from '../../store/log/forks.ts';
 import { builder, describedEnum, entityId, type Types } from '../builder.ts';
 import { findable, Node } from '../node.ts';
 
 export interface TappedMessage extends LoggedMessage {
   tap: Tap;
+}
+
+/** After a failover of the store, a sequence number may have been another message's. */
+function placeOf(tap: Tap, sequence: number): string {
+  const era = eraOf(tap, sequence);
+  return era ? `${sequence}.${era}` : String(sequence);
 }
 
 type TextKey = { [Key in keyof Envelope]-?: Required<Envelope>[Key] extends string ? Key : never }[keyof Envelope];
@@ -181,11 +188,11 @@ export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage
   fields: (t) => ({
     id: t.id({
       description: 'Opaque and unique.',
-      resolve: ({ tap, position }) => entityId('CapturedMessage', tap.id, String(position.sequence)),
+      resolve: ({ tap, position }) => entityId('CapturedMessage', tap.id, placeOf(tap, position.sequence)),
     }),
     cursor: t.string({
       description: 'The place just after this message.',
-      resolve: ({ tap, position }) => encodeCursor(tap.id, position),
+      resolve: ({ tap, position }) => encodeCursor(tap, position),
     }),
     capturedAt: t.expose('capturedAt', { type: 'DateTime', description: 'When Tapline stored it.' }),
     node: t.exposeString('node', { description: 'The node that it was copied on.' }),
@@ -208,9 +215,10 @@ export const CapturedMessage = builder.objectRef<TappedMessage>('CapturedMessage
 
 findable(CapturedMessage.name, {
   rule: 'messagesById',
-  async find([tapId = '', sequence = ''], { owned, history }) {
-    const tap = /^\d{1,15}$/.test(sequence) ? await owned.find(tapId) : undefined;
-    const message = tap?.kind === 'TAP' && (await history.message(tap, Number(sequence)));
+  async find([tapId = '', place = ''], { owned, history }) {
+    const sequence = Number(/^\d{1,15}/.exec(place)?.[0]);
+    const tap = sequence ? await owned.find(tapId) : undefined;
+    const message = tap?.kind === 'TAP' && placeOf(tap, sequence) === place && (await history.message(tap, sequence));
     return message ? { ...message, tap } : null;
   },
 });

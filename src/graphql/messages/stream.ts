@@ -1,5 +1,6 @@
 import { filterFrom } from '../../message/filter/filter.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
+import { eraOf } from '../../store/log/forks.ts';
 import { type Batch, splitBatch } from '../../stream/batch.ts';
 import { needs } from '../access/rules.ts';
 import { builder, describedEnum } from '../builder.ts';
@@ -19,11 +20,11 @@ export const CaptureBatch = builder.objectRef<Batch>('CaptureBatch').implement({
   fields: (t) => ({
     previousCursor: t.string({
       description: "Where the batch starts. If it differs from the last batch's `cursor`, the client has missed some.",
-      resolve: ({ tap, from }) => encodeCursor(tap.id, from),
+      resolve: ({ tap, from }) => encodeCursor(tap, from),
     }),
     cursor: t.string({
       description: 'Where the batch ends. Pass it as `after` to go on from here.',
-      resolve: ({ tap, to }) => encodeCursor(tap.id, to),
+      resolve: ({ tap, to }) => encodeCursor(tap, to),
     }),
     unsearched: t.exposeInt('unsearched', {
       description: 'How many messages the filter passed over without knowing, as when a body could not be decoded.',
@@ -54,7 +55,7 @@ function eventKey({ tap, from, to, gaps, messages, unsearched, ...unkeyed }: Bat
   // A member that is added to `Batch` does not compile until it is in the key.
   unkeyed satisfies Record<string, never>;
   if (gaps.length > 0) return null;
-  return `${tap.id} ${tap.generation} ${from.sequence} ${from.messages} ${to.sequence} ${to.messages} ${messages.length} ${unsearched}`;
+  return `${tap.id} ${tap.generation} ${eraOf(tap)} ${from.sequence} ${from.messages} ${to.sequence} ${to.messages} ${messages.length} ${unsearched}`;
 }
 
 builder.subscriptionField('capturedMessages', (t) =>
@@ -62,7 +63,7 @@ builder.subscriptionField('capturedMessages', (t) =>
     ...needs(
       'reader',
       "A tap's messages and gaps. It opens with a batch at once, empty if need be, and ends once the tap is removed and all is read.",
-      { eventKey, eventId: ({ tap, to }: Batch) => encodeCursor(tap.id, to) },
+      { eventKey, eventId: ({ tap, to }: Batch) => encodeCursor(tap, to) },
     ),
     type: CaptureBatch,
     args: {

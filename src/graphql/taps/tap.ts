@@ -71,7 +71,7 @@ const TapStorage = builder.objectRef<LogExtent & { tap: Tap }>('TapStorage').imp
     }),
     cursor: t.string({
       description: 'The place after the newest entry.',
-      resolve: ({ tap, head }) => encodeCursor(tap.id, head),
+      resolve: ({ tap, head }) => encodeCursor(tap, head),
     }),
   }),
 });

@@ -51,14 +51,14 @@ export async function rangeOf(logs: Logs, tap: Tap, input: RangeInput, filter: M
     : (given('after') ?? (through.sequence > extent.trimmed.sequence ? extent.trimmed : { sequence: 0, messages: 0 }));
   if (after.sequence > through.sequence) throw invalid('through', 'lies before the start of the range');
   const isInside = through.sequence < extent.head.sequence;
-  const before = isInside ? encodeCursor(tap.id, { ...through, sequence: through.sequence + 1 }) : null;
+  const before = isInside ? encodeCursor(tap, { ...through, sequence: through.sequence + 1 }) : null;
   return { tap, after, through, before, filter };
 }
 
 export async function* pagesOf(logs: Logs, { tap, after, through, before, filter }: Range): AsyncGenerator<LogPage> {
   const isWithin = ({ position }: { position: Position }): boolean => position.sequence <= through.sequence;
   for (let position = after; position.sequence < through.sequence; ) {
-    const page = await logs.stretch(tap, encodeCursor(tap.id, position), before, filter);
+    const page = await logs.stretch(tap, encodeCursor(tap, position), before, filter);
     yield { ...page, messages: page.messages.filter(isWithin), gaps: page.gaps.filter(isWithin) };
     if (!page.hasNextPage) return;
     position = page.end;

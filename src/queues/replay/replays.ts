@@ -80,8 +80,8 @@ export class Replays {
       ...{ tapId: tap.id, broker: route.broker.name, node: route.node, destination: route.destination },
       ...{ total: count, skipped, perSecond: input.perSecond ?? RATES.usual },
       selection: { filter: range.filter, includesReplays },
-      cursor: encodeCursor(tap.id, range.after),
-      through: encodeCursor(tap.id, range.through),
+      cursor: encodeCursor(tap, range.after),
+      through: encodeCursor(tap, range.through),
     };
     const needs = { role: 'operator' as const, places: placesOf(tap, data) };
     await this.#parts.records.makeRoom(tap.id);

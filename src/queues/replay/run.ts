@@ -120,7 +120,7 @@ async function sendBatch(
 ): Promise<void> {
   const { id, total, sent, cursor, inDoubt, possibleDuplicates: earlier } = current(job);
   if (sent + batch.length > total) throw new Failure('REFUSED', 'Its range has more to send than it was started for.');
-  const cursors = batch.map(({ position }) => encodeCursor(prepared.range.tap.id, position));
+  const cursors = batch.map(({ position }) => encodeCursor(prepared.range.tap, position));
   const messages = batch.map((message, index) => asReplay(message, prepared.route, id, cursors[index] as string));
   const possibleDuplicates = earlier + Math.min(inDoubt, batch.length);
   await job.fence({ inDoubt: Math.max(inDoubt, batch.length), possibleDuplicates });

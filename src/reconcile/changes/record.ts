@@ -65,6 +65,7 @@ export function draftOf<Kept extends Resource>(
     installedBy: actor.id,
     installedAt: now,
     adoptedAt: existing?.adoptedAt ?? null,
+    ...(existing?.forks && { forks: existing.forks }),
   };
   return { next: next as Resource as Kept, existing };
 }

@@ -1,6 +1,7 @@
 // The driver opens sessions only on a primary, but a primary may be read-only too. A session keeps the default that it
 // began under, and the driver keeps the session. So after a refused write, each host is asked until one takes writes,
 // and then all sessions start again there. Meanwhile they stay, and can read.
+// A pooler takes connections whatever its server is. So only one is used at a time, and a lost connection starts the search too.
 import type { Socket } from 'node:net';
 import type { Sql } from 'postgres';
 import type { Logger } from '../../model/logger.ts';
@@ -9,6 +10,8 @@ import { pause } from '../../model/waiting.ts';
 import { READ_ONLY_TRANSACTION, type StoreError, toStoreError } from './errors.ts';
 import { createPool, type PoolLimits } from './postgres-pool.ts';
 
+/** The server's, the system's and the driver's codes for a connection that failed. */
+const CONNECTION_FAILURE = /^(08|57P|E[A-Z]|CONNECT)/;
 const LOOK_EVERY_MS = 1000;
 
 interface Host {
@@ -47,7 +50,10 @@ export class Sessions {
   readonly #pools = new Set<Sql>();
   readonly #sockets = new Set<Socket>();
   readonly #closed = new AbortController();
+  /** The preferred one first. */
+  #hosts: Host[];
   #search: Promise<void> | null = null;
+  #isReadOnly = false;
 
   constructor(url: string, limits: PoolLimits, logger: Logger, isPooled: boolean) {
     this.isPooled = isPooled;
@@ -55,23 +61,25 @@ export class Sessions {
     this.#limits = limits;
     this.#logger = logger;
     this.main = this.#create({});
+    this.#hosts = hostsOf(this.main);
+    this.#point(this.main);
     this.#pools.add(this.main);
   }
 
   get isReadOnly(): boolean {
-    return this.#search !== null;
+    return this.#isReadOnly;
   }
 
   /** Without the password. */
   get address(): string {
     const { path, database } = this.main.options;
-    return `${path || hostsOf(this.main).map(({ host, port }) => `${host}:${port}`)}/${database}`;
+    return `${path || this.#hosts.map(({ host, port }) => `${host}:${port}`)}/${database}`;
   }
 
   /** A further pool, which connects at its first use. */
   open(changes: Partial<PoolLimits>): Sql {
     const pool = this.#create(changes);
-    setHosts(pool, hostsOf(this.main));
+    this.#point(pool);
     this.#pools.add(pool);
     return pool;
   }
@@ -79,17 +87,25 @@ export class Sessions {
   /** Every failure of a statement passes through here. */
   failed(cause: unknown, statement?: string): StoreError {
     const error = toStoreError(cause, statement);
-    if (error.code === READ_ONLY_TRANSACTION) this.#search ??= this.#keepLooking();
+    this.#isReadOnly ||= error.code === READ_ONLY_TRANSACTION;
+    const mayHaveMoved = this.#hasPoolers && CONNECTION_FAILURE.test(error.code ?? '');
+    if (this.#isReadOnly || mayHaveMoved) this.#search ??= this.#keepLooking();
     return error;
   }
 
-  /** False, with nothing changed, if no host takes writes. */
-  async moveToWritable(): Promise<boolean> {
-    const hosts = hostsOf(this.main);
+  /** Call before the first statement. */
+  async choosePooler(): Promise<void> {
+    if (this.#hasPoolers) await this.moveToWritable(false);
+  }
+
+  /** False, with nothing changed, if no host takes writes. Unless they `mustRestart`, sessions on the right host stay. */
+  async moveToWritable(mustRestart = true): Promise<boolean> {
+    const hosts = this.#hosts;
     for (const host of hosts) {
       if (this.#closed.signal.aborted || !(await this.#isWritable(host))) continue;
-      for (const pool of this.#pools) setHosts(pool, [host, ...hosts.filter((other) => other !== host)]);
-      await Promise.all([...this.#sockets].map(cut));
+      this.#hosts = [host, ...hosts.filter((other) => other !== host)];
+      for (const pool of this.#pools) this.#point(pool);
+      if (mustRestart || host !== hosts[0]) await Promise.all([...this.#sockets].map(cut));
       return true;
     }
     return false;
@@ -98,6 +114,14 @@ export class Sessions {
   async close(timeoutSeconds: number): Promise<void> {
     this.#closed.abort();
     await Promise.all([...this.#pools].map((pool) => pool.end({ timeout: timeoutSeconds })));
+  }
+
+  get #hasPoolers(): boolean {
+    return this.isPooled && this.#hosts.length > 1;
+  }
+
+  #point(pool: Sql): void {
+    setHosts(pool, this.isPooled ? this.#hosts.slice(0, 1) : this.#hosts);
   }
 
   #create(changes: Partial<PoolLimits>): Sql {
@@ -109,14 +133,16 @@ export class Sessions {
 
   async #keepLooking(): Promise<void> {
     const { signal } = this.#closed;
-    this.#logger.warn({ store: this.address }, 'the store is read-only; looking for a server that takes writes');
-    while (!signal.aborted && !(await this.moveToWritable())) await pause(LOOK_EVERY_MS, signal);
+    const trouble = this.#isReadOnly ? 'the store is read-only' : 'a connection to the store failed';
+    this.#logger.warn({ store: this.address }, `${trouble}; looking for a server that takes writes`);
+    while (!signal.aborted && !(await this.moveToWritable(this.#isReadOnly))) await pause(LOOK_EVERY_MS, signal);
     if (!signal.aborted) this.#logger.info({ store: this.address }, 'the store takes writes again');
     this.#search = null;
+    this.#isReadOnly = false;
   }
 
   async #isWritable(host: Host): Promise<boolean> {
-    const probe = this.open({ connections: 1 });
+    const probe = this.open({ connections: 1, silenceMs: this.#limits.connectMs });
     setHosts(probe, [host]);
     try {
       const [row] = await probe`show transaction_read_only`;

@@ -71,6 +71,7 @@ function cannotConnect({ address }: Sessions, cause: string): StartupError {
 
 async function findsPooler(probe: Sessions): Promise<boolean> {
   try {
+    await probe.choosePooler();
     return await isPooler(probe.main);
   } catch (error) {
     throw cannotConnect(probe, toStoreError(error).message);
@@ -80,6 +81,7 @@ async function findsPooler(probe: Sessions): Promise<boolean> {
 }
 
 async function checkServer(driver: Driver, sessions: Sessions, logger: Logger): Promise<void> {
+  await sessions.choosePooler();
   const [server] = await sessions.main.unsafe(
     `select pg_is_in_recovery() as "isStandby", current_setting('transaction_read_only')::boolean as "isReadOnly"`,
   );

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { IdRules } from '../../message/ids.ts';
-import type { Gap } from '../../model/log.ts';
+import type { Gap, Position } from '../../model/log.ts';
 import type { Message } from '../../model/message.ts';
 import type { Mask } from '../../model/tap.ts';
 import type { DrainProgress } from '../../port/drain.ts';
@@ -11,7 +11,7 @@ import { addTally } from './tallies.ts';
 // The one statement of an append. It runs up to a thousand times a second, so it is written out: Drizzle's builders
 // would cost more than PostgreSQL's work. Each part reads from `advanced`, so a lost claim leaves all of them undone.
 
-/** The right to append to one log. The next claim voids it, and so does the end of its holder's lease. */
+/** The right to append to one log. The next claim voids it, as do the end of its holder's lease and another server. */
 export interface Claim {
   log: number;
   /** The fencing token. */
@@ -20,6 +20,12 @@ export interface Claim {
   holder: string | null;
   /** When the log's newest entry was captured. Each append raises it. */
   capturedAt: number;
+  /** When the server that gave it had started. Another one may lack what was committed under it. */
+  server: string;
+  /** After the last append that is known to be committed. */
+  head: Position;
+  /** Set if it is the first claim since a failover. */
+  fork?: { loss: Gap | null };
 }
 
 export interface NewEntries {
@@ -39,18 +45,22 @@ export function isLeasedTo(holder: string | null | SQL, isLocking: boolean): SQL
   return sql`(select gateway from tapline.leases where tap_id = logs.tap_id ${lock}) is not distinct from ${holder}::text`;
 }
 
+export function isOnServer(startedAt: string | SQL): SQL {
+  return sql`pg_postmaster_start_time() = ${startedAt}::text::timestamptz`;
+}
+
 /** With the lock, no change of the mask can commit between this check and the append's commit. */
 function hasMask(mask: Mask | null): SQL {
   return sql`exists (select from tapline.resources
     where id = logs.tap_id and coalesce(spec->'mask', 'null') = ${JSON.stringify(mask)}::text::jsonb for share)`;
 }
 
-function advance({ log, epoch, holder }: Claim, { mask }: NewEntries, size: Totals): SQL {
+function advance({ log, epoch, holder, server }: Claim, { mask }: NewEntries, size: Totals): SQL {
   const isMasked = mask === undefined || size.messages === 0 ? sql`true` : hasMask(mask);
   return sql`update tapline.logs
     set head_sequence = head_sequence + ${size.sequence}, head_messages = head_messages + ${size.messages},
       head_bytes = head_bytes + ${size.bytes}
-    where key = ${log} and epoch = ${epoch} and ${isLeasedTo(holder, false)} and ${isMasked}
+    where key = ${log} and epoch = ${epoch} and ${isOnServer(server)} and ${isLeasedTo(holder, false)} and ${isMasked}
     returning key, head_sequence, head_messages, head_bytes`;
 }
 

@@ -4,6 +4,7 @@ import type { Tap } from '../../model/resource.ts';
 import type { Database } from '../engines/engine.ts';
 import { prepared } from '../engines/prepared.ts';
 import { logs, resources, segments } from '../tables.ts';
+import { eraOf } from './forks.ts';
 import { decodeEntry, entriesOf } from './segment.ts';
 import { MAX_SEGMENTS, readSegments } from './segment-queries.ts';
 
@@ -11,6 +12,8 @@ export interface LogState extends LogExtent {
   key: number;
   /** Of the tap. */
   generation: number;
+  /** Of its newest entries. */
+  era: number;
   /** The tap is gone from the broker, so the head will not move. */
   isStopped: boolean;
 }
@@ -23,7 +26,12 @@ export interface PageLimits {
 
 const stateQuery = prepared((db) =>
   db
-    .select({ log: logs, generation: resources.generation, state: sql<string>`${resources.status} ->> 'state'` })
+    .select({
+      log: logs,
+      generation: resources.generation,
+      forks: resources.forks,
+      state: sql<string>`${resources.status} ->> 'state'`,
+    })
     .from(logs)
     .innerJoin(resources, eq(resources.id, logs.tapId))
     .where(eq(logs.tapId, sql.placeholder('tapId'))),
@@ -45,6 +53,7 @@ export class LogReader {
     return {
       key: log.key,
       generation: row.generation,
+      era: eraOf(row as Pick<Tap, 'forks'>),
       head: { sequence: log.headSequence, messages: log.headMessages },
       trimmed: { sequence: log.trimmedSequence, messages: log.trimmedMessages },
       trimmedThrough: log.trimmedThrough,

@@ -1,18 +1,20 @@
-import { and, asc, desc, eq, type SQL, sql } from 'drizzle-orm';
+import { and, asc, eq, type SQL } from 'drizzle-orm';
 import { type OtherIds, otherIdsOf } from '../../message/ids.ts';
 import type { LogEntry } from '../../model/log.ts';
 import { mapInTurns } from '../../model/turns.ts';
 import type { Database, Engine } from '../engines/engine.ts';
 import type { Space } from '../space.ts';
-import { checkpoints, logs, segments, storedIds } from '../tables.ts';
-import { appendStatement, type Claim, fromStorable, isLeasedTo, type NewEntries } from './append.ts';
+import { checkpoints, storedIds } from '../tables.ts';
+import { appendStatement, type Claim, fromStorable, type NewEntries } from './append.ts';
 import { IdleCheckpoints } from './checkpoints.ts';
+import { readServer, takeClaim } from './claims.ts';
 import { type NewEntry, type Segment, type Totals, toSegments } from './segment.ts';
 import { copySegments } from './segment-copy.ts';
 
 export class LostClaimError extends Error {
   override readonly name = 'LostClaimError';
-  override readonly message = "Another writer has this tap's log, or the tap was deleted or given another mask.";
+  override readonly message =
+    "Another writer has this tap's log, the store has restarted, or the tap was deleted or given another mask.";
 }
 
 /** Up to this size a segment goes inside the statement: one round trip, where a COPY and its transaction take five. */
@@ -106,22 +108,21 @@ export class LogWriter {
     this.#space.requireRoom();
   }
 
-  /** Waits for an earlier writer's open transaction, so that what is read afterwards is all that it ever stored. */
-  async claim(tapId: string, holder: string | null = null): Promise<Claim> {
-    const { db } = this.#engine;
-    const [claim] = await db
-      .update(logs)
-      .set({ epoch: sql`${logs.epoch} + 1` })
-      .where(and(eq(logs.tapId, tapId), isLeasedTo(holder, true)))
-      .returning({ log: logs.key, epoch: logs.epoch });
-    if (!claim) throw new LostClaimError();
-    const [newest] = await db
-      .select({ at: segments.lastAt })
-      .from(segments)
-      .where(eq(segments.log, claim.log))
-      .orderBy(desc(segments.firstSequence))
-      .limit(1);
-    return { ...claim, holder, capturedAt: newest?.at.getTime() ?? 0 };
+  /**
+   * Waits for an earlier writer's open transaction, so that what is read afterwards is all that it ever stored.
+   * `previous` is this writer's last claim, which knows what a failover has lost. The gap for that is `node`'s.
+   */
+  async claim(tapId: string, holder: string | null = null, previous: Claim | null = null, node = ''): Promise<Claim> {
+    const server = await readServer(this.#engine);
+    return this.#engine.transaction(async ({ db }) => {
+      const claim = await takeClaim(db, server, tapId, holder, previous);
+      if (!claim) throw new LostClaimError();
+      if (!claim.fork?.loss) return claim;
+      const batch = { node, gaps: [claim.fork.loss], messages: [] };
+      const capturedAt = timeAfter(claim.capturedAt);
+      await advance(db, appendStatement(claim, batch, encode(batch, [], capturedAt), true));
+      return { ...claim, capturedAt, head: { ...claim.head, sequence: claim.head.sequence + 1 } };
+    });
   }
 
   async checkpoints({ log }: Claim): Promise<Map<string, unknown>> {
@@ -173,6 +174,8 @@ export class LogWriter {
           return totals;
         });
     this.#space.onAppend(bytes);
-    return asStored(batch, capturedAt, before);
+    const entries = asStored(batch, capturedAt, before);
+    claim.head = entries.at(-1)?.position ?? claim.head;
+    return entries;
   }
 }

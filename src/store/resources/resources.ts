@@ -143,7 +143,7 @@ export class ResourceRecords {
   }
 
   replace(resource: Resource): Promise<void> {
-    const row = { ...resource, status: storableStatus(resource.status) };
+    const row = { ...resource, status: storableStatus(resource.status), forks: undefined };
     return this.#write(resource, (db) => db.update(resources).set(row).where(eq(resources.id, resource.id)));
   }
 

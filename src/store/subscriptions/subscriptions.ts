@@ -168,8 +168,20 @@ export class SubscriptionRecords {
   }
 
   /** Acknowledges for the present reader, if who acknowledges is still as that believes. */
-  settle(id: string, reader: string, through: Position, believed: Acknowledgement): Promise<Subscription | null> {
+  settle(
+    id: string,
+    reader: string,
+    through: Position,
+    believed: Acknowledgement,
+    era = 0,
+  ): Promise<Subscription | null> {
+    // A failover may have lost what the reader was sent, and other entries get those numbers.
+    const isInLog = sql`exists (select from tapline.logs join tapline.resources on resources.id = logs.tap_id
+      where logs.tap_id = ${subscriptions.tapId} and head_sequence >= ${through.sequence} and not exists (
+        select from jsonb_to_recordset(forks) as fork (sequence bigint, era bigint)
+        where fork.era > ${era} and fork.sequence < ${through.sequence}))`;
     const condition = and(
+      isInLog,
       eq(subscriptions.reader, reader),
       eq(subscriptions.acknowledgement, believed),
       lt(subscriptions.acknowledgedSequence, through.sequence),

@@ -189,9 +189,10 @@ export class Attachments {
   #save(reader: Reader): Promise<void> {
     const { records, peers } = this.#parts;
     return reader.serially(async () => {
-      const { settled, subscription, token, signal } = reader;
+      const { settled, subscription, token, signal, era } = reader;
       const { id, acknowledgement } = subscription;
-      if (settled && !signal.aborted) await this.#write(reader, records.settle(id, token, settled, acknowledgement));
+      if (settled && !signal.aborted)
+        await this.#write(reader, records.settle(id, token, settled, acknowledgement, era));
       const news = reader.news(peers.self);
       if (news && !signal.aborted) await this.#write(reader, records.report(id, token, news));
     });

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { Failure } from '../../model/failure.ts';
 import type { Position } from '../../model/log.ts';
 import { Alarm } from '../../model/waiting.ts';
+import { eraOf } from '../../store/log/forks.ts';
 import type { Subscription } from '../../store/subscriptions/subscription.ts';
 import type { ReaderReport } from '../../store/subscriptions/subscriptions.ts';
 import type { Batch } from '../batch.ts';
@@ -27,6 +28,8 @@ export class Reader {
   failure: Failure | null = null;
   /** The store takes this reader's word only while the subscription names this. */
   readonly token: string;
+  /** Of the log, when the last batch was sent. */
+  era = 0;
   /** Its writes to the store, so that an older count never replaces a newer. */
   readonly serially = pLimit(1);
 
@@ -107,7 +110,8 @@ export class Reader {
     this.#lastGap = gaps.at(-1)?.position.sequence ?? this.#lastGap;
   }
 
-  sent({ to }: Batch): void {
+  sent({ tap, to }: Batch): void {
+    this.era = eraOf(tap);
     this.#sent = to;
   }
 

@@ -100,7 +100,7 @@ export class Search {
 
   async run(): Promise<HistoryPage> {
     const { tap, before: cursor, through, isBackward } = this.#request;
-    const before = cursor === null ? null : positionOf(tap, this.#state, cursor);
+    const before = cursor === null ? null : positionOf(tap, this.#state, cursor, 'before');
     if (before) await this.#stopBefore(before);
     else if (through && through.sequence < this.#high.sequence) this.#stopAt(through);
     const [from, to] = [this.#low, this.#high];
