@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import type { GraphQLSchema } from 'graphql';
 import { AuditTrail } from './access/audit.ts';
 import { Authenticator } from './access/authenticate.ts';
+import { onBrokers } from './access/grant.ts';
 import { assembleBackups } from './backup/assemble.ts';
 import type { Config } from './config/config.ts';
 import type { Context } from './graphql/context.ts';
@@ -101,7 +102,8 @@ async function assemble(
   const options = { installationId, maxBodyBytes: config.capture.maxBodyBytes, idleCountMs: intervalMs };
   const fleet = new Fleet(config.brokers.map((each) => vendorOf(each.kind).connect(each, options, meters)));
   work.add(closing(() => fleet.close()));
-  const authenticator = new Authenticator(config.auth, logger);
+  const auth = onBrokers(config.auth, fleet.brokers);
+  const authenticator = new Authenticator(auth, logger);
   const audit = work.add(new AuditTrail({ records: store.audit, retentionMs: config.audit.retentionMs, logger }));
   const core = { store, peers, fleet, audit, intervalMs, logger, signal };
 
@@ -120,7 +122,7 @@ async function assemble(
   work.add(control.leases);
   await work.add(control.loop).markUnconfigured();
 
-  const jobs = background.add(new Jobs(core, config.auth));
+  const jobs = background.add(new Jobs(core, auth));
   const { backups, restores } = assembleBackups({
     ...core,
     jobs,
@@ -160,10 +162,11 @@ async function assemble(
     logger,
   };
   logger.info({ installation: installationId, gateway: peers.self }, 'started');
-  function reload({ auth, views: settings }: Parameters<Running['reload']>[0]): void {
+  function reload({ auth: given, views: settings }: Parameters<Running['reload']>[0]): void {
     const next = compileViews(settings);
-    authenticator.reload(auth);
-    jobs.reload(auth);
+    const grants = onBrokers(given, fleet.brokers);
+    authenticator.reload(grants);
+    jobs.reload(grants);
     views.reload(next);
   }
   return { server, reload };

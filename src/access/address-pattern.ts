@@ -1,3 +1,5 @@
+import { STOCK_WILDCARDS, toStock, type Wildcards } from '../model/wildcards.ts';
+
 function matchesWords(pattern: string, words: readonly string[], isOneWord: (word: string) => boolean): boolean {
   // reached[n]: the pattern so far can consume exactly the first n words.
   let reached = [true, ...words.map(() => false)];
@@ -13,12 +15,12 @@ function matchesWords(pattern: string, words: readonly string[], isOneWord: (wor
   return reached[words.length] === true;
 }
 
-/** Words are split by `.`, `*` is one word and `#` is any number of them. */
-export function matchesAddress(pattern: string, address: string): boolean {
-  return matchesWords(pattern, address.split('.'), () => true);
+/** In the stock syntax, words are split by `.`, `*` is one word and `#` is any number of them. */
+export function matchesAddress(pattern: string, address: string, wildcards: Wildcards = STOCK_WILDCARDS): boolean {
+  return matchesWords(toStock(pattern, wildcards), toStock(address, wildcards).split('.'), () => true);
 }
 
 /** True only if `outer` matches all that `inner` does. It compares word by word, so `*.#` is not seen to hold `#.a`. */
-export function containsPattern(outer: string, inner: string): boolean {
-  return matchesWords(outer, inner.split('.'), (word) => !word.includes('#'));
+export function containsPattern(outer: string, inner: string, wildcards: Wildcards = STOCK_WILDCARDS): boolean {
+  return matchesWords(toStock(outer, wildcards), toStock(inner, wildcards).split('.'), (word) => !word.includes('#'));
 }

@@ -2,6 +2,8 @@ import { Failure } from '../model/failure.ts';
 import type { Place } from '../model/place.ts';
 import type { Narrowing, Principal } from '../model/principal.ts';
 import type { Resource } from '../model/resource.ts';
+import type { AuthSettings } from '../model/settings.ts';
+import { STOCK_WILDCARDS } from '../model/wildcards.ts';
 import type { Broker } from '../port/broker.ts';
 import { placeOfResource, vendorOf } from '../port/registry.ts';
 import type { ResourceRecords } from '../store/resources/resources.ts';
@@ -34,7 +36,8 @@ export class Scope {
     if (this.hasEveryName) return true;
     // An address with wildcards stands for all that it matches. In a vhost they are letters.
     const holds = vhost === null ? containsPattern : matchesAddress;
-    return names !== 'ALL' && names.every((name) => addresses.some((pattern) => holds(pattern, name)));
+    const wildcards = this.#narrowing.syntaxes?.().get(broker);
+    return names !== 'ALL' && names.every((name) => addresses.some((pattern) => holds(pattern, name, wildcards)));
   }
 
   coversResource(resource: Resource): boolean {
@@ -72,7 +75,10 @@ export class Scope {
   mayShow(name: string): boolean {
     const { brokers = [], vhosts = [], addresses = [] } = this.#narrowing;
     const isListed = brokers.includes(name) || vhosts.includes(name);
-    const isCovered = (part: string): boolean => addresses.some((pattern) => containsPattern(pattern, part.trim()));
+    const known = this.#narrowing.syntaxes?.();
+    const syntaxes = (this.#narrowing.brokers ?? [...(known?.keys() ?? [''])]).map((broker) => known?.get(broker));
+    const isCovered = (part: string): boolean =>
+      syntaxes.some((wildcards) => addresses.some((pattern) => containsPattern(pattern, part.trim(), wildcards)));
     return this.hasEveryName || isListed || name.split(',').every(isCovered);
   }
 
@@ -92,6 +98,20 @@ export class Scope {
   get #mixesKinds(): boolean {
     return this.#narrowing.brokers !== undefined && this.#narrowing.addresses !== undefined;
   }
+}
+
+/** The same grants, with their patterns read in each broker's own syntax, as far as that is known at the time. */
+export function onBrokers(auth: AuthSettings | null, brokers: readonly Broker[]): AuthSettings | null {
+  const syntaxes = () => new Map(brokers.map(({ name, wildcards }) => [name, wildcards?.() ?? STOCK_WILDCARDS]));
+  const bound = <Grant extends { narrowing?: Narrowing }>(grant: Grant): Grant =>
+    grant.narrowing ? { ...grant, narrowing: { ...grant.narrowing, syntaxes } } : grant;
+  return (
+    auth && {
+      ...auth,
+      tokens: auth.tokens.map(bound),
+      oidc: auth.oidc.map((issuer) => ({ ...issuer, grants: issuer.grants.map(bound) })),
+    }
+  );
 }
 
 export function scopeOf({ narrowing }: Principal): Scope {

@@ -1,3 +1,5 @@
+import type { Wildcards } from './wildcards.ts';
+
 /** Each role may do all that the ones before it may. */
 export const ROLES = ['viewer', 'reader', 'operator', 'admin'] as const;
 
@@ -8,6 +10,8 @@ export interface Narrowing {
   brokers?: string[] | undefined;
   addresses?: string[] | undefined;
   vhosts?: string[] | undefined;
+  /** By broker, the syntax in which `addresses` are read there. A broker that it lacks has the stock one. */
+  syntaxes?: () => ReadonlyMap<string, Wildcards>;
 }
 
 export interface Principal {

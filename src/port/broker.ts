@@ -1,6 +1,7 @@
 import type { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { Declared, ObjectName, Resource } from '../model/resource.ts';
+import type { Wildcards } from '../model/wildcards.ts';
 import type { ClientsFacet } from './clients.ts';
 import type { DefinitionsFacet } from './definitions.ts';
 import type { TapFacet } from './drain.ts';
@@ -20,6 +21,8 @@ export interface Broker {
   /** Asks every node. Never rejects. */
   inspect(): Promise<NodeView[]>;
   capabilities(nodes: readonly NodeView[]): Promise<Capability[]>;
+  /** The syntax of its patterns of addresses, as last seen. Without this, it is the stock one. */
+  readonly wildcards?: () => Wildcards;
   readonly resources?: ResourceFacet;
   readonly taps?: TapFacet;
   readonly clients?: ClientsFacet;

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matchesAddress } from '../../src/access/address-pattern.ts';
+import { STOCK_WILDCARDS } from '../../src/model/wildcards.ts';
 import { keyIn, sortedAfter } from '../../src/queues/listing/order.ts';
 import { indexByMatch } from '../../src/vendors/artemis/inventory/address-index.ts';
 
@@ -49,7 +50,7 @@ test('the index of matches finds what trying each would', () => {
   const name = fc.array(fc.constantFrom('a', 'b', '*', '#', 'a*'), { minLength: 1, maxLength: 3 });
   const dotted = name.map((words) => words.join('.'));
   const property = fc.property(fc.uniqueArray(dotted), dotted, (matches, address) => {
-    const found = indexByMatch(matches, (match) => [match])(address);
+    const found = indexByMatch(matches, (match) => [match], STOCK_WILDCARDS)(address);
     expect(found.toSorted()).toEqual(matches.filter((match) => matchesAddress(match, address)).sort());
   });
   fc.assert(property, { seed: 1, numRuns: 500 });

@@ -16,7 +16,7 @@ const RoleType = builder.enumType('CallerRole', {
 const NarrowingType = builder.objectRef<Narrowing>('Narrowing').implement({
   description: 'What a grant is limited to. Every list that is not null must hold.',
   fields: (t) => {
-    const list = (key: keyof Narrowing, description: string) =>
+    const list = (key: Exclude<keyof Narrowing, 'syntaxes'>, description: string) =>
       t.stringList({ nullable: true, description, resolve: (narrowing) => narrowing[key] });
     return {
       brokers: list('brokers', "Brokers, by their names in Tapline's configuration."),

@@ -56,7 +56,9 @@ function verdict(node: string, outcome: Outcome, drift: readonly Drift[], last: 
   }
   const drifted = drift.length > 0 && !isTap(resource) && describeDrift(drift);
   const detail = [drifted, ...hazards, captureProblem].filter(Boolean).join(' ');
-  return detail ? { state: 'DEGRADED', detail } : { state: 'READY', detail: null };
+  if (detail) return { state: 'DEGRADED', detail };
+  // Nothing is wrong with a resource that waits for its source, but a misspelt name looks just the same.
+  return { state: 'READY', detail: after?.hazards.find(({ code }) => code === 'SOURCE_MISSING')?.message ?? null };
 }
 
 function seenStatus(

@@ -1,5 +1,6 @@
 import type { HazardCode } from '../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../model/tap.ts';
+import { hasWildcard, type Wildcards } from '../../model/wildcards.ts';
 import { READ_AS_EMPTY } from './jolokia/protocol.ts';
 
 export type NameProblem = [HazardCode, string];
@@ -24,10 +25,11 @@ export function isInternal(name: string): boolean {
 }
 
 /** Why no divert, a tap's included, may start or end at this address. */
-export function addressProblem(address: string): NameProblem | null {
+export function addressProblem(address: string, wildcards: Wildcards): NameProblem | null {
   if (address.length > MAX_ADDRESS_LENGTH) return ['UNSAFE_NAME', `It has over ${MAX_ADDRESS_LENGTH} characters.`];
-  if (/[*#]/.test(address)) {
-    return ['WILDCARD_SOURCE', 'The broker reads `*` and `#` as wildcards. Install one for each address.'];
+  if (hasWildcard(address, wildcards)) {
+    const both = `\`${wildcards.singleWord}\` and \`${wildcards.anyWords}\``;
+    return ['WILDCARD_SOURCE', `The broker reads ${both} as wildcards. Install one for each address.`];
   }
   if (address.startsWith(RESERVED_PREFIX)) {
     return [
@@ -40,4 +42,9 @@ export function addressProblem(address: string): NameProblem | null {
   }
   const mangled = MANGLED.find(([pattern]) => pattern.test(address));
   return mangled ? ['UNSAFE_NAME', mangled[1]] : null;
+}
+
+/** The broker makes a regular expression of a setting's match, and escapes none of these. */
+export function regexCharactersIn(match: string, { singleWord, anyWords }: Wildcards): string[] {
+  return (match.match(/[()[\]{}\\+*?^|]/g) ?? []).filter((each) => each !== singleWord && each !== anyWords);
 }

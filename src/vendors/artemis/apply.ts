@@ -2,9 +2,11 @@ import { Failure, messageOf } from '../../model/failure.ts';
 import { pause } from '../../model/waiting.ts';
 import type { BrokerObject, Step } from '../../port/broker.ts';
 import { differingKeys } from '../../port/steps.ts';
+import type { Dialect } from './dialect.ts';
 import { requireReadable } from './drain/link.ts';
 import { exec, read } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
+import { addAddressSettings, addSecuritySettings, createDivert } from './writes.ts';
 
 /** What `updateQueue` cannot change. */
 const FIXED_IN_QUEUE = ['routingType', 'durable', 'lastValue', 'lastValueKey'];
@@ -43,15 +45,15 @@ function create(node: ArtemisNode, object: BrokerObject): Promise<void> {
   const { payload = [] } = object;
   switch (object.kind) {
     case 'ADDRESS_SETTING':
-      return node.write('addAddressSettings', object.name, ...payload);
+      return addAddressSettings(node, object.name, payload[0] as string);
     case 'SECURITY_SETTING':
-      return node.write('addSecuritySettings', object.name, ...payload);
+      return addSecuritySettings(node, object.name, payload);
     case 'ADDRESS':
       return node.write('createAddress', object.name, ...payload);
     case 'QUEUE':
       return createBuffer(node, object);
     case 'DIVERT':
-      return node.write('createDivert', ...payload);
+      return createDivert(node, payload[0] as string);
     default:
       throw new Failure('UNSUPPORTED', 'Artemis has no objects of this kind.');
   }
@@ -91,8 +93,9 @@ function remove(node: ArtemisNode, object: BrokerObject): Promise<void> {
 }
 
 /** The changes to a divert that `updateDivert` cannot make. */
-export function fixedChanges(divert: BrokerObject, found: BrokerObject): string[] {
-  return differingKeys(divert, found).filter((key) => !['filter', 'forwardingAddress', 'routingType'].includes(key));
+export function fixedChanges(divert: BrokerObject, found: BrokerObject, { takesDivertJson }: Dialect): string[] {
+  const updatable = takesDivertJson ? ['filter', 'forwardingAddress', 'routingType'] : [];
+  return differingKeys(divert, found).filter((key) => !updatable.includes(key));
 }
 
 /** Gives capture a moment with the copies of a buffer that has to be made anew. A gap covers any that are left. */
@@ -105,7 +108,7 @@ async function letEmpty(node: ArtemisNode, { name, spec }: BrokerObject): Promis
 }
 
 async function update(node: ArtemisNode, object: BrokerObject, found: BrokerObject): Promise<void> {
-  if (object.kind === 'DIVERT' && fixedChanges(object, found).length === 0) {
+  if (object.kind === 'DIVERT' && fixedChanges(object, found, node.dialect).length === 0) {
     return node.write('updateDivert', ...(object.payload ?? []));
   }
   const changed = differingKeys(object, found);

@@ -8,6 +8,8 @@ import type { Meters } from '../../port/meters.ts';
 import { type Identities, withStandbys } from './cluster.ts';
 import type { ArtemisSettings } from './config.ts';
 import { artemisDefinitions } from './definitions/facet.ts';
+import type { Dialect } from './dialect.ts';
+import { unsafeForTaps } from './dialect-hazards.ts';
 import { openDrain } from './drain/open.ts';
 import { artemisClients } from './inventory/clients.ts';
 import { artemisInventory } from './inventory/facet.ts';
@@ -37,7 +39,10 @@ async function tryCapabilities(nodes: readonly ArtemisNode[]): Promise<Capabilit
     return { name, available: reason === null, reason };
   };
   return Promise.all([
-    check('TAPS', (node) => missingRights(node, 'TAP')),
+    check('TAPS', async (node) => {
+      const [unsafe] = unsafeForTaps((await node.query(() => ({}))).facts);
+      return unsafe?.message ?? missingRights(node, 'TAP');
+    }),
     check('CAPTURE', (node) => node.amqp.probe().then(() => null)),
   ]);
 }
@@ -46,6 +51,8 @@ export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions
   const { nodes, named } = connectNodes(settings, meters, (node, meter) => new ArtemisNode(node, settings, meter));
   const installation = { id: options.installationId, tapRole: settings.tapRole };
   const identities = (): Identities => nodes.map(({ identity }) => identity);
+  /** Of the first node that has been active: a cluster's nodes must agree on their wildcards. */
+  const dialect = (): Dialect => (nodes.find((node) => node.dialect.wasAsked) ?? (nodes[0] as ArtemisNode)).dialect;
   let tried: { at: number; on: string; capabilities: Promise<Capability[]> } | null = null;
 
   /** A node that has been silent since the gateway started is still known by the tap that is on it. */
@@ -73,7 +80,8 @@ export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions
     nodeNames: nodes.map(({ name }) => name),
     inspect: async () => withStandbys(await Promise.all(nodes.map((node) => node.inspect())), identities()),
     capabilities,
-    resources: artemisResources(named, installation, identities),
+    wildcards: () => dialect().wildcards,
+    resources: artemisResources(named, installation, identities, dialect),
     taps: { drain: (request) => openDrain(named(request.node), request, options, () => identitiesFor(request.tap())) },
     inventory: artemisInventory(named),
     clients: artemisClients(named),

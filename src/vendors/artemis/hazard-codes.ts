@@ -1,5 +1,7 @@
 export const HAZARDS = {
   WILDCARD_SOURCE: 'The address is a pattern, where one address is needed.',
+  WILDCARD_SYNTAX: "The broker's wildcard syntax is not known, or does not suit the change.",
+  OLD_VERSION: "The broker's version cannot do this safely, or does it differently.",
   INVALID_FILTER: 'The filter is not a valid expression.',
   EXCLUSIVE_DIVERT: 'An exclusive divert takes messages before a tap or another divert sees them.',
   PARTLY_DIVERTED: 'An exclusive divert with a filter takes some messages before a tap sees them.',

@@ -3,6 +3,7 @@ import type { NodeSettings } from '../../model/settings.ts';
 import { failedNode, type NodeView } from '../../port/health.ts';
 import type { CallMeter } from '../../port/meters.ts';
 import type { ArtemisSettings } from './config.ts';
+import { assumedDialect, type Dialect, learnDialect } from './dialect.ts';
 import { AmqpEndpoint } from './drain/endpoint.ts';
 import { type Answers, JolokiaClient } from './jolokia/client.ts';
 import { ANY_BROKER, MBeans } from './jolokia/mbeans.ts';
@@ -10,7 +11,7 @@ import { type Answer, exec, type JolokiaRequest, read } from './jolokia/protocol
 import { JolokiaTransport } from './jolokia/transport.ts';
 
 /** Read with every request, so that nothing is ever concluded from a passive or starting node's empty lists. */
-export interface NodeFacts {
+export interface NodeFacts extends Dialect {
   Active: boolean;
   NodeID: string;
   Version: string;
@@ -19,6 +20,11 @@ export interface NodeFacts {
 }
 
 const FACTS = ['Active', 'NodeID', 'Version', 'UptimeMillis', 'PersistenceEnabled'];
+
+/** A slow answer moves the time of the broker's start by less than this; a restart, by more. */
+const START_SLACK_MS = 5000;
+/** The broker logs each denied call, so they are not tried often. */
+const UNSURE_DIALECT_MS = 5 * 60_000;
 
 export function isVersionBefore(version: string, major: number, minor: number): boolean {
   const [ownMajor = 0, ownMinor = 0] = version.split('.').map((part) => Number.parseInt(part, 10));
@@ -30,11 +36,16 @@ export class ArtemisNode {
   readonly name: string;
   readonly amqp: AmqpEndpoint;
   readonly #jolokia: JolokiaClient;
+  readonly #stated: ArtemisSettings['wildcards'];
+  #dialect: Dialect;
+  #learning: { startedAt: number; at: number; done: Promise<void> } | null = null;
   #mbeans: MBeans | null = null;
   #identity: string | null = null;
 
   constructor(node: NodeSettings, broker: ArtemisSettings, meter?: CallMeter) {
     this.name = node.name;
+    this.#stated = broker.wildcards;
+    this.#dialect = assumedDialect(broker.wildcards);
     this.amqp = new AmqpEndpoint(node.amqp, broker);
     this.#jolokia = new JolokiaClient(
       new JolokiaTransport(node.management, { ...broker, ...node }, meter),
@@ -45,6 +56,11 @@ export class ArtemisNode {
   /** The id that it last answered with. */
   get identity(): string | null {
     return this.#identity;
+  }
+
+  /** As of its last answer while active. */
+  get dialect(): Dialect {
+    return this.#dialect;
   }
 
   async inspect(): Promise<NodeView> {
@@ -73,7 +89,7 @@ export class ArtemisNode {
   }
 
   /** Calls an operation of the broker's own MBean. */
-  write(operation: string, ...args: (string | boolean)[]): Promise<void> {
+  write(operation: string, ...args: (string | boolean | null)[]): Promise<void> {
     return this.writeTo(({ broker }) => exec(broker, operation, ...args));
   }
 
@@ -106,7 +122,27 @@ export class ArtemisNode {
     if (nodeFacts.reply.status === 404) this.#mbeans = null;
     const facts = nodeFacts.value<NodeFacts>();
     this.#identity = facts.NodeID || this.#identity;
-    return { facts: { ...facts, Active: facts.Active && wasActive.value<boolean>() }, answers: all };
+    const Active = facts.Active && wasActive.value<boolean>();
+    if (Active) await this.#learn(mbeans, Date.now() - facts.UptimeMillis);
+    return { facts: { ...facts, ...this.#dialect, Active }, answers: all };
+  }
+
+  /** Only a restart changes the version or the syntax. */
+  #learn({ broker }: MBeans, startedAt: number): Promise<void> {
+    const last = this.#learning;
+    const isSure = this.#dialect.isSure || Date.now() - (last?.at ?? 0) < UNSURE_DIALECT_MS;
+    if (last && isSure && startedAt - last.startedAt < START_SLACK_MS) return last.done;
+    const done = learnDialect(this.#jolokia, broker, this.#stated).then(
+      (dialect) => {
+        this.#dialect = dialect;
+      },
+      (error) => {
+        this.#learning = null;
+        throw error;
+      },
+    );
+    this.#learning = { startedAt, at: Date.now(), done };
+    return done;
   }
 
   async #discover(): Promise<MBeans> {

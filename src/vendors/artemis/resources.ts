@@ -4,7 +4,10 @@ import type { Observation, Observed, ResourceFacet } from '../../port/broker.ts'
 import { misplaced } from '../../port/steps.ts';
 import { applyStep } from './apply.ts';
 import { type Identities, readCluster, unlistedNodes } from './cluster.ts';
+import type { Dialect } from './dialect.ts';
+import { unknownWildcards, unsafeForDiverts, unsafeForTaps } from './dialect-hazards.ts';
 import type { ArtemisNode } from './node.ts';
+import { endsOf } from './places.ts';
 import { missingRights } from './rights.ts';
 import { observeAddressSetting, preflightAddressSetting } from './routing/address-setting.ts';
 import { observeDivert, preflightDivert } from './routing/divert.ts';
@@ -60,9 +63,10 @@ async function observe(
 async function preflightKind(
   node: ArtemisNode,
   resource: Tap | Routing,
-  isReplacement: boolean,
+  previous: Resource | null,
   installation: Installation,
 ): Promise<Hazard[]> {
+  const isReplacement = previous !== null;
   switch (resource.kind) {
     case 'TAP':
       await node.amqp.probe();
@@ -70,10 +74,18 @@ async function preflightKind(
     case 'DIVERT':
       return preflightDivert(node, resource, isReplacement);
     case 'ADDRESS_SETTING':
-      return [...(await preflightAddressSetting(node, resource, isReplacement)), ...(await settingsDeadlock(node))];
+      return [
+        ...(await preflightAddressSetting(node, resource, previous?.kind === resource.kind ? previous : null)),
+        ...(await settingsDeadlock(node)),
+      ];
     case 'SECURITY_SETTING':
       return preflightSecuritySetting(node, resource, isReplacement, installation.tapRole);
   }
+}
+
+function addressesOf(resource: Tap | Routing): string[] {
+  if (isTap(resource)) return [resource.spec.source.artemis?.address ?? ''];
+  return resource.kind === 'DIVERT' ? endsOf(resource.spec) : [resource.name];
 }
 
 /** Taps, diverts and settings as the reconciler sees them. */
@@ -81,20 +93,26 @@ export function artemisResources(
   named: (node: string) => ArtemisNode,
   installation: Installation,
   identities: () => Identities,
+  dialect: () => Dialect,
 ): ResourceFacet {
   return {
-    validate: (resource) =>
-      isTap(resource)
-        ? validateTap(resource.spec)
-        : isRouting(resource)
-          ? validateRouting(resource)
-          : [misplaced(resource)],
+    validate(resource) {
+      if (!isTap(resource) && !isRouting(resource)) return [misplaced(resource)];
+      const known = dialect();
+      const unknown = known.wasAsked ? unknownWildcards(known, addressesOf(resource)) : [];
+      if (unknown.length > 0) return unknown;
+      return isTap(resource) ? validateTap(resource.spec, known.wildcards) : validateRouting(resource, known.wildcards);
+    },
     async preflight(node, resource, previous) {
       if (!isTap(resource) && !isRouting(resource)) return [];
       if (resource.intent !== 'present')
         return resource.kind === 'SECURITY_SETTING' ? preflightSecurityRemoval(named(node), resource) : [];
+      const { facts } = await named(node).query(() => ({}));
+      const unsafe =
+        resource.kind === 'TAP' ? unsafeForTaps(facts) : resource.kind === 'DIVERT' ? unsafeForDiverts(facts) : [];
+      if (unsafe.length > 0) return unsafe;
       const denial = await missingRights(named(node), resource.kind);
-      const hazards = await preflightKind(named(node), resource, previous !== null, installation);
+      const hazards = await preflightKind(named(node), resource, previous, installation);
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
     observe: (node, resources) => observe(named(node), installation, identities(), resources),

@@ -1,40 +1,40 @@
 import type { Tap } from '../../model/resource.ts';
-import { exec, isDenied, type JolokiaReply } from './jolokia/protocol.ts';
+import type { Dialect } from './dialect.ts';
+import { exec, isDenied, isMissingOperation, type JolokiaReply } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 import type { Routing } from './routing/model.ts';
 
 /** Arguments, by operation. */
 export type Probes = Record<string, (string | boolean | number | null)[]>;
 
-/** Every write that Tapline makes, with arguments that make the broker throw before it changes anything. */
-export const PROBES: Probes = {
-  addAddressSettings: [null, null],
-  addSecuritySettings: Array(13).fill(null),
-  createAddress: [null, null],
-  createQueue: [null],
-  updateQueue: [null],
-  createDivert: [null],
-  updateDivert: [null],
-  destroyDivert: [null],
-  destroyQueue: [null, false],
-  deleteAddress: [null, false],
-  removeSecuritySettings: [null],
-  removeAddressSettings: [null],
-};
+/** Every write that Tapline makes on such a node, with arguments that make the broker throw before it changes anything. */
+export function probesFor({ takesSettingsJson, takesViewAndEdit, takesDivertJson }: Dialect): Probes {
+  return {
+    // The positional form has no such arguments. It was not denied when the JSON form was tried.
+    ...(takesSettingsJson && { addAddressSettings: [null, null] }),
+    addSecuritySettings: Array(takesViewAndEdit ? 13 : 11).fill(null),
+    createAddress: [null, null],
+    createQueue: [null],
+    updateQueue: [null],
+    ...(takesDivertJson
+      ? { createDivert: [null], updateDivert: [null] }
+      : { createDivert: [null, null, null, null, false, null, null, null, null] }),
+    destroyDivert: [null],
+    destroyQueue: [null, false],
+    deleteAddress: [null, false],
+    removeSecuritySettings: [null],
+    removeAddressSettings: [null],
+  };
+}
 
-const NEEDED: Record<(Tap | Routing)['kind'], string[]> = {
-  TAP: Object.keys(PROBES),
+/** A tap needs them all. */
+const NEEDED: Partial<Record<(Tap | Routing)['kind'], string[]>> = {
   DIVERT: ['createDivert', 'updateDivert', 'destroyDivert'],
   ADDRESS_SETTING: ['addAddressSettings', 'removeAddressSettings'],
   SECURITY_SETTING: ['addSecuritySettings', 'removeSecuritySettings'],
 };
 
-export const UPGRADE = 'Upgrade the broker to 2.40.0 or later.';
-
-/** Jolokia's answer when this version has no such operation, or none with these arguments. */
-function isMissingOperation(reply: JolokiaReply): boolean {
-  return reply.status === 400 && /^(?:[\w.]+ : )?No operation /.test(reply.error ?? '');
-}
+export const UPGRADE = 'Upgrade the broker to 2.33.0 or later.';
 
 export interface Unusable {
   denied: string[];
@@ -58,7 +58,12 @@ export function lacking(missing: readonly string[]): string {
 
 /** Why this user cannot install and remove resources of the kind, or null. */
 export async function missingRights(node: ArtemisNode, kind: keyof typeof NEEDED): Promise<string | null> {
-  const { denied, missing } = await unusableAmong(node, PROBES, NEEDED[kind]);
+  const probes = probesFor(node.dialect);
+  const { denied, missing } = await unusableAmong(
+    node,
+    probes,
+    NEEDED[kind]?.filter((name) => name in probes),
+  );
   if (missing.length > 0) return `Node ${node.name}: ${lacking(missing)} ${UPGRADE}`;
   if (denied.length === 0) return null;
   const isExposed = kind === 'TAP' && denied.includes('addSecuritySettings');

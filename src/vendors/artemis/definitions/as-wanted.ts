@@ -3,7 +3,7 @@ import type { SettingValues } from '../settings/address-settings.ts';
 import { probeAddress } from '../settings/effective.ts';
 import type { Grant } from '../settings/grant.ts';
 import { withoutQuirks } from '../settings/grant-quirks.ts';
-import { ignoredKeys } from '../settings/jolokia.ts';
+import { unwritableKeys } from '../settings/jolokia.ts';
 import { differingKeys } from './change.ts';
 import type { NodeState } from './state.ts';
 
@@ -17,7 +17,7 @@ export const IMPLIED: SettingValues = {
 
 /** Without the keys that the node's version ignores. */
 export function known(values: SettingValues, { facts }: NodeState): SettingValues {
-  const ignored = ignoredKeys(values, facts.Version);
+  const ignored = unwritableKeys(values, facts);
   return Object.fromEntries(Object.entries(values).filter(([key]) => !ignored.includes(key)));
 }
 
@@ -27,7 +27,7 @@ export function shown(address: string, state: NodeState): SettingValues {
 
 /** The keys that have another value under the match. */
 export function unmetKeys(match: string, values: SettingValues, state: NodeState): string[] {
-  return differingKeys(known(values, state), shown(probeAddress(match), state));
+  return differingKeys(known(values, state), shown(probeAddress(match, state.facts.wildcards), state));
 }
 
 /** As far as management can show it. */
@@ -36,5 +36,5 @@ export function showsAs(found: readonly Grant[], wanted: readonly Grant[]): bool
 }
 
 export function hasGrants(match: string, grants: readonly Grant[], state: NodeState): boolean {
-  return showsAs(state.grants.get(probeAddress(match)) ?? [], grants);
+  return showsAs(state.grants.get(probeAddress(match, state.facts.wildcards)) ?? [], grants);
 }

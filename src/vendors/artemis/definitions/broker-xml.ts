@@ -1,5 +1,6 @@
 import { messageOf } from '../../../model/failure.ts';
 import { noun } from '../../../model/resource.ts';
+import { describeWildcards, hasWildcard, isSameSyntax, STOCK_WILDCARDS } from '../../../model/wildcards.ts';
 import { addressObstacle, filterObstacle, queueObstacle, type XmlAddress } from '../export/addresses.ts';
 import type { Exportable } from '../export/model.ts';
 import { xmlObstacle } from '../export/obstacles.ts';
@@ -30,7 +31,9 @@ function valuesObstacle(values: SettingValues): string | null {
 function* settingsOf(backup: Document, unspelt: Set<string>): Generator<[Exportable, isExact: boolean]> {
   const spelt = (values: SettingValues): SettingValues =>
     Object.fromEntries(Object.entries(values).filter(([key]) => ADDRESS_SETTINGS[key]?.xml || !unspelt.add(key)));
-  const addresses = new Set(backup.addresses.map(({ name }) => name).filter((name) => !/[*#]/.test(name)));
+  const addresses = new Set(
+    backup.addresses.map(({ name }) => name).filter((name) => !hasWildcard(name, backup.wildcards ?? STOCK_WILDCARDS)),
+  );
   for (const { name, values } of backup.addressSettings) {
     if (!addresses.has(name)) yield [{ kind: 'ADDRESS_SETTING', name, values: spelt(values) }, false];
   }
@@ -70,7 +73,7 @@ export function backupAsXml(backup: Document): { xml: string; notes: string[] } 
   const unspelt = new Set<string>();
   for (const [object, isExact] of settingsOf(backup, unspelt)) {
     const obstacle =
-      whyNoEntry(object.name, isExact) ??
+      whyNoEntry(object.name, isExact, backup.wildcards ?? STOCK_WILDCARDS) ??
       xmlObstacle(object, target) ??
       (object.kind === 'ADDRESS_SETTING' && valuesObstacle(object.values));
     if (fits(noun(object.kind), object.name, obstacle)) objects.push(object);
@@ -85,6 +88,8 @@ export function backupAsXml(backup: Document): { xml: string; notes: string[] } 
     if (fits('divert', divert.name, obstacle)) objects.push(object);
   }
 
+  if (backup.wildcards && !isSameSyntax(backup.wildcards, STOCK_WILDCARDS))
+    notes.push(`Left out: <wildcard-addresses>. The broker needs ${describeWildcards(backup.wildcards)}.`);
   if (unspelt.size > 0) notes.push(`Left out: the settings ${someOf([...unspelt])}, which have no element.`);
   const autoDeleted = backup.queues.filter(({ autoDelete }) => autoDelete).map(({ name }) => name);
   if (autoDeleted.length > 0) notes.push(`Left out: auto-delete of ${someOf(autoDeleted)}, which has no attribute.`);

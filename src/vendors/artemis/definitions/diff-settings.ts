@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import type { Resource } from '../../../model/resource.ts';
+import { hasWildcard, type Wildcards } from '../../../model/wildcards.ts';
 import { grantsPayload } from '../payloads.ts';
 import type { OwnedAddressSetting, Routing } from '../routing/model.ts';
 import { validateRouting } from '../routing/validate.ts';
@@ -8,6 +9,7 @@ import type { SettingValues } from '../settings/address-settings.ts';
 import { neighbourAddresses } from '../settings/effective.ts';
 import type { Grant } from '../settings/grant.ts';
 import { settingsToJson } from '../settings/jolokia.ts';
+import { addAddressSettings, addSecuritySettings } from '../writes.ts';
 import { hasGrants, IMPLIED, known, shown, showsAs, unmetKeys } from './as-wanted.ts';
 import { type Change, type Comparison, conflict, type Decision, differingKeys, RESERVED, UNCHANGED } from './change.ts';
 import type { Document } from './document.ts';
@@ -15,9 +17,17 @@ import { recordOf, recordsOver } from './owned.ts';
 import { isReserved, type NodeState } from './state.ts';
 
 /** Why no entry can have this match, and these grants; null if one can. */
-export function whyNoEntry(name: string, isExact: boolean, grants: readonly Grant[] = []): string | null {
-  if (isExact && /[*#]/.test(name)) return 'An entry for this address would be a pattern, and cover others too.';
-  return validateRouting({ kind: 'SECURITY_SETTING', name, spec: { grants } } as Routing)[0]?.message ?? null;
+export function whyNoEntry(
+  name: string,
+  isExact: boolean,
+  wildcards: Wildcards,
+  grants: readonly Grant[] = [],
+): string | null {
+  if (isExact && hasWildcard(name, wildcards))
+    return 'An entry for this address would be a pattern, and cover others too.';
+  return (
+    validateRouting({ kind: 'SECURITY_SETTING', name, spec: { grants } } as Routing, wildcards)[0]?.message ?? null
+  );
 }
 
 function decidedBy({ name }: Resource): Decision {
@@ -38,12 +48,12 @@ function valuesDecision(
   const own = recordOf('ADDRESS_SETTING', name, at);
   if (own && (own.intent !== 'present' || differingKeys(own.spec.values, values).length > 0)) return decidedBy(own);
   const detail = `It differs in ${keys.join(', ')}.`;
-  const obstacle = whyNoEntry(name, isExact);
+  const obstacle = whyNoEntry(name, isExact, at.state.facts.wildcards);
   if (obstacle) return conflict(`${detail} ${obstacle}`);
   return {
     action: 'OVERWRITE',
     detail,
-    write: (node) => node.write('addAddressSettings', name, settingsToJson(values)),
+    write: (node) => addAddressSettings(node, name, settingsToJson(values)),
   };
 }
 
@@ -57,10 +67,10 @@ function grantsDecision(name: string, isExact: boolean, grants: Grant[], at: Com
   const record = recordsOver('SECURITY_SETTING', name, at).at(-1);
   const agrees = record?.intent === 'present' && showsAs(grants, record.spec.grants);
   if (record && !agrees) return decidedBy(record);
-  const obstacle = whyNoEntry(name, isExact, grants);
+  const obstacle = whyNoEntry(name, isExact, at.state.facts.wildcards, grants);
   if (obstacle) return conflict(`The grants differ. ${obstacle}`);
   const payload = grantsPayload(grants);
-  return { action: 'OVERWRITE', detail: null, write: (node) => node.write('addSecuritySettings', name, ...payload) };
+  return { action: 'OVERWRITE', detail: null, write: (node) => addSecuritySettings(node, name, payload) };
 }
 
 function matchValues({ name, values }: Document['addressSettings'][number], at: Comparison): Decision {
@@ -83,7 +93,7 @@ function surplusKeys(name: string, values: SettingValues, state: NodeState): str
 export function neighboursToRead(backup: Document, state: NodeState): string[] {
   return backup.addresses
     .filter(({ name, settings }) => surplusKeys(name, backup.effectiveSettings[settings] ?? {}, state).length > 0)
-    .flatMap(({ name }) => neighbourAddresses(name));
+    .flatMap(({ name }) => neighbourAddresses(name, state.facts.wildcards));
 }
 
 /** `coming` is what the matches that are about to be written will lay over the address. */
@@ -94,7 +104,11 @@ function addressValues(name: string, values: SettingValues, coming: SettingValue
   const deciderOf = decidersOf(name, at);
   const isOpen = (key: string): boolean => !deciderOf(key);
   const inherited = surplus.filter(
-    (key) => isOpen(key) && neighbourAddresses(name).some((each) => at.state.settings.get(each)?.[key] === found[key]),
+    (key) =>
+      isOpen(key) &&
+      neighbourAddresses(name, at.state.facts.wildcards).some(
+        (each) => at.state.settings.get(each)?.[key] === found[key],
+      ),
   );
   const after = differingKeys(wanted, { ...found, ...coming });
   const keys = new Set([
@@ -133,7 +147,7 @@ export function settingChanges(at: Comparison): Change[] {
   // As the broker ranks them, roughly: the longest match is the narrowest.
   const over = <Entry extends { name: string; decision: Decision }>(entries: Entry[], address: string): Entry[] =>
     entries
-      .filter(({ name, decision }) => decision.write && matchesAddress(name, address))
+      .filter(({ name, decision }) => decision.write && matchesAddress(name, address, at.state.facts.wildcards))
       .sort((a, b) => a.name.length - b.name.length);
   const addresses = backup.addresses.filter(({ name }) => !isReserved(name));
   return [

@@ -84,7 +84,8 @@ async function replaceDivert(node: ArtemisNode, object: BrokerObject, found: Bro
   try {
     await applyStep(node, { action: 'update', object, found });
   } catch (error) {
-    if (fixedChanges(object, found).length > 0) await applyStep(node, { action: 'create', object: found });
+    if (fixedChanges(object, found, node.dialect).length > 0)
+      await applyStep(node, { action: 'create', object: found });
     throw error;
   }
 }

@@ -17,8 +17,12 @@ export async function compare(
   const state = known ?? (await readState(node));
   await readEffective(node, state, [
     ...backup.addresses.map(({ name }) => name),
-    ...[...backup.addressSettings, ...backup.securitySettings].map(({ name }) => probeAddress(name)),
-    ...request.owned.flatMap(({ kind, name }) => (kind.endsWith('_SETTING') ? probeAddress(name) : [])),
+    ...[...backup.addressSettings, ...backup.securitySettings].map(({ name }) =>
+      probeAddress(name, state.facts.wildcards),
+    ),
+    ...request.owned.flatMap(({ kind, name }) =>
+      kind.endsWith('_SETTING') ? probeAddress(name, state.facts.wildcards) : [],
+    ),
     ...backup.diverts.flatMap((divert) => [sourceOf(divert), ...targetsOf(divert)]),
   ]);
   await readEffective(node, state, neighboursToRead(backup, state));

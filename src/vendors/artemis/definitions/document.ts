@@ -72,10 +72,14 @@ const divert = z.strictObject({
   transformer: z.strictObject({ className: name, properties: z.record(z.string(), z.string()) }).nullable(),
 });
 
+const character = z.string().length(1);
+
 const schema = z.strictObject({
   format: z.literal(FORMAT),
   version: z.literal(VERSION),
   brokerVersion: z.string().regex(/^\d[\w.-]{0,63}$/),
+  /** Absent where the broker's syntax was not known. */
+  wildcards: z.strictObject({ delimiter: character, singleWord: character, anyWords: character }).optional(),
   /** The nodes that were read, and the names on which they disagreed. */
   nodes: z.array(name).default([]),
   differing: z.array(name).default([]),

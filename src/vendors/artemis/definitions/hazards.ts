@@ -1,6 +1,8 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
+import { describeWildcards, isSameSyntax } from '../../../model/wildcards.ts';
 import { fixedChanges } from '../apply.ts';
+import { DIVERTS_COME_BACK, keepsDestroyedDiverts, unknownWildcards } from '../dialect-hazards.ts';
 import { divertHazards, starvedTaps } from '../routing/divert-hazards.ts';
 import type { Divert } from '../routing/divert-model.ts';
 import type { DivertRow } from '../routing/read-diverts.ts';
@@ -8,13 +10,33 @@ import { inWords, quirkHazards } from '../routing/security-setting.ts';
 import { probeAddress } from '../settings/effective.ts';
 import type { Grant } from '../settings/grant.ts';
 import { grantsBeyond } from '../settings/grant-quirks.ts';
-import { ignoredKeys } from '../settings/jolokia.ts';
+import { unwritableKeys } from '../settings/jolokia.ts';
 import { type Change, type Comparison, differingKeys, type Section } from './change.ts';
 import { divertObject } from './diff-topology.ts';
 import { someOf } from './wording.ts';
 
 /** The names that are to be written, or deleted, in these sections. */
 type Touched = (verb: 'write' | 'delete', ...sections: Section[]) => Set<string>;
+
+function* dialectHazards({ backup, state: { facts } }: Comparison, touched: Touched): Generator<Hazard> {
+  const routing = touched(
+    'write',
+    'diverts',
+    'addressSettings',
+    'securitySettings',
+    'effectiveSettings',
+    'effectiveGrants',
+  );
+  yield* unknownWildcards(facts, [...routing]);
+  if (backup.wildcards && facts.knowsWildcards && !isSameSyntax(backup.wildcards, facts.wildcards)) {
+    const message = `The backup's broker has ${describeWildcards(backup.wildcards)}. This one has ${describeWildcards(facts.wildcards)}, so names and matches would mean other addresses. Give it the same <wildcard-addresses> first.`;
+    yield hazard('BLOCKING', 'WILDCARD_SYNTAX', message);
+  }
+  if (keepsDestroyedDiverts(facts) && touched('write', 'diverts').size + touched('delete', 'diverts').size > 0) {
+    const message = `${DIVERTS_COME_BACK} So a restored divert can never be removed, and a pruned one returns.`;
+    yield hazard('HARMFUL', 'OLD_VERSION', message);
+  }
+}
 
 function* settingHazards({ backup, state }: Comparison, touched: Touched): Generator<Hazard> {
   const entries = [...touched('write', 'addressSettings', 'securitySettings', 'effectiveSettings', 'effectiveGrants')];
@@ -24,7 +46,7 @@ function* settingHazards({ backup, state }: Comparison, touched: Touched): Gener
   }
   const { Version } = state.facts;
   const all = [...backup.effectiveSettings, ...backup.addressSettings.map(({ values }) => values)];
-  const ignored = [...new Set(all.flatMap((values) => ignoredKeys(values, Version)))].sort();
+  const ignored = [...new Set(all.flatMap((values) => unwritableKeys(values, state.facts)))].sort();
   if (ignored.length > 0) {
     const message = `Artemis ${Version} ignores ${someOf(ignored)}, or Tapline does not know them. They are neither written nor compared.`;
     yield hazard('HARMFUL', 'IGNORED_SETTING', message);
@@ -33,6 +55,7 @@ function* settingHazards({ backup, state }: Comparison, touched: Touched): Gener
 
 function* grantHazards({ backup, state }: Comparison, touched: Touched): Generator<Hazard> {
   const [matches, addresses] = [touched('write', 'securitySettings'), touched('write', 'effectiveGrants')];
+  const { wildcards } = state.facts;
   const saved = new Set(backup.addresses.map(({ name }) => name));
   const others = [...state.addresses.keys()].filter((name) => !saved.has(name));
   const entries: { name: string; grants: Grant[]; shownAt: string[] }[] = [
@@ -40,7 +63,10 @@ function* grantHazards({ backup, state }: Comparison, touched: Touched): Generat
       .filter(({ name }) => matches.has(name))
       .map((entry) => ({
         ...entry,
-        shownAt: [probeAddress(entry.name), ...others.filter((other) => matchesAddress(entry.name, other))],
+        shownAt: [
+          probeAddress(entry.name, wildcards),
+          ...others.filter((other) => matchesAddress(entry.name, other, wildcards)),
+        ],
       })),
     ...backup.addresses
       .filter(({ name }) => addresses.has(name))
@@ -136,7 +162,7 @@ function* routingHazards({ backup, state }: Comparison, touched: Touched): Gener
       ...starvedTaps(divert, others),
     ];
     const found = state.diverts.get(divert.name);
-    const fixed = found ? fixedChanges(divertObject(divert), divertObject(found.divert)) : [];
+    const fixed = found ? fixedChanges(divertObject(divert), divertObject(found.divert), state.facts) : [];
     if (fixed.length > 0) {
       const message = `The broker cannot change ${fixed.join(', ')} in place, so it is destroyed and made again. What is sent in that moment is not diverted.`;
       hazards.push(hazard('HARMFUL', 'DIVERT_RECREATED', message));
@@ -153,7 +179,7 @@ export function restoreHazards(comparison: Comparison, changes: readonly Change[
         .filter(({ action }) => (action === 'DELETE') === (verb === 'delete'))
         .map(({ name }) => name),
     );
-  const checks = [settingHazards, grantHazards, queueHazards, pruneHazards, routingHazards];
+  const checks = [dialectHazards, settingHazards, grantHazards, queueHazards, pruneHazards, routingHazards];
   const hazards = checks.flatMap((check) => [...check(comparison, touched)]);
   if (!comparison.state.facts.PersistenceEnabled) {
     const message = 'The broker has persistence off, so a restart loses all that is restored.';

@@ -29,9 +29,10 @@ export function recordedDivert({ name, spec: { onDrift: _, ...definition } }: Ow
 
 /** Tapline's settings that apply under a match, from the widest on. As the broker ranks them, roughly. */
 export function recordsOver<Kind extends Resource['kind']>(kind: Kind, match: string, at: Comparison): Owned<Kind>[] {
+  const { wildcards } = at.state.facts;
   const own = recordOf(kind, match, at);
   const wider = recordsOf(kind, at.owned)
-    .filter((each) => each !== own && matchesAddress(each.name, probeAddress(match)))
+    .filter((each) => each !== own && matchesAddress(each.name, probeAddress(match, wildcards), wildcards))
     .sort((a, b) => a.name.length - b.name.length);
   return own ? [...wider, own] : wider;
 }

@@ -1,5 +1,5 @@
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import { addressProblem } from '../address-names.ts';
+import { isInternal } from '../address-names.ts';
 import { listAddresses } from '../inventory/addresses.ts';
 import type { AddressItem, RoutingType } from '../inventory/model.ts';
 import { pooling } from '../inventory/pooling.ts';
@@ -26,7 +26,7 @@ export interface NodeState {
 
 /** Tapline's or the broker's own. Only the start of the name decides, whatever else is wrong with it. */
 export function isReserved(name: string): boolean {
-  return addressProblem(name.slice(0, 100).replace(/[*#]/g, '_'))?.[0] === 'RESERVED_NAME';
+  return isInternal(name);
 }
 
 export function isReservedDivert(divert: Divert): boolean {

@@ -60,11 +60,13 @@ export async function takeBackup(nodes: readonly ArtemisNode[], owned: readonly 
   const { addresses, queues, diverts, differing } = topology(states);
   const settings = new Pool<Document['effectiveSettings'][number]>();
   const rights = new Pool<Document['effectiveGrants'][number]>();
+  const { facts } = states[0] as NodeState;
   const ours = owned.filter(({ intent }) => intent === 'present').sort((a, b) => (a.name < b.name ? -1 : 1));
   return {
     format: FORMAT,
     version: VERSION,
-    brokerVersion: (states[0] as NodeState).facts.Version,
+    brokerVersion: facts.Version,
+    ...(facts.knowsWildcards && { wildcards: facts.wildcards }),
     nodes: nodes.map(({ name }) => name),
     differing,
     bridges: [...new Set(bridges.flat().map(({ name }) => name))].sort(),

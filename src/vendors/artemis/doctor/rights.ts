@@ -8,15 +8,14 @@ import { readPattern } from '../inventory/patterns.ts';
 import { listQueues } from '../inventory/queues.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
-import { lacking, PROBES, type Probes, UPGRADE, unusableAmong } from '../rights.ts';
+import { lacking, type Probes, probesFor, UPGRADE, unusableAmong } from '../rights.ts';
 import { listDiverts } from '../routing/read-diverts.ts';
 
 /** No address, queue or connection has this name. */
 export const NOTHING = `${RESERVED_PREFIX}doctor`;
 const named = (field: string): string => JSON.stringify({ field, operation: 'EQUALS', value: NOTHING });
 
-const NEEDED: Probes = {
-  ...PROBES,
+const READS: Probes = {
   getAddressSettingsAsJSON: [NOTHING],
   getRolesAsJSON: [NOTHING],
   listBindingsForAddress: [NOTHING],
@@ -38,12 +37,12 @@ async function readLists(node: ArtemisNode): Promise<void> {
 }
 
 export async function rightsFinding(node: ArtemisNode): Promise<Finding> {
-  const probes = { ...NEEDED, ...USEFUL };
+  const probes = { ...probesFor(node.dialect), ...READS, ...USEFUL };
   try {
     const { denied, missing } = await unusableAmong(node, probes);
     if (missing.length > 0) return failed(lacking(missing), UPGRADE);
     const refusal = `The user may not call ${denied.join(', ')}.`;
-    if (denied.some((name) => name in NEEDED)) return failed(refusal, GRANT_RIGHTS);
+    if (denied.some((name) => !(name in USEFUL))) return failed(refusal, GRANT_RIGHTS);
     await readLists(node);
     if (denied.length === 0) {
       return passed(

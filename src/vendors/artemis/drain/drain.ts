@@ -1,4 +1,4 @@
-import { Failure } from '../../../model/failure.ts';
+import { Failure, messageOf } from '../../../model/failure.ts';
 import type { Tap } from '../../../model/resource.ts';
 import { BUSY_READING_MS, type Drain, type DrainBatch, type DrainRequest } from '../../../port/drain.ts';
 import { type Accounted, accountFor, type Checkpoint, withAccepted } from './checkpoint.ts';
@@ -13,6 +13,7 @@ export interface Attachment {
   link: Link;
   receiver: Receiver;
   read(): Promise<Reading>;
+  releaseScheduled(): Promise<void>;
   scope: string;
   /** Taken just before attaching. */
   before: Reading;
@@ -25,6 +26,7 @@ interface Sample {
 }
 
 const READINGS_TO_CONFIRM = 4;
+const READINGS_PER_AGE = 3;
 /** A loss that goes on gives one gap in this many: a minute, by default. */
 const IDLE_READINGS_PER_GAP = 6;
 
@@ -53,6 +55,8 @@ export class ArtemisDrain implements Drain<Sample> {
   #last: Sample | null = null;
   /** The credit just granted for unreadable copies may be lost to more of them. */
   #hasLeaked = false;
+  /** Why scheduled copies could not be released. */
+  #heldBack: string | null = null;
 
   constructor(attachment: Attachment, previous: Checkpoint | null, request: DrainRequest, idleCountMs: number) {
     this.inbox = attachment.receiver.inbox;
@@ -64,20 +68,24 @@ export class ArtemisDrain implements Drain<Sample> {
   }
 
   get problem(): string | null {
-    return this.#last?.reading.untapped.join(' ') || null;
+    return [...(this.#last?.reading.untapped ?? []), this.#heldBack].filter(Boolean).join(' ') || null;
   }
 
   async read(): Promise<Sample> {
     const { arrived } = this.inbox;
     this.#hasLeaked = false;
-    return { arrived, reading: await this.#attachment.read() };
+    const reading = await this.#attachment.read();
+    await this.#releaseScheduled(reading);
+    return { arrived, reading };
   }
 
   dueAt(readAt: number): number {
     if (this.#hasLeaked) return readAt;
     const isBusy = this.inbox.arrived !== this.#last?.arrived || this.#last.reading.held > 0;
     const isInDoubt = this.#checkpoint?.counts.doubtedSince || this.#checkpoint?.continuity.absence;
-    const periodMs = isBusy || isInDoubt ? Math.min(BUSY_READING_MS, this.#idleCountMs) : this.#idleCountMs;
+    // Only a reading finds a scheduled copy, and it must do so before the copy expires.
+    const idleMs = Math.min(this.#idleCountMs, this.#request.tap().spec.buffer.maxAgeMs / READINGS_PER_AGE);
+    const periodMs = isBusy || isInDoubt ? Math.min(BUSY_READING_MS, idleMs) : idleMs;
     // Every drain reads at the same ticks of the clock, so that their readings share one request.
     return (Math.floor(readAt / periodMs) + 1) * periodMs;
   }
@@ -104,6 +112,20 @@ export class ArtemisDrain implements Drain<Sample> {
 
   close(): Promise<void> {
     return this.#attachment.link.close();
+  }
+
+  /**
+   * A copy keeps its message's schedule, but ages from the send, and could expire before it is due. Released, it goes
+   * into the ring, so it waits while others there would leave it no room.
+   */
+  async #releaseScheduled({ scheduled, held }: Reading): Promise<void> {
+    if (scheduled === 0) this.#heldBack = null;
+    else if (held === scheduled || held <= this.#request.tap().spec.buffer.maxMessages) {
+      this.#heldBack = await this.#attachment.releaseScheduled().then(
+        () => null,
+        (error) => `Copies of scheduled messages wait until they are due, and may expire first. ${messageOf(error)}`,
+      );
+    }
   }
 
   #evaluate({ reading }: Sample): Accounted {

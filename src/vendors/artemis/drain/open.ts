@@ -1,6 +1,7 @@
 import type { CaptureOptions, Drain, DrainRequest } from '../../../port/drain.ts';
 import { openPastStaleConsumer } from '../../../port/eviction.ts';
 import type { Identities } from '../cluster.ts';
+import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { type TapNames, tapNames } from '../taps/names.ts';
 import { latestCheckpoint } from './checkpoint.ts';
@@ -26,6 +27,8 @@ async function openOn(
   identities: () => Identities,
 ): Promise<Drain> {
   const read = (): Promise<Reading> => takeReading(node, names, request.tap(), identities);
+  const releaseScheduled = (): Promise<void> =>
+    node.writeTo((mbeans) => exec(mbeans.multicastQueue(names.address, names.queue), 'deliverScheduledMessages', ''));
   // Attaching to a queue that is not there could create it.
   const before = await read();
   const { identity, queueId, held } = before;
@@ -45,7 +48,12 @@ async function openOn(
       seen = inbox.arrived;
       await inbox.alarm.wait(FIRST_COPY_MS, request.signal);
     }
-    return new ArtemisDrain({ link, receiver, read, scope, before }, previous, request, options.idleCountMs);
+    return new ArtemisDrain(
+      { link, receiver, read, releaseScheduled, scope, before },
+      previous,
+      request,
+      options.idleCountMs,
+    );
   } catch (error) {
     await link.close();
     throw error;

@@ -5,7 +5,7 @@ import type { BrokerObject } from '../../../port/broker.ts';
 import { sourceAddress } from '../../../port/registry.ts';
 import { type Identities, readCluster, untappedMembers } from '../cluster.ts';
 import { type Answer, read } from '../jolokia/protocol.ts';
-import type { ArtemisNode } from '../node.ts';
+import type { ArtemisNode, NodeFacts } from '../node.ts';
 import {
   byName,
   DIVERTS,
@@ -33,6 +33,8 @@ export interface Reading {
   added: number;
   /** Copies in the queue, those in delivery included; less one for each time an unreadable copy was killed again. */
   held: number;
+  /** Those of them that the broker holds back until their message is due. */
+  scheduled: number;
   /** With no consumer attached: whether the queue has ever failed to convert a copy. */
   hasUnreadable: boolean;
   acknowledged: number;
@@ -78,9 +80,11 @@ function arrivals(...addresses: Answer[]): number {
   return addresses.reduce((sum, address) => sum + total(address.optional<Arrivals>()), 0);
 }
 
-function isStarved(tap: Tap, diverts: readonly DivertRow[]): boolean {
+function isStarved(tap: Tap, diverts: readonly DivertRow[], { wildcards }: NodeFacts): boolean {
   const isAccepted = tap.acceptedHazards.includes('PARTLY_DIVERTED');
-  return exclusiveDivertsOn(sourceAddress(tap.spec), diverts).some((divert) => !(isAccepted && divert.Filter));
+  return exclusiveDivertsOn(sourceAddress(tap.spec), diverts, wildcards).some(
+    (divert) => !(isAccepted && divert.Filter),
+  );
 }
 
 function fillOf(bytes: number, maxBytes: number): Reading['fill'] {
@@ -109,6 +113,7 @@ export async function takeReading(
       held: read(queue, 'MessageCount'),
       settledAfter: read(queue, SETTLED),
       addedAfter: read(queue, 'MessagesAdded'),
+      scheduled: read(queue, 'ScheduledCount'),
       delivering: read(queue, 'DeliveringCount'),
       settings: read(queue, ['Filter', 'Enabled', 'PurgeOnNoConsumers', 'LastValue', 'LastValueKey']),
       routedAfter: read(mbeans.address(names.address), ARRIVALS),
@@ -143,7 +148,7 @@ export async function takeReading(
   const { Filter, Enabled, PurgeOnNoConsumers, LastValue, LastValueKey } = answers.settings.value<QueueRow>();
   const isLastValue = LastValue || Boolean(LastValueKey);
   const takesAll = !Filter && Enabled && !PurgeOnNoConsumers && !isLastValue;
-  const isWorking = takesAll && copying.every(isIntact) && !isStarved(tap, diverts);
+  const isWorking = takesAll && copying.every(isIntact) && !isStarved(tap, diverts, facts);
   const skipped = answers.skipped.optional<Arrivals>();
   const working = [...copying, ...counting.filter((divert) => skipped && isIntact(divert))];
   const filters = isWorking ? working.map((divert) => rowOf(divert)?.Filter ?? '') : null;
@@ -168,6 +173,7 @@ export async function takeReading(
     queueId: String(queueId),
     added,
     held,
+    scheduled: answers.scheduled.value<number>(),
     hasUnreadable: answers.delivering.value<number>() < 0,
     acknowledged: settled.MessagesAcknowledged,
     expired: settled.MessagesExpired,

@@ -3,6 +3,7 @@ import { builder } from '../../../graphql/builder.ts';
 import { oncePerRequest } from '../../../graphql/once.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
+import { STOCK_WILDCARDS } from '../../../model/wildcards.ts';
 import { sourceAddress } from '../../../port/registry.ts';
 import { indexBy } from '../../../queues/listing/index-by.ts';
 import { indexByMatch } from '../inventory/address-index.ts';
@@ -26,10 +27,11 @@ const recordsOn = oncePerRequest(async (broker: string, context, info) => {
   const { taps, declared: routing } = await ownershipOn(broker, context, info);
   const addressSettings = routing.filter((record) => record.kind === 'ADDRESS_SETTING');
   const securitySettings = routing.filter((record) => record.kind === 'SECURITY_SETTING');
+  const wildcards = context.fleet.require(broker).wildcards?.() ?? STOCK_WILDCARDS;
   return {
     taps: indexBy(taps, ({ spec }) => [sourceAddress(spec)]),
-    addressSettings: indexByMatch(addressSettings, ({ name }) => [name]),
-    securitySettings: indexByMatch(securitySettings, ({ name }) => [name]),
+    addressSettings: indexByMatch(addressSettings, ({ name }) => [name], wildcards),
+    securitySettings: indexByMatch(securitySettings, ({ name }) => [name], wildcards),
   };
 });
 

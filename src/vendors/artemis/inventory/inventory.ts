@@ -3,6 +3,7 @@ import { Scope } from '../../../access/grant.ts';
 import { Failure } from '../../../model/failure.ts';
 import { invalid } from '../../../model/input.ts';
 import { remember } from '../../../model/memo.ts';
+import { STOCK_WILDCARDS, type Wildcards } from '../../../model/wildcards.ts';
 import type { Broker } from '../../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../../port/fleet.ts';
 import { type Listing, MAX_NAME_LENGTH } from '../../../port/inventory.ts';
@@ -46,6 +47,10 @@ export class Inventory {
     this.#scope = scope;
     this.#broker = broker;
     this.#inspection = inspection;
+  }
+
+  get wildcards(): Wildcards {
+    return this.#broker.wildcards?.() ?? STOCK_WILDCARDS;
   }
 
   list<Kind extends ItemKind>(kind: Kind): Promise<NamedListing<Kind>> {

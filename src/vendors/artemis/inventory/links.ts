@@ -20,12 +20,19 @@ export class Links {
 
   readonly queuesOf = this.#byKeys('queues', indexBy, ({ address }) => [address]);
   readonly bridgesFrom = this.#byKeys('bridges', indexBy, ({ queue }) => [queue]);
-  readonly divertsFrom = this.#byKeys('diverts', indexByMatch, (divert) => [sourceOf(divert)]);
+  readonly divertsFrom = this.#byKeys(
+    'diverts',
+    (rows, keysOf) => indexByMatch(rows, keysOf, this.#inventory.wildcards),
+    (divert) => [sourceOf(divert)],
+  );
   readonly divertsTo = this.#byKeys('diverts', indexBy, targetsOf);
 
-  readonly #covered = this.#link('addresses', ({ rows, named }) =>
-    remember((match) => (isPattern(match) ? rows.filter(({ name }) => matchesAddress(match, name)) : named(match))),
-  );
+  readonly #covered = this.#link('addresses', ({ rows, named }) => {
+    const { wildcards } = this.#inventory;
+    return remember((match) =>
+      isPattern(match, wildcards) ? rows.filter(({ name }) => matchesAddress(match, name, wildcards)) : named(match),
+    );
+  });
 
   sourcesOf(divert: Divert): Promise<Listing<Row<'addresses'>>> {
     return this.#covered(sourceOf(divert));

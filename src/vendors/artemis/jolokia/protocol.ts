@@ -66,6 +66,11 @@ export function isDenied(reply: JolokiaReply): boolean {
   return reply.status === 403 || /SecurityException/.test(reply.error_type ?? '');
 }
 
+/** Jolokia's answer when this version has no such operation, or none with these arguments. */
+export function isMissingOperation(reply: JolokiaReply): boolean {
+  return reply.status === 400 && /^(?:[\w.]+ : )?No operation /.test(reply.error ?? '');
+}
+
 /** The broker's words without the Java class names around them. */
 function brokerWords(reply: JolokiaReply): string {
   return (reply.error ?? `status ${reply.status}`).replace(/^(?:[\w$.]+(?:Exception|Error) ?: )+/, '').slice(0, 500);

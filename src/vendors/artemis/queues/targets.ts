@@ -67,8 +67,9 @@ async function copyAddressOf(
   diverts: DivertRow[],
   settings: Settings,
 ): Promise<string | null> {
-  if (!isAttachable(queue) || addressProblem(queue.address) || exclusiveDivertsOn(queue.address, diverts).length > 0)
-    return null;
+  const { wildcards } = node.dialect;
+  const isDiverted = exclusiveDivertsOn(queue.address, diverts, wildcards).length > 0;
+  if (!isAttachable(queue) || addressProblem(queue.address, wildcards) || isDiverted) return null;
   const { answers } = await node.query((mbeans) => ({ names: read(mbeans.address(queue.address), 'BindingNames') }));
   const others = answers.names.value<string[]>().filter((name) => name !== queue.name);
   if (others.length === 0) return queue.address;
@@ -96,7 +97,7 @@ export async function examineTargets(node: ArtemisNode, queues: readonly QueueIt
         diverts: diverts
           .filter(
             ({ UniqueName, Address }) =>
-              matchesAddress(Address, queue.address) && !UniqueName.startsWith(RESERVED_PREFIX),
+              matchesAddress(Address, queue.address, node.dialect.wildcards) && !UniqueName.startsWith(RESERVED_PREFIX),
           )
           .map(({ UniqueName }) => UniqueName),
         discardsOld: hasLifetime && !settings.expiryAddress,

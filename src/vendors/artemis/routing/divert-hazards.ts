@@ -1,6 +1,7 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import { hasWildcard, type Wildcards } from '../../../model/wildcards.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
 import type { Divert } from './divert-model.ts';
@@ -18,12 +19,12 @@ export interface DivertSurroundings {
 }
 
 /** The names of diverts that lead from one address to another; null if none do. */
-function pathBetween(from: string, to: string, diverts: readonly DivertRow[]): string[] | null {
+function pathBetween(from: string, to: string, diverts: readonly DivertRow[], wildcards: Wildcards): string[] | null {
   const paths = new Map<string, string[]>([[from, []]]);
   for (const [address, path] of paths) {
-    if (matchesAddress(to, address)) return path;
+    if (matchesAddress(to, address, wildcards)) return path;
     for (const { UniqueName, Address, ForwardingAddress } of diverts) {
-      if (!matchesAddress(Address, address)) continue;
+      if (!matchesAddress(Address, address, wildcards)) continue;
       for (const target of ForwardingAddress.split(',').map((each) => each.replace(/::.*/s, ''))) {
         if (!paths.has(target)) paths.set(target, [...path, UniqueName]);
       }
@@ -34,11 +35,11 @@ function pathBetween(from: string, to: string, diverts: readonly DivertRow[]): s
 
 function* loopHazards(
   { name, address, forwardingAddress, filter }: Divert,
-  others: readonly DivertRow[],
+  { others, facts }: DivertSurroundings,
 ): Generator<Hazard> {
   const unconditional = others.filter(({ Filter, ForwardingAddress }) => !Filter && !ForwardingAddress.includes('::'));
-  const certain = filter ? null : pathBetween(forwardingAddress, address, unconditional);
-  const path = certain ?? pathBetween(forwardingAddress, address, others);
+  const certain = filter ? null : pathBetween(forwardingAddress, address, unconditional, facts.wildcards);
+  const path = certain ?? pathBetween(forwardingAddress, address, others, facts.wildcards);
   if (!path) return;
   const loop = `Messages would come back to ${JSON.stringify(address)} through ${[name, ...path].map((each) => JSON.stringify(each)).join(', ')}`;
   yield certain
@@ -105,7 +106,7 @@ function* sourceHazards(
       `The divert is exclusive. ${which} no longer reach the queues and non-exclusive diverts of ${source}. To copy them instead, make it non-exclusive.`,
     );
   } else {
-    for (const { UniqueName } of exclusiveDivertsOn(divert.address, others)) {
+    for (const { UniqueName } of exclusiveDivertsOn(divert.address, others, facts.wildcards)) {
       yield hazard(
         'NOTICE',
         'EXCLUSIVE_DIVERT',
@@ -122,7 +123,7 @@ function* sourceHazards(
       `A queue or divert of ${source} also has the routing name ${JSON.stringify(routingName)}, and the two would take turns at its messages. Choose another.`,
     );
   }
-  if (!sourceBindings && !/[*#]/.test(divert.address)) {
+  if (!sourceBindings && !hasWildcard(divert.address, facts.wildcards)) {
     yield hazard(
       'NOTICE',
       'SOURCE_MISSING',
@@ -147,7 +148,7 @@ function* sourceHazards(
 
 /** What a divert does to production for as long as it is there. */
 export function* divertHazards(divert: Divert, surroundings: DivertSurroundings): Generator<Hazard> {
-  yield* loopHazards(divert, surroundings.others);
+  yield* loopHazards(divert, surroundings);
   yield* sourceHazards(divert, surroundings);
   yield* targetHazards(divert, surroundings);
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
+import { hasWildcard } from '../../../model/wildcards.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import { fixedChanges } from '../apply.ts';
 import { exec, read } from '../jolokia/protocol.ts';
@@ -50,7 +51,7 @@ export async function observeDivert(
   // The bindings that were read say nothing of a divert on another address, or on a pattern.
   const isBound =
     row?.Address !== wanted.address ||
-    /[*#]/.test(wanted.address) ||
+    hasWildcard(wanted.address, facts.wildcards) ||
     new DivertBindings(answers, rows).has(wanted.name);
   const surroundings: DivertSurroundings = {
     facts,
@@ -101,7 +102,7 @@ export async function preflightDivert(
     const message = `${name} is also an address. No queue can have a divert's name, so producers who need one made under it would fail. Choose another name.`;
     hazards.push(hazard('HARMFUL', 'NAMED_LIKE_ADDRESS', message));
   }
-  const fixed = isReplacement && wanted[0] && found[0] ? fixedChanges(wanted[0], found[0]) : [];
+  const fixed = isReplacement && wanted[0] && found[0] ? fixedChanges(wanted[0], found[0], node.dialect) : [];
   if (fixed.length > 0) {
     hazards.push(
       hazard(

@@ -1,11 +1,9 @@
+import { whole } from '../../../model/place.ts';
 import type { ResourceKind } from '../../../port/vendor.ts';
 import { whyNotInFile } from '../comparison/findings.ts';
 import { driftNotice } from '../drift-notice.ts';
 import { endsOf, onArtemis } from '../places.ts';
-import type { OwnedAddressSetting, OwnedDivert, Routing } from './model.ts';
-
-/** The settings that send a match's messages to another address. */
-const ROUTES = ['deadLetterAddress', 'expiryAddress'] as const;
+import { type OwnedAddressSetting, type OwnedDivert, ROUTES, type Routing } from './model.ts';
 
 const divert: ResourceKind<OwnedDivert> = {
   description: 'An Artemis divert.',
@@ -18,7 +16,7 @@ const divert: ResourceKind<OwnedDivert> = {
   place: ({ broker, spec }) => onArtemis(broker, ...endsOf(spec)),
   placeOfName: (broker) => onArtemis(broker),
   reaches: ({ broker, spec }) =>
-    spec.transformer ? [[onArtemis(broker, '#'), 'every address, and a transformer can send a message to any']] : [],
+    spec.transformer ? [[whole(broker), 'every address, and a transformer can send a message to any']] : [],
   driftNotice,
   file: { whyNotIn: whyNotInFile, isHidden: false },
 };

@@ -14,3 +14,6 @@ export type Routing = OwnedDivert | OwnedAddressSetting | OwnedSecuritySetting;
 export function isRouting(resource: Resource): resource is Routing {
   return resource.kind === 'DIVERT' || resource.kind === 'ADDRESS_SETTING' || resource.kind === 'SECURITY_SETTING';
 }
+
+/** The settings that send a match's messages to another address. */
+export const ROUTES = ['deadLetterAddress', 'expiryAddress'] as const;

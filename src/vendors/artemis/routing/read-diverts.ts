@@ -1,5 +1,6 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { remember } from '../../../model/memo.ts';
+import type { Wildcards } from '../../../model/wildcards.ts';
 import { type Pattern, readPattern } from '../inventory/patterns.ts';
 import type { MBeans } from '../jolokia/mbeans.ts';
 import { type Answer, exec, type JolokiaRequest, read } from '../jolokia/protocol.ts';
@@ -59,8 +60,8 @@ export function divertFrom(row: DivertRow): Divert {
 }
 
 /** A matching exclusive divert suppresses every other divert on the address. */
-export function exclusiveDivertsOn(address: string, diverts: readonly DivertRow[]): DivertRow[] {
-  return diverts.filter((divert) => divert.Exclusive && matchesAddress(divert.Address, address));
+export function exclusiveDivertsOn(address: string, diverts: readonly DivertRow[], wildcards: Wildcards): DivertRow[] {
+  return diverts.filter((divert) => divert.Exclusive && matchesAddress(divert.Address, address, wildcards));
 }
 
 export const byName = remember(

@@ -22,7 +22,7 @@ export function inWords(grants: readonly Grant[]): string {
 
 export function* quirkHazards(grants: readonly Grant[]): Generator<Hazard> {
   const [lost, widened] = [lostGrants(grants), widenedGrants(grants)];
-  const when = 'Artemis 2.40 does so at once, and 2.57 at its next reload or restart.';
+  const when = 'Artemis up to 2.40 does so at once, and 2.57 at its next reload or restart.';
   if (lost.length > 0) {
     yield hazard(
       'NOTICE',
@@ -43,7 +43,7 @@ export async function observeSecuritySetting(
   node: ArtemisNode,
   { name, spec }: OwnedSecuritySetting,
 ): Promise<Observed> {
-  const shown = await effectiveGrants(node, probeAddress(name));
+  const shown = await effectiveGrants(node, probeAddress(name, node.dialect.wildcards));
   const wanted: BrokerObject = {
     kind: 'SECURITY_SETTING',
     name,
@@ -86,7 +86,7 @@ export async function preflightSecurityRemoval(
   node: ArtemisNode,
   { name, spec }: OwnedSecuritySetting,
 ): Promise<Hazard[]> {
-  const sibling = siblingAddress(name);
+  const sibling = siblingAddress(name, node.dialect.wildcards);
   const losing = grantsBeyond(spec.grants, sibling === null ? [] : await effectiveGrants(node, sibling));
   const message = `The wider matches around ${JSON.stringify(name)} do not grant these, so they are likely to be lost: ${inWords(losing)}.`;
   return losing.length > 0 ? [hazard('NOTICE', 'LOCKS_OUT_ROLES', message)] : [];
@@ -99,7 +99,7 @@ export async function preflightSecuritySetting(
   ownRole: string,
 ): Promise<Hazard[]> {
   const [current, { answers }] = await Promise.all([
-    effectiveGrants(node, probeAddress(name)),
+    effectiveGrants(node, probeAddress(name, node.dialect.wildcards)),
     node.query(({ broker }) => ({
       isSecured: read(broker, 'SecurityEnabled'),
       addresses: read(broker, 'AddressNames'),
@@ -122,7 +122,7 @@ export async function preflightSecuritySetting(
   if (!isReplacement) {
     const covered = answers.addresses
       .value<string[]>()
-      .filter((each) => !each.startsWith(RESERVED_PREFIX) && matchesAddress(name, each));
+      .filter((each) => !each.startsWith(RESERVED_PREFIX) && matchesAddress(name, each, node.dialect.wildcards));
     hazards.push(...(await overlapHazards(node, covered, [...granted, ...losing])));
     const message = `A setting made over management replaces the whole entry for ${match}, and masks broker.xml's, later edits included.`;
     hazards.push(hazard('NOTICE', 'REPLACES_ENTRY', message));

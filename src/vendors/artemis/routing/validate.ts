@@ -1,11 +1,12 @@
 import { type Hazard, invalidField } from '../../../model/hazard.ts';
-import { addressProblem, type NameProblem } from '../address-names.ts';
+import { describeWildcards, hasWildcard, type Wildcards } from '../../../model/wildcards.ts';
+import { addressProblem, type NameProblem, regexCharactersIn } from '../address-names.ts';
 import { whyNotXmlName } from '../export/names.ts';
 import { checkFilter } from '../filter/filter.ts';
 import { slipIn } from '../filter/slips.ts';
 import { READ_AS_EMPTY } from '../jolokia/protocol.ts';
 import { whyNotAttribute } from '../settings/text.ts';
-import type { OwnedDivert, Routing } from './model.ts';
+import { type OwnedDivert, ROUTES, type Routing } from './model.ts';
 
 // What is installed must work exactly, and must be able to move into broker.xml unchanged.
 
@@ -25,10 +26,10 @@ function wordProblem(text: string): NameProblem | null {
   );
 }
 
-function targetProblem(address: string): NameProblem | null {
+function targetProblem(address: string, wildcards: Wildcards): NameProblem | null {
   return (
     unsafe(address.includes(',') && 'The broker would read `,` as a list of targets. Install a divert for each.') ??
-    addressProblem(address) ??
+    addressProblem(address, wildcards) ??
     textProblem(address)
   );
 }
@@ -39,13 +40,17 @@ function filterProblem(filter: string, isExclusive: boolean): NameProblem | null
   return why ? ['INVALID_FILTER', why] : null;
 }
 
-function matchProblem(match: string): NameProblem | null {
-  const words = match.split('.');
-  if (words.some((word) => /[*#]/.test(word) && word.length > 1))
-    return unsafe('`*` and `#` must be whole words between dots.');
-  if (words.slice(0, -1).includes('#')) return unsafe('`#` may only be the last word.');
-  if (/[()[\]{}\\+?^|]/.test(match)) {
-    return unsafe('The broker would read its `( ) [ ] { } \\ + ? ^ |` as a regular expression. Put `*` for that word.');
+function matchProblem(match: string, wildcards: Wildcards): NameProblem | null {
+  const { delimiter, singleWord, anyWords } = wildcards;
+  const words = match.split(delimiter);
+  if (words.some((word) => hasWildcard(word, wildcards) && word.length > 1))
+    return unsafe(`A wildcard must be a whole word. This broker has ${describeWildcards(wildcards)}.`);
+  if (words.slice(0, -1).includes(anyWords)) return unsafe(`\`${anyWords}\` may only be the last word.`);
+  const [special] = regexCharactersIn(match, wildcards);
+  if (special) {
+    return unsafe(
+      `The broker would read its \`${special}\` as a regular expression. Put \`${singleWord}\` for that word.`,
+    );
   }
   if (match.includes('::')) return unsafe('The broker splits a name at `::`. Give the address part alone.');
   return unsafe(match === '""' && 'Jolokia reads it as an empty value.') ?? wordProblem(match);
@@ -59,10 +64,10 @@ function roleProblem(role: string): NameProblem | null {
 
 type Check = [field: string, text: string, problem: (text: string) => NameProblem | null];
 
-function* divertChecks({ name, spec }: OwnedDivert): Generator<Check> {
+function* divertChecks({ name, spec }: OwnedDivert, wildcards: Wildcards): Generator<Check> {
   yield ['name', name, (text) => unsafe(whyNotXmlName(text))];
-  yield ['address', spec.address, (text) => addressProblem(text) ?? textProblem(text)];
-  yield ['forwardingAddress', spec.forwardingAddress, targetProblem];
+  yield ['address', spec.address, (text) => addressProblem(text, wildcards) ?? textProblem(text)];
+  yield ['forwardingAddress', spec.forwardingAddress, (text) => targetProblem(text, wildcards)];
   if (spec.filter !== null) yield ['filter', spec.filter, (text) => filterProblem(text, spec.exclusive)];
   if (spec.routingName !== null) yield ['routingName', spec.routingName, wordProblem];
   if (spec.transformer) yield ['transformer.className', spec.transformer.className, wordProblem];
@@ -72,15 +77,20 @@ function* divertChecks({ name, spec }: OwnedDivert): Generator<Check> {
   }
 }
 
-function* checksOf(resource: Routing): Generator<Check> {
-  if (resource.kind === 'DIVERT') return yield* divertChecks(resource);
-  yield ['match', resource.name, matchProblem];
+function* checksOf(resource: Routing, wildcards: Wildcards): Generator<Check> {
+  if (resource.kind === 'DIVERT') return yield* divertChecks(resource, wildcards);
+  yield ['match', resource.name, (text) => matchProblem(text, wildcards)];
+  if (resource.kind === 'ADDRESS_SETTING') {
+    const patternProblem = (text: string) =>
+      unsafe(hasWildcard(text, wildcards) && 'It must be one address, with no wildcard.');
+    for (const key of ROUTES) yield [`values.${key}`, String(resource.spec.values[key] ?? ''), patternProblem];
+  }
   if (resource.kind === 'SECURITY_SETTING')
     for (const { role } of resource.spec.grants) yield ['grants.role', role, roleProblem];
 }
 
-export function validateRouting(resource: Routing): Hazard[] {
-  return [...checksOf(resource)].flatMap(([field, text, problemOf]): Hazard[] => {
+export function validateRouting(resource: Routing, wildcards: Wildcards): Hazard[] {
+  return [...checksOf(resource, wildcards)].flatMap(([field, text, problemOf]): Hazard[] => {
     const [code, why] = problemOf(text) ?? [];
     const message = `${JSON.stringify(text.slice(0, 200))} cannot be used as \`${field}\`. ${why}`;
     return code ? [invalidField(code, field, message)] : [];

@@ -50,7 +50,7 @@ export function artemisSending(named: (node: string) => ArtemisNode): SendingFac
     async prepare(nodeName, { artemis }) {
       if (!artemis) throw invalid('to', 'must be `artemis` for this broker');
       const [node, name] = [named(nodeName), artemis.address];
-      const [code, problem] = addressProblem(name) ?? [];
+      const [code, problem] = addressProblem(name, node.dialect.wildcards) ?? [];
       if (problem) {
         throw invalid(
           'to.artemis.address',

@@ -48,7 +48,6 @@ function typedValue(key: string, setting: AddressSetting, value: unknown): Setti
       if (obstacle) throw invalid(key, `${obstacle}.`);
       if (value.startsWith(RESERVED_PREFIX))
         throw invalid(key, `must not start with "${RESERVED_PREFIX}", which is Tapline's own.`);
-      if (key.endsWith('Address') && /[*#]/.test(value)) throw invalid(key, 'must be one address, with no wildcard.');
       return value;
     }
   }

@@ -1,3 +1,4 @@
+import { STOCK_WILDCARDS, type Wildcards } from '../../../model/wildcards.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { SettingValues } from './address-settings.ts';
@@ -7,28 +8,37 @@ import { settingsFromBroker } from './jolokia.ts';
 // Artemis lists no matches and shows no entry by itself: only what results for one address from all that apply.
 
 /** A word that no operator's match has. */
-const UNMATCHED = 'tapline-probe';
+const UNMATCHED = 'taplineprobe';
 
 /** An address that the match covers and, as far as can be told, no narrower one. */
-export function probeAddress(match: string): string {
-  const words = { '*': UNMATCHED, '#': Array(5).fill(UNMATCHED).join('.') };
-  return match.replace(/(?<=^|\.)[*#](?=\.|$)/g, (wildcard) => words[wildcard as '*' | '#']);
+export function probeAddress(match: string, wildcards: Wildcards = STOCK_WILDCARDS): string {
+  return probeOf(match.split(wildcards.delimiter), wildcards);
+}
+
+function probeOf(words: readonly string[], { delimiter, singleWord, anyWords }: Wildcards): string {
+  const filled = words.flatMap((word) =>
+    word === anyWords ? Array(5).fill(UNMATCHED) : word === singleWord ? UNMATCHED : word,
+  );
+  return filled.join(delimiter);
+}
+
+/** The match with one of its plain words changed, for each of them. */
+function besideAddresses(match: string, wildcards: Wildcards): string[] {
+  const words = match.split(wildcards.delimiter);
+  const isPlain = (word: string): boolean => word !== wildcards.singleWord && word !== wildcards.anyWords;
+  return words.flatMap((word, index) => (isPlain(word) ? probeOf(words.with(index, UNMATCHED), wildcards) : []));
 }
 
 /** An address that shows what a match inherits: just outside it, under the same wider ones. Null if none is outside. */
-export function siblingAddress(match: string): string | null {
-  const words = match.split('.');
-  const last = words.findLastIndex((word) => word !== '*' && word !== '#');
-  return last < 0 ? null : probeAddress(words.with(last, UNMATCHED).join('.'));
+export function siblingAddress(match: string, wildcards: Wildcards = STOCK_WILDCARDS): string | null {
+  return besideAddresses(match, wildcards).at(-1) ?? null;
 }
 
 /** Addresses just outside the match, between which each wider match is likely to show. */
-export function neighbourAddresses(match: string): string[] {
-  const words = match.split('.');
-  const beside = words.flatMap((word, index) =>
-    word === '*' || word === '#' ? [] : words.with(index, UNMATCHED).join('.'),
-  );
-  return [...beside, ...(words.at(-1) === '#' ? [] : [`${match}.#`])].map(probeAddress);
+export function neighbourAddresses(match: string, wildcards: Wildcards): string[] {
+  const words = match.split(wildcards.delimiter);
+  const below = words.at(-1) === wildcards.anyWords ? [] : [probeOf([...words, wildcards.anyWords], wildcards)];
+  return [...besideAddresses(match, wildcards), ...below];
 }
 
 /** Calls made in one tick travel as one bulk request. */

@@ -1,11 +1,13 @@
 import { type Hazard, hazard, invalidField } from '../../../model/hazard.ts';
 import type { TapSpec } from '../../../model/tap.ts';
+import type { Wildcards } from '../../../model/wildcards.ts';
 import { sourceAddress } from '../../../port/registry.ts';
 import { addressProblem } from '../address-names.ts';
 import { checkFilter } from '../filter/filter.ts';
 import { slipIn } from '../filter/slips.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
 import { type DivertRow, exclusiveDivertsOn } from '../routing/read-diverts.ts';
+import { missingAddress } from '../suggest-address.ts';
 
 export interface BrokerTraits extends NodeFacts {
   isSecured: boolean;
@@ -14,7 +16,8 @@ export interface BrokerTraits extends NodeFacts {
 }
 
 export interface SourceTraits {
-  exists: boolean;
+  /** Null if the address exists; otherwise those that do. */
+  otherAddresses: readonly string[] | null;
   settings: Record<string, unknown>;
   /** All of the node's diverts. */
   diverts: readonly DivertRow[];
@@ -38,9 +41,9 @@ function starvation(divert: DivertRow, source: string): Hazard {
 }
 
 function* sourceHazards(address: string, broker: BrokerTraits, traits: SourceTraits): Generator<Hazard> {
-  const { exists, settings, diverts } = traits;
+  const { otherAddresses, settings, diverts } = traits;
   const source = JSON.stringify(address);
-  yield* exclusiveDivertsOn(address, diverts).map((divert) => starvation(divert, source));
+  yield* exclusiveDivertsOn(address, diverts, broker.wildcards).map((divert) => starvation(divert, source));
   if (settings.sendToDLAOnNoRoute === true && isVersionBefore(broker.Version, 2, 57)) {
     yield hazard(
       'BLOCKING',
@@ -48,11 +51,11 @@ function* sourceHazards(address: string, broker: BrokerTraits, traits: SourceTra
       `${source} has send-to-dla-on-no-route, and on Artemis ${broker.Version} a tap counts as a route: messages that reach no queue are no longer dead-lettered. Upgrade to 2.57 or later, or switch that setting off.`,
     );
   }
-  if (!exists) {
+  if (otherAddresses) {
     yield hazard(
       'NOTICE',
       'SOURCE_MISSING',
-      `The address ${source} does not exist yet. Check its spelling: the tap does not create it, and starts copying once it is there.`,
+      `${missingAddress(address, otherAddresses)} The tap does not create it, and starts copying once it is there.`,
     );
   }
   if (settings.autoDeleteAddresses !== false) {
@@ -120,14 +123,14 @@ export function tapHazards(spec: TapSpec, broker: BrokerTraits, source: SourceTr
   return [...sourceHazards(sourceAddress(spec), broker, source), ...brokerHazards(spec, broker)];
 }
 
-export function validateTap(spec: TapSpec): Hazard[] {
+export function validateTap(spec: TapSpec, wildcards: Wildcards): Hazard[] {
   if (!spec.source.artemis) {
     const message = 'This broker is Artemis, so the source must be `artemis`, with an address.';
     return [invalidField('WRONG_SOURCE_KIND', 'source', message)];
   }
   const { address, filter } = spec.source.artemis;
   const hazards: Hazard[] = [];
-  const [code, why] = addressProblem(address) ?? [];
+  const [code, why] = addressProblem(address, wildcards) ?? [];
   if (code) {
     const message = `The address ${JSON.stringify(address.slice(0, 200))} cannot be tapped. ${why}`;
     hazards.push(invalidField(code, 'source.artemis.address', message));

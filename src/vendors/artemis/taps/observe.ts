@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { unaccepted } from '../../../model/hazard.ts';
+import { remember } from '../../../model/memo.ts';
 import type { Tap } from '../../../model/resource.ts';
 import type { BrokerObject, Observation, Observed, Unmatched } from '../../../port/broker.ts';
 import { sourceAddress } from '../../../port/registry.ts';
@@ -44,6 +45,8 @@ interface Listing {
   traits: BrokerTraits;
   journalRecordLimit: number | null;
   diverts: DivertRow[];
+  /** Every address of the node. It is read once, and only for a tap whose source is missing. */
+  addresses(): Promise<string[]>;
   byTap: Map<string, TapObjects>;
 }
 
@@ -51,6 +54,10 @@ const MIRROR_QUEUES = JSON.stringify({ field: 'name', operation: 'CONTAINS', val
 
 function noObjects(): TapObjects {
   return { settingMatches: new Set(), addresses: [], queues: [], diverts: [] };
+}
+
+async function readAddressNames(node: ArtemisNode): Promise<string[]> {
+  return (await node.query(({ broker }) => ({ names: read(broker, 'AddressNames') }))).answers.names.value();
 }
 
 async function list(node: ArtemisNode, installationId: string): Promise<Listing> {
@@ -87,7 +94,14 @@ async function list(node: ArtemisNode, installationId: string): Promise<Listing>
     globalMaxBytes: Number(broker.GlobalMaxSize),
     hasMirror: answers.mirrors.json<{ count: number }>().count > 0,
   };
-  return { traits, journalRecordLimit: journalRecordLimit(facts, broker), diverts, byTap };
+  const addressNames = remember(readAddressNames);
+  return {
+    traits,
+    journalRecordLimit: journalRecordLimit(facts, broker),
+    diverts,
+    addresses: () => addressNames(node),
+    byTap,
+  };
 }
 
 async function readSettings(node: ArtemisNode, held: TapObjects): Promise<(wanted: BrokerObject[]) => BrokerObject[]> {
@@ -148,7 +162,7 @@ async function observeTap(
   const mustWait = unaccepted(deadlock, tap.acceptedHazards).length > 0;
   const wanted = mustWait ? withoutSettingWrites(names, whole, found) : whole;
   const hazards = tapHazards(tap.spec, listing.traits, {
-    exists: bindings.addressExists,
+    otherAddresses: bindings.addressExists ? null : await listing.addresses(),
     settings: source.settings,
     diverts: listing.diverts,
   });
