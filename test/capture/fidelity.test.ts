@@ -223,7 +223,7 @@ const STOMP_CASES = [
 ];
 
 describe.each(ARTEMIS_VERSIONS)('a message captured on Artemis %s', (version) => {
-  const hasEveryProtocol = version === '2.40.0';
+  const hasEveryProtocol = version !== '2.57.0';
   const label = (producer, cases, more = {}) =>
     cases.map(([what, sent, expected]) => ({ title: `${what} from ${producer}`, sent, expected, ...more }));
   const batch = (client, cases, compressLargeMessages = false) => ({

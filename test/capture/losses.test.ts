@@ -124,7 +124,7 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
       await sendNumbers(broker, `${source}::${source}`, 7, 9);
     });
 
-    const isCopied = version !== '2.40.0';
+    const isCopied = version === '2.57.0';
     expect(watch.texts()).toEqual(numbers(5, isCopied ? 9 : 6));
     expect(watch.gaps()).toMatchObject([{ reason: 'SKIPPED', missed: isCopied ? '4' : '7' }]);
   });

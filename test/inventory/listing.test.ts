@@ -62,7 +62,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
   });
 
   // Such an address could deadlock the shared 2.40.
-  test.each(version === '2.40.0' ? [] : [version])("a retroactive address's divert is told apart", async () => {
+  test.each(version !== '2.57.0' ? [] : [version])("a retroactive address's divert is told apart", async () => {
     const address = uniqueName('retro');
     await byHand(broker).addSettings(address, { retroactiveMessageCount: 5 });
     await newQueue(broker, address);
@@ -120,7 +120,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     expect(seen.bridge.queue).toEqual({ name: queue, bridges: { nodes: [{ name }] } });
     expect(seen.bridge.perNode[0]).toMatchObject({
       ...{ queueName: queue, forwardingAddress: target, staticConnectors: [name], retryInterval: 'PT1.5S' },
-      ...{ messagesSent: '2', started: true, connected: version === '2.40.0' ? null : true },
+      ...{ messagesSent: '2', started: true, connected: version !== '2.57.0' ? null : true },
     });
     expect(text(seen)).not.toContain(password);
   });

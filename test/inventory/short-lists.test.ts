@@ -96,9 +96,9 @@ describe.each(ARTEMIS_VERSIONS)('short lists on Artemis %s', (version) => {
     const { proxy, gateway, rights } = await behindProxy();
     proxy.rewrite = (body) =>
       body
-        .replaceAll(`"createDivert(${S})","arguments":[`, `"createDivert(int,${S})","arguments":[0,`)
-        .replaceAll('"updateDivert(', '"absent(');
-    const lacks = expect.stringContaining('lacks createDivert, updateDivert');
+        .replaceAll(`"createQueue(${S})","arguments":[`, `"createQueue(int,${S})","arguments":[0,`)
+        .replaceAll('"destroyDivert(', '"absent(');
+    const lacks = expect.stringContaining('lacks createQueue, destroyDivert');
 
     const capabilities = async () => (await see(gateway, 'capabilities { name available reason }')).capabilities;
     await expect.poll(capabilities).toContainEqual({ name: 'TAPS', available: false, reason: lacks });

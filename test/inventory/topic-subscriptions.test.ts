@@ -96,7 +96,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     for (const [name, fields] of Object.entries(others)) await createQueue(broker, name, name, fields);
     onTestFinished(() => byHand(broker).deleteAddress(`tapline.${word}`));
     // Such an address could deadlock the shared 2.40.
-    const isRetroactive = broker.version !== '2.40.0';
+    const isRetroactive = broker.version === '2.57.0';
     if (isRetroactive) await byHand(broker).addSettings(word, { retroactiveMessageCount: 5 });
     await createQueue(broker, `${word}.sub`, word, MULTICAST);
 

@@ -52,7 +52,7 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       { object: 'o' },
       {},
     ];
-    const clients = ['core-jms', 'qpid-jms', ...(version === '2.40.0' ? ['openwire'] : [])];
+    const clients = ['core-jms', 'qpid-jms', ...(version !== '2.57.0' ? ['openwire'] : [])];
     await sendJava(
       broker,
       clients.map((client) => ({
@@ -119,7 +119,7 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const queue = `${address}.sub`;
     await durableSubscription(broker, address);
     const bodies = numbers(1, 600).map((n) => `{"pad":"${'x'.repeat(300)}","n":${n}}`);
-    if (version === '2.40.0')
+    if (version !== '2.57.0')
       await sendStomp(
         broker,
         address,

@@ -148,7 +148,7 @@ describe.each(ARTEMIS_VERSIONS)('diverts and settings on a private Artemis %s', 
       plan('installAddressSetting', { match: 'A', values: { expiryDelay: 1 } }),
     ];
     const isWarned = (await Promise.all(plans)).map((each) => codesOf(each).includes('HARMFUL MAY_DEADLOCK'));
-    expect(isWarned).toEqual(Array(2).fill(version === '2.40.0'));
+    expect(isWarned).toEqual(Array(2).fill(version !== '2.57.0'));
   });
 
   test("on a node that joins later, somebody's divert of our name is neither changed nor removed", async () => {

@@ -99,7 +99,7 @@ describe.each(ARTEMIS_VERSIONS)('settings on Artemis %s', (version) => {
   });
 
   test('a key that this version ignores, and a match that it would misread, are refused', async () => {
-    const ignored = version === '2.40.0' ? { diskFullMessagePolicy: 'DROP' } : { dropMessagesWhenFull: true };
+    const ignored = version !== '2.57.0' ? { diskFullMessagePolicy: 'DROP' } : { dropMessagesWhenFull: true };
     expect(await api.installAddressSetting({ match: 'refused', values: ignored })).toMatchObject({
       code: 'INVALID_INPUT',
       field: `values.${Object.keys(ignored)}`,
@@ -221,7 +221,7 @@ describe.each(ARTEMIS_VERSIONS)('settings on Artemis %s', (version) => {
       'send consume createDurableQueue deleteDurableQueue createNonDurableQueue deleteNonDurableQueue manage browse createAddress deleteAddress';
     expect(held).toEqual([
       ...kept.split(' ').map((key) => [key]),
-      ...(version === '2.40.0' ? [[], []] : [['view'], ['edit']]),
+      ...(version !== '2.57.0' ? [[], []] : [['view'], ['edit']]),
     ]);
 
     expect(await api.installSecuritySetting({ match: `${word}.eu`, grants })).toMatchObject({

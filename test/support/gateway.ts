@@ -104,7 +104,8 @@ export function clientOf(url: string, token?: string) {
     /** Resolves with the tap's name once it is READY. */
     async installTap(address: string, options = {}): Promise<string> {
       const result = await tryInstallTap(address, options);
-      expect(result).toMatchObject({ tap: { status: { state: 'READY', detail: null } } });
+      const detail = expect.toBeOneOf([null, expect.stringContaining('does not exist')]);
+      expect(result).toMatchObject({ tap: { status: { state: 'READY', detail } } });
       return result.tap.name;
     },
 

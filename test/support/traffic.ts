@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { sendAmqp } from './clients/amqp.ts';
 import { createAnycastQueue, exec, jolokia } from './clients/management.ts';
 import { CONTRACT } from './contract.ts';
@@ -56,9 +57,22 @@ export async function prefixOf(gateway): Promise<string> {
 
 /** What an operator might do in the console. */
 export function byHand(broker: ArtemisEndpoints) {
+  const takesJson = broker.version >= '2.38';
+  const createByPosition = ({ name, address, exclusive = false, 'transformer-configuration': transformer, ...rest }) =>
+    exec(
+      broker,
+      `createDivert(${[S, S, S, S, 'boolean', S, S, S, S]})`,
+      ...[name, rest['routing-name'] ?? randomUUID(), address, rest['forwarding-address'], exclusive, rest['filter-string'] ?? null],
+      ...[transformer?.['class-name'] ?? null, JSON.stringify(transformer?.properties ?? {}), rest['routing-type'] ?? 'STRIP'],
+    );
   return {
-    createDivert: (divert) => exec(broker, `createDivert(${S})`, JSON.stringify(divert)),
-    updateDivert: (divert) => exec(broker, `updateDivert(${S})`, JSON.stringify(divert)),
+    createDivert: (divert) => takesJson ? exec(broker, `createDivert(${S})`, JSON.stringify(divert)) : createByPosition(divert),
+    // After the older form, a broker fails to start again.
+    updateDivert: (divert) => takesJson ? exec(broker, `updateDivert(${S})`, JSON.stringify(divert)) : exec(
+      broker,
+      `updateDivert(${[S, S, S, S, 'java.util.Map', S]})`,
+      ...[divert.name, divert['forwarding-address'], divert['filter-string'] ?? null, null, null, divert['routing-type'] ?? 'STRIP'],
+    ),
     destroyDivert: (name) => exec(broker, `destroyDivert(${S})`, name),
     destroyQueue: (name) => exec(broker, `destroyQueue(${S},boolean)`, name, true),
     deleteAddress: (name) => exec(broker, `deleteAddress(${S},boolean)`, name, true),

@@ -105,7 +105,7 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
     const result = await gateway.tryInstallTap(address);
     const isRefused = result.hazards.some(({ code }) => code === 'DISABLES_NO_ROUTE_DEAD_LETTERS');
     expect([result.__typename, isRefused]).toEqual(
-      version === '2.40.0' ? ['Failure', true] : ['InstallTapSuccess', false],
+      version !== '2.57.0' ? ['Failure', true] : ['InstallTapSuccess', false],
     );
   });
 

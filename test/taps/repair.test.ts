@@ -161,7 +161,7 @@ describe.each(ARTEMIS_VERSIONS)('keeping taps in place on Artemis %s', (version)
     await repaired(tap);
   });
 
-  test.runIf(version === '2.40.0')('a tap stands back while its source dead-letters what has no route', async () => {
+  test.runIf(version !== '2.57.0')('a tap stands back while its source dead-letters what has no route', async () => {
     const [source, dead] = [uniqueName('topic'), await newQueue(broker)];
     await exec(broker, 'createAddress(java.lang.String,java.lang.String)', source, 'MULTICAST');
     const name = await gateway.installTap(source);
