@@ -167,12 +167,28 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     expect(watch.texts()).toEqual(numbers(1, 5));
   });
 
-  test('a removal reports what it could not read: scheduled copies', async () => {
+  test('a removal reads the copies of messages that are not due yet', async () => {
     const delayed = { body: 'later', message_annotations: { 'x-opt-delivery-time': Date.now() + 3_600_000 } };
     const watch = await afterAbsence({}, ({ source }) => sendAmqp(broker, source, [delayed, { body: 'now' }]));
 
-    expect(watch.texts()).toEqual(['now']);
-    expect(watch.gaps()).toMatchObject([{ reason: 'TAP_ABSENT', missed: '1', accuracy: 'AT_MOST' }]);
+    expect(watch.texts().sort()).toEqual(['later', 'now']);
+    expect(watch.gaps()).toEqual([]);
+  });
+
+  test("messages that are due after the buffer's age limit are captured, and stay scheduled in production", async () => {
+    const gateway = await gatewayForTest(await configFor(broker, { reconcileInterval: '10m' }));
+    const address = await newQueue(broker);
+    const watch = await gateway.watch(await gateway.installTap(address, { buffer: { maxAge: '9s' } }));
+    const dueAt = Date.now() + 3_600_000;
+
+    await sendNumbers(broker, address, 1, 5, { message_annotations: { 'x-opt-delivery-time': dueAt } });
+    await expect.poll(watch.texts).toEqual(numbers(1, 5));
+    const messages = [{ text: '6', properties: { _AMQ_SCHED_DELIVERY: { long: String(dueAt) } } }];
+    await sendJava(broker, [{ client: 'core-api', address, messages }]);
+
+    await expect.poll(() => watch.messages().length).toBe(6);
+    expect(await watch.settledGaps()).toEqual([]);
+    expect(await readQueue(broker, address, address, 'ScheduledCount')).toBe(6);
   });
 
   test('unreadable copies are a gap, counted once, and do not stall the tap', async () => {

@@ -61,18 +61,36 @@ export function byHand(broker: ArtemisEndpoints) {
   const createByPosition = ({ name, address, exclusive = false, 'transformer-configuration': transformer, ...rest }) =>
     exec(
       broker,
-      `createDivert(${[S, S, S, S, 'boolean', S, S, S, S]})`,
-      ...[name, rest['routing-name'] ?? randomUUID(), address, rest['forwarding-address'], exclusive, rest['filter-string'] ?? null],
-      ...[transformer?.['class-name'] ?? null, JSON.stringify(transformer?.properties ?? {}), rest['routing-type'] ?? 'STRIP'],
+      `createDivert(${[S, S, S, S, 'boolean', S, S, 'java.util.Map', S]})`,
+      ...[
+        name,
+        rest['routing-name'] ?? randomUUID(),
+        address,
+        rest['forwarding-address'],
+        exclusive,
+        rest['filter-string'] ?? null,
+      ],
+      ...[transformer?.['class-name'] ?? null, transformer?.properties ?? {}, rest['routing-type'] ?? 'STRIP'],
     );
   return {
-    createDivert: (divert) => takesJson ? exec(broker, `createDivert(${S})`, JSON.stringify(divert)) : createByPosition(divert),
+    createDivert: (divert) =>
+      takesJson ? exec(broker, `createDivert(${S})`, JSON.stringify(divert)) : createByPosition(divert),
     // After the older form, a broker fails to start again.
-    updateDivert: (divert) => takesJson ? exec(broker, `updateDivert(${S})`, JSON.stringify(divert)) : exec(
-      broker,
-      `updateDivert(${[S, S, S, S, 'java.util.Map', S]})`,
-      ...[divert.name, divert['forwarding-address'], divert['filter-string'] ?? null, null, null, divert['routing-type'] ?? 'STRIP'],
-    ),
+    updateDivert: (divert) =>
+      takesJson
+        ? exec(broker, `updateDivert(${S})`, JSON.stringify(divert))
+        : exec(
+            broker,
+            `updateDivert(${[S, S, S, S, 'java.util.Map', S]})`,
+            ...[
+              divert.name,
+              divert['forwarding-address'],
+              divert['filter-string'] ?? null,
+              null,
+              null,
+              divert['routing-type'] ?? 'STRIP',
+            ],
+          ),
     destroyDivert: (name) => exec(broker, `destroyDivert(${S})`, name),
     destroyQueue: (name) => exec(broker, `destroyQueue(${S},boolean)`, name, true),
     deleteAddress: (name) => exec(broker, `deleteAddress(${S},boolean)`, name, true),

@@ -132,16 +132,30 @@ describe.each(ARTEMIS_VERSIONS)('installing a tap on Artemis %s', (version) => {
   test('an address that does not exist yet is not created, and is copied once it is there', async () => {
     const address = uniqueName('later');
     const result = await gateway.tryInstallTap(address);
-    expect(result).toMatchObject({ tap: { status: { state: 'READY' } }, hazards: [{ code: 'SOURCE_MISSING' }] });
+    const detail = expect.stringContaining('does not exist');
+    expect(result).toMatchObject({
+      tap: { status: { state: 'READY', detail } },
+      hazards: [{ code: 'SOURCE_MISSING' }],
+    });
     expect(await read(broker, 'AddressNames')).not.toContain(address);
 
     const watch = await gateway.watch(result.tap.name);
     await sendNumbers(broker, address, 1, 3);
 
     await expect.poll(watch.texts).toEqual(numbers(1, 3));
+    await expect.poll(async () => (await gateway.tap(result.tap.name)).status.detail).toBeNull();
     await gateway.removeTap(result.tap.name);
     await expect.poll(() => watch.stream.isDone).toBe(true);
     expect(watch.gaps()).toEqual([]);
+  });
+
+  test('the status of a tap on a misspelt address suggests the one that exists', async () => {
+    const address = await newQueue(broker, uniqueName('ORDERS'));
+    for (const name of [`jms.queue.${address}`, address.toLowerCase(), address.replace('-', '/')]) {
+      const { tap } = await gateway.tryInstallTap(name);
+      expect(tap.status.detail).toContain(`The address "${name}" does not exist. Did you mean "${address}"?`);
+      await gateway.removeTap(tap.name);
+    }
   });
 
   test("only the tap role can read the tap's queue, and nobody can send to it", async () => {

@@ -89,7 +89,7 @@ export class ArtemisNode {
   }
 
   /** Calls an operation of the broker's own MBean. */
-  write(operation: string, ...args: (string | boolean | null)[]): Promise<void> {
+  write(operation: string, ...args: (string | boolean)[]): Promise<void> {
     return this.writeTo(({ broker }) => exec(broker, operation, ...args));
   }
 

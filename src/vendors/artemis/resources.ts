@@ -21,7 +21,7 @@ import {
 } from './routing/security-setting.ts';
 import { validateRouting } from './routing/validate.ts';
 import { settingsDeadlock } from './settings/deadlock.ts';
-import { validateTap } from './taps/hazards.ts';
+import { filterChangeHazards, validateTap } from './taps/hazards.ts';
 import { type Installation, observeTaps } from './taps/observe.ts';
 import { unreadableBuffer } from './taps/readable.ts';
 
@@ -70,7 +70,10 @@ async function preflightKind(
   switch (resource.kind) {
     case 'TAP':
       await node.amqp.probe();
-      return unreadableBuffer(node, installation.id, resource);
+      return [
+        ...(await unreadableBuffer(node, installation.id, resource)),
+        ...filterChangeHazards(node.dialect, resource, previous),
+      ];
     case 'DIVERT':
       return preflightDivert(node, resource, isReplacement);
     case 'ADDRESS_SETTING':

@@ -1,4 +1,4 @@
-import { parseExact } from './jolokia/protocol.ts';
+import { execAs, parseExact, TEXT } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 import { effectiveSettings, probeAddress } from './settings/effective.ts';
 import { settingsFromBroker } from './settings/jolokia.ts';
@@ -11,8 +11,7 @@ export async function addAddressSettings(node: ArtemisNode, match: string, json:
   const given = settingsFromBroker(parseExact(json) as Record<string, unknown>);
   const inForce = await effectiveSettings(node, probeAddress(match, node.dialect.wildcards));
   const [types, values] = positionalArguments(given, inForce);
-  const operation = `addAddressSettings(java.lang.String,${types.join()})`;
-  return node.writeTo(({ broker }) => ({ type: 'exec', mbean: broker, operation, arguments: [match, ...values] }));
+  return node.writeTo(({ broker }) => execAs(broker, 'addAddressSettings', [TEXT, ...types], [match, ...values]));
 }
 
 export function addSecuritySettings(node: ArtemisNode, match: string, roles: readonly string[]): Promise<void> {
@@ -22,12 +21,16 @@ export function addSecuritySettings(node: ArtemisNode, match: string, roles: rea
 export function createDivert(node: ArtemisNode, json: string): Promise<void> {
   if (node.dialect.takesDivertJson) return node.write('createDivert', json);
   const { 'transformer-configuration': transformer, 'routing-type': routingType, ...divert } = JSON.parse(json);
-  return node.write(
-    'createDivert',
+  const values = [
     ...['name', 'routing-name', 'address', 'forwarding-address', 'exclusive'].map((key) => divert[key]),
-    divert['filter-string'] ?? null,
-    transformer?.['class-name'] ?? null,
-    transformer ? JSON.stringify(transformer.properties) : null,
-    routingType,
-  );
+    ...[
+      divert['filter-string'] ?? null,
+      transformer?.['class-name'] ?? null,
+      transformer?.properties ?? {},
+      routingType,
+    ],
+  ];
+  // The form that takes the properties as JSON leaves each value in its quotes.
+  const types = [TEXT, TEXT, TEXT, TEXT, 'boolean', TEXT, TEXT, 'java.util.Map', TEXT];
+  return node.writeTo(({ broker }) => execAs(broker, 'createDivert', types, values));
 }

@@ -1,5 +1,7 @@
+import type { Dialect } from '../dialect.ts';
 import type { Grant } from '../settings/grant.ts';
 import { withoutQuirks } from '../settings/grant-quirks.ts';
+import { defaultByPosition, isShownByPosition } from '../settings/positional.ts';
 import { differingKeys, type Fields, grantFields, keysOf } from './fields.ts';
 import type { Layer, Layers, PlacedLayer } from './layers.ts';
 import { areTied } from './matches.ts';
@@ -13,6 +15,8 @@ export interface Examination {
   differing: string[];
   /** Where the file's value is a placeholder. */
   unknown: string[];
+  /** Those of the file that this version of the broker does not show. */
+  hidden: string[];
   /** Whether the broker shows all that our record says. */
   isRecordLive: boolean;
   /** Whether the match's address is no different from one outside it. */
@@ -32,6 +36,7 @@ export function examineAddressSetting(
   layer: PlacedLayer,
   layers: Layers,
   at: (address: string) => Fields,
+  { takesSettingsJson }: Dialect,
 ): Examination {
   const { entry, recorded, above, below, sibling } = layer;
   const running = at(layer.address);
@@ -39,6 +44,9 @@ export function examineAddressSetting(
   const file = new Map(chain.toReversed().flatMap((each) => [...(each.entry?.fields ?? NOTHING)]));
   const setterOf = (key: string): Layer | undefined => chain.find((each) => each.entry?.fields.has(key));
   const isBuiltIn = (key: string): boolean => IN_EVERY_ENTRY.has(key) && IN_EVERY_ENTRY.get(key) === running.get(key);
+  const isHidden = (key: string): boolean => !takesSettingsJson && !isShownByPosition(key);
+  const isUnset = (key: string): boolean =>
+    !takesSettingsJson && !file.has(key) && running.get(key) === defaultByPosition(key, Object.fromEntries(running));
   const isShadowed = (key: string): boolean =>
     above.some((other) => other.entry?.fields.has(key) || other.recorded?.has(key) || isBuiltIn(key));
   const isUnknown = (key: string): boolean => {
@@ -51,7 +59,7 @@ export function examineAddressSetting(
     const setter = setterOf(key);
     const last = setter ? below.indexOf(setter) : below.length;
     return below
-      .filter((other, index) => index <= last || (setter && areTied(other.match, setter.match)))
+      .filter((other, index) => index <= last || (setter && areTied(other.pattern, setter.pattern)))
       .flatMap((other) => layers.compared.get(other.match) ?? [])
       .some((other) => at(other.address).get(key) === running.get(key));
   };
@@ -60,14 +68,15 @@ export function examineAddressSetting(
   const isRecordAtOdds = (key: string): boolean => recorded?.has(key) === true && recorded.get(key) !== file.get(key);
   const ownDiffering = own.filter((key) => running.get(key) !== file.get(key) || isRecordAtOdds(key));
   const restDiffering = (layers.isClosed ? differingKeys(file, running) : []).filter(
-    (key) => !own.includes(key) && !isShadowed(key) && !isBuiltIn(key) && !isInherited(key),
+    (key) => !own.includes(key) && !isShadowed(key) && !isBuiltIn(key) && !isUnset(key) && !isInherited(key),
   );
-  const differing = [...ownDiffering, ...restDiffering].filter((key) => !isUnknown(key));
+  const differing = [...ownDiffering, ...restDiffering].filter((key) => !isUnknown(key) && !isHidden(key));
   return {
     file,
     running,
     differing,
     unknown: own.filter(isUnknown),
+    hidden: own.filter(isHidden),
     isRecordLive: !!recorded && own.every((key) => !recorded.has(key) || recorded.get(key) === running.get(key)),
     isWithoutEffect: sibling !== null && differingKeys(running, at(sibling)).every(isBuiltIn),
   };
@@ -91,6 +100,7 @@ export function examineSecuritySetting(layer: PlacedLayer, at: (address: string)
     running,
     differing: isHidden || entry?.doubt ? [] : differing,
     unknown: [],
+    hidden: [],
     isRecordLive: !!recorded && (isHidden || differingKeys(meant, recorded).length === 0),
     isWithoutEffect: sibling !== null && differingKeys(running, grantFields(at(sibling))).length === 0,
   };

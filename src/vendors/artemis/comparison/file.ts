@@ -1,6 +1,9 @@
 import { Failure } from '../../../model/failure.ts';
 import type { Maybe } from '../../../model/input.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import { describeWildcards, isSameSyntax, STOCK_WILDCARDS, type Wildcards } from '../../../model/wildcards.ts';
+import type { Dialect } from '../dialect.ts';
+import { unknownWildcards } from '../dialect-hazards.ts';
 import {
   addressSettingEntry,
   divertEntry,
@@ -27,6 +30,8 @@ export interface BrokerFile {
   /** A fragment's settings inherit from a file that is not at hand. */
   isFragment: boolean;
   sections: Record<ComparedKind, Section>;
+  /** Null if it does not tell. */
+  wildcards: Wildcards | null;
   /** Why no match can be understood, or null. */
   matchDoubt: string | null;
   /** About XIncludes that no section is left for. */
@@ -41,7 +46,6 @@ const ENTRY_NAMES: Record<ComparedKind, string> = {
 
 const COMPARED = new Set([...Object.values(SECTION_NAMES), ...Object.values(ENTRY_NAMES)]);
 const CONTAINERS = new Set([...COMPARED, 'configuration', 'core', 'transformer', 'wildcard-addresses']);
-const STOCK_WILDCARDS = { delimiter: '.', 'any-words': '#', 'single-word': '*' };
 
 /** Each costs the broker a call or two. */
 const MAX_SETTINGS = 10_000;
@@ -86,15 +90,35 @@ function sectionOf(kind: ComparedKind, top: readonly XmlElement[], isCore: boole
   return { coverage: lone.length + includes.length > 0 ? 'NAMED' : 'NONE', entries, nameless, doubts };
 }
 
-function matchDoubtIn(top: readonly XmlElement[]): string | null {
-  const isCustom = (wildcards: XmlElement): boolean =>
-    childNamed(wildcards, 'include') !== undefined ||
-    Object.entries(STOCK_WILDCARDS).some(
-      ([name, stock]) => trimmed(childNamed(wildcards, name)?.text ?? stock) !== stock,
-    );
-  const [custom] = [...named(top, 'wildcard-addresses').filter(isCustom), ...named(top, 'literal-match-markers')];
-  if (!custom) return null;
-  return `<${custom.name}> on line ${custom.line} changes how matches are read, and Tapline knows only the default syntax.`;
+function syntaxIn(top: readonly XmlElement[], isFragment: boolean): Pick<BrokerFile, 'wildcards' | 'matchDoubt'> {
+  const [element] = named(top, 'wildcard-addresses');
+  const stated = (name: string, key: keyof Wildcards): string =>
+    trimmed((element && childNamed(element, name)?.text) ?? STOCK_WILDCARDS[key]);
+  const wildcards = {
+    delimiter: stated('delimiter', 'delimiter'),
+    singleWord: stated('single-word', 'singleWord'),
+    anyWords: stated('any-words', 'anyWords'),
+  };
+  const isUnclear =
+    element && (childNamed(element, 'include') || Object.values(wildcards).some(({ length }) => length !== 1));
+  const [unclear] = [...(isUnclear ? [element] : []), ...named(top, 'literal-match-markers')];
+  if (!unclear) return { wildcards: element || !isFragment ? wildcards : null, matchDoubt: null };
+  const matchDoubt = `<${unclear.name}> on line ${unclear.line} changes how matches are read, in a way that Tapline cannot follow.`;
+  return { wildcards: null, matchDoubt };
+}
+
+/** The file as one node reads it. Its syntax is the node's own, where that is known. */
+export function asReadBy(file: BrokerFile, dialect: Dialect): BrokerFile & { wildcards: Wildcards } {
+  const wildcards = dialect.knowsWildcards ? dialect.wildcards : (file.wildcards ?? STOCK_WILDCARDS);
+  const matches = [...file.sections.ADDRESS_SETTING.entries.keys(), ...file.sections.SECURITY_SETTING.entries.keys()];
+  const doubt = file.wildcards
+    ? !isSameSyntax(file.wildcards, wildcards) &&
+      `The file has ${describeWildcards(file.wildcards)}, but the broker runs with ${describeWildcards(wildcards)}.`
+    : unknownWildcards(
+        dialect,
+        matches.map((match) => match.replace(/[*#]/g, '')),
+      )[0]?.message;
+  return { ...file, wildcards, matchDoubt: file.matchDoubt ?? (doubt || null) };
 }
 
 /** With `onlyNamed`, the file's silence means nothing. */
@@ -123,15 +147,16 @@ export function readBrokerFile(xml: string, onlyNamed = false, companions: Compa
     return { ...found, coverage: found.entries.size > 0 || !isPlain(found) ? 'NAMED' : 'NONE' };
   };
   const hasEverySection = Object.values(SECTION_NAMES).every((name) => named(top, name).length > 0);
+  // A broker's real file has more than these sections: an acceptor, at the least.
+  const isFragment = !document || top.every(({ name }) => COMPARED.has(name));
   return {
-    // A broker's real file has more than these sections: an acceptor, at the least.
-    isFragment: !document || top.every(({ name }) => COMPARED.has(name)),
+    isFragment,
     sections: {
       DIVERT: section('DIVERT'),
       ADDRESS_SETTING: section('ADDRESS_SETTING'),
       SECURITY_SETTING: section('SECURITY_SETTING'),
     },
-    matchDoubt: matchDoubtIn(withSyntaxProperties(top, properties)),
+    ...syntaxIn(withSyntaxProperties(top, properties), isFragment),
     otherDoubts: hasEverySection ? named(top, 'include').map(doubtAbout) : [],
   };
 }

@@ -10,7 +10,7 @@ import type { Force } from './effects.ts';
 import type { Section } from './entries.ts';
 import { examineAddressSetting, examineSecuritySetting } from './examine.ts';
 import { differingKeys, type Fields, grantFields, recordedFields, settingFields } from './fields.ts';
-import { type BrokerFile, readBrokerFile, whyMaybeIn } from './file.ts';
+import { asReadBy, type BrokerFile, readBrokerFile, whyMaybeIn } from './file.ts';
 import { forceAt } from './force.ts';
 import { Layers } from './layers.ts';
 import { type ComparedKind, type ComparisonRequest, type Findings, type Note, unverifiable } from './model.ts';
@@ -57,10 +57,11 @@ function notesOnNode(
 }
 
 export async function findingsOnNode(
-  file: BrokerFile,
+  given: BrokerFile,
   node: ArtemisNode,
   request: ComparisonRequest,
 ): Promise<Findings> {
+  const file = asReadBy(given, node.dialect);
   const present = request.records.filter(({ intent }) => intent === 'present');
   const taps = present.filter(isTap);
   const records = present.filter(isRouting);
@@ -85,7 +86,11 @@ export async function findingsOnNode(
   const force = (source: string): Force => forceAt(source, file, addressLayers, settingsAt(source));
   const all = [
     compareDiverts({ section, running, records, isPersistent, maySeeSecrets: request.maySeeSecrets, forceAt: force }),
-    compareSettings(addressLayers, (layer) => examineAddressSetting(layer, addressLayers, settingsAt), isPersistent),
+    compareSettings(
+      addressLayers,
+      (layer) => examineAddressSetting(layer, addressLayers, settingsAt, facts),
+      isPersistent,
+    ),
     compareSettings(securityLayers, (layer) => examineSecuritySetting(layer, grantsAt), isPersistent),
   ];
   const existing = answers.addresses.value<string[]>();

@@ -1,3 +1,4 @@
+import { fromStock, toStock, type Wildcards } from '../../../model/wildcards.ts';
 import type { Routing } from '../routing/model.ts';
 import { siblingAddress } from '../settings/effective.ts';
 import type { FileEntry, Section } from './entries.ts';
@@ -10,6 +11,8 @@ export type SettingKind = 'ADDRESS_SETTING' | 'SECURITY_SETTING';
 /** One match, as the file and our records have it. */
 export interface Layer {
   match: string;
+  /** The match in the stock syntax. */
+  pattern: string;
   entry: FileEntry | undefined;
   record: Routing | undefined;
   recorded: Fields | undefined;
@@ -36,24 +39,34 @@ export class Layers {
   readonly compared = new Map<string, PlacedLayer>();
   /** Those in scope that cannot, each with the reason. */
   readonly obscure = new Map<Layer, string>();
+  readonly wildcards: Wildcards;
+  /** By pattern. */
   readonly #all = new Map<string, Layer>();
   readonly #matches: Matches;
 
-  constructor(kind: SettingKind, file: BrokerFile, records: readonly Routing[]) {
+  constructor(kind: SettingKind, file: BrokerFile & { wildcards: Wildcards }, records: readonly Routing[]) {
     this.kind = kind;
+    this.wildcards = file.wildcards;
     this.section = file.sections[kind];
     this.isClosed =
       !file.isFragment && this.section.coverage === 'COMPLETE' && isPlain(this.section) && !file.matchDoubt;
     const { entries, coverage } = this.section;
     const ours = new Map(records.filter((record) => record.kind === kind).map((record) => [record.name, record]));
-    for (const match of [...entries.keys(), ...ours.keys(), ...(this.isClosed ? ['#'] : [])]) {
+    for (const match of [...entries.keys(), ...ours.keys(), ...(this.isClosed ? [file.wildcards.anyWords] : [])]) {
       const record = ours.get(match);
-      this.#all.set(match, { match, entry: entries.get(match), record, recorded: record && recordedFields(record) });
+      const pattern = toStock(match, file.wildcards);
+      this.#all.set(pattern, {
+        match,
+        pattern,
+        entry: entries.get(match),
+        record,
+        recorded: record && recordedFields(record),
+      });
     }
     this.#matches = new Matches(this.#all.keys());
     for (const layer of this.#all.values()) {
       if (!layer.entry && coverage !== 'COMPLETE') continue;
-      const obstacle = file.matchDoubt ?? whyNotUnderstood(layer.match);
+      const obstacle = file.matchDoubt ?? whyNotUnderstood(layer.pattern);
       if (obstacle) this.obscure.set(layer, obstacle);
       else this.compared.set(layer.match, this.#place(layer));
     }
@@ -65,18 +78,18 @@ export class Layers {
 
   /** Those that apply to the address, the winner first. */
   over(address: string): Layer[] {
-    return this.#matches.over(address).map((match) => this.#all.get(match) as Layer);
+    return this.#matches.over(toStock(address, this.wildcards)).map((pattern) => this.#all.get(pattern) as Layer);
   }
 
   #place(layer: Layer): PlacedLayer {
-    const address = this.#matches.probe(layer.match);
+    const address = fromStock(this.#matches.probe(layer.pattern), this.wildcards);
     const chain = this.over(address);
     const own = chain.indexOf(layer);
-    const wins = (other: Layer, index: number): boolean => index < own || areTied(other.match, layer.match);
+    const wins = (other: Layer, index: number): boolean => index < own || areTied(other.pattern, layer.pattern);
     return {
       ...layer,
       address,
-      sibling: siblingAddress(layer.match),
+      sibling: siblingAddress(layer.match, this.wildcards),
       above: chain.filter(wins),
       below: chain.filter((other, index) => index > own && !wins(other, index)),
     };

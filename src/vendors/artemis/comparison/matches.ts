@@ -1,8 +1,9 @@
 import { Budget } from '../../../model/budget.ts';
 import { Failure } from '../../../model/failure.ts';
+import { STOCK_WILDCARDS } from '../../../model/wildcards.ts';
 import { probeAddress } from '../settings/effective.ts';
 
-// How Artemis picks the settings for an address. It differs from how it routes: `a#` means `a.#`, and `*` also stands
+// How Artemis picks the settings for an address, in the stock syntax. It differs from how it routes: `a#` means `a.#`, and `*` also stands
 // for a part of a word.
 
 const MAX_LENGTH = 1000;
@@ -17,7 +18,8 @@ function isWildcard(match: string): boolean {
 /** Why the addresses under a match cannot be worked out, or null. */
 export function whyNotUnderstood(match: string): string | null {
   if (match.length > MAX_LENGTH) return `The match is longer than ${MAX_LENGTH} characters.`;
-  if (match.slice(0, -1).includes('#')) return 'The broker refuses a match with `#` anywhere but at its end.';
+  if (match.slice(0, -1).includes('#'))
+    return 'The broker refuses a match with the wildcard for any words anywhere but at its end.';
   return isWildcard(match) && /[\\()[\]{}+?^|]/.test(match)
     ? 'The broker reads parts of this match as a regular expression.'
     : null;
@@ -100,11 +102,11 @@ export class Matches {
   /** An address under the match, with as few of the others winning over it there as can be had. */
   probe(match: string): string {
     if (!isWildcard(match)) return match;
-    const stem = wordsOf(match).map((word) => word.replaceAll('*', probeAddress('*')));
+    const stem = wordsOf(match).map((word) => word.replaceAll('*', probeAddress('*', STOCK_WILDCARDS)));
     const endings = match.endsWith('#') ? [['#'], ['*'], ...(stem.length > 0 ? [[]] : [])] : [[]];
     let best = { address: match, rank: Number.POSITIVE_INFINITY };
     for (const ending of endings) {
-      const address = probeAddress([...stem, ...ending].join('.'));
+      const address = probeAddress([...stem, ...ending].join('.'), STOCK_WILDCARDS);
       const over = this.over(address);
       const rank = over.filter((other) => other === address || byPrecedence(other, match) <= 0).length;
       if (rank < best.rank) best = { address, rank };

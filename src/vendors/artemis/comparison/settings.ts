@@ -20,7 +20,7 @@ function maskNote({ match, record }: PlacedLayer, kind: Layers['kind']): Note {
 function judge(layer: PlacedLayer, seen: Examination, layers: Layers, isPersistent: boolean): Difference | Note | null {
   const { kind, section } = layers;
   const { match: name, entry, record, recorded } = layer;
-  const { file, running, differing, unknown, isRecordLive, isWithoutEffect } = seen;
+  const { file, running, differing, unknown, hidden, isRecordLive, isWithoutEffect } = seen;
   const situation = { isPersistent, record };
   const fieldsOf = (keys: string[]): Difference['fields'] => sideBySide(keys, { file, running, recorded });
   const difference = (state: Difference['state'], message: string, effects: Effects, keys = differing): Difference => ({
@@ -48,8 +48,12 @@ function judge(layer: PlacedLayer, seen: Examination, layers: Layers, isPersiste
   }
 
   if (differing.length === 0) {
-    const doubt = entry.doubt ?? (unknown.length > 0 && `The file has a placeholder for ${unknown.join(', ')}.`);
-    if (doubt) return { ...unverifiable(kind, name, doubt), fields: fieldsOf(unknown) };
+    const open = [
+      unknown.length > 0 && `The file has a placeholder for ${unknown.join(', ')}.`,
+      hidden.length > 0 && `This version of Artemis does not show ${hidden.join(', ')}. The other values agree.`,
+    ];
+    const doubt = entry.doubt ?? open.find(Boolean);
+    if (doubt) return { ...unverifiable(kind, name, doubt), fields: fieldsOf([...new Set([...unknown, ...hidden])]) };
     return record && isPersistent ? maskNote(layer, kind) : null;
   }
   const where = `${differing.join(', ')} (file line ${entry.line})`;

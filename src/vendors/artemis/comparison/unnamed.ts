@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
+import { hasWildcard } from '../../../model/wildcards.ts';
 import { settingOfUnknownOrigin } from './effects.ts';
 import { differingKeys, type Fields, sideBySide } from './fields.ts';
 import type { Layers } from './layers.ts';
@@ -21,11 +22,14 @@ export async function unnamedMatches(
 ): Promise<Difference[]> {
   if (!layers.isClosed) return [];
   const pairs = existing
-    .filter((address) => !NOT_OPERATORS.some((prefix) => address.startsWith(prefix)) && !/[*#]/.test(address))
+    .filter(
+      (address) =>
+        !NOT_OPERATORS.some((prefix) => address.startsWith(prefix)) && !hasWildcard(address, layers.wildcards),
+    )
     .sort()
     .flatMap((address) => {
       const chain = layers.over(address);
-      const probe = layers.compared.get(chain[0]?.match ?? '#')?.address;
+      const probe = layers.compared.get(chain[0]?.match ?? layers.wildcards.anyWords)?.address;
       return probe && probe !== address && isDeepStrictEqual(layers.over(probe), chain) ? [{ address, probe }] : [];
     });
   const fieldsAt = await readAt(

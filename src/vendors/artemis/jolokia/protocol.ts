@@ -21,14 +21,25 @@ export function read(mbean: string, attribute: string | readonly string[]): Jolo
   return { type: 'read', mbean, attribute };
 }
 
+export const TEXT = 'java.lang.String';
+
 function javaType(argument: unknown): string {
   if (typeof argument === 'boolean') return 'boolean';
-  return typeof argument === 'number' ? 'int' : 'java.lang.String';
+  return typeof argument === 'number' ? 'int' : TEXT;
+}
+
+export function execAs(
+  mbean: string,
+  name: string,
+  types: readonly string[],
+  args: readonly unknown[],
+): JolokiaRequest {
+  return { type: 'exec', mbean, operation: `${name}(${types.join(',')})`, arguments: args };
 }
 
 /** The signature, which overloaded operations need, follows from the arguments. */
 export function exec(mbean: string, name: string, ...args: (string | boolean | number | null)[]): JolokiaRequest {
-  return { type: 'exec', mbean, operation: `${name}(${args.map(javaType).join(',')})`, arguments: args };
+  return execAs(mbean, name, args.map(javaType), args);
 }
 
 /** Spelt out, V8 finds them six times as fast as `\d{16}`. */

@@ -1,4 +1,4 @@
-import { STOCK_WILDCARDS, type Wildcards } from '../../../model/wildcards.ts';
+import type { Wildcards } from '../../../model/wildcards.ts';
 import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { SettingValues } from './address-settings.ts';
@@ -11,7 +11,7 @@ import { settingsFromBroker } from './jolokia.ts';
 const UNMATCHED = 'taplineprobe';
 
 /** An address that the match covers and, as far as can be told, no narrower one. */
-export function probeAddress(match: string, wildcards: Wildcards = STOCK_WILDCARDS): string {
+export function probeAddress(match: string, wildcards: Wildcards): string {
   return probeOf(match.split(wildcards.delimiter), wildcards);
 }
 
@@ -30,7 +30,7 @@ function besideAddresses(match: string, wildcards: Wildcards): string[] {
 }
 
 /** An address that shows what a match inherits: just outside it, under the same wider ones. Null if none is outside. */
-export function siblingAddress(match: string, wildcards: Wildcards = STOCK_WILDCARDS): string | null {
+export function siblingAddress(match: string, wildcards: Wildcards): string | null {
   return besideAddresses(match, wildcards).at(-1) ?? null;
 }
 

@@ -1,8 +1,10 @@
 import { type Hazard, hazard, invalidField } from '../../../model/hazard.ts';
+import type { Resource, Tap } from '../../../model/resource.ts';
 import type { TapSpec } from '../../../model/tap.ts';
 import type { Wildcards } from '../../../model/wildcards.ts';
 import { sourceAddress } from '../../../port/registry.ts';
 import { addressProblem } from '../address-names.ts';
+import type { Dialect } from '../dialect.ts';
 import { checkFilter } from '../filter/filter.ts';
 import { slipIn } from '../filter/slips.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
@@ -121,6 +123,15 @@ function* brokerHazards(spec: TapSpec, broker: BrokerTraits): Generator<Hazard> 
 /** What a tap changes for production, and what would keep it from working. */
 export function tapHazards(spec: TapSpec, broker: BrokerTraits, source: SourceTraits): Hazard[] {
   return [...sourceHazards(sourceAddress(spec), broker, source), ...brokerHazards(spec, broker)];
+}
+
+export function filterChangeHazards({ takesDivertJson }: Dialect, { spec }: Tap, previous: Resource | null): Hazard[] {
+  if (takesDivertJson || previous?.kind !== 'TAP' || previous.intent !== 'present') return [];
+  const message =
+    "This version of Artemis cannot change a divert's filter safely, so the tap's diverts are made again. What is sent in that moment is not copied, and a gap says so.";
+  return previous.spec.source.artemis?.filter === spec.source.artemis?.filter
+    ? []
+    : [hazard('NOTICE', 'DIVERT_RECREATED', message)];
 }
 
 export function validateTap(spec: TapSpec, wildcards: Wildcards): Hazard[] {
