@@ -9,10 +9,11 @@ const [VERSIONS, FAULTS, BROWSER, PACKAGE] = ['versions', 'faults', 'browser', '
 );
 const OWN_SUITE = [UNIT, SLOW, FAULTS, BROWSER, PACKAGE];
 
+const ONLY = process.env.TAPLINE_ARTEMIS;
 // The values of ARTEMIS_VERSIONS and ENGINES in test/support.
 const CURRENT = { artemisVersions: ['2.57.0'], engines: ['postgres'] };
-const OTHER = { artemisVersions: [process.env.TAPLINE_ARTEMIS || '2.40.0'], engines: ['embedded'] };
-const ALL = { artemisVersions: ['2.40.0', '2.57.0'], engines: ['postgres', 'embedded'] };
+const OTHER = { artemisVersions: [ONLY || '2.40.0'], engines: ['embedded'] };
+const ALL = { artemisVersions: ONLY ? [ONLY] : ['2.40.0', '2.57.0'], engines: ['postgres', 'embedded'] };
 
 const filesWithMatrix = readdirSync(join(import.meta.dirname, 'test'), { recursive: true, encoding: 'utf8' })
   .map((file) => `test/${file}`)

@@ -52,7 +52,7 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s behind TLS', (version) => {
       message: expect.stringContaining('could not be restricted'),
       hazards: [
         { code: 'MISSING_RIGHTS' },
-        { code: 'MIRRORED_BROKER', severity: version === '2.40.0' ? 'HARMFUL' : 'NOTICE' },
+        { code: 'MIRRORED_BROKER', severity: version !== '2.57.0' ? 'HARMFUL' : 'NOTICE' },
       ],
     });
     expect([await gateway.tap('refused'), await read(broker, 'AddressNames')]).toEqual([null, before]);

@@ -3,7 +3,7 @@ import { diagnose } from '../../src/cli/diagnose.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
 import { TESTED } from '../../src/sandbox/versions.ts';
-import { backupClient, startPlanned } from '../backup/backups-support.ts';
+import { backupClient, SECRET_KEY, startPlanned } from '../backup/backups-support.ts';
 import { compare, settingXml, verdicts } from '../comparison/support.ts';
 import { queueApi, succeeded, where } from '../queues/api.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
@@ -23,7 +23,7 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
   });
   afterAll(() => broker?.destroy());
 
-  const start = async () => gatewayForTest(await configFor(broker));
+  const start = async () => gatewayForTest(await configFor(broker, { secretKey: SECRET_KEY }));
   const depth = (queue: string) => readQueue(broker, queue, queue, 'MessageCount');
   const restart = () => broker.stop().then(() => broker.start());
 
@@ -120,7 +120,7 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
   test.each(hasTaps ? [version] : [])(
     'a tap harms no producer, holds its bounds, and keeps large messages whole',
     async () => {
-      const config = await configFor(broker);
+      const config = await configFor(broker, { capture: { maxBodyBytes: '1MiB' } });
       const first = await gatewayForTest(config);
       const source = await newQueue(broker);
       const name = await first.installTap(source, { buffer: { maxMessages: 100 } });

@@ -2,13 +2,14 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { diagnose } from '../../src/cli/diagnose.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
-import { backupClient, startPlanned } from '../backup/backups-support.ts';
+import { backupClient, SECRET_KEY, startPlanned } from '../backup/backups-support.ts';
 import { settingXml, verdicts } from '../comparison/support.ts';
+import { consumeAmqp } from '../support/clients/amqp.ts';
 import { sendMqtt } from '../support/clients/mqtt.ts';
 import { brokerEntry, clientOf, configFor, gatewayForTest } from '../support/gateway.ts';
 import { codesOf, READY, routingOf } from '../support/routing.ts';
 import { sharedArtemis } from '../support/servers.ts';
-import { byHand, durableSubscription, newQueue } from '../support/traffic.ts';
+import { byHand, newQueue } from '../support/traffic.ts';
 
 const MQTT = { delimiter: '/', singleWord: '+', anyWords: '#' };
 const attempts = (count: number) => `<max-delivery-attempts>${count}</max-delivery-attempts>`;
@@ -29,7 +30,7 @@ describe.each(['2.33.0', '2.57.0'] as const)("Artemis %s with MQTT's wildcards",
   });
   afterAll(() => broker?.destroy());
 
-  const start = async (more = {}) => gatewayForTest(await configFor(broker, more));
+  const start = async (more = {}) => gatewayForTest(await configFor(broker, { secretKey: SECRET_KEY, ...more }));
 
   test('agrees with its own broker.xml, and shows a change', async () => {
     const gateway = await start();
@@ -43,7 +44,7 @@ describe.each(['2.33.0', '2.57.0'] as const)("Artemis %s with MQTT's wildcards",
 
   test("a tap takes one address, and its copies reach no subscriber's wildcard", async () => {
     const gateway = await start();
-    for (const address of ['#', '+']) await durableSubscription(broker, address, `all${address.charCodeAt(0)}`);
+    const subscribers = await Promise.all(['#', '+'].map((each) => consumeAmqp(broker, each, { routing: 'multicast' })));
     expect(codesOf(await gateway.tryInstallTap('plant/+/temp'))).toEqual(['BLOCKING WILDCARD_SOURCE']);
     const name = await gateway.installTap('plant/line*/temp');
     const watch = await gateway.watch(name);
@@ -52,15 +53,13 @@ describe.each(['2.33.0', '2.57.0'] as const)("Artemis %s with MQTT's wildcards",
     await sendMqtt(broker, 'plant/line2/temp', [{ payload: '22' }]);
     await expect.poll(watch.messages).toMatchObject([{ address: 'plant/line*/temp', body: { text: '21' } }]);
     expect(await watch.settledGaps()).toEqual([]);
-    const listing =
-      '{ broker(name: "main") { ... on ArtemisBroker { queues(first: 100) { nodes { name messageCount } } } } }';
-    const depthOf = Object.fromEntries(
-      (await gateway.data(listing)).broker.queues.nodes.map((each) => [each.name, each.messageCount]),
-    );
-    expect(depthOf.all43).toBe('0');
+    // The broker's notifications reach them too, and have no body.
+    const bodiesOf = (consumer) => consumer.messages.flatMap(({ body }) => body?.content?.toString() ?? []);
+    await sendMqtt(broker, 'last', [{ payload: '23' }]);
+    await expect.poll(() => subscribers.map(bodiesOf)).toEqual([['21', '22', '23'], ['23']]);
+    await Promise.all(subscribers.map(({ close }) => close()));
     await gateway.removeTap(name);
     await expect.poll(() => gateway.stateOf(name)).toBe('STOPPED');
-    for (const address of ['#', '+']) await byHand(broker).deleteAddress(address);
   });
 
   test('an exclusive divert on a pattern is seen to starve a tap', async () => {
@@ -101,7 +100,8 @@ describe.each(['2.33.0', '2.57.0'] as const)("Artemis %s with MQTT's wildcards",
       [{ name: 'plc' }],
     ]);
 
-    const stock = backupClient((await gatewayForTest(await configFor(await sharedArtemis('2.40.0')))).url);
+    const stockConfig = await configFor(await sharedArtemis('2.40.0'), { secretKey: SECRET_KEY });
+    const stock = backupClient((await gatewayForTest(stockConfig)).url);
     const { id } = await stock.upload(await backups.download(backup.id));
     expect(codesOf(await stock.plan({ backup: id }))).toContain('BLOCKING WILDCARD_SYNTAX');
   });
