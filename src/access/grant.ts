@@ -3,7 +3,7 @@ import type { Place } from '../model/place.ts';
 import type { Narrowing, Principal } from '../model/principal.ts';
 import type { Resource } from '../model/resource.ts';
 import type { AuthSettings } from '../model/settings.ts';
-import { STOCK_WILDCARDS } from '../model/wildcards.ts';
+import type { Wildcards } from '../model/wildcards.ts';
 import type { Broker } from '../port/broker.ts';
 import { placeOfResource, vendorOf } from '../port/registry.ts';
 import type { ResourceRecords } from '../store/resources/resources.ts';
@@ -36,7 +36,7 @@ export class Scope {
     if (this.hasEveryName) return true;
     // An address with wildcards stands for all that it matches. In a vhost they are letters.
     const holds = vhost === null ? containsPattern : matchesAddress;
-    const wildcards = this.#narrowing.syntaxes?.().get(broker);
+    const wildcards = this.#narrowing.syntaxes?.of(broker);
     return names !== 'ALL' && names.every((name) => addresses.some((pattern) => holds(pattern, name, wildcards)));
   }
 
@@ -75,8 +75,8 @@ export class Scope {
   mayShow(name: string): boolean {
     const { brokers = [], vhosts = [], addresses = [] } = this.#narrowing;
     const isListed = brokers.includes(name) || vhosts.includes(name);
-    const known = this.#narrowing.syntaxes?.();
-    const syntaxes = (this.#narrowing.brokers ?? [...(known?.keys() ?? [''])]).map((broker) => known?.get(broker));
+    const known = this.#narrowing.syntaxes;
+    const syntaxes = (this.#narrowing.brokers ?? known?.brokers ?? ['']).map((broker) => known?.of(broker));
     const isCovered = (part: string): boolean =>
       syntaxes.some((wildcards) => addresses.some((pattern) => containsPattern(pattern, part.trim(), wildcards)));
     return this.hasEveryName || isListed || name.split(',').every(isCovered);
@@ -100,9 +100,26 @@ export class Scope {
   }
 }
 
+/** It has no field of its own to show, so a grant can still be serialised, as a key. */
+class Syntaxes {
+  readonly #brokers: readonly Broker[];
+
+  constructor(brokers: readonly Broker[]) {
+    this.#brokers = brokers;
+  }
+
+  of(broker: string): Wildcards | undefined {
+    return this.#brokers.find(({ name }) => name === broker)?.wildcards?.();
+  }
+
+  get brokers(): string[] {
+    return this.#brokers.map(({ name }) => name);
+  }
+}
+
 /** The same grants, with their patterns read in each broker's own syntax, as far as that is known at the time. */
 export function onBrokers(auth: AuthSettings | null, brokers: readonly Broker[]): AuthSettings | null {
-  const syntaxes = () => new Map(brokers.map(({ name, wildcards }) => [name, wildcards?.() ?? STOCK_WILDCARDS]));
+  const syntaxes = new Syntaxes(brokers);
   const bound = <Grant extends { narrowing?: Narrowing }>(grant: Grant): Grant =>
     grant.narrowing ? { ...grant, narrowing: { ...grant.narrowing, syntaxes } } : grant;
   return (

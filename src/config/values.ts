@@ -74,8 +74,8 @@ export const name = matching(
 );
 export const pattern = matching('text without control characters', /^\P{Cc}+$/u);
 export const addressPattern = matching(
-  'an address, or a pattern in which * and # are whole words between dots, such as billing.#',
-  /^(?!(?:.*[^.])[*#]|.*[*#][^.])\P{Cc}+$/su,
+  'an address, or a pattern in which * and # are whole words, such as billing.# or plant/+/temp',
+  /^(?!.*[\p{L}\p{N}_*#-][*#]|.*[*#][\p{L}\p{N}_-])\P{Cc}+$/su,
 );
 export const username = matching('a user name without colons or control characters', /^[^:\p{Cc}]+$/u);
 export const installationId = matching('8 lower-case letters and digits', /^[\da-z]{8}$/);

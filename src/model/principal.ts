@@ -10,8 +10,8 @@ export interface Narrowing {
   brokers?: string[] | undefined;
   addresses?: string[] | undefined;
   vhosts?: string[] | undefined;
-  /** By broker, the syntax in which `addresses` are read there. A broker that it lacks has the stock one. */
-  syntaxes?: () => ReadonlyMap<string, Wildcards>;
+  /** Without this, `addresses` are read in the stock syntax on every broker. */
+  syntaxes?: { readonly brokers: string[]; of(broker: string): Wildcards | undefined };
 }
 
 export interface Principal {

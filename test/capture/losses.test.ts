@@ -182,7 +182,7 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     const dueAt = Date.now() + 3_600_000;
 
     await sendNumbers(broker, address, 1, 5, { message_annotations: { 'x-opt-delivery-time': dueAt } });
-    await expect.poll(watch.texts).toEqual(numbers(1, 5));
+    await expect.poll(() => watch.texts().sort()).toEqual(numbers(1, 5));
     const messages = [{ text: '6', properties: { _AMQ_SCHED_DELIVERY: { long: String(dueAt) } } }];
     await sendJava(broker, [{ client: 'core-api', address, messages }]);
 

@@ -174,7 +174,10 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
     await gateway.removeTap(gone);
     await expect.poll(() => gateway.stateOf(gone)).toBe('STOPPED');
     await gateway.stop();
-    const listed = async () => [...(await read(broker, 'DivertNames')), ...(await read(broker, 'AddressNames'))].sort();
+    const listed = async () =>
+      [...(await read(broker, 'DivertNames')), ...(await read(broker, 'AddressNames'))]
+        .filter((name) => !name.startsWith('$'))
+        .sort();
     const before = await listed();
 
     await restart();

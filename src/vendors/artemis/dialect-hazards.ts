@@ -1,6 +1,9 @@
 import { type Hazard, hazard } from '../../model/hazard.ts';
 import { describeWildcards, hasWildcard } from '../../model/wildcards.ts';
+import type { Dialect } from './dialect.ts';
 import type { NodeFacts } from './node.ts';
+
+export type VersionFacts = Dialect & Pick<NodeFacts, 'Version' | 'PersistenceEnabled'>;
 
 export const STATE_WILDCARDS =
   "Set `wildcards` in this broker's configuration to its <wildcard-addresses>: on a stock broker, `{ delimiter: '.', singleWord: '*', anyWords: '#' }`.";
@@ -20,16 +23,16 @@ export function unknownWildcards(facts: Pick<NodeFacts, 'knowsWildcards'>, names
   return [hazard('BLOCKING', 'WILDCARD_SYNTAX', `${WILDCARDS_UNKNOWN} ${STATE_WILDCARDS}`)];
 }
 
-export function keepsDestroyedDiverts(facts: NodeFacts): boolean {
+export function keepsDestroyedDiverts(facts: VersionFacts): boolean {
   return !facts.takesSettingsJson && facts.PersistenceEnabled;
 }
 
-export function unsafeForDiverts(facts: NodeFacts): Hazard[] {
+export function unsafeForDiverts(facts: VersionFacts): Hazard[] {
   const message = `${DIVERTS_COME_BACK} Put the divert in broker.xml. ${UPGRADE}`;
   return keepsDestroyedDiverts(facts) ? [hazard('BLOCKING', 'OLD_VERSION', message)] : [];
 }
 
-export function unsafeForTaps(facts: NodeFacts): Hazard[] {
+export function unsafeForTaps(facts: VersionFacts): Hazard[] {
   if (!facts.takesSettingsJson) {
     const message = `A tap is not safe on Artemis ${facts.Version}. Its duplicate-id cache cannot be switched off there, so a copy could fail a producer's transaction. Its diverts would also come back at each restart, after its removal. ${UPGRADE}`;
     return [hazard('BLOCKING', 'OLD_VERSION', message)];

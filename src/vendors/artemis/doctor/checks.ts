@@ -18,13 +18,14 @@ import type { ArtemisSettings } from '../config.ts';
 import { ANY_BROKER } from '../jolokia/mbeans.ts';
 import { JolokiaTransport, type Obstacle } from '../jolokia/transport.ts';
 import { ArtemisNode } from '../node.ts';
+import { dialectFinding } from './dialect.ts';
 import { queuesFinding } from './queues.ts';
 import { GRANT_RIGHTS, rightsFinding, tapRoleFinding } from './rights.ts';
 
 const CHECKS = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'queues', 'amqp'] as const;
 type Name = (typeof CHECKS)[number];
 
-const TESTED = ['2.40.0', '2.57.0'] as const;
+const TESTED = ['2.28.0', '2.57.0'] as const;
 
 const JOLOKIA = "the web console's Jolokia address, as in http://HOST:8161/console/jolokia";
 const ACCEPTOR = 'an acceptor in etc/broker.xml whose protocols include AMQP, as in amqp://HOST:61616';
@@ -107,7 +108,8 @@ async function brokerFindings(node: ArtemisNode, view: NodeView, settings: Artem
   const version = versionFinding('Artemis', view.version, TESTED);
   if (view.active) {
     const [rights, tapRole] = [await rightsFinding(node), await tapRoleFinding(node, settings)];
-    return { version, rights, tapRole, queues: await queuesFinding(node, settings) };
+    const facts = { ...node.dialect, Version: view.version, PersistenceEnabled: view.persistent === true };
+    return { version: dialectFinding(facts, version), rights, tapRole, queues: await queuesFinding(node, settings) };
   }
   const passive = notChecked(
     'The node is not active. A backup must not be written to, and keeps its AMQP port closed.',

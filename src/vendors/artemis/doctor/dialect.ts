@@ -1,11 +1,15 @@
 import { describeWildcards } from '../../../model/wildcards.ts';
 import { type Finding, warning } from '../../../port/diagnosis.ts';
-import { keepsDestroyedDiverts, STATE_WILDCARDS, unsafeForTaps, WILDCARDS_UNKNOWN } from '../dialect-hazards.ts';
-import type { ArtemisNode } from '../node.ts';
+import {
+  keepsDestroyedDiverts,
+  STATE_WILDCARDS,
+  unsafeForTaps,
+  type VersionFacts,
+  WILDCARDS_UNKNOWN,
+} from '../dialect-hazards.ts';
 
 /** What the node's version and wildcard syntax keep Tapline from doing. `tested` is the finding of the number alone. */
-export async function dialectFinding(node: ArtemisNode, tested: Finding): Promise<Finding> {
-  const { facts } = await node.query(() => ({}));
+export function dialectFinding(facts: VersionFacts, tested: Finding): Finding {
   const [unsafe] = unsafeForTaps(facts);
   if (unsafe) {
     const refused = keepsDestroyedDiverts(facts) ? 'Taps and diverts' : 'Taps';
