@@ -196,13 +196,21 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
   });
 
   test.each(hasTaps ? [] : [version])(
-    'is refused diverts with reason: a destroyed one is back after a restart',
+    'a removed setting stays away over a restart, and a destroyed divert does not',
     async () => {
       const hand = byHand(broker);
       await hand.createDivert({ name: 'stubborn', address: await newQueue(broker), 'forwarding-address': 'DLQ' });
       await hand.destroyDivert('stubborn');
       expect(await read(broker, 'DivertNames')).toEqual([]);
+      const routing = routingOf(await start());
+      for (const match of ['kept', 'gone'])
+        await routing.installAddressSetting({ match, values: { maxDeliveryAttempts: 3 } });
+      await routing.removeAddressSetting({ match: 'gone' });
       await restart();
+      expect([await hand.settings('kept'), await hand.settings('gone')]).toMatchObject([
+        { maxDeliveryAttempts: 3 },
+        { maxDeliveryAttempts: 10 },
+      ]);
       expect(await read(broker, 'DivertNames')).toEqual(['stubborn']);
     },
   );

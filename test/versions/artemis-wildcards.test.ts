@@ -44,7 +44,9 @@ describe.each(['2.33.0', '2.57.0'] as const)("Artemis %s with MQTT's wildcards",
 
   test("a tap takes one address, and its copies reach no subscriber's wildcard", async () => {
     const gateway = await start();
-    const subscribers = await Promise.all(['#', '+'].map((each) => consumeAmqp(broker, each, { routing: 'multicast' })));
+    const subscribers = await Promise.all(
+      ['#', '+'].map((each) => consumeAmqp(broker, each, { routing: 'multicast' })),
+    );
     expect(codesOf(await gateway.tryInstallTap('plant/+/temp'))).toEqual(['BLOCKING WILDCARD_SOURCE']);
     const name = await gateway.installTap('plant/line*/temp');
     const watch = await gateway.watch(name);
