@@ -3,10 +3,12 @@ import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { assertEnumType, assertObjectType, buildSchema } from 'graphql';
 import { program } from '../../src/cli/program.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import { configurationRows } from './configuration.ts';
 
 const REFERENCE = fileURLToPath(new URL('../../docs/reference/', import.meta.url));
-export const REFERENCE_PAGES = readdirSync(REFERENCE).map((name) => REFERENCE + name);
+const README = fileURLToPath(new URL('../../README.md', import.meta.url));
+export const GENERATED_PAGES = [README, ...readdirSync(REFERENCE).map((name) => REFERENCE + name)];
 
 export const schema = buildSchema(readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8'));
 
@@ -69,6 +71,11 @@ const TABLES: Record<string, (name: string) => string> = {
   enum: enumTable,
   operations: operationsTable,
   command: commandTable,
+  versions: () =>
+    table(
+      ['Program', 'Versions'],
+      Object.entries(TESTED).map(([name, versions]) => [name, versions.join(', ')]),
+    ),
   configuration: () => table(['Key', 'Default', 'Takes', 'Meaning'], configurationRows()),
 };
 

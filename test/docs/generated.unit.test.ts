@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
-import { REFERENCE_PAGES, withTables } from '../../scripts/docs/pages.ts';
+import { GENERATED_PAGES, withTables } from '../../scripts/docs/pages.ts';
 
-test.each(REFERENCE_PAGES.map((path) => [basename(path), path]))('%s is as `npm run docs` writes it', (_, path) => {
+test.each(GENERATED_PAGES.map((path) => [basename(path), path]))('%s is as `npm run docs` writes it', (_, path) => {
   const page = readFileSync(path, 'utf8');
   expect(page).toBe(withTables(page));
 });
