@@ -6,7 +6,7 @@ import { canonicalJson, exactJson, parseQuickly, parseStrictly } from '../../src
 import { planRestore, scopeHazard } from '../../src/vendors/rabbitmq/definitions/plan.ts';
 import { hideSecrets } from '../../src/vendors/rabbitmq/definitions/secrets.ts';
 import { Live } from '../../src/vendors/rabbitmq/definitions/target.ts';
-import { bodyOf } from '../../src/vendors/rabbitmq/definitions/upload.ts';
+import { partsFor } from '../../src/vendors/rabbitmq/definitions/upload.ts';
 
 const RUNS = { seed: 6, numRuns: 100 };
 const FORCED = { force: true, idle: new Set(), needed: new Set() };
@@ -122,7 +122,7 @@ describe('the plan of a RabbitMQ restore', () => {
         2,
       );
       const { document, steps } = plan(JSON.parse(text));
-      return [bodyOf(document, steps, { text, bytes: Buffer.from(text) }).toString(), text];
+      return [partsFor(document, steps, { text, bytes: Buffer.from(text) })[0].body.toString(), text];
     };
     expect(new Set(bodyFor('q')).size).toBe(1);
     expect(JSON.parse(bodyFor('q', 'tapline.t')[0]).queues).toMatchObject([{ name: 'q' }]);

@@ -7,7 +7,7 @@ import { readBroker } from './export.ts';
 import { isWrite, type Step } from './merge.ts';
 import { prune } from './prune.ts';
 import { Live } from './target.ts';
-import { bodyOf, upload } from './upload.ts';
+import { upload } from './upload.ts';
 
 const POLL_MS = 500;
 /** How many reads in a row must show no progress: after the broker's answer, and when none came. */
@@ -55,19 +55,12 @@ export async function applyRestore(
     }
   }
 
-  const importAs = (description: string, body: Buffer): Promise<void> =>
-    run.write(node.name, description, () => upload(node, file, body, request.vhost, run.signal));
-
   let refusal: Failure | null = null;
-  const body = bodyOf(file, steps, request);
-  if (body) {
-    run.progress('importing', 0, writes.length);
-    try {
-      await importAs('import definitions', body);
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      refusal = error;
-    }
+  try {
+    await upload(node, file, steps, request, run);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    refusal = error;
   }
   const settled = await settle(QUIET_READS[refusal?.code === 'BROKER_UNREACHABLE' ? 'unanswered' : 'answered']);
   const prunes = settled.isWhole && deletions.length > 0;
@@ -79,9 +72,8 @@ export async function applyRestore(
       (step) => prunes && (isWrite(step) || step.action === 'UNCHANGED') && live.differencesFrom(step.entry) === null,
     )
     .map((step): Step => ({ ...step, action: 'CREATE' }));
-  const again = bodyOf(file, autoDeleted, request);
-  if (again) {
-    await importAs('import what pruning took along', again);
+  if (autoDeleted.length > 0) {
+    await upload(node, file, autoDeleted, request, run);
     live = await read();
   }
 
