@@ -15,8 +15,8 @@ export interface DestinationFacts {
   vhost: string | null;
   /** Null keeps each message's own. */
   routingKey: string | null;
-  /** What a grant has to cover. */
-  placeName: string;
+  /** What a grant has to cover; null if the messages may go anywhere in the vhost. */
+  placeName: string | null;
   /** For the audit trail, so it holds nothing that may be content. */
   description: string;
 }

@@ -146,6 +146,32 @@ test('a firehose tap needs tracing on every node', async () => {
   await whole.removeTap(await whole.installTap('', input));
 });
 
+test('a tap on the default exchange traces every node, and ends only the tracing that it began', async () => {
+  const hands = cluster.nodes.map((node) => rabbitByHand(node));
+  const vhost = await hands[0].newVhost();
+  const traced = () =>
+    Promise.all(hands.map(async (hand) => (await hand.get(['vhosts', vhost], '?disable_stats=true')).tracing));
+  const input = { source: { rabbitmq: { vhost, exchange: '' } }, acceptHazards: ['TRACES_VHOST'] };
+  const nodes = cluster.nodes.map((node, index) => nodeEntry(`n${index}`, node));
+  const partial = await gatewayOn(nodes.slice(0, -1));
+  expect(await partial.tryInstallTap('', input)).toMatchObject({ message: expect.stringContaining('List every node') });
+  await hands[0].put(['vhosts', vhost], { tracing: true });
+  const gateway = await gatewayOn(nodes);
+  const tap = await gateway.installTap('', input);
+  const watch = await gateway.watch(tap);
+  const message = { routing_key: 'work', properties: {}, payload_encoding: 'string' };
+  const send = (hand, payload) => hand.post(['exchanges', vhost, 'amq.default', 'publish'], { ...message, payload });
+  for (const [index, hand] of hands.entries()) await send(hand, `${index}`);
+  await expect.poll(() => watch.texts().sort()).toEqual(Object.keys(hands));
+  expect(await watch.settledGaps()).toEqual([]);
+
+  await cluster.nodes.at(-1).restart();
+  await expect.poll(traced, PATIENTLY).not.toContain(false);
+  expect(JSON.stringify(await gateway.settledGaps(tap))).toContain('tracing was off');
+  expect((await gateway.removeTap(tap)).pending).toEqual([]);
+  expect(await traced()).toEqual(hands.map((_, index) => index === 0));
+});
+
 test("when its queue's node dies, a tap frees the publishers and goes on elsewhere after a gap", async () => {
   const { publish, source, depth } = await production();
   const gateway = await gatewayOn([nodeEntry('one', one), nodeEntry('two', two)]);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'amqplib';
 import rhea from 'rhea';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { rabbitMqVersionOf } from '../../src/sandbox/rabbitmq.ts';
 import { publishExactly } from '../../src/vendors/rabbitmq/queues/frames.ts';
 import { hazard } from '../operate/support.ts';
 import { gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
@@ -99,26 +100,28 @@ test('a look ends only once a long queue has its messages back', async () => {
     expect(await api.summary(queue)).toMatchObject({ total: 20_000, matched: 20_000 });
 });
 
-test('a message that AMQP 0-9-1 would refuse as it is survives a look and a move', async () => {
-  const [queue, to] = [await lab.newQueue(), await lab.newQueue()];
-  const { port } = new URL(lab.broker.amqpUrl);
-  const connection = rhea
-    .create_container()
-    .connect({ host: '127.0.0.1', port: Number(port), hostname: `vhost:${lab.vhost}`, ...lab.broker.admin });
-  const sender = connection.open_sender(`/queues/${queue}`);
-  await once(sender, 'sendable');
-  sender.send({
-    message_id: 'cc',
-    application_properties: { CC: 'ann' },
-    body: rhea.message.data_section(Buffer.from('x')),
+// Before version 4 the broker keeps every message as AMQP 0-9-1, so there is no such message.
+if (!rabbitMqVersionOf({}).startsWith('3.'))
+  test('a message that AMQP 0-9-1 would refuse as it is survives a look and a move', async () => {
+    const [queue, to] = [await lab.newQueue(), await lab.newQueue()];
+    const { port } = new URL(lab.broker.amqpUrl);
+    const connection = rhea
+      .create_container()
+      .connect({ host: '127.0.0.1', port: Number(port), hostname: `vhost:${lab.vhost}`, ...lab.broker.admin });
+    const sender = connection.open_sender(`/queues/${queue}`);
+    await once(sender, 'sendable');
+    sender.send({
+      message_id: 'cc',
+      application_properties: { CC: 'ann' },
+      body: rhea.message.data_section(Buffer.from('x')),
+    });
+    await once(sender, 'accepted');
+    connection.close();
+    const first = await api.read(queue);
+    expect(await api.read(queue)).toEqual(first);
+    expect(await api.carryOut('MOVE', queue, { all: true, to })).toMatchObject(succeeded(1));
+    expect(await api.read(to)).toMatchObject([{ messageId: 'cc', headers: [{ name: 'CC', value: 'ann' }] }]);
   });
-  await once(sender, 'accepted');
-  connection.close();
-  const first = await api.read(queue);
-  expect(await api.read(queue)).toEqual(first);
-  expect(await api.carryOut('MOVE', queue, { all: true, to })).toMatchObject(succeeded(1));
-  expect(await api.read(to)).toMatchObject([{ messageId: 'cc', headers: [{ name: 'CC', value: 'ann' }] }]);
-});
 
 test('a quorum queue that would not take its messages back is not read', async () => {
   const queue = await lab.newQueue({ 'x-max-length-bytes': 100_000, 'x-overflow': 'reject-publish' });

@@ -16,6 +16,7 @@ function gapsOver(readings, describe = ({ reason, missed, accuracy }) => `${reas
       ...{ ready: 0, twice: 0, arrived: 0, wasSaturated: false, published: 0, fetched: 0 },
       ...{ wanted: [ROUTE], bound: [ROUTE], life: { process: 'p', uptimeMs: 1e6 + at, readAt: at } },
       ...{ witness: 'first', dropped: null, traceMs: 1e9, wasFull: false, hasStatistics: true, isUntraced: false },
+      ...{ keepsTracing: false, tracingBirths: [] },
       ...rest,
     };
     if (checkpoint) checkpoint.counts.received += stored;
@@ -188,6 +189,11 @@ describe("a RabbitMQ tap's checkpoint", () => {
     [
       'a binding that was put back between two readings',
       [{ second: 1, rebound: ['key "a"'] }],
+      ['TAP_ABSENT null UNKNOWN'],
+    ],
+    [
+      'tracing that was switched on between two readings',
+      [1, 2].map((second) => ({ second, tracingBirths: ['new'] })),
       ['TAP_ABSENT null UNKNOWN'],
     ],
     ['a binding that stays away', [1, 20, 40].map((second) => ({ second, bound: [] })), ['TAP_ABSENT null UNKNOWN']],

@@ -25,6 +25,7 @@ export async function productionOn(broker: RabbitMqEndpoints) {
   return {
     hand,
     vhost,
+    connection,
     channel,
     returned,
     source: (exchange: string, bindingKeys?: string[], keepBuffer?: boolean) => ({

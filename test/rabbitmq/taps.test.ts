@@ -268,9 +268,9 @@ describe('taps on RabbitMQ', () => {
     await declare('fleeting', 'topic', ['a'], { autoDelete: true });
     await declare('orders', 'topic', ['a']);
     for (const exchange of ['', 'amq.default'])
-      expect(await attempt(exchange)).toMatchObject({
+      expect(await attempt(exchange, { keys: ['orders'] })).toMatchObject({
         code: 'INVALID_INPUT',
-        message: expect.stringContaining('amq.rabbitmq.trace'),
+        message: expect.stringContaining('filter by `routingKey`'),
       });
     expect(codes(await attempt('..'))).toEqual(['UNSAFE_NAME']);
     expect(codes(await attempt('tapline.x'))).toEqual(['RESERVED_NAME']);

@@ -103,7 +103,7 @@ function TapForm({ brokers, source, isChecked, onInput }: FormProps): JSX.Elemen
       </label>
       <label>
         {isRabbit ? 'Exchange' : 'Address'}
-        <input name="source" required defaultValue={source?.name} />
+        <input name="source" required defaultValue={source?.name === '' ? 'amq.default' : source?.name} />
       </label>
       {isRabbit && (
         <label>

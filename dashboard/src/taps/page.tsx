@@ -80,7 +80,9 @@ function Summary({ tap, onAction }: { tap: Tap; onAction(kind: Action['kind']): 
         <h1>{name}</h1>
         <StateBadge state={status.state} />
         <span class="muted grow">
-          <a href={hrefOf({ view: 'routing', broker, name: address, vhost: spec.source.rabbitmq?.vhost })}>{address}</a>{' '}
+          <a href={hrefOf({ view: 'routing', broker, name: address, vhost: spec.source.rabbitmq?.vhost })}>
+            {address || 'the default exchange'}
+          </a>{' '}
           on {[broker, ...facts].join(' · ')}
         </span>
         {mayChange && isStopped && (

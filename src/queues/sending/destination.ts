@@ -20,5 +20,5 @@ export function factsOf(destination: Destination): DestinationFacts {
 
 export function placeOfDestination(broker: string, destination: Destination): Place {
   const { vhost, placeName } = factsOf(destination);
-  return { broker, vhost, names: [placeName] };
+  return { broker, vhost, names: placeName === null ? 'ALL' : [placeName] };
 }

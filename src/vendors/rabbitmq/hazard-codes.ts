@@ -27,7 +27,7 @@ export const HAZARDS = {
   QUEUE_TYPE_CHANGES: "A queue without a type would take its vhost's default, which is not classic.",
   SHOVELS_START: 'Shovels start moving messages as soon as they are restored.',
   FEDERATION_STARTS: 'Federation links connect to their upstreams as soon as they are restored.',
-  DEFAULT_EXCHANGE: 'Nothing can be bound to the default exchange.',
+  DEFAULT_EXCHANGE: 'A tap on the default exchange takes no binding keys.',
   STEALS_TRAFFIC: 'The exchange may give each message to one binding only, so a tap would take it from production.',
   AUTO_DELETE_SOURCE: 'The exchange is deleted with its last binding, which a tap delays or brings about.',
   UNROUTED_KEYS: 'The tap binds keys that production lacks, which stops mandatory returns and the alternate exchange.',
@@ -39,5 +39,9 @@ export const HAZARDS = {
   GOES_WITH_GATEWAY: "The exchange has an alternate exchange, so the tap's queue goes with its gateway.",
   STARVES_ALTERNATE: 'A buffer that outlasts its gateway can keep messages from the alternate exchange.',
   UNFOLLOWED_BINDING: "The tap cannot copy one of production's bindings, and misses its messages.",
-  TRACING_OFF: "The source is the firehose, and the vhost's tracing is off on a node, or cannot be checked there.",
+  TRACING_OFF: "The tap reads the firehose, and the vhost's tracing is off on a node, or cannot be checked there.",
+  TRACES_VHOST:
+    'Tapping the default exchange takes tracing, which costs the broker CPU for every message of the vhost.',
+  TRACING_UNSAFE: "Tracing would send its records to production's queues, or break direct reply-to.",
+  POLICY_UNDERCUTS_BUFFER: "A policy gives the tap's queue lower limits than the tap asks for.",
 } as const;

@@ -15,6 +15,7 @@ import { validateTap } from './taps/hazards.ts';
 import { observeTaps } from './taps/observe.ts';
 import { clusterHazards } from './taps/offline.ts';
 import { rightsHazards } from './taps/rights.ts';
+import { switchTracing } from './taps/tracing.ts';
 
 function validateRouting({ kind, spec }: RabbitRouting): Hazard[] {
   if (kind === 'EXCHANGE_BINDING' && spec.routingKey.includes('~') && Object.keys(spec.arguments).length > 0) {
@@ -70,9 +71,9 @@ export function rabbitResources(named: (node: string) => RabbitNode, on: (node: 
     if (resource.kind === 'EXCHANGE_BINDING') return preflightBinding(readerOf(management), resource);
     if (resource.kind === 'POLICY') return preflightPolicy(management, resource);
     if (!isTap(resource) || resource.intent !== 'present') return [];
-    return (
-      await Promise.all([rightsHazards(named(node), installationId, resource), clusterHazards(management)])
-    ).flat();
+    // No publisher waits for the firehose, so none is nacked.
+    const ofCluster = resource.spec.source.rabbitmq?.exchange === '' ? [] : clusterHazards(management);
+    return (await Promise.all([rightsHazards(named(node), installationId, resource), ofCluster])).flat();
   }
 
   return {
@@ -92,9 +93,10 @@ export function rabbitResources(named: (node: string) => RabbitNode, on: (node: 
       ]);
       return { ...observation, byResource: new Map([...observation.byResource, ...byResource]) };
     },
-    apply: (node, step) =>
-      step.object.kind === 'POLICY' || step.object.kind === 'EXCHANGE_BINDING'
-        ? write(named(node).management, step)
-        : applyTapStep(on(node), step),
+    apply(node, step) {
+      const { kind } = step.object;
+      if (kind === 'POLICY' || kind === 'EXCHANGE_BINDING') return write(named(node).management, step);
+      return kind === 'TRACING' ? switchTracing(on(node), step) : applyTapStep(on(node), step);
+    },
   };
 }

@@ -13,7 +13,7 @@ declare module '../../model/vendor-types.ts' {
   interface VendorTypes {
     rabbitmq: {
       hazard: keyof typeof HAZARDS;
-      objectKind: 'EXCHANGE' | 'BINDING';
+      objectKind: 'EXCHANGE' | 'BINDING' | 'TRACING';
       resource: RabbitRouting;
       tapSource: RabbitSource;
       destination: RabbitDestination;
@@ -30,7 +30,12 @@ export const rabbitmq: Vendor<RabbitSettings> = {
   connect: rabbitBroker,
   diagnose: diagnoseRabbitMq,
   hazards: HAZARDS,
-  objectKinds: { EXCHANGE: 'A RabbitMQ exchange.', BINDING: 'A RabbitMQ binding.' },
+  objectKinds: {
+    EXCHANGE: 'A RabbitMQ exchange.',
+    BINDING: 'A RabbitMQ binding.',
+    TRACING:
+      "A RabbitMQ vhost's tracing on one node, which Tapline switched on. An exchange of this name records that.",
+  },
   resourceKinds,
   tapSource,
   destination,

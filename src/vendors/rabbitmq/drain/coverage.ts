@@ -7,10 +7,11 @@ import type { Reading } from './reading.ts';
 
 /** What shows, at the next reading, whether the tap has had every binding that it should have had. */
 export interface Coverage {
-  /** When it was last seen to have them all; the two fields below are as of then. */
+  /** When it was last seen to have them all; the three fields below are as of then. */
   wholeAt: number;
   bound: Route[];
   bindingKeys: string[] | null;
+  tracingBirths?: string[];
   absence: { routes: Route[]; since: number; isReported: boolean; wasUntraced?: boolean } | null;
 }
 
@@ -23,8 +24,8 @@ export interface CoverageContext {
 const UNTRACED =
   "For part of this time the vhost's tracing was off on a node, or could not be checked there, so the firehose may have carried nothing.";
 
-export function newCoverage({ startedAt, bound, bindingKeys }: Reading): Coverage {
-  return { wholeAt: startedAt, bound, bindingKeys, absence: null };
+export function newCoverage({ startedAt, bound, bindingKeys, tracingBirths }: Reading): Coverage {
+  return { wholeAt: startedAt, bound, bindingKeys, tracingBirths, absence: null };
 }
 
 export function isWhole({ isUntraced, type, wanted, bound }: Reading): boolean {
@@ -52,17 +53,19 @@ export function followCoverage(
   const { endedAt: to } = reading;
   const found = context.isRetiring ? [] : uncovered(last, reading, context);
   const routes = distinctRoutes([...(last.absence?.routes ?? []), ...found]);
-  const wasUntraced = reading.isUntraced || last.absence?.wasUntraced === true;
+  // It may have been switched on again, for any tap, before a reading saw it off.
+  const wasSwitchedOn = reading.tracingBirths.some((birth) => !last.tracingBirths?.includes(birth));
+  const wasUntraced = reading.isUntraced || wasSwitchedOn || last.absence?.wasUntraced === true;
   const unbound = `For part of this time the tap had no binding for ${listRoutes(routes)}: production's was found late, or the tap's was deleted.`;
   const detail = [wasUntraced && UNTRACED, routes.length > 0 && unbound].filter(Boolean).join(' ');
   const gap: Gap = { ...uncounted('TAP_ABSENT', detail), from: last.wholeAt, to };
-  if (context.isRetiring) return { coverage: newCoverage(reading), gaps: last.absence ? [gap] : [] };
+  if (context.isRetiring) return { coverage: newCoverage(reading), gaps: last.absence || wasSwitchedOn ? [gap] : [] };
   if (isWhole(reading)) return { coverage: newCoverage(reading), gaps: detail ? [gap] : [] };
   if (!detail) return { coverage: last, gaps: [] };
 
   const { since, isReported } = last.absence ?? { since: to, isReported: false };
-  // Tapline does not switch tracing on, so there is no repair to wait for.
-  const isDue = !isReported && (reading.isUntraced || to - since >= REPORT_ABSENCE_AFTER_MS);
+  const hasNoRepair = reading.isUntraced && !reading.keepsTracing;
+  const isDue = !isReported && (hasNoRepair || to - since >= REPORT_ABSENCE_AFTER_MS);
   return {
     coverage: { ...last, absence: { routes, since, isReported: isReported || isDue, wasUntraced } },
     gaps: isDue ? [gap] : [],

@@ -22,12 +22,12 @@ export async function openDrain(parts: DrainParts, request: DrainRequest): Promi
   ]);
   const [oldest] = queues;
   if (!oldest) throw new Failure('BROKER_UNREACHABLE', "The tap's queue is missing.");
-  const first = await Receiver.attach(parts, oldest);
+  const first = await Receiver.attach(parts, request.tap(), oldest);
   let receiver: Receiver | undefined;
   try {
     const checkpoint = latestCheckpoint((await request.resume()).checkpoints);
     const queue = queues.find(({ birth }) => !checkpoint?.emptied.includes(birth)) ?? oldest;
-    receiver = queue === oldest ? first : await Receiver.attach(parts, queue);
+    receiver = queue === oldest ? first : await Receiver.attach(parts, request.tap(), queue);
     return new RabbitDrain({ ...parts, hasStatistics: !overview?.disable_stats }, request, receiver, checkpoint);
   } finally {
     if (receiver !== first) await first.line.close();
@@ -117,7 +117,7 @@ class RabbitDrain implements Drain<Reading> {
     this.#checkpoint = checkpoint;
     this.#last = reading;
     if (successor) {
-      const next = await Receiver.attach(this.#parts, successor);
+      const next = await Receiver.attach(this.#parts, tap, successor);
       [this.#left, this.#receiver] = [this.#receiver, next];
       changes.forgetBound(successor.name);
       this.#checkpoint = handedOver(checkpoint, successor.birth, next.found);

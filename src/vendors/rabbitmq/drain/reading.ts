@@ -8,7 +8,7 @@ import { BIRTH_ARGUMENT, listTapQueues, type TapQueue, tapPrefix } from '../taps
 import { distinctRoutes, routesFor } from '../taps/routes.ts';
 import { alternateOf, readSource } from '../taps/source.ts';
 import { rabbitSource } from '../taps/spec.ts';
-import { tracingHazards } from '../taps/tracing.ts';
+import { isTraced, readTracing } from '../taps/tracing.ts';
 import { type WitnessReading, witnessBindings } from '../taps/witness.ts';
 import type { Level, Receiver } from './receiver.ts';
 
@@ -39,8 +39,12 @@ export interface Reading extends Level, WitnessReading {
   life: ServerRun | 'hidden' | null;
   /** The source, if it has an alternate exchange. */
   withAlternate: Exchange | null;
-  /** The source is the firehose, and that is or may be off on some node. */
+  /** The tap reads the firehose, and that is or may be off on some node. */
   isUntraced: boolean;
+  /** Tapline switches it on again for this tap. */
+  keepsTracing: boolean;
+  /** Each time that a gateway switches it on, a new one appears here. */
+  tracingBirths: string[];
   type: string | null;
   bindingKeys: string[] | null;
   wanted: Route[];
@@ -85,10 +89,10 @@ export async function takeReading(parts: ReadingParts, tap: Tap, receiver: Recei
   const { queue, witness } = receiver;
   const startedAt = Date.now();
   const source = rabbitSource(tap.spec);
-  const [details, view, ofTracing, witnesses] = await Promise.all([
+  const [details, view, tracing, witnesses] = await Promise.all([
     management.get<QueueDetails>(['queues', queue.vhost, queue.name]),
     readSource(management, source),
-    tracingHazards(parts, source),
+    readTracing(parts, source),
     witnessBindings({ ...parts, vhost: queue.vhost, tapId: tap.id }),
   ]);
   if (!details || `${details.arguments?.[BIRTH_ARGUMENT] ?? queue.name}` !== queue.birth)
@@ -107,6 +111,7 @@ export async function takeReading(parts: ReadingParts, tap: Tap, receiver: Recei
 
   const { message_stats: stats, arguments: own, effective_policy_definition: policy } = details;
   const { wanted, unfollowed } = routesFor(tap, view);
+  const isDefault = source.exchange === '';
   const limit = (value: unknown): number => Number(value ?? Number.POSITIVE_INFINITY);
   return {
     ...level,
@@ -120,8 +125,10 @@ export async function takeReading(parts: ReadingParts, tap: Tap, receiver: Recei
     wasFull: receiver.found >= Math.min(limit(own?.['x-max-length']), limit(policy?.['max-length'])),
     traceMs: Math.min(limit(policy?.['message-ttl']), limit(witnessed.witness ? null : own?.['x-message-ttl'])),
     life,
-    withAlternate: alternate ? view.exchange : null,
-    isUntraced: ofTracing.length > 0,
+    withAlternate: alternate && !isDefault ? view.exchange : null,
+    isUntraced: tracing !== null && !isTraced(tracing),
+    keepsTracing: isDefault,
+    tracingBirths: tracing?.markers.map(({ birth }) => birth) ?? [],
     type: view.exchange?.type ?? null,
     bindingKeys: source.bindingKeys,
     wanted: tap.acceptedHazards.includes('UNFOLLOWED_BINDING') ? wanted : [...wanted, ...unfollowed],

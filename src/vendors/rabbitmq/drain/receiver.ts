@@ -1,5 +1,6 @@
 import type { ConsumeMessage } from 'amqplib';
 import { Failure } from '../../../model/failure.ts';
+import type { Tap } from '../../../model/resource.ts';
 import type { DrainBatch } from '../../../port/drain.ts';
 import { type Copy, Inbox } from '../../../port/inbox.ts';
 import type { TapParts } from '../taps/apply.ts';
@@ -7,6 +8,8 @@ import { messageFrom } from '../taps/copy.ts';
 import type { Line } from '../taps/dialer.ts';
 import { readPropertiesExactly } from '../taps/headers.ts';
 import type { TapQueue } from '../taps/queues.ts';
+import { rabbitSource } from '../taps/spec.ts';
+import { unwrapped } from '../taps/trace-record.ts';
 import { Witness } from '../taps/witness.ts';
 
 /** The broker limits deliveries by count alone. Bodies are cut as they come, so the count bounds the bytes. */
@@ -39,24 +42,27 @@ export class Receiver {
   readonly witness: Witness;
 
   readonly #maxBodyBytes: number;
+  /** The copies come as the firehose's records. */
+  readonly #unwraps: boolean;
   readonly #prefetch: number;
   #acknowledged = 0;
   #wasSaturated = false;
 
-  constructor(queue: TapQueue, line: Line, maxBodyBytes: number) {
+  constructor(queue: TapQueue, line: Line, maxBodyBytes: number, unwraps: boolean) {
     this.queue = queue;
     this.line = line;
     this.witness = new Witness(line);
     this.#maxBodyBytes = maxBodyBytes;
+    this.#unwraps = unwraps;
     this.#prefetch = Math.max(1, Math.min(MAX_PREFETCH, Math.floor(MAX_HELD_BYTES / maxBodyBytes)));
-    readPropertiesExactly(line.model);
+    readPropertiesExactly(line.model, unwraps);
     void line.ended.then((failure) => this.inbox.fail(failure));
   }
 
-  static async attach({ dialer, maxBodyBytes }: TapParts, queue: TapQueue): Promise<Receiver> {
+  static async attach({ dialer, maxBodyBytes }: TapParts, tap: Tap, queue: TapQueue): Promise<Receiver> {
     const line = await dialer.open(queue.vhost, queue.settings.auto_delete ? AUTO_DELETE_HEARTBEAT_SECONDS : undefined);
     try {
-      const receiver = new Receiver(queue, line, maxBodyBytes);
+      const receiver = new Receiver(queue, line, maxBodyBytes, rabbitSource(tap.spec).exchange === '');
       await line.channel.prefetch(receiver.#prefetch);
       receiver.found = (await line.channel.checkQueue(queue.name)).messageCount;
       await line.channel.consume(queue.name, (delivery) => receiver.#receive(delivery), { exclusive: true });
@@ -98,7 +104,7 @@ export class Receiver {
       this.inbox.fail(new Failure('BROKER_UNREACHABLE', "The tap's queue was deleted, or its node went down."));
       return;
     }
-    const message = messageFrom(delivery, this.#maxBodyBytes);
+    const message = messageFrom(this.#unwraps ? unwrapped(delivery) : delivery, this.#maxBodyBytes);
     this.inbox.add({ message, bytes: message.body.length, tag: delivery.fields.deliveryTag });
     this.#wasSaturated ||= this.inbox.arrived - this.#acknowledged >= this.#prefetch;
   }

@@ -9,7 +9,7 @@ const RabbitMQTapSource = builder.objectRef<RabbitSource>('RabbitMQTapSource').i
   description: 'A RabbitMQ exchange that is tapped.',
   fields: (t) => ({
     vhost: t.exposeString('vhost', { description: 'The virtual host.' }),
-    exchange: t.exposeString('exchange', { description: 'The exchange.' }),
+    exchange: t.exposeString('exchange', { description: 'The exchange; empty for the default exchange.' }),
     bindingKeys: t.exposeStringList('bindingKeys', {
       nullable: true,
       description: "The keys that were asked for; null if the tap follows production's bindings.",
@@ -25,7 +25,10 @@ const RabbitMQTapSourceInput = builder.inputType('RabbitMQTapSourceInput', {
   description: 'A RabbitMQ exchange to tap.',
   fields: (t) => ({
     vhost: t.string({ description: 'The virtual host; `/` unless given.' }),
-    exchange: t.string({ required: true, description: 'A direct, topic, fanout or headers exchange.' }),
+    exchange: t.string({
+      required: true,
+      description: 'A direct, topic, fanout or headers exchange. Empty, or `amq.default`, for the default exchange.',
+    }),
     bindingKeys: t.stringList({
       description:
         "The keys to bind. With none, the tap follows production's bindings. One that production lacks is a hazard to accept.",
@@ -45,7 +48,7 @@ builder.objectFields(TapType, (t) => ({
   coveredKeys: t.stringList({
     nullable: true,
     description:
-      'The keys that it is bound with, as last seen. On a fanout exchange the empty key stands for all. Null on Artemis.',
+      'The keys that it is bound with, as last seen. On a fanout exchange the empty key stands for all, and on the default exchange `publish.` does. Null on Artemis.',
     resolve: ({ spec, status }) => spec.source.rabbitmq && coveredBy('key', placedObjects(status)),
   }),
   coveredHeaders: t.stringList({

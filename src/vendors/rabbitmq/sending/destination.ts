@@ -8,6 +8,11 @@ export interface RabbitDestination {
   routingKey: string | null;
 }
 
+function nameOf(exchange: string, routingKey: string | null): string {
+  if (exchange) return `exchange ${JSON.stringify(exchange)}`;
+  return routingKey === null ? 'the default exchange' : `queue ${JSON.stringify(routingKey)}`;
+}
+
 export const destination: DestinationKind<
   RabbitDestination,
   { vhost?: Maybe<string>; exchange: string; routingKey?: Maybe<string> }
@@ -23,7 +28,7 @@ export const destination: DestinationKind<
     name: exchange,
     vhost,
     routingKey,
-    placeName: exchange || (routingKey ?? ''),
-    description: `${exchange ? 'exchange' : 'queue'} ${JSON.stringify(exchange || routingKey)} of vhost ${JSON.stringify(vhost)}`,
+    placeName: exchange || routingKey,
+    description: `${nameOf(exchange, routingKey)} of vhost ${JSON.stringify(vhost)}`,
   }),
 };

@@ -16,8 +16,8 @@ const CONSUMER_POLL_MS = 25;
 /** What a tap needs of one node. */
 export interface TapParts extends CaptureOptions {
   management: Management;
-  /** Those of the other configured nodes. */
-  peers: readonly Management[];
+  /** Of every configured node by its name, this one's included. */
+  nodes: ReadonlyMap<string, Management>;
   dialer: Dialer;
   changes: RecentChanges;
 }

@@ -33,8 +33,8 @@ export function tapParts(named: (node: string) => RabbitNode, options: CaptureOp
   const changes = new RecentChanges();
   return (name) => {
     const { management, dialer, settings } = named(name);
-    const peers = settings.nodes.flatMap((node) => (node.name === name ? [] : named(node.name).management));
-    return { ...options, management, peers, dialer, changes };
+    const nodes = new Map(settings.nodes.map((node) => [node.name, named(node.name).management]));
+    return { ...options, management, nodes, dialer, changes };
   };
 }
 

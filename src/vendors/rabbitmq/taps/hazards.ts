@@ -4,7 +4,7 @@ import { whyNotAddressable } from '../management.ts';
 import type { Route } from './bindings.ts';
 import { coverage, listRoutes, type Routes, TAPPABLE_TYPES } from './routes.ts';
 import type { SourceView } from './source.ts';
-import type { RabbitSource } from './spec.ts';
+import { boundExchange, type RabbitSource } from './spec.ts';
 
 const MAX_NAME_BYTES = 255;
 const MAX_KEYS = 1000;
@@ -31,10 +31,10 @@ export function validateTap({ source }: TapSpec): Hazard[] {
     return [invalidField('WRONG_SOURCE_KIND', 'source', message)];
   }
   const { exchange, bindingKeys } = source.rabbitmq;
-  if (exchange === '' || exchange === 'amq.default') {
+  if (exchange === '' && bindingKeys) {
     const message =
-      "The default exchange cannot be tapped, since nothing can be bound to it. Have producers publish to a named exchange and tap that, or switch on the vhost's firehose tracing and tap `amq.rabbitmq.trace` with the key `publish.`.";
-    return [invalidField('DEFAULT_EXCHANGE', 'source.rabbitmq.exchange', message)];
+      'The firehose cannot choose among the queues of the default exchange. Leave out bindingKeys, and filter by `routingKey` when you read.';
+    return [invalidField('DEFAULT_EXCHANGE', 'source.rabbitmq.bindingKeys', message)];
   }
   if (exchange.startsWith(RESERVED_PREFIX))
     return [
@@ -46,7 +46,7 @@ export function validateTap({ source }: TapSpec): Hazard[] {
     ];
   const isLong = (text: string): boolean => Buffer.byteLength(text) > MAX_NAME_BYTES;
   for (const part of ['vhost', 'exchange'] as const) {
-    const name = source.rabbitmq[part];
+    const name = part === 'vhost' ? source.rabbitmq.vhost : boundExchange(source.rabbitmq);
     const why = name === '' || isLong(name) ? `It must have 1 to ${MAX_NAME_BYTES} bytes.` : whyNotAddressable(name);
     const message = `The ${part} ${JSON.stringify(name.slice(0, 200))} cannot be tapped. ${why}`;
     if (why) return [invalidField('UNSAFE_NAME', `source.rabbitmq.${part}`, message)];

@@ -34,6 +34,7 @@ export const HEADER_FRAME = 2;
 export const [CHANNEL, FRAME_SIZE, CLASS, BODY_SIZE, FLAGS] = [1, 3, 7, 11, 19];
 /** Below this, a table or array stays bytes. */
 const MAX_DEPTH = 32;
+const TABLE_TAG = 'F'.charCodeAt(0);
 
 /** amqplib turns every number into a double, which rounds 64-bit values and forgets their types. So it gets no content header frame. */
 export function readPropertiesExactly(model: ChannelModel, keepsBytes = false): void {
@@ -136,6 +137,19 @@ export class FieldReader {
       properties.set(flag, since(start));
     }
     return { properties, headers };
+  }
+
+  /** From the start of a table: the entries, with their types, of the table that these names lead to. */
+  tableAt(...[name, ...rest]: string[]): Header[] {
+    if (name === undefined) return this.#table(0);
+    const start = this.#skipSized(4);
+    const end = this.#offset;
+    for (this.#offset = start; this.#offset < end; this.#value(MAX_DEPTH)) {
+      if (this.#text() !== name || this.#bytes[this.#offset] !== TABLE_TAG) continue;
+      this.#skip(1);
+      return this.tableAt(...rest);
+    }
+    return [];
   }
 
   /** Returns where the bytes start. */

@@ -3,7 +3,7 @@ import type { BrokerObject } from '../../../port/broker.ts';
 import { type Route, tapBindingName } from './bindings.ts';
 import type { TapQueue } from './queues.ts';
 import type { SourceBinding } from './source.ts';
-import { rabbitSource } from './spec.ts';
+import { boundExchange, rabbitSource } from './spec.ts';
 
 // A tap's queues and bindings, as the reconciler sees them.
 
@@ -30,8 +30,9 @@ export function foundQueue(queue: TapQueue, isOffline = false): BrokerObject {
 }
 
 export function bindingObject(tap: Tap, queue: string, route: Route): BrokerObject {
-  const { vhost, exchange } = rabbitSource(tap.spec);
-  return { kind: 'BINDING', name: tapBindingName(queue, route), stage: 1, spec: { vhost, exchange, queue, ...route } };
+  const source = rabbitSource(tap.spec);
+  const spec = { vhost: source.vhost, exchange: boundExchange(source), queue, ...route };
+  return { kind: 'BINDING', name: tapBindingName(queue, route), stage: 2, spec };
 }
 
 /** Several bindings can be one route; the payload names each of them for a removal. */

@@ -5,14 +5,17 @@ import { placedObjects, type Tap } from '../../../model/resource.ts';
 import type { BrokerObject, Observation, Observed, Unmatched } from '../../../port/broker.ts';
 import type { TapParts } from './apply.ts';
 import { type Route, tapBindingName } from './bindings.ts';
+import { firehoseHazards } from './firehose.ts';
 import { sourceHazards, validateTap } from './hazards.ts';
 import { bindingObject, foundBindings, foundQueue, queueObject } from './objects.ts';
 import { clusterHazards, locateQueues } from './offline.ts';
+import { type PoliciesIn, policiesReader, undercutHazards } from './policies.ts';
 import { listTapQueues, queueName, queueSettings, type TapQueue, tapPrefix } from './queues.ts';
 import { routesFor } from './routes.ts';
 import { alternateOf, readSource, type SourceBinding } from './source.ts';
 import { rabbitSource } from './spec.ts';
-import { tracingHazards } from './tracing.ts';
+import { readTracing } from './tracing.ts';
+import { observeTracing, tracingLeftBy } from './tracing-objects.ts';
 import { witnessBindings } from './witness.ts';
 import { foundExchange, witnessObjects } from './witness-objects.ts';
 
@@ -20,6 +23,12 @@ import { foundExchange, witnessObjects } from './witness-objects.ts';
 function knownQueues(installationId: string, tap: Tap, destinations: readonly string[]): string[] {
   const seen = placedObjects(tap.status).flatMap(({ kind, name }) => (kind === 'QUEUE' ? name : []));
   return [...destinations, ...seen].filter((name) => name.startsWith(tapPrefix(installationId, tap.id)));
+}
+
+/** What one observation reads once for all its taps. */
+interface Common {
+  ofCluster: Hazard[];
+  policiesIn: PoliciesIn;
 }
 
 const routine = (object: BrokerObject): BrokerObject => ({ ...object, isRoutine: true });
@@ -30,14 +39,15 @@ const outgoing = (object: BrokerObject): BrokerObject => ({ ...object, isOutgoin
  * goes once the drain has emptied it. The plan removes before it creates, so what must stay for now is still wanted.
  * A queue whose node is down is replaced too, but unbound first, since its bindings get publishers nacked.
  */
-async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
+async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], common: Common): Promise<Observed> {
   const { management, installationId, changes } = parts;
   const source = rabbitSource(tap.spec);
   const place = { ...parts, vhost: source.vhost, tapId: tap.id };
-  const [view, ofTracing, witnesses] = await Promise.all([
+  const [view, tracing, witnesses, policies] = await Promise.all([
     readSource(management, source),
-    tracingHazards(parts, source),
+    readTracing(parts, source),
     witnessBindings(place),
+    tap.intent === 'present' ? common.policiesIn(source.vhost) : null,
   ]);
   const known = knownQueues(installationId, tap, [
     ...view.taps.map(({ destination }) => destination),
@@ -51,7 +61,10 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
   const queues = located.queues.filter(({ isWitness }) => !isWitness);
   const isOffline = (name: unknown): boolean => located.offline.includes(name as string);
   const routes = routesFor(tap, view);
-  const hazards = [...sourceHazards(source, view, routes, alternate), ...ofTracing];
+  const isDefault = source.exchange === '';
+  const ofFirehose = tracing ? await firehoseHazards(management, source, view, tracing, alternate) : [];
+  const hazards = [...(isDefault ? [] : sourceHazards(source, view, routes, alternate)), ...ofFirehose];
+  const switches = observeTracing(place, tap, view, tracing, ofFirehose);
   const isOurs = ({ destination }: SourceBinding): boolean => queues.some(({ name }) => name === destination);
   const bound = foundBindings(tap, view.taps.filter(isOurs));
   // 4.2 can keep a binding that was made while its queue was being deleted, and what that matches counts as routed.
@@ -63,7 +76,7 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
     ),
   ).map((object) => routine({ ...object, spec: { ...object.spec, lostQueue } }));
 
-  const isAutoDelete = alternate !== null && !source.keepBuffer;
+  const isAutoDelete = alternate !== null && !source.keepBuffer && !isDefault;
   const settings = queueSettings(installationId, tap.id, tap.spec.buffer, isAutoDelete);
   const newest = queues.at(-1);
   const fits = newest !== undefined && !isOffline(newest.name) && isDeepStrictEqual(newest.settings, settings);
@@ -73,6 +86,7 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
   const highestNumber = Math.max(tap.status.highestNumber ?? 0, ...used);
   const next = Math.max(tap.generation, highestNumber + 1);
   const name = fits ? newest.name : queueName(installationId, tap.id, next);
+  if (policies) hazards.push(...undercutHazards(policies, name, settings));
   const kept = queues
     .filter((queue) => queue === newest || isOffline(queue.name) || !changes.isEmptied(tap.id, queue.birth))
     .map((queue) => (queue.name === name ? queueObject(queue) : outgoing(queueObject(queue))));
@@ -110,26 +124,28 @@ async function observedOf(parts: TapParts, tap: Tap, listed: TapQueue[], ofClust
       ...kept,
       ...(isExpected ? added.map(routine) : added),
       ...(view.exchange ? witness.wanted.map(routineIf(false)) : witness.found),
+      ...switches.wanted,
       ...bridging.map(outgoing),
       ...bindings.map(routineIf(false)),
     ],
     found: [
       ...queues.map((queue) => foundQueue(queue, isOffline(queue.name))),
       ...witness.found,
+      ...switches.found,
       ...bound,
       ...dangling,
     ].map(routineIf(true)),
-    // It must not keep a tap from moving off a node that is down.
-    hazards: isIncomplete ? hazards : [...hazards, ...ofCluster],
+    // It must not keep a tap from moving off a node that is down. No publisher waits for the firehose.
+    hazards: isIncomplete || isDefault ? hazards : [...hazards, ...common.ofCluster],
     highestNumber,
   };
 }
 
-async function observeTap(parts: TapParts, tap: Tap, queues: TapQueue[], ofCluster: Hazard[]): Promise<Observed> {
+async function observeTap(parts: TapParts, tap: Tap, queues: TapQueue[], common: Common): Promise<Observed> {
   const untouched = { wanted: queues.map(queueObject), found: queues.map((queue) => foundQueue(queue)) };
   if (!tap.spec.source.rabbitmq) return { ...untouched, hazards: validateTap(tap.spec) };
   try {
-    return await observedOf(parts, tap, queues, ofCluster);
+    return await observedOf(parts, tap, queues, common);
   } catch (error) {
     // One vhost that is closed to us, or one exchange that cannot be listed, must not stop the other taps.
     if (!(error instanceof Failure) || error.code === 'BROKER_UNREACHABLE') throw error;
@@ -152,6 +168,7 @@ function unmatchedOf(parts: TapParts, queues: readonly TapQueue[]): Unmatched {
     objects: async () => [
       ...(await foundExchange({ ...parts, vhost, tapId })),
       ...ordered.map((queue): BrokerObject => ({ ...foundQueue(queue), sparesConsumers: true })),
+      ...(await tracingLeftBy({ ...parts, vhost, tapId })),
     ],
   };
 }
@@ -161,13 +178,14 @@ export async function observeTaps(parts: TapParts, taps: readonly Tap[]): Promis
     listTapQueues(parts.management, parts.installationId),
     taps.length > 0 ? clusterHazards(parts.management) : [],
   ]);
+  const common = { ofCluster, policiesIn: policiesReader(parts.management) };
   const isOf = (tap: Tap, queue: TapQueue): boolean =>
     queue.tapId === tap.id && queue.vhost === tap.spec.source.rabbitmq?.vhost;
   const byResource = await Promise.all(
     taps.map(async (tap): Promise<[string, Observed]> => {
       const own = queues.filter((queue) => isOf(tap, queue));
       const isGone = tap.intent !== 'present' && own.length === 0 && tap.status.state === 'STOPPED';
-      return [tap.id, isGone ? { wanted: [], found: [], hazards: [] } : await observeTap(parts, tap, own, ofCluster)];
+      return [tap.id, isGone ? { wanted: [], found: [], hazards: [] } : await observeTap(parts, tap, own, common)];
     }),
   );
   const others = new Map<string, TapQueue[]>();

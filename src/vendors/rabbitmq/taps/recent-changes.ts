@@ -1,9 +1,12 @@
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 
 const CHECK_EVERY_MS = 2000;
 
 /** What the reconciler's side and the drains tell each other, because the broker keeps no trace of it. */
 export class RecentChanges {
+  /** Before 4.2.9, switching two vhosts' tracing at once can lose one of the changes. */
+  readonly oneSwitchAtATime = pLimit(1);
   /** By queue name: the routes that were bound since its drain last stored a reading, and when each binding ended. */
   readonly #bound = new Map<string, Map<string, number>>();
   /** By tap id: the births of queues that its drain has emptied and left for a later one. */

@@ -2,7 +2,8 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import type { Tap } from '../../../model/resource.ts';
 import type { RabbitNode } from '../node.ts';
 import { dropsExchange, queueName, voidName, witnessName } from './queues.ts';
-import { rabbitSource } from './spec.ts';
+import { boundExchange, rabbitSource } from './spec.ts';
+import { markerName } from './tracing.ts';
 
 const RIGHTS = ['configure', 'write', 'read'] as const;
 
@@ -28,7 +29,8 @@ function readersNotice(who: string): Hazard {
 
 /** Who else can read the tap's queue, and what Tapline's own user lacks. Only an administrator is told either. */
 export async function rightsHazards(node: RabbitNode, installationId: string, tap: Tap): Promise<Hazard[]> {
-  const { vhost, exchange } = rabbitSource(tap.spec);
+  const source = rabbitSource(tap.spec);
+  const { vhost } = source;
   const { username } = node.settings;
   const { status, bytes } = await node.management.send({ method: 'GET', path: ['vhosts', vhost, 'permissions'] });
   if (status === 404) return [];
@@ -51,8 +53,9 @@ export async function rightsHazards(node: RabbitNode, installationId: string, ta
   const needed: [Right, string][] = [
     ...objects.flatMap((name) => RIGHTS.map((right): [Right, string] => [right, name])),
     ['write', voidName(installationId, tap.id)],
-    ['read', exchange],
+    ['read', boundExchange(source)],
   ];
+  if (source.exchange === '') needed.push(['configure', markerName(installationId, node.name)]);
   const lacking = needed.filter(([right, name]) => own && !mayMatch(own[right], name));
   if (lacking.length === 0) return [notice];
   const list = lacking.map(([right, name]) => `${right} on ${JSON.stringify(name)}`).join(', ');

@@ -6,6 +6,9 @@ import { rabbitSource } from './spec.ts';
 /** These give a message to every binding that matches, so one more takes nothing from the others. */
 export const TAPPABLE_TYPES = ['direct', 'topic', 'fanout', 'headers'];
 
+/** The firehose's key for a publish ends with the exchange's name. */
+const DEFAULT_PUBLISHES: Route = { by: 'key', value: 'publish.' };
+
 const ANY_HEADERS = ['{}', '{"x-match":"all"}'];
 
 /** Whether the topic pattern `wide` matches every key that `narrow` does. It errs towards no. */
@@ -51,7 +54,8 @@ export interface Routes {
 export function routesFor(tap: Tap, { exchange, production }: SourceView): Routes {
   if (!exchange || !TAPPABLE_TYPES.includes(exchange.type)) return { wanted: [], unrouted: [], unfollowed: [] };
   const { type } = exchange;
-  const { bindingKeys } = rabbitSource(tap.spec);
+  const { exchange: name, bindingKeys } = rabbitSource(tap.spec);
+  if (name === '') return { wanted: [DEFAULT_PUBLISHES], unrouted: [], unfollowed: [] };
   const theirs = distinctRoutes(production.filter(({ isExact }) => isExact).map(({ route }) => route));
   const isRouted = coverage(type, theirs);
   if (!bindingKeys) {

@@ -5,7 +5,7 @@ import { type Exchange, readExchange } from '../exchange.ts';
 import type { Management } from '../management.ts';
 import type { PolicyRow } from '../routing/policy-matching.ts';
 import type { Route } from './bindings.ts';
-import type { RabbitSource } from './spec.ts';
+import { boundExchange, type RabbitSource } from './spec.ts';
 
 export interface SourceBinding {
   route: Route;
@@ -36,15 +36,16 @@ function routeOf(type: string | undefined, row: BindingRow): Route {
 }
 
 export async function readSource(management: Management, source: RabbitSource): Promise<SourceView> {
-  return readBindings(management, source, await readExchange(management, source.vhost, source.exchange));
+  return readBindings(management, source, await readExchange(management, source.vhost, boundExchange(source)));
 }
 
 export async function readBindings(
   management: Management,
-  { vhost, exchange: name }: RabbitSource,
+  source: RabbitSource,
   exchange: Exchange | null,
 ): Promise<SourceView> {
-  const rows = exchange && (await management.getExact<BindingRow[]>(['exchanges', vhost, name, 'bindings', 'source']));
+  const path = ['exchanges', source.vhost, boundExchange(source), 'bindings', 'source'];
+  const rows = exchange && (await management.getExact<BindingRow[]>(path));
   const bindings = (rows ?? []).map((row): SourceBinding => {
     const route = routeOf(exchange?.type, row);
     return {
