@@ -1,5 +1,5 @@
 CREATE UNLOGGED TABLE "tapline"."notices" (
-	"session" text NOT NULL,
+	"gateway" text NOT NULL,
 	"payloads" jsonb NOT NULL
 );
 --> statement-breakpoint

@@ -61,7 +61,7 @@ export class Membership implements Peers {
     this.#pool = engine.sharing?.openHeartbeatPool(Math.round(Math.max(leaseTimeMs / 2, LEAST_SILENCE_MS)));
     this.#records = new GatewayRecords(engine.db, leaseTimeMs);
     this.#heartbeats = new GatewayRecords(this.#pool ? databaseOn(this.#pool) : engine.db, leaseTimeMs);
-    this.#notices = new Notices(engine.db, this.#session);
+    this.#notices = new Notices(engine.db, () => this.#self);
     // Until the first look, so that those behind a pooler hear of this gateway.
     this.#notices.usesTable = true;
   }
@@ -153,7 +153,9 @@ export class Membership implements Peers {
 
   /** The heartbeat logs a failure. */
   #keepFetching(db: Database): Promise<void> {
-    return repeat({ name: 'fetching notices', intervalMs: IDLE_FETCH_MS, signal: this.#stop.signal }, () =>
+    const alarm = new Alarm();
+    this.onBeat((hasChanged) => hasChanged && alarm.ring());
+    return repeat({ name: 'fetching notices', intervalMs: IDLE_FETCH_MS, alarm, signal: this.#stop.signal }, () =>
       this.#notices.fetch(db).then(
         () => this.hasCompany && FETCH_MS,
         () => null,

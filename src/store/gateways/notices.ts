@@ -16,15 +16,15 @@ export class Notices {
   /** Whether any gateway is behind a pooler. */
   usesTable = false;
   readonly #db: Database;
-  readonly #session: string;
+  readonly #self: () => string;
   readonly #sender = randomId(10);
   readonly #listeners = new Map<string, Set<(text: string) => void>>();
   readonly #unsent = new Set<string>();
   #sending: Promise<void> | null = null;
 
-  constructor(db: Database, session: string) {
+  constructor(db: Database, self: () => string) {
     this.#db = db;
-    this.#session = session;
+    this.#self = self;
   }
 
   tell(topic: string, text: string): void {
@@ -49,13 +49,14 @@ export class Notices {
 
   /** In place of listening. It also clears what was left for gateways that are gone. */
   async fetch(db: Database): Promise<void> {
+    const self = this.#self();
     const rows = await db
       .delete(notices)
       .where(sql`ctid = any(array(select ctid from ${notices}
-        where session = ${this.#session} or session not in (select session from ${gateways}) for update skip locked))`)
+        where gateway = ${self} or gateway not in (select id from ${gateways}) for update skip locked))`)
       .returning();
-    for (const { session, payloads } of rows) {
-      if (session === this.#session) for (const payload of payloads) this.receive(payload);
+    for (const { gateway, payloads } of rows) {
+      if (gateway === self) for (const payload of payloads) this.receive(payload);
     }
   }
 
@@ -69,7 +70,7 @@ export class Notices {
       this.#unsent.clear();
       const notify = sql`select pg_notify(${CHANNEL}, payload) from jsonb_array_elements_text(${payloads}::jsonb) payload`;
       const leave = sql`insert into ${notices}
-        select distinct session, ${payloads}::jsonb from ${gateways} where is_pooled and session <> ${this.#session}`;
+        select id, ${payloads}::jsonb from ${gateways} where is_pooled and id <> ${this.#self()}`;
       await this.#db.execute(this.usesTable ? sql`with kept as (${leave}) ${notify}` : notify).catch(() => {});
     }
     this.#sending = null;

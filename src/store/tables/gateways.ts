@@ -21,7 +21,7 @@ export const gateways = tapline.table('gateways', {
 
 /** Notices on their way to a gateway behind a pooler. A migration makes it unlogged, since any may be lost. */
 export const notices = tapline.table('notices', {
-  session: text('session').notNull(),
+  gateway: text('gateway').notNull(),
   payloads: jsonb('payloads').$type<string[]>().notNull(),
 });
 
