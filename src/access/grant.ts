@@ -3,6 +3,7 @@ import type { Place } from '../model/place.ts';
 import type { Narrowing, Principal } from '../model/principal.ts';
 import type { Resource } from '../model/resource.ts';
 import type { AuthSettings } from '../model/settings.ts';
+import { RESERVED_PREFIX } from '../model/tap.ts';
 import type { Wildcards } from '../model/wildcards.ts';
 import type { Broker } from '../port/broker.ts';
 import { placeOfResource, vendorOf } from '../port/registry.ts';
@@ -36,8 +37,10 @@ export class Scope {
     if (this.hasEveryName) return true;
     // An address with wildcards stands for all that it matches. In a vhost they are letters.
     const holds = vhost === null ? containsPattern : matchesAddress;
-    const wildcards = this.#narrowing.syntaxes?.of(broker);
-    return names !== 'ALL' && names.every((name) => addresses.some((pattern) => holds(pattern, name, wildcards)));
+    // Tapline's own names have dots between their words, whatever the broker's syntax.
+    const syntaxOf = (name: string) =>
+      name.startsWith(RESERVED_PREFIX) ? undefined : this.#narrowing.syntaxes?.of(broker);
+    return names !== 'ALL' && names.every((name) => addresses.some((pattern) => holds(pattern, name, syntaxOf(name))));
   }
 
   coversResource(resource: Resource): boolean {

@@ -97,7 +97,8 @@ export function placesOf(href: string, etc: string, including: string | null): P
   }
   const words = path.split('/').filter(Boolean);
   const endings = words.map((_, index) => join(etc, ...words.slice(index)));
-  return { paths: [...(isAbsolute(path) ? [path] : []), ...endings], isCertain: false };
+  // On the broker's host, a checkout's file must win over the one that is deployed.
+  return { paths: [...endings, ...(isAbsolute(path) ? [path] : [])], isCertain: false };
 }
 
 /** A file that is there and cannot be read must not pass for one that is missing. */
@@ -116,7 +117,6 @@ async function firstThatExists(paths: readonly string[]): Promise<string | undef
 }
 
 async function readProperties(path: string): Promise<string> {
-  if (path.endsWith('.json')) throw new CommandError(`${path}: Properties in JSON are not read.`, EXIT.wrongCall);
   const bytes = await readUpTo(path, MAX_FILE_BYTES);
   if (!bytes) throw new CommandError(`${path}: ${FILE_TOO_LARGE}`);
   const text = decodeBuffer(bytes, { transportLayerEncodingLabel: isUtf8(bytes) ? 'utf-8' : 'iso-8859-1' });
@@ -168,7 +168,7 @@ export async function readBrokerFiles(file: string, propertiesFiles?: readonly s
   for (const include of includesIn(sent.xml)) await follow(include, null);
 
   const beside = join(etc, 'broker.properties');
-  for (const path of propertiesFiles ?? (file !== '-' && (await exists(beside)) ? [beside] : [])) {
+  for (const path of propertiesFiles ?? ((await exists(beside)) ? [beside] : [])) {
     const name = nameOf(resolve(path));
     sent.properties.push({ name, text: await readProperties(path) });
     rows.push({ role: 'Properties', name, note: null });

@@ -191,6 +191,17 @@ describe.each(ARTEMIS_VERSIONS)('losses on Artemis %s', (version) => {
     expect(await readQueue(broker, address, address, 'ScheduledCount')).toBe(6);
   });
 
+  test('more scheduled copies than the ring holds are all captured', async () => {
+    const gateway = await gatewayForTest(await configFor(broker));
+    const address = await newQueue(broker);
+    const watch = await gateway.watch(await gateway.installTap(address, { buffer: { maxMessages: 100 } }));
+
+    await sendNumbers(broker, address, 1, 450, { message_annotations: { 'x-opt-delivery-delay': 3_600_000 } });
+
+    await expect.poll(() => watch.texts().sort()).toEqual(numbers(1, 450).sort());
+    expect(await watch.settledGaps()).toEqual([]);
+  });
+
   test('unreadable copies are a gap, counted once, and do not stall the tap', async () => {
     const config = await configFor(broker);
     const first = await gatewayForTest(config);

@@ -57,6 +57,17 @@ describe('XIncludes', () => {
     });
   });
 
+  it('takes the file of a checkout before the deployed one at an absolute path', async () => {
+    const deployed = join(await checkout({ 'd.xml': divertXml('deployed') }), 'd.xml');
+    const { names } = await read({ 'broker.xml': diverts(include(deployed)), 'd.xml': divertXml('edited') });
+    expect(names).toEqual(['edited']);
+  });
+
+  it('refuses properties in JSON, whatever their name', async () => {
+    const files = { 'broker.xml': core(''), 'broker.properties': '\n{ "addressSettings": {} }' };
+    await expect(read(files)).rejects.toThrow('Properties in JSON are not read');
+  });
+
   it('reads the same href from each file’s own directory, in that file’s encoding', async () => {
     const { names } = await read({
       'broker.xml': `<configuration>${include('a/core.xml')}</configuration>`,

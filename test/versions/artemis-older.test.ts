@@ -117,6 +117,20 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
     expect(await hand.settings(queue)).toEqual(before);
   });
 
+  test("a setting that would override another match's values must be confirmed", async () => {
+    const routing = routingOf(await start());
+    await newQueue(broker, 'sales.eu');
+    await routing.installAddressSetting({ match: '*.eu', values: { deadLetterAddress: 'DLQ.EU' } });
+    const result = await routing.installAddressSetting({ match: 'sales.*', values: { maxDeliveryAttempts: 3 } });
+
+    const refusal = {
+      code: 'CONFIRMATION_REQUIRED',
+      message: expect.stringContaining('"sales.eu" (deadLetterAddress)'),
+    };
+    expect(result).toMatchObject(hasTaps ? READY : refusal);
+    expect((await byHand(broker).settings('sales.eu'))[hasTaps ? 'deadLetterAddress' : 'DLA']).toBe('DLQ.EU');
+  });
+
   test.each(hasTaps ? [version] : [])(
     'a tap harms no producer, holds its bounds, and keeps large messages whole',
     async () => {

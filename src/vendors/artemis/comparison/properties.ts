@@ -83,6 +83,8 @@ export function readProperties(files: readonly PropertiesFile[]): Property[] {
   if (files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0) > MAX_FILE_BYTES)
     throw tooLarge(FILE_TOO_LARGE);
   const properties = files.flatMap((file) => {
+    if (/^\s*\{/.test(file.text))
+      throw new Failure('INVALID_INPUT', `${file.name}: Properties in JSON are not read.`, { field: 'properties' });
     const pairs = pairsIn(file);
     const quote = pairs.get('key.surround')?.value ?? '"';
     const removal = pairs.get('remove.value')?.value ?? '-';

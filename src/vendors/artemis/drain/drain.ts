@@ -13,7 +13,7 @@ export interface Attachment {
   link: Link;
   receiver: Receiver;
   read(): Promise<Reading>;
-  releaseScheduled(): Promise<void>;
+  releaseScheduled(reading: Reading): Promise<void>;
   scope: string;
   /** Taken just before attaching. */
   before: Reading;
@@ -75,7 +75,10 @@ export class ArtemisDrain implements Drain<Sample> {
     const { arrived } = this.inbox;
     this.#hasLeaked = false;
     const reading = await this.#attachment.read();
-    await this.#releaseScheduled(reading);
+    this.#heldBack = await this.#attachment.releaseScheduled(reading).then(
+      () => null,
+      (error) => `Copies of scheduled messages wait until they are due, and may expire first. ${messageOf(error)}`,
+    );
     return { arrived, reading };
   }
 
@@ -112,20 +115,6 @@ export class ArtemisDrain implements Drain<Sample> {
 
   close(): Promise<void> {
     return this.#attachment.link.close();
-  }
-
-  /**
-   * A copy keeps its message's schedule, but ages from the send, and could expire before it is due. Released, it goes
-   * into the ring, so it waits while others there would leave it no room.
-   */
-  async #releaseScheduled({ scheduled, held }: Reading): Promise<void> {
-    if (scheduled === 0) this.#heldBack = null;
-    else if (held === scheduled || held <= this.#request.tap().spec.buffer.maxMessages) {
-      this.#heldBack = await this.#attachment.releaseScheduled().then(
-        () => null,
-        (error) => `Copies of scheduled messages wait until they are due, and may expire first. ${messageOf(error)}`,
-      );
-    }
   }
 
   #evaluate({ reading }: Sample): Accounted {

@@ -1,7 +1,6 @@
 import type { CaptureOptions, Drain, DrainRequest } from '../../../port/drain.ts';
 import { openPastStaleConsumer } from '../../../port/eviction.ts';
 import type { Identities } from '../cluster.ts';
-import { exec } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { type TapNames, tapNames } from '../taps/names.ts';
 import { latestCheckpoint } from './checkpoint.ts';
@@ -10,6 +9,7 @@ import { evictGateway, isOccupied } from './evict.ts';
 import { attach } from './link.ts';
 import { type Reading, takeReading } from './reading.ts';
 import { Receiver } from './receiver.ts';
+import { releaseScheduled } from './scheduled.ts';
 
 /** Kept of each delivery beside its body, for the sections that come before it. */
 const HEADER_BYTES = 1024 * 1024;
@@ -27,8 +27,8 @@ async function openOn(
   identities: () => Identities,
 ): Promise<Drain> {
   const read = (): Promise<Reading> => takeReading(node, names, request.tap(), identities);
-  const releaseScheduled = (): Promise<void> =>
-    node.writeTo((mbeans) => exec(mbeans.multicastQueue(names.address, names.queue), 'deliverScheduledMessages', ''));
+  const release = (reading: Reading): Promise<void> =>
+    releaseScheduled(node, names, reading, request.tap().spec.buffer.maxMessages);
   // Attaching to a queue that is not there could create it.
   const before = await read();
   const { identity, queueId, held } = before;
@@ -49,7 +49,7 @@ async function openOn(
       await inbox.alarm.wait(FIRST_COPY_MS, request.signal);
     }
     return new ArtemisDrain(
-      { link, receiver, read, releaseScheduled, scope, before },
+      { link, receiver, read, releaseScheduled: release, scope, before },
       previous,
       request,
       options.idleCountMs,

@@ -12,7 +12,8 @@ import { AddressSettingsInput } from './address-settings.ts';
 import { GrantInput } from './grant.ts';
 import { OwnedAddressSettingType, OwnedSecuritySettingType } from './routing.ts';
 
-const MATCH = 'An address, or a pattern of words between dots: `*` is one word, and a last `#` any number.';
+const MATCH =
+  'An address, or a pattern of words between dots: `*` is one word, and a last `#` any number. A broker with other wildcards takes its own.';
 
 const RECORDED = 'The setting is recorded. It applies once its state is `READY`.';
 

@@ -1,8 +1,13 @@
+import { matchesAddress } from '../../../access/address-pattern.ts';
 import { type Hazard, hazard, invalidField } from '../../../model/hazard.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
+import { isInternal } from '../address-names.ts';
+import { pooling } from '../inventory/pooling.ts';
+import { read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { effectiveSettings, neighbourAddresses, probeAddress } from '../settings/effective.ts';
 import { settingsToJson, unwritableKeys } from '../settings/jolokia.ts';
+import { POSITIONAL_KEYS } from '../settings/positional.ts';
 import type { OwnedAddressSetting } from './model.ts';
 
 /** Only the keys that we set are compared: the others come from entries that are not ours. */
@@ -36,14 +41,42 @@ async function replacedEntry(node: ArtemisNode, { name, spec }: OwnedAddressSett
   );
 }
 
+/** The existing addresses under the match that have another value for a key which is left out, with those keys. */
+async function departures(node: ArtemisNode, { name, spec }: OwnedAddressSetting): Promise<[string, string[]][]> {
+  const { facts, answers } = await node.query(({ broker }) => ({ addresses: read(broker, 'AddressNames') }));
+  const covered = answers.addresses
+    .value<string[]>()
+    .filter((each) => !isInternal(each) && matchesAddress(name, each, facts.wildcards));
+  const pooled = pooling(node);
+  const addresses = [probeAddress(name, facts.wildcards), ...covered];
+  const [pinned, ...others] = await Promise.all(addresses.map((address) => effectiveSettings(pooled, address)));
+  const leftOut = POSITIONAL_KEYS.filter((key) => !(key in spec.values));
+  return covered
+    .map((address, index): [string, string[]] => [
+      address,
+      leftOut.filter((key) => others[index]?.[key] !== pinned?.[key]),
+    ])
+    .filter(([, keys]) => keys.length > 0);
+}
+
 /** Without JSON, the broker takes a value for each of its keys. */
-function* pinningHazards(resource: OwnedAddressSetting, previous: OwnedAddressSetting | null): Generator<Hazard> {
+async function pinningHazards(
+  node: ArtemisNode,
+  resource: OwnedAddressSetting,
+  previous: OwnedAddressSetting | null,
+): Promise<Hazard[]> {
   const rule = 'On this version of Artemis, a setting made over management cannot inherit.';
-  const kept = `Each key that you leave out keeps its present value under ${JSON.stringify(resource.name)}, whatever wider matches say.`;
-  yield hazard('NOTICE', 'OLD_VERSION', `${rule} ${kept}`);
+  const kept = `Each key that you leave out gets the value that a new address under ${JSON.stringify(resource.name)} would have now, and keeps it.`;
+  const departing = await departures(node, resource);
+  const examples = departing.slice(0, 5).map(([address, keys]) => `${JSON.stringify(address)} (${keys.join(', ')})`);
+  const harm = `${departing.length} of its addresses have other values, which they lose unless their own match ranks higher: ${examples.join('; ')}.`;
+  const pinning =
+    departing.length > 0
+      ? hazard('HARMFUL', 'OLD_VERSION', `${rule} ${kept} ${harm}`)
+      : hazard('NOTICE', 'OLD_VERSION', `${rule} ${kept}`);
   const dropped = Object.keys(previous?.spec.values ?? {}).filter((key) => !(key in resource.spec.values));
   const remedy = `So ${dropped.join(', ')} would stay as set. Give each a value, or remove the setting first.`;
-  if (dropped.length > 0) yield hazard('BLOCKING', 'OLD_VERSION', `${rule} ${remedy}`);
+  return dropped.length > 0 ? [pinning, hazard('BLOCKING', 'OLD_VERSION', `${rule} ${remedy}`)] : [pinning];
 }
 
 export async function preflightAddressSetting(
@@ -60,5 +93,9 @@ export async function preflightAddressSetting(
   const ignored = unwritableKeys(resource.spec.values, facts).map((key) =>
     invalidField('IGNORED_SETTING', `values.${key}`, `Artemis ${facts.Version} ${fault(key)}. Leave it out.`),
   );
-  return [...ignored, replaced, ...(facts.takesSettingsJson ? [] : pinningHazards(resource, previous))].flat();
+  return [
+    ...ignored,
+    replaced,
+    ...(facts.takesSettingsJson ? [] : await pinningHazards(node, resource, previous)),
+  ].flat();
 }
