@@ -97,7 +97,11 @@ export class Placement {
       this.#wake(resource.broker, servers);
       return false;
     }
-    if (isTap(resource) && inspection) await leases.take([resource.id], self);
+    if (!isTap(resource) || !inspection) return true;
+    const former = await this.writerOf(resource.id);
+    await leases.take([resource.id], self);
+    // The gateway that lost the tap may now be due another.
+    if (former) this.#wake(resource.broker, [former]);
     return true;
   }
 
