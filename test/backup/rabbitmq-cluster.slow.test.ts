@@ -42,8 +42,11 @@ async function fillEverySection(broker) {
   await hand.put(['cluster-name'], { name: 'first' });
 }
 
-const withSortedKeys = (_key, value) =>
-  value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
+function withSortedKeys(key, value) {
+  // 3.13 writes this for "none" once a vhost has been changed.
+  if (key === 'default_queue_type' && value === 'undefined') return undefined;
+  return value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
+}
 
 /** Every section, sorted, but for the cluster's identity and the gateway's own account. */
 async function sortedExport(broker) {

@@ -26,7 +26,8 @@ export function defaultExchangeTests(broker: () => RabbitMqServer) {
     const production = await productionOn(broker());
     const { hand, vhost, channel, source } = production;
     await channel.assertQueue('work');
-    const config = await rabbitConfigFor(broker(), overrides);
+    const brokers = [rabbitEntry(broker(), { maxRequestsPerSecond: 1000 })];
+    const config = await rabbitConfigFor(broker(), { brokers, ...overrides });
     return {
       ...production,
       config,
@@ -138,7 +139,7 @@ export function defaultExchangeTests(broker: () => RabbitMqServer) {
     const { gateway, config, input, isTraced, tapObjects } = await setUp(await store());
     const state = async () => [await isTraced(), await tapObjects()];
     const taps = [await gateway.installTap('', input), await gateway.installTap('', input)];
-    const removeAt = new Date(Date.now() + 3000).toISOString();
+    const removeAt = new Date(Date.now() + 2000).toISOString();
     await Promise.all(taps.map((name) => gateway.tryInstallTap('', { ...input, name, removeAt })));
     await expect.poll(state).toEqual([false, []]);
 

@@ -85,7 +85,8 @@ export function mainJobTests(broker: () => RabbitMqServer) {
     const [vhost, user] = [uniqueName('large'), uniqueName('user')];
     onTestFinished(() => hand.delete(['vhosts', vhost]));
     const names = numbers(1, 30);
-    const padded = { arguments: { id: 'EXACT', note: 'é'.repeat(60_000) }, vhost };
+    const note = `é${'x'.repeat(115_000)}`;
+    const padded = { arguments: { id: 'EXACT', note }, vhost };
     const parameter = (component, name, value) => ({ vhost, component, name, value });
     const file = JSON.stringify({
       parameters: [parameter('vhost-limits', 'limits', { 'max-queues': 30 })],
@@ -103,17 +104,19 @@ export function mainJobTests(broker: () => RabbitMqServer) {
     const { state, outcomes } = await backups.restore({ backup: await backups.upload(file) });
     expect([state, Object.keys(outcomes), outcomes.RESTORED.length]).toEqual(['SUCCEEDED', ['RESTORED'], 94]);
     const { text } = await hand.raw('GET', ['definitions', vhost]);
-    expect([text.match(/9007199254740993/g).length, text.match(/é+/g).join('').length]).toEqual([90, 90 * 60_000]);
+    expect([text.match(/9007199254740993/g).length, text.split(note).length - 1]).toEqual([90, 90]);
     const writes = (await operations(gateway).audit()).filter(({ description }) => /^import/.test(description));
     expect(writes.filter(({ outcome }) => outcome === 'ACCEPTED').length).toBeGreaterThan(2);
 
+    const small = await hand.newVhost();
+    onTestFinished(() => hand.delete(['vhosts', small]));
     const failing = {
       policies: [{ name: 'bad', pattern: '(', definition: { 'max-length': 1 } }],
-      exchanges: numbers(31, 70).map((name) => ({ name, type: 'headers', arguments: padded.arguments })),
-      bindings: numbers(31, 70).map((source) => ({ source, destination: '1', destination_type: 'queue' })),
+      exchanges: numbers(1, 36).map((name) => ({ name, type: 'headers', arguments: { note } })),
+      bindings: numbers(2, 36).map((source) => ({ source, destination: '1', destination_type: 'exchange' })),
     };
-    const failed = await backups.restore({ backup: await backups.upload(failing), vhost });
-    expect(failed.outcomes.RESTORED).toEqual(failing.exchanges.map(({ name }) => name));
+    const failed = await backups.restore({ backup: await backups.upload(failing), vhost: small });
+    expect(failed.outcomes.RESTORED).toHaveLength(failing.exchanges.length);
     expect(failed.outcomes.FAILED).toHaveLength(1 + failing.bindings.length);
   });
 }

@@ -112,6 +112,8 @@ export async function takeReading(parts: ReadingParts, tap: Tap, receiver: Recei
   const { message_stats: stats, arguments: own, effective_policy_definition: policy } = details;
   const { wanted, unfollowed } = routesFor(tap, view);
   const isDefault = source.exchange === '';
+  // The statistics count nothing that comes from the firehose, so no gap need wait for its number.
+  const isCounted = hasStatistics && tracing === null;
   const limit = (value: unknown): number => Number(value ?? Number.POSITIVE_INFINITY);
   return {
     ...level,
@@ -119,8 +121,8 @@ export async function takeReading(parts: ReadingParts, tap: Tap, receiver: Recei
     startedAt,
     endedAt: Date.now(),
     birth: queue.birth,
-    hasStatistics,
-    published: hasStatistics ? (stats?.publish ?? (details.messages === undefined ? null : 0)) : null,
+    hasStatistics: isCounted,
+    published: isCounted ? (stats?.publish ?? (details.messages === undefined ? null : 0)) : null,
     fetched: (stats?.get ?? 0) + (stats?.get_no_ack ?? 0),
     wasFull: receiver.found >= Math.min(limit(own?.['x-max-length']), limit(policy?.['max-length'])),
     traceMs: Math.min(limit(policy?.['message-ttl']), limit(witnessed.witness ? null : own?.['x-message-ttl'])),
