@@ -6,6 +6,7 @@ import { decodeBuffer } from 'encoding-sniffer';
 import { SaxesParser } from 'saxes';
 import { Budget } from '../model/budget.ts';
 import { FILE_TOO_LARGE, MAX_FILE_BYTES, MAX_INCLUDES } from '../model/input.ts';
+import { vendors } from '../port/registry.ts';
 import type { FileRow } from './drift-report.ts';
 import { readUpTo } from './read-file.ts';
 import { CommandError, EXIT } from './terminal.ts';
@@ -66,8 +67,6 @@ function includesIn(xml: string): Include[] {
   return found;
 }
 
-const INSTANCE = /^\$\{\s*artemis\.instance(\.etc)?(?:\.uri)?\s*(?::[^}]*)?\}[/\\]*/;
-
 interface Places {
   /** The likeliest first. */
   paths: string[];
@@ -82,7 +81,8 @@ export function placesOf(href: string, etc: string, including: string | null): P
     join(etc, '..', path),
   ];
   const local = href.replace(/^file:(?:\/\/(?:localhost(?=\/))?)?(?:\/(?=\$\{))?/i, '');
-  const [instance = '', isEtc] = INSTANCE.exec(local) ?? [];
+  const [instance = '', isEtc] =
+    vendors.map(({ instanceVariable }) => instanceVariable?.exec(local)).find(Boolean) ?? [];
   const filled = local
     .slice(instance.length)
     .replace(/\$\{([^:}]*)(?::([^}]*))?\}/g, (all, name: string, otherwise?: string) => {

@@ -32,6 +32,8 @@ export interface Vendor<Settings extends BrokerSettings = BrokerSettings> {
   destination: DestinationKind;
   grants: VendorGrants;
   backupFormat?: BackupFormat;
+  /** Matches the start of a path in its files that stands for its instance's directory, or with group 1 for `etc`. */
+  instanceVariable?: RegExp;
   /** Loads the module that adds its GraphQL types, which only `serve` needs. */
   loadApi(): Promise<object>;
 }

@@ -136,6 +136,13 @@ describe('RabbitMQ with OAuth 2 and basic authentication off', () => {
     expect(await byHand('GET', 'queues/copy')).toMatchObject([{ name: 'orders' }]);
   });
 
+  test("pruning keeps the broker's own user that has the token's name", async () => {
+    const api = restoresOf(await gatewayOn(broker, entryOf('tapline', { scope: ADMIN_SCOPES })));
+    const { id } = await api.backUp({});
+    for (const name of ['tapline', 'other']) await byHand('PUT', `users/${name}`, { password: 'p', tags: '' });
+    expect(await api.restore({ backup: id, prune: true })).toMatchObject({ outcomes: { DELETED: ['other'] } });
+  });
+
   test('doctor names the cause of each failure, and never the secret', async () => {
     await publisher();
     const reports = [];

@@ -40,5 +40,6 @@ export const artemis: Vendor<ArtemisSettings> = {
     addressFields: ['address', 'forwardingAddress'],
   },
   backupFormat: artemisFormat,
+  instanceVariable: /^\$\{\s*artemis\.instance(\.etc)?(?:\.uri)?\s*(?::[^}]*)?\}[/\\]*/,
   loadApi: () => import('./graphql/index.ts'),
 };

@@ -42,6 +42,7 @@ export const HAZARDS = {
   TRACING_OFF: "The tap reads the firehose, and the vhost's tracing is off on a node, or cannot be checked there.",
   TRACES_VHOST:
     'Tapping the default exchange takes tracing, which costs the broker CPU for every message of the vhost.',
-  TRACING_UNSAFE: "Tracing would send its records to production's queues, or break direct reply-to.",
+  TRACING_UNSAFE:
+    "Tracing would send its records to production's queues, break direct reply-to, or fail AMQP 1.0 clients.",
   POLICY_UNDERCUTS_BUFFER: "A policy gives the tap's queue lower limits than the tap asks for.",
 } as const;

@@ -38,6 +38,13 @@ export class RabbitNode {
     return overview;
   }
 
+  /** A token's user is whom the broker names, and may have its rights from the broker's own user of that name. */
+  async account(): Promise<{ username: string; password: string }> {
+    const { oauth, username, password } = this.settings;
+    const self = oauth && (await this.management.get<{ name: string }>(['whoami']));
+    return { username: self?.name ?? username, password };
+  }
+
   async inspect(): Promise<NodeView> {
     try {
       const [overview, clusterId, health] = await Promise.all([this.overview(), this.#clusterId(), this.#amqpHealth()]);

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import rhea from 'rhea';
+import { expect, onTestFinished, test } from 'vitest';
 import type { RabbitMqServer } from '../../../src/sandbox/rabbitmq.ts';
 import { operations } from '../../operate/support.ts';
 import { productionOn } from '../../rabbitmq/tap-support.ts';
@@ -21,7 +22,7 @@ const txMethod = (id: number) => [(90 << 16) + id, {}, (90 << 16) + id + 1];
 const [TX_SELECT, TX_ROLLBACK] = [txMethod(10), txMethod(30)];
 const ACCEPTED = { acceptHazards: ['TRACES_VHOST'] };
 
-export function defaultExchangeTests(broker: () => RabbitMqServer) {
+export function defaultExchangeTests(broker: () => RabbitMqServer, hasAmqp1: boolean) {
   async function setUp(overrides = {}) {
     const production = await productionOn(broker());
     const { hand, vhost, channel, source } = production;
@@ -179,6 +180,36 @@ export function defaultExchangeTests(broker: () => RabbitMqServer) {
     await publish('', 'work', ['leaks']);
     await expect.poll(() => depth('spare')).toBeGreaterThan(0);
   });
+
+  test('ends tracing after its marker was deleted by hand', async () => {
+    const { gateway, input, hand, vhost, isTraced } = await setUp();
+    const tap = await gateway.installTap('', input);
+    const marker = (await gateway.tap(tap)).brokerObjects.find(({ kind }) => kind === 'TRACING');
+    expect((await hand.raw('DELETE', ['exchanges', vhost, marker.name])).status).toBe(204);
+    await gateway.removeTap(tap);
+    await expect.poll(async () => [await gateway.stateOf(tap), await isTraced()]).toEqual(['STOPPED', false]);
+  });
+
+  if (hasAmqp1)
+    test('does not trace while an AMQP 1.0 client is connected, whose sends would fail', async () => {
+      const { gateway, input, vhost, isTraced, depth } = await setUp();
+      const tap = await gateway.installTap('', input);
+      const port = Number(new URL(broker().amqpUrl).port);
+      const client = rhea
+        .create_container()
+        .connect({ host: '127.0.0.1', port, hostname: `vhost:${vhost}`, ...broker().admin, reconnect: false });
+      onTestFinished(() => client.close());
+      await expect.poll(async () => [await isTraced(), await gateway.stateOf(tap)]).toEqual([false, 'DEGRADED']);
+      expect(codesOf(await gateway.tryInstallTap('', input))).toContain('BLOCKING TRACING_UNSAFE');
+
+      const application_properties = { id: rhea.types.wrap_uuid(Buffer.alloc(16, 1)) };
+      client
+        .open_sender('/queues/work')
+        .once('sendable', ({ sender }) => sender.send({ body: 'x', application_properties }));
+      await expect.poll(() => depth('work')).toBe(1);
+      client.close();
+      await expect.poll(() => gateway.stateOf(tap)).toBe('READY');
+    });
 
   test('is only for a grant that has the whole vhost, and so is a send by the keys of the messages', async () => {
     const { config, gateway, input, vhost } = await setUp();

@@ -82,7 +82,7 @@ export async function prune(
     if (keptIn.size > 0 && (entry.vhost === null || keptIn.has(entry.vhost))) {
       throw new Failure('REFUSED', 'It was kept, because a queue that may need it was.');
     }
-    if (accountOf(entry) === node.settings.username) return;
+    if (accountOf(entry) !== null && accountOf(entry) === (await node.account()).username) return;
     if (list === 'vhosts' && (await listQueues(node, entry.name)).length > 0) {
       throw new Failure('REFUSED', 'It was kept, because it has a queue that the plan did not list.');
     }

@@ -95,7 +95,7 @@ export async function readTarget(node: RabbitNode, file: Document, vhost: string
   return {
     live: new Live(document ?? { ...file, entries: [], version: overview?.rabbitmq_version ?? null }),
     isNewVhost: document === null,
-    account: node.settings,
+    account: await node.account(),
     exchangeTypes: overview?.exchange_types?.map(({ name }) => name) ?? null,
     plugins,
     unlisted: new Set(vhost === null ? exchanges : [...exchanges, keyOf('vhosts', null, vhost)]),

@@ -1,5 +1,6 @@
 import { messageOf } from '../../../model/failure.ts';
 import type { NodeSettings } from '../../../model/settings.ts';
+import { TESTED } from '../../../model/versions.ts';
 import { within } from '../../../model/waiting.ts';
 import {
   amqpFinding,
@@ -29,8 +30,6 @@ import { permissionsFinding, setTags, tagsFinding } from './rights.ts';
 
 const CHECKS = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions', 'queues'] as const;
 type Name = 'token' | (typeof CHECKS)[number];
-
-const TESTED = ['3.10.8', '4.2.5'] as const;
 
 const MANAGEMENT =
   "the management UI's address, as in http://HOST:15672 (it needs `rabbitmq-plugins enable rabbitmq_management`)";
@@ -118,7 +117,7 @@ export async function diagnoseRabbitMq(
     const view = findings.rights && findings.rights.state !== 'FAILED' ? await node.inspect() : null;
     if (view) {
       findings.version = view.version
-        ? versionFinding('RabbitMQ', view.version, TESTED)
+        ? versionFinding('RabbitMQ', view.version, TESTED.RabbitMQ)
         : failed(view.health.detail ?? '', 'Let the broker finish starting, and try again.');
     }
     const success = 'accepts the credentials over AMQP 0-9-1.';
