@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { assertEnumType, assertObjectType, buildSchema } from 'graphql';
 import { program } from '../../src/cli/program.ts';
-import { TESTED } from '../../src/model/versions.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import { configurationRows } from './configuration.ts';
 
 const REFERENCE = fileURLToPath(new URL('../../docs/reference/', import.meta.url));

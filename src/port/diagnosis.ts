@@ -52,8 +52,8 @@ export function checklist<Name extends string>(
 }
 
 /** `tested` runs from the oldest to the newest. */
-export function versionFinding(product: string, version: string, tested: readonly [string, ...string[]]): Finding {
-  const detail = `${product} ${version}. Tapline is tested on ${tested.join(', ')}.`;
+export function versionFinding(product: string, version: string, tested: readonly [string, string]): Finding {
+  const detail = `${product} ${version}. Tapline is tested on ${tested.join(' to ')}.`;
   const isOlder = version.localeCompare(tested[0], 'en', { numeric: true }) < 0;
   return isOlder ? warning(detail, `Upgrade to ${tested[0]} or later.`) : passed(detail);
 }

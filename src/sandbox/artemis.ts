@@ -1,6 +1,5 @@
 import { Agent, request } from 'undici';
 import { StartupError } from '../model/failure.ts';
-import { TESTED } from '../model/versions.ts';
 import { createCertificates } from './artemis/certificates.ts';
 import { dockerBroker } from './artemis/docker.ts';
 import { fetchDistribution, hasArchive } from './artemis/downloads.ts';
@@ -9,6 +8,7 @@ import { LAST_JAVA_FOR_2_40, nativeBroker } from './artemis/native.ts';
 import type { BrokerPlan } from './artemis/plan.ts';
 import { requireJava } from './java.ts';
 import { freePort, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+import { TESTED } from './versions.ts';
 import { createWorkspace, prepare } from './workspace.ts';
 
 export type { BrokerUser, BrokerUsers } from './artemis/etc.ts';

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { request } from 'undici';
 import { StartupError } from '../model/failure.ts';
-import { TESTED } from '../model/versions.ts';
 import { containerInstance } from './docker.ts';
 import { type Membership, nativeRabbitMq, type RabbitMqPlan } from './rabbitmq/native.ts';
 import { freePort, type Instance, launch, newPassword, runtimeOf, type Server, type ServerOptions } from './server.ts';
+import { TESTED } from './versions.ts';
 
 const DEFAULT_VERSION = '4.2.5';
 const PLUGINS = ['rabbitmq_management', 'rabbitmq_shovel', 'rabbitmq_federation'];

@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { vendors } from '../../src/port/registry.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
+import { TESTED as ARTEMIS } from '../../src/vendors/artemis/doctor/checks.ts';
+import { TESTED as RABBITMQ } from '../../src/vendors/rabbitmq/doctor/checks.ts';
 
 const OUTSIDE_THE_CORE = /^(vendors|sandbox)\/|^cli\/demo/;
 /** Comments, and strings with a blank in them: text may mention a vendor. */
@@ -28,4 +31,9 @@ test.each([
   ["const description = 'Null on Artemis.'; // RabbitMQ differs", []],
 ])('the search finds in `%s` just %j', (code, words) => {
   expect(vendorWordsIn(code)).toEqual(words);
+});
+
+test('doctor names the ends of the table of tested versions', () => {
+  const ends = (versions) => [versions[0], versions.at(-1)];
+  expect([ARTEMIS, RABBITMQ]).toEqual([ends(TESTED.Artemis), ends(TESTED.RabbitMQ)]);
 });

@@ -4,12 +4,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { TestProject } from 'vitest/node';
 import { messageOf } from '../../src/model/failure.ts';
-import { TESTED } from '../../src/model/versions.ts';
 import { type ArtemisVersion, startArtemis } from '../../src/sandbox/artemis.ts';
 import { hasDockerEngine } from '../../src/sandbox/docker.ts';
 import { startPostgres } from '../../src/sandbox/postgres.ts';
 import { startRabbitMq } from '../../src/sandbox/rabbitmq.ts';
 import type { Server } from '../../src/sandbox/server.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import type { EngineKind } from './engines.ts';
 
 declare module 'vitest' {

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { diagnose } from '../../src/cli/diagnose.ts';
 import { parseConfig } from '../../src/config/load.ts';
-import { TESTED } from '../../src/model/versions.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import { backupClient, SECRET_KEY, startPlanned } from '../backup/backups-support.ts';
 import { compare, settingXml, verdicts } from '../comparison/support.ts';
 import { queueApi, succeeded, where } from '../queues/api.ts';

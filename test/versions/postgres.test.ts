@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { TESTED } from '../../src/model/versions.ts';
 import { type PostgresServer, startPostgres } from '../../src/sandbox/postgres.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import { openEngine } from '../../src/store/engines/open.ts';
 import { silentLogger } from '../support/engines.ts';
 import { expectGatewaysToWorkOn, expectSpaceToGoBackOn } from './store-journey.ts';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
-import { TESTED } from '../../src/model/versions.ts';
 import { type RabbitMqServer, startRabbitMq } from '../../src/sandbox/rabbitmq.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import { defaultExchangeTests } from './rabbitmq/default-exchange.ts';
 import { mainJobTests } from './rabbitmq/main-jobs.ts';
 

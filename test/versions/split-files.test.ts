@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { TESTED } from '../../src/model/versions.ts';
 import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
+import { TESTED } from '../../src/sandbox/versions.ts';
 import { ADDRESS_SETTINGS } from '../../src/vendors/artemis/settings/address-settings.ts';
 import { divertXml, settingXml, tapline, verdicts } from '../comparison/support.ts';
 import { temporaryDirectory } from '../support/directories.ts';

@@ -1,6 +1,5 @@
 import { messageOf } from '../../../model/failure.ts';
 import type { NodeSettings } from '../../../model/settings.ts';
-import { TESTED } from '../../../model/versions.ts';
 import {
   amqpFinding,
   checklist,
@@ -25,6 +24,9 @@ import { GRANT_RIGHTS, rightsFinding, tapRoleFinding } from './rights.ts';
 
 const CHECKS = ['reachability', 'credentials', 'origin', 'version', 'rights', 'tapRole', 'queues', 'amqp'] as const;
 type Name = (typeof CHECKS)[number];
+
+/** The oldest and the newest. */
+export const TESTED = ['2.28.0', '2.57.0'] as const;
 
 const JOLOKIA = "the web console's Jolokia address, as in http://HOST:8161/console/jolokia";
 const ACCEPTOR = 'an acceptor in etc/broker.xml whose protocols include AMQP, as in amqp://HOST:61616';
@@ -104,7 +106,7 @@ async function brokerFindings(node: ArtemisNode, view: NodeView, settings: Artem
     const fix = 'Let the broker finish starting, and see that jmx-management-enabled is not false in etc/broker.xml.';
     return { version: failed(detail, fix) };
   }
-  const version = versionFinding('Artemis', view.version, TESTED.Artemis);
+  const version = versionFinding('Artemis', view.version, TESTED);
   if (view.active) {
     const [rights, tapRole] = [await rightsFinding(node), await tapRoleFinding(node, settings)];
     const facts = { ...node.dialect, Version: view.version, PersistenceEnabled: view.persistent === true };

@@ -1,6 +1,5 @@
 import { messageOf } from '../../../model/failure.ts';
 import type { NodeSettings } from '../../../model/settings.ts';
-import { TESTED } from '../../../model/versions.ts';
 import { within } from '../../../model/waiting.ts';
 import {
   amqpFinding,
@@ -30,6 +29,9 @@ import { permissionsFinding, setTags, tagsFinding } from './rights.ts';
 
 const CHECKS = ['reachability', 'credentials', 'rights', 'version', 'amqp', 'permissions', 'queues'] as const;
 type Name = 'token' | (typeof CHECKS)[number];
+
+/** The oldest and the newest. */
+export const TESTED = ['3.13.7', '4.2.5'] as const;
 
 const MANAGEMENT =
   "the management UI's address, as in http://HOST:15672 (it needs `rabbitmq-plugins enable rabbitmq_management`)";
@@ -117,7 +119,7 @@ export async function diagnoseRabbitMq(
     const view = findings.rights && findings.rights.state !== 'FAILED' ? await node.inspect() : null;
     if (view) {
       findings.version = view.version
-        ? versionFinding('RabbitMQ', view.version, TESTED.RabbitMQ)
+        ? versionFinding('RabbitMQ', view.version, TESTED)
         : failed(view.health.detail ?? '', 'Let the broker finish starting, and try again.');
     }
     const success = 'accepts the credentials over AMQP 0-9-1.';
