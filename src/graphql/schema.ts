@@ -9,6 +9,7 @@ import './brokers/broker.ts';
 import './taps/tap.ts';
 import './taps/changes.ts';
 import './resources/plan.ts';
+import './resources/queue.ts';
 import './resources/release.ts';
 import './resources/remove-resource.ts';
 import './queues/replay.ts';

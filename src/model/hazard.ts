@@ -51,6 +51,10 @@ export interface Hazard {
   message: string;
   /** Set when the input alone is at fault, whatever the broker's state. */
   field?: string;
+  /** Set when the hazard ends once a resource that `provides` this is installed, as an earlier entry of a file may. */
+  awaits?: string;
+  /** Of a removal: the hazard ends once what has these names is removed, as an earlier step of a prune may. */
+  heldBy?: { kind: string; name: string }[];
 }
 
 export function hazard(severity: HazardSeverity, code: HazardCode, message: string): Hazard {

@@ -84,7 +84,7 @@ export interface ResourceKind<Kept extends Declared = Declared> {
   nameField: string;
   /** How one that somebody else made is taken over. */
   adoptedWith: string;
-  /** Uninstalling goes from the lowest up, so that nothing loses what it relies on. Taps have 0. */
+  /** Uninstalling goes from the lowest up, so that nothing loses what it relies on. A file is applied from the highest down. Taps have 0. */
   removalOrder: number;
   /** Its removal can cost messages, so the hazards have to be accepted. */
   isRemovalChecked?: true;
@@ -93,6 +93,15 @@ export interface ResourceKind<Kept extends Declared = Declared> {
   place(resource: Pick<Kept, 'broker' | 'name' | 'spec'>): Place;
   /** As much as its name tells, so that a refusal need not depend on whether a record exists. */
   placeOfName(broker: string, name: string): Place;
+  /** How it stands in a file of resources: in which list, as the input of which mutation. */
+  inFile: {
+    list: string;
+    mutation: string;
+    /** As a client would send it, without `broker`, `onDrift` and the values that are defaults. */
+    input(resource: Pick<Kept, 'name' | 'spec'>): Record<string, unknown>;
+  };
+  /** What it brings about on its broker, in the terms of `Hazard.awaits`. */
+  provides?(resource: Pick<Kept, 'name' | 'spec'>): string[];
   /** Where else it would send messages, each with the words for a refusal. */
   reaches?(resource: Kept): [Place, string][];
   /** How it stands to the broker's own files. It follows "This <kind>". */

@@ -7,6 +7,7 @@ import type { Removal } from '../../reconcile/changes/removal.ts';
 import type { RoutingName } from '../../reconcile/changes/routings.ts';
 import type { EffectiveChange } from '../../reconcile/drift.ts';
 import { builder, type InputFields, type Types } from '../builder.ts';
+import type { Context } from '../context.ts';
 import { installFields } from '../guards.ts';
 import { ACCEPTED_HAZARDS, type Mutation, mutation, type Success } from '../mutation.ts';
 import { BrokerObjectType, DriftPolicy } from './status.ts';
@@ -36,6 +37,12 @@ export function routingFields(t: InputFields) {
       description: 'What to do about a change made by hand; `REPORT` unless given.',
     }),
     ...installFields(t),
+  };
+}
+
+export function adoptField(t: InputFields) {
+  return {
+    adopt: t.boolean({ description: 'Takes over what somebody else made under this name, in place of a `CONFLICT`.' }),
   };
 }
 
@@ -77,7 +84,7 @@ export function removed(isMerged = false): Success<Removal> {
 type Change<Fields extends InputFieldMap, Result, Request> = Omit<Mutation<Fields, Result>, 'role' | 'run' | 'plan'> & {
   /** `operator` unless given. */
   role?: Role;
-  read(input: InputShapeFromFields<Fields>): Request;
+  read(input: InputShapeFromFields<Fields>, context: Context): Request;
 };
 
 export function installMutation<Fields extends InputFieldMap>(
@@ -87,8 +94,8 @@ export function installMutation<Fields extends InputFieldMap>(
   mutation(name, {
     ...rest,
     role,
-    run: (input, { routings, principal }) => routings.install(read(input), principal),
-    plan: (input, { routings, principal }) => routings.planInstall(read(input), principal),
+    run: (input, context) => context.routings.install(read(input, context), context.principal),
+    plan: (input, context) => context.routings.planInstall(read(input, context), context.principal),
   });
 }
 
@@ -99,7 +106,7 @@ export function removeMutation<Fields extends InputFieldMap>(
   mutation(name, {
     ...rest,
     role,
-    run: (input, { routings, principal }) => routings.remove(read(input), principal),
-    plan: (input, { routings }) => routings.planRemoval(read(input)),
+    run: (input, context) => context.routings.remove(read(input, context), context.principal),
+    plan: (input, context) => context.routings.planRemoval(read(input, context)),
   });
 }

@@ -3,7 +3,13 @@ import type { ResourceKind } from '../../../port/vendor.ts';
 import { whyNotInFile } from '../comparison/findings.ts';
 import { driftNotice } from '../drift-notice.ts';
 import { endsOf, onArtemis } from '../places.ts';
-import { type OwnedAddressSetting, type OwnedDivert, ROUTES, type Routing } from './model.ts';
+import {
+  type OwnedAddressSetting,
+  type OwnedDivert,
+  type OwnedSecuritySetting,
+  ROUTES,
+  type Routing,
+} from './model.ts';
 
 const divert: ResourceKind<OwnedDivert> = {
   description: 'An Artemis divert.',
@@ -12,6 +18,22 @@ const divert: ResourceKind<OwnedDivert> = {
   nameField: 'name',
   adoptedWith: 'adoptDivert',
   removalOrder: -2,
+  inFile: {
+    list: 'diverts',
+    mutation: 'installDivert',
+    input: ({
+      name,
+      spec: { address, forwardingAddress, filter, exclusive, routingType, routingName, transformer },
+    }) => ({
+      ...{ name, address, forwardingAddress, filter, routingName },
+      ...(exclusive && { exclusive }),
+      ...(routingType !== 'STRIP' && { routingType }),
+      transformer: transformer && {
+        className: transformer.className,
+        properties: Object.entries(transformer.properties).map(([name, value]) => ({ name, value })),
+      },
+    }),
+  },
   hasSecrets: true,
   place: ({ broker, spec }) => onArtemis(broker, ...endsOf(spec)),
   placeOfName: (broker) => onArtemis(broker),
@@ -21,7 +43,7 @@ const divert: ResourceKind<OwnedDivert> = {
   file: { whyNotIn: whyNotInFile, isHidden: false },
 };
 
-const setting: Omit<ResourceKind<Routing>, 'description' | 'typeName' | 'role' | 'removalOrder'> = {
+const setting: Omit<ResourceKind<Routing>, 'description' | 'typeName' | 'role' | 'removalOrder' | 'inFile'> = {
   nameField: 'match',
   adoptedWith: '`adopt: true`',
   place: ({ broker, name }) => onArtemis(broker, name),
@@ -35,7 +57,12 @@ const addressSetting: ResourceKind<OwnedAddressSetting> = {
   description: 'An Artemis address setting, named by its match.',
   typeName: 'OwnedAddressSetting',
   role: 'operator',
-  removalOrder: 2,
+  removalOrder: 20,
+  inFile: {
+    list: 'addressSettings',
+    mutation: 'installAddressSetting',
+    input: ({ name, spec }) => ({ match: name, values: spec.values }),
+  },
   reaches: ({ broker, spec: { values } }) =>
     ROUTES.filter((key) => values[key]).map((key) => [
       onArtemis(broker, String(values[key])),
@@ -43,14 +70,21 @@ const addressSetting: ResourceKind<OwnedAddressSetting> = {
     ]),
 };
 
+const securitySetting: ResourceKind<OwnedSecuritySetting> = {
+  ...setting,
+  description: 'An Artemis security setting, named by its match.',
+  typeName: 'OwnedSecuritySetting',
+  role: 'admin',
+  removalOrder: 30,
+  inFile: {
+    list: 'securitySettings',
+    mutation: 'installSecuritySetting',
+    input: ({ name, spec }) => ({ match: name, grants: spec.grants }),
+  },
+};
+
 export const resourceKinds: Record<Routing['kind'], ResourceKind> = {
   DIVERT: divert,
   ADDRESS_SETTING: addressSetting,
-  SECURITY_SETTING: {
-    ...setting,
-    description: 'An Artemis security setting, named by its match.',
-    typeName: 'OwnedSecuritySetting',
-    role: 'admin',
-    removalOrder: 3,
-  },
+  SECURITY_SETTING: securitySetting,
 };

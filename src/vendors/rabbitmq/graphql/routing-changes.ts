@@ -1,6 +1,7 @@
 import type { InputFields } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import {
+  adoptField,
   installed,
   installMutation,
   removed,
@@ -30,7 +31,7 @@ function bindingFields(t: InputFields) {
 function installFields(t: InputFields) {
   return {
     ...routingFields(t),
-    adopt: t.boolean({ description: 'Takes over what somebody else made under this name, in place of a `CONFLICT`.' }),
+    ...adoptField(t),
   };
 }
 

@@ -16,6 +16,16 @@ const binding: ResourceKind<OwnedExchangeBinding> = {
   description: 'A RabbitMQ binding from one exchange to another, named `vhost/source/destination/key`.',
   typeName: 'OwnedExchangeBinding',
   removalOrder: -1,
+  inFile: {
+    list: 'exchangeBindings',
+    mutation: 'installExchangeBinding',
+    input: ({ spec: { vhost, source, destination, routingKey, arguments: args } }) => ({
+      ...(vhost !== '/' && { vhost }),
+      ...{ source, destination },
+      ...(routingKey && { routingKey }),
+      ...(Object.keys(args).length > 0 && { arguments: args }),
+    }),
+  },
   place: ({ broker, spec }) => ({ broker, vhost: spec.vhost, names: [spec.source, spec.destination] }),
   placeOfName(broker, name) {
     const [vhost = '', ...names] = partsOfName(name);
@@ -27,7 +37,17 @@ const policy: ResourceKind<OwnedPolicy> = {
   ...common,
   description: 'A RabbitMQ policy, named `vhost/name`.',
   typeName: 'OwnedPolicy',
-  removalOrder: 1,
+  removalOrder: 10,
+  inFile: {
+    list: 'policies',
+    mutation: 'installPolicy',
+    input: ({ spec: { vhost, policy, pattern, definition, applyTo, priority } }) => ({
+      ...(vhost !== '/' && { vhost }),
+      ...{ name: policy, pattern, definition },
+      ...(applyTo !== 'ALL' && { applyTo }),
+      ...(priority !== 0 && { priority }),
+    }),
+  },
   // No regular expression is known to stay within an address pattern.
   place: ({ broker, spec }) => whole(broker, spec.vhost),
   placeOfName: (broker, name) => whole(broker, partsOfName(name)[0]),
