@@ -12,5 +12,9 @@ export function guardFields(t: InputFields) {
 }
 
 export function installFields(t: InputFields) {
-  return { reason: t.string({ description: 'Why, for whoever finds it later.' }), ...guardFields(t) };
+  return {
+    reason: t.string({ description: 'Why, for whoever finds it later.' }),
+    set: t.string({ description: 'The set that may prune it. It counts only when the install creates the record.' }),
+    ...guardFields(t),
+  };
 }

@@ -95,6 +95,8 @@ interface Owned<Kind extends string, Spec> {
   reason: string | null;
   /** Set if it was on the broker before it was ours. */
   adoptedAt: Date | null;
+  /** The set of the file whose apply made it. Only that set prunes it. */
+  set?: string | null;
   /** Of a tap, oldest first. Only its log's writer changes them. */
   forks?: Fork[] | null;
 }

@@ -51,7 +51,7 @@ describe.each(ENGINES)('the %s engine', (kind) => {
       })
       .from(resources)
       .where(eq(resources.id, row.id));
-    expect(stored).toEqual({ row: { ...row, forks: null }, types: 'object array' });
+    expect(stored).toEqual({ row: { ...row, forks: null, set: null }, types: 'object array' });
   });
 
   test('gives raw results one shape, with 64-bit integers exact, and takes a Date as a parameter', async () => {

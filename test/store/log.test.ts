@@ -49,7 +49,7 @@ describe.each(ENGINES)('logs on the %s engine', (engine) => {
 
   test('a record reads back as it was written, and a name is unique across brokers', async () => {
     const { tap } = await newLog();
-    expect(await store.resources.tap(tap.name)).toEqual({ ...tap, forks: null });
+    expect(await store.resources.tap(tap.name)).toEqual({ ...tap, forks: null, set: null });
     await expect(store.resources.create({ ...tap, id: 'other', broker: 'elsewhere' })).rejects.toMatchObject({
       code: 'CONFLICT',
     });

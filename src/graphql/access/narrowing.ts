@@ -14,7 +14,7 @@ openToNarrowed({
   Query: `node viewer brokers broker tap taps ownedResources plan messagesById
       durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
       browseQueue replay replays queueJob queueJobs`,
-  Mutation: `installTap removeTap release removeResource createBackup removeBackup restoreBackup
+  Mutation: `installTap removeTap installQueue removeQueue release removeResource createBackup removeBackup restoreBackup
       acknowledge installDurableSubscription seekDurableSubscription removeDurableSubscription
       reassignDurableSubscription peekQueue retryMessages moveMessages purgeMessages sendMessage replayMessages
       cancelReplay summariseQueue planQueueJob startQueueJob cancelQueueJob sendMessages`,

@@ -57,6 +57,10 @@ export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').imp
     installedAt: t.expose('installedAt', { type: 'DateTime', description: 'When this generation was installed.' }),
     installedBy: t.exposeString('installedBy', { description: 'Who installed this generation.' }),
     reason: t.exposeString('reason', { nullable: true, description: 'Why, in their words.' }),
+    set: t.exposeString('set', {
+      nullable: true,
+      description: 'The set of the file whose apply made it; null if none did.',
+    }),
     adoptedAt: t.expose('adoptedAt', {
       type: 'DateTime',
       nullable: true,

@@ -36,6 +36,7 @@ interface VendorQueues<Place extends InputFieldMap, Spec extends InputFieldMap> 
 type AnyQueues = VendorQueues<InputFieldMap, InputFieldMap>;
 
 const byVendor = new Map<string, AnyQueues>();
+const recorded = ['durable', 'adopt'];
 /** Filled as the schema is built. */
 const vendorOfField = new Map<string, string>();
 
@@ -45,6 +46,7 @@ export function addQueues<Place extends InputFieldMap, Spec extends InputFieldMa
   queues: VendorQueues<Place, Spec>,
 ): void {
   byVendor.set(kind, queues as never);
+  recorded.push(...queues.recorded);
 }
 
 function vendorFields(t: InputFields, ...parts: ('placeFields' | 'specFields')[]): Record<never, never> {
@@ -53,8 +55,6 @@ function vendorFields(t: InputFields, ...parts: ('placeFields' | 'specFields')[]
       .flatMap((part) => Object.entries(queues[part](t)))
       .map(([name, field]) => {
         vendorOfField.set(name, kind);
-        if (queues.recorded.includes(name))
-          field.updateConfig((config) => ({ ...config, extensions: { recorded: [] } }));
         return [name, field];
       }),
   );
@@ -84,7 +84,7 @@ installMutation('installQueue', {
   },
   read: (input, context) => queuesFor(input, context).request(input as never),
   success: installed(OwnedResource as never, 'The queue is recorded. It takes messages once its state is `READY`.'),
-  recorded: ['durable', 'adopt'],
+  recorded,
 });
 
 removeMutation('removeQueue', {
@@ -101,4 +101,5 @@ removeMutation('removeQueue', {
   },
   read: (input, context) => queuesFor(input, context).named(input as never),
   success: removed(),
+  recorded,
 });

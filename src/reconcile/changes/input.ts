@@ -10,6 +10,7 @@ export interface Guards {
 export interface InstallInput extends Guards {
   broker: string;
   reason?: Maybe<string>;
+  set?: Maybe<string>;
 }
 
 export interface RoutingInput extends InstallInput {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../model/failure.ts';
+import { checkText } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
 import { randomId } from '../../model/random-id.ts';
 import { noun, type Resource } from '../../model/resource.ts';
@@ -35,6 +36,7 @@ export function draftOf<Kept extends Resource>(
   actor: Principal,
 ): Draft<Kept> {
   const given = { acceptedHazards: [...new Set(input.acceptHazards ?? [])], reason: reasonFrom(input) };
+  checkText('set', input.set);
   checkGeneration(wanted.kind, existing, input);
   if (existing?.intent === 'present' && isDeepStrictEqual(existing.spec, wanted.spec)) {
     return { next: { ...existing, ...given, reason: given.reason ?? existing.reason }, existing };
@@ -65,6 +67,7 @@ export function draftOf<Kept extends Resource>(
     installedBy: actor.id,
     installedAt: now,
     adoptedAt: existing?.adoptedAt ?? null,
+    set: (existing?.intent === 'present' ? existing.set : input.set) ?? null,
     ...(existing?.forks && { forks: existing.forks }),
   };
   return { next: next as Resource as Kept, existing };

@@ -94,6 +94,10 @@ export class Routings {
   async #removedRecord(wanted: RoutingName): Promise<Declared> {
     const record = await requireOwned(this.#parts.records, wanted, this.#scope);
     await requireRunningWithin(this.#scope, this.#parts.fleet, record);
-    return asRemoved(record, 'erased');
+    // What was accepted for the install says nothing of what its removal may cost.
+    const accepted = resourceKind(record.kind).isRemovalChecked && {
+      acceptedHazards: [...new Set(wanted.acceptHazards)],
+    };
+    return { ...asRemoved(record, 'erased'), ...accepted };
   }
 }

@@ -33,6 +33,8 @@ export const resources = tapline.table(
     installedAt: instant('installed_at').notNull(),
     reason: text('reason'),
     adoptedAt: instant('adopted_at'),
+    /** The set of the file whose apply made it. */
+    set: text('set_name'),
     /** Of a tap's log. They are here because whoever makes a cursor has the tap at hand. */
     forks: jsonb('forks'),
   },

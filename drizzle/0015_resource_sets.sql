@@ -1,0 +1,1 @@
+ALTER TABLE "tapline"."resources" ADD COLUMN "set_name" text;
