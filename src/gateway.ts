@@ -22,6 +22,7 @@ import { Looks } from './queues/reading/looks.ts';
 import { Replays } from './queues/replay/replays.ts';
 import { Sends } from './queues/sending/sends.ts';
 import { assembleControl, type Control } from './reconcile/assemble.ts';
+import { BrokerWatch } from './server/metrics/broker-watch.ts';
 import { Metrics } from './server/metrics.ts';
 import type { ServerOptions } from './server/routes.ts';
 import { startServer } from './server/server.ts';
@@ -146,6 +147,7 @@ async function assemble(
 
   const views = work.add(new Views({ store, feed, history, logger }, compiled));
 
+  const watches = config.brokers.map((each) => new BrokerWatch(each, core));
   const server: ServerOptions = {
     listen: config.listen,
     limits: config.limits,
@@ -157,7 +159,7 @@ async function assemble(
       document: views.document,
     },
     backups,
-    metrics: () => meters.render({ ingest, store, fleet, views }),
+    metrics: () => meters.render({ ingest, store, watches, views }),
     isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
     logger,
   };

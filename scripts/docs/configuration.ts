@@ -3,7 +3,7 @@ import { configSchema } from '../../src/config/schema.ts';
 import '../../src/vendors/index.ts';
 
 /** What the schema cannot say. Keys, defaults and ranges come from it, and a key that is missing here is an error. */
-const MEANINGS: Record<string, string> = {
+export const MEANINGS: Record<string, string> = {
   'listen.host': 'Where to listen. Anything but loopback needs `auth`.',
   'listen.port': '0 takes any free port.',
   'listen.allowedHosts': 'Further names that a `Host` header may carry. `"*"` needs `auth`, and is then the default.',
@@ -71,6 +71,10 @@ const MEANINGS: Record<string, string> = {
   'brokers[].requestTimeout': 'The deadline of a management request.',
   'brokers[].maxRequestsPerSecond':
     'Management requests to a node. Taps beside an alternate exchange get as many again.',
+  'brokers[].metrics.queues': 'The queues whose depth, consumers and age are exported.',
+  'brokers[].metrics.deadLetterQueues': 'Exported too, and marked as holding dead letters.',
+  'brokers[].metrics.vhosts': 'Only queues in these vhosts, on a broker that has vhosts.',
+  'brokers[].metrics.maxQueues': 'The most queues that are exported. The rest are counted in `tapline_queues_omitted`.',
   'brokers[].nodes[].name': 'Unique within the broker.',
   'brokers[].nodes[].management': "Artemis's Jolokia, or RabbitMQ's management UI.",
   'brokers[].nodes[].amqp': "The node's AMQP port.",
@@ -106,9 +110,9 @@ function rowsOf(node: Node, key: string, need: string | null): string[][] {
   return [[`\`${key}\``, need ?? given, takes.replaceAll('*', '\\*'), meaning]];
 }
 
-/** A row for each key: its name, default, range and meaning. */
-export function configurationRows(): string[][] {
-  const root = z.toJSONSchema(configSchema('.'), {
+/** The keys as the loader has them. Each value's `description` is its range. */
+export function configurationKeys(): Node {
+  return z.toJSONSchema(configSchema('.'), {
     io: 'input',
     // A value states its range in the error for a wrong one.
     override({ zodSchema, jsonSchema }) {
@@ -116,5 +120,9 @@ export function configurationRows(): string[][] {
       if (expected) jsonSchema.description = expected.replace(/^expected /, '');
     },
   });
-  return rowsOf(root, '', 'required');
+}
+
+/** A row for each key: its name, default, range and meaning. */
+export function configurationRows(): string[][] {
+  return rowsOf(configurationKeys(), '', 'required');
 }

@@ -14,6 +14,7 @@ import { fromVendors, vendors } from '../port/registry.ts';
 import { clientCertificate } from './client-certificate.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
 import { foreignKeys } from './conflicts.ts';
+import { queueMetrics } from './metrics.ts';
 import * as value from './values.ts';
 import { mapping } from './values.ts';
 
@@ -113,6 +114,7 @@ function broker(directory: string): z.ZodType<BrokerSettings> {
     tls: tls(directory),
     requestTimeout: value.duration('10ms', '1h').prefault('10s'),
     maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),
+    metrics: queueMetrics.optional(),
     nodes: list(node(), 1),
   }).transform(({ username = '', password = '', requestTimeout, ...rest }) => {
     const foreign = foreignKeys(rest.kind).map(({ key }) => key);

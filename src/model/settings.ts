@@ -9,6 +9,14 @@ export interface NodeSettings {
   amqp: string;
 }
 
+/** The queues that have metrics. In each pattern, `*` stands for any text. */
+export interface QueueMetricsSettings {
+  queues: string[];
+  deadLetterQueues: string[];
+  vhosts?: string[] | undefined;
+  maxQueues: number;
+}
+
 /** A vendor adds its own keys. */
 export interface BrokerSettings {
   name: string;
@@ -27,6 +35,7 @@ export interface BrokerSettings {
   requestTimeoutMs: number;
   /** For each node. */
   maxRequestsPerSecond: number;
+  metrics?: QueueMetricsSettings | undefined;
   nodes: NodeSettings[];
 }
 

@@ -1,6 +1,7 @@
 import type { Failure } from '../model/failure.ts';
 import type { Hazard } from '../model/hazard.ts';
 import type { BodyKind, Mending, Message, MessageOrigin } from '../model/message.ts';
+import type { QueueLevels } from './queue-levels.ts';
 
 /** What the broker tells of a message that could not be read whole. What it does not tell is null. */
 export interface Glimpse {
@@ -135,6 +136,9 @@ export interface QueueHandle {
 export interface QueuesFacet {
   /** Whether a look at a queue leaves it exactly as it was. */
   browsesFreely: boolean;
+  /** Whether every node shows the same queues. Otherwise each has its own. */
+  spansNodes: boolean;
+  levels(node: string): Promise<QueueLevels>;
   /** The vhost that is meant; null where there are none. Throws if one is given there. */
   vhostOf(given: string | null): string | null;
   /** Null if the node has no such queue. */

@@ -2,20 +2,19 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 import type { Ingest } from '../ingest/ingest.ts';
 import { decodedCount } from '../message/decode/decoded.ts';
 import { within } from '../model/waiting.ts';
-import type { Fleet } from '../port/fleet.ts';
 import type { CallMeter, Meters } from '../port/meters.ts';
 import type { StoreFigures, TapFigures } from '../store/figures.ts';
 import type { Store } from '../store/store.ts';
 import type { Views } from '../views/views.ts';
+import { brokerSeries, type Sample } from './metrics/broker-series.ts';
+import type { BrokerWatch } from './metrics/broker-watch.ts';
 
 interface Sources {
   ingest: Pick<Ingest, 'consumers'>;
   store: Pick<Store, 'installationId' | 'figures'>;
-  fleet: Fleet;
+  watches: readonly BrokerWatch[];
   views: Pick<Views, 'sources'>;
 }
-
-type Sample = [labels: Record<string, string>, value: number];
 
 /** Under Prometheus's default timeout, so that a store which hangs shows as down and not as a failed scrape. */
 const STORE_TIMEOUT_MS = 5000;
@@ -65,6 +64,18 @@ class Snapshot {
     this.add('store_size_bytes', "The size of Tapline's tables and indexes.", [[{}, figures.sizeBytes]]);
     const states = figures.resources.map(({ count, ...labels }): Sample => [labels, count]);
     this.add('resources', 'What Tapline owns, by state.', states);
+    this.add(
+      'drifted_resources',
+      'What Tapline owns, and last saw to differ from its spec.',
+      figures.drift.map(({ broker, kind, drifted }) => [{ broker, kind }, drifted]),
+    );
+    this.add(
+      'last_repair_timestamp_seconds',
+      'When drift was last put right.',
+      figures.drift.flatMap(({ broker, kind, repairedAt }): Sample[] =>
+        repairedAt ? [[{ broker, kind }, Date.parse(repairedAt) / 1000]] : [],
+      ),
+    );
     for (const [name, figure, help] of TAP_METRICS) {
       const samples = figures.taps.map((each): Sample => [{ broker: each.broker, tap: each.tap }, each[figure]]);
       this.add(name, help, samples);
@@ -87,17 +98,9 @@ class Snapshot {
     this.add('capture_buffered_messages', 'Copies that waited on the broker at the last reading.', held);
   }
 
-  async addBrokers(fleet: Fleet): Promise<void> {
-    const samples = fleet.brokers.map(async (broker) =>
-      (await fleet.inspectOrLast(broker)).nodes.map(
-        ({ name, health }): Sample => [{ broker: broker.name, node: name }, Number(health.state === 'UP')],
-      ),
-    );
-    this.add(
-      'broker_node_up',
-      "Whether the node's management endpoint answers and, on RabbitMQ, its AMQP port too.",
-      (await Promise.all(samples)).flat(),
-    );
+  async addBrokers(watches: Sources['watches']): Promise<void> {
+    const readings = await Promise.all(watches.map((watch) => watch.read()));
+    for (const series of brokerSeries(readings)) this.add(...series);
   }
 }
 
@@ -128,10 +131,10 @@ export class Metrics implements Meters {
       this.#calls.observe({ broker, node, outcome: isAnswered ? 'answered' : 'unanswered' }, seconds);
   }
 
-  async render({ ingest, store, fleet, views }: Sources): Promise<{ type: string; text: string }> {
+  async render({ ingest, store, watches, views }: Sources): Promise<{ type: string; text: string }> {
     const snapshot = new Snapshot();
     const reading = store.figures().catch(() => null);
-    const [figures] = await Promise.all([within(STORE_TIMEOUT_MS, reading), snapshot.addBrokers(fleet)]);
+    const [figures] = await Promise.all([within(STORE_TIMEOUT_MS, reading), snapshot.addBrokers(watches)]);
     snapshot.add('info', 'The installation that this gateway belongs to.', [
       [{ installation: store.installationId }, 1],
     ]);

@@ -18,6 +18,8 @@ export interface TapFigures {
 export interface StoreFigures {
   taps: TapFigures[];
   resources: { broker: string; kind: string; state: string; count: number }[];
+  /** `repairedAt` is ISO 8601. */
+  drift: { broker: string; kind: string; drifted: number; repairedAt: string | null }[];
   sizeBytes: number;
 }
 
@@ -41,7 +43,7 @@ export async function readSegmentsSize(db: Database): Promise<{ fileBytes: numbe
 export async function readFigures(db: Database): Promise<StoreFigures> {
   const state = sql<string>`${resources.status} ->> 'state'`;
   const tables = sql`pg_class where relkind = 'r' and relnamespace = 'tapline'::regnamespace`;
-  const [taps, states, [size]] = await Promise.all([
+  const [taps, states, drift, [size]] = await Promise.all([
     db
       .select({
         broker: resources.broker,
@@ -65,8 +67,19 @@ export async function readFigures(db: Database): Promise<StoreFigures> {
       .from(resources)
       .groupBy(resources.broker, resources.kind, state),
     db
+      .select({
+        broker: resources.broker,
+        kind: resources.kind,
+        drifted: sql`count(*) filter (where jsonb_path_exists(${resources.status}, '$.nodes[*].drift[*]'))`.mapWith(
+          Number,
+        ),
+        repairedAt: sql<string | null>`max(${resources.status} -> 'lastRepair' ->> 'at')`,
+      })
+      .from(resources)
+      .groupBy(resources.broker, resources.kind),
+    db
       .select({ bytes: sql`(select sum(pg_total_relation_size(oid)) from ${tables})`.mapWith(Number) })
       .from(installation),
   ]);
-  return { taps, resources: states, sizeBytes: size?.bytes ?? 0 };
+  return { taps, resources: states, drift, sizeBytes: size?.bytes ?? 0 };
 }

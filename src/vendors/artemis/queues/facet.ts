@@ -8,6 +8,7 @@ import type { ArtemisNode } from '../node.ts';
 import { fullnessOf } from '../sending/capacity.ts';
 import { Browser, checkedFilter } from './browser.ts';
 import { prepareBulk } from './bulk.ts';
+import { queueLevels } from './levels.ts';
 import { readQueue } from './read.ts';
 import { canBeTarget, findQueue, isClients, targetHazards, targetsNamed } from './targets.ts';
 import { fetchable, fetchWhole, type Wholes, wholeOr } from './whole.ts';
@@ -40,6 +41,8 @@ async function pagingHazards(node: ArtemisNode, { address }: QueueItem): Promise
 export function artemisQueues(named: (node: string) => ArtemisNode, { maxBodyBytes }: CaptureOptions): QueuesFacet {
   return {
     browsesFreely: true,
+    spansNodes: false,
+    levels: (node) => queueLevels(named(node)),
     vhostOf(given) {
       if (given !== null) throw invalid('vhost', 'is for RabbitMQ; Artemis has none');
       return null;

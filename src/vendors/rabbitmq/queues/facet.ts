@@ -6,6 +6,7 @@ import { whyNotAddressable } from '../management.ts';
 import type { RabbitNode } from '../node.ts';
 import { countsReturns, type QueueDetails } from './details.ts';
 import { readingHazards, targetHazards } from './hazards.ts';
+import { queueLevels } from './levels.ts';
 import { peek, peekHazards } from './peek.ts';
 import { preparePurge } from './purge.ts';
 import { readQueue } from './read.ts';
@@ -29,6 +30,8 @@ export function rabbitQueues(
   const failedReadings = new Map<string, number>();
   return {
     browsesFreely: false,
+    spansNodes: true,
+    levels: (node) => queueLevels(named(node)),
     vhostOf: (given) => given ?? '/',
     async open(nodeName, given, name) {
       const [node, vhost] = [named(nodeName), given as string];
