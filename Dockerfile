@@ -14,6 +14,7 @@ ENV NODE_ENV=production
 WORKDIR /app
 COPY package.json LICENSE ./
 COPY drizzle drizzle
+COPY schema schema
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # For the embedded store: `store: { directory: /var/lib/tapline }`.

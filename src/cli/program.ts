@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { apply } from './apply.ts';
 import { backup } from './backup.ts';
 import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
 import { drift } from './drift.ts';
+import { exportCommand } from './export.ts';
 import { init } from './init.ts';
+import { plan } from './plan.ts';
 import { queue } from './queue.ts';
 import { record } from './record.ts';
 import { replay } from './replay.ts';
@@ -37,6 +40,9 @@ for (const command of [
   record,
   replay,
   queue,
+  exportCommand,
+  plan,
+  apply,
   drift,
   backup,
   restore,

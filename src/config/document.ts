@@ -8,6 +8,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Pair,
   parseDocument,
   visit,
 } from 'yaml';
@@ -42,7 +43,8 @@ const PASTED_TEXT: [RegExp, string][] = [
 const REFERENCE = /\$\{(\w+)\}/g;
 const HIDDEN_REFERENCE = /\$\uFDD0(\w+)\uFDD1/g;
 
-export type ConfigDocument = { problems: Problem[] } | { value: unknown; lineOf(path: Path): number };
+export type ConfigDocument =
+  { problems: Problem[] } | { value: unknown; lineOf(path: Path): number; isQuoted(path: Path): boolean };
 
 /** Reads YAML, and so JSON. Every scalar stays text: as a number, a password such as 0123 would lose its spelling. */
 export function readDocument(bytes: Buffer): ConfigDocument {
@@ -79,7 +81,14 @@ export function readDocument(bytes: Buffer): ConfigDocument {
   if (problems.length > 0) return { problems };
 
   try {
-    return { value: document.toJS(), lineOf: (path) => lineAt(offsetOf(document, path)) };
+    return {
+      value: document.toJS(),
+      lineOf: (path) => lineAt(locate(document, path).offset),
+      isQuoted(path) {
+        const { node } = locate(document, path);
+        return isScalar(node) && node.type !== 'PLAIN';
+      },
+    };
   } catch {
     return {
       problems: [{ path: [], message: 'an alias (*) is used too often, or a merge (<<) is not of a mapping.' }],
@@ -87,17 +96,28 @@ export function readDocument(bytes: Buffer): ConfigDocument {
   }
 }
 
-/** Where the key or entry at the path starts or, when it is missing, the nearest one around it. */
-function offsetOf(document: Document, path: Path): number | undefined {
+/** The key of a mapping, be it its own or one that it merges. */
+function pairIn(document: Document, given: unknown, key: PropertyKey): Pair | undefined {
+  const node = isAlias(given) ? given.resolve(document) : given;
+  if (!isMap(node)) return undefined;
+  const own = node.items.find((item) => isScalar(item.key) && item.key.value === key);
+  const merged = node.items
+    .filter((item) => isScalar(item.key) && item.key.source === '<<')
+    .flatMap(({ value }) => (isSeq(value) ? value.items : value));
+  return own ?? merged.map((each) => pairIn(document, each, key)).find(Boolean);
+}
+
+/** The value at the path, and where its key or entry starts. When it is missing, those of the nearest one around it. */
+function locate(document: Document, path: Path): { node: unknown; offset: number | undefined } {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0];
   for (const key of path) {
     if (isAlias(node)) node = node.resolve(document);
-    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+    const pair = pairIn(document, node, key);
     const start = isSeq(node) && typeof key === 'number' ? node.items[key] : pair?.key;
     if (!isNode(start)) break;
     offset = start.range?.[0];
     node = pair ? pair.value : start;
   }
-  return offset;
+  return { node: isAlias(node) ? node.resolve(document) : node, offset };
 }

@@ -12,14 +12,18 @@ export interface Problem {
   isKeyHidden?: boolean;
 }
 
-export function reportProblems(problems: readonly Problem[], file?: string): StartupError {
+export function problemLines(problems: readonly Problem[], file?: string): string[] {
   const lines = problems
     .toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0))
     .map(({ path, message, line, isKeyHidden }) => {
       const place = line === undefined ? file : `${file}:${line}`;
       return `  ${[place, formatPath(isKeyHidden ? path.slice(0, -1) : path), message].filter(Boolean).join(': ')}`;
     });
-  const distinct = [...new Set(lines)];
+  return [...new Set(lines)];
+}
+
+export function reportProblems(problems: readonly Problem[], file?: string): StartupError {
+  const distinct = problemLines(problems, file);
   const count = distinct.length === 1 ? 'a problem' : `${distinct.length} problems`;
   return new StartupError([`The configuration has ${count}:`, ...distinct].join('\n'));
 }

@@ -13,6 +13,7 @@ import type { Sends } from '../queues/sending/sends.ts';
 import type { Handover } from '../reconcile/changes/handover.ts';
 import type { Routings } from '../reconcile/changes/routings.ts';
 import type { Taps } from '../reconcile/changes/taps.ts';
+import type { ResourceFiles } from '../reconcile/files/files.ts';
 import type { Owned } from '../reconcile/owned.ts';
 import type { Placement } from '../reconcile/placement/placement.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
@@ -52,6 +53,7 @@ export interface Services extends VendorServices {
   taps: Narrowable<Taps>;
   routings: Narrowable<Routings>;
   handover: Narrowable<Handover>;
+  files: Narrowable<ResourceFiles>;
   owned: Narrowable<Owned>;
   statusFeed: Narrowable<Pick<StatusFeed, 'open'>>;
   feed: Feed;

@@ -8,6 +8,7 @@ import './scalars.ts';
 import './brokers/broker.ts';
 import './taps/tap.ts';
 import './taps/changes.ts';
+import './resources/files.ts';
 import './resources/plan.ts';
 import './resources/queue.ts';
 import './resources/release.ts';

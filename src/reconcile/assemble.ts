@@ -8,6 +8,7 @@ import type { Capture } from './capture-port.ts';
 import { Handover } from './changes/handover.ts';
 import { Routings } from './changes/routings.ts';
 import { Taps } from './changes/taps.ts';
+import { ResourceFiles } from './files/files.ts';
 import { ReconcileLoop } from './loop.ts';
 import { Owned } from './owned.ts';
 import { BrokerLocks } from './placement/broker-locks.ts';
@@ -33,6 +34,7 @@ export interface ControlServices {
   taps: Taps;
   routings: Routings;
   handover: Handover;
+  files: ResourceFiles;
   owned: Owned;
   statusFeed: StatusFeed;
   placement: Pick<Placement, 'gateways' | 'writerOf'>;
@@ -68,6 +70,7 @@ export function assembleControl({ store, onStatus, ...needs }: Needs): Control {
     taps: new Taps(changing),
     routings: new Routings(changing),
     handover: new Handover(changing),
+    files: new ResourceFiles(changing),
     owned: new Owned(records),
     statusFeed,
     placement,

@@ -9,7 +9,9 @@ it('every command has --help, --json if it prints data, and each of its options 
   const { stdout } = await tapline(['--help']);
   const commands = [...stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map(([, name]) => name);
   expect(commands).toEqual(
-    'init doctor serve schema demo tail trace record replay drift backup restore uninstall'.split(' '),
+    'init doctor serve schema demo tail trace record replay export plan apply drift backup restore uninstall'.split(
+      ' ',
+    ),
   );
   expect(stdout).toMatch(/^ {2}queue /m);
   commands.push(...['summary', 'export', 'retry', 'move', 'discard'].map((name) => `queue ${name}`));

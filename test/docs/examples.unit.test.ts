@@ -60,6 +60,9 @@ const CHECKS = {
   'yaml prometheus': (code) => parseYaml(code),
   // test/versions/containers.test.ts gives these to Helm.
   'yaml helm': (code) => parseYaml(code),
+  // test/docs/git.slow.test.ts runs these.
+  'yaml resources': (code) => parseYaml(code),
+  'yaml workflow': (code) => parseYaml(code),
   sh: checkShell,
   js: checkProgram,
   ts: checkProgram,

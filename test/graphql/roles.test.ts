@@ -45,6 +45,12 @@ const CASES = {
     query: '{ plan(change: { removeTap: { name: "kept" } }) { __typename } }',
     answer: { __typename: 'Plan' },
   },
+  'Query.planResources': { roles: OPERATORS, query: '{ planResources(resources: {}) { action } }', answer: [] },
+  'Query.exportResources': {
+    roles: OPERATORS,
+    query: '{ exportResources }',
+    answer: expect.objectContaining({ taps: expect.any(Array) }),
+  },
   'Mutation.installTap': {
     roles: OPERATORS,
     query: `mutation {

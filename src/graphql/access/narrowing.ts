@@ -11,7 +11,7 @@ export function openToNarrowed(fields: Partial<Record<'Query' | 'Mutation' | 'Su
 }
 
 openToNarrowed({
-  Query: `node viewer brokers broker tap taps ownedResources plan messagesById
+  Query: `node viewer brokers broker tap taps ownedResources plan planResources exportResources messagesById
       durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
       browseQueue replay replays queueJob queueJobs`,
   Mutation: `installTap removeTap installQueue removeQueue release removeResource createBackup removeBackup restoreBackup

@@ -87,10 +87,14 @@ type Change<Fields extends InputFieldMap, Result, Request> = Omit<Mutation<Field
   read(input: InputShapeFromFields<Fields>, context: Context): Request;
 };
 
+/** By the mutation's name. */
+export const installReaders = new Map<string, (input: never, context: Context) => InstallRequest<Declared>>();
+
 export function installMutation<Fields extends InputFieldMap>(
   name: string,
   { read, role = 'operator', ...rest }: Change<Fields, Installed<Declared>, InstallRequest<Declared>>,
 ): void {
+  installReaders.set(name, read);
   mutation(name, {
     ...rest,
     role,

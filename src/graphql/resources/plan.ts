@@ -30,7 +30,7 @@ const PlanAction = builder.enumType('PlanAction', {
   } as const,
 });
 
-const PlanStepType = builder.objectRef<PlanStep>('PlanStep').implement({
+export const PlanStepType = builder.objectRef<PlanStep>('PlanStep').implement({
   description: 'One write to one node.',
   fields: (t) => ({
     description: t.exposeString('description', { description: 'The step in words.' }),

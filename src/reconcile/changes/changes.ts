@@ -48,7 +48,7 @@ export function claimed<Kept extends Declared>(resource: Kept, inspection: Inspe
   return { ...resource, status: { ...status, nodes: [...others, ...claims] } };
 }
 
-function recordOf({ next, isAdopting }: Draft, inspection: Inspection): Resource {
+export function recordOf({ next, isAdopting }: Draft, inspection: Inspection): Resource {
   if (!isAdopting || isTap(next)) return next;
   const wasOurs = next.status.nodes.some(({ applied }) => applied !== undefined);
   return { ...claimed(next, inspection, WRITTEN), adoptedAt: wasOurs ? next.adoptedAt : new Date() };

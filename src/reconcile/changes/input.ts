@@ -1,6 +1,6 @@
 import type { HazardCode } from '../../model/hazard.ts';
 import { checkText, invalid, type Maybe } from '../../model/input.ts';
-import type { Declared, DriftPolicy } from '../../model/resource.ts';
+import type { DriftPolicy, Resource } from '../../model/resource.ts';
 
 export interface Guards {
   acceptHazards?: Maybe<readonly HazardCode[]>;
@@ -18,7 +18,7 @@ export interface RoutingInput extends InstallInput {
 }
 
 /** What an install asks for, checked as far as that needs no broker, and with its defaults. */
-export interface InstallRequest<Kept extends Declared> {
+export interface InstallRequest<Kept extends Resource> {
   wanted: Pick<Kept, 'kind' | 'name' | 'spec'>;
   input: InstallInput;
   isAdopting?: boolean;

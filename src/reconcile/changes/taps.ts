@@ -21,7 +21,7 @@ function describeSource(spec: TapSpec): string {
   return kind.describe(source);
 }
 
-function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {
+export function checkReplaceable(existing: Tap, broker: string, spec: TapSpec): void {
   const name = JSON.stringify(existing.name);
   if (existing.intent === 'erased') {
     throw new Failure('CONFLICT', `The tap ${name} is being deleted. Its name is free once its broker is clean.`, {
