@@ -8,10 +8,10 @@ import { temporaryDirectory } from '../support/directories.ts';
 import { brokerEntry, clientOf, configFor, gatewayForTest } from '../support/gateway.ts';
 import { rabbitByHand, rabbitEntry } from '../support/rabbitmq.ts';
 import { routingOf } from '../support/routing.ts';
-import { sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
+import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
 import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
 
-let artemis;
+let artemis: ArtemisEndpoints;
 beforeAll(async () => {
   artemis = await sharedArtemis('2.57.0');
 });
