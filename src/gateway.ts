@@ -124,12 +124,14 @@ async function assemble(
   await work.add(control.loop).markUnconfigured();
 
   const jobs = background.add(new Jobs(core, auth));
-  const { backups, restores } = assembleBackups({
+  const { backups, restores, schedulers } = assembleBackups({
     ...core,
     jobs,
+    settings: new Map(config.brokers.map(({ name, backups }) => [name, backups])),
     formats: vendors.flatMap(({ backupFormat }) => backupFormat ?? []),
     secretKey: config.secretKey ?? (await ownSecretKey(config.store)),
   });
+  for (const scheduler of schedulers) work.add(scheduler);
   const { feed, history } = stream.services;
   const logs = { extent: feed.extent.bind(feed), stretch: history.stretch.bind(history) };
   const replays = new Replays({ fleet, jobs, logs, records: store.replays });
@@ -159,7 +161,7 @@ async function assemble(
       document: views.document,
     },
     backups,
-    metrics: () => meters.render({ ingest, store, watches, views }),
+    metrics: () => meters.render({ ingest, store, watches, views, backups }),
     isReady: async () => (await within(READINESS_MS, store.isUsable())) === true,
     logger,
   };

@@ -75,6 +75,12 @@ export const MEANINGS: Record<string, string> = {
   'brokers[].metrics.deadLetterQueues': 'Exported too, and marked as holding dead letters.',
   'brokers[].metrics.vhosts': 'Only queues in these vhosts, on a broker that has vhosts.',
   'brokers[].metrics.maxQueues': 'The most queues that are exported. The rest are counted in `tapline_queues_omitted`.',
+  'brokers[].backups.every':
+    'Takes a [backup](../guides/backups.md#schedule-backups) this often. With `at`, by default daily.',
+  'brokers[].backups.at': 'When one falls due. By default midnight.',
+  'brokers[].backups.keep.count': 'Keeps this many scheduled backups. Without `age`, by default 30.',
+  'brokers[].backups.keep.age': 'Keeps every scheduled backup for this long, whatever `count` is.',
+  'brokers[].backups.keep.safety': 'Keeps safety backups for this long. The newest of each broker or vhost stays.',
   'brokers[].nodes[].name': 'Unique within the broker.',
   'brokers[].nodes[].management': "Artemis's Jolokia, or RabbitMQ's management UI.",
   'brokers[].nodes[].amqp': "The node's AMQP port.",

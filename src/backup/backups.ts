@@ -1,15 +1,18 @@
 import { Scope, scopeOf, UNLIMITED } from '../access/grant.ts';
 import { requireAccepted } from '../model/confirmation.ts';
 import { Failure } from '../model/failure.ts';
-import { type Hazard, type HazardCode, hazard } from '../model/hazard.ts';
+import type { Hazard, HazardCode } from '../model/hazard.ts';
 import type { Maybe } from '../model/input.ts';
 import type { Principal } from '../model/principal.ts';
 import type { Contents } from '../port/definitions.ts';
 import type { Backup, BackupRecords, Download } from '../store/backups.ts';
+import { type CompareInput, type Comparison, compareBackup } from './compare.ts';
 import { decodeFile, decodeStored, describeFile, redacted, requireJson } from './file.ts';
 import type { Parts } from './parts.ts';
 import { noSuchBackup } from './sealed.ts';
-import { checkVhost, exportFrom, nameOf, targetOf } from './target.ts';
+import { type BackupFailure, type BackupStatus, failureOf, statusOf } from './status.ts';
+import { takeBackup } from './take.ts';
+import { checkVhost } from './target.ts';
 import { coversDocument, requireWhole, visibleRecords } from './visible.ts';
 
 export interface CreateBackupInput {
@@ -18,21 +21,11 @@ export interface CreateBackupInput {
   acceptHazards?: Maybe<readonly HazardCode[]>;
 }
 
-/** A nightly job must not quietly replace a good backup with one of a broker that has lost its definitions. */
-function sizeHazards(place: string, { ownObjects, summary }: Contents, last: Backup | null): Hazard[] {
-  if (ownObjects === 0) {
-    const message = `The export of ${place} holds nothing that an unused one would lack: ${summary}.`;
-    return [hazard('HARMFUL', 'EMPTY_BACKUP', message)];
-  }
-  if (!last || ownObjects * 2 >= last.contents.ownObjects) return [];
-  const message = `The export of ${place} is far smaller than its last backup. It has ${summary}; the backup of ${last.createdAt.toISOString()} has ${last.contents.summary}.`;
-  return [hazard('HARMFUL', 'SHRUNKEN_BACKUP', message)];
-}
-
 export class Backups {
   /** For reading what is known of backups without unsealing them. */
   readonly records: Pick<BackupRecords, 'find' | 'list' | 'count' | 'downloads' | 'countDownloads'>;
   readonly #parts: Parts;
+  readonly #scope: Scope;
 
   constructor(parts: Parts, scope = Scope.EVERYTHING) {
     const all = parts.store.backups;
@@ -52,31 +45,36 @@ export class Backups {
       );
     this.records = { ...visible, downloads, countDownloads };
     this.#parts = parts;
+    this.#scope = scope;
   }
 
-  /** For `records`. Whatever takes a principal checks that itself, since the /backups routes call it too. */
+  /** Whatever takes a principal checks that itself, since the /backups routes call it too. */
   within(scope: Scope): Backups {
     return new Backups(this.#parts, scope);
   }
 
   async create(input: CreateBackupInput, principal: Principal): Promise<{ backup: Backup; hazards: Hazard[] }> {
-    const { fleet, sealed, store, limit } = this.#parts;
     const scope = scopeOf(principal);
-    const broker = fleet.within(scope).require(input.broker);
+    const broker = this.#parts.fleet.within(scope).require(input.broker);
     const vhost = checkVhost(input.vhost);
     requireWhole(scope, { broker, vhost });
-    sealed.requireSeal();
-    const [target, last] = await Promise.all([
-      targetOf(this.#parts, broker, vhost),
-      store.backups.lastTaken(broker.name, vhost),
-    ]);
-    return limit(async () => {
-      const { bytes, ...described } = await exportFrom(this.#parts, target);
-      const hazards = sizeHazards(nameOf(target), described.contents, last);
-      requireAccepted(hazards, input.acceptHazards ?? []);
-      const provenance = { source: 'TAKEN', broker: broker.name, vhost, createdBy: principal.id } as const;
-      return { backup: await sealed.put(bytes, described, provenance), hazards };
-    });
+    const check = (hazards: Hazard[]): void => requireAccepted(hazards, input.acceptHazards ?? []);
+    return takeBackup(this.#parts, { source: 'TAKEN', broker, vhost, createdBy: principal.id, check });
+  }
+
+  compare(input: CompareInput): Promise<Comparison> {
+    return compareBackup(this.#parts, this.#scope, input);
+  }
+
+  statuses(): Promise<BackupStatus[]> {
+    const covered = [...this.#parts.settings.keys()].filter((broker) =>
+      coversDocument(this.#scope, { broker, vhost: null }),
+    );
+    return Promise.all(covered.map((broker) => statusOf(this.#parts, broker)));
+  }
+
+  failure(status: BackupStatus): Promise<BackupFailure | null> {
+    return failureOf(this.#parts, status);
   }
 
   async upload(bytes: Buffer, principal: Principal): Promise<Backup> {

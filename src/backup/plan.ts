@@ -43,7 +43,7 @@ const MEANINGS = {
  * The vhost to write to. Only one that Tapline itself backed up is a default: whoever gives a file and no vhost may
  * believe that it is a whole broker's, and the name inside it is no choice of theirs.
  */
-function targetVhost(
+export function targetVhost(
   { kind, vhost: takenFrom, contents }: Backup,
   broker: Broker,
   asked: string | null,

@@ -34,7 +34,11 @@ const CREATE = `mutation Backup($input: CreateBackupInput!) {
 
 const SMALL: HazardCode[] = ['EMPTY_BACKUP', 'SHRUNKEN_BACKUP'];
 
-async function save(gateway: GatewayClient, { id, sha256 }: BackupRow, destination: string): Promise<number> {
+export async function save(
+  gateway: GatewayClient,
+  { id, sha256 }: Pick<BackupRow, 'id' | 'sha256'>,
+  destination: string,
+): Promise<number> {
   try {
     const bytes = await gateway.download(id);
     if (sha256Of(bytes) !== sha256) throw new Error("What was downloaded does not have the backup's SHA-256.");

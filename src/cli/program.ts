@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { apply } from './apply.ts';
 import { backup } from './backup.ts';
+import { backups } from './backups.ts';
 import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
 import { drift } from './drift.ts';
@@ -45,6 +46,7 @@ for (const command of [
   apply,
   drift,
   backup,
+  backups,
   restore,
   uninstall,
 ]) {

@@ -29,6 +29,7 @@ export function findConflicts(input: unknown): Problem[] {
     ...repeated('name', 'a name', brokers),
     ...brokers.flatMap((broker) => repeated('name', 'a name', entriesAt(input, [...broker, 'nodes']))),
     ...brokers.flatMap((broker) => vendorKeyProblems(input, broker)),
+    ...schedulesWithoutKey(input, brokers),
     ...authForNobody(input),
     ...repeated('issuer', 'an issuer', issuers),
     ...repeated('name', 'a name', tokens),
@@ -70,6 +71,13 @@ function exposureWithoutAuth(input: unknown): Problem[] {
     problems.push({ path: ['listen', 'host'], message });
   }
   return problems;
+}
+
+function schedulesWithoutKey(input: unknown, brokers: Path[]): Problem[] {
+  const isScheduled = brokers.some((broker) => ['every', 'at'].some((key) => has(input, [...broker, 'backups', key])));
+  if (!isScheduled || !has(input, ['store', 'url']) || has(input, ['secretKey'])) return [];
+  const message = 'missing; scheduled backups on PostgreSQL are sealed under it. Make one with openssl rand -hex 32.';
+  return [{ path: ['secretKey'], message }];
 }
 
 function authForNobody(input: unknown): Problem[] {

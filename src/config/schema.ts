@@ -11,6 +11,7 @@ import type {
   ViewSettings,
 } from '../model/settings.ts';
 import { fromVendors, vendors } from '../port/registry.ts';
+import { backupKeys, backupSettings, keepKeys } from './backups.ts';
 import { clientCertificate } from './client-certificate.ts';
 import { type Config, LOG_LEVELS } from './config.ts';
 import { foreignKeys } from './conflicts.ts';
@@ -115,6 +116,7 @@ function broker(directory: string): z.ZodType<BrokerSettings> {
     requestTimeout: value.duration('10ms', '1h').prefault('10s'),
     maxRequestsPerSecond: value.integer(1, 1_000_000).prefault(100),
     metrics: queueMetrics.optional(),
+    backups: section({ ...backupKeys, keep: section(keepKeys) }).transform(backupSettings),
     nodes: list(node(), 1),
   }).transform(({ username = '', password = '', requestTimeout, ...rest }) => {
     const foreign = foreignKeys(rest.kind).map(({ key }) => key);

@@ -12,3 +12,10 @@ export interface Progress {
   done: number;
   total: number;
 }
+
+export interface BackupSettings {
+  /** `atMs` is a time of day in UTC, since midnight. */
+  schedule: { everyMs: number; atMs: number } | null;
+  /** `count` is at least 1. */
+  keep: { count: number; ageMs: number; safetyMs: number };
+}

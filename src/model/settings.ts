@@ -1,3 +1,4 @@
+import type { BackupSettings } from './backup.ts';
 import type { Principal } from './principal.ts';
 
 /** A vendor may add keys that override the broker's. */
@@ -36,6 +37,7 @@ export interface BrokerSettings {
   /** For each node. */
   maxRequestsPerSecond: number;
   metrics?: QueueMetricsSettings | undefined;
+  backups: BackupSettings;
   nodes: NodeSettings[];
 }
 

@@ -19,12 +19,32 @@ export interface Contents {
   containsCredentials: boolean;
 }
 
+/** What is shown in place of a secret. */
+export const MASK = '***';
+
+export interface ComparedField {
+  /** Equal for equal values. It is shown as it is, unless it holds a secret: then `masked` is shown. */
+  value: string;
+  masked?: string;
+}
+
+/** One object of a backup, as a difference sees it. */
+export interface ComparedObject {
+  /** Equal for the same object in two backups. */
+  key: string;
+  section: string;
+  name: string;
+  fields: ReadonlyMap<string, ComparedField>;
+}
+
 /** One vendor's kind of backup. It needs no broker. Its errors quote no secret. */
 export interface BackupFormat {
   /** As a broker's. */
   kind: string;
   /** `text` is the file, decoded and without its byte order mark. Null if it is not of this format. Throws INVALID_INPUT. */
   describe(text: string): Contents | null;
+  /** For a text that `describe` has accepted. */
+  objects(text: string): ComparedObject[];
   /** The backup as the broker's own configuration file, where that can hold one, and notes on what it leaves out. */
   asConfigFile?(text: string): { xml: string; notes: string[] };
 }

@@ -1,4 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { Backups } from '../backup/backups.ts';
 import type { Ingest } from '../ingest/ingest.ts';
 import { decodedCount } from '../message/decode/decoded.ts';
 import { within } from '../model/waiting.ts';
@@ -14,6 +15,7 @@ interface Sources {
   store: Pick<Store, 'installationId' | 'figures'>;
   watches: readonly BrokerWatch[];
   views: Pick<Views, 'sources'>;
+  backups: Pick<Backups, 'statuses'>;
 }
 
 /** Under Prometheus's default timeout, so that a store which hangs shows as down and not as a failed scrape. */
@@ -98,6 +100,19 @@ class Snapshot {
     this.add('capture_buffered_messages', 'Copies that waited on the broker at the last reading.', held);
   }
 
+  /** Without the store neither has a sample, since a schedule with no time would read as one with no backup. */
+  async addBackups(backups: Sources['backups']): Promise<void> {
+    const reading = backups.statuses().catch(() => null);
+    const times: Sample[] = [];
+    const intervals: Sample[] = [];
+    for (const { broker, lastGood, everyMs } of (await within(STORE_TIMEOUT_MS, reading)) ?? []) {
+      if (lastGood) times.push([{ broker }, lastGood.createdAt.getTime() / 1000]);
+      if (everyMs !== null) intervals.push([{ broker }, everyMs / 1000]);
+    }
+    this.add('backup_last_good_timestamp_seconds', 'When the last good backup of the whole broker was stored.', times);
+    this.add('backup_interval_seconds', "How often the broker's schedule takes a backup.", intervals);
+  }
+
   async addBrokers(watches: Sources['watches']): Promise<void> {
     const readings = await Promise.all(watches.map((watch) => watch.read()));
     for (const series of brokerSeries(readings)) this.add(...series);
@@ -131,10 +146,14 @@ export class Metrics implements Meters {
       this.#calls.observe({ broker, node, outcome: isAnswered ? 'answered' : 'unanswered' }, seconds);
   }
 
-  async render({ ingest, store, watches, views }: Sources): Promise<{ type: string; text: string }> {
+  async render({ ingest, store, watches, views, backups }: Sources): Promise<{ type: string; text: string }> {
     const snapshot = new Snapshot();
     const reading = store.figures().catch(() => null);
-    const [figures] = await Promise.all([within(STORE_TIMEOUT_MS, reading), snapshot.addBrokers(watches)]);
+    const [figures] = await Promise.all([
+      within(STORE_TIMEOUT_MS, reading),
+      snapshot.addBrokers(watches),
+      snapshot.addBackups(backups),
+    ]);
     snapshot.add('info', 'The installation that this gateway belongs to.', [
       [{ installation: store.installationId }, 1],
     ]);

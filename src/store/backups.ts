@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, isNull, lt, type SQL } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, inArray, isNull, lt, type SQL } from 'drizzle-orm';
 import type { Maybe } from '../model/input.ts';
 import type { Contents } from '../port/definitions.ts';
 import type { Engine } from './engines/engine.ts';
@@ -58,10 +58,11 @@ export class BackupRecords {
     return backup ?? null;
   }
 
-  /** A null vhost stands for the whole broker. */
-  async lastTaken(broker: string, vhost: string | null): Promise<Backup | null> {
+  /** A null vhost stands for the whole broker. A safety backup does not count: its size is never checked. */
+  async lastGood(broker: string, vhost: string | null): Promise<Backup | null> {
     const ofWhole = vhost === null ? isNull(backups.vhost) : undefined;
-    const [backup] = await this.#select(and(matching({ broker, vhost, source: 'TAKEN' }), ofWhole), 1);
+    const isChecked = inArray(backups.source, ['TAKEN', 'SCHEDULED']);
+    const [backup] = await this.#select(and(matching({ broker, vhost }), isChecked, ofWhole), 1);
     return backup ?? null;
   }
 
@@ -93,9 +94,11 @@ export class BackupRecords {
     return Buffer.concat(parts);
   }
 
-  async remove({ id, size }: Backup): Promise<void> {
+  /** False if it was gone already. */
+  async remove({ id, size }: Backup): Promise<boolean> {
     this.#space.onChurn(size);
-    await this.#engine.db.delete(backups).where(eq(backups.id, id));
+    const removed = await this.#engine.db.delete(backups).where(eq(backups.id, id)).returning({ id: backups.id });
+    return removed.length > 0;
   }
 
   async recordDownload(download: Omit<Download, 'sequence'>): Promise<void> {

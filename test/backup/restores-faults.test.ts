@@ -36,7 +36,7 @@ async function scripted({ exporting = async () => Buffer.from(fileOf('old')), ap
   const audit = new AuditTrail({ records: store.audit, retentionMs: 60_000, logger });
   const jobs = new Jobs({ peers, audit, logger }, null);
   const parts = { store, fleet, jobs, audit, formats: [rabbitFormat], secretKey: Buffer.alloc(32), logger };
-  const { backups, restores } = assembleBackups(parts);
+  const { backups, restores } = assembleBackups({ ...parts, settings: new Map() });
   const running = jobs.run(stopping.signal);
   onTestFinished(async () => {
     stopping.abort();

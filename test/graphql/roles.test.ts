@@ -157,6 +157,8 @@ const CASES = {
       { roles: ADMINS, query: `{ ${name} { totalCount } }`, answer: { totalCount: 0 } },
     ]),
   ),
+  'Query.backupStatuses': { roles: ADMINS, query: '{ backupStatuses { broker } }', answer: expect.any(Array) },
+  'Query.backupDifference': { roles: ADMINS, query: '{ backupDifference(from: "x") { broker } }', error: 'NOT_FOUND' },
   'Query.backup': { roles: ADMINS, query: '{ backup(id: "x") { id } }', answer: null },
   'Query.restore': { roles: ADMINS, query: '{ restore(id: "x") { id } }', answer: null },
   ...refused('createBackup', ADMINS, '', 'NOT_FOUND', 'broker: "none"'),

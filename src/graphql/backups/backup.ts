@@ -12,6 +12,7 @@ import { connectionOf, type Page, type PageArguments } from '../paging/paging.ts
 
 export const BackupSource = describedEnum('BackupSource', 'How a backup came to be stored.', {
   TAKEN: 'By `createBackup`.',
+  SCHEDULED: "By the broker's schedule.",
   SAFETY: 'By a restore, before its first write.',
   UPLOADED: 'By `POST /backups`.',
 });

@@ -5,7 +5,9 @@ import { mutation } from '../mutation.ts';
 import { newestFirst, pageArguments } from '../paging/lists.ts';
 import { connectionOf } from '../paging/paging.ts';
 import { BackupSource, BackupType, DownloadConnection, downloadsOf } from './backup.ts';
+import './difference.ts';
 import './restore.ts';
+import './status.ts';
 
 const BackupConnection = connectionOf(BackupType);
 

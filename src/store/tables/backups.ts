@@ -10,7 +10,7 @@ type CountedContents = Omit<Contents, 'sections'> & { sections: { name: string; 
 export const backups = tapline.table('backups', {
   id: text('id').primaryKey(),
   sequence: inOrder(),
-  source: text('source').$type<'TAKEN' | 'SAFETY' | 'UPLOADED'>().notNull(),
+  source: text('source').$type<'TAKEN' | 'SCHEDULED' | 'SAFETY' | 'UPLOADED'>().notNull(),
   kind: text('kind').notNull(),
   /** Where it was taken. Both are null for an upload. */
   broker: text('broker'),

@@ -9,6 +9,7 @@ import { contentsOf } from './contents.ts';
 import { compare, diff } from './diff.ts';
 import { readBackup, requireBackup } from './document.ts';
 import { restoreHazards } from './hazards.ts';
+import { objectsOf } from './objects.ts';
 import { withRecords } from './owned.ts';
 import { restoreNode } from './restore.ts';
 import { takeBackup } from './take.ts';
@@ -20,6 +21,7 @@ export const artemisFormat: BackupFormat = {
     const backup = readBackup(text);
     return backup && contentsOf(backup);
   },
+  objects: (text) => objectsOf(requireBackup(text)),
   asConfigFile: (text) => backupAsXml(requireBackup(text)),
 };
 

@@ -42,7 +42,7 @@ function flatten(prefix: string, table: unknown): Fields {
 }
 
 /** What tells two versions of an object apart, with the import's defaults filled in. */
-function traitsOf(entry: Entry): Fields {
+export function traitsOf(entry: Entry): Fields {
   const { fields } = entry;
   switch (entry.list) {
     case 'vhosts': {

@@ -3,9 +3,10 @@ import type { BackupFormat, DefinitionsFacet } from '../../../port/definitions.t
 import type { RabbitNode } from '../node.ts';
 import { describeDefinitions } from './contents.ts';
 import { exportDefinitions } from './export.ts';
+import { objectsOf } from './objects.ts';
 import { prepareRestore } from './prepare.ts';
 
-export const rabbitFormat: BackupFormat = { kind: 'RABBITMQ', describe: describeDefinitions };
+export const rabbitFormat: BackupFormat = { kind: 'RABBITMQ', describe: describeDefinitions, objects: objectsOf };
 
 export function rabbitDefinitions(named: (node: string) => RabbitNode): DefinitionsFacet {
   /** Any node speaks for the cluster. */
