@@ -19,6 +19,7 @@ import { artemisQueues } from './queues/facet.ts';
 import { artemisResources } from './resources.ts';
 import { missingRights } from './rights.ts';
 import { artemisSending } from './sending/facet.ts';
+import { Bridges } from './topology/bridge.ts';
 
 export interface ArtemisBroker extends Broker {
   node(name: string): ArtemisNode;
@@ -81,7 +82,7 @@ export function artemisBroker(settings: ArtemisSettings, options: CaptureOptions
     inspect: async () => withStandbys(await Promise.all(nodes.map((node) => node.inspect())), identities()),
     capabilities,
     wildcards: () => dialect().wildcards,
-    resources: artemisResources(named, installation, identities, dialect),
+    resources: artemisResources(named, installation, identities, dialect, new Bridges(settings.bridgePasswords)),
     taps: { drain: (request) => openDrain(named(request.node), request, options, () => identitiesFor(request.tap())) },
     inventory: artemisInventory(named),
     clients: artemisClients(named),

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { mapping, matching, origin } from '../../config/values.ts';
 import type { BrokerSettings } from '../../model/settings.ts';
 import type { VendorConfig } from '../../port/vendor.ts';
@@ -9,6 +10,8 @@ export interface ArtemisSettings extends BrokerSettings {
   origin: string;
   /** The broker's `<wildcard-addresses>`, for when they cannot be learned from it. */
   wildcards?: { delimiter: string; singleWord: string; anyWords: string } | undefined;
+  /** The variables of the gateway's environment that a bridge may take its password from. */
+  bridgePasswords?: string[] | undefined;
 }
 
 /** What to check when the broker refuses a login without a password. */
@@ -27,6 +30,7 @@ export const config: VendorConfig = {
         when: ({ issues }) => issues.length === 0,
       })
       .optional(),
+    bridgePasswords: z.array(matching('the name of an environment variable', /^[A-Za-z_]\w*$/)).optional(),
   },
   nodeKeys: { origin },
   otherLogin: { key: 'tls.certFile', spares: ['password'], isExclusive: false },

@@ -1,4 +1,5 @@
 import { isTap, type Resource } from '../../model/resource.ts';
+import { isRouting } from './routing/model.ts';
 
 export function driftNotice(resource: Resource): string {
   const isRepaired = isTap(resource) || resource.spec.onDrift === 'REPAIR';
@@ -8,6 +9,8 @@ export function driftNotice(resource: Resource): string {
   }
   const remedy = isTap(resource)
     ? 'A running gateway puts it on such a broker again.'
-    : 'To end the drift, add its `brokerXml` to that file, or use its `brokerProperties`, and release it.';
+    : `To end the drift, add its \`brokerXml\` to that file${isRouting(resource) ? ', or use its `brokerProperties`,' : ''} and release it.`;
+  if (resource.kind === 'ARTEMIS_QUEUE' && !resource.spec.durable)
+    return `is not durable, so the broker loses it at a restart, and ${isRepaired ? 'a running gateway makes it again' : 'that shows as drift'}. ${remedy}`;
   return `outlives broker restarts, and stays until it is removed. Unless your broker.xml has it, a broker built from that file will lack it. ${remedy}`;
 }

@@ -3,11 +3,12 @@ import type { Dialect } from './dialect.ts';
 import { exec, isDenied, isMissingOperation, type JolokiaReply } from './jolokia/protocol.ts';
 import type { ArtemisNode } from './node.ts';
 import type { Routing } from './routing/model.ts';
+import type { Topology } from './topology/model.ts';
 
 /** Arguments, by operation. */
 export type Probes = Record<string, (string | boolean | number | null)[]>;
 
-/** Every write that Tapline makes on such a node, with arguments that make the broker throw before it changes anything. */
+/** Every write of taps and routing on such a node, with arguments that make the broker throw before it changes anything. */
 export function probesFor({ takesSettingsJson, takesViewAndEdit, takesDivertJson }: Dialect): Probes {
   return {
     // The positional form has no such arguments. It was not denied when the JSON form was tried.
@@ -27,11 +28,17 @@ export function probesFor({ takesSettingsJson, takesViewAndEdit, takesDivertJson
   };
 }
 
-/** A tap needs them all. */
-const NEEDED: Partial<Record<(Tap | Routing)['kind'], string[]>> = {
+/** Those that only addresses and bridges need. A broker may answer `destroyBridge` with success, having none to destroy. */
+const TOPOLOGY_PROBES: Probes = { updateAddress: [null, null], createBridge: [null], destroyBridge: [null] };
+
+/** A tap needs all of `probesFor`. */
+const NEEDED: Partial<Record<(Tap | Routing | Topology)['kind'], string[]>> = {
   DIVERT: ['createDivert', 'updateDivert', 'destroyDivert'],
   ADDRESS_SETTING: ['addAddressSettings', 'removeAddressSettings'],
   SECURITY_SETTING: ['addSecuritySettings', 'removeSecuritySettings'],
+  ADDRESS: ['createAddress', 'updateAddress', 'deleteAddress'],
+  ARTEMIS_QUEUE: ['createQueue', 'updateQueue', 'destroyQueue'],
+  BRIDGE: ['createBridge', 'destroyBridge'],
 };
 
 export const UPGRADE = 'Upgrade the broker to 2.33.0 or later.';
@@ -58,7 +65,7 @@ export function lacking(missing: readonly string[]): string {
 
 /** Why this user cannot install and remove resources of the kind, or null. */
 export async function missingRights(node: ArtemisNode, kind: keyof typeof NEEDED): Promise<string | null> {
-  const probes = probesFor(node.dialect);
+  const probes = { ...probesFor(node.dialect), ...(kind !== 'TAP' && TOPOLOGY_PROBES) };
   const { denied, missing } = await unusableAmong(
     node,
     probes,

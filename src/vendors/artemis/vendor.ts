@@ -8,13 +8,15 @@ import { resourceKinds } from './routing/kinds.ts';
 import type { Routing } from './routing/model.ts';
 import { type ArtemisDestination, destination } from './sending/destination.ts';
 import { type ArtemisSource, tapSource } from './taps/source.ts';
+import { topologyKinds } from './topology/kinds.ts';
+import type { Topology } from './topology/model.ts';
 
 declare module '../../model/vendor-types.ts' {
   interface VendorTypes {
     artemis: {
       hazard: keyof typeof HAZARDS;
-      objectKind: 'ADDRESS';
-      resource: Routing;
+      objectKind: never;
+      resource: Routing | Topology;
       tapSource: ArtemisSource;
       destination: ArtemisDestination;
     };
@@ -30,8 +32,8 @@ export const artemis: Vendor<ArtemisSettings> = {
   connect: artemisBroker,
   diagnose: diagnoseArtemis,
   hazards: HAZARDS,
-  objectKinds: { ADDRESS: 'An Artemis address.' },
-  resourceKinds,
+  objectKinds: {},
+  resourceKinds: { ...resourceKinds, ...topologyKinds },
   tapSource,
   destination,
   grants: {

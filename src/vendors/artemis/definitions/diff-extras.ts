@@ -8,6 +8,7 @@ import { type Change, type Comparison, type Decision, isMisread } from './change
 import { divertObject } from './diff-topology.ts';
 import { isInUse } from './state.ts';
 
+const OURS = 'Tapline owns it.';
 const MISREAD = 'Management would take its name for another.';
 
 /** The addresses that pruning leaves, with their queues, though the backup lacks them; each with the reason. */
@@ -54,14 +55,18 @@ export function* extraChanges(comparison: Comparison): Generator<Change> {
     if (!isSaved || diverts.has(name)) continue;
     const write = (node: ArtemisNode): Promise<void> =>
       applyStep(node, { action: 'remove', object: divertObject(divert) });
-    yield { section: 'diverts', name, ...extra(name, ours.has(name) ? 'Tapline owns it.' : null, write) };
+    yield { section: 'diverts', name, ...extra(name, ours.has(name) ? OURS : null, write) };
   }
 
   const needed = neededAddresses(comparison, staying);
+  const ownedOf = (wanted: string): Set<string> => namesIn(owned.filter(({ kind }) => kind === wanted));
+  const [ourQueues, ourAddresses] = [ownedOf('ARTEMIS_QUEUE'), ownedOf('ADDRESS')];
+  const bridged = new Set(owned.flatMap(({ kind, spec }) => (kind === 'BRIDGE' ? [spec.queue] : [])));
   const queues = namesIn(backup.queues);
   const occupied = new Set<string>();
   for (const [name, { queue, isSaved }] of state.queues) {
-    const decision = extra(name, needed.get(queue.address), (node) => deleteQueue(node, name, force));
+    const why = ourQueues.has(name) ? OURS : bridged.has(name) ? 'A bridge reads it.' : needed.get(queue.address);
+    const decision = extra(name, why, (node) => deleteQueue(node, name, force));
     const isExtra = isSaved && !queues.has(name);
     if (isExtra) yield { section: 'queues', name, ...decision };
     if (!isExtra || !decision.write) occupied.add(queue.address);
@@ -70,7 +75,8 @@ export function* extraChanges(comparison: Comparison): Generator<Change> {
   const addresses = namesIn(backup.addresses);
   for (const [name, { isSaved }] of state.addresses) {
     if (!isSaved || addresses.has(name)) continue;
-    const why = needed.get(name) ?? (occupied.has(name) ? 'It has a queue that stays.' : null);
+    const why =
+      (ourAddresses.has(name) ? OURS : needed.get(name)) ?? (occupied.has(name) ? 'It has a queue that stays.' : null);
     yield { section: 'addresses', name, ...extra(name, why, (node) => node.write('deleteAddress', name, false)) };
   }
 }

@@ -5,6 +5,7 @@ import { queueFields } from '../export/addresses.ts';
 import type { ArtemisNode } from '../node.ts';
 import { divertPayload } from '../payloads.ts';
 import { chosenRoutingName, type Divert } from '../routing/divert-model.ts';
+import { queueDefinition } from '../topology/queue.ts';
 import {
   type Change,
   type Comparison,
@@ -114,8 +115,30 @@ function divertDecision(divert: Divert, at: Comparison): Decision {
 }
 
 export function* topologyChanges(comparison: Comparison): Generator<Change> {
-  const { backup, state } = comparison;
-  for (const each of backup.addresses) yield { section: 'addresses', name: each.name, ...addressDecision(each, state) };
-  for (const each of backup.queues) yield { section: 'queues', name: each.name, ...queueDecision(each, state) };
+  const { backup, state, owned } = comparison;
+  const records = new Map(owned.map((record) => [`${record.kind} ${record.name}`, record]));
+  /** The record outranks the backup, so the object is written only where the two agree. */
+  const unlessOwned = (key: string, saved: object, decision: Decision): Decision => {
+    const record = records.get(key);
+    if (!record || !decision.write) return decision;
+    const isAsRecorded = record.intent === 'present' && isDeepStrictEqual({ ...record.spec, ...saved }, record.spec);
+    return isAsRecorded ? decision : { action: 'SKIP', detail: 'Tapline owns it here. Install it to change it.' };
+  };
+  for (const each of backup.addresses) {
+    const saved = { routingTypes: each.routingTypes.toSorted() };
+    yield {
+      section: 'addresses',
+      name: each.name,
+      ...unlessOwned(`ADDRESS ${each.name}`, saved, addressDecision(each, state)),
+    };
+  }
+  for (const each of backup.queues) {
+    const decision = unlessOwned(
+      `ARTEMIS_QUEUE ${each.name}`,
+      queueDefinition({ ...each, durable: true }),
+      queueDecision(each, state),
+    );
+    yield { section: 'queues', name: each.name, ...decision };
+  }
   for (const each of backup.diverts) yield { section: 'diverts', name: each.name, ...divertDecision(each, comparison) };
 }

@@ -4,6 +4,7 @@ import { describeWildcards, isSameSyntax } from '../../../model/wildcards.ts';
 import { fixedChanges } from '../apply.ts';
 import { DIVERTS_COME_BACK, keepsDestroyedDiverts, unknownWildcards } from '../dialect-hazards.ts';
 import { divertHazards, starvedTaps } from '../routing/divert-hazards.ts';
+import { DivertIndex } from '../routing/divert-index.ts';
 import type { Divert } from '../routing/divert-model.ts';
 import type { DivertRow } from '../routing/read-diverts.ts';
 import { inWords, quirkHazards } from '../routing/security-setting.ts';
@@ -148,12 +149,15 @@ function* routingHazards({ backup, state }: Comparison, touched: Touched): Gener
   };
   const settings = (name: string) =>
     backup.effectiveSettings[saved.get(name)?.settings ?? -1] ?? state.settings.get(name) ?? {};
+  const diverts = new DivertIndex(rows, state.facts.wildcards);
+  const loops = diverts.leadingToLoops([]);
   for (const divert of coming) {
     const others = rows.filter(({ UniqueName }) => UniqueName !== divert.name);
     const hazards = [
       ...divertHazards(divert, {
         facts: state.facts,
-        others,
+        diverts,
+        mayLoop: loops.has(divert.forwardingAddress),
         sourceBindings: bound(divert.address)?.BindingNames ?? null,
         target: bound(divert.forwardingAddress),
         sourceSettings: settings(divert.address),

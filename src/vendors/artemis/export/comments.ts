@@ -2,7 +2,7 @@ const WIDTH = 110;
 
 export const SCOPE = [
   "This holds the broker's diverts, and the address and security settings that Tapline owns. It is not a whole configuration.",
-  "Artemis does not list the matches of its settings, so any that somebody else made are not here. Nor are addresses, queues, bridges, Tapline's taps or the diverts that the broker makes for retroactive addresses.",
+  'Artemis does not list the matches of its settings, so any that somebody else made are not here. Nor are the addresses, queues and bridges that Tapline does not own, its taps or the diverts that the broker makes for retroactive addresses.',
 ];
 
 export const MASKING =

@@ -8,9 +8,11 @@ import type { NodeView } from '../../../port/health.ts';
 import { isArtemis } from '../broker.ts';
 import type { Divert } from '../routing/divert-model.ts';
 import type { OwnedDivert, Routing } from '../routing/model.ts';
+import type { Topology } from '../topology/model.ts';
 import type { Export, Exportable, ExportFormat, ExportTarget, Spelling } from './model.ts';
 import { brokerProperties } from './properties.ts';
-import { brokerXml } from './xml.ts';
+import { topologyNotes } from './topology.ts';
+import { brokerXml, topologyXml } from './xml.ts';
 
 /** As the first of its nodes has it. */
 export interface RunningDivert extends Divert {
@@ -23,6 +25,8 @@ export interface RunningDivert extends Divert {
 export interface Running {
   diverts: readonly RunningDivert[];
   records: readonly Routing[];
+  /** Written as recorded. */
+  topology?: readonly Topology[];
   nodes: readonly NodeView[];
   unreadNodes: readonly string[];
   /** Null if they could not be read. */
@@ -62,7 +66,7 @@ function whyManaged({ name, retroactive }: RunningDivert): string | null {
 }
 
 /** What the broker would not take over management may stop it when it comes from a file. */
-function whyUnproven({ status, generation }: Routing): string | null {
+function whyUnproven({ status, generation }: Routing | Topology): string | null {
   if (status.state !== 'FAILED' || status.nodes.some(({ applied }) => applied === generation)) return null;
   return 'It failed before it was seen working, so the broker may not take it from a file either.';
 }
@@ -90,6 +94,12 @@ function recordNotes({ name, status }: OwnedDivert, diverts: readonly Divert[]):
     : [];
 }
 
+/** From the record alone. An install refuses what broker.xml could not hold. */
+export function topologyFragment(record: Topology): Export {
+  const reason = whyUnproven(record);
+  return reason ? { text: null, notes: [reason] } : { text: topologyXml(record), notes: topologyNotes(record) };
+}
+
 /** Writes one broker's routing in one format, for one caller. */
 export class Exporter {
   readonly #spelling: Spelling | null;
@@ -111,7 +121,7 @@ export class Exporter {
     return this.#fragment({ ...divert, kind: 'DIVERT' }, whyManaged(divert), target, notes);
   }
 
-  broker({ diverts, records, nodes, unreadNodes, bridgeNames }: Running): Export {
+  broker({ diverts, records, topology = [], nodes, unreadNodes, bridgeNames }: Running): Export {
     const readNodes = nodes.filter(({ name, active }) => active && !unreadNodes.includes(name)).map(({ name }) => name);
     const target = { versions: nodes.flatMap(({ version }) => version ?? []), bridgeNames: bridgeNames ?? [] };
     const objects: Exportable[] = [];
@@ -134,7 +144,18 @@ export class Exporter {
       if (record.kind === 'DIVERT') notes.push(...recordNotes(record, diverts));
       else offer(exportable(record), whyUnproven(record), []);
     }
-    return this.#spelling?.document(objects, notes) ?? { text: null, notes };
+    const written: Topology[] = [];
+    const divertNames = new Set(diverts.map(({ name }) => name));
+    for (const record of topology.toSorted((one, other) => (one.name < other.name ? -1 : 1))) {
+      if (record.intent !== 'present') continue;
+      const isClash = record.kind === 'BRIDGE' && divertNames.has(record.name);
+      const reason = isClash ? 'A divert has the same name.' : whyUnproven(record);
+      if (!reason) written.push(record);
+      notes.push(
+        ...(reason ? [`Left out: the ${noun(record.kind)} ${quoted(record.name)}. ${reason}`] : topologyNotes(record)),
+      );
+    }
+    return this.#spelling?.document(objects, notes, written) ?? { text: null, notes };
   }
 
   #fragment(object: Exportable, known: string | null, target: ExportTarget, remarks: string[]): Export {

@@ -1,6 +1,7 @@
 import type { Divert } from '../routing/divert-model.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
 import type { Grant } from '../settings/grant.ts';
+import type { Topology } from '../topology/model.ts';
 
 /** A setting's name is its match. */
 export type Exportable =
@@ -28,7 +29,7 @@ export interface Spelling {
   /** To be pasted into an existing file. */
   fragment(object: Exportable): Export;
   /** A whole document that explains itself, with the notes as comments. */
-  document(objects: readonly Exportable[], notes: readonly string[]): Export;
+  document(objects: readonly Exportable[], notes: readonly string[], topology: readonly Topology[]): Export;
 }
 
 export type ExportFormat = 'xml' | 'properties';

@@ -14,6 +14,8 @@ const STOCK_QUOTE = '"';
 const MERGING =
   'Put these lines in etc/broker.properties, or under brokerProperties for the Kubernetes operator. They are laid over broker.xml key by key, so take any entry with the same name or match out of that file.';
 
+const ONLY_XML = 'Left out: the addresses, queues and bridges that Tapline owns. `brokerXml` has them.';
+
 const OWN_FILE =
   'A name holds a double quote, so `key.surround` sets another quote for the whole file. Keep these lines in a properties file of their own.';
 
@@ -96,5 +98,6 @@ function write(objects: readonly Exportable[], introduction: readonly string[], 
 export const brokerProperties: Spelling = {
   obstacle: propertiesObstacle,
   fragment: (object) => write([object], [], []),
-  document: (objects, notes) => write(objects, [...SCOPE, MERGING, MASKING], notes),
+  document: (objects, notes, topology) =>
+    write(objects, [...SCOPE, MERGING, MASKING], topology.length > 0 ? [...notes, ONLY_XML] : notes),
 };

@@ -3,10 +3,14 @@ import { chosenRoutingName, type Divert } from '../routing/divert-model.ts';
 import { ADDRESS_SETTINGS } from '../settings/address-settings.ts';
 import { ALL_PERMISSIONS, normalGrants, permissionKey } from '../settings/grant.ts';
 import { rolesWith } from '../settings/grant-quirks.ts';
+import { bridgeFields } from '../topology/bridge.ts';
+import type { OwnedBridge, Topology } from '../topology/model.ts';
+import { queueAttributes } from '../topology/queue.ts';
 import { queueFields, type XmlAddress } from './addresses.ts';
 import { commentLines, MASKING, SCOPE } from './comments.ts';
 import type { Exportable, Spelling } from './model.ts';
 import { xmlObstacle } from './obstacles.ts';
+import { addressEntries } from './topology.ts';
 
 type Element = ReturnType<typeof create>;
 
@@ -30,9 +34,9 @@ function escaped(text: string): string {
   return text.replaceAll('&', '&amp;').replace(/[^ -~]/gu, (character) => `&#${character.codePointAt(0)};`);
 }
 
-function add(parent: Element, name: string, attributes: Record<string, string> = {}): Element {
+function add(parent: Element, name: string, attributes: Record<string, string | number | boolean> = {}): Element {
   const element = parent.ele(CORE, name);
-  for (const [key, value] of Object.entries(attributes)) element.att(key, escaped(value));
+  for (const [key, value] of Object.entries(attributes)) element.att(key, escaped(String(value)));
   return element;
 }
 
@@ -93,18 +97,62 @@ function addAddress(section: Element, { name, routingTypes, queues }: XmlAddress
   }
 }
 
+function addBridge(section: Element, { name, spec }: OwnedBridge): void {
+  const element = add(section, 'bridge', { name });
+  for (const [key, value] of Object.entries(bridgeFields(spec))) addText(element, key, value);
+  // A placeholder, which the broker fills from its own environment.
+  addText(element, 'password', spec.passwordEnv && `\${${spec.passwordEnv}}`);
+  if (spec.filter !== null) add(element, 'filter', { string: spec.filter });
+  const connectors = add(element, 'static-connectors');
+  for (const connector of spec.staticConnectors) addText(connectors, 'connector-ref', connector);
+}
+
+function addTopology(parent: Element, records: readonly Topology[]): void {
+  let addresses: Element | undefined;
+  for (const { name, routingTypes, queues } of addressEntries(records)) {
+    addresses ??= add(parent, 'addresses');
+    const address = add(addresses, 'address', { name });
+    for (const type of [...routingTypes].sort()) {
+      const group = add(address, type.toLowerCase());
+      for (const queue of queues.filter(({ spec }) => spec.routingType === type)) {
+        const element = add(group, 'queue', queueAttributes(queue.name, queue.spec));
+        if (queue.spec.filter !== null) add(element, 'filter', { string: queue.spec.filter });
+        addText(element, 'durable', queue.spec.durable);
+      }
+    }
+  }
+  let bridges: Element | undefined;
+  for (const record of records.filter((each) => each.kind === 'BRIDGE')) {
+    bridges ??= add(parent, 'bridges');
+    addBridge(bridges, record);
+  }
+}
+
+/** The schema knows an entry only inside its section. */
+function fragmentOf(addTo: (document: Element) => void): string {
+  const document = create();
+  addTo(document);
+  return `${document.end({ ...LAYOUT, headless: true })}\n`;
+}
+
+export function topologyXml(record: Topology): string {
+  return fragmentOf((document) => addTopology(document, [record]));
+}
+
 /** Takes only what has no obstacle. `scope` says what the file holds. */
 export function xmlDocument(
   objects: readonly Exportable[],
   addresses: readonly XmlAddress[],
   scope: readonly string[],
   notes: readonly string[],
+  topology: readonly Topology[] = [],
 ): string {
   const document = create({ version: '1.0', encoding: 'UTF-8' });
   const lines = commentLines([...scope, MERGING, ...notes]);
   document.com(`\n${lines.map((line) => line && `   ${line}`).join('\n')}\n`);
   const core = add(document.ele('urn:activemq', 'configuration'), 'core');
   addSections(core, objects);
+  addTopology(core, topology);
   if (addresses.length > 0) {
     const section = add(core, 'addresses');
     for (const address of addresses) addAddress(section, address);
@@ -115,12 +163,10 @@ export function xmlDocument(
 export const brokerXml: Spelling = {
   obstacle: xmlObstacle,
 
-  // The schema knows an entry only inside its section.
-  fragment(object) {
-    const document = create();
-    addSections(document, [object]);
-    return { text: `${document.end({ ...LAYOUT, headless: true })}\n`, notes: [] };
-  },
+  fragment: (object) => ({ text: fragmentOf((document) => addSections(document, [object])), notes: [] }),
 
-  document: (objects, notes) => ({ text: xmlDocument(objects, [], [...SCOPE, MASKING], notes), notes: [...notes] }),
+  document: (objects, notes, topology) => ({
+    text: xmlDocument(objects, [], [...SCOPE, MASKING], notes, topology),
+    notes: [...notes],
+  }),
 };

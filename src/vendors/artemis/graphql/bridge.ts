@@ -1,5 +1,6 @@
 import { builder } from '../../../graphql/builder.ts';
 import { listingOf } from '../../../graphql/paging/listing.ts';
+import { addOwnership } from '../../../graphql/resources/owned.ts';
 import { BRIDGE_COUNTERS, type BridgeItem, type Listed } from '../inventory/model.ts';
 import { addListedFields, counterFields } from './listed.ts';
 import { TransformerType } from './routing.ts';
@@ -39,5 +40,6 @@ addListedFields<BridgeItem>(BridgeType, (t) => ({
   }),
   ...counterFields(t, BRIDGE_COUNTERS),
 }));
+addOwnership(BridgeType, ({ name }, owners) => owners.of({ kind: 'BRIDGE', name }));
 
 export const bridgeList = listingOf(BridgeType, { kind: 'bridges', counters: BRIDGE_COUNTERS });

@@ -2,6 +2,7 @@ import { builder } from '../../../graphql/builder.ts';
 import { guardFields } from '../../../graphql/guards.ts';
 import { mutation, type Success } from '../../../graphql/mutation.ts';
 import {
+  adoptField,
   installed,
   installMutation,
   removed,
@@ -80,11 +81,12 @@ installMutation('installDivert', {
       }),
       transformer: t.field({ type: TransformerInput, description: 'What changes each message.' }),
       ...routingFields(t),
+      ...adoptField(t),
     }),
   },
   read: (input) => divertRequest(input),
   success: withDivert('The divert is recorded. It works once its state is `READY`.'),
-  recorded: ['address', 'forwardingAddress', 'exclusive', 'routingType'],
+  recorded: ['address', 'forwardingAddress', 'exclusive', 'routingType', 'adopt'],
 });
 
 removeMutation('removeDivert', {

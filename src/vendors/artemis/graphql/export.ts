@@ -7,13 +7,15 @@ import { oncePerRequest } from '../../../graphql/once.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { Failure } from '../../../model/failure.ts';
 import type { Broker } from '../../../port/broker.ts';
-import { Exporter } from '../export/exports.ts';
+import { Exporter, topologyFragment } from '../export/exports.ts';
 import type { Export, ExportFormat } from '../export/model.ts';
 import { isRouting, type Routing } from '../routing/model.ts';
+import { isTopology, type Topology } from '../topology/model.ts';
 import { ArtemisBroker } from './broker.ts';
 import { DivertType } from './divert.ts';
 import { inventoryOf } from './listed.ts';
 import { OwnedAddressSettingType, OwnedDivertType, OwnedSecuritySettingType } from './routing.ts';
+import { OwnedAddressType, OwnedBridgeType, OwnedQueueType } from './topology.ts';
 
 const FIELDS: Record<ExportFormat, string> = { xml: 'brokerXml', properties: 'brokerProperties' };
 
@@ -60,6 +62,11 @@ const readBridgeNames = oncePerRequest(async (broker: string, context, info) => 
   }
 });
 
+for (const type of [OwnedAddressType, OwnedQueueType, OwnedBridgeType]) {
+  const fragment = { description: `${FRAGMENTS.xml} Null if it failed before it was seen working.`, isLive: false };
+  addFields(type as PothosSchemaTypes.ObjectRef<Types, Topology>, 'xml', fragment, topologyFragment);
+}
+
 for (const format of ['xml', 'properties'] as const) {
   const exporter = (broker: string, { fleet, principal }: Context) =>
     new Exporter(fleet.find(broker), format, principal);
@@ -81,7 +88,7 @@ for (const format of ['xml', 'properties'] as const) {
   }
 
   const whole = {
-    description: `Its diverts, and the settings that Tapline owns, as ${DOCUMENTS[format]}. Comments in it say how to use it and what it lacks. Null, with an error, if no node can be read.`,
+    description: `Its diverts, and the ${format === 'xml' ? 'settings, addresses, queues and bridges' : 'settings'} that Tapline owns, as ${DOCUMENTS[format]}. Comments in it say how to use it and what it lacks. Null, with an error, if no node can be read.`,
     isLive: true,
   };
   addFields<Broker>(ArtemisBroker, format, whole, async (broker, context, info) => {
@@ -96,6 +103,7 @@ for (const format of ['xml', 'properties'] as const) {
       unreadNodes,
       bridgeNames: bridges,
       records: declared.filter(isRouting),
+      topology: declared.filter(isTopology),
       nodes,
     });
   });

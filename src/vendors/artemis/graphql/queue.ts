@@ -36,7 +36,10 @@ addListedFields<QueueItem>(ArtemisQueue, (t) => ({
   }),
   ...counterFields(t, ARTEMIS_QUEUE_COUNTERS),
 }));
-addOwnership(ArtemisQueue, ({ name }, owners) => owners.of({ kind: 'QUEUE', name }));
+addOwnership(
+  ArtemisQueue,
+  ({ name }, owners) => owners.of({ kind: 'ARTEMIS_QUEUE', name }) ?? owners.of({ kind: 'QUEUE', name }),
+);
 addQueueType('ARTEMIS', ArtemisQueue, ({ queue }, live) => inventoryOf(live).find('queues', queue));
 
 export const queueList = listingOf(ArtemisQueue, {

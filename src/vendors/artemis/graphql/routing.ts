@@ -14,7 +14,7 @@ export const DivertRoutingType = describedEnum(
   DIVERT_ROUTING_TYPES,
 );
 
-const ON_DRIFT = 'What Tapline does about a change made by hand.';
+export const ON_DRIFT = 'What Tapline does about a change made by hand.';
 
 const TransformerProperty = builder.objectRef<[string, string]>('TransformerProperty').implement({
   description: 'A property that a transformer is given.',

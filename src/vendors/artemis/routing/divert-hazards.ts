@@ -1,16 +1,19 @@
 import { matchesAddress } from '../../../access/address-pattern.ts';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
-import { hasWildcard, type Wildcards } from '../../../model/wildcards.ts';
+import { hasWildcard } from '../../../model/wildcards.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
 import type { SettingValues } from '../settings/address-settings.ts';
+import { awaited } from '../topology/model.ts';
+import { type DivertIndex, targetsIn } from './divert-index.ts';
 import type { Divert } from './divert-model.ts';
-import { type DivertRow, exclusiveDivertsOn } from './read-diverts.ts';
+import type { DivertRow } from './read-diverts.ts';
 
 export interface DivertSurroundings {
   facts: NodeFacts;
-  /** All of the node's diverts but this one. */
-  others: readonly DivertRow[];
+  diverts: DivertIndex;
+  /** False if no loop can be reached from its target. */
+  mayLoop: boolean;
   /** Each is null if the address does not exist. */
   sourceBindings: string[] | null;
   target: { RoutingTypes: string[]; BindingNames: string[] } | null;
@@ -18,28 +21,29 @@ export interface DivertSurroundings {
   targetSettings: SettingValues;
 }
 
-/** The names of diverts that lead from one address to another; null if none do. */
-function pathBetween(from: string, to: string, diverts: readonly DivertRow[], wildcards: Wildcards): string[] | null {
-  const paths = new Map<string, string[]>([[from, []]]);
+/** The names of other diverts that lead from its target back to its source; null if none do. */
+function pathBack(
+  { name, address: source, forwardingAddress }: Divert,
+  { diverts, facts }: DivertSurroundings,
+  counts: (divert: DivertRow) => boolean,
+): string[] | null {
+  const paths = new Map<string, string[]>([[forwardingAddress, []]]);
   for (const [address, path] of paths) {
-    if (matchesAddress(to, address, wildcards)) return path;
-    for (const { UniqueName, Address, ForwardingAddress } of diverts) {
-      if (!matchesAddress(Address, address, wildcards)) continue;
-      for (const target of ForwardingAddress.split(',').map((each) => each.replace(/::.*/s, ''))) {
-        if (!paths.has(target)) paths.set(target, [...path, UniqueName]);
-      }
+    if (matchesAddress(source, address, facts.wildcards)) return path;
+    for (const divert of diverts.from(address).filter((each) => each.UniqueName !== name && counts(each))) {
+      for (const target of targetsIn(divert)) if (!paths.has(target)) paths.set(target, [...path, divert.UniqueName]);
     }
   }
   return null;
 }
 
-function* loopHazards(
-  { name, address, forwardingAddress, filter }: Divert,
-  { others, facts }: DivertSurroundings,
-): Generator<Hazard> {
-  const unconditional = others.filter(({ Filter, ForwardingAddress }) => !Filter && !ForwardingAddress.includes('::'));
-  const certain = filter ? null : pathBetween(forwardingAddress, address, unconditional, facts.wildcards);
-  const path = certain ?? pathBetween(forwardingAddress, address, others, facts.wildcards);
+function* loopHazards(divert: Divert, surroundings: DivertSurroundings): Generator<Hazard> {
+  if (!surroundings.mayLoop) return;
+  const { name, address, filter } = divert;
+  const isUnconditional = ({ Filter, ForwardingAddress }: DivertRow): boolean =>
+    !Filter && !ForwardingAddress.includes('::');
+  const certain = filter ? null : pathBack(divert, surroundings, isUnconditional);
+  const path = certain ?? pathBack(divert, surroundings, () => true);
   if (!path) return;
   const loop = `Messages would come back to ${JSON.stringify(address)} through ${[name, ...path].map((each) => JSON.stringify(each)).join(', ')}`;
   yield certain
@@ -64,24 +68,18 @@ function* targetHazards(divert: Divert, surroundings: DivertSurroundings): Gener
   if (/,|::/.test(divert.forwardingAddress)) return;
   const target = `The target ${JSON.stringify(divert.forwardingAddress)}`;
   const fault = targetFault(divert, surroundings);
-  if (fault && divert.routingType !== 'STRIP') {
-    yield hazard(
-      'HARMFUL',
-      'TARGET_MISSING',
-      `${target} ${fault}. With routing type ${divert.routingType} that fails the sends of CORE producers who may not create it, and the source does not get those messages either. Create its queue first.`,
-    );
-  } else if (fault) {
-    yield divert.exclusive
-      ? hazard(
-          'HARMFUL',
-          'TARGET_MISSING',
-          `${target} ${fault}, so what the divert takes is lost. Create its queue first.`,
-        )
-      : hazard(
-          'NOTICE',
-          'TARGET_MISSING',
-          `${target} ${fault}, so the copies go nowhere until it has a queue. Producers are unaffected.`,
-        );
+  if (fault) {
+    const { routingType, exclusive, forwardingAddress } = divert;
+    const message =
+      routingType !== 'STRIP'
+        ? `${target} ${fault}. With routing type ${routingType} that fails the sends of CORE producers who may not create it, and the source does not get those messages either. Create its queue first.`
+        : exclusive
+          ? `${target} ${fault}, so what the divert takes is lost. Create its queue first.`
+          : `${target} ${fault}, so the copies go nowhere until it has a queue. Producers are unaffected.`;
+    yield {
+      ...hazard(routingType === 'STRIP' && !exclusive ? 'NOTICE' : 'HARMFUL', 'TARGET_MISSING', message),
+      awaits: awaited.target(forwardingAddress, routingType.endsWith('CAST') ? routingType : undefined),
+    };
   }
   const policy = surroundings.targetSettings.addressFullMessagePolicy;
   if (policy === 'BLOCK' || policy === 'FAIL') {
@@ -95,9 +93,10 @@ function* targetHazards(divert: Divert, surroundings: DivertSurroundings): Gener
 
 function* sourceHazards(
   divert: Divert,
-  { facts, others, sourceBindings, sourceSettings }: DivertSurroundings,
+  { facts, diverts, sourceBindings, sourceSettings }: DivertSurroundings,
 ): Generator<Hazard> {
   const source = JSON.stringify(divert.address);
+  const isOther = ({ UniqueName }: DivertRow): boolean => UniqueName !== divert.name;
   if (divert.exclusive) {
     const which = divert.filter ? 'The messages that match' : 'All messages';
     yield hazard(
@@ -106,7 +105,7 @@ function* sourceHazards(
       `The divert is exclusive. ${which} no longer reach the queues and non-exclusive diverts of ${source}. To copy them instead, make it non-exclusive.`,
     );
   } else {
-    for (const { UniqueName } of exclusiveDivertsOn(divert.address, others, facts.wildcards)) {
+    for (const { UniqueName } of diverts.exclusiveOn(divert.address).filter(isOther)) {
       yield hazard(
         'NOTICE',
         'EXCLUSIVE_DIVERT',
@@ -115,8 +114,10 @@ function* sourceHazards(
     }
   }
   const routingName = divert.routingName ?? divert.name;
-  const neighbours = others.filter(({ Address }) => Address === divert.address).map(({ RoutingName }) => RoutingName);
-  if (neighbours.includes(routingName) || (routingName !== divert.name && sourceBindings?.includes(routingName))) {
+  const isShared = diverts
+    .withRoutingName(routingName)
+    .some((each) => isOther(each) && each.Address === divert.address);
+  if (isShared || (routingName !== divert.name && sourceBindings?.includes(routingName))) {
     yield hazard(
       'HARMFUL',
       'TAKES_FROM_CONSUMERS',
@@ -124,11 +125,8 @@ function* sourceHazards(
     );
   }
   if (!sourceBindings && !hasWildcard(divert.address, facts.wildcards)) {
-    yield hazard(
-      'NOTICE',
-      'SOURCE_MISSING',
-      `The address ${source} does not exist yet. Check its spelling: the divert does not create it.`,
-    );
+    const message = `The address ${source} does not exist yet. Check its spelling: the divert does not create it.`;
+    yield { ...hazard('NOTICE', 'SOURCE_MISSING', message), awaits: awaited.address(divert.address) };
   }
   if (!divert.exclusive && sourceSettings.sendToDLAOnNoRoute === true && isVersionBefore(facts.Version, 2, 57)) {
     yield hazard(

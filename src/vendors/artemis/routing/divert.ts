@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Hazard, hazard } from '../../../model/hazard.ts';
+import { remember } from '../../../model/memo.ts';
 import { hasWildcard } from '../../../model/wildcards.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import { fixedChanges } from '../apply.ts';
 import { exec, read } from '../jolokia/protocol.ts';
 import type { ArtemisNode } from '../node.ts';
 import { divertPayload } from '../payloads.ts';
-import { effectiveSettings } from '../settings/effective.ts';
+import { Survey } from '../survey.ts';
 import { DIVERT_STAGE } from '../taps/recipe.ts';
 import { type DivertSurroundings, divertHazards, starvedTaps } from './divert-hazards.ts';
+import type { DivertIndex } from './divert-index.ts';
 import { chosenRoutingName, type Divert } from './divert-model.ts';
 import type { OwnedDivert } from './model.ts';
-import { DivertBindings, type DivertRow, divertFrom, listDiverts, readBindings } from './read-diverts.ts';
+import { DivertBindings, divertFrom, readBindings } from './read-diverts.ts';
 
 /** A spec is shown in plans, logs and drift, and a transformer's properties may be secrets: it only says if they agree. */
 function asObject(divert: Divert, wanted: Divert, isBound: boolean): BrokerObject {
@@ -31,40 +33,45 @@ function divertOf({ name, spec: { onDrift: _, ...definition } }: OwnedDivert): D
   return { name, ...definition };
 }
 
-/** `listing` is shared, so that many diverts cost one read of it. */
-export async function observeDivert(
-  node: ArtemisNode,
-  resource: OwnedDivert,
-  listing: Promise<DivertRow[]>,
-): Promise<Observed> {
-  const wanted = divertOf(resource);
-  const [rows, { facts, answers }, sourceSettings, targetSettings] = await Promise.all([
-    listing,
-    node.query((mbeans) => ({
-      ...readBindings(mbeans, wanted.address),
-      target: read(mbeans.address(wanted.forwardingAddress), ['RoutingTypes', 'BindingNames']),
-    })),
-    effectiveSettings(node, wanted.address),
-    effectiveSettings(node, wanted.forwardingAddress),
-  ]);
-  const row = rows.find(({ UniqueName }) => UniqueName === wanted.name);
-  // The bindings that were read say nothing of a divert on another address, or on a pattern.
-  const isBound =
-    row?.Address !== wanted.address ||
-    hasWildcard(wanted.address, facts.wildcards) ||
-    new DivertBindings(answers, rows).has(wanted.name);
-  const surroundings: DivertSurroundings = {
-    facts,
-    others: rows.filter((other) => other !== row),
-    sourceBindings: answers.bindingNames.optional<string[]>(),
-    target: answers.target.optional(),
-    sourceSettings,
-    targetSettings,
-  };
-  return {
-    wanted: [asObject(wanted, wanted, true)],
-    found: row ? [asObject(divertFrom(row), wanted, isBound)] : [],
-    hazards: [...divertHazards(wanted, surroundings)],
+/** What several diverts have in common is read and worked out once. */
+export function divertObserver(
+  survey: Survey,
+  all: readonly OwnedDivert[],
+): (divert: OwnedDivert) => Promise<Observed> {
+  const links = all.map(({ spec }) => ({ Address: spec.address, ForwardingAddress: spec.forwardingAddress }));
+  const loops = remember((diverts: DivertIndex) => diverts.leadingToLoops(links));
+  const boundTo = remember(async (address: string): Promise<Pick<Set<string>, 'has'>> => {
+    const source = await survey.address(address);
+    if (source) return new Set(source.BindingNames);
+    const { answers } = await survey.pooled.query((mbeans) => readBindings(mbeans, address));
+    return new DivertBindings(answers, (await survey.diverts()).rows);
+  });
+  return async (resource) => {
+    const wanted = divertOf(resource);
+    const [diverts, facts, source, target, sourceSettings, targetSettings] = await Promise.all([
+      survey.diverts(),
+      survey.facts(),
+      survey.address(wanted.address),
+      survey.address(wanted.forwardingAddress),
+      survey.settings(wanted.address),
+      survey.settings(wanted.forwardingAddress),
+    ]);
+    const row = diverts.named(wanted.name);
+    // The source's bindings say nothing of a divert on another address, or on a pattern.
+    const isBound =
+      row?.Address !== wanted.address ||
+      hasWildcard(wanted.address, facts.wildcards) ||
+      (await boundTo(wanted.address)).has(wanted.name);
+    const surroundings: DivertSurroundings = {
+      ...{ facts, diverts, target, sourceSettings, targetSettings },
+      mayLoop: loops(diverts).has(wanted.forwardingAddress),
+      sourceBindings: source?.BindingNames ?? null,
+    };
+    return {
+      wanted: [asObject(wanted, wanted, true)],
+      found: row ? [asObject(divertFrom(row), wanted, isBound)] : [],
+      hazards: [...divertHazards(wanted, surroundings)],
+    };
   };
 }
 
@@ -74,10 +81,10 @@ export async function preflightDivert(
   isReplacement: boolean,
 ): Promise<Hazard[]> {
   const named = JSON.stringify({ field: 'name', operation: 'EQUALS', value: resource.name });
-  const listing = listDiverts(node);
-  const [rows, { wanted, found }, { answers }] = await Promise.all([
-    listing,
-    observeDivert(node, resource, listing),
+  const survey = new Survey(node);
+  const [{ rows }, { wanted, found }, { answers }] = await Promise.all([
+    survey.diverts(),
+    divertObserver(survey, [resource])(resource),
     node.query((mbeans) => ({
       queues: exec(mbeans.broker, 'listQueues', named, 1, 1),
       namesake: read(mbeans.address(resource.name), 'Address'),

@@ -19,6 +19,7 @@ export interface InstallDivertInput extends RoutingInput {
   routingType?: Maybe<DivertRoutingType>;
   routingName?: Maybe<string>;
   transformer?: Maybe<TransformerInput>;
+  adopt?: Maybe<boolean>;
 }
 
 export interface InstallAddressSettingInput extends RoutingInput {
@@ -59,7 +60,7 @@ export function divertRequest(input: InstallDivertInput): InstallRequest<OwnedDi
     transformer: input.transformer ? transformerFrom(input.transformer) : null,
     onDrift: input.onDrift ?? 'REPORT',
   };
-  return { wanted: { kind: 'DIVERT', name, spec }, input };
+  return { wanted: { kind: 'DIVERT', name, spec }, input, isAdopting: input.adopt ?? false };
 }
 
 export function addressSettingRequest(input: InstallAddressSettingInput): InstallRequest<OwnedAddressSetting> {

@@ -16,7 +16,7 @@ const divert: ResourceKind<OwnedDivert> = {
   typeName: 'OwnedDivert',
   role: 'operator',
   nameField: 'name',
-  adoptedWith: 'adoptDivert',
+  adoptedWith: 'adoptDivert or `adopt: true`',
   removalOrder: -2,
   inFile: {
     list: 'diverts',

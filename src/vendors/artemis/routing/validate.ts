@@ -10,16 +10,16 @@ import { type OwnedDivert, ROUTES, type Routing } from './model.ts';
 
 // What is installed must work exactly, and must be able to move into broker.xml unchanged.
 
-function unsafe(why: string | null | false): NameProblem | null {
+export function unsafe(why: string | null | false): NameProblem | null {
   return why ? ['UNSAFE_NAME', why] : null;
 }
 
-function textProblem(text: string): NameProblem | null {
+export function textProblem(text: string): NameProblem | null {
   const why = whyNotAttribute(text);
   return unsafe(why && `It ${why}.`);
 }
 
-function wordProblem(text: string): NameProblem | null {
+export function wordProblem(text: string): NameProblem | null {
   return (
     unsafe(/^$|^\s|\s$|\p{Cc}/u.test(text) && 'It must not be empty, be padded or hold control characters.') ??
     textProblem(text)
@@ -34,7 +34,7 @@ function targetProblem(address: string, wildcards: Wildcards): NameProblem | nul
   );
 }
 
-function filterProblem(filter: string, isExclusive: boolean): NameProblem | null {
+export function filterProblem(filter: string, isExclusive: boolean): NameProblem | null {
   const checked = checkFilter(filter);
   const why = 'problem' in checked ? checked.problem : (slipIn(filter, isExclusive) ?? textProblem(filter)?.[1]);
   return why ? ['INVALID_FILTER', why] : null;
@@ -62,7 +62,7 @@ function roleProblem(role: string): NameProblem | null {
   return unsafe(READ_AS_EMPTY.test(role) && 'Jolokia reads it as an empty value.') ?? wordProblem(role);
 }
 
-type Check = [field: string, text: string, problem: (text: string) => NameProblem | null];
+export type Check = [field: string, text: string, problem: (text: string) => NameProblem | null];
 
 function* divertChecks({ name, spec }: OwnedDivert, wildcards: Wildcards): Generator<Check> {
   yield ['name', name, (text) => unsafe(whyNotXmlName(text))];
@@ -90,7 +90,11 @@ function* checksOf(resource: Routing, wildcards: Wildcards): Generator<Check> {
 }
 
 export function validateRouting(resource: Routing, wildcards: Wildcards): Hazard[] {
-  return [...checksOf(resource, wildcards)].flatMap(([field, text, problemOf]): Hazard[] => {
+  return failedChecks(checksOf(resource, wildcards));
+}
+
+export function failedChecks(checks: Iterable<Check>): Hazard[] {
+  return [...checks].flatMap(([field, text, problemOf]): Hazard[] => {
     const [code, why] = problemOf(text) ?? [];
     const message = `${JSON.stringify(text.slice(0, 200))} cannot be used as \`${field}\`. ${why}`;
     return code ? [invalidField(code, field, message)] : [];

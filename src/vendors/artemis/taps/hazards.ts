@@ -10,6 +10,7 @@ import { slipIn } from '../filter/slips.ts';
 import { isVersionBefore, type NodeFacts } from '../node.ts';
 import { type DivertRow, exclusiveDivertsOn } from '../routing/read-diverts.ts';
 import { missingAddress } from '../suggest-address.ts';
+import { awaited } from '../topology/model.ts';
 
 export interface BrokerTraits extends NodeFacts {
   isSecured: boolean;
@@ -54,11 +55,8 @@ function* sourceHazards(address: string, broker: BrokerTraits, traits: SourceTra
     );
   }
   if (otherAddresses) {
-    yield hazard(
-      'NOTICE',
-      'SOURCE_MISSING',
-      `${missingAddress(address, otherAddresses)} The tap does not create it, and starts copying once it is there.`,
-    );
+    const message = `${missingAddress(address, otherAddresses)} The tap does not create it, and starts copying once it is there.`;
+    yield { ...hazard('NOTICE', 'SOURCE_MISSING', message), awaits: awaited.address(address) };
   }
   if (settings.autoDeleteAddresses !== false) {
     yield hazard(
