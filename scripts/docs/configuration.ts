@@ -53,6 +53,7 @@ export const MEANINGS: Record<string, string> = {
   'brokers[].username': 'For management and AMQP alike. Required, unless there is `oauth`.',
   'brokers[].password': "That user's password. Required, unless there is `oauth` or, on Artemis, `tls.certFile`.",
   'brokers[].tapRole': 'Artemis only. The role that may read tap queues. The user must have it.',
+  'brokers[].bridgePasswords': "Artemis only. The environment variables that a bridge's `passwordEnv` may name.",
   'brokers[].origin': 'Artemis only. An `Origin` that jolokia-access.xml accepts.',
   'brokers[].wildcards.delimiter':
     "Artemis only. With the next two, the broker's `<wildcard-addresses>`. Needed only when Tapline says that it cannot learn them from the broker.",
