@@ -10,7 +10,7 @@ import { whole } from '../../src/model/place.ts';
 import { placeOfResource, resourceKind } from '../../src/port/registry.ts';
 import { StatusFeed } from '../../src/reconcile/status/feed.ts';
 import { onArtemis } from '../../src/vendors/artemis/places.ts';
-import { bindingName, policyName } from '../../src/vendors/rabbitmq/routing/model.ts';
+import { bindingName, nameInVhost } from '../../src/vendors/rabbitmq/routing/model.ts';
 import { ROOT_FIELDS } from '../graphql/root-fields.ts';
 
 const SEEDED = { seed: 7, numRuns: 300 };
@@ -69,7 +69,7 @@ test("a RabbitMQ record's name gives the place that its spec gives", () => {
     fc.property(text, text, text, (vhost, source, destination) => {
       const spec = { vhost, source, destination, routingKey: source, arguments: {} };
       const binding = { broker: 'r', kind: 'EXCHANGE_BINDING', name: bindingName(spec), spec };
-      const policy = { broker: 'r', kind: 'POLICY', name: policyName(vhost, source), spec };
+      const policy = { broker: 'r', kind: 'POLICY', name: nameInVhost(vhost, source), spec };
       for (const record of [binding, policy])
         expect(resourceKind(record.kind).placeOfName(record.broker, record.name)).toEqual(placeOfResource(record));
     }),

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
-import { bindingName, policyName } from '../../src/vendors/rabbitmq/routing/model.ts';
+import { bindingName, nameInVhost } from '../../src/vendors/rabbitmq/routing/model.ts';
 import { matchingPolicies } from '../../src/vendors/rabbitmq/routing/policy-matching.ts';
 import { CONTRACT } from '../support/contract.ts';
 import { gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
@@ -39,7 +39,7 @@ const publish = async (name, routing_key) =>
 
 test("records' names are pinned", () => {
   const binding = { vhost: '/', source: 'a/b', destination: 'c%', routingKey: 'k.#', arguments: {} };
-  expect([policyName('/', 'ttl'), bindingName(binding)]).toEqual(['%2F/ttl', '%2F/a%2Fb/c%25/k.#']);
+  expect([nameInVhost('/', 'ttl'), bindingName(binding)]).toEqual(['%2F/ttl', '%2F/a%2Fb/c%25/k.#']);
   expect(bindingName({ ...binding, arguments: { b: 1, a: 'x' } })).toBe('%2F/a%2Fb/c%25/k.#/a13e089766c9');
 });
 

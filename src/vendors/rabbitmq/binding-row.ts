@@ -1,5 +1,6 @@
 /** A binding, as the management API lists it. */
 export interface BindingRow {
+  source: string;
   destination: string;
   destination_type: string;
   routing_key: string;

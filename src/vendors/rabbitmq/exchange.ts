@@ -4,6 +4,7 @@ import type { Management } from './management.ts';
 export interface Exchange {
   name: string;
   type: string;
+  durable: boolean;
   auto_delete: boolean;
   internal: boolean;
   arguments: Record<string, unknown>;

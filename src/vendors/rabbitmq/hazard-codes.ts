@@ -4,6 +4,9 @@ export const HAZARDS = {
   POLICY_LIMITS_QUEUES: 'The policy can drop or refuse messages, or delete queues.',
   ROUTES_THE_UNROUTED:
     'Messages that no binding took are now routed, so they are neither returned nor sent to the alternate exchange.',
+  MADE_ANEW: 'The broker cannot make this change in place, so the object is deleted and made again.',
+  EXCHANGE_IN_USE: 'Bindings or taps need the exchange, and their bindings are deleted with it.',
+  BINDINGS_LOST: "The queue's bindings are deleted with it.",
   NACKS_WHEN_NODE_DOWN:
     "Publishers are nacked when the node that holds the tap's queue goes down, until it is unbound.",
   DELIVERY_LIMIT: 'Each look counts as a delivery, and the queue drops a message after too many.',

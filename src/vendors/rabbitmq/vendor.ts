@@ -13,7 +13,7 @@ declare module '../../model/vendor-types.ts' {
   interface VendorTypes {
     rabbitmq: {
       hazard: keyof typeof HAZARDS;
-      objectKind: 'EXCHANGE' | 'BINDING' | 'TRACING';
+      objectKind: 'BINDING' | 'TRACING';
       resource: RabbitRouting;
       tapSource: RabbitSource;
       destination: RabbitDestination;
@@ -31,8 +31,7 @@ export const rabbitmq: Vendor<RabbitSettings> = {
   diagnose: diagnoseRabbitMq,
   hazards: HAZARDS,
   objectKinds: {
-    EXCHANGE: 'A RabbitMQ exchange.',
-    BINDING: 'A RabbitMQ binding.',
+    BINDING: "A RabbitMQ binding of a tap's.",
     TRACING:
       "A RabbitMQ vhost's tracing on one node, which Tapline switched on. An exchange of this name records that.",
   },

@@ -1,6 +1,7 @@
 import type { Resource } from '../../../model/resource.ts';
+import { declarationOf } from '../routing/rows.ts';
 import { type Entry, entryOf, keyOf, needsOf } from './entry.ts';
-import { parseQuickly } from './json.ts';
+import { type Fields, parseQuickly } from './json.ts';
 
 function entriesOf({ kind, spec }: Resource): Entry[] {
   if (kind === 'POLICY') {
@@ -9,11 +10,16 @@ function entriesOf({ kind, spec }: Resource): Entry[] {
     const fields = { vhost, name, pattern, 'apply-to': spec.applyTo.toLowerCase(), priority, definition };
     return [entryOf('policies', fields, vhost)];
   }
-  if (kind !== 'EXCHANGE_BINDING') return [];
+  if (kind === 'EXCHANGE' || kind === 'RABBITMQ_QUEUE') {
+    const { vhost, name } = spec;
+    const fields = parseQuickly(JSON.stringify({ vhost, name, ...declarationOf(spec) })) as Fields;
+    return [entryOf(kind === 'EXCHANGE' ? 'exchanges' : 'queues', fields, vhost)];
+  }
+  if (kind !== 'EXCHANGE_BINDING' && kind !== 'QUEUE_BINDING') return [];
   const { vhost, source, destination, routingKey: routing_key } = spec;
   const table = parseQuickly(JSON.stringify(spec.arguments));
-  const fields = { vhost, source, destination, destination_type: 'exchange', routing_key, arguments: table };
-  return [entryOf('bindings', fields, vhost)];
+  const destination_type = kind === 'QUEUE_BINDING' ? 'queue' : 'exchange';
+  return [entryOf('bindings', { vhost, source, destination, destination_type, routing_key, arguments: table }, vhost)];
 }
 
 function sourceOf(resource: Resource): string[] {
@@ -21,7 +27,7 @@ function sourceOf(resource: Resource): string[] {
   return source ? [keyOf('vhosts', null, source.vhost), keyOf('exchanges', source.vhost, source.exchange)] : [];
 }
 
-/** By key, Tapline's policies and bindings as recorded; null for one that is being removed. */
+/** By key, what Tapline owns as recorded; null for one that is being removed. */
 export type OwnedEntries = ReadonlyMap<string, Entry | null>;
 
 /** `needed` has the keys of the exchanges and vhosts that those objects and the taps rest on. */

@@ -7,31 +7,43 @@ import type { Maybe } from '../../../model/input.ts';
 import type { ObjectName, Resource } from '../../../model/resource.ts';
 import { indexBy } from '../../../queues/listing/index-by.ts';
 import type { Ownership } from '../../../reconcile/owned.ts';
-import { bindingName, policyName } from '../routing/model.ts';
+import { bindingName, nameInVhost } from '../routing/model.ts';
 import type { BindingItem } from '../topology/model.ts';
 import { bindings, exchanges, queues } from './objects.ts';
 import { policies } from './parameters.ts';
 
 // The fields between a RabbitMQ broker's objects and Tapline's records.
 
-function ownerIn(vhost: string, name: ObjectName, owners: Ownership): Maybe<Resource> {
+function tapOf(vhost: string, name: ObjectName, owners: Ownership): Maybe<Resource> {
   const owner = owners.of(name);
   // A queue of the same name in another vhost is somebody's copy.
-  return owner?.kind === 'TAP' && owner.spec.source.rabbitmq?.vhost !== vhost ? null : owner;
+  return owner?.kind === 'TAP' && owner.spec.source.rabbitmq?.vhost === vhost ? owner : null;
 }
 
 /** A binding to a tap's queue is the tap's. */
-function recordNameOf(binding: BindingItem): ObjectName {
-  if (binding.destinationType === 'QUEUE') return { kind: 'QUEUE', name: binding.destination };
+function ownerOfBinding(binding: BindingItem, owners: Ownership): Maybe<Resource> {
   const name = bindingName({ ...binding, source: binding.name, arguments: binding.arguments.value });
-  return { kind: 'EXCHANGE_BINDING', name };
+  if (binding.destinationType !== 'QUEUE') return owners.of({ kind: 'EXCHANGE_BINDING', name });
+  return (
+    owners.of({ kind: 'QUEUE_BINDING', name }) ??
+    tapOf(binding.vhost, { kind: 'QUEUE', name: binding.destination }, owners)
+  );
 }
 
-addOwnership(queues.type, ({ vhost, name }, owners) => ownerIn(vhost, { kind: 'QUEUE', name }, owners));
-addOwnership(exchanges.type, ({ vhost, name }, owners) => ownerIn(vhost, { kind: 'EXCHANGE', name }, owners));
-addOwnership(bindings.type, (binding, owners) => ownerIn(binding.vhost, recordNameOf(binding), owners));
+addOwnership(
+  queues.type,
+  ({ vhost, name }, owners) =>
+    owners.of({ kind: 'RABBITMQ_QUEUE', name: nameInVhost(vhost, name) }) ??
+    tapOf(vhost, { kind: 'QUEUE', name }, owners),
+);
+addOwnership(
+  exchanges.type,
+  ({ vhost, name }, owners) =>
+    owners.of({ kind: 'EXCHANGE', name: nameInVhost(vhost, name) }) ?? tapOf(vhost, { kind: 'EXCHANGE', name }, owners),
+);
+addOwnership(bindings.type, ownerOfBinding);
 addOwnership(policies.type, ({ vhost, name, isOperator }, owners) =>
-  isOperator ? null : owners.of({ kind: 'POLICY', name: policyName(vhost, name) }),
+  isOperator ? null : owners.of({ kind: 'POLICY', name: nameInVhost(vhost, name) }),
 );
 
 const tapsOn = oncePerRequest(async (broker: string, context, info) =>

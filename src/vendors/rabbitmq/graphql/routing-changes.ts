@@ -8,34 +8,34 @@ import {
   removeMutation,
   routingFields,
 } from '../../../graphql/resources/changes.ts';
-import { bindingNamed, bindingRequest, policyNamed, policyRequest } from '../routing/input.ts';
-import { OwnedExchangeBindingType, OwnedPolicyType, PolicyTargetEnum } from './routing.ts';
+import { bindingNamed, bindingRequest, namedInVhost, policyRequest } from '../routing/input.ts';
+import { OwnedExchangeBindingType, OwnedPolicyType, OwnedQueueBindingType, PolicyTargetEnum } from './routing.ts';
 
-function placeFields(t: InputFields) {
+export function placeFields(t: InputFields) {
   return {
     broker: t.string({ required: true, description: "The broker's name." }),
     vhost: t.string({ description: 'The vhost; `/` unless given.' }),
   };
 }
 
-function bindingFields(t: InputFields) {
+function bindingFields(t: InputFields, to: 'exchange' | 'queue') {
   return {
     ...placeFields(t),
     source: t.string({ required: true, description: 'The exchange that messages come from.' }),
-    destination: t.string({ required: true, description: 'The exchange that gets a copy of each that matches.' }),
+    destination: t.string({ required: true, description: `The ${to} that gets a copy of each that matches.` }),
     routingKey: t.string({ description: 'The binding key; empty unless given.' }),
     arguments: t.field({ type: 'JSON', description: 'An object, as a headers exchange needs.' }),
   };
 }
 
-function installFields(t: InputFields) {
+export function installFields(t: InputFields) {
   return {
     ...routingFields(t),
     ...adoptField(t),
   };
 }
 
-const RECORDED = 'It is recorded, and works once its state is `READY`.';
+export const RECORDED = 'It is recorded, and works once its state is `READY`.';
 
 installMutation('installPolicy', {
   description: 'Creates a RabbitMQ policy, or replaces one that Tapline owns. Running it again undoes any drift.',
@@ -72,7 +72,7 @@ removeMutation('removePolicy', {
       ...guardFields(t),
     }),
   },
-  read: (input) => policyNamed(input),
+  read: (input) => namedInVhost('POLICY', input),
   success: removed(),
 });
 
@@ -81,9 +81,9 @@ installMutation('installExchangeBinding', {
   argument: 'The binding.',
   input: {
     description: 'A binding from one exchange to another. Another key or other arguments make another binding.',
-    fields: (t) => ({ ...bindingFields(t), ...installFields(t) }),
+    fields: (t) => ({ ...bindingFields(t, 'exchange'), ...installFields(t) }),
   },
-  read: (input) => bindingRequest(input),
+  read: (input) => bindingRequest('EXCHANGE_BINDING', input),
   success: installed(OwnedExchangeBindingType, RECORDED),
   recorded: ['destination', 'adopt'],
 });
@@ -93,9 +93,33 @@ removeMutation('removeExchangeBinding', {
   argument: 'Which binding.',
   input: {
     description: 'Which exchange binding to take off its broker.',
-    fields: (t) => ({ ...bindingFields(t), ...guardFields(t) }),
+    fields: (t) => ({ ...bindingFields(t, 'exchange'), ...guardFields(t) }),
   },
-  read: (input) => bindingNamed(input),
+  read: (input) => bindingNamed('EXCHANGE_BINDING', input),
+  success: removed(),
+  recorded: ['destination'],
+});
+
+installMutation('installBinding', {
+  description: 'Binds a RabbitMQ queue to an exchange. Running it again undoes any drift.',
+  argument: 'The binding.',
+  input: {
+    description: 'A binding from an exchange to a queue. Another key or other arguments make another binding.',
+    fields: (t) => ({ ...bindingFields(t, 'queue'), ...installFields(t) }),
+  },
+  read: (input) => bindingRequest('QUEUE_BINDING', input),
+  success: installed(OwnedQueueBindingType, RECORDED),
+  recorded: ['destination', 'adopt'],
+});
+
+removeMutation('removeBinding', {
+  description: "Removes a queue's binding that Tapline owns. The queue keeps its messages.",
+  argument: 'Which binding.',
+  input: {
+    description: "Which queue's binding to take off its broker.",
+    fields: (t) => ({ ...bindingFields(t, 'queue'), ...guardFields(t) }),
+  },
+  read: (input) => bindingNamed('QUEUE_BINDING', input),
   success: removed(),
   recorded: ['destination'],
 });

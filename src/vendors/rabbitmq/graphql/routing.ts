@@ -2,7 +2,7 @@ import { builder, describedEnum } from '../../../graphql/builder.ts';
 import { Node } from '../../../graphql/node.ts';
 import { OwnedResource } from '../../../graphql/resources/owned.ts';
 import { DriftPolicy } from '../../../graphql/resources/status.ts';
-import type { OwnedExchangeBinding, OwnedPolicy } from '../routing/model.ts';
+import type { OwnedBinding, OwnedPolicy } from '../routing/model.ts';
 import { POLICY_TARGETS } from '../routing/model.ts';
 
 export const PolicyTargetEnum = describedEnum(
@@ -11,7 +11,7 @@ export const PolicyTargetEnum = describedEnum(
   POLICY_TARGETS,
 );
 
-const ON_DRIFT = 'What Tapline does about a change made by hand.';
+export const ON_DRIFT = 'What Tapline does about a change made by hand.';
 
 const PolicySpec = builder.objectRef<OwnedPolicy['spec']>('PolicySpec').implement({
   description: 'What was asked for, with the defaults filled in.',
@@ -26,26 +26,30 @@ const PolicySpec = builder.objectRef<OwnedPolicy['spec']>('PolicySpec').implemen
   }),
 });
 
-const ExchangeBindingSpec = builder.objectRef<OwnedExchangeBinding['spec']>('ExchangeBindingSpec').implement({
-  description: 'What was asked for, with the defaults filled in.',
-  fields: (t) => ({
-    vhost: t.exposeString('vhost', { description: 'Its vhost.' }),
-    source: t.exposeString('source', { description: 'The exchange that messages come from.' }),
-    destination: t.exposeString('destination', { description: 'The exchange that they go to.' }),
-    routingKey: t.exposeString('routingKey', { description: 'The binding key.' }),
-    arguments: t.expose('arguments', { type: 'JSON', description: 'Its arguments.' }),
-    onDrift: t.expose('onDrift', { type: DriftPolicy, description: ON_DRIFT }),
-  }),
-});
-
 export const OwnedPolicyType = builder.objectRef<OwnedPolicy>('OwnedPolicy').implement({
   description: 'The record of a RabbitMQ policy that Tapline made or adopted.',
   interfaces: [Node, OwnedResource],
   fields: (t) => ({ spec: t.expose('spec', { type: PolicySpec, description: 'What was asked for.' }) }),
 });
 
-export const OwnedExchangeBindingType = builder.objectRef<OwnedExchangeBinding>('OwnedExchangeBinding').implement({
-  description: 'The record of an exchange-to-exchange binding that Tapline made or adopted.',
-  interfaces: [Node, OwnedResource],
-  fields: (t) => ({ spec: t.expose('spec', { type: ExchangeBindingSpec, description: 'What was asked for.' }) }),
-});
+function bindingType(name: string, to: 'exchange' | 'queue') {
+  const Spec = builder.objectRef<OwnedBinding['spec']>(`${name}Spec`).implement({
+    description: 'What was asked for, with the defaults filled in.',
+    fields: (t) => ({
+      vhost: t.exposeString('vhost', { description: 'Its vhost.' }),
+      source: t.exposeString('source', { description: 'The exchange that messages come from.' }),
+      destination: t.exposeString('destination', { description: `The ${to} that they go to.` }),
+      routingKey: t.exposeString('routingKey', { description: 'The binding key.' }),
+      arguments: t.expose('arguments', { type: 'JSON', description: 'Its arguments.' }),
+      onDrift: t.expose('onDrift', { type: DriftPolicy, description: ON_DRIFT }),
+    }),
+  });
+  return builder.objectRef<OwnedBinding>(`Owned${name}`).implement({
+    description: `The record of an exchange-to-${to} binding that Tapline made or adopted.`,
+    interfaces: [Node, OwnedResource],
+    fields: (t) => ({ spec: t.expose('spec', { type: Spec, description: 'What was asked for.' }) }),
+  });
+}
+
+export const OwnedExchangeBindingType = bindingType('ExchangeBinding', 'exchange');
+export const OwnedQueueBindingType = bindingType('QueueBinding', 'queue');

@@ -2,15 +2,15 @@ import { checkText, invalid, type Maybe } from '../../../model/input.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { Guards, InstallRequest, RoutingInput } from '../../../reconcile/changes/input.ts';
 import type { RoutingName } from '../../../reconcile/changes/routings.ts';
-import type { OwnedExchangeBinding, OwnedPolicy } from './model.ts';
-import { bindingName, type ExchangeBindingDefinition, type PolicyTarget, policyName } from './model.ts';
+import type { OwnedBinding, OwnedEnd, OwnedExchange, OwnedPolicy, OwnedQueue, QueueType } from './model.ts';
+import { type BindingDefinition, bindingName, nameInVhost, type PolicyTarget } from './model.ts';
 
 interface InVhost extends Guards {
   broker: string;
   vhost?: Maybe<string>;
 }
 
-export interface PolicyNamed extends InVhost {
+export interface Named extends InVhost {
   name: string;
 }
 
@@ -25,16 +25,24 @@ interface Adoptable extends RoutingInput {
   adopt?: Maybe<boolean>;
 }
 
-export interface InstallPolicyInput extends PolicyNamed, Adoptable {
+export interface InstallPolicyInput extends Named, Adoptable {
   pattern: string;
   applyTo?: Maybe<PolicyTarget>;
   priority?: Maybe<number>;
   definition?: unknown;
 }
 
+interface InstallEndInput<Type> extends Named, Adoptable {
+  type?: Maybe<Type>;
+  durable?: Maybe<boolean>;
+  autoDelete?: Maybe<boolean>;
+  arguments?: unknown;
+}
+
 /** AMQP's limit for a name or key. */
 const MAX_NAME_BYTES = 255;
 const MAX_TEXT_LENGTH = 16_384;
+export const BROKER_PREFIX = 'amq.';
 
 function checkedKey(field: string, text: string): string {
   checkText(field, text);
@@ -66,7 +74,7 @@ function tableFrom(field: string, given: unknown): Record<string, unknown> {
   return JSON.parse(json);
 }
 
-function bindingFrom(input: BindingNamed): ExchangeBindingDefinition {
+function bindingFrom(input: BindingNamed): BindingDefinition {
   return {
     vhost: checkedName('vhost', input.vhost ?? '/'),
     source: checkedName('source', input.source),
@@ -76,18 +84,58 @@ function bindingFrom(input: BindingNamed): ExchangeBindingDefinition {
   };
 }
 
-export function bindingNamed(input: BindingNamed): RoutingName {
-  return { ...input, kind: 'EXCHANGE_BINDING', name: bindingName(bindingFrom(input)) };
+export function bindingNamed(kind: OwnedBinding['kind'], input: BindingNamed): RoutingName {
+  return { ...input, kind, name: bindingName(bindingFrom(input)) };
 }
 
-export function policyNamed(input: PolicyNamed): RoutingName {
-  return { ...input, kind: 'POLICY', name: policyName(input.vhost ?? '/', input.name) };
+export function namedInVhost(kind: (OwnedPolicy | OwnedEnd)['kind'], input: Named): RoutingName {
+  return { ...input, kind, name: nameInVhost(input.vhost ?? '/', input.name) };
 }
 
-export function bindingRequest(input: BindingNamed & Adoptable): InstallRequest<OwnedExchangeBinding> {
+export function bindingRequest(
+  kind: OwnedBinding['kind'],
+  input: BindingNamed & Adoptable,
+): InstallRequest<OwnedBinding> {
   const spec = { ...bindingFrom(input), onDrift: input.onDrift ?? 'REPORT' };
+  return { wanted: { kind, name: bindingName(spec), spec }, input, isAdopting: input.adopt ?? false };
+}
+
+function endFrom(input: InstallEndInput<unknown>): Omit<OwnedQueue['spec'], 'type'> {
+  if (input.name.startsWith(BROKER_PREFIX))
+    throw invalid('name', `must not start with "${BROKER_PREFIX}", which is the broker's own`);
   return {
-    wanted: { kind: 'EXCHANGE_BINDING', name: bindingName(spec), spec },
+    vhost: checkedName('vhost', input.vhost ?? '/'),
+    name: checkedName('name', input.name),
+    durable: input.durable ?? true,
+    autoDelete: input.autoDelete ?? false,
+    arguments: tableFrom('arguments', input.arguments ?? {}),
+    onDrift: input.onDrift ?? 'REPORT',
+  };
+}
+
+export function exchangeRequest(
+  input: InstallEndInput<string> & { internal?: Maybe<boolean> },
+): InstallRequest<OwnedExchange> {
+  const spec = {
+    ...endFrom(input),
+    type: checkedName('type', input.type ?? 'direct'),
+    internal: input.internal ?? false,
+  };
+  if (spec.type !== spec.type.toLowerCase()) throw invalid('type', 'must be in lower case, such as "topic"');
+  return {
+    wanted: { kind: 'EXCHANGE', name: nameInVhost(spec.vhost, spec.name), spec },
+    input,
+    isAdopting: input.adopt ?? false,
+  };
+}
+
+export function queueRequest(input: InstallEndInput<QueueType>): InstallRequest<OwnedQueue> {
+  const spec = { ...endFrom(input), type: input.type ?? null };
+  if ('x-queue-type' in spec.arguments) throw invalid('arguments', 'must not have "x-queue-type": give `type`');
+  if (spec.type && spec.type !== 'CLASSIC' && (!spec.durable || spec.autoDelete))
+    throw invalid('type', 'must be CLASSIC for a queue that is auto-delete or not durable');
+  return {
+    wanted: { kind: 'RABBITMQ_QUEUE', name: nameInVhost(spec.vhost, spec.name), spec },
     input,
     isAdopting: input.adopt ?? false,
   };
@@ -108,7 +156,7 @@ export function policyRequest(input: InstallPolicyInput): InstallRequest<OwnedPo
   };
   if (Object.keys(spec.definition).length === 0) throw invalid('definition', 'must have at least one key');
   return {
-    wanted: { kind: 'POLICY', name: policyName(spec.vhost, spec.policy), spec },
+    wanted: { kind: 'POLICY', name: nameInVhost(spec.vhost, spec.policy), spec },
     input,
     isAdopting: input.adopt ?? false,
   };

@@ -4,6 +4,7 @@ import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { Management } from '../management.ts';
 import type { OwnedPolicy } from './model.ts';
 import { matchingPolicies, type PolicyRow, type Subject } from './policy-matching.ts';
+import type { VhostReader } from './reader.ts';
 
 const LIMITING_KEYS = [
   'message-ttl',
@@ -31,14 +32,12 @@ function asObject({ name, spec: { vhost } }: OwnedPolicy, { name: policy, ...row
   return { kind: 'POLICY', name, stage: 0, spec, payload: [vhost, policy, JSON.stringify(row)] };
 }
 
-/** `policies` are those of its vhost; null if there is no such vhost. */
-export function observePolicy(resource: OwnedPolicy, policies: readonly PolicyRow[] | null): Observed {
-  const found = policies?.find(({ name }) => name === resource.spec.policy);
-  const missing = `The vhost ${JSON.stringify(resource.spec.vhost)} does not exist. Check its spelling, or create it.`;
+export async function observePolicy(read: VhostReader, resource: OwnedPolicy): Promise<Observed> {
+  const found = await read.policy(resource.spec.policy);
   return {
     wanted: [asObject(resource, rowOf(resource))],
     found: found ? [asObject(resource, found)] : [],
-    hazards: policies ? [] : [hazard('BLOCKING', 'SOURCE_MISSING', missing)],
+    hazards: found ? [] : await read.absence(),
   };
 }
 

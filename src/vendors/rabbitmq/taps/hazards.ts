@@ -1,6 +1,7 @@
 import { type Hazard, hazard, invalidField } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX, type TapSpec } from '../../../model/tap.ts';
 import { whyNotAddressable } from '../management.ts';
+import { awaited } from '../routing/model.ts';
 import type { Route } from './bindings.ts';
 import { coverage, listRoutes, type Routes, TAPPABLE_TYPES } from './routes.ts';
 import type { SourceView } from './source.ts';
@@ -72,6 +73,18 @@ function unroutedHazard(type: string, unrouted: readonly Route[], alternate: str
   );
 }
 
+/** Where one binding would end that hazard. */
+function untilRouted(
+  { vhost, exchange }: RabbitSource,
+  type: string,
+  [route, ...more]: readonly Route[],
+): Pick<Hazard, 'awaits'> {
+  if (route?.by !== 'key' || more.length > 0) return {};
+  return {
+    awaits: type === 'fanout' ? awaited.binding(vhost, exchange) : awaited.binding(vhost, exchange, route.value),
+  };
+}
+
 function bufferHazards({ keepBuffer }: RabbitSource, alternate: string | null): Hazard[] {
   if (keepBuffer) {
     const message = `With keepBuffer, the tap stays bound while no gateway runs. If production then unbinds a key, its messages go to the tap alone, and never reach ${alternate ?? 'any alternate exchange that this exchange is given'}. Production loses them.`;
@@ -88,8 +101,12 @@ export function sourceHazards(
   alternate: string | null,
 ): Hazard[] {
   const subject = `The exchange ${JSON.stringify(source.exchange)} in vhost ${JSON.stringify(source.vhost)}`;
-  if (!exchange)
-    return [hazard('BLOCKING', 'SOURCE_MISSING', `${subject} does not exist. Check both names, or declare it first.`)];
+  if (!exchange) {
+    const message = `${subject} does not exist. Check both names, or declare it first.`;
+    return [
+      { ...hazard('BLOCKING', 'SOURCE_MISSING', message), awaits: awaited.exchange(source.vhost, source.exchange) },
+    ];
+  }
   if (!TAPPABLE_TYPES.includes(exchange.type)) {
     const message = `${subject} has the type ${JSON.stringify(exchange.type)}, where a tap could take messages in place of production's queues. Tap an exchange that feeds it, or put a fanout exchange in front of it and tap that.`;
     return [hazard('BLOCKING', 'STEALS_TRAFFIC', message)];
@@ -100,7 +117,11 @@ export function sourceHazards(
     const message = `${subject} is auto-delete. The tap's bindings keep it after production's last one has gone, and their removal then deletes it.`;
     add('HARMFUL', 'AUTO_DELETE_SOURCE', message);
   }
-  if (unrouted.length > 0) hazards.push(unroutedHazard(exchange.type, unrouted, alternate));
+  if (unrouted.length > 0)
+    hazards.push({
+      ...unroutedHazard(exchange.type, unrouted, alternate),
+      ...untilRouted(source, exchange.type, unrouted),
+    });
   else if (!alternate) hazards.push(source.bindingKeys ? CHECKS_BINDINGS : FOLLOWS_BINDINGS);
   if (alternate) {
     const message = `A message that no binding takes goes to ${alternate} and is not copied. To see those, tap that exchange too.`;
@@ -119,6 +140,12 @@ export function sourceHazards(
     const message = `The tap cannot follow ${listRoutes(unfollowed)}, and misses those messages: the management API does not show binary or void values exactly.`;
     add('HARMFUL', 'UNFOLLOWED_BINDING', message);
   }
-  if (production.length === 0) add('NOTICE', 'NOT_COVERED', `${subject} has no binding, so nothing is copied yet.`);
+  if (production.length === 0) {
+    const message = `${subject} has no binding, so nothing is copied yet.`;
+    hazards.push({
+      ...hazard('NOTICE', 'NOT_COVERED', message),
+      awaits: awaited.binding(source.vhost, source.exchange),
+    });
+  }
   return hazards;
 }

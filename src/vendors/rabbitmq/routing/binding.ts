@@ -3,50 +3,46 @@ import { type Hazard, hazard } from '../../../model/hazard.ts';
 import { RESERVED_PREFIX } from '../../../model/tap.ts';
 import type { BrokerObject, Observed } from '../../../port/broker.ts';
 import type { BindingRow } from '../binding-row.ts';
-import type { Exchange } from '../exchange.ts';
-import type { Path } from '../management.ts';
+import { type Exchange, readExchange } from '../exchange.ts';
+import type { Management } from '../management.ts';
 import { TAPPABLE_TYPES } from '../taps/routes.ts';
-import type { OwnedExchangeBinding } from './model.ts';
+import { awaited, type OwnedBinding } from './model.ts';
 import { matchingPolicies, type PolicyRow } from './policy-matching.ts';
+import type { VhostReader } from './reader.ts';
+import { bindingOf, bindingPath } from './rows.ts';
 
-/** A GET, and one exchange; null for what does not exist. */
-export interface Reader {
-  get<Value>(path: Path): Promise<Value | null>;
-  exchange(vhost: string, name: string): Promise<Exchange | null>;
-}
-
-function hasSameKey({ spec }: OwnedExchangeBinding, row: BindingRow): boolean {
+function hasSameKey({ spec }: OwnedBinding, row: BindingRow): boolean {
   return row.routing_key === spec.routingKey && isDeepStrictEqual(row.arguments, spec.arguments);
 }
 
-function isItself(resource: OwnedExchangeBinding, row: BindingRow): boolean {
-  return (
-    row.destination_type === 'exchange' && row.destination === resource.spec.destination && hasSameKey(resource, row)
-  );
+function isItself({ kind, name, spec }: OwnedBinding, row: BindingRow): boolean {
+  const found = bindingOf(spec.vhost, row);
+  return found.kind === kind && found.name === name;
 }
 
-export async function observeBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Observed> {
-  const { vhost, source, destination, routingKey, arguments: args } = resource.spec;
-  const path = ['bindings', vhost, 'e', source, 'e', destination];
-  const row = (await read.get<BindingRow[]>(path))?.find((each) => isItself(resource, each));
+export async function observeBinding(read: VhostReader, resource: OwnedBinding): Promise<Observed> {
+  const { kind, name, spec } = resource;
+  const { vhost, source, destination, routingKey, arguments: args } = spec;
+  const row = await read.binding(resource);
   const object = (last: string): BrokerObject => ({
-    kind: 'EXCHANGE_BINDING',
-    name: resource.name,
+    kind,
+    name,
     stage: 0,
     spec: {},
-    payload: [...path, last],
+    payload: [...bindingPath(kind, spec), last],
   });
   const wanted = [object(JSON.stringify({ routing_key: routingKey, arguments: args }))];
   if (row) return { wanted, found: [object(row.properties_key)], hazards: [] };
 
   const ends = [
-    ['SOURCE_MISSING', source],
-    ['TARGET_MISSING', destination],
+    ['SOURCE_MISSING', 'exchange', source],
+    ['TARGET_MISSING', kind === 'QUEUE_BINDING' ? 'queue' : 'exchange', destination],
   ] as const;
   const hazards = await Promise.all(
-    ends.map(async ([code, name]) => {
-      const message = `The vhost ${JSON.stringify(vhost)} has no exchange ${JSON.stringify(name)}. Check the spelling, or create it.`;
-      return (await read.exchange(vhost, name)) ? [] : [hazard('BLOCKING', code, message)];
+    ends.map(async ([code, sort, end]) => {
+      if (await read[sort](end)) return [];
+      const message = `The vhost ${JSON.stringify(vhost)} has no ${sort} ${JSON.stringify(end)}. Check the spelling, or create it.`;
+      return [{ ...hazard('BLOCKING', code, message), awaits: awaited[sort](vhost, end) }];
     }),
   );
   return { wanted, found: [], hazards: hazards.flat() };
@@ -60,12 +56,12 @@ function mayHaveAlternate(name: string, exchange: Exchange, policies: readonly P
   );
 }
 
-export async function preflightBinding(read: Reader, resource: OwnedExchangeBinding): Promise<Hazard[]> {
+export async function preflightBinding(management: Management, resource: OwnedBinding): Promise<Hazard[]> {
   const { vhost, source } = resource.spec;
   const [exchange, bindings, policies] = await Promise.all([
-    read.exchange(vhost, source),
-    read.get<BindingRow[]>(['exchanges', vhost, source, 'bindings', 'source']),
-    read.get<PolicyRow[]>(['policies', vhost]),
+    readExchange(management, vhost, source),
+    management.get<BindingRow[]>(['exchanges', vhost, source, 'bindings', 'source']),
+    management.get<PolicyRow[]>(['policies', vhost]),
   ]);
   if (!exchange || !bindings) return [];
   const name = JSON.stringify(source);
