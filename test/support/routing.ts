@@ -21,6 +21,12 @@ const SELECTIONS = {
   removePolicy: REMOVED,
   installExchangeBinding: INSTALLED,
   removeExchangeBinding: REMOVED,
+  installExchange: INSTALLED,
+  removeExchange: REMOVED,
+  installQueue: INSTALLED,
+  removeQueue: REMOVED,
+  installBinding: INSTALLED,
+  removeBinding: REMOVED,
   release: 'runtimeEntryCleared',
 };
 

@@ -22,6 +22,8 @@ import { bindingPath, declarationOf, exchangeOf, queueOf } from './rows.ts';
  */
 const justAccepted = new WeakSet<HazardCode[]>();
 
+const RECREATED = { EXCHANGE: 'EXCHANGE_RECREATED', RABBITMQ_QUEUE: 'QUEUE_RECREATED' } as const;
+
 function endOf({ kind, spec: { vhost, name } }: OwnedEnd): End {
   return { kind, vhost, name };
 }
@@ -65,7 +67,7 @@ export async function observeEnd(read: VhostReader, resource: OwnedEnd): Promise
   return {
     wanted: [wanted],
     found: [{ ...found, anchor: 'other' }],
-    hazards: [hazard('HARMFUL', 'MADE_ANEW', message)],
+    hazards: [hazard('HARMFUL', RECREATED[resource.kind], message)],
   };
 }
 
@@ -117,8 +119,8 @@ async function remake(
   accepted: HazardCode[],
 ): Promise<void> {
   const { management } = node;
-  if (!accepted.includes('MADE_ANEW')) {
-    const message = `${describeEnd(end)} would have to be made anew, which Tapline never does by itself. Install it again, and accept MADE_ANEW.`;
+  if (!accepted.includes(RECREATED[end.kind])) {
+    const message = `${describeEnd(end)} would have to be made anew, which Tapline never does by itself. Install it again, and accept ${RECREATED[end.kind]}.`;
     throw new Failure('REFUSED', message);
   }
   // Only a declaration tells whether the broker takes it, and after the deletion that would be too late.
