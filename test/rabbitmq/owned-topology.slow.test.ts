@@ -51,7 +51,7 @@ test('a plain exchange, queue and binding need no acceptance, route, show their 
   await app.publish('in/1', 'eu+%.x', ['one']);
   expect([await app.depth('orders'), await queueRow('orders')]).toMatchObject([1, { durable: true, type: 'classic' }]);
 
-  const rows = '(vhost: $vhost) { nodes { ownership { kind } } }';
+  const rows = '(filter: { vhost: $vhost }) { nodes { ownership { kind } } }';
   const { broker: topology } = await gateway.data(
     `query ($vhost: String) { broker(name: "main") { ... on RabbitMQBroker { exchanges${rows} queues${rows} bindings${rows} } } }`,
     { vhost },
@@ -88,7 +88,7 @@ test('bad input names its field, and what the broker rejects leaves no record', 
   ]).toMatchObject([
     { field: 'type' },
     { field: 'arguments' },
-    { code: 'REFUSED', message: expect.stringContaining('x-max-length') },
+    { code: 'REFUSED', message: expect.stringContaining('was undone') },
     { code: 'REFUSED', message: expect.stringContaining('topik') },
     { code: 'REFUSED', message: expect.stringContaining('does not exist') },
     { code: 'REFUSED', message: expect.stringContaining('no queue "q"') },
@@ -153,7 +153,7 @@ test('a removal that was recorded while the broker could not be asked deletes no
 
 test('an exchange that a binding or a tap needs, or that would go with a queue, is a hazard', async () => {
   await installOrders();
-  const { name } = await gateway.installTap('in/1', app.source('in/1'));
+  const name = await gateway.installTap('in/1', app.source('in/1'));
   expect(await api.removeExchange({ vhost, name: 'in/1' })).toMatchObject({
     code: 'CONFIRMATION_REQUIRED',
     message: expect.stringContaining('has 1 binding and 1 tap'),
