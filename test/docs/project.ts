@@ -60,7 +60,7 @@ export async function createProject({ files, packages }) {
     JSON.stringify({ extends: join(ROOT, 'tsconfig.json'), include: ['.'] }),
   );
   await writeFiles();
-  return { writeFiles, start };
+  return { directory, writeFiles, start };
 }
 
 export async function startDemo(project, command: string) {
