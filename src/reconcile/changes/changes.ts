@@ -70,7 +70,8 @@ function undoing({ resource }: Reconciled, existing: Resource | null): Resource 
   const { highestNumber } = resource.status;
   if (existing && isTap(existing))
     return { ...existing, status: { ...existing.status, ...(highestNumber && { highestNumber }) } };
-  const restored = existing ?? asRemoved(resource, 'erased');
+  // What was accepted for the install says nothing of what its removal may cost.
+  const restored = existing ?? { ...asRemoved(resource, 'erased'), ...(!isTap(resource) && { acceptedHazards: [] }) };
   return { ...restored, status: { ...restored.status, nodes } };
 }
 
