@@ -321,6 +321,7 @@ describe('changing under a narrowed grant', () => {
   const main = (input) => ({ broker: 'main', ...input });
   const tap = (name, address, rest = {}) => main({ name, source: { artemis: { address } }, ...rest });
   const divert = (name, address, forwardingAddress, rest = {}) => main({ name, address, forwardingAddress, ...rest });
+  const inShop = (name, table) => ({ broker: 'rabbit', vhost: SHOP, name, arguments: table });
   const binding = (vhost, source, destination) => ({ broker: 'rabbit', vhost, source, destination });
   const send = (to, headers = []) => ({ to, message: { body: { text: '' }, headers } });
   const byDefault = (routingKey, headers) => ({
@@ -376,6 +377,12 @@ describe('changing under a narrowed grant', () => {
     ['messages that leave', 'replayMessages', { tap: 'ours', to: { artemis: { address: SECRET } } }],
     ['a binding that leaves', 'installExchangeBinding', binding(SHOP, IN, SECRET)],
     ['a binding in another vhost', 'removeExchangeBinding', binding(OTHER, IN, OUT)],
+    ['a binding to a queue outside', 'installBinding', binding(SHOP, IN, SECRET)],
+    ['a binding from outside', 'removeBinding', binding(SHOP, SECRET, IN)],
+    ['an exchange outside', 'removeExchange', inShop(SECRET)],
+    ['a RabbitMQ queue outside', 'installQueue', inShop(SECRET)],
+    ['an alternate outside', 'installExchange', inShop(OUT, { 'alternate-exchange': SECRET })],
+    ['dead letters for any queue', 'installQueue', inShop(OUT, { 'x-dead-letter-exchange': '' })],
     ['a policy, without all of its vhost', 'installPolicy', policy(SHOP)],
     ['a policy in another vhost', 'removePolicy', { broker: 'rabbit', vhost: OTHER, name: 'p' }],
   ])('%s: %s and its plan are forbidden', async (_what, name, input) => {
@@ -450,9 +457,11 @@ describe('changing under a narrowed grant', () => {
     expect((await mutate('billing', 'removeDivert', main({ name }))).errors[0].extensions.code).toBe('FORBIDDEN');
   });
 
-  test('bindings and policies within it are made and removed', async () => {
+  test('bindings, queues and policies within it are made and removed', async () => {
     await done('billing', 'installExchangeBinding', binding(SHOP, IN, OUT));
     await done('billing', 'removeExchangeBinding', binding(SHOP, IN, OUT));
+    await done('billing', 'installQueue', inShop(`${OURS}.made`));
+    await done('billing', 'removeQueue', inShop(`${OURS}.made`));
     await done('shop', 'installPolicy', policy(SHOP));
     await done('shop', 'removePolicy', { broker: 'rabbit', vhost: SHOP, name: 'p' });
   });

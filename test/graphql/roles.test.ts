@@ -158,6 +158,10 @@ const CASES = {
   ...refused('removePolicy', OPERATORS, 'name: "a"', 'NOT_FOUND'),
   ...refused('installExchangeBinding', OPERATORS, 'source: "a", destination: "b"', 'INVALID_INPUT'),
   ...refused('removeExchangeBinding', OPERATORS, 'source: "a", destination: "b"', 'NOT_FOUND'),
+  ...refused('installBinding', OPERATORS, 'source: "a", destination: "b"', 'INVALID_INPUT'),
+  ...refused('removeBinding', OPERATORS, 'source: "a", destination: "b"', 'NOT_FOUND'),
+  ...refused('installExchange', OPERATORS, 'name: "a"', 'INVALID_INPUT'),
+  ...refused('removeExchange', OPERATORS, 'name: "a"', 'NOT_FOUND'),
   ...refused('removeResource', OPERATORS, '', 'NOT_FOUND', 'id: "x"'),
   ...Object.fromEntries(
     ['backups', 'restores', 'backupDownloads'].map((name) => [
