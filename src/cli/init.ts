@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import type { z } from 'zod';
@@ -24,6 +25,12 @@ function checked(option: string, rule: z.ZodType<string>, text: string | undefin
   throw new CommandError(`${option}: ${error?.issues[0]?.message}.`, EXIT.wrongCall);
 }
 
+/** It makes an editor complete the file. The container image has no schema to point at. */
+function schemaLine(): string {
+  const file = new URL('../../schema/tapline.schema.json', import.meta.url);
+  return existsSync(file) ? `# yaml-language-server: $schema=${file.href}\n` : '';
+}
+
 async function save(file: string, text: string, force: boolean): Promise<void> {
   try {
     await writeFile(file, text, { flag: force ? 'w' : 'wx' });
@@ -43,12 +50,13 @@ async function runInit({ out, force = false, json, ...given }: InitOptions): Pro
   const kinds = vendors.map((each) => each.kind);
   const kind = checked('--kind', value.oneOf(kinds), given.kind ?? kinds[0]);
   const { stock } = vendorOf(kind).config;
-  const text = starterConfig({
+  const settings = starterConfig({
     kind,
     username: checked('--username', value.username, given.username),
     management: checked('--management', value.nodeUrl('http'), given.management ?? stock.management),
     amqp: checked('--amqp', value.nodeUrl('amqp'), given.amqp ?? stock.amqp),
   });
+  const text = schemaLine() + settings;
   if (out === '-') return void process.stdout.write(text);
 
   await save(out, text, force);

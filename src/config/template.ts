@@ -46,6 +46,11 @@ ${advice.keys}
     # tls:
     #   caFile: ca.pem
 
+    ## The queues whose depth, consumers and age /metrics shows. * stands for any text.
+    # metrics:
+    #   queues: ["orders.*"]
+    #   deadLetterQueues: [DLQ]
+
     ## The deadline of a management request, and how many each node gets.
     # requestTimeout: 10s
     # maxRequestsPerSecond: 100

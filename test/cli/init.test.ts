@@ -24,8 +24,8 @@ async function load(text: string) {
 }
 
 it.each([
-  ['artemis', 13],
-  ['rabbitmq', 11],
+  ['artemis', 14],
+  ['rabbitmq', 12],
 ] as const)('the file for %s loads as it is, with each section switched on, and with all', async (kind, count) => {
   const text = starterConfig({ kind, username: 'tapline', ...vendorOf(kind).config.stock });
   const switchedOn = (part: string) => part.replace(/^( *)# /gm, '$1');
@@ -62,6 +62,8 @@ it('writes a file without the password, names the next step, and replaces one on
   });
   const first = await readFile(out, 'utf8');
   expect(first).not.toContain('from-the-environment');
+  const [, schema] = /^# yaml-language-server: \$schema=(\S+)\n/.exec(first);
+  expect(JSON.parse(await readFile(new URL(schema), 'utf8')).properties).toHaveProperty('brokers');
 
   const [refused, printed] = await Promise.all([init('--kind', 'rabbitmq'), tapline(['init', '--out', '-'])]);
   expect(refused).toEqual({ status: 1, stdout: '', stderr: expect.stringContaining('--force') });

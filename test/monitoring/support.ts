@@ -23,9 +23,9 @@ export async function promtool(args: string[], input = '') {
 }
 
 /** One of promtool's unit tests, with a sample a minute. */
-export async function testRules(test: object, ruleFiles = [RULES_FILE]) {
+export async function testRules(test: object) {
   const file = join(await temporaryDirectory(), 'test.json');
-  await writeFile(file, JSON.stringify({ rule_files: ruleFiles, tests: [{ interval: '1m', ...test }] }));
+  await writeFile(file, JSON.stringify({ rule_files: [RULES_FILE], tests: [{ interval: '1m', ...test }] }));
   return promtool(['test', 'rules', file]);
 }
 

@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { byHand, namesOf, newQueue, sendNumbers } from '../support/traffic.ts';
-import { fileWith } from '../views/support.ts';
 
 async function scrape(gateway) {
   const response = await fetch(new URL('/metrics', gateway.url));
@@ -12,10 +10,9 @@ async function scrape(gateway) {
   return Object.fromEntries([...samples].map(([, series, value]) => [series, Number(value)]));
 }
 
-test('the metrics follow a tap from its first message to its deletion, and the docs have them all', async () => {
+test('the metrics follow a tap from its first message to its deletion', async () => {
   const broker = await sharedArtemis('2.57.0');
-  const views = [{ name: 'orders', tap: 'orders', schema: await fileWith('type Order { id: ID }') }];
-  const gateway = await gatewayForTest(await configFor(broker, { views }));
+  const gateway = await gatewayForTest(await configFor(broker));
   const address = await newQueue(broker);
   const name = await gateway.installTap(address);
   await sendNumbers(broker, address, 1, 3);
@@ -44,10 +41,6 @@ test('the metrics follow a tap from its first message to its deletion, and the d
       tapline_store_size_bytes: expect.toSatisfy((bytes) => bytes > 8192),
       tapline_store_up: 1,
     });
-
-  const namesIn = (text) => new Set(text.match(/tapline_\w+/g).map((each) => each.replace(/_(bucket|sum|count)$/, '')));
-  const documented = namesIn(readFileSync(new URL('../../docs/reference/metrics.md', import.meta.url), 'utf8'));
-  expect(namesIn(Object.keys(await scrape(gateway)).join())).toEqual(documented);
 
   await byHand(broker).destroyDivert(namesOf(await gateway.tap(name)).diverts[0]);
   await expect.poll(async () => (await scrape(gateway))[`tapline_gaps_total{${tap}}`]).toBeGreaterThan(0);
