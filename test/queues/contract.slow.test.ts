@@ -187,7 +187,10 @@ describe.each(Object.keys(LABS))('on %s', (name) => {
     expect(job).toMatchObject({ state: 'FAILED', detail: expect.stringContaining('is full'), possibleDuplicates: 0 });
     const moved = await lab.drain(small);
     expect([moved.length, job.done > 0]).toEqual([job.done, true]);
-    expect(idsOf([...moved, ...(await lab.drain(dlq))])).toEqual(idsOf(orders(50)));
+    // An address at its limit can drop one copy and take the next, so the two queues need not divide at one place.
+    const [all, there] = [idsOf(orders(50)), idsOf(moved)];
+    expect(there).toEqual(all.filter((id) => there.includes(id)));
+    expect(idsOf(await lab.drain(dlq))).toEqual(all.filter((id) => !there.includes(id)));
   });
 
   test('bad input names its field, and a message with no origin is left out of a retry', async () => {
