@@ -57,9 +57,14 @@ export class Scheduler implements Part {
     return Math.max(0, next - Date.now());
   }
 
+  /** One under another key does not count, since it cannot be opened. Nor does it expire: its key may come back. */
+  #newest(source: Backup['source'], limit: number): Promise<Backup[]> {
+    const { store, sealed } = this.#parts;
+    return store.backups.list({ broker: this.#broker, source, keyId: sealed.keyId }, { before: undefined, limit });
+  }
+
   async #has(period: number): Promise<boolean> {
-    const query = { broker: this.#broker, source: 'SCHEDULED' } as const;
-    const [last] = await this.#parts.store.backups.list(query, { before: undefined, limit: 1 });
+    const [last] = await this.#newest('SCHEDULED', 1);
     return last !== undefined && last.createdAt.getTime() >= period;
   }
 
@@ -99,7 +104,7 @@ export class Scheduler implements Part {
   async #expire(source: Backup['source'], expired: typeof expiredSafety): Promise<void> {
     const { store, audit, logger } = this.#parts;
     const broker = this.#broker;
-    const all = await store.backups.list({ broker, source }, { before: undefined, limit: UNLIMITED });
+    const all = await this.#newest(source, UNLIMITED);
     for (const backup of expired(all, this.#settings, Date.now())) {
       const { id, sha256 } = backup;
       if ((await store.restores.runningWith(id)) || !(await store.backups.remove(backup))) continue;

@@ -24,6 +24,11 @@ export class SealedBackups {
     this.#logger = logger;
   }
 
+  /** Of the backups that this gateway can open. Empty without a key. */
+  get keyId(): string {
+    return this.#seal?.keyId ?? '';
+  }
+
   requireSeal(): Seal {
     if (this.#seal) return this.#seal;
     throw new Failure(

@@ -18,11 +18,11 @@ export interface BackupFailure {
 /** Attempts that are under way, or whose gateway died, have no outcome; this many are looked past. */
 const RECENT_ATTEMPTS = 10;
 
-export async function statusOf({ store, settings }: Parts, broker: string): Promise<BackupStatus> {
+export async function statusOf({ store, sealed, settings }: Parts, broker: string): Promise<BackupStatus> {
   const schedule = settings.get(broker)?.schedule;
   return {
     broker,
-    lastGood: await store.backups.lastGood(broker, null),
+    lastGood: await store.backups.lastGood(broker, null, sealed.keyId),
     everyMs: schedule?.everyMs ?? null,
     nextAt: schedule ? new Date(periodStart(schedule, Date.now()) + schedule.everyMs) : null,
   };

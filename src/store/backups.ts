@@ -16,13 +16,19 @@ interface BackupQuery {
   broker?: Maybe<string>;
   vhost?: Maybe<string>;
   source?: Maybe<Backup['source']>;
+  keyId?: Maybe<string>;
 }
 
 const PART_BYTES = 1024 * 1024;
 const { names: _names, ...LISTED } = getTableColumns(backups);
 
-function matching({ broker, vhost, source }: BackupQuery): SQL | undefined {
-  return and(matches(backups.broker, broker), matches(backups.vhost, vhost), matches(backups.source, source));
+function matching({ broker, vhost, source, keyId }: BackupQuery): SQL | undefined {
+  return and(
+    matches(backups.broker, broker),
+    matches(backups.vhost, vhost),
+    matches(backups.source, source),
+    matches(backups.keyId, keyId),
+  );
 }
 
 /** Backups, which arrive here sealed, and the record of their downloads. */
@@ -59,10 +65,10 @@ export class BackupRecords {
   }
 
   /** A null vhost stands for the whole broker. A safety backup does not count: its size is never checked. */
-  async lastGood(broker: string, vhost: string | null): Promise<Backup | null> {
+  async lastGood(broker: string, vhost: string | null, keyId?: string): Promise<Backup | null> {
     const ofWhole = vhost === null ? isNull(backups.vhost) : undefined;
     const isChecked = inArray(backups.source, ['TAKEN', 'SCHEDULED']);
-    const [backup] = await this.#select(and(matching({ broker, vhost }), isChecked, ofWhole), 1);
+    const [backup] = await this.#select(and(matching({ broker, vhost, keyId }), isChecked, ofWhole), 1);
     return backup ?? null;
   }
 

@@ -19,7 +19,7 @@ const StatusType = builder.objectRef<BackupStatus>('BackupStatus').implement({
     lastGood: t.expose('lastGood', {
       type: BackupType,
       nullable: true,
-      description: 'The newest `SCHEDULED` or `TAKEN` backup of the whole broker.',
+      description: "The newest `SCHEDULED` or `TAKEN` backup of the whole broker under the gateway's key.",
     }),
     every: t.expose('everyMs', { type: 'Duration', nullable: true, description: 'Null without a schedule.' }),
     nextAt: t.expose('nextAt', {

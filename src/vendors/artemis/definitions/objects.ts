@@ -1,5 +1,6 @@
 import { type ComparedField, type ComparedObject, MASK } from '../../../port/definitions.ts';
 import type { Grant } from '../settings/grant.ts';
+import { IMPLIED } from './as-wanted.ts';
 import type { Document } from './document.ts';
 
 type Field = [name: string, field: ComparedField];
@@ -41,7 +42,7 @@ export function objectsOf(backup: Document): ComparedObject[] {
   return [
     ...section('addresses', backup.addresses, ({ routingTypes, settings, grants }) => [
       ...fieldsOf({ routingTypes }),
-      ...fieldsOf(backup.effectiveSettings[settings] ?? {}, 'settings.'),
+      ...fieldsOf({ ...IMPLIED, ...backup.effectiveSettings[settings] }, 'settings.'),
       ...grantFields(backup.effectiveGrants[grants]),
     ]),
     ...section('queues', backup.queues, fieldsOf),
