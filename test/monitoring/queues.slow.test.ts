@@ -97,6 +97,21 @@ test('RabbitMQ gives depth, consumers and age, and no message is touched', async
     expect(await channel.get(name, { noAck: true })).toMatchObject({ fields: { redelivered: false } });
 });
 
+test('a vhost that the user may not enter is unread, not empty', async () => {
+  const broker = await sharedRabbitMq();
+  const [hand, user] = [rabbitByHand(broker), { username: uniqueName('watcher'), password: 'secret' }];
+  const vhost = await hand.newVhost();
+  await hand.put(['queues', vhost, 'orders'], { durable: true });
+  await hand.put(['users', user.username], { password: user.password, tags: 'monitoring' });
+  onTestFinished(() => Promise.all([hand.delete(['vhosts', vhost]), hand.delete(['users', user.username])]));
+  const brokers = [rabbitEntry(broker, { ...user, metrics: { queues: ['*'], vhosts: [vhost] } })];
+  const gateway = await gatewayForTest(await rabbitConfigFor(broker, { brokers }));
+  await expect.poll(() => queuesOf(gateway)).toEqual({ up: 0, omitted: 0 });
+
+  await hand.put(['permissions', vhost, user.username], { configure: '^$', write: '^$', read: '^$' });
+  await expect.poll(() => queuesOf(gateway)).toMatchObject({ up: 1, orders: { messages: 0 } });
+});
+
 async function gatewayThrough(broker, management: string, settings = {}) {
   const queue = await newQueue(broker, `${uniqueName('paged')}.orders`);
   await sendAmqp(broker, queue, [{ body: 'one' }]);

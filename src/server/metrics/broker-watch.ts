@@ -7,7 +7,7 @@ import type { Fleet, Inspection } from '../../port/fleet.ts';
 import type { NodeView } from '../../port/health.ts';
 import type { QueueLevel } from '../../port/queue-levels.ts';
 import type { QueuesFacet } from '../../port/queues.ts';
-import { keyOf, pickQueues } from './pick.ts';
+import { keyOf, pickQueues, picksVhost } from './pick.ts';
 
 export interface WatchedQueue extends QueueLevel {
   /** Null where the nodes share their queues. */
@@ -115,14 +115,18 @@ export class BrokerWatch {
     // A silent node has no queues of its own while its failover partner is active.
     const isCovered = ({ active: isActive, identity }: NodeView): boolean =>
       isActive !== null || (identity !== null && active.some((other) => other.identity === identity));
+    const closed = read.flatMap(({ levels }) => levels.closedVhosts).filter((each) => picksVhost(settings, each));
+    const remedy = `Tapline's user may not enter ${JSON.stringify(closed)}. Give it a permission there, or set metrics.vhosts.`;
+    this.#note('the queues of some vhosts', closed.length > 0 ? remedy : null);
     const isWhole =
+      closed.length === 0 &&
       read.length === active.length &&
       inspection.nodes.every(isCovered) &&
       all.every(({ messages }) => messages !== null);
     return { queues: all, isWhole, omitted };
   }
 
-  /** Null if it fails or takes too long. The log says why, once for each spell. */
+  /** Null if it fails or takes too long. */
   async #ask<Answer>(what: string, timeoutMs: number, question: () => Promise<Answer>): Promise<Answer | null> {
     if (this.#open.has(what)) return null;
     this.#open.add(what);
@@ -134,11 +138,16 @@ export class BrokerWatch {
       })
       .finally(() => this.#open.delete(what));
     const answer = (await within(timeoutMs, asking)) ?? null;
-    if (answer !== null) this.#failing.delete(what);
+    this.#note(what, answer === null ? reason : null);
+    return answer;
+  }
+
+  /** Logs why something is missing, once for each spell. */
+  #note(what: string, reason: string | null): void {
+    if (reason === null) this.#failing.delete(what);
     else if (!this.#failing.has(what)) {
       this.#failing.add(what);
       this.#options.logger.warn({ broker: this.#broker.name, what, reason }, 'metrics are missing');
     }
-    return answer;
   }
 }

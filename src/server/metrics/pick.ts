@@ -16,6 +16,12 @@ export function matchesGlob(pattern: string, name: string): boolean {
   return name.slice(end).endsWith(last);
 }
 
+const matches = (patterns: string[], name: string): boolean => patterns.some((each) => matchesGlob(each, name));
+
+export function picksVhost({ vhosts = ['*'] }: QueueMetricsSettings, vhost: string | null): boolean {
+  return vhost === null || matches(vhosts, vhost);
+}
+
 export const keyOf = ({ vhost, name }: QueueLevel): string => JSON.stringify([vhost, name]);
 
 export interface Picked {
@@ -26,9 +32,8 @@ export interface Picked {
 
 /** Dead-letter queues come first, then the order of names, so that every gateway and every scrape keeps the same ones. */
 export function pickQueues(settings: QueueMetricsSettings, all: readonly QueueLevel[]): Picked {
-  const { queues, deadLetterQueues, vhosts = ['*'], maxQueues } = settings;
-  const matches = (patterns: string[], name: string): boolean => patterns.some((each) => matchesGlob(each, name));
-  const inVhosts = all.filter(({ vhost }) => vhost === null || matches(vhosts, vhost));
+  const { queues, deadLetterQueues, maxQueues } = settings;
+  const inVhosts = all.filter(({ vhost }) => picksVhost(settings, vhost));
   const keysOf = (patterns: string[]): string[] =>
     inVhosts
       .filter(({ name }) => matches(patterns, name))

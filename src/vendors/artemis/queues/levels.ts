@@ -26,6 +26,7 @@ export async function queueLevels(node: ArtemisNode): Promise<QueueLevels> {
   }
   return {
     queues: [...items.keys()],
+    closedVhosts: [],
     headTimes: (some) =>
       headTimes(
         node,
