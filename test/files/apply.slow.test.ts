@@ -64,11 +64,11 @@ test('a file for both brokers is applied in order, changes nothing twice, export
       { broker: 'rabbit', name: 'r', source: { rabbitmq: { vhost, exchange: 'in' } } },
     ],
     diverts: [divert(`${p}.d`, `${p}.in`, `${p}.out`, { onDrift: 'REPAIR', reason: 'audit' })],
-    bindings: [{ ...there, exchange: 'in', queue: 'work', routingKey: 'k' }],
+    bindings: [{ ...there, source: 'in', destination: 'work', routingKey: 'k' }],
     exchangeBindings: [{ ...there, source: 'in', destination: 'out', routingKey: 'k' }],
     queues: [queue(`${p}.in`), queue(`${p}.out`), { ...there, name: 'work', arguments: { 'x-max-length': 5 } }],
     addresses: [queue(`${p}.out`, { routingTypes: ['ANYCAST'] })],
-    exchanges: ['in', 'out'].map((name) => ({ ...there, name, type: 'DIRECT' })),
+    exchanges: ['in', 'out'].map((name) => ({ ...there, name, type: 'direct' })),
     policies: [{ ...there, name: 'ttl', pattern: '^work$', definition: { 'message-ttl': 60_000 } }],
     addressSettings: [
       { broker: 'main', match: `${p}.#`, values: { maxDeliveryAttempts: 3, maxSizeBytes: '9007199254740993' } },
