@@ -2,6 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { Management } from '../../src/vendors/rabbitmq/management.ts';
 import { nameInVhost } from '../../src/vendors/rabbitmq/routing/model.ts';
+import { restoresOf, SECRET_KEY } from '../backup/rabbitmq-support.ts';
 import { gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitConfigFor, rabbitEntry } from '../support/rabbitmq.ts';
 import { codesOf, READY, routingOf } from '../support/routing.ts';
@@ -15,7 +16,7 @@ let app: Awaited<ReturnType<typeof productionOn>>;
 let vhost: string;
 beforeAll(async () => {
   broker = await sharedRabbitMq();
-  gateway = await startTestGateway(await rabbitConfigFor(broker));
+  gateway = await startTestGateway(await rabbitConfigFor(broker, { secretKey: SECRET_KEY }));
   api = routingOf(gateway);
 });
 afterAll(() => gateway.stop());
@@ -289,4 +290,21 @@ test('what is exported for adoption needs no write, leaves out the temporary, an
   send.mockRestore();
   expect(new Set(plan)).toEqual(new Set(['UNCHANGED RABBITMQ_QUEUE', 'UNCHANGED QUEUE_BINDING']));
   expect(paths.filter((path) => path[1] === vhost && path.includes('q5'))).toEqual([]);
+});
+
+test('a restore prunes nothing that is owned, and brings it back with the type that it had', async () => {
+  const restores = restoresOf(gateway);
+  await app.channel.assertQueue('adopted', { arguments: { 'x-queue-type': 'quorum' } });
+  await api.installQueue({ vhost, name: 'adopted', adopt: true });
+  const { id: backup } = await restores.backUp({ vhost });
+  await installOrders();
+  await app.channel.assertQueue('stray');
+  const restore = () => restores.restore({ backup, vhost, prune: true });
+  expect((await restore()).outcomes.DELETED).toEqual(['stray']);
+
+  for (const name of ['adopted', 'orders']) await app.channel.deleteQueue(name);
+  await app.channel.deleteExchange('in/1');
+  expect(await restore()).toMatchObject({ state: 'SUCCEEDED' });
+  await app.publish('in/1', 'eu+%.x', ['back']);
+  expect([await app.depth('orders'), await queueRow('adopted')]).toMatchObject([1, { type: 'quorum' }]);
 });

@@ -7,7 +7,7 @@ import type { Document } from './document.ts';
 import { type Entry, isBuiltIn, keyOf, needsOf } from './entry.ts';
 import { exclusionOf } from './exclusions.ts';
 import type { Finding } from './findings.ts';
-import type { OwnedEntries } from './owned.ts';
+import { type OwnedEntries, recordedAs } from './owned.ts';
 import { rejected, withoutMirroring } from './policy-keys.ts';
 import type { Target } from './target.ts';
 
@@ -63,7 +63,7 @@ export function planMerge(file: Document, target: Target, owned: OwnedEntries): 
   function stepFor(given: Entry): Step {
     const entry = withQueueTypes(given);
     // Tapline's record outranks the file: what the broker does not have as recorded is written as recorded.
-    const recorded = owned.get(entry.key);
+    const recorded = recordedAs(owned, entry);
     if (recorded && target.live.differencesFrom(recorded)?.length !== 0)
       return compared({ ...entry, fields: recorded.fields }, target);
     const exclusion = exclusionOf(entry, file, target, owned);

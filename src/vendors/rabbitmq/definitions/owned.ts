@@ -1,7 +1,8 @@
 import type { Resource } from '../../../model/resource.ts';
 import { declarationOf } from '../routing/rows.ts';
+import { declaredQueueType } from './compare.ts';
 import { type Entry, entryOf, keyOf, needsOf } from './entry.ts';
-import { type Fields, parseQuickly } from './json.ts';
+import { type Fields, fieldsOf, parseQuickly } from './json.ts';
 
 function entriesOf({ kind, spec }: Resource): Entry[] {
   if (kind === 'POLICY') {
@@ -29,6 +30,15 @@ function sourceOf(resource: Resource): string[] {
 
 /** By key, what Tapline owns as recorded; null for one that is being removed. */
 export type OwnedEntries = ReadonlyMap<string, Entry | null>;
+
+/** The record of an object of the file. A queue that was recorded without a type keeps the one that the file gives. */
+export function recordedAs(owned: OwnedEntries, entry: Entry): Entry | null {
+  const recorded = owned.get(entry.key) ?? null;
+  const type = declaredQueueType(entry);
+  if (recorded?.list !== 'queues' || type === undefined) return recorded;
+  const table = { 'x-queue-type': type, ...fieldsOf(recorded.fields.arguments) };
+  return { ...recorded, fields: { ...recorded.fields, arguments: table } };
+}
 
 /** `needed` has the keys of the exchanges and vhosts that those objects and the taps rest on. */
 export function ownedEntries(resources: readonly Resource[]): { objects: OwnedEntries; needed: string[] } {
