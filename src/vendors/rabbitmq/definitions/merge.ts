@@ -91,11 +91,14 @@ export function planMerge(file: Document, target: Target, owned: OwnedEntries): 
   const willExist = (key: string): boolean =>
     created.has(key) || target.live.entries.has(key) || target.unlisted.has(key);
 
-  // Those that were installed after the backup come back too, if what they rest on does.
-  for (const entry of owned.values()) {
+  // Those that were installed after the backup come back too, if what they rest on does. So bindings go last.
+  const rank = (entry: Entry | null): number => Number(entry?.list === 'bindings');
+  for (const entry of [...owned.values()].sort((a, b) => rank(a) - rank(b))) {
     if (!entry || unique.has(entry.key) || target.live.entries.has(entry.key)) continue;
     const isInScope = !file.isVhost || target.unlisted.has(keyOf('vhosts', null, entry.vhost));
-    if (isInScope && needsOf(entry).every(willExist)) candidates.push(compared(entry, target));
+    if (!isInScope || !needsOf(entry).every(willExist)) continue;
+    candidates.push(compared(entry, target));
+    created.add(entry.key);
   }
 
   const steps = candidates.map((step) => {
