@@ -30,7 +30,8 @@ export const HAZARD_CODES = {
   TARGET_MAY_DROP: 'The target can drop the messages, or others in their place, without telling.',
   RANGE_HAS_GAPS: 'The tap did not capture, or no longer has, all that was sent in the range.',
   HEADERS_RETYPED: 'Values inside list and map headers lose their exact types.',
-  QUEUE_IN_USE: 'Pruning would delete a queue that has messages or consumers.',
+  QUEUE_IN_USE: 'A queue that has messages or consumers would be deleted.',
+  QUEUE_RECREATED: 'The queue cannot be changed in place, so it is deleted and made anew.',
   WRONG_SOURCE_KIND: "The tap's source is for another kind of broker.",
 } as const;
 

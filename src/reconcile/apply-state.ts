@@ -43,7 +43,7 @@ function isForeign({ resource, node, applied }: ApplyState, observed: Observed):
 export function hazardsOf(applyState: ApplyState, observed: Observed): Hazard[] {
   if (!isForeign(applyState, observed)) return observed.hazards;
   const { kind, name } = applyState.resource as Declared;
-  const message = `The broker has a ${noun(kind)} named ${JSON.stringify(name)} that Tapline does not own. Choose another name, or take it over with ${resourceKind(kind).adoptedWith}.`;
+  const message = `The broker has the ${noun(kind)} ${JSON.stringify(name)}, which Tapline does not own. Choose another name, or take it over with ${resourceKind(kind).adoptedWith}.`;
   return [hazard('BLOCKING', 'NAME_TAKEN', message), ...observed.hazards];
 }
 

@@ -27,12 +27,13 @@ test('it holds a fresh build, the migrations, the schema and the manual, and no 
     'dist',
     'docs',
     'drizzle',
+    'monitoring',
     'node_modules',
     'package.json',
     'schema',
   ]);
   expect(await readdir(installed('dist'))).not.toContain(STALE);
-  expect(await readdir(installed('schema'))).toEqual(['schema.graphql']);
+  expect(await readdir(installed('schema'))).toEqual(['resources.schema.json', 'schema.graphql', 'tapline.schema.json']);
   const schema = 'schema/schema.graphql';
   expect(await readFile(installed(schema), 'utf8')).toBe(await readFile(join(ROOT, schema), 'utf8'));
 });

@@ -27,7 +27,6 @@ export const HAZARDS = {
   PAGED_QUEUE: "The queue's address is paging, so some of its messages are on disk only.",
   QUEUE_DROPS_MESSAGES: 'A queue that exists gets a filter, ring size or switch under which it keeps fewer messages.',
   SEVERAL_NODES: 'Every active node gets all of the backup, whichever node each object came from.',
-  QUEUE_RECREATED: 'The queue cannot be changed in place, so it is deleted and made anew.',
   ADDRESS_IN_USE: 'A queue, divert or tap needs the address, or one of its routing types.',
   ROUTING_TYPE_ADDED: "The queue's address lacks its routing type, and would gain it.",
   CONNECTOR_MISSING: 'The broker has no connector of the name that the bridge gives.',

@@ -4,7 +4,6 @@ export const HAZARDS = {
   POLICY_LIMITS_QUEUES: 'The policy can drop or refuse messages, or delete queues.',
   ROUTES_THE_UNROUTED:
     'Messages that no binding took are now routed, so they are neither returned nor sent to the alternate exchange.',
-  QUEUE_RECREATED: 'The queue cannot be changed in place, so it is deleted and made anew.',
   EXCHANGE_RECREATED: 'The exchange cannot be changed in place, so it is deleted and made anew.',
   EXCHANGE_IN_USE: 'Bindings or taps need the exchange, and their bindings are deleted with it.',
   BINDINGS_LOST: "The queue's bindings are deleted with it.",
