@@ -29,9 +29,10 @@ const SELECTIONS: Record<Removal['mutation'], string> = {
 };
 
 function changeFor({ id, kind, name, brokerName: broker, adoptedAt, status }: OwnedRow): [Removal['mutation'], object] {
-  const hidesFile = fromVendors((each) => each.resourceKinds)[kind]?.file?.isHidden;
+  const { file, outlivesTapline } = fromVendors((each) => each.resourceKinds)[kind] ?? {};
   // What was adopted stays, unless it would hide the broker's own file, or somebody has asked for its removal.
-  const isKept = !hidesFile && adoptedAt !== null && status.state !== 'REMOVING';
+  // A queue's pending removal is dropped with its record, since finishing it would accept any loss.
+  const isKept = outlivesTapline || (!file?.isHidden && adoptedAt !== null && status.state !== 'REMOVING');
   return isKept ? ['release', { broker, kind, name }] : ['removeResource', { id }];
 }
 

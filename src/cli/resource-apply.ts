@@ -81,7 +81,7 @@ export async function runApply(options: ApplyOptions): Promise<void> {
         if (!(error instanceof CommandError)) throw error;
         const rest = `${result.applied} of ${counted(due.length, 'change')} made; the rest were not tried.`;
         throw new CommandError(
-          `Could not ${entry.action.toLowerCase()} the ${titleOf(entry)}. ${error.message} ${rest}`,
+          `Could not ${entry.action.toLowerCase()} the ${titleOf(entry)}. ${entry.list === null ? error.message.replace(/pass acceptHazards: \[(.*?)\]/, (_, codes) => `add --accept ${codes.replaceAll(',', '')}`) : error.message} ${rest}`,
         );
       });
       result.applied++;

@@ -92,11 +92,21 @@ function shown(value: string | null): string {
   return value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH)}…` : value;
 }
 
+function remarksOn({ action, record }: Planned, file: ResourceFile): string[] {
+  const { set, status } = record as NonNullable<Planned['record']>;
+  return [
+    ...(action === 'UNCHANGED' && status.state !== 'READY' ? [`${status.state}: ${status.detail ?? ''}`] : []),
+    ...(set !== null && set !== file.set
+      ? [`The set ${quoted(set)} made it, and removes it when it is pruned there.`]
+      : []),
+  ];
+}
+
 function entryLines(entry: Planned, file: ResourceFile): string[] {
   const { action, list, index, record, changes, steps, hazards, unaccepted } = entry;
   const place = list === null ? '' : ` (${file.name}:${file.lineOf([list, index as number])})`;
   const title = `${SIGNS[action]} ${action.toLowerCase()} ${titleOf(entry)}${place}`;
-  if (action === 'UNCHANGED') return [title, `    ${record?.status.state}: ${record?.status.detail ?? ''}`];
+  if (action === 'UNCHANGED') return [title, ...remarksOn(entry, file).map((line) => `    ${line}`)];
   const values = changes
     .filter(({ field, after }) => action === 'UPDATE' || field !== 'name' || after !== JSON.stringify(entry.name))
     .map(({ field, before, after }) => `${field}: ${action === 'UPDATE' ? `${shown(before)} -> ` : ''}${shown(after)}`);
@@ -106,12 +116,10 @@ function entryLines(entry: Planned, file: ResourceFile): string[] {
     (code) => !hazards.some((each) => each.code === code && each.severity === 'BLOCKING'),
   );
   const remedy = list === null ? `--accept ${codes.join(' ')}` : `acceptHazards: [${codes.join(', ')}]`;
-  const isOthers = action === 'UPDATE' && record?.set !== file.set;
-  const maker = record?.set ? `The set ${quoted(record.set)} made it` : 'No file made it';
   const details = [
     ...values,
     ...writes.map(({ description }) => description),
-    ...(isOthers ? [`${maker}, so this file will not prune it.`] : []),
+    ...(action === 'UPDATE' ? remarksOn(entry, file) : []),
     ...hazards.map(({ severity, code, message }) => `${severity} ${code}: ${message}`),
     ...(unaccepted.length > 0
       ? [`REFUSED.${codes.length === unaccepted.length ? ` To go ahead, add ${remedy}` : ''}`]
@@ -120,7 +128,7 @@ function entryLines(entry: Planned, file: ResourceFile): string[] {
   return [title, ...details.map((line) => `    ${line}`)];
 }
 
-/** What is unchanged is only counted, unless it is not working. */
+/** What is unchanged is only counted, unless it is not working or is another set's. */
 export function planLines(plan: readonly Planned[], file: ResourceFile): string[] {
   const count = (action: EntryAction): number => plan.filter((each) => each.action === action).length;
   const due = (['CREATE', 'ADOPT', 'UPDATE', 'REMOVE', 'RELEASE'] as const)
@@ -129,9 +137,7 @@ export function planLines(plan: readonly Planned[], file: ResourceFile): string[
   const refused = plan.filter(({ unaccepted }) => unaccepted.length > 0).length;
   const summary = `${due.length > 0 ? due.join(', ') : 'Nothing to do'}; ${counted(count('UNCHANGED'), 'resource')} unchanged.`;
   return [
-    ...plan
-      .filter((each) => isDue(each) || each.record?.status.state !== 'READY')
-      .flatMap((each) => entryLines(each, file)),
+    ...plan.filter((each) => isDue(each) || remarksOn(each, file).length > 0).flatMap((each) => entryLines(each, file)),
     refused > 0 ? `${summary} ${refused} would be refused.` : summary,
   ];
 }

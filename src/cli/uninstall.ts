@@ -39,7 +39,7 @@ function placed(resource: OwnedRow): string {
 function planLines({ resource, mutation, hazards }: Removal): string[] {
   const line =
     mutation === 'release'
-      ? `  release ${placed(resource)}: it was adopted, so it stays on the broker`
+      ? `  release ${placed(resource)}: ${resource.adoptedAt ? 'it was adopted' : 'production may need it'}, so it stays on the broker`
       : `  remove ${placed(resource)}${resource.kind === 'TAP' ? ': its stored messages stay' : ''}`;
   return [line, ...hazards.map(({ severity, message }) => `    ${severity}: ${message}`)];
 }
@@ -147,7 +147,7 @@ async function runUninstall(options: UninstallOptions): Promise<ExitStatus> {
 }
 
 export const uninstall = gatewayCommand('uninstall')
-  .description('remove everything that this installation put on its brokers')
+  .description('remove this installation's taps, routing and settings from its brokers; queues stay')
   .option('-b, --broker <name>', 'only from this broker')
   .option('-y, --yes', 'do not ask for confirmation')
   .option('--dry-run', 'list what would be removed, and change nothing')

@@ -95,6 +95,8 @@ export interface ResourceFacet {
   observe(node: string, resources: readonly Resource[]): Promise<Observation>;
   /** The spec of what has the name, whoever made it. Needed for a kind that is adopted as found, or whose name tells no place. */
   running?(node: string, named: Pick<Declared, 'kind' | 'name'>): Promise<Declared['spec'] | null>;
+  /** What speaks against each of these if all are installed together, whatever the broker's state. */
+  conflicts?(resources: readonly Resource[]): Hazard[][];
   /** All that could be adopted, whoever made it: nothing that is temporary, internal or a tap's. */
   adoptable?(node: string): Promise<Pick<Declared, 'kind' | 'name' | 'spec'>[]>;
   /** Refuses unless the node is active. Success proves nothing: observe again. */

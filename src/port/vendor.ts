@@ -25,6 +25,8 @@ export interface Vendor<Settings extends BrokerSettings = BrokerSettings> {
   diagnose(node: NodeSettings, settings: Settings, whyNoLogin: string | null, id: string): Promise<NodeDiagnosis>;
   /** The codes that it adds, with their descriptions. */
   hazards: Readonly<Record<string, string>>;
+  /** Those that speak of one change and not of what stays, beside the core's. No export repeats their acceptance. */
+  oneOffHazards: readonly string[];
   /** The kinds of object that it makes, besides its resources. */
   objectKinds: Readonly<Record<string, string>>;
   resourceKinds: Readonly<Record<string, ResourceKind>>;
@@ -88,6 +90,8 @@ export interface ResourceKind<Kept extends Declared = Declared> {
   removalOrder: number;
   /** Its removal can cost messages, so the hazards have to be accepted. */
   isRemovalChecked?: true;
+  /** Production runs through it, so uninstalling Tapline leaves it on the broker. */
+  outlivesTapline?: true;
   /** Its values may be secret, so the audit trail names only the keys that change. */
   hasSecrets?: true;
   place(resource: Pick<Kept, 'broker' | 'name' | 'spec'>): Place;

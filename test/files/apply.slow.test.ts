@@ -183,6 +183,40 @@ test('--prune takes only what its own set created, releases what it adopted, and
   ]);
 });
 
+test('entries that contradict each other are mistakes', async () => {
+  const { on, owned, p } = await setUp();
+  const [a, b] = [`${p}.a`, `${p}.b`];
+  const { status, stderr } = await on(
+    'apply',
+    {
+      addresses: [queue(a, { routingTypes: ['MULTICAST'] })],
+      queues: [queue(a), queue(b)],
+      diverts: [divert('there', a, b, { exclusive: true }), divert('back', b, a)],
+      taps: [{ broker: 'main', name: 't', source: { artemis: { address: a } } }],
+    },
+    '--yes',
+  );
+  const paths = [
+    'queues[0].routingType',
+    'diverts[0].forwardingAddress',
+    'diverts[1].forwardingAddress',
+    'taps[0].source',
+  ];
+  expect([status, stderr.match(/\w+\[\d\]\.\w+/g), await owned()]).toEqual([1, paths, []]);
+});
+
+test("a consent for one change is not exported, another set's entry is pointed out, and uninstall leaves queues", async () => {
+  const { on, run, owned, p } = await setUp();
+  await on('apply', { set: 'a', queues: [queue(p, { acceptHazards: ['QUEUE_RECREATED', 'MESSAGES_LOST'] })] }, '--yes');
+  await sendNumbers(artemis, p, 1, 2);
+  const exported = parse((await run('export')).stdout);
+  expect(exported).toEqual({ queues: [queue(p)] });
+  expect(await on('plan', exported, '--check')).toMatchObject(said(0, 'The set "a" made it'));
+
+  expect(await run('uninstall', '--yes')).toMatchObject(said(0, 'Released'));
+  expect([await owned(), await readQueue(artemis, p, p, 'MessageCount')]).toEqual([[], 2]);
+});
+
 test('one file serves two brokers, and pruning one leaves the other', async () => {
   const brokers = [brokerEntry(artemis), brokerEntry(await sharedArtemis('2.40.0'), { name: 'live' })];
   const { on, owned, p } = await setUp({ brokers });

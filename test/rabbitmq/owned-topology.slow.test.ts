@@ -167,7 +167,7 @@ test('an exchange that a binding or a tap needs, or that would go with a queue, 
   expect(codesOf(await api.installBinding(binding))).toContain('HARMFUL ROUTES_THE_UNROUTED');
   await api.installBinding({ ...binding, acceptHazards: ['ROUTES_THE_UNROUTED'] });
   expect(codesOf(await api.removeQueue({ vhost, name: 'orders' }))).toEqual([
-    'NOTICE BINDINGS_LOST',
+    'HARMFUL BINDINGS_LOST',
     'HARMFUL AUTO_DELETE_SOURCE',
   ]);
 });

@@ -2,11 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatDuration } from '../../model/duration.ts';
 import { type Declared, isTap, type Resource, type Tap } from '../../model/resource.ts';
 import { type Bounds, DEFAULT_BUFFER, DEFAULT_RETENTION } from '../../model/tap.ts';
-import { resourceKind } from '../../port/registry.ts';
+import { resourceKind, vendors } from '../../port/registry.ts';
 
 // A record as an entry of a file of resources.
 
 export const TAPS = { list: 'taps', mutation: 'installTap' };
+
+/** In a file, a consent that was given for one change would hold for every later one. */
+const ONE_OFF_HAZARDS = ['MESSAGES_LOST', 'QUEUE_IN_USE', 'QUEUE_RECREATED', 'MASK_DROPPED'];
 
 type Entry = Record<string, unknown>;
 
@@ -46,7 +49,9 @@ type Writable = Pick<Resource, 'broker' | 'kind' | 'name' | 'spec'> &
 
 /** The input that installs it as it is. */
 export function entryOf(resource: Writable): Entry {
-  const { broker, acceptedHazards = [], reason } = resource;
+  const { broker, reason } = resource;
+  const oneOff = [...ONE_OFF_HAZARDS, ...vendors.flatMap(({ oneOffHazards }) => oneOffHazards)];
+  const acceptedHazards = (resource.acceptedHazards ?? []).filter((code) => !oneOff.includes(code));
   const declared = resource as Declared;
   const own = isTap(resource as Resource)
     ? tapInput(resource as Tap)

@@ -77,13 +77,17 @@ export async function planOnBroker(
   drafts: readonly Draft[],
 ): Promise<Verdict[]> {
   const facet = usableFacet(broker);
-  const invalid = drafts.map(({ next }) => (next.intent === 'present' ? facet.validate(next) : []));
-  const valid = drafts.filter((_, index) => invalid[index]?.length === 0).map(({ next }) => next);
+  const installs = drafts.map(({ next }) => next).filter(({ intent }) => intent === 'present');
+  const conflicts = facet.conflicts?.(installs);
+  const invalid = new Map(
+    installs.map((next, index) => [next, [...facet.validate(next), ...(conflicts?.[index] ?? [])]]),
+  );
+  const valid = drafts.map(({ next }) => next).filter((next) => !invalid.get(next)?.length);
   const byNode = await Promise.all(activeViews(broker, inspection).map((view) => observeOn(facet, view, valid)));
   const seenOf = new Map(valid.map((resource, index) => [resource, byNode.map((seen) => seen[index] as Seen)]));
   const [outlasts, limit] = [outlasting(drafts), pLimit(PREFLIGHTS_AT_ONCE)];
 
-  async function judge(draft: Draft, index: number): Promise<Verdict> {
+  async function judge(draft: Draft): Promise<Verdict> {
     const { next, existing } = draft;
     const seen = seenOf.get(next) ?? [];
     const action = actionOf(draft, seen);
@@ -92,7 +96,7 @@ export async function planOnBroker(
       const codes = unaccepted(hazards, next.acceptedHazards).map(({ code }) => code);
       return verdict(chosen, { changes, steps, hazards, unaccepted: [...new Set(codes)] });
     };
-    if (!seenOf.has(next)) return withHazards(action, invalid[index] ?? []);
+    if (!seenOf.has(next)) return withHazards(action, invalid.get(next) ?? []);
     if (
       action === 'UPDATE' &&
       next.generation === existing?.generation &&

@@ -5,6 +5,7 @@ import type { Observation, Observed, ResourceFacet } from '../../port/broker.ts'
 import { misplaced } from '../../port/steps.ts';
 import { applyStep } from './apply.ts';
 import { type Identities, readCluster, unlistedNodes } from './cluster.ts';
+import { conflictsAmong } from './conflicts.ts';
 import type { Dialect } from './dialect.ts';
 import { unknownWildcards, unsafeForDiverts, unsafeForTaps } from './dialect-hazards.ts';
 import type { ArtemisNode } from './node.ts';
@@ -168,6 +169,7 @@ export function artemisResources(
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
     observe: (node, resources) => observe(named(node), installation, identities(), bridges, resources),
+    conflicts: conflictsAmong,
     running: (node, which) => runningSpec(new Survey(named(node)), which),
     adoptable: async (node) =>
       (await lasting(new Survey(named(node)))).filter(

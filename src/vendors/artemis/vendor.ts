@@ -32,6 +32,7 @@ export const artemis: Vendor<ArtemisSettings> = {
   connect: artemisBroker,
   diagnose: diagnoseArtemis,
   hazards: HAZARDS,
+  oneOffHazards: ['DIVERT_RECREATED', 'ADDRESS_IN_USE', 'LOGIN_LOST'],
   objectKinds: {},
   resourceKinds: { ...resourceKinds, ...topologyKinds },
   tapSource,

@@ -30,6 +30,7 @@ export const rabbitmq: Vendor<RabbitSettings> = {
   connect: rabbitBroker,
   diagnose: diagnoseRabbitMq,
   hazards: HAZARDS,
+  oneOffHazards: ['EXCHANGE_RECREATED', 'EXCHANGE_IN_USE', 'BINDINGS_LOST'],
   objectKinds: {
     BINDING: "A RabbitMQ binding of a tap's.",
     TRACING:

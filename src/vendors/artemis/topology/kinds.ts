@@ -27,6 +27,7 @@ const common = {
   role: 'operator',
   nameField: 'name',
   adoptedWith: '`adopt: true`',
+  outlivesTapline: true,
   driftNotice,
   file: {
     whyNotIn(): never {

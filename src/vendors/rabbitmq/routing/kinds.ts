@@ -45,6 +45,7 @@ const queueBinding: ResourceKind<OwnedBinding> = {
   description: 'A RabbitMQ binding from an exchange to a queue, named `vhost/source/destination/key`.',
   typeName: 'OwnedQueueBinding',
   removalOrder: 1,
+  outlivesTapline: true,
   provides: ({ spec: { vhost, source, routingKey } }) => [
     awaited.binding(vhost, source),
     awaited.binding(vhost, source, routingKey),
@@ -59,6 +60,7 @@ function endKind(onward: string) {
   };
   return {
     ...common,
+    outlivesTapline: true,
     placeOfName,
     place: ({ broker, name }) => placeOfName(broker, name),
     reaches({ broker, spec: { vhost, arguments: args } }) {

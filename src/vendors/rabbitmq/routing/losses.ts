@@ -63,7 +63,7 @@ function bindingHazards(end: End, rows: readonly BindingRow[]): Hazard[] {
   const bindings = counted(rows.filter((row) => !isTaps(row)).length, 'binding');
   if (end.kind !== 'EXCHANGE') {
     const message = `${describeEnd(end)} has ${bindings}, which would go with it.`;
-    return [{ ...hazard('NOTICE', 'BINDINGS_LOST', message), heldBy }];
+    return [{ ...hazard('HARMFUL', 'BINDINGS_LOST', message), heldBy }];
   }
   const taps = counted(heldBy.filter(({ kind }) => kind === 'TAP').length, 'tap');
   const message = `${describeEnd(end)} has ${bindings} and ${taps}. Without it they route nothing, and the broker closes the channel of whoever publishes to it.`;
