@@ -103,7 +103,7 @@ function remarksOn({ action, record }: Planned, file: ResourceFile): string[] {
 }
 
 function entryLines(entry: Planned, file: ResourceFile): string[] {
-  const { action, list, index, record, changes, steps, hazards, unaccepted } = entry;
+  const { action, list, index, changes, steps, hazards, unaccepted } = entry;
   const place = list === null ? '' : ` (${file.name}:${file.lineOf([list, index as number])})`;
   const title = `${SIGNS[action]} ${action.toLowerCase()} ${titleOf(entry)}${place}`;
   if (action === 'UNCHANGED') return [title, ...remarksOn(entry, file).map((line) => `    ${line}`)];

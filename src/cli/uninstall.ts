@@ -147,7 +147,7 @@ async function runUninstall(options: UninstallOptions): Promise<ExitStatus> {
 }
 
 export const uninstall = gatewayCommand('uninstall')
-  .description('remove this installation's taps, routing and settings from its brokers; queues stay')
+  .description("remove this installation's taps, routing and settings from its brokers; queues stay")
   .option('-b, --broker <name>', 'only from this broker')
   .option('-y, --yes', 'do not ask for confirmation')
   .option('--dry-run', 'list what would be removed, and change nothing')
