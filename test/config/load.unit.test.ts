@@ -93,6 +93,7 @@ describe('a valid file', () => {
           tls: {},
           requestTimeoutMs: 10_000,
           maxRequestsPerSecond: 100,
+          backups: { schedule: null, keep: { count: 30, ageMs: 0, safetyMs: 30 * 86_400_000 } },
           nodes: [
             { name: 'primary', management: 'http://127.0.0.1:8161/console/jolokia', amqp: 'amqp://127.0.0.1:61616' },
           ],
@@ -101,6 +102,7 @@ describe('a valid file', () => {
           name: 'rabbit',
           kind: 'rabbitmq',
           maxRequestsPerSecond: 100,
+          backups: { schedule: null, keep: { count: 30, ageMs: 0, safetyMs: 30 * 86_400_000 } },
           requestTimeoutMs: 10_000,
           tls: {},
           username: 'tapline',
