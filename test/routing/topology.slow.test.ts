@@ -1,7 +1,14 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { consumeAmqp } from '../support/clients/amqp.ts';
 import { exec } from '../support/clients/management.ts';
-import { brokerEntry, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import {
+  brokerEntry,
+  clientOf,
+  configFor,
+  gatewayForTest,
+  startTestGateway,
+  type TestGateway,
+} from '../support/gateway.ts';
 import { codesOf, READY } from '../support/routing.ts';
 import { ARTEMIS_VERSIONS, type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
@@ -243,6 +250,22 @@ describe.each(ARTEMIS_VERSIONS)('addresses, queues and bridges on Artemis %s', (
     await expect.poll(count(input.forwardingAddress)).toBe(2);
     expect(codesOf(await api.installBridge({ ...input, filter: 'a = 1' }))).toEqual(['HARMFUL LOGIN_LOST']);
     await api.removeBridge({ name: input.name });
+  });
+
+  test('a narrowed grant reaches only the queues of its addresses, and no bridge', async () => {
+    const [ours, theirs, token] = [uniqueName('ours'), await newQueue(broker), 'n'.repeat(40)];
+    const auth = { tokens: [{ name: 'narrow', token, role: 'operator', addresses: [ours] }] };
+    const narrow = topologyOf(clientOf((await gatewayForTest(await configFor(broker, { auth }))).url, token));
+    expect(await narrow.installQueue({ name: ours })).toMatchObject(READY);
+    expect(await narrow.pauseQueue({ name: ours })).toEqual({ queue: { paused: true } });
+    for (const [mutation, input] of [
+      ['installQueue', { name: theirs, address: ours, adopt: true }],
+      ['installQueue', { name: 'other', address: theirs }],
+      ['installAddress', { name: theirs, adopt: true }],
+      ['pauseQueue', { name: theirs }],
+      ['installBridge', { name: 'out', queue: ours, staticConnectors: [connector] }],
+    ])
+      await expect(narrow[mutation](input)).rejects.toThrow('FORBIDDEN');
   });
 
   test.each([
