@@ -34,7 +34,8 @@ test.each(ARTEMIS_VERSIONS)(
     await api.installAddress({ name: 'topic' });
     await api.installAddress({ name: 'topic', routingTypes: ['MULTICAST'] });
     await api.installQueue({ name: 'kept', filter: 'a = 1', ringSize: 5 });
-    expect(await api.installQueue({ name: 'kept', maxConsumers: 2 })).toMatchObject(READY);
+    await api.installQueue({ name: 'kept', filter: 'a = 2', ringSize: 5, acceptHazards: ['QUEUE_RECREATED'] });
+    expect(await api.installQueue({ name: 'kept', filter: 'a = 2', maxConsumers: 2 })).toMatchObject(READY);
     await api.pauseQueue({ name: 'kept' });
     await api.installQueue({ name: 'full', acceptHazards: ['MESSAGES_LOST'] });
     await sendNumbers(broker, 'full', 1, 3);
@@ -65,7 +66,7 @@ test.each(ARTEMIS_VERSIONS)(
     expect(await queue('full')).toBeNull();
 
     await expect.poll(api.owned).toMatchObject([READY.resource, READY.resource, READY.resource]);
-    expect(await queue('kept')).toMatchObject({ Paused: true, Filter: null, RingSize: -1, MaxConsumers: 2 });
+    expect(await queue('kept')).toMatchObject({ Paused: true, Filter: 'a = 2', RingSize: -1, MaxConsumers: 2 });
     expect(await onBroker(broker, 'bridge', 'removed')).toBeNull();
     expect((await api.plan('installQueue', { ...inFile, adopt: true })).steps).toEqual([]);
     const { user: _, passwordEnv: __, ...shown } = filed;

@@ -73,16 +73,16 @@ describe.each(ARTEMIS_VERSIONS)('addresses, queues and bridges on Artemis %s', (
   test("the broker's update erases a filter that it is not given; an install keeps it, and the messages", async () => {
     const filter = 'region IS NULL';
     const name = await filled(2, { filter, maxConsumers: 3 });
+    const input = { name, filter, exclusive: true, ringSize: 9 };
+    expect(codesOf(await api.installQueue(input))).toEqual(['HARMFUL QUEUE_DROPS_MESSAGES']);
+    expect(await api.installQueue({ ...input, acceptHazards: ['QUEUE_DROPS_MESSAGES'] })).toMatchObject(READY);
+    expect(await queue(name)).toMatchObject({ Filter: filter, MaxConsumers: -1, Exclusive: true, MessageCount: 2 });
     await json('updateQueue', { name, 'max-consumers': 4 });
-    expect(await queue(name)).toMatchObject({ Filter: null, MaxConsumers: 4 });
     await expect
       .poll(async () => (await api.statusOf(name)).drift.map(({ field }) => field).sort())
       .toEqual(['filter', 'maxConsumers']);
-    const input = { name, filter, maxConsumers: 5, exclusive: true };
-    expect(codesOf(await api.installQueue(input))).toEqual(['HARMFUL QUEUE_DROPS_MESSAGES']);
-    expect(await api.installQueue({ ...input, acceptHazards: ['QUEUE_DROPS_MESSAGES'] })).toMatchObject(READY);
-    expect(await api.installQueue({ ...input, maxConsumers: null })).toMatchObject(READY);
-    expect(await queue(name)).toMatchObject({ Filter: filter, MaxConsumers: -1, Exclusive: true, MessageCount: 2 });
+    expect(await queue(name)).toMatchObject({ Filter: null, MaxConsumers: 4 });
+    expect(codesOf(await api.installQueue(input))).toEqual(['HARMFUL QUEUE_RECREATED', 'HARMFUL MESSAGES_LOST']);
   });
 
   test.each([

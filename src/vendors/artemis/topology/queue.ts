@@ -11,9 +11,9 @@ import { lostMessages, queueRemovalHazards, requireCovered } from './removal.ts'
 
 /**
  * `updateQueue` answers success and ignores the first three. It does change the routing type, but the queue's MBean
- * keeps the old one in its name, so that nothing finds it.
+ * keeps the old one in its name, so that nothing finds it. A filter that it changes or clears is back after a restart.
  */
-const FIXED = ['address', 'durable', 'lastValueKey', 'routingType'] as const;
+const FIXED = ['address', 'durable', 'lastValueKey', 'routingType', 'filter'] as const;
 const STOCK_LAST_VALUE_KEY = '_AMQ_LVQ_NAME';
 
 /**
@@ -91,7 +91,6 @@ async function changeHazards(survey: Survey, wanted: QueueDefinition, row: Queue
   const fixed = fixedChanges(wanted, found);
   if (fixed.length > 0) return recreationHazards(survey, row, fixed);
   const narrowed = [
-    wanted.filter !== null && wanted.filter !== found.filter && 'filter',
     (wanted.ringSize ?? Infinity) < (found.ringSize ?? Infinity) && 'ringSize',
     wanted.purgeOnNoConsumers && !found.purgeOnNoConsumers && 'purgeOnNoConsumers',
     !wanted.enabled && found.enabled && 'enabled',
