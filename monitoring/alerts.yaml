@@ -15,15 +15,25 @@ groups:
         annotations:
           summary: "Messages wait in {{ $labels.queue }} on {{ $labels.broker }}, and it has no consumer."
 
+      - alert: TaplineConsumersUnknown
+        expr: |
+          count by (job, broker) (
+            tapline_queue_messages{dead_letter="false"} unless on (job, broker, vhost, queue) tapline_queue_consumers
+          )
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.broker }} does not count the consumers of some queues, so their absence cannot alert."
+
       # In turn: it grew in the last 15 minutes; it grew while it could not be read; the broker has just made it.
       - alert: TaplineDeadLettersGrow
         expr: |
           sum without (node) (
               max by (job, broker, node, vhost, queue) (tapline_queue_messages{dead_letter="true"})
-              > max by (job, broker, node, vhost, queue) (min_over_time(tapline_queue_messages{dead_letter="true"}[15m]))
+              > min by (job, broker, node, vhost, queue) (min_over_time(tapline_queue_messages{dead_letter="true"}[15m]))
             or
               max by (job, broker, node, vhost, queue) (tapline_queue_messages{dead_letter="true"})
-              > max by (job, broker, node, vhost, queue) (max_over_time(tapline_queue_messages{dead_letter="true"}[1d] offset 15m))
+              > last_over_time((max by (job, broker, node, vhost, queue) (tapline_queue_messages{dead_letter="true"}))[1d:1m] offset 15m)
             or (
               max by (job, broker, node, vhost, queue) (tapline_queue_messages{dead_letter="true"}) > 0
               unless on (job, broker, vhost, queue) tapline_queue_messages offset 15m

@@ -2,7 +2,7 @@ import type { BackupSettings } from '../model/backup.ts';
 import type { Backup } from '../store/backups.ts';
 
 type Schedule = NonNullable<BackupSettings['schedule']>;
-type Dated = Pick<Backup, 'createdAt' | 'vhost'>;
+type Dated = Pick<Backup, 'createdAt' | 'keptSince' | 'vhost'>;
 
 /** When the latest backup fell due. Periods count from 1970, so all gateways agree on them, whenever they started. */
 export function periodStart({ everyMs, atMs }: Schedule, now: number): number {
@@ -17,5 +17,7 @@ export function expiredScheduled<One extends Dated>(all: One[], { keep }: Backup
 /** The newest of the broker, and of each vhost, stays: it undoes the last restore. */
 export function expiredSafety<One extends Dated>(all: One[], { keep }: BackupSettings, now: number): One[] {
   const newest = new Map(all.toReversed().map((backup) => [backup.vhost, backup]));
-  return all.filter((each) => each !== newest.get(each.vhost) && now - each.createdAt.getTime() >= keep.safetyMs);
+  return all.filter(
+    (each) => each !== newest.get(each.vhost) && now - (each.keptSince ?? each.createdAt).getTime() >= keep.safetyMs,
+  );
 }

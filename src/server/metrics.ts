@@ -60,7 +60,7 @@ class Snapshot {
     for (const [labels, value] of samples) metric.inc(labels, value);
   }
 
-  addStore(figures: StoreFigures | null): void {
+  addStore(figures: StoreFigures | null, readable: readonly string[]): void {
     this.add('store_up', 'Whether the store answered this scrape.', [[{}, Number(figures !== null)]]);
     if (!figures) return;
     this.add('store_size_bytes', "The size of Tapline's tables and indexes.", [[{}, figures.sizeBytes]]);
@@ -69,7 +69,9 @@ class Snapshot {
     this.add(
       'drifted_resources',
       'What Tapline owns, and last saw to differ from its spec.',
-      figures.drift.map(({ broker, kind, drifted }) => [{ broker, kind }, drifted]),
+      figures.drift
+        .filter(({ broker }) => readable.includes(broker))
+        .map(({ broker, kind, drifted }) => [{ broker, kind }, drifted]),
     );
     this.add(
       'last_repair_timestamp_seconds',
@@ -113,9 +115,11 @@ class Snapshot {
     this.add('backup_interval_seconds', "How often the broker's schedule takes a backup.", intervals);
   }
 
-  async addBrokers(watches: Sources['watches']): Promise<void> {
+  /** Resolves to the brokers that have an active node. */
+  async addBrokers(watches: Sources['watches']): Promise<string[]> {
     const readings = await Promise.all(watches.map((watch) => watch.read()));
     for (const series of brokerSeries(readings)) this.add(...series);
+    return readings.filter(({ nodes }) => nodes.some(({ active }) => active)).map(({ broker }) => broker);
   }
 }
 
@@ -149,7 +153,7 @@ export class Metrics implements Meters {
   async render({ ingest, store, watches, views, backups }: Sources): Promise<{ type: string; text: string }> {
     const snapshot = new Snapshot();
     const reading = store.figures().catch(() => null);
-    const [figures] = await Promise.all([
+    const [figures, readable] = await Promise.all([
       within(STORE_TIMEOUT_MS, reading),
       snapshot.addBrokers(watches),
       snapshot.addBackups(backups),
@@ -163,7 +167,7 @@ export class Metrics implements Meters {
       'Messages that this gateway found not to fit a view, or not to be decodable for it.',
       [...views.sources].map(([view, { misfits }]) => [{ view }, misfits]),
     );
-    snapshot.addStore(figures ?? null);
+    snapshot.addStore(figures ?? null, readable);
     snapshot.addCapture(ingest);
     const all = Registry.merge([snapshot.registry, this.#registry, processRegistry()]);
     return { type: all.contentType, text: await all.metrics() };

@@ -41,14 +41,18 @@ export class BackupRecords {
     this.#space = space;
   }
 
-  async create(backup: Omit<Backup, 'sequence'>, sections: Contents['sections'], sealed: Buffer): Promise<Backup> {
+  async create(
+    backup: Omit<Backup, 'sequence' | 'keptSince'>,
+    sections: Contents['sections'],
+    sealed: Buffer,
+  ): Promise<Backup> {
     this.#space.requireRoom(sealed.length);
     this.#space.onChurn(sealed.length + JSON.stringify(sections).length);
     return this.#engine.transaction(async ({ db }) => {
       const [row] = await db
         .insert(backups)
         .values({ ...backup, names: sections })
-        .returning({ sequence: backups.sequence });
+        .returning({ sequence: backups.sequence, keptSince: backups.keptSince });
       if (!row) throw new Error('The store gave the backup no sequence number.');
       for (let position = 0; position * PART_BYTES < sealed.length; position++) {
         const bytes = sealed.subarray(position * PART_BYTES, (position + 1) * PART_BYTES);

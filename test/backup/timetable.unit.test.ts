@@ -37,6 +37,12 @@ it('expires safety backups after 30 days, but not the newest of a broker or vhos
   expect(expiredSafety(all, settingsOf(undefined), NOW).map(({ days }) => days)).toEqual([31, 50]);
 });
 
+it('counts the age of a safety backup from the upgrade that made it expire', () => {
+  const upgraded = (days, daysSince) => ({ ...aged(days), keptSince: aged(daysSince).createdAt });
+  const all = [aged(1), upgraded(200, 29), upgraded(300, 31)];
+  expect(expiredSafety(all, settingsOf(undefined), NOW).map(({ days }) => days)).toEqual([300]);
+});
+
 it.each([
   [{ at: '24:00' }, /backups\.at: expected a time of day/],
   [{ at: '02:30', every: '7h' }, /backups\.every: .*divides a day/],

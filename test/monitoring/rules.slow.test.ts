@@ -45,6 +45,24 @@ const CASES: [string, string, object[], Record<number, number>][] = [
   ],
   ['QueueHasNoConsumer', 'consumers are not known', both('queue_messages', ORDERS, '5x30'), { 20: 0 }],
   [
+    'ConsumersUnknown',
+    'the broker stops counting them',
+    [...both('queue_messages', ORDERS, '5x40'), ...both('queue_consumers', ORDERS, '1x9 stale')],
+    { 9: 0, 30: 1 },
+  ],
+  [
+    'DeadLettersGrow',
+    'a gateway starts just after one has arrived',
+    [on('a', 'queue_messages', DLQ, '0x29 5x2 2x30'), on('b', 'queue_messages', DLQ, '_x31 5 2x30')],
+    { 29: 0, 35: 1 },
+  ],
+  [
+    'DeadLettersGrow',
+    'some arrive in an outage, after a purge of more',
+    both('queue_messages', DLQ, '100x10 0x30 _x20 50x30'),
+    { 40: 0, 63: 1, 85: 0 },
+  ],
+  [
     'DeadLettersGrow',
     'one arrives',
     [...READ, ...both('queue_messages', DLQ, '7x29 8x60')],

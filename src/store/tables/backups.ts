@@ -24,6 +24,8 @@ export const backups = tapline.table('backups', {
   sealVersion: smallint('seal_version').notNull(),
   createdAt: instant('created_at').notNull(),
   createdBy: text('created_by').notNull(),
+  /** For a safety backup from before they expired: the time of that upgrade, from which its age counts. */
+  keptSince: instant('kept_since'),
 });
 
 /** A backup's sealed bytes, in pieces, so that no one statement is large. */

@@ -7,7 +7,9 @@ import { canonicalJson, type Fields, fieldsOf, isFields, parseQuickly } from './
 /** Only a URI that splits in one way is shown in part. Its query can hold a key's password. */
 const PLAIN_URI =
   /^(amqps?:\/\/)(?:([\w.%-]*)(:[^@/?#]*)?@)?((?:[\w.-]*|\[[\da-f:]+\])(?::\d+)?(?:\/[\w.%-]*)?)(\?[^@]*)?$/i;
-const SECRET_NAME = /passw|secret|token|credential/i;
+const SECRET_NAME = /passw|secret|token|credential|api.?key/i;
+/** In canonical JSON, at any depth. */
+const SECRET_KEY = new RegExp(`"[^"]*(?:${SECRET_NAME.source})[^"]*":`, 'i');
 
 function maskedUri(uri: unknown): unknown {
   if (Array.isArray(uri)) return uri.map(maskedUri);
@@ -19,7 +21,7 @@ function maskedUri(uri: unknown): unknown {
 
 /** A plugin's parameter can hold anything, so of those only a shovel's or federation link's plain values are shown. */
 function isHidden(entry: Entry, name: string, value: unknown): boolean {
-  if (SECRET_NAME.test(name)) return true;
+  if (SECRET_NAME.test(name) || SECRET_KEY.test(canonicalJson(value))) return true;
   if (entry.section !== 'parameters' && entry.section !== 'global_parameters') return false;
   return !isLink(entry) || [value].flat(Number.POSITIVE_INFINITY).some(isFields);
 }
@@ -43,6 +45,12 @@ function valuesOf(entry: Entry): Fields {
   return Object.fromEntries(Object.entries(traits).filter(([, value]) => String(value) !== ''));
 }
 
+/** A binding's label holds its arguments. */
+function nameOf({ label, fields }: Entry): string {
+  const table = canonicalJson(fields.arguments ?? {});
+  return SECRET_KEY.test(table) ? label.replace(table, MASK) : label;
+}
+
 /** Without taps, and what the broker makes for itself. */
 export function objectsOf(text: string): ComparedObject[] {
   return readDocument(fieldsOf(parseQuickly(text)), null)
@@ -51,6 +59,6 @@ export function objectsOf(text: string): ComparedObject[] {
     .map((entry) => {
       const values = Object.entries(valuesOf(entry)).filter(([, value]) => value !== undefined && value !== null);
       const fields = new Map(values.map(([name, value]) => [name, fieldOf(entry, name, value)]));
-      return { section: entry.section, name: entry.label, key: entry.key, fields };
+      return { section: entry.section, name: nameOf(entry), key: entry.key, fields };
     });
 }
