@@ -29,7 +29,7 @@ export interface Spelling {
   /** To be pasted into an existing file. */
   fragment(object: Exportable): Export;
   /** A whole document that explains itself, with the notes as comments. */
-  document(objects: readonly Exportable[], notes: readonly string[], topology: readonly Topology[]): Export;
+  document(objects: readonly Exportable[], notes: readonly string[], topology?: readonly Topology[]): Export;
 }
 
 export type ExportFormat = 'xml' | 'properties';

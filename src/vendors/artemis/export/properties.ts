@@ -98,6 +98,6 @@ function write(objects: readonly Exportable[], introduction: readonly string[], 
 export const brokerProperties: Spelling = {
   obstacle: propertiesObstacle,
   fragment: (object) => write([object], [], []),
-  document: (objects, notes, topology) =>
+  document: (objects, notes, topology = []) =>
     write(objects, [...SCOPE, MERGING, MASKING], topology.length > 0 ? [...notes, ONLY_XML] : notes),
 };
