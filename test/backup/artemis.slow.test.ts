@@ -137,9 +137,13 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
   it('overwrites what it can, and names a conflict', async () => {
     const [target, hand] = [servers[onto], byHand(servers[onto])];
     await hand.destroyQueue(`${p}.sub`);
-    await createQueue(target, `${p}.sub`, { address: `${p}.topic`, 'routing-type': 'MULTICAST' });
+    await createQueue(target, `${p}.sub`, {
+      address: `${p}.topic`,
+      'routing-type': 'MULTICAST',
+      'filter-string': "colour = 'r&d'",
+    });
     await hand.destroyQueue(`${p}.orders.in`);
-    await createQueue(target, `${p}.orders.in`, { 'last-value-key': 'other' });
+    await createQueue(target, `${p}.orders.in`, { 'last-value-key': 'other', 'filter-string': 'size > 2' });
     await hand.destroyDivert(`${p}.take`);
     await hand.createDivert({ name: `${p}.take`, address: `${p}.${ODD}`, 'forwarding-address': 'DLQ' });
     await hand.destroyDivert(`${p}.copy`);
@@ -160,7 +164,7 @@ describe.each([ARTEMIS_VERSIONS, ARTEMIS_VERSIONS.toReversed()])('from Artemis %
     ]);
     const { state, report } = await restore(input);
     expect(report.nodes.filter(({ outcome }) => !['RESTORED', 'UNCHANGED'].includes(outcome))).toMatchObject([
-      { name: `${p}.orders.in`, outcome: 'CONFLICT', detail: expect.stringContaining('lastValueKey') },
+      { name: `${p}.orders.in`, outcome: 'CONFLICT', detail: expect.stringMatching(/filter.*lastValueKey/) },
     ]);
     expect(state).not.toBe('SUCCEEDED');
 

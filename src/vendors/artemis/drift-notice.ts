@@ -9,7 +9,7 @@ export function driftNotice(resource: Resource): string {
   }
   const remedy = isTap(resource)
     ? 'A running gateway puts it on such a broker again.'
-    : `To end the drift, add its \`brokerXml\` to that file${isRouting(resource) ? ', or use its `brokerProperties`,' : ''} and release it.`;
+    : `To hand it over, add its \`brokerXml\` to that file${isRouting(resource) ? ', or use its `brokerProperties`,' : ''} and release it.`;
   if (resource.kind === 'ARTEMIS_QUEUE' && !resource.spec.durable)
     return `is not durable, so the broker loses it at a restart, and ${isRepaired ? 'a running gateway makes it again' : 'that shows as drift'}. ${remedy}`;
   return `outlives broker restarts, and stays until it is removed. Unless your broker.xml has it, a broker built from that file will lack it. ${remedy}`;

@@ -22,8 +22,15 @@ import { isReserved, isReservedDivert, type NodeState } from './state.ts';
 
 const MISREAD = conflict('Management would split or change its name.');
 
-/** What `updateQueue` cannot change without harm. */
-const FIXED_IN_QUEUES: (keyof SavedQueue)[] = ['address', 'routingType', 'lastValue', 'lastValueKey', 'autoDelete'];
+/** What `updateQueue` cannot change without harm. A filter that it changed is the old one again after a restart. */
+const FIXED_IN_QUEUES: (keyof SavedQueue)[] = [
+  'address',
+  'routingType',
+  'filter',
+  'lastValue',
+  'lastValueKey',
+  'autoDelete',
+];
 
 function addressDecision({ name, routingTypes }: Document['addresses'][number], state: NodeState): Decision {
   const found = state.addresses.get(name);
