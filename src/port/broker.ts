@@ -92,7 +92,8 @@ export interface ResourceFacet {
   validate(resource: Resource): Hazard[];
   /** The hazards of the step from `previous` to `resource` that show in no observation, such as missing rights. Changes nothing. */
   preflight(node: string, resource: Resource, previous: Resource | null): Promise<Hazard[]>;
-  observe(node: string, resources: readonly Resource[]): Promise<Observation>;
+  /** Without `wantsUnmatched` it may leave those out, which spares a large broker a search. */
+  observe(node: string, resources: readonly Resource[], wantsUnmatched?: boolean): Promise<Observation>;
   /** The spec of what has the name, whoever made it. Needed for a kind that is adopted as found, or whose name tells no place. */
   running?(node: string, named: Pick<Declared, 'kind' | 'name'>): Promise<Declared['spec'] | null>;
   /** What speaks against each of these if all are installed together, whatever the broker's state. */

@@ -155,6 +155,7 @@ export async function converge(
   target: NodeTarget,
   capture: Capture,
   resources: readonly Resource[],
+  wantsUnmatched: boolean,
 ): Promise<{ outcomes: Outcome[]; unmatched: Unmatched[] }> {
   const outcomes = resources.map((resource) => opening(target, resource));
   let unmatched: Unmatched[] = [];
@@ -164,6 +165,7 @@ export async function converge(
       const observation = await target.facet.observe(
         target.node,
         open.map(({ resource }) => resource),
+        wantsUnmatched && round === 0,
       );
       if (round === 0) unmatched = observation.unmatched;
       const goesOn = await Promise.all(

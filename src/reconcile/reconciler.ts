@@ -131,8 +131,9 @@ export class Reconciler {
 
     for (const tap of resources.filter(isTap)) capture.expect(tap);
     const targets = this.targets(broker, inspection, actor ?? RECONCILER);
+    const sweeps = actor === null;
     const passes = await Promise.all(
-      targets.map(async (target) => ({ target, ...(await converge(target, capture, resources)) })),
+      targets.map(async (target) => ({ target, ...(await converge(target, capture, resources, sweeps)) })),
     );
 
     // What failed because the gateway is stopping says nothing about the broker.
@@ -155,7 +156,7 @@ export class Reconciler {
     const finished = reconciled.map(({ resource }) => resource).filter(({ status }) => status.state === 'STOPPED');
     await placement.release(finished.filter(isTap));
 
-    if (actor === null) {
+    if (sweeps) {
       const warnings = await Promise.all(passes.map(({ target, unmatched }) => sweep(target, records, unmatched)));
       this.#warn(broker.name, warnings.flat());
     }

@@ -69,11 +69,14 @@ async function observe(
   identities: Identities,
   bridges: Bridges,
   resources: readonly Resource[],
+  wantsUnmatched = false,
 ): Promise<Observation> {
   const named = resources.filter(isNamed);
   const observedOf = observerOf(node, named, bridges);
   const [taps, { facts, answers }, byResource] = await Promise.all([
-    observeTaps(node, installation, resources.filter(isTap)),
+    wantsUnmatched || resources.some(isTap)
+      ? observeTaps(node, installation, resources.filter(isTap))
+      : ({ byResource: new Map(), unmatched: [] } as Observation),
     node.query(readCluster),
     Promise.all(named.map(async (resource) => ({ resource, observed: await observedOf(resource) }))),
   ]);
@@ -168,7 +171,7 @@ export function artemisResources(
       const hazards = await preflightKind(named(node), resource, previous, installation, bridges);
       return denial ? [hazard('BLOCKING', 'MISSING_RIGHTS', denial), ...hazards] : hazards;
     },
-    observe: (node, resources) => observe(named(node), installation, identities(), bridges, resources),
+    observe: (node, ...asked) => observe(named(node), installation, identities(), bridges, ...asked),
     conflicts: conflictsAmong,
     running: (node, which) => runningSpec(new Survey(named(node)), which),
     adoptable: async (node) =>
