@@ -76,6 +76,9 @@ function isMapping(value: unknown): value is Entry | undefined {
 
 /** Of a kind that has secrets, no value below the top is shown. */
 export function fieldChanges(existing: Resource | null, next: Resource): FieldChange[] {
+  const written = ({ spec, reason, acceptedHazards }: Resource): unknown[] => [spec, reason, acceptedHazards];
+  // Most entries of a file are unchanged, and this spares making both.
+  if (existing && isDeepStrictEqual(written(existing), written(next))) return [];
   const hasSecrets = !isTap(next) && resourceKind(next.kind).hasSecrets;
   function between(before: unknown, after: unknown, path: string[]): FieldChange[] {
     if (isDeepStrictEqual(before, after)) return [];
