@@ -1,7 +1,9 @@
 import type { ArgBuilder } from '@pothos/core';
+import { hasRole } from '../../access/roles.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Resource } from '../../model/resource.ts';
 import { driftNotice, resourceKind } from '../../port/registry.ts';
+import { entryOf } from '../../reconcile/files/entry.ts';
 import type { Ownership } from '../../reconcile/owned.ts';
 import type { StatusChange } from '../../reconcile/status/feed.ts';
 import { needs } from '../access/rules.ts';
@@ -65,6 +67,16 @@ export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').imp
       type: 'DateTime',
       nullable: true,
       description: 'When it was taken over; null if Tapline made it.',
+    }),
+    installInput: t.field({
+      type: 'JSON',
+      nullable: true,
+      description:
+        'The input of its install mutation that keeps it as it is, as `exportResources` writes it. An edit starts from this. Defaults are left out, and so are hazards that were accepted for one change. Null below `operator` for a kind that may hold secrets, such as a divert.',
+      resolve(resource, _args, { principal }) {
+        const hasSecrets = resource.kind !== 'TAP' && resourceKind(resource.kind).hasSecrets;
+        return hasSecrets && !hasRole(principal, 'operator') ? null : entryOf(resource);
+      },
     }),
   }),
 });
