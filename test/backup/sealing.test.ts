@@ -139,8 +139,8 @@ describe.each(ENGINES)('on the %s engine', (kind) => {
     await put('older', { broker });
     const [whole, ofVhost] = [await put('whole', { broker }), await put('part', { broker, vhost: 'a' })];
     await put('safety', { broker, source: 'SAFETY' });
-    expect(await records.lastTaken(broker, null)).toEqual(whole);
-    expect(await records.lastTaken(broker, 'a')).toEqual(ofVhost);
+    expect(await records.lastGood(broker, null)).toEqual(whole);
+    expect(await records.lastGood(broker, 'a')).toEqual(ofVhost);
     expect(await records.count({ broker })).toBe(4);
     expect(await records.list({ broker: 'a\0' }, NEWEST)).toEqual([]);
   });

@@ -57,6 +57,11 @@ export function textOf(locator: Locator) {
   return expect.poll(async () => (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' '));
 }
 
+/** Has the page read its queries now, as when its tab comes into view, and not at their next turn. */
+export const pollNow = (page: Page) => page.evaluate(() => dispatchEvent(new Event('visibilitychange')));
+
+export { auditPage } from './audit.ts';
+
 export const button = (scope: Page | Locator, name: string) => scope.getByRole('button', { name, exact: true });
 export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 

@@ -33,7 +33,11 @@ test('it holds a fresh build, the migrations, the schema and the manual, and no 
     'schema',
   ]);
   expect(await readdir(installed('dist'))).not.toContain(STALE);
-  expect(await readdir(installed('schema'))).toEqual(['resources.schema.json', 'schema.graphql', 'tapline.schema.json']);
+  expect(await readdir(installed('schema'))).toEqual([
+    'resources.schema.json',
+    'schema.graphql',
+    'tapline.schema.json',
+  ]);
   const schema = 'schema/schema.graphql';
   expect(await readFile(installed(schema), 'utf8')).toBe(await readFile(join(ROOT, schema), 'utf8'));
 });

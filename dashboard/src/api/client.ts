@@ -9,6 +9,13 @@ export interface Problem {
   /** `NO_ANSWER` is the page's own: the gateway was not heard from. */
   code: ErrorCode | 'NO_ANSWER';
   message: string;
+  /** The input at fault. */
+  field?: string | null;
+}
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
 }
 
 /** Both may be there: a broker that cannot be read makes its fields null, and leaves the rest. */
@@ -19,7 +26,7 @@ export interface Answer<Data> {
 
 export interface WireError {
   message: string;
-  extensions?: { code?: unknown };
+  extensions?: { code?: unknown; field?: unknown };
 }
 
 export const NO_ANSWER: Problem = { code: 'NO_ANSWER', message: 'The gateway does not answer.' };
@@ -28,7 +35,8 @@ export const NO_ANSWER: Problem = { code: 'NO_ANSWER', message: 'The gateway doe
 export function reportErrors(errors: readonly WireError[]): Problem {
   const code = (errors[0]?.extensions?.code ?? 'INTERNAL') as ErrorCode;
   if (code === 'UNAUTHENTICATED') sessionEvents.dispatchEvent(new Event('refused'));
-  return { code, message: [...new Set(errors.map(({ message }) => message))].join(' ') };
+  const field = errors[0]?.extensions?.field as string | undefined;
+  return { code, field, message: [...new Set(errors.map(({ message }) => message))].join(' ') };
 }
 
 /** Runs a query or a mutation. It never rejects. */
@@ -36,13 +44,14 @@ export async function request<Data, Variables>(
   document: TypedDocumentString<Data, Variables>,
   variables: NoInfer<Variables>,
   signal?: AbortSignal,
+  timeoutMs: number = TIMEOUT_MS,
 ): Promise<Answer<Data>> {
   try {
     const response = await fetch(ENDPOINT, {
       method: 'POST',
       headers: { 'content-type': 'application/json', accept: 'application/json', ...credentials() },
       body: JSON.stringify({ query: document.toString(), variables }),
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
     });
     const { data, errors }: { data?: Data | null; errors?: WireError[] } = await response.json();
     if (errors) return { data: data ?? undefined, problem: reportErrors(errors) };

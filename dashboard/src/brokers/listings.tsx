@@ -31,7 +31,7 @@ export function QueueTable({ broker, first, search }: { broker: string; first: n
         return (
           <>
             {queues.nodes[0] && (
-              <table class="queues">
+              <table class="table queues">
                 <thead>
                   <tr>
                     <th>Queue</th>

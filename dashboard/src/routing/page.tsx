@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { type Reading, useQuery } from '../api/use-query.ts';
-import { hrefOf, type Source } from '../routes.ts';
+import { hrefOf, type PageProps, type Source } from '../routes.ts';
 import { InstallButton } from '../taps/install.tsx';
 import { StateBadge } from '../ui/badge.tsx';
 import { plural, present, words } from '../ui/format.ts';
@@ -10,8 +10,8 @@ import { AddressRouting, addressRouting } from './artemis.ts';
 import { type Holding, Picture, type Routing } from './picture.tsx';
 import { ExchangeRouting, exchangeRouting } from './rabbitmq.ts';
 
-export function RoutingPage({ source }: { source: Source }): JSX.Element {
-  const { broker, name, vhost } = source;
+export function Page({ route: { broker, name, vhost } }: PageProps<'routing'>): JSX.Element {
+  const source = { broker, name, vhost };
   return (
     <>
       <header class="row">

@@ -2,14 +2,12 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { type Answer, request } from '../api/client.ts';
 import { hasToken, sessionEvents, setToken } from '../api/session.ts';
-import { BrokerPage, Overview } from '../brokers/pages.tsx';
 import { graphql } from '../generated/gql.ts';
 import type { ViewerQuery } from '../generated/graphql.ts';
 import { Role } from '../role.ts';
-import { hrefOf, type Route, useRoute } from '../routes.ts';
-import { RoutingPage } from '../routing/page.tsx';
-import { TapPage } from '../taps/page.tsx';
+import { subjectOf, useRoute } from '../routes.ts';
 import { Loading } from '../ui/states.tsx';
+import { LazyPage } from './pages.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { SignIn } from './sign-in.tsx';
 
@@ -52,32 +50,19 @@ export function App(): JSX.Element {
 
 function Shell({ viewer, onSignOut }: ViewerQuery & { onSignOut(): void }): JSX.Element {
   const route = useRoute();
-  const href = hrefOf(route);
+  const subject = subjectOf(route);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
-    document.title = route.view === 'overview' ? 'Tapline' : `${route.name} · Tapline`;
+    document.title = route.view === 'overview' ? 'Tapline' : `${route.name ?? route.view} · Tapline`;
     // As after a page load, Tab goes on from the new content, unless the user is already in it.
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
-  }, [href]);
+  }, [subject]);
   return (
     <div class="shell">
-      <Sidebar current={href} viewer={viewer} onSignOut={onSignOut} />
-      <main key={href} ref={main} tabIndex={-1}>
-        <Page route={route} />
+      <Sidebar route={route} viewer={viewer} onSignOut={onSignOut} />
+      <main key={subject} ref={main} tabIndex={-1}>
+        <LazyPage route={route} />
       </main>
     </div>
   );
-}
-
-function Page({ route }: { route: Route }): JSX.Element {
-  switch (route.view) {
-    case 'overview':
-      return <Overview />;
-    case 'broker':
-      return <BrokerPage name={route.name} />;
-    case 'routing':
-      return <RoutingPage source={route} />;
-    case 'tap':
-      return <TapPage key={route.name} name={route.name} />;
-  }
 }

@@ -5,22 +5,31 @@ import { Brokers } from '../brokers/queries.ts';
 import { graphql } from '../generated/gql.ts';
 import type { ViewerQuery } from '../generated/graphql.ts';
 import logo from '../logo.svg';
+import { useHasRole } from '../role.ts';
 import { hrefOf, type Route } from '../routes.ts';
 import { InstallButton } from '../taps/install.tsx';
 import { Dot, type State } from '../ui/badge.tsx';
+import { present } from '../ui/format.ts';
 import { ThemePicker } from './theme.tsx';
 
 const Taps = graphql(`query Taps { taps(first: 1000) { totalCount nodes { name status { state } } } }`);
 
 interface Props extends ViewerQuery {
-  /** The open page's link. */
-  current: string;
+  route: Route;
   onSignOut(): void;
 }
 
-export function Sidebar({ current, viewer, onSignOut }: Props): JSX.Element {
+export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
   const brokers = useQuery(Brokers, {});
   const taps = useQuery(Taps, {});
+  const current = hrefOf(sectionOf(route));
+  const mayRead = useHasRole('READER');
+  const isAdmin = useHasRole('ADMIN');
+  const tools = present<[string, Route]>(
+    mayRead && ['Trace', { view: 'trace' }],
+    isAdmin && ['Backups', { view: 'backups' }],
+    isAdmin && ['Audit trail', { view: 'audit' }],
+  );
   const unlisted = taps.data ? taps.data.taps.totalCount - taps.data.taps.nodes.length : 0;
   return (
     <aside class="sidebar">
@@ -47,6 +56,18 @@ export function Sidebar({ current, viewer, onSignOut }: Props): JSX.Element {
         {unlisted > 0 && <p class="muted">and {unlisted} more</p>}
         <InstallButton label="New tap" />
       </nav>
+      <nav aria-label="Tools">
+        <h2>Tools</h2>
+        <ul>
+          {tools.map(([title, target]) => (
+            <li key={title}>
+              <a href={hrefOf(target)} aria-current={hrefOf(target) === current ? 'page' : undefined}>
+                {title}
+              </a>
+            </li>
+          ))}
+        </ul>
+      </nav>
       <footer>
         <a href="graphql" target="_blank" rel="noopener">
           GraphiQL
@@ -63,6 +84,26 @@ export function Sidebar({ current, viewer, onSignOut }: Props): JSX.Element {
       </footer>
     </aside>
   );
+}
+
+/** The sidebar's entry that a page lies under. */
+function sectionOf(route: Route): Route {
+  switch (route.view) {
+    case 'broker':
+    case 'resources':
+    case 'compare':
+      return { view: 'broker', name: route.name };
+    case 'queue':
+    case 'routing':
+      return { view: 'broker', name: route.broker };
+    case 'overview':
+    case 'trace':
+    case 'backups':
+    case 'audit':
+      return { view: route.view };
+    default:
+      return { view: 'tap', name: route.name };
+  }
 }
 
 interface LinksProps {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Badge } from '../ui/badge.tsx';
-import { preciseClock, size, words } from '../ui/format.ts';
+import { dateTime, size, words } from '../ui/format.ts';
 import { missedIn, type Row } from './rows.ts';
 
 const ROW_HEIGHT = 28;
@@ -128,7 +128,7 @@ function Line({ row }: { row: Row }): JSX.Element {
   if (row.kind === 'gap') {
     return (
       <>
-        <time>{preciseClock(row.to)}</time>
+        <time>{dateTime(row.to, true)}</time>
         <span class="text">
           <strong>Gap: {missedIn(row)}</strong> ({words(row.reason)}). {row.detail}
         </span>
@@ -137,7 +137,7 @@ function Line({ row }: { row: Row }): JSX.Element {
   }
   return (
     <>
-      <time>{preciseClock(row.capturedAt)}</time>
+      <time>{dateTime(row.capturedAt, true)}</time>
       {row.key && <span class="key">{row.key}</span>}
       {row.marks.map((mark) => (
         <Badge key={mark} tone="warn">

@@ -1,20 +1,20 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { request } from '../api/client.ts';
+import { mutate, type Refusal } from '../api/mutate.ts';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { BrokerKindsQuery, HazardCode, InstallTapInput } from '../generated/graphql.ts';
 import { useHasRole } from '../role.ts';
 import { hrefOf, type Source } from '../routes.ts';
 import { CloseButton, Dialog } from '../ui/dialog.tsx';
+import { Preflight } from '../ui/preflight.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { failureOf, Preflight } from './preflight.tsx';
 
 const BrokerKinds = graphql(`query BrokerKinds { brokers { name kind } }`);
 
 const InstallTap = graphql(`
   mutation InstallTap($input: InstallTapInput!) {
-    installTap(input: $input) { __typename ... on Failure { message } }
+    installTap(input: $input) { __typename ...Refusal }
   }
 `);
 
@@ -53,10 +53,9 @@ function InstallDialog({ source, onClose }: { source?: Source; onClose(): void }
 }
 
 export function Installation({ input, onInstalled }: { input: InstallTapInput; onInstalled(): void }): JSX.Element {
-  async function install(acceptHazards: HazardCode[]): Promise<string | undefined> {
-    const { data, problem } = await request(InstallTap, { input: { ...input, acceptHazards } });
-    if (!data) return failureOf(problem);
-    if (data.installTap.__typename === 'Failure') return data.installTap.message;
+  async function install(acceptHazards: HazardCode[]): Promise<Refusal | undefined> {
+    const { failure } = await mutate(InstallTap, { input: { ...input, acceptHazards } });
+    if (failure) return failure;
     onInstalled();
     location.hash = hrefOf({ view: 'tap', name: input.name });
   }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { graphql } from '../generated/gql.ts';
 import type { BucketFragment } from '../generated/graphql.ts';
-import { clock, count, plural } from '../ui/format.ts';
+import { count, dateTime, plural } from '../ui/format.ts';
 
 graphql(`fragment Bucket on RateBucket { from messagesPerSecond gaps partial }`);
 
@@ -27,7 +27,7 @@ export function RateChart({ buckets }: { buckets: BucketFragment[] }): JSX.Eleme
           <div
             key={from}
             class={gaps > 0 ? 'has-gap' : undefined}
-            title={`${clock(from)}: ${perSecond(rate)}${partial ? ' so far' : ''}, ${plural(gaps, 'gap')}`}
+            title={`${dateTime(from)}: ${perSecond(rate)}${partial ? ' so far' : ''}, ${plural(gaps, 'gap')}`}
           >
             <div
               class={partial ? 'partial' : undefined}

@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { request } from '../api/client.ts';
+import { mutate, type Refusal } from '../api/mutate.ts';
 import { graphql } from '../generated/gql.ts';
 import type { HazardCode, RemovalFragment, TapDetailsFragment } from '../generated/graphql.ts';
 import { CloseButton, Dialog } from '../ui/dialog.tsx';
 import { plural, words } from '../ui/format.ts';
+import { Preflight } from '../ui/preflight.tsx';
 import { Notice } from '../ui/states.tsx';
-import { failureOf, Preflight } from './preflight.tsx';
 
 const RemoveTap = graphql(`
   mutation RemoveTap($input: RemoveTapInput!) {
-    removeTap(input: $input) { __typename ...Removal ... on Failure { message } }
+    removeTap(input: $input) { __typename ...Removal ...Refusal }
   }
   fragment Removal on RemoveTapSuccess { removed { kind name node } pending { kind name node } }
 `);
@@ -20,11 +20,10 @@ export function RemoveDialog({ tap, onClose }: { tap: TapDetailsFragment; onClos
   const [removal, setRemoval] = useState<RemovalFragment>();
   const input = { name: tap.name, ifGeneration: tap.generation, deleteMessages };
 
-  async function remove(acceptHazards: HazardCode[]): Promise<string | undefined> {
-    const { data, problem } = await request(RemoveTap, { input: { ...input, acceptHazards } });
-    if (!data) return failureOf(problem);
-    if (data.removeTap.__typename === 'Failure') return data.removeTap.message;
-    setRemoval(data.removeTap);
+  async function remove(acceptHazards: HazardCode[]): Promise<Refusal | undefined> {
+    const { success, failure } = await mutate(RemoveTap, { input: { ...input, acceptHazards } });
+    setRemoval(success);
+    return failure;
   }
 
   return (
@@ -32,7 +31,7 @@ export function RemoveDialog({ tap, onClose }: { tap: TapDetailsFragment; onClos
       {removal ? (
         <Outcome {...removal} />
       ) : (
-        <Preflight change={{ removeTap: input }} verb="Remove" apply={remove}>
+        <Preflight change={{ removeTap: input }} verb="Remove" isDanger worksUnplanned apply={remove}>
           <label class="check">
             <input type="checkbox" checked={deleteMessages} onChange={() => setDeleteMessages(!deleteMessages)} />
             Also delete its stored messages for good, and free its name

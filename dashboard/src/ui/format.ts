@@ -1,5 +1,5 @@
 const NUMBERS = new Intl.NumberFormat('en');
-const CLOCK = new Intl.DateTimeFormat('en-GB', { hour: '2-digit', minute: '2-digit', second: '2-digit' });
+const ZONE = new Intl.DateTimeFormat('en', { timeZoneName: 'shortOffset' });
 const SIZE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 
 /** A 64-bit count comes as text. One that the broker has not reported is unknown, not zero. */
@@ -16,13 +16,16 @@ export function size(bytes: string | number): string {
   return `${Number((Number(bytes) / 1024 ** power).toFixed(1))} ${SIZE_UNITS[power]}`;
 }
 
-/** In the browser's time zone. */
-export function clock(time: string | Date): string {
-  return CLOCK.format(new Date(time));
+/** As 2026-01-31 14:05:09, in the browser's time zone. */
+export function dateTime(time: string | Date, isPrecise = false): string {
+  const date = new Date(time);
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
+  return local.slice(0, isPrecise ? -1 : -5).replace('T', ' ');
 }
 
-export function preciseClock(time: string): string {
-  return `${clock(time)}.${String(new Date(time).getMilliseconds()).padStart(3, '0')}`;
+/** The browser's zone at that time, as UTC+1. */
+export function zoneOf(time: string | Date): string {
+  return `UTC${ZONE.format(new Date(time)).split('GMT')[1]?.replace(/^\+0$/, '') ?? ''}`;
 }
 
 /** An enum's value in words. */

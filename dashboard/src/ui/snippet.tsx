@@ -25,7 +25,10 @@ export function Snippet({ label, text }: { label: string; text: string }): JSX.E
           Copy
         </button>
       </figcaption>
-      <pre ref={block}>{text}</pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <pre ref={block} tabIndex={0}>
+        {text}
+      </pre>
     </figure>
   );
 }

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Reading } from '../api/use-query.ts';
 import type { Tone } from './badge.tsx';
-import { clock } from './format.ts';
+import { dateTime } from './format.ts';
+import { Prose } from './prose.tsx';
 
 export function Notice({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
   return (
@@ -27,7 +28,7 @@ export function Loading(): JSX.Element {
 export function Unknown({ what, why }: { what: string; why?: string }): JSX.Element {
   return (
     <p class="empty unknown" role="alert">
-      <strong>{what}: unknown</strong> {why}
+      <strong>{what}: unknown</strong> {why && <Prose text={why} />}
     </p>
   );
 }
@@ -61,7 +62,8 @@ export function Loaded<Data, Part>({ what, reading, pick, ifAbsent, children }: 
     <>
       {problem && (
         <Notice tone="bad">
-          {problem.message} {staleSince ? `This is as it was at ${clock(staleSince)}.` : 'This may be incomplete.'}
+          <Prose text={problem.message} />{' '}
+          {staleSince ? `This is as it was at ${dateTime(staleSince)}.` : 'This may be incomplete.'}
         </Notice>
       )}
       <div class={staleSince ? 'stack stale' : 'stack'}>{children(part)}</div>

@@ -21,8 +21,7 @@ function permitted<Input extends { kind: Declared['kind'] }>(input: Input, princ
 
 mutation('release', {
   role: 'operator',
-  description:
-    'Forgets anything but a tap, and leaves it on the broker. A security setting takes the role `admin`.',
+  description: 'Forgets anything but a tap, and leaves it on the broker. A security setting takes the role `admin`.',
   argument: 'What to release.',
   takesFile: true,
   input: {

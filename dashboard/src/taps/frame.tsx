@@ -1,15 +1,15 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { InstallTapInput, TapDetailsFragment } from '../generated/graphql.ts';
 import { useHasRole } from '../role.ts';
-import { hrefOf } from '../routes.ts';
-import { LiveTail } from '../tail/live-tail.tsx';
+import { hrefOf, type View } from '../routes.ts';
 import { StateBadge } from '../ui/badge.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { plural, present, size } from '../ui/format.ts';
-import { Empty, Loaded, Notice } from '../ui/states.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { Tabs } from '../ui/tabs.tsx';
 import { Installation } from './install.tsx';
 import { RateChart } from './rate-chart.tsx';
 import { RemoveDialog } from './remove.tsx';
@@ -35,10 +35,17 @@ type Tap = TapDetailsFragment;
 /** A dialog keeps the tap as it was when it opened, so that `ifGeneration` guards what the user saw. */
 type Action = { kind: 'remove' | 'resume'; tap: Tap };
 
-export function TapPage({ name }: { name: string }): JSX.Element {
+interface Props {
+  name: string;
+  /** The tab that is open. */
+  view: View;
+  children(tap: Tap): ComponentChildren;
+}
+
+/** A tap's heading, state and tabs, around one of its pages. */
+export function TapFrame({ name, view, children }: Props): JSX.Element {
   const reading = useQuery(TapPageQuery, { name });
   const [action, setAction] = useState<Action>();
-  const mayRead = useHasRole('READER');
   // A reading that fails must not take the tail away, with its rows and its cursor.
   const known = useRef<Tap | null | undefined>(null);
   if (reading.data?.tap || !reading.problem) known.current = reading.data?.tap;
@@ -49,10 +56,20 @@ export function TapPage({ name }: { name: string }): JSX.Element {
       <Loaded what={name} reading={reading} pick={(data) => data.tap} ifAbsent={`There is no tap "${name}".`}>
         {(tap) => <Summary tap={tap} onAction={(kind) => setAction({ kind, tap })} />}
       </Loaded>
-      {tap && mayRead && (
-        <LiveTail key={tap.id} tap={name} runsAs={tap.status.state === 'STOPPED' ? null : tap.generation} />
+      {tap && (
+        <Tabs
+          label="Tap"
+          current={view}
+          tabs={[
+            ['Live', { view: 'tap', name }],
+            ['History', { view: 'history', name }],
+            ['Subscriptions', { view: 'subscriptions', name }],
+            ['Replay', { view: 'replay', name }],
+            ['Settings', { view: 'tap-settings', name }],
+          ]}
+        />
       )}
-      {tap && !mayRead && <Empty>Reading messages needs the role reader.</Empty>}
+      {tap && children(tap)}
       {action?.kind === 'remove' && <RemoveDialog tap={action.tap} onClose={close} />}
       {action?.kind === 'resume' && (
         <Dialog title={`Install the tap ${name} again`} onClose={close}>

@@ -1,0 +1,56 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { useQuery } from '../api/use-query.ts';
+import { type PageProps, setParams } from '../routes.ts';
+import { SearchBox } from '../ui/search-box.tsx';
+import { Snippet } from '../ui/snippet.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { BrokerFrame } from './frame.tsx';
+import { QueueTable, SourceList } from './listings.tsx';
+import { BrokerXml } from './queries.ts';
+
+export function Page({ route: { name, view, search = '' } }: PageProps<'broker'>): JSX.Element {
+  return (
+    <BrokerFrame name={name} view={view}>
+      {(broker) => (
+        <>
+          <SearchBox
+            label="Search by name"
+            value={search}
+            onSearch={(text) => setParams({ search: text }, { replace: true })}
+          />
+          <section class="card stack" aria-label="Queues">
+            <h2>Queues, deepest first</h2>
+            <QueueTable broker={name} first={50} search={search} />
+          </section>
+          <SourceList broker={name} title={broker.kind === 'ARTEMIS' ? 'Addresses' : 'Exchanges'} search={search} />
+          {broker.kind === 'ARTEMIS' && <WholeXml broker={name} />}
+        </>
+      )}
+    </BrokerFrame>
+  );
+}
+
+/** Read only once it is opened. */
+function WholeXml({ broker }: { broker: string }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details class="card" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>broker.xml for all diverts, and the settings that Tapline owns</summary>
+      {isOpen && <XmlDocument broker={broker} />}
+    </details>
+  );
+}
+
+function XmlDocument({ broker }: { broker: string }): JSX.Element {
+  const reading = useQuery(BrokerXml, { broker }, { polls: false });
+  return (
+    <Loaded
+      what="broker.xml"
+      reading={reading}
+      pick={(data) => (data.broker && 'brokerXml' in data.broker ? data.broker.brokerXml : null)}
+    >
+      {(xml) => <Snippet label="broker.xml" text={xml} />}
+    </Loaded>
+  );
+}

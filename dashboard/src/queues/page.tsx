@@ -1,0 +1,6 @@
+import type { JSX } from 'preact';
+import type { PageProps } from '../routes.ts';
+
+export function Page({ route }: PageProps<'queue'>): JSX.Element {
+  return <h1>{route.view}</h1>;
+}
