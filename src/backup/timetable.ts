@@ -9,6 +9,11 @@ export function periodStart({ everyMs, atMs }: Schedule, now: number): number {
   return Math.floor((now - atMs) / everyMs) * everyMs + atMs;
 }
 
+/** The rule of the shipped alerts `TaplineBackupStale` and `TaplineBackupMissing`, without their waits. */
+export function isStale(everyMs: number | null, lastGoodAt: Date | undefined, now: number): boolean {
+  return everyMs !== null && (!lastGoodAt || now - lastGoodAt.getTime() > 1.5 * everyMs);
+}
+
 /** Each list is newest first. A backup stays if either rule keeps it, and the newest always does. */
 export function expiredScheduled<One extends Dated>(all: One[], { keep }: BackupSettings, now: number): One[] {
   return all.slice(keep.count).filter(({ createdAt }) => now - createdAt.getTime() >= keep.ageMs);

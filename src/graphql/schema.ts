@@ -18,6 +18,7 @@ import './messages/stream.ts';
 import './messages/durable.ts';
 import './messages/durable-changes.ts';
 import './messages/history.ts';
+import './taps/preview.ts';
 import './taps/rates.ts';
 import './backups/changes.ts';
 import './access/audit.ts';

@@ -1,17 +1,22 @@
-import { and, desc, eq, notInArray } from 'drizzle-orm';
+import { and, desc, eq, inArray, notInArray } from 'drizzle-orm';
 import type { Tap } from '../model/resource.ts';
 import type { Database, Engine } from './engines/engine.ts';
 import { JobRecords } from './jobs.ts';
 import { replays, resources } from './tables.ts';
 import { matches } from './text.ts';
 
-const REPLAYS_KEPT = 100;
+export const REPLAYS_KEPT = 100;
 
 export type Replay = typeof replays.$inferSelect;
 
 export interface ReplayOfTap {
   replay: Replay;
   tap: Tap;
+}
+
+export interface ReplayQuery {
+  tapId?: string | undefined;
+  states?: Replay['state'][] | undefined;
 }
 
 /** Each tap's newest replays. */
@@ -46,7 +51,14 @@ export class ReplayRecords {
   }
 
   /** Newest first. */
-  ofTap(tapId: string): Promise<Replay[]> {
-    return this.#db.select().from(replays).where(eq(replays.tapId, tapId)).orderBy(desc(replays.sequence));
+  async list({ tapId, states }: ReplayQuery, limit = REPLAYS_KEPT): Promise<ReplayOfTap[]> {
+    const rows = await this.#db
+      .select({ replay: replays, tap: resources })
+      .from(replays)
+      .innerJoin(resources, eq(resources.id, replays.tapId))
+      .where(and(tapId === undefined ? undefined : eq(replays.tapId, tapId), states && inArray(replays.state, states)))
+      .orderBy(desc(replays.sequence))
+      .limit(limit);
+    return rows as ReplayOfTap[];
   }
 }

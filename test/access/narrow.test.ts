@@ -426,6 +426,11 @@ describe('changing under a narrowed grant', () => {
       replays: [],
       replay: null,
     });
+    const ofAllTaps = '{ replays { id tap { name } } interrupted: replays(states: [INTERRUPTED]) { id } }';
+    expect(await as('root').data(ofAllTaps)).toEqual({ replays: [{ id, tap: { name: 'ours' } }], interrupted: [] });
+    expect((await as('billing').data(ofAllTaps)).replays).toEqual([]);
+    const preview = await ask('billing', '{ previewMessage(tap: "a-secret", cursor: "x") { ids } }');
+    expect(preview.errors[0].extensions.code).toBe('NOT_FOUND');
     expect((await mutate('billing', 'cancelReplay', { id })).data.result.code).toBe('NOT_FOUND');
   });
 

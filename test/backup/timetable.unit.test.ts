@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { expiredSafety, expiredScheduled, periodStart } from '../../src/backup/timetable.ts';
+import { expiredSafety, expiredScheduled, isStale, periodStart } from '../../src/backup/timetable.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import '../../src/vendors/index.ts';
 
@@ -55,4 +55,14 @@ it.each([
 
 it('refuses a schedule on PostgreSQL without a key', () => {
   expect(() => settingsOf({ at: '02:30' }, { store: { url: 'postgres://db/tapline' } })).toThrow(/secretKey: missing/);
+});
+
+it.each([
+  [null, undefined, false],
+  [null, 400, false],
+  [86_400_000, undefined, true],
+  [86_400_000, 1.5, false],
+  [86_400_000, 1.51, true],
+])('with a period of %s ms and a good backup of %s days, stale is %s', (everyMs, days, stale) => {
+  expect(isStale(everyMs, days && aged(days).createdAt, NOW)).toBe(stale);
 });

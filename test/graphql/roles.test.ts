@@ -149,6 +149,11 @@ const CASES = {
   },
   'Query.replay': { roles: OPERATORS, query: '{ replay(id: "x") { id } }', answer: null },
   'Query.replays': { roles: OPERATORS, query: '{ replays(tap: "kept") { id } }', answer: [] },
+  'Query.previewMessage': {
+    roles: OPERATORS,
+    query: '{ previewMessage(tap: "kept", cursor: "x") { ids } }',
+    error: 'INVALID_CURSOR',
+  },
   'Query.messagesById': {
     roles: READERS,
     query: '{ messagesById(id: "x") { unindexed } }',

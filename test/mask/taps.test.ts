@@ -158,3 +158,34 @@ test("what a mask has not matched shows in the tap's status, until it does", asy
   await expect.poll(notices).toEqual([]);
   await expectNoSecretStored();
 });
+
+test('a preview tries other settings on a stored message, and never shows what the present mask hides', async () => {
+  const address = await newQueue(artemis);
+  const name = await install(address, {});
+  await sendAmqp(artemis, address, [{ body: JSON_BODY, application_properties: { pin: SECRET, order: 'A7' } }]);
+  const [{ cursor }] = await captured(name, 1);
+  const PREVIEW = `query ($name: String!, $cursor: String!, $mask: MaskInput, $decode: DecodingInput, $ids: TapIdsInput) {
+    previewMessage(tap: $name, cursor: $cursor, mask: $mask, decode: $decode, ids: $ids) {
+      ids unmatched headers { name value } body { text base64 withheld decodeError { code } } } }`;
+  const preview = async (settings) => (await gateway.data(PREVIEW, { name, cursor, ...settings })).previewMessage;
+
+  const mask = { headers: ['pin', 'absent'], jsonPaths: ['card.number'] };
+  const ids = { headers: ['order', 'pin'], jsonPaths: ['total', 'card.number'] };
+  expect(await preview({ mask, ids })).toMatchObject({
+    ids: ['A7', '1.50'],
+    unmatched: ['the header "absent"'],
+    body: { text: MASKED_BODY },
+  });
+  expect((await preview({ decode: { format: 'XML' } })).body.decodeError).toEqual({ code: 'MALFORMED' });
+  expect((await preview({ mask, decode: { format: 'XML' } })).body.withheld).toBe('UNPARSABLE');
+  await expect(preview({ decode: { protobuf: { proto: 'message {' } } })).rejects.toThrow(/INVALID_INPUT/);
+  expect((await preview({})).body.text).toBe(JSON_BODY);
+
+  // The message was stored before this mask, so the store still has its secrets.
+  await gateway.installTap(address, { name, mask });
+  for (const settings of [{}, { ids }, { decode: { format: 'XML' } }, { mask: { headers: ['order'] } }]) {
+    const shown = await preview(settings);
+    expect(atob(shown.body.base64)).toBe(MASKED_BODY);
+    expect(JSON.stringify(shown)).not.toContain(SECRET);
+  }
+});

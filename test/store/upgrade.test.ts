@@ -72,7 +72,7 @@ describe.each(ENGINES)('a store that the last release had not finished upgrading
       possibleDuplicates: 0,
     };
     await expect
-      .poll(() => store.replays.ofTap('old'))
+      .poll(async () => (await store.replays.list({ tapId: 'old' })).map(({ replay }) => replay))
       .toMatchObject([
         { ...replay, state: 'INTERRUPTED', detail: expect.stringContaining('may have been sent') },
         { ...replay, state: 'CANCELLED', detail: null },

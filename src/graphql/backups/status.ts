@@ -1,4 +1,5 @@
 import type { BackupFailure, BackupStatus } from '../../backup/status.ts';
+import { isStale } from '../../backup/timetable.ts';
 import { openToNarrowed } from '../access/narrowing.ts';
 import { needs } from '../access/rules.ts';
 import { builder } from '../builder.ts';
@@ -26,6 +27,10 @@ const StatusType = builder.objectRef<BackupStatus>('BackupStatus').implement({
       type: 'DateTime',
       nullable: true,
       description: 'The next scheduled time. A failed backup is tried again sooner.',
+    }),
+    stale: t.boolean({
+      description: 'Whether it has a schedule, and no good backup from the last one and a half periods.',
+      resolve: ({ everyMs, lastGood }) => isStale(everyMs, lastGood?.createdAt, Date.now()),
     }),
     failure: t.field({
       type: FailureType,

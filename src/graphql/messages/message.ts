@@ -89,7 +89,7 @@ export function viewFields<Source>(
   };
 }
 
-const Body = builder.objectRef<TappedMessage>('Body').implement({
+export const Body = builder.objectRef<TappedMessage>('Body').implement({
   description: 'A body is bytes; `text` and `json` are decoded views of them.',
   fields: (t) => ({
     kind: t.field({ type: BodyKind, description: 'What was sent.', resolve: ({ envelope }) => envelope.bodyKind }),

@@ -11,6 +11,8 @@ import { guardFields } from '../guards.ts';
 import { MessageFilterInputType } from '../messages/filter.ts';
 import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 import { findable, Node } from '../node.ts';
+import { oncePerRequest } from '../once.ts';
+import { TapType } from '../taps/tap.ts';
 import { destinationInput, SENDING_NODE } from './send.ts';
 
 const ReplayState = describedEnum('ReplayState', 'How far a replay is.', {
@@ -22,11 +24,22 @@ const ReplayState = describedEnum('ReplayState', 'How far a replay is.', {
     'Its gateway stopped or was lost, and it could not be resumed; `detail` says what may have been sent after `cursor`.',
 });
 
+const tapOf = oncePerRequest((id: string, { owned }) => owned.find(id));
+
 const ReplayType = builder.objectRef<Replay>('Replay').implement({
   interfaces: [Node],
   description: 'Captured messages being sent again.',
   fields: (t) => ({
     id: t.exposeID('id', { description: `Each of its messages has this in the header \`${REPLAY_HEADERS.replay}\`.` }),
+    tap: t.field({
+      type: TapType,
+      nullable: true,
+      description: 'The tap whose messages it sends; null if that was deleted just now.',
+      resolve: async ({ tapId }, _args, context, info) => {
+        const tap = await tapOf(tapId, context, info);
+        return tap?.kind === 'TAP' ? tap : null;
+      },
+    }),
     state: t.expose('state', { type: ReplayState, description: 'How far it is.' }),
     detail: t.exposeString('detail', { nullable: true, description: 'Why it ended short, and what is in doubt.' }),
     cancelRequested: t.exposeBoolean('isCancelling', { description: 'Whether it was cancelled while it ran.' }),
@@ -127,10 +140,16 @@ builder.queryFields((t) => ({
     resolve: (_root, { id }, { replays }) => replays.find(id),
   }),
   replays: t.field({
-    ...needs('operator', "A tap's last 100 replays, newest first."),
+    ...needs('operator', 'The last 100 replays that match, newest first. A tap keeps its last 100.'),
     type: [ReplayType],
-    args: { tap: t.arg.string({ required: true, description: "The tap's name." }) },
-    resolve: async (_root, { tap }, { taps, replays }) => replays.ofTap(await taps.require(tap, 'tap')),
+    args: {
+      tap: t.arg.string({ description: 'Only those of the tap with this name.' }),
+      states: t.arg({ type: [ReplayState], description: 'Only those in one of these states.' }),
+    },
+    resolve: async (_root, { tap, states }, { taps, replays }) => {
+      const tapId = typeof tap === 'string' ? (await taps.require(tap, 'tap')).id : undefined;
+      return replays.list({ tapId, states: states ?? undefined });
+    },
   }),
 }));
 

@@ -12,7 +12,7 @@ import type { Tap } from '../../model/resource.ts';
 import { placeOfResource, sourceAddress } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
-import type { Replay, ReplayOfTap } from '../../store/replays.ts';
+import { REPLAYS_KEPT, type Replay, type ReplayOfTap, type ReplayQuery } from '../../store/replays.ts';
 import { checkRate, RATES } from '../pace.ts';
 import { capFrom } from '../selection.ts';
 import {
@@ -97,8 +97,9 @@ export class Replays {
   }
 
   /** Newest first. */
-  async ofTap(tap: Tap): Promise<Replay[]> {
-    return (await this.#parts.records.ofTap(tap.id)).filter((replay) => this.#covers({ replay, tap }));
+  async list(query: ReplayQuery): Promise<Replay[]> {
+    const read = (limit: number): Promise<ReplayOfTap[]> => this.#parts.records.list(query, limit);
+    return (await this.#scope.list(read, (found) => this.#covers(found), REPLAYS_KEPT)).map(({ replay }) => replay);
   }
 
   async cancel(id: string): Promise<Replay> {
