@@ -89,6 +89,28 @@ test('messagesById gives a request with its reply', async () => {
   expect(ids(data.replies)).toEqual(['r']);
 });
 
+test("an entry is read by its cursor, with a preview that is short whatever the body's size or kind", async () => {
+  const fields = '... on CapturedMessage { cursor messageId body { preview } }';
+  const { entries } = (await admin.data(`{ tap(name: "orders") { messages { entries { ${fields} } } } }`)).tap.messages;
+  expect(entries.map(({ body }) => body.preview)).toEqual([
+    '{"order":{"id":4471}}',
+    '{"order":{"id":4472}}',
+    '{"order":{"id":4471}}',
+    `{"pad":"${'x'.repeat(192)}…`,
+  ]);
+  const entry = (role, tap, cursor) =>
+    ask(role, `{ tap(name: "${tap}") { entry(cursor: "${cursor}") { ${fields} } } }`);
+  const { cursor } = entries[1];
+  expect((await entry('reader', 'orders', cursor)).data.tap.entry).toEqual(entries[1]);
+  expect((await entry('viewer', 'orders', cursor)).errors).toMatchObject([{ extensions: { code: 'FORBIDDEN' } }]);
+  expect((await entry('reader', 'replies', cursor)).errors).toMatchObject([{ extensions: { code: 'INVALID_CURSOR' } }]);
+});
+
+test('mentions finds text in any case, and counts the cut body that may hold it', async () => {
+  const page = await messages(`filter: { where: "mentions('us') || mentions('4472')" }`);
+  expect([ids(page), page.unsearched]).toEqual([['b', 'c'], 1]);
+});
+
 test('a viewer sees a tap and its gaps, and no message', async () => {
   const { data, errors } = await ask(
     'viewer',

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { filterFrom } from '../../src/message/filter/filter.ts';
+import { keyPlanOf } from '../../src/message/filter/keys.ts';
 import { matcherOf } from '../../src/message/filter/matcher.ts';
 import { BYTES, bytesMessage } from '../decode/support.ts';
 import { awkwardText } from './support.ts';
@@ -39,11 +40,13 @@ test.each([
   'sentAt > timestamp("2025-12-31T00:00:00Z") && sentAt - capturedAt > duration("1h") && sentAt.getHours("UTC") == 0',
   'text.contains("MUG") && type(body.total) == double && (body.paid ? 1 : 2) == 1 // a comment',
   'body.other == 1 || body.paid',
+  'mentions("mug-1") && mentions("eu") && mentions("RETRY-") && mentions(body.items[0].sku)',
   '{"a": 1}["a"] == 1 && b"a".size() == 1 && """a"b""".startsWith(\'a"\')',
 ])('%s matches', (where) => expect(verdict(where, order)).toBe('MATCH'));
 
 test.each([
   'body.total > 1000',
+  'mentions("x-death") || mentions(body.note)',
   'body.other == 1',
   'body.other != 1',
   '!(body.other.deeper > 1)',
@@ -243,4 +246,10 @@ test('any text is refused or gives a verdict', () => {
     }),
     { ...SEEDED, numRuns: 3000 },
   );
+});
+
+test('a view takes mentions for a condition on the message, and not on its caller', () => {
+  const { ofMessage, ofCaller } = keyPlanOf("mentions('eu') && claims.team == 'ops'");
+  const keys = ofMessage({ message: order, spec: {} });
+  expect([keys, keys.length]).toEqual([ofCaller({ claims: { team: 'ops' } }), 1]);
 });

@@ -19,6 +19,7 @@ import {
   uncountedConnectionOf,
 } from '../paging/paging.ts';
 import { TapType } from '../taps/tap.ts';
+import { CaptureEntry } from './entry.ts';
 import { MessageFilterInputType } from './filter.ts';
 import { GapType } from './gap.ts';
 import { CapturedMessage, type TappedMessage } from './message.ts';
@@ -64,6 +65,14 @@ builder.objectFields(MessageConnection, (t) => ({
     description: 'What is missing in this stretch, whatever the filter.',
     resolve: ({ tap, gaps }) => gaps.map((gap) => ({ ...gap, tap })),
   }),
+  entries: t.field({
+    type: [CaptureEntry],
+    description: '`nodes` and `gaps` in one list, each gap where it was found.',
+    resolve: ({ tap, messages, gaps }) =>
+      [...messages, ...gaps]
+        .sort((a, b) => a.position.sequence - b.position.sequence)
+        .map((entry) => ({ ...entry, tap })),
+  }),
   scanned: t.exposeInt('scanned', {
     description: 'How many messages were looked at. Those that a time range or an id ruled out are not counted.',
   }),
@@ -95,6 +104,17 @@ builder.objectFields(TapType, (t) => ({
       const request = { tap, ...pagingFrom(args), filter: filterFrom(args.filter) };
       const page = await context.history.page(request, limitsOf(null, context, info));
       return { ...page, ...connection(tap, page.messages, page), tap };
+    },
+  }),
+  entry: t.field({
+    ...needs('reader', 'The stored message or gap that has this cursor; null once retention has taken it.'),
+    type: CaptureEntry,
+    nullable: true,
+    args: { cursor: t.arg.string({ required: true, description: "A message's or a gap's `cursor`." }) },
+    resolve: async (tap, { cursor }, context, info) => {
+      requireRole(context.principal, 'reader');
+      const entry = await context.history.entry(tap, cursor, limitsOf(null, context, info));
+      return entry && { ...entry, tap };
     },
   }),
   gaps: t.field({

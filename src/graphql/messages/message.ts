@@ -89,11 +89,24 @@ export function viewFields<Source>(
   };
 }
 
+const PREVIEW_LENGTH = 200;
+
+function previewOf(view: Decoded): string | null {
+  const text = view.text ?? view.jsonText;
+  if (text === null || text.length <= PREVIEW_LENGTH) return text;
+  return `${text.slice(0, PREVIEW_LENGTH).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
 export const Body = builder.objectRef<TappedMessage>('Body').implement({
   description: 'A body is bytes; `text` and `json` are decoded views of them.',
   fields: (t) => ({
     kind: t.field({ type: BodyKind, description: 'What was sent.', resolve: ({ envelope }) => envelope.bodyKind }),
     ...viewFields(t, (message) => sharedView(message, message.tap.spec.decode)),
+    preview: t.string({
+      nullable: true,
+      description: `For lists: \`text\`, or else \`json\` as text, cut with "…" after ${PREVIEW_LENGTH} characters. Null if it has neither.`,
+      resolve: (message) => previewOf(sharedView(message, message.tap.spec.decode)),
+    }),
     base64: t.string({
       description: 'The bytes as they were sent, unless the body is cut or masked.',
       resolve: ({ body }) => body.toString('base64'),

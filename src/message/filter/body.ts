@@ -6,18 +6,18 @@ import { valuesAt } from '../json-scan.ts';
 /** UNSURE: nothing speaks against it, but what would decide could not be read. */
 export type Verdict = 'MATCH' | 'NO_MATCH' | 'UNSURE';
 
-function holdsText(value: unknown, text: string): boolean {
-  if (Array.isArray(value)) return value.some((item) => holdsText(item, text));
-  if (typeof value !== 'object' || value === null) return String(value).includes(text);
-  return Object.entries(value).some(([key, item]) => key.includes(text) || holdsText(item, text));
+type TextTest = (text: string | Buffer) => boolean;
+
+function holdsText(value: unknown, holds: TextTest): boolean {
+  if (Array.isArray(value)) return value.some((item) => holdsText(item, holds));
+  if (typeof value !== 'object' || value === null) return holds(String(value));
+  return Object.entries(value).some(([key, item]) => holds(key) || holdsText(item, holds));
 }
 
 /** A binary format is searched in its keys and values, and a body that has no view in its bytes. */
-export function textVerdict({ body }: Message, decoded: Decoded, wanted: string): Verdict {
+export function textVerdict({ body }: Message, decoded: Decoded, holds: TextTest): Verdict {
   const isFound =
-    decoded.isBinary && decoded.json !== undefined
-      ? holdsText(decoded.json, wanted)
-      : (decoded.text ?? body).includes(wanted);
+    decoded.isBinary && decoded.json !== undefined ? holdsText(decoded.json, holds) : holds(decoded.text ?? body);
   return isFound ? 'MATCH' : decoded.error || (decoded.isBinary && decoded.tree.isPartial) ? 'UNSURE' : 'NO_MATCH';
 }
 

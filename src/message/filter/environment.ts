@@ -57,6 +57,9 @@ export const AS_WRITTEN = environment({
   limits: { maxAstNodes: MAX_NODES, maxDepth: 50 },
 });
 
+// It is written out as the evaluation's own.
+AS_WRITTEN.registerFunction('mentions(string): bool', () => false);
+
 // These never run: a field that is compared with null is written out as a test of its presence.
 for (const type of ['string', 'int', 'bool', 'google.protobuf.Timestamp'])
   AS_WRITTEN.registerOperator(`${type} == null`, () => false);
@@ -76,6 +79,7 @@ for (const signature of [
   'finds(int, dyn): bool',
   'isIn(dyn, dyn): bool',
   'has(string): bool',
+  'mentions(dyn): bool',
 ]) {
   const method = Evaluation.prototype[signature.split('(')[0] as 'counted'] as (...given: unknown[]) => unknown;
   AS_EVALUATED.registerFunction(`Evaluation.${signature}`, (it: Evaluation, a: unknown, b: unknown) =>

@@ -7,6 +7,7 @@ import { sourceAddress } from '../../port/registry.ts';
 import type { Decoded } from '../decode/decoded.ts';
 import { parseJson } from '../decode/json.ts';
 import { NUMERIC } from '../header-values.ts';
+import { textVerdict } from './body.ts';
 
 /** A captured message, or one that waits in a queue. */
 export type Filtered = Message & { node: string; capturedAt?: Date; origin?: MessageOrigin | null };
@@ -52,6 +53,8 @@ const TEXTS = [
   'contentEncoding',
   'damage',
 ] as const;
+/** What `mentions` searches, beside the headers and the body. */
+const LABELS = ['messageId', 'correlationId', 'subject', 'groupId', 'routingKey'] as const;
 const TIME = 'google.protobuf.Timestamp';
 
 /** By their GraphQL names. One that the message lacks is undefined. */
@@ -214,6 +217,19 @@ export class Evaluation {
     if (typeof text !== 'string') throw new TypeError('Only text can match a pattern.');
     const pattern = this.#patterns[Number(index)] as RE2JS;
     return pattern.test(this.spending((text.length * pattern.programSize()) / PATTERN_WORK_PER_STEP, text));
+  }
+
+  /** Upper case, since a letter's lower case can depend on its neighbours. */
+  mentions(wanted: unknown): boolean {
+    if (typeof wanted !== 'string') throw wanted === null ? LACKING : new TypeError('Only text can be mentioned.');
+    const sought = this.sought(wanted.toUpperCase());
+    const holds = (text: string | Buffer | null | undefined): boolean =>
+      text != null && this.searched(String(text)).toUpperCase().includes(sought);
+    const { envelope } = this.message;
+    if (LABELS.some((name) => holds(envelope[name]))) return true;
+    if (envelope.headers.some(({ name, value }) => holds(name) || holds(value))) return true;
+    const verdict = textVerdict(this.message, this.#decode(), holds);
+    return verdict === 'UNSURE' ? this.#giveUp() : verdict === 'MATCH';
   }
 
   /** The library's `in` goes by the type of a list's first element, and a body's lists may mix types. */

@@ -158,6 +158,7 @@ class Writer {
     if (REFUSED.includes(name)) this.#refuse(node, `${name} is not offered, since its cost has no bound`);
     const [first, ...rest] = given as [ASTNode, ...ASTNode[]];
     if (name === 'has') return `has(${this.write(first)})`;
+    if (!receiver && name === 'mentions') return `it.mentions(${this.write(first, 'value')})`;
     if (receiver && LOOPS.includes(name)) {
       const range = this.write(receiver);
       this.#bound.push(String(first.args));

@@ -36,6 +36,8 @@ function namesIn(node: unknown): string[] {
   if (Array.isArray(node)) return node.flatMap(namesIn);
   const { op, args } = (node ?? {}) as Partial<ASTNode>;
   if (op === 'id') return [args as string];
+  // It reads the message without naming a field.
+  if (op === 'call' && (args as unknown[])[0] === 'mentions') return ['text', ...namesIn(args)];
   return op && op !== 'value' ? namesIn(args) : [];
 }
 

@@ -75,7 +75,8 @@ function testsOf(filter: MessageFilter): Test[] {
     headers.every((condition) => hasHeader(envelope, condition))
       ? 'MATCH'
       : 'NO_MATCH';
-  const ofText: Test = (message, decode) => textVerdict(message, decode(), bodyContains as string);
+  const ofText: Test = (message, decode) =>
+    textVerdict(message, decode(), (text) => text.includes(bodyContains as string));
   const ofPaths = json.map(({ path, equals }): Test => {
     const steps = parsePath(path);
     return (_message, decode) => pathVerdict(decode(), steps, equals);

@@ -1,8 +1,9 @@
 import { Scope } from '../../access/grant.ts';
 import type { MessageFilter } from '../../message/filter/filter.ts';
 import { Failure } from '../../model/failure.ts';
-import { isGap, type LoggedMessage } from '../../model/log.ts';
+import { isGap, type LogEntry, type LoggedMessage } from '../../model/log.ts';
 import type { Tap } from '../../model/resource.ts';
+import { positionOf } from '../../store/log/cursor.ts';
 import type { LogState } from '../../store/log/reader.ts';
 import type { Store } from '../../store/store.ts';
 import { deleted, withRetries } from '../feed.ts';
@@ -45,10 +46,19 @@ export class History {
 
   /** Null once retention has taken it. */
   async message(tap: Tap, sequence: number): Promise<LoggedMessage | null> {
-    const { key, trimmed } = await this.#state(tap);
-    const [entry] =
-      sequence > trimmed.sequence ? await this.#store.reader.after(key, sequence - 1, { entries: 1, bytes: 1 }) : [];
+    const entry = await this.#entryAt(await this.#state(tap), sequence);
     return entry && !isGap(entry) ? entry : null;
+  }
+
+  /** Null once retention has taken it. A request that has no room left is refused, since null would say that. */
+  entry(tap: Tap, cursor: string, limits: SearchLimits): Promise<LogEntry | null> {
+    return limits.serially(async () => {
+      if (limits.isFull) throw new Failure('LIMIT_EXCEEDED', 'The request has read all that one may. Ask for less.');
+      const state = await this.#state(tap);
+      const entry = await this.#entryAt(state, positionOf(tap, state, cursor, 'cursor').sequence);
+      if (entry) limits.noteReturned(isGap(entry) ? 0 : entry.body.length);
+      return entry;
+    });
   }
 
   async idCoverage(): Promise<{ unindexed: number; unsearched: number }> {
@@ -66,6 +76,13 @@ export class History {
     const [current] = await withRetries(() => this.#store.resources.withIds([tap.id]));
     if (current) return current as Tap;
     throw deleted(tap);
+  }
+
+  async #entryAt({ key, trimmed }: LogState, sequence: number): Promise<LogEntry | null> {
+    if (sequence <= trimmed.sequence) return null;
+    const [entry] = await this.#store.reader.after(key, sequence - 1, { entries: 1, bytes: 1 });
+    // Retention may have taken it meanwhile.
+    return entry?.position.sequence === sequence ? entry : null;
   }
 
   async #state(tap: Tap): Promise<LogState> {
