@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { MessageFilter, WholeMessageFragment } from '../generated/graphql.ts';
-import { present, size, words } from '../ui/format.ts';
+import { BodyView } from '../message/body.tsx';
+import { present, words } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
-import { BodyView, type Format } from './body.tsx';
 import { type MessageRow, missedIn, type Row } from './rows.ts';
 
 const MessageAfter = graphql(`
@@ -59,7 +58,6 @@ export function Details({ row, onClose, ...stream }: Props<Row> & { onClose(): v
 
 function MessageView({ tap, filter, row }: Props<MessageRow>): JSX.Element {
   const reading = useQuery(MessageAfter, { tap, filter, after: row.after }, { polls: false });
-  const [format, setFormat] = useState<Format>('JSON');
   const page = reading.data?.tap?.messages;
   return (
     <Loaded
@@ -75,7 +73,7 @@ function MessageView({ tap, filter, row }: Props<MessageRow>): JSX.Element {
               {warning}
             </Notice>
           ))}
-          {!message.body.withheld && <BodyView body={message.body} preferred={format} onPrefer={setFormat} />}
+          {!message.body.withheld && <BodyView {...message.body} fileName={tap} />}
           <Headers title="Headers" headers={message.headers} />
           <h3>Properties</h3>
           <Facts facts={propertiesOf(message)} />
@@ -88,7 +86,6 @@ function MessageView({ tap, filter, row }: Props<MessageRow>): JSX.Element {
 
 function warningsOf({ body, masked, damage, possibleDuplicate }: Message): string[] {
   return present(
-    body.truncated && !body.withheld && `Cut: this is only the start of a body of ${size(body.sizeBytes)}.`,
     body.withheld && `Withheld: the tap's mask kept the body out of the store (${words(body.withheld)}).`,
     masked && "Masked: the tap's mask replaced values, so this is not what was sent.",
     damage && `Damaged: ${damage}`,

@@ -1,0 +1,34 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+
+/** A page on plain HTTP has no `navigator.clipboard`, except on loopback. */
+function copyByCommand(text: string): boolean {
+  const fill = (event: ClipboardEvent): void => {
+    event.preventDefault();
+    event.clipboardData?.setData('text/plain', text);
+  };
+  addEventListener('copy', fill);
+  const isCopied = document.execCommand('copy');
+  removeEventListener('copy', fill);
+  return isCopied;
+}
+
+export function CopyButton({ text, children }: { text: string; children: string }): JSX.Element {
+  const [outcome, setOutcome] = useState<{ text: string; said: string }>();
+
+  async function copy(): Promise<void> {
+    let isCopied = true;
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      isCopied = copyByCommand(text);
+    }
+    setOutcome({ text, said: isCopied ? 'Copied' : 'The browser refused to copy' });
+  }
+
+  return (
+    <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome(undefined)}>
+      {outcome?.text === text ? outcome.said : children}
+    </button>
+  );
+}
