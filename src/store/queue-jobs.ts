@@ -1,4 +1,5 @@
 import { and, desc, eq, gt, lt, ne, not, notInArray, type SQL, sql } from 'drizzle-orm';
+import type { Maybe } from '../model/input.ts';
 import type { Database, Engine } from './engines/engine.ts';
 import { JobRecords } from './jobs.ts';
 import { queueJobs, queuePlans } from './tables.ts';
@@ -9,6 +10,9 @@ export const PLAN_MINUTES = 60;
 
 export type QueueJob = typeof queueJobs.$inferSelect;
 export type QueuePlan = typeof queuePlans.$inferSelect;
+
+const PLACE = ['broker', 'vhost', 'queue'] as const;
+export type JobPlace = Partial<Record<(typeof PLACE)[number], Maybe<string>>>;
 
 const isFresh = (minutes: number): SQL => gt(queuePlans.madeAt, sql`now() - make_interval(mins => ${minutes})`);
 
@@ -41,8 +45,16 @@ export class QueueJobRecords {
   }
 
   /** Newest first. */
-  all(): Promise<QueueJob[]> {
-    return this.#db.select().from(queueJobs).orderBy(desc(queueJobs.sequence)).limit(JOBS_KEPT);
+  all(place: JobPlace = {}): Promise<QueueJob[]> {
+    const wanted = PLACE.map((key) =>
+      typeof place[key] === 'string' ? matches(queueJobs[key], place[key]) : undefined,
+    );
+    return this.#db
+      .select()
+      .from(queueJobs)
+      .where(and(...wanted))
+      .orderBy(desc(queueJobs.sequence))
+      .limit(JOBS_KEPT);
   }
 
   /** A plan outlives its time by a minute, so that a job which starts just then keeps it. */

@@ -14,6 +14,11 @@ test('a null field asks for nothing, and false is a value', () => {
   expect(names({ durable: false })).toEqual(['idle']);
 });
 
+test('a search ignores case and outer spaces, and nameContains does not', () => {
+  expect(names({ search: ' DL ' })).toEqual(['idle']);
+  expect([names({ nameContains: 'DL' }), names({ nameContains: 'dl ' })]).toEqual([[], []]);
+});
+
 test('a count that is unknown meets no condition', () => {
   expect(names({ hasConsumers: true })).toEqual(['busy']);
   expect(names({ hasConsumers: false })).toEqual(['idle']);

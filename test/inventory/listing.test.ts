@@ -25,6 +25,22 @@ describe.each(ARTEMIS_VERSIONS)('Artemis %s', (version) => {
     return made.name;
   }
 
+  test('a search finds names in any case, and `skip` reaches a page by its number', async () => {
+    const prefix = uniqueName('pay');
+    for (const name of ['A', 'B', 'C']) await newQueue(broker, `${prefix}.PAYMENTS.${name}`);
+    const listing = (skip) =>
+      `queues(filter: { search: " ${prefix}.payments " }, skip: ${skip}, first: 1) { totalCount nodes { name } pageInfo { hasNextPage hasPreviousPage } }`;
+    expect(await see(gateway, `second: ${listing(1)} past: ${listing(3)}`)).toMatchObject({
+      second: {
+        totalCount: 3,
+        nodes: [{ name: `${prefix}.PAYMENTS.B` }],
+        pageInfo: { hasNextPage: true, hasPreviousPage: true },
+      },
+      past: { totalCount: 3, nodes: [], pageInfo: { hasNextPage: false } },
+    });
+    expect(codesIn(await ask(gateway, listing(-1)))).toEqual(['INVALID_INPUT']);
+  });
+
   test("another tool's divert shows every attribute, and no ownership", async () => {
     const [source, target] = [await newQueue(broker), await newQueue(broker)];
     const className = 'org.apache.activemq.artemis.core.server.transformer.AddHeadersTransformer';

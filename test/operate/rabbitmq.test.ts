@@ -275,4 +275,9 @@ test('a consumer leads to its queue and connection, and a channel that has publi
         connection: { clientId: CLIENT, vhostName: vhost, producers: { totalCount: 1 } },
       },
     ]);
+  const ofVhost = `query ($vhost: String!) { broker(name: "main") { ... on RabbitMQBroker {
+    vhost(name: $vhost) { producers { nodes { vhostName } } }
+  } } }`;
+  const { nodes } = (await gateway.data(ofVhost, { vhost })).broker.vhost.producers;
+  expect(new Set(nodes.map(({ vhostName }) => vhostName))).toEqual(new Set([vhost]));
 });

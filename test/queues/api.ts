@@ -4,14 +4,14 @@ import { subscribeWs } from '../support/graphql.ts';
 const FAILURE = '... on Failure { code field message }';
 const HAZARDS = 'hazards { code severity }';
 const COVERAGE = 'total matched unsearched unread';
-const GROUPS = `${COVERAGE} ungrouped groups { count value address queue reason error oldestAt newestAt sample { messageId } }`;
+const GROUPS = `${COVERAGE} ungrouped groups { key count value address queue reason error oldestAt newestAt sample { messageId } }`;
 export const JOB = 'id state detail total done left possibleDuplicates';
 export const SENT = `messageId correlationId subject groupId sentAt priority durable contentType damage headers { name type value }
   body { kind base64 text json truncated }`;
 
 const SUCCESS = {
   summariseQueue: `${GROUPS} ${HAZARDS}`,
-  planQueueJob: `plan ${GROUPS} ${HAZARDS} messages { count skipped missingIds targets { name count } }`,
+  planQueueJob: `plan mendedBody { text } ${GROUPS} ${HAZARDS} messages { count skipped missingIds targets { name count } }`,
   startQueueJob: `job { ${JOB} }`,
   cancelQueueJob: `job { ${JOB} }`,
 };

@@ -103,6 +103,46 @@ describe.each(Object.keys(LABS))('on %s', (name) => {
     );
   });
 
+  test("a group's key chooses that group alone, and `first` one of two that are alike", async () => {
+    const dlq = await lab.newQueue();
+    const failed = (n, exchange, error) =>
+      order(n, { headers: { ...(exchange && { 'x-original-exchange': exchange }), 'x-exception-message': error } });
+    const sent = [
+      failed(1, 'shop', 'No order 4471'),
+      failed(2, 'shop', 'No order 4472'),
+      failed(3, null, 'No order 4471'),
+    ];
+    await lab.send(dlq, [...sent, failed(4, 'null', 'No order 4471'), order(5), order(5)]);
+    const idsIn = async (more) => {
+      const { groups } = await api.summary(dlq, more);
+      const found = [];
+      for (const { key } of groups)
+        found.push((await api.read(dlq, { ...more, group: key })).map((each) => each.messageId));
+      return found;
+    };
+    expect(await idsIn({})).toEqual([['m1', 'm2'], ['m5', 'm5'], ['m3'], ['m4']]);
+    expect(await idsIn({ by: 'body.cause', ...where('body.n > 1') })).toEqual([['m2', 'm5', 'm5'], ['m3'], ['m4']]);
+    expect(await api.plan('DISCARD', dlq, { group: '' })).toMatchObject({ code: 'INVALID_INPUT', field: 'group' });
+    expect(await api.plan('DISCARD', dlq, { all: true, first: 0 })).toMatchObject({ field: 'first' });
+
+    const [{ key: group }, { key: twins }] = (await api.summary(dlq)).groups;
+    expect(await api.carryOut('DISCARD', dlq, { group })).toMatchObject(succeeded(2));
+    const [to, set] = [await lab.newQueue(), [{ path: 'n', json: '9007199254740993' }]];
+    const planned = await api.plan('MOVE', dlq, { group: twins, first: 1, to, set });
+    expect(planned).toMatchObject({ matched: 2, messages: { count: 1, skipped: 0 } });
+    expect(planned.mendedBody.text).toBe(order(5).body.replace('5', set[0].json));
+    await api.ended(await api.start(planned));
+    expect(idsOf(await lab.drain(dlq))).toEqual(['m3', 'm4', 'm5']);
+    const jobs = await gateway.data(
+      `query ($broker: String, $vhost: String, $dlq: String, $to: String) {
+        here: queueJobs(broker: $broker, vhost: $vhost, queue: $dlq) { action plan }
+        there: queueJobs(queue: $to) { id } elsewhere: queueJobs(broker: "other") { id }
+      }`,
+      { ...lab.place, dlq, to },
+    );
+    expect(jobs).toMatchObject({ here: [{ plan: planned.plan }, { action: 'DISCARD' }], there: [], elsewhere: [] });
+  });
+
   test('a message that stays is none the worse for many jobs', async () => {
     const { dlq, queue } = await deadLetters(lab, orders(30));
     for (let n = 30; n > 8; n--)

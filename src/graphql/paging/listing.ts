@@ -1,6 +1,6 @@
 import type { FieldRef, InputFieldMap, ObjectFieldBuilder } from '@pothos/core';
 import type { GraphQLResolveInfo } from 'graphql';
-import type { Maybe } from '../../model/input.ts';
+import { invalid, type Maybe } from '../../model/input.ts';
 import { DEFAULT_PAGE_SIZE } from '../../model/paging.ts';
 import type { Item, Listing } from '../../port/inventory.ts';
 import { type Conditions, type Filter, filtered } from '../../queues/listing/filters.ts';
@@ -23,6 +23,7 @@ const SortDirection = describedEnum('SortDirection', 'Which way a list is sorted
 
 interface ListingArguments extends PageArguments {
   filter?: Maybe<Filter>;
+  skip?: Maybe<number>;
   sortBy: string;
   direction: 'ASC' | 'DESC';
 }
@@ -62,6 +63,7 @@ export function listingOf<One extends Item>(
     description: `Narrows a list of \`${type.name}\` items to those that meet every condition given.`,
     fields: (t) => ({
       nameContains: t.string({ description: 'Part of the name. Case counts, and no character is a wildcard.' }),
+      search: t.string({ description: 'Part of the name, as a person types it: case and outer spaces do not count.' }),
       nameStartsWith: t.string({ description: 'The start of the name.' }),
       ...filters?.(t),
     }),
@@ -73,16 +75,19 @@ export function listingOf<One extends Item>(
     ...Object.fromEntries([...counterAt].map(([value, key]) => [value, `\`${key}\`, then the name.`])),
   });
 
-  function pageOf(rows: One[], args: ListingArguments): Promise<Page<One>> {
+  async function pageOf(rows: One[], args: ListingArguments): Promise<Page<One>> {
     const order = { list: kind, counter: counterAt.get(args.sortBy) ?? null, isDescending: args.direction === 'DESC' };
     const passing = args.filter ? filtered(rows, args.filter, conditions) : rows;
-    return page<One>({
+    const skip = args.skip ?? 0;
+    if (skip < 0) throw invalid('skip', 'must not be negative');
+    const found = await page<One>({
       ...args,
       maxSize: MAX_LISTING_SIZE,
       keyOf: (row) => keyIn(order, row),
-      fetch: async (afterKey, limit) => sortedAfter(order, passing, afterKey).slice(0, limit),
+      fetch: async (afterKey, limit) => sortedAfter(order, passing, afterKey).slice(skip, skip + limit),
       count: async () => passing.length,
     });
+    return skip > 0 ? { ...found, pageInfo: { ...found.pageInfo, hasPreviousPage: true } } : found;
   }
 
   return (t, description, read) =>
@@ -97,6 +102,7 @@ export function listingOf<One extends Item>(
         direction: t.arg({ type: SortDirection, required: true, defaultValue: 'ASC', description: 'Which way.' }),
         first: t.arg.int({ description: `How many: ${DEFAULT_PAGE_SIZE} unless given, ${MAX_LISTING_SIZE} at most.` }),
         after: t.arg.string({ description: "The last page's `endCursor`, under the same sort." }),
+        skip: t.arg.int({ description: 'How many to pass over first, to reach a page by its number.' }),
       },
       resolve: following(async (parent: Parameters<typeof read>[0], args: ListingArguments, live, context, info) => {
         const { rows, unreadNodes } = await read(parent, live, context, info, args.filter ?? {});

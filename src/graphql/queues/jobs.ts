@@ -9,6 +9,7 @@ import { ACCEPTED_HAZARDS, mutation } from '../mutation.ts';
 import { findable, Node } from '../node.ts';
 import { TallyType } from './changes.ts';
 import { coverageFields, groupFields, LOOK, lookFields } from './looks.ts';
+import { QueuedBodyType } from './queued-message.ts';
 
 const Action = describedEnum('QueueAction', 'What a job does to waiting messages.', {
   RETRY: 'Sends each back to its original queue alone, with its id and routing key.',
@@ -49,6 +50,7 @@ const JobType = builder.objectRef<QueueJob>('QueueJob').implement({
   description: 'Waiting messages being retried, moved or discarded.',
   fields: (t) => ({
     id: t.exposeID('id', { description: 'Opaque and unique.' }),
+    plan: t.exposeID('planId', { description: 'The plan that it was started with. A plan starts one job at most.' }),
     action: t.expose('action', { type: Action, description: 'What it does.' }),
     state: t.expose('state', { type: State, description: 'How far it is.' }),
     detail: t.exposeString('detail', { nullable: true, description: 'Why it ended short.' }),
@@ -75,13 +77,14 @@ mutation('planQueueJob', {
   role: 'operator',
   description: `Reads a queue to its end, and notes which messages a job is to act on: ${MAX_PLANNED} at most. ${LOOK}`,
   argument: 'The job.',
-  recorded: ['action', 'onlyWhole', 'set', 'setHeaders', 'path'],
+  recorded: ['action', 'group', 'onlyWhole', 'set', 'setHeaders', 'path'],
   input: {
     description: 'What to do to which waiting messages.',
     fields: (t) => ({
       ...lookFields(t),
       action: t.field({ type: Action, required: true, description: 'What to do.' }),
-      all: t.boolean({ description: 'True for every message that waits, in place of `ids` and `filter`.' }),
+      all: t.boolean({ description: 'True for every message that waits, in place of `ids`, `filter` and `group`.' }),
+      first: t.int({ description: 'Takes at most so many of those, from the head.' }),
       to: t.string({ description: 'For a move, a queue on the same node or in the same vhost.' }),
       set: t.field({
         type: [BodyEdit],
@@ -98,6 +101,11 @@ mutation('planQueueJob', {
     fields: (t) => ({
       plan: t.exposeID('id', { description: `Pass it to \`startQueueJob\` within ${PLAN_MINUTES} minutes.` }),
       messages: t.expose('tally', { type: TallyType, description: 'What was chosen.' }),
+      mendedBody: t.expose('mended', {
+        type: QueuedBodyType,
+        nullable: true,
+        description: "The first message's body, as `set` makes it.",
+      }),
       ...coverageFields(t as never),
       ...groupFields(t as never),
     }),
@@ -153,7 +161,12 @@ builder.queryFields((t) => ({
   queueJobs: t.field({
     ...needs('operator', `The last ${JOBS_KEPT} jobs on all queues, newest first.`),
     type: [JobType],
-    resolve: (_root, _args, { queueJobs }) => queueJobs.all(),
+    args: {
+      broker: t.arg.string({ description: 'Only those on this broker.' }),
+      vhost: t.arg.string({ description: 'Only those in this vhost.' }),
+      queue: t.arg.string({ description: 'Only those on a queue of this name.' }),
+    },
+    resolve: (_root, place, { queueJobs }) => queueJobs.all(place),
   }),
 }));
 

@@ -22,6 +22,11 @@ export function lookFields(t: InputFields) {
       type: MessageFilterInputType,
       description: "Only the messages that match. Its `where` also has `origin`, and `address` is the queue's name.",
     }),
+    group: t.string({ description: 'Only the messages of the group with this `key`. Give the `by` that made it.' }),
+    by: t.string({
+      description:
+        'What makes a group: a CEL expression over the names of `where`. Unless given, origin, reason and error.',
+    }),
     decode: t.field({ type: DecodingInput, description: 'How to read bodies that declare nothing, as on a tap.' }),
   };
 }
@@ -43,6 +48,7 @@ export function coverageFields(t: ObjectFieldBuilder<Types, Coverage>): FieldMap
 const GroupType = builder.objectRef<Group>('MessageGroup').implement({
   description: 'Waiting messages with one origin, reason and error, or with one value of `by`.',
   fields: (t) => ({
+    key: t.exposeString('key', { description: 'What `group` knows it by, in this look and in later ones.' }),
     count: t.exposeInt('count', { description: 'How many.' }),
     value: t.exposeString('value', { nullable: true, description: 'The value of `by` as text; null if they lack it.' }),
     address: t.exposeString('address', { nullable: true, description: 'Their `origin.address`; null with `by`.' }),
@@ -84,12 +90,7 @@ mutation('summariseQueue', {
   argument: 'Which messages.',
   input: {
     description: 'Which messages to count, and by what.',
-    fields: (t) => ({
-      ...lookFields(t),
-      by: t.string({
-        description: 'A CEL expression over the names of `where`. Unless given, origin, reason and error.',
-      }),
-    }),
+    fields: lookFields,
   },
   run: (input, { looks, principal }) => looks.summarise(input, principal),
   plan: (input, { looks }) => looks.plan(input),
@@ -113,7 +114,9 @@ const QueueMessagesInput = builder.inputType('QueueMessagesInput', {
   description: 'Which waiting messages to read.',
   fields: (t) => ({
     ...lookFields(t),
-    plan: t.id({ description: 'Exactly those of a plan from `planQueueJob`, in place of `ids` and `filter`.' }),
+    plan: t.id({
+      description: 'Exactly those of a plan from `planQueueJob`, in place of `ids`, `filter` and `group`.',
+    }),
   }),
 });
 

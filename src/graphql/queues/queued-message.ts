@@ -7,7 +7,7 @@ import { BodyKind, propertyFields, viewFields } from '../messages/message.ts';
 
 const hasBytes = ({ glimpse }: PlacedMessage): boolean => glimpse?.hasBytes ?? true;
 
-const QueuedBodyType = builder.objectRef<PlacedMessage>('QueuedBody').implement({
+export const QueuedBodyType = builder.objectRef<PlacedMessage>('QueuedBody').implement({
   description: 'A waiting body. If its message has `damage`, what the broker does not tell is null.',
   fields: (t) => ({
     kind: t.field({

@@ -24,6 +24,7 @@ const MAX_TARGETS = 200;
 export interface PlanInput extends QueueInput, ChoiceInput, EditsInput {
   action: QueueAction;
   all?: Maybe<boolean>;
+  first?: Maybe<number>;
   to?: Maybe<string>;
   onlyWhole?: Maybe<boolean>;
 }
@@ -32,6 +33,8 @@ export interface Planned extends Coverage {
   id: string;
   node: string;
   tally: MessageTally;
+  /** The first message, with the body that the edits give it. */
+  mended: PlacedMessage | null;
   groups: Group[];
   ungrouped: number;
   hazards: Hazard[];
@@ -60,9 +63,11 @@ export async function hazardsOf(
 }
 
 /** Everything has to be asked for by name, so that a variable which was left unset takes nothing. */
-function check({ action, all, to, queue }: PlanInput, { isNarrowed }: Choice, edits: Edits | null): void {
-  if (all && isNarrowed) throw invalid('all', 'cannot go with `ids` or `filter`');
-  if (!all && !isNarrowed) throw invalid('all', 'must be true, unless you give `ids` or a `filter` that is not empty');
+function check({ action, all, first, to, queue }: PlanInput, { isNarrowed }: Choice, edits: Edits | null): void {
+  if (all && isNarrowed) throw invalid('all', 'cannot go with `ids`, `filter` or `group`');
+  if (!all && !isNarrowed)
+    throw invalid('all', 'must be true, unless you give `ids`, a `group` or a `filter` that is not empty');
+  if ((first ?? 1) < 1) throw invalid('first', 'must be 1 or more');
   if ((action === 'MOVE') !== (typeof to === 'string')) throw invalid('to', 'is needed for a move, and only for that');
   if (to === queue) throw invalid('to', 'is the queue that the messages are in');
   if (action === 'DISCARD' && edits) throw invalid('set', 'cannot go with a discard');
@@ -80,6 +85,7 @@ class Planner {
   readonly #queue: OpenQueue;
   readonly #edits: Edits | null;
   count = 0;
+  mended: PlacedMessage | null = null;
   #losingOrigin = 0;
 
   constructor(input: PlanInput, queue: OpenQueue, edits: Edits | null) {
@@ -92,6 +98,7 @@ class Planner {
     const { action, to = null } = this.#input;
     let keys = '';
     for (const message of matches) {
+      if (this.count === this.#input.first) break;
       const target = targetOf({ action, to }, message);
       if (!this.placeNames.has(target)) await this.find(target as string);
       const obstacle = this.#obstacleTo(message, target);
@@ -100,7 +107,7 @@ class Planner {
         continue;
       }
       keys += keyOf(message);
-      this.count++;
+      if (this.count++ === 0) this.mended = this.#withEdits(message);
       this.summary.add(message);
       if (target !== null) this.counts.set(target, (this.counts.get(target) ?? 0) + 1);
       if (action === 'MOVE' && message.origin && message.envelope.damage) this.#losingOrigin++;
@@ -124,6 +131,10 @@ class Planner {
     return placeName;
   }
 
+  get skipped(): number {
+    return [...this.#skipped.values()].reduce((sum, count) => sum + count, 0);
+  }
+
   hazards(coverage: Coverage): Hazard[] {
     const left: [string, number][] = [
       ...this.#skipped,
@@ -140,6 +151,11 @@ class Planner {
           : [],
       ),
     ];
+  }
+
+  #withEdits(message: PlacedMessage): PlacedMessage | null {
+    const body = this.#edits && mendingOf(message, message.decode, this.#edits).body;
+    return body && { ...message, body, envelope: { ...message.envelope, bodySize: body.length } };
   }
 
   #obstacleTo(message: PlacedMessage, target: string | null): string | null {
@@ -179,7 +195,7 @@ export async function planJob(
   const look = { queue, choice, actor, acceptHazards };
   const coverage = await lookThrough(parts, look, (matches) => planner.add(matches).then(() => true));
 
-  const { count, counts, placeNames, summary } = planner;
+  const { count, counts, placeNames, summary, skipped, mended } = planner;
   const names = [handle.placeName, ...[...counts.keys()].map((name) => placeNames.get(name) as string)];
   const place = { broker, vhost: handle.vhost, names: [...new Set(names)] };
   scope.require(place, 'every queue that the messages go to');
@@ -189,6 +205,6 @@ export async function planJob(
   const subject = { broker, node, vhost: handle.vhost, queue: queue.queue, action, to, place };
   await parts.records.addPlan({ id, ...subject, total: count, work, keys: Buffer.concat(planner.keys) });
   const { matched } = coverage;
-  const tally = { count, matched, skipped: matched - count, missingIds: [...choice.missingIds], targets };
-  return { ...coverage, id, node, tally, groups: summary.groups, ungrouped: summary.ungrouped, hazards };
+  const tally = { count, matched, skipped, missingIds: [...choice.missingIds], targets };
+  return { ...coverage, id, node, tally, mended, groups: summary.groups, ungrouped: summary.ungrouped, hazards };
 }

@@ -7,7 +7,7 @@ import type { Hazard, HazardCode } from '../../model/hazard.ts';
 import type { Maybe } from '../../model/input.ts';
 import { type Part, repeat } from '../../model/part.ts';
 import type { Principal } from '../../model/principal.ts';
-import type { QueueJob, QueuePlan } from '../../store/queue-jobs.ts';
+import type { JobPlace, QueueJob, QueuePlan } from '../../store/queue-jobs.ts';
 import { openQueue, sameQueueAs } from '../open.ts';
 import { checkRate } from '../pace.ts';
 import { lockOf } from '../reading/locks.ts';
@@ -74,8 +74,8 @@ export class QueueJobs implements Part {
   }
 
   /** Newest first. */
-  async all(): Promise<QueueJob[]> {
-    return (await this.#parts.records.all()).filter(({ place }) => this.#scope.covers(place));
+  async all(where: JobPlace = {}): Promise<QueueJob[]> {
+    return (await this.#parts.records.all(where)).filter(({ place }) => this.#scope.covers(place));
   }
 
   async follow(id: string): Promise<AsyncIterableIterator<QueueJob>> {

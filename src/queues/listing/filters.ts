@@ -9,6 +9,7 @@ export type Conditions<Row> = Readonly<Record<string, (row: Row, wanted: never) 
 /** A count that is unknown meets no condition. */
 const COMMON: Conditions<Item> = {
   nameContains: ({ name }, part: string) => name.includes(part),
+  search: ({ name }, part: string) => name.toLowerCase().includes(part.trim().toLowerCase()),
   nameStartsWith: ({ name }, start: string) => name.startsWith(start),
   hasConsumers: ({ counters: { consumerCount: count } }, wanted: boolean) =>
     count !== undefined && count > 0n === wanted,

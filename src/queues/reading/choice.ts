@@ -6,6 +6,7 @@ import { Failure } from '../../model/failure.ts';
 import { invalid, type Maybe } from '../../model/input.ts';
 import type { QueuedMessage } from '../../port/queues.ts';
 import { MAX_IDS } from '../selection.ts';
+import { groupingBy, groupKeyOf } from './grouping.ts';
 import { keyOf } from './key.ts';
 
 /** With where it is, and how its body is to be read. */
@@ -19,6 +20,8 @@ export interface PlacedMessage extends QueuedMessage {
 export interface ChoiceInput {
   ids?: Maybe<readonly string[]>;
   filter?: Maybe<MessageFilterInput>;
+  group?: Maybe<string>;
+  by?: Maybe<string>;
   decode?: Maybe<DecodingInput>;
 }
 
@@ -38,8 +41,18 @@ function idsFrom(given: Maybe<readonly string[]>): Set<string> | null {
   return given ? new Set(given.map((id, index) => checkedText(id, `ids.${index}`))) : null;
 }
 
+function groupFrom({ group, by }: ChoiceInput): Choice['verdictOn'] | null {
+  if (typeof group !== 'string') return null;
+  if (!/^[\da-f]{32}$/.test(group)) throw invalid('group', 'is not the `key` of a group');
+  const grouping = groupingBy(by);
+  return (message) => {
+    const member = grouping(message);
+    return member ? (groupKeyOf(member) === group ? 'MATCH' : 'NO_MATCH') : 'UNSURE';
+  };
+}
+
 export function choiceFrom(input: ChoiceInput): Choice {
-  const [ids, filter] = [idsFrom(input.ids), filterFrom(input.filter)];
+  const [ids, filter, isInGroup] = [idsFrom(input.ids), filterFrom(input.filter), groupFrom(input)];
   if (filter?.capturedFrom !== undefined || filter?.capturedBefore !== undefined)
     throw invalid('filter', 'cannot ask when a waiting message was captured. Use `sentAt` or `origin.at` in `where`');
   const [matches, missingIds] = [filter && matcherOf(filter), new Set(ids)];
@@ -50,13 +63,16 @@ export function choiceFrom(input: ChoiceInput): Choice {
   }
   return {
     decode: decodingFrom(input.decode) ?? undefined,
-    isNarrowed: Boolean(ids || filter),
+    isNarrowed: Boolean(ids || filter || isInGroup),
     missingIds,
     verdictOn(message) {
       if (ids && !isNamed(message)) return 'NO_MATCH';
+      const membership = isInGroup?.(message) ?? 'MATCH';
+      if (membership === 'NO_MATCH') return membership;
       const verdict = matches?.(message, message) ?? 'MATCH';
       // A header that the broker cut could decide it either way.
-      return matches && message.glimpse?.cutHeaders.length ? 'UNSURE' : verdict;
+      if (matches && message.glimpse?.cutHeaders.length) return 'UNSURE';
+      return verdict === 'MATCH' ? membership : verdict;
     },
   };
 }

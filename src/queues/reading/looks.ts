@@ -66,7 +66,7 @@ export class Looks {
     return { steps: browsesFreely ? [] : [{ action: 'update', kind: 'QUEUE', name, node, description }], hazards };
   }
 
-  async summarise(input: LookInput & { by?: Maybe<string> }, { id: actor }: Principal): Promise<QueueSummary> {
+  async summarise(input: LookInput, { id: actor }: Principal): Promise<QueueSummary> {
     const [choice, summary] = [choiceFrom(input), new Summary(input.by)];
     const queue = await this.#open(input);
     const look = { queue, choice, actor, acceptHazards: input.acceptHazards };
@@ -83,7 +83,7 @@ export class Looks {
     { id: actor }: Principal,
   ): Promise<AsyncIterable<LookBatch>> {
     const given = choiceFrom(input);
-    if (input.plan && given.isNarrowed) throw invalid('plan', 'cannot go with `ids` or `filter`');
+    if (input.plan && given.isNarrowed) throw invalid('plan', 'cannot go with `ids`, `filter` or `group`');
     const queue = await this.#open(input);
     const choice = input.plan ? await this.#planned(input.plan, queue) : given;
     const { readable, writable } = new TransformStream<LookBatch, LookBatch>();
