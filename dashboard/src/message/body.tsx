@@ -31,12 +31,16 @@ export interface BodyProps {
 
 type Format = 'JSON' | 'XML' | 'Text' | 'Hex';
 
+/** The choice holds from one message to the next. */
+let lastPreferred: Format | undefined;
+
 /** A body in each format that fits it. Copies and downloads hold all that was given, however much is shown. */
 export function BodyView(body: BodyProps): JSX.Element {
   const { base64, json, kind, contentType, decodeError, truncated, masked, sizeBytes } = body;
   const text = useMemo(() => body.text ?? (json == null ? undefined : JSON.stringify(json)), [body.text, json]);
   const views = useMemo(() => viewsOf(text, base64, truncated), [text, base64, truncated]);
-  const [preferred, setPreferred] = useState<Format>();
+  const [preferred, setPreferred] = useState(lastPreferred);
+  lastPreferred = preferred;
   const [format, shown = ''] = views.find(([name]) => name === preferred) ?? views[0] ?? [];
   const fileName = present(body.fileName, masked && 'masked', truncated && 'cut').join('.');
   const facts = present(contentType || (kind && words(kind)), sizeBytes == null ? 'size unknown' : size(sizeBytes));

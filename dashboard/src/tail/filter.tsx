@@ -1,62 +1,46 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { MessageFilter } from '../generated/graphql.ts';
+import { useRef } from 'preact/hooks';
+import { type Params, setParams } from '../routes.ts';
+import { SearchBox } from '../ui/search-box.tsx';
+import { FIELDS, useKeys } from './keys.ts';
+import type { Query } from './query.ts';
 
-const KINDS = {
-  Body: { hint: 'Text in the body', parse: (bodyContains) => ({ bodyContains }) },
-  JSON: { hint: 'order.id=4471', parse: (text) => ({ json: [{ path: keyOf(text), equals: valueIn(text) }] }) },
-  Header: { hint: 'region=EU', parse: (text) => ({ headers: [{ name: keyOf(text), equals: valueIn(text) }] }) },
-  'Correlation id': { hint: 'The whole id', parse: (correlationId) => ({ correlationId }) },
-  'Message id': { hint: 'The whole id', parse: (messageId) => ({ messageId }) },
-} satisfies Record<string, { hint: string; parse(text: string): MessageFilter }>;
-type Kind = keyof typeof KINDS;
-
-const keyOf = (text: string): string => text.replace(/=.*/s, '').trim();
-/** Without one, the key only has to be present. */
-const valueIn = (text: string): string | undefined => /=(.*)/s.exec(text)?.[1]?.trim();
+interface Props {
+  label: string;
+  /** The address's `q`. */
+  text: string;
+  /** What another filter makes void. */
+  resets: Params;
+}
 
 /** The gateway applies the filter, to whole bodies and to stored messages too. */
-export function FilterForm({ onFilter }: { onFilter(filter: MessageFilter | undefined): void }): JSX.Element {
-  const [kind, setKind] = useState<Kind>('Body');
-  const field = useRef<HTMLInputElement>(null);
-
-  function apply(chosen: Kind): void {
-    const text = field.current?.value;
-    setKind(chosen);
-    onFilter(text ? KINDS[chosen].parse(text) : undefined);
-  }
-
-  useLayoutEffect(() => {
-    function focusOnSlash(event: KeyboardEvent): void {
-      if (event.key !== '/' || (event.target as Element).closest('input, dialog')) return;
-      event.preventDefault();
-      field.current?.focus();
-    }
-    addEventListener('keydown', focusOnSlash);
-    return () => removeEventListener('keydown', focusOnSlash);
-  }, []);
-
+export function FilterBox({ label, text, resets }: Props): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  useKeys((event, target) => {
+    if (event.key !== '/' || target.closest(FIELDS)) return;
+    event.preventDefault();
+    box.current?.querySelector('input')?.focus();
+  });
+  // Back undoes a filter, and not each pause in typing it.
+  const apply = (q: string): void => setParams({ ...resets, q }, { replace: Boolean(text && q) });
   return (
-    <form
-      class="filter"
-      onSubmit={(event) => {
-        event.preventDefault();
-        apply(kind);
-      }}
-    >
-      <select aria-label="Filter by" value={kind} onChange={(event) => apply(event.currentTarget.value as Kind)}>
-        {Object.keys(KINDS).map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
-      <input
-        ref={field}
-        type="search"
-        aria-label="Filter"
-        aria-keyshortcuts="/"
-        placeholder={`${KINDS[kind].hint}, then Enter`}
-        onInput={(event) => event.currentTarget.value || apply(kind)}
-      />
-    </form>
+    <div ref={box} class="filter">
+      <SearchBox label={label} value={text} onSearch={apply} />
+    </div>
+  );
+}
+
+/** Says how the filter was understood or, without one, what it takes. */
+export function Meaning({ query }: { query: Query | undefined }): JSX.Element {
+  return (
+    <p class="meaning muted" role="status" aria-label="Understood as" title={query?.filter.where}>
+      {query ? (
+        `Shows a message if ${query.meaning}.`
+      ) : (
+        <>
+          Type words, <code>"a phrase"</code>, <code>region = EU</code>, <code>total &gt; 100</code>, or CEL.
+        </>
+      )}
+    </p>
   );
 }

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { MessageFilter } from '../generated/graphql.ts';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { Badge, type Tone } from '../ui/badge.tsx';
 import { count, plural, present } from '../ui/format.ts';
+import { Prose } from '../ui/prose.tsx';
 import { Notice } from '../ui/states.tsx';
-import { Details } from './details.tsx';
-import { FilterForm } from './filter.tsx';
-import { RowList } from './row-list.tsx';
-import type { Row } from './rows.ts';
+import { FilterBox, Meaning } from './filter.tsx';
+import { missedIn } from './missed.ts';
+import { Panes } from './panes.tsx';
+import { parseQuery } from './query.ts';
 import { MAX_ROWS, Tail, type TailView } from './tail.ts';
 
 const TONES: Record<TailView['state'], Tone> = {
@@ -19,19 +19,24 @@ const TONES: Record<TailView['state'], Tone> = {
   failed: 'bad',
 };
 
-/** `runsAs` is the tap's generation, or null while it is stopped. */
-export function LiveTail({ tap, runsAs }: { tap: string; runsAs: number | null }): JSX.Element {
-  const [filter, setFilter] = useState<MessageFilter>();
-  const [selected, setSelected] = useState<Row>();
+interface Props {
+  tap: string;
+  /** The tap's generation, or null while it is stopped. */
+  runsAs: number | null;
+  /** The filter as it was typed. */
+  q: string;
+  open: string | undefined;
+}
+
+export function LiveTail({ tap, runsAs, q, open }: Props): JSX.Element {
+  const query = useMemo(() => parseQuery(q), [q]);
   const [, setPublished] = useState<TailView>();
   const [skips, setSkips] = useState(0);
-  const panes = useRef<HTMLDivElement>(null);
-  const tail = useMemo(() => new Tail(tap, filter), [tap, filter, skips]);
+  const tail = useMemo(() => new Tail(tap, query?.filter), [tap, query, skips]);
   const { view } = tail;
   const isRunning = ['connecting', 'live', 'reconnecting'].includes(view.state);
 
   useLayoutEffect(() => {
-    setSelected(undefined);
     tail.onChange = () => setPublished(tail.view);
     tail.resume();
     return () => tail.pause();
@@ -43,17 +48,8 @@ export function LiveTail({ tap, runsAs }: { tap: string; runsAs: number | null }
 
   const toggle = (): void => (isRunning ? tail.pause() : tail.resume());
 
-  function closeDetails(): void {
-    setSelected(undefined);
-    panes.current?.querySelector<HTMLElement>('[role=listbox]')?.focus();
-  }
-
   return (
-    <section
-      class="card tail"
-      aria-label="Live tail"
-      onKeyDown={({ key }) => key === 'Escape' && selected && closeDetails()}
-    >
+    <section class="card tail" aria-label="Live tail">
       <header class="row">
         <button type="button" class="toggle" onClick={toggle}>
           {isRunning ? 'Pause' : 'Resume'}
@@ -65,25 +61,23 @@ export function LiveTail({ tap, runsAs }: { tap: string; runsAs: number | null }
           <Badge tone={TONES[view.state]}>{view.state}</Badge>
         </span>
         <span class="muted grow received">{count(view.received)} received</span>
-        <FilterForm onFilter={setFilter} />
+        <FilterBox label="Filter" text={q} resets={{ open: '' }} />
+        <Meaning query={query} />
       </header>
       {view.problem && (
         <Notice tone={isRunning ? 'warn' : 'bad'}>
-          {view.problem.message} {isRunning && 'The tail will go on from where it stopped.'}
+          <Prose text={view.problem.message} /> {isRunning && 'The tail will go on from where it stopped.'}
         </Notice>
       )}
-      <div ref={panes} class="panes">
-        <RowList
-          rows={view.rows}
-          follows={view.state !== 'paused'}
-          selected={selected}
-          ifEmpty={emptinessOf(view, filter !== undefined)}
-          onSelect={setSelected}
-          onHold={() => tail.pause()}
-          onToggle={toggle}
-        />
-        {selected && <Details tap={tap} filter={filter} row={selected} onClose={closeDetails} />}
-      </div>
+      <Panes
+        tap={tap}
+        rows={view.rows}
+        open={open}
+        anchor={view.state === 'paused' ? undefined : Infinity}
+        ifEmpty={emptinessOf(view, query !== undefined)}
+        onHold={() => tail.pause()}
+        onToggle={toggle}
+      />
       <footer class="row muted">
         <span class="grow">{caveatsOf(view).join(' ')}</span>
         <span class="optional">
@@ -102,13 +96,18 @@ function emptinessOf({ state, cursor, hasEarlier }: TailView, isFiltered: boolea
 
 /** All that the list does not show, and why. */
 function caveatsOf({ state, dropped, unsearched, hasEarlier }: TailView): string[] {
-  const lost = present(plural(dropped.messages, 'message'), dropped.gaps > 0 && plural(dropped.gaps, 'gap'));
-  const hasDropped = dropped.messages + dropped.gaps > 0;
+  const { messages, gaps } = dropped;
+  const lost = present(
+    plural(messages, 'message'),
+    gaps.length > 0 && `${plural(gaps.length, 'gap')} (${missedIn(gaps)})`,
+  );
+  const hasDropped = messages + gaps.length > 0;
   return present(
     state === 'paused' && 'Resume goes on from here.',
     state === 'ended' && 'The tap was removed, and the stream has ended.',
     hasDropped && `This page keeps ${count(MAX_ROWS)} rows, and dropped the oldest: ${lost.join(' and ')}.`,
     hasEarlier && !hasDropped && 'Earlier messages are stored, and not shown.',
-    unsearched > 0 && `The filter could not search ${plural(unsearched, 'cut, withheld or compressed message')}.`,
+    unsearched > 0 &&
+      `The filter could not search ${plural(unsearched, 'message')}: cut, withheld, not decoded, or with a value of another type.`,
   );
 }

@@ -1,45 +1,57 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Badge } from '../ui/badge.tsx';
-import { dateTime, size, words } from '../ui/format.ts';
-import { missedIn, type Row } from './rows.ts';
+import { FIELDS, useKeys } from './keys.ts';
+import { Line } from './line.tsx';
+import type { Row } from './rows.ts';
 
-const ROW_HEIGHT = 28;
+/** There tail.css gives a row two lines. */
+const NARROW = matchMedia('(width < 760px)');
 const SPARE_ROWS = 4;
+/** Each step changes the address, which a browser allows only some ten times a second. */
+const REPEAT_MS = 110;
 
-interface Props {
+export interface ListProps {
   rows: readonly Row[];
-  /** Whether to stay at the newest row as rows arrive. */
-  follows: boolean;
-  selected?: Row;
-  ifEmpty: string;
-  onSelect(row: Row | undefined): void;
+  /** The index to bring into view whenever the rows change; `Infinity` for the end. */
+  anchor: number | undefined;
+  /** An index, or -1. */
+  selected: number;
+  /** The cursor of a row that stands out. */
+  marked?: string;
+  onSelect(row: Row): void;
   /** The user has reached for a row, which must now stand still. */
-  onHold(): void;
-  onToggle(): void;
+  onHold?(): void;
+  onToggle?(): void;
 }
 
+const within = (value: number, most: number): number => Math.max(0, Math.min(most, value));
+
 /** Only the rows in view are in the document. */
-export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, onToggle }: Props): JSX.Element {
+export function RowList({ rows, anchor, selected, marked, onSelect, onHold, onToggle }: ListProps): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
-  const [height, setHeight] = useState(0);
+  const [{ height, rowHeight }, setBox] = useState({ height: 0, rowHeight: 1 });
   const [, setScrolled] = useState(0);
   /** Where the list was last put or seen, and with which rows. */
-  const place = useRef({ top: 0, isHeld: false, rows: [] as readonly Row[] }).current;
+  const place = useRef({ top: 0, isHeld: false, rows: [] as readonly Row[], steppedAt: 0 }).current;
 
-  const isNew = follows && rows !== place.rows;
-  if (isNew) Object.assign(place, { top: Math.max(0, rows.length * ROW_HEIGHT - height), isHeld: false });
+  const isNew = anchor !== undefined && rows !== place.rows;
+  if (isNew) {
+    place.top = within(anchor * rowHeight - height / 2, rows.length * rowHeight - height);
+    place.isHeld = false;
+  }
   place.rows = rows;
   useLayoutEffect(() => {
     if (isNew) scrollTo(place.top);
   });
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => {
-      // Has the next render find the end again, unless the user has left it.
+    function measure(): void {
+      // Has the next render find the anchor again, unless the user has left it.
       if (!place.isHeld) place.rows = [];
-      setHeight(list.current?.clientHeight ?? 0);
-    });
+      setBox({ height: list.current?.clientHeight ?? 0, rowHeight: NARROW.matches ? 46 : 28 });
+    }
+    measure();
+    const observer = new ResizeObserver(measure);
     if (list.current) observer.observe(list.current);
     return () => observer.disconnect();
   }, []);
@@ -50,7 +62,7 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
 
   function hold(): void {
     place.isHeld = true;
-    onHold();
+    onHold?.();
   }
 
   function onScroll({ currentTarget }: Event): void {
@@ -61,57 +73,65 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
     setScrolled(scrollTop);
   }
 
-  function select(row: Row | undefined): void {
+  function select(row: Row): void {
+    list.current?.focus({ preventScroll: true });
     hold();
     onSelect(row);
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    const at = selected ? rows.indexOf(selected) : -1;
-    const page = Math.floor(height / ROW_HEIGHT);
-    const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity }[
-      event.key
-    ];
-    if (event.key === ' ') onToggle();
-    else if (step === undefined || rows.length === 0) return;
-    else {
-      const next = Math.max(0, Math.min(rows.length - 1, (at < 0 ? rows.length : at) + step));
-      select(rows[next]);
-      scrollTo(Math.min(next * ROW_HEIGHT, Math.max(place.top, (next + 1) * ROW_HEIGHT - height)));
-    }
-    event.preventDefault();
+  /** With nothing selected, a step down takes the first row in view, and a step up the last. */
+  function move(step: number): void {
+    const lastInView = Math.min(rows.length, Math.floor((place.top + height + 1) / rowHeight)) - 1;
+    const from = selected >= 0 ? selected : step > 0 ? Math.ceil((place.top - 1) / rowHeight) - 1 : lastInView + 1;
+    const next = within(from + step, rows.length - 1);
+    select(rows[next] as Row);
+    scrollTo(Math.min(next * rowHeight, Math.max(place.top, (next + 1) * rowHeight - height)));
   }
 
-  const first = Math.max(0, Math.floor(place.top / ROW_HEIGHT) - SPARE_ROWS);
-  const shown = rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS);
+  useKeys((event, target) => {
+    const isInList = list.current?.contains(target);
+    // A field and an open message have their own use for the arrows.
+    if (target.closest(`${FIELDS}, .details`) && !target.closest('.filter')) return;
+    const page = Math.floor(height / rowHeight);
+    const leaps = isInList && { PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+    const step = { ArrowUp: -1, ArrowDown: 1, ...leaps }[event.key];
+    if (event.key === ' ' && onToggle && (isInList || target.matches('body, main'))) onToggle();
+    else if (step === undefined || rows.length === 0) return;
+    else if (!event.repeat || event.timeStamp - place.steppedAt > REPEAT_MS) {
+      place.steppedAt = event.timeStamp;
+      move(step);
+    }
+    event.preventDefault();
+  });
+
+  const first = Math.max(0, Math.floor(place.top / rowHeight) - SPARE_ROWS);
+  const shown = height > 0 ? rows.slice(first, first + Math.ceil(height / rowHeight) + 2 * SPARE_ROWS) : [];
   return (
     <div
       ref={list}
       class="rows"
       role="listbox"
       aria-label="Messages"
-      aria-activedescendant={selected && shown.includes(selected) ? `row-${rows.indexOf(selected)}` : undefined}
+      aria-activedescendant={selected >= first && selected < first + shown.length ? `row-${selected}` : undefined}
       tabIndex={0}
       onScroll={onScroll}
-      onKeyDown={onKeyDown}
     >
-      {rows.length === 0 && <p class="empty">{ifEmpty}</p>}
-      <div style={{ height: `${rows.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
+      <div style={{ height: `${rows.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
         {shown.map((row, offset) => (
           <div
             key={offset}
             id={`row-${first + offset}`}
             class={row.kind === 'message' ? 'line' : 'line gap'}
-            style={{ height: `${ROW_HEIGHT}px` }}
+            style={{ height: `${rowHeight}px` }}
             role="option"
             tabIndex={-1}
-            aria-selected={row === selected}
+            aria-selected={first + offset === selected}
+            aria-current={row.cursor === marked || undefined}
             aria-posinset={first + offset + 1}
             aria-setsize={rows.length}
             // Not on click: in a busy stream the row has moved on by then.
             onMouseDown={(event) => {
               event.preventDefault();
-              list.current?.focus();
               select(row);
             }}
           >
@@ -120,32 +140,5 @@ export function RowList({ rows, follows, selected, ifEmpty, onSelect, onHold, on
         ))}
       </div>
     </div>
-  );
-}
-
-function Line({ row }: { row: Row }): JSX.Element {
-  if (row.kind === 'hole') return <span class="text">Hole: messages may be missing here.</span>;
-  if (row.kind === 'gap') {
-    return (
-      <>
-        <time>{dateTime(row.to, true)}</time>
-        <span class="text">
-          <strong>Gap: {missedIn(row)}</strong> ({words(row.reason)}). {row.detail}
-        </span>
-      </>
-    );
-  }
-  return (
-    <>
-      <time>{dateTime(row.capturedAt, true)}</time>
-      {row.key && <span class="key">{row.key}</span>}
-      {row.marks.map((mark) => (
-        <Badge key={mark} tone="warn">
-          {mark}
-        </Badge>
-      ))}
-      <span class="text">{row.preview}</span>
-      <span class="size optional">{size(row.sizeBytes)}</span>
-    </>
   );
 }

@@ -1,7 +1,9 @@
 import { type Problem, request } from '../api/client.ts';
 import { subscribe } from '../api/subscribe.ts';
+import { isOutage } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { BatchFragment, MessageFilter } from '../generated/graphql.ts';
+import type { Count } from './missed.ts';
 import { type Row, rowsOf } from './rows.ts';
 
 /** The oldest of the newest hundred, or where the search for them stopped. */
@@ -20,7 +22,6 @@ const TailBatches = graphql(`
 export const MAX_ROWS = 10_000;
 const PUBLISH_MS = 100;
 const RETRY_MS = { first: 250, most: 5000 };
-const PASSING: readonly Problem['code'][] = ['NO_ANSWER', 'INTERNAL', 'ISSUER_UNREACHABLE', 'LIMIT_EXCEEDED'];
 
 export interface TailView {
   state: 'connecting' | 'live' | 'reconnecting' | 'paused' | 'ended' | 'failed';
@@ -32,7 +33,7 @@ export interface TailView {
   /** Messages, those that have left `rows` included. */
   received: number;
   /** What the page let go to bound its memory. */
-  dropped: { messages: number; gaps: number };
+  dropped: { messages: number; gaps: readonly Count[] };
   unsearched: number;
   /** Whether the tap has stored messages from before the first row. */
   hasEarlier: boolean;
@@ -48,7 +49,7 @@ export class Tail {
     state: 'connecting',
     rows: [],
     received: 0,
-    dropped: { messages: 0, gaps: 0 },
+    dropped: { messages: 0, gaps: [] },
     unsearched: 0,
     hasEarlier: false,
   };
@@ -56,6 +57,7 @@ export class Tail {
 
   readonly #variables: { tap: string; filter?: MessageFilter };
   #pending?: { rows: Row[]; cursor: string; unsearched: number };
+  #isFilterTaken = false;
   #timer?: number;
   #running?: AbortController;
 
@@ -82,7 +84,8 @@ export class Tail {
       const problem = await this.#stream(signal);
       if (signal.aborted) return;
       this.#publish();
-      if (!problem || !PASSING.includes(problem.code)) {
+      // Once the gateway has taken the filter, a limit is one on streams or rates, which waiting cures.
+      if (!isOutage(problem) && !(problem?.code === 'LIMIT_EXCEEDED' && this.#isFilterTaken)) {
         this.#running = undefined;
         return this.#update({ state: problem ? 'failed' : 'ended', problem });
       }
@@ -97,6 +100,7 @@ export class Tail {
     if (after === undefined) {
       const { data, problem } = await request(TailStart, this.#variables, signal);
       if (problem || signal.aborted) return problem;
+      this.#isFilterTaken = true;
       const page = data?.tap?.messages?.pageInfo;
       after = (page?.hasPreviousPage && page.startCursor) || undefined;
       this.#update({ hasEarlier: after !== undefined });
@@ -122,14 +126,14 @@ export class Tail {
     const { received, dropped, unsearched } = this.view;
     const rows = this.view.rows.concat(pending.rows);
     const oldest = rows.splice(0, Math.max(0, rows.length - MAX_ROWS));
-    const messages = messagesIn(oldest);
+    const gaps = oldest.filter(({ kind }) => kind !== 'message').map(countOf);
     this.#update({
       state: 'live',
       problem: undefined,
       rows,
       cursor: pending.cursor,
       received: received + messagesIn(pending.rows),
-      dropped: { messages: dropped.messages + messages, gaps: dropped.gaps + oldest.length - messages },
+      dropped: { messages: dropped.messages + messagesIn(oldest), gaps: dropped.gaps.concat(gaps) },
       unsearched: unsearched + pending.unsearched,
     });
   }
@@ -138,6 +142,10 @@ export class Tail {
     this.view = { ...this.view, ...changes };
     this.onChange();
   }
+}
+
+function countOf(row: Row): Count {
+  return row.kind === 'gap' ? { missed: row.missed, accuracy: row.accuracy } : { missed: null, accuracy: 'UNKNOWN' };
 }
 
 function messagesIn(rows: readonly Row[]): number {
