@@ -79,6 +79,12 @@ const CASES = {
   ),
   ...refused('removeDivert', OPERATORS, 'name: "a"', 'NOT_FOUND'),
   ...refused('adoptDivert', OPERATORS, 'name: "a"', 'NOT_FOUND'),
+  ...refused('adoptResource', OPERATORS, 'kind: DIVERT, name: "a"', 'NOT_FOUND'),
+  'Query.brokerResources': {
+    roles: EVERYONE,
+    query: '{ brokerResources(broker: "main") { totalCount } }',
+    answer: { totalCount: 1 },
+  },
   ...refused('installQueue', OPERATORS, 'name: ""', 'INVALID_INPUT'),
   ...refused('removeQueue', OPERATORS, 'name: "a"', 'NOT_FOUND'),
   ...refused('pauseQueue', OPERATORS, 'name: ""', 'INVALID_INPUT'),

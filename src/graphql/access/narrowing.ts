@@ -11,10 +11,10 @@ export function openToNarrowed(fields: Partial<Record<'Query' | 'Mutation' | 'Su
 }
 
 openToNarrowed({
-  Query: `node viewer brokers broker tap taps ownedResources plan planResources exportResources messagesById
+  Query: `node viewer brokers broker tap taps ownedResources brokerResources plan planResources exportResources messagesById
       durableSubscription durableSubscriptions backup backups backupDownloads restorePlan restore restores
       browseQueue replay replays queueJob queueJobs`,
-  Mutation: `installTap removeTap installQueue removeQueue release removeResource createBackup removeBackup restoreBackup
+  Mutation: `installTap removeTap installQueue removeQueue adoptResource release removeResource createBackup removeBackup restoreBackup
       acknowledge installDurableSubscription seekDurableSubscription removeDurableSubscription
       reassignDurableSubscription peekQueue retryMessages moveMessages purgeMessages sendMessage replayMessages
       cancelReplay summariseQueue planQueueJob startQueueJob cancelQueueJob sendMessages`,

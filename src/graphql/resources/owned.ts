@@ -1,6 +1,7 @@
 import type { ArgBuilder } from '@pothos/core';
 import { hasRole } from '../../access/roles.ts';
 import type { Maybe } from '../../model/input.ts';
+import type { Principal } from '../../model/principal.ts';
 import type { Resource } from '../../model/resource.ts';
 import { driftNotice, resourceKind } from '../../port/registry.ts';
 import { entryOf } from '../../reconcile/files/entry.ts';
@@ -22,6 +23,11 @@ export const ResourceKind = vendorEnum<Resource['kind']>('ResourceKind', 'What T
 }));
 
 const typeName = ({ kind }: Pick<Resource, 'kind'>): string => (kind === 'TAP' ? 'Tap' : resourceKind(kind).typeName);
+
+export function installInputFor(principal: Principal, resource: Parameters<typeof entryOf>[0]): object | null {
+  const hasSecrets = resource.kind !== 'TAP' && resourceKind(resource.kind).hasSecrets;
+  return hasSecrets && !hasRole(principal, 'operator') ? null : entryOf(resource);
+}
 
 /** By the broker's name. */
 export const ownershipOn = oncePerRequest((broker: string, { owned }) => owned.on(broker));
@@ -73,10 +79,7 @@ export const OwnedResource = builder.interfaceRef<Resource>('OwnedResource').imp
       nullable: true,
       description:
         'The input of its install mutation that keeps it as it is, as `exportResources` writes it. An edit starts from this. Defaults are left out, and so are hazards that were accepted for one change. Null below `operator` for a kind that may hold secrets, such as a divert.',
-      resolve(resource, _args, { principal }) {
-        const hasSecrets = resource.kind !== 'TAP' && resourceKind(resource.kind).hasSecrets;
-        return hasSecrets && !hasRole(principal, 'operator') ? null : entryOf(resource);
-      },
+      resolve: (resource, _args, { principal }) => installInputFor(principal, resource),
     }),
   }),
 });

@@ -5,10 +5,11 @@ import { type Hazard, harmfulCodes, hazard } from '../../model/hazard.ts';
 import { checkName, type Maybe } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
 import { type Declared, noun, WRITTEN } from '../../model/resource.ts';
-import type { Observed } from '../../port/broker.ts';
+import type { Broker, Observed } from '../../port/broker.ts';
 import { activeNodes, type Inspection } from '../../port/fleet.ts';
 import { resourceKind, vendorOf } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
+import { adoptableOn } from '../adoptable.ts';
 import { appliedOn } from '../apply-state.ts';
 import { driftOf, effectiveChanges } from '../drift.ts';
 import { isPlaced } from '../owned.ts';
@@ -31,6 +32,8 @@ import { type RoutingName, requireOwned } from './routings.ts';
 export interface AdoptInput extends RoutingInput {
   kind: Declared['kind'];
   name: string;
+  /** Takes only what the broker lists as adoptable, so that the spec is known to describe all of it. */
+  isListed?: boolean;
 }
 
 export interface ReleaseInput extends RoutingName {
@@ -123,15 +126,14 @@ export class Handover {
   ): Promise<Draft<Declared> & { hazards: Hazard[] }> {
     const { fleet, records, reconciler } = this.#parts;
     const { kind, name } = input;
-    checkName('name', name);
+    if (!input.isListed) checkName('name', name);
     const broker = fleet.require(input.broker);
-    const facet = usableFacet(broker);
     const active = activeNodes(broker, inspection);
-    const running = (await Promise.all(active.map((node) => facet.running?.(node, input)))).find(Boolean);
-    if (!running)
-      throw new Failure('NOT_FOUND', `The broker has no ${noun(kind)} named ${JSON.stringify(name)}.`, {
-        field: 'name',
-      });
+    const running = await this.#runningSpec(broker, inspection, input);
+    if (!running) {
+      const which = `${noun(kind)} named ${JSON.stringify(name)}${input.isListed ? ' that can be adopted' : ''}`;
+      throw new Failure('NOT_FOUND', `The broker has no ${which}.`, { field: 'name' });
+    }
 
     await requireRunningWithin(this.#scope, fleet, { broker: broker.name, kind, name });
     const existing = await records.routing(broker.name, kind, name);
@@ -155,6 +157,18 @@ export class Handover {
       status: { ...next.status, nodes: next.status.nodes.filter(({ node }) => !active.includes(node)) },
     };
     return { next: claimed(adopted, inspection, next.generation), existing, hazards };
+  }
+
+  async #runningSpec(broker: Broker, inspection: Inspection, input: AdoptInput): Promise<Maybe<Declared['spec']>> {
+    const facet = usableFacet(broker);
+    if (!input.isListed)
+      return (await Promise.all(activeNodes(broker, inspection).map((node) => facet.running?.(node, input)))).find(
+        Boolean,
+      );
+    const listed = await adoptableOn(broker, inspection);
+    const found = listed.find(({ kind, name }) => kind === input.kind && name === input.name);
+    // What lies outside the grant is answered like what does not exist.
+    return found && this.#scope.coversResource(found as Declared) ? found.spec : null;
   }
 
   /** Checks the evidence. Where the file wins by itself, there is nothing to clear. */

@@ -5,8 +5,8 @@ import type { HazardCode } from '../../model/hazard.ts';
 import type { Maybe } from '../../model/input.ts';
 import type { Principal } from '../../model/principal.ts';
 import { type Declared, isTap, noun, type Resource, type Tap } from '../../model/resource.ts';
-import { activeNodes } from '../../port/fleet.ts';
 import { resourceKind } from '../../port/registry.ts';
+import { type Adoptable, adoptableOn } from '../adoptable.ts';
 import { type ChangesParts, recordOf } from '../changes/changes.ts';
 import { partsWithin, requireRecordWithin, requireRunningWithin, requireSpecWithin } from '../changes/grant-checks.ts';
 import type { InstallRequest } from '../changes/input.ts';
@@ -105,19 +105,12 @@ export class ResourceFiles {
     const { fleet, records } = this.#parts;
     const brokers = only ? [fleet.require(only)] : fleet.brokers;
     const kept = (await records.all()).filter(({ broker }) => brokers.some(({ name }) => name === broker));
-    const found: Pick<Resource, 'broker' | 'kind' | 'name' | 'spec'>[] = [];
-    for (const broker of all ? brokers : []) {
-      for (const node of activeNodes(broker, await fleet.inspect(broker)))
-        for (const each of (await broker.resources?.adoptable?.(node)) ?? [])
-          found.push({ ...each, broker: broker.name });
-    }
-    const recorded = new Set(kept.map(keyOf));
-    const adoptable = [...new Map(found.toReversed().map((each) => [keyOf(each), each]))]
-      .filter(([key]) => !recorded.has(key))
-      .sort(([a], [b]) => (a < b ? -1 : 1));
+    const adoptable: Adoptable[][] = [];
+    for (const { name } of all ? brokers.toSorted((a, b) => (a.name < b.name ? -1 : 1)) : [])
+      adoptable.push((await this.unowned(name)).rows);
     const rows = [
       ...kept.filter(({ intent }) => intent === 'present').map((resource) => ({ resource, more: {} })),
-      ...adoptable.map(([, resource]) => ({ resource: resource as Resource, more: { adopt: true } })),
+      ...adoptable.flat().map((resource) => ({ resource: resource as Resource, more: { adopt: true } })),
     ].filter(({ resource }) => this.#scope.coversResource(resource));
     const lists: Record<string, object[]> = {};
     const orderOf = (row: (typeof rows)[number]): number => placeInFile(row.resource.kind).order;
@@ -127,6 +120,19 @@ export class ResourceFiles {
       lists[list].push({ ...entryOf(resource), ...more });
     }
     return lists;
+  }
+
+  /** What could be adopted on a broker, and has no record. */
+  async unowned(name: string): Promise<{ rows: Adoptable[]; unreadNodes: string[] }> {
+    const { fleet, records } = this.#parts;
+    const broker = fleet.require(name);
+    const inspection = await fleet.inspect(broker);
+    const found = await adoptableOn(broker, inspection);
+    const recorded = new Set((await records.onBroker(broker.name)).map(keyOf));
+    return {
+      rows: found.filter((each) => !recorded.has(keyOf(each)) && this.#scope.coversResource(each as Resource)),
+      unreadNodes: inspection.nodes.filter(({ active }) => active === null).map((node) => node.name),
+    };
   }
 
   #isPrunable(record: Resource, { set, pruneOn }: FileOptions): boolean {

@@ -5,6 +5,7 @@ import { resourceKind } from '../../port/registry.ts';
 import { vendorEnum } from '../builder.ts';
 import { guardFields } from '../guards.ts';
 import { mutation } from '../mutation.ts';
+import { installed } from './changes.ts';
 import { OwnedResource } from './owned.ts';
 import { declaredKinds } from './status.ts';
 
@@ -18,6 +19,29 @@ function permitted<Input extends { kind: Declared['kind'] }>(input: Input, princ
   requireRole(principal, resourceKind(input.kind).role);
   return input;
 }
+
+/** Generation 0 keeps it from replacing a record, whose spec may hold what the broker does not show. */
+const AS_LISTED = { isListed: true, ifGeneration: 0 };
+
+mutation('adoptResource', {
+  role: 'operator',
+  description:
+    'Takes over anything that `brokerResources` lists as adoptable, as the broker has it now. It writes nothing to the broker, and reports drift from then on.',
+  argument: 'What to adopt.',
+  input: {
+    description: 'What Tapline is to own.',
+    fields: (t) => ({
+      broker: t.string({ required: true, description: "The broker's name." }),
+      kind: t.field({ type: ReleasableKind, required: true, description: 'What it is.' }),
+      name: t.string({ required: true, description: 'Its name, as `brokerResources` gives it.' }),
+      reason: t.string({ description: 'Why, for whoever finds it later.' }),
+    }),
+  },
+  run: (input, { handover, principal }) => handover.adopt({ ...permitted(input, principal), ...AS_LISTED }, principal),
+  plan: (input, { handover, principal }) =>
+    handover.planAdoption({ ...permitted(input, principal), ...AS_LISTED }, principal),
+  success: installed(OwnedResource as never, "It is Tapline's now, as it was found."),
+});
 
 mutation('release', {
   role: 'operator',
