@@ -12,6 +12,7 @@ const REMOVED = `removed { kind name node } pending { kind name node } ${HAZARDS
 const SELECTIONS = {
   installDivert: INSTALLED,
   adoptDivert: INSTALLED,
+  adoptResource: INSTALLED,
   removeDivert: REMOVED,
   installAddressSetting: `${INSTALLED} ${CHANGES}`,
   removeAddressSetting: `${REMOVED} ${CHANGES}`,

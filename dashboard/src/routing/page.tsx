@@ -1,19 +1,23 @@
 import type { JSX } from 'preact';
 import { type Reading, useQuery } from '../api/use-query.ts';
+import { Actions } from '../resources/actions.tsx';
+import { ChangeButton, Changes } from '../resources/changes.tsx';
+import { hrefOfResource, nounOf, titleOf } from '../resources/kinds.ts';
+import { StatusBadges, StatusNotices } from '../resources/status.tsx';
 import { hrefOf, type PageProps, type Source } from '../routes.ts';
 import { InstallButton } from '../taps/install.tsx';
-import { StateBadge } from '../ui/badge.tsx';
-import { plural, present, words } from '../ui/format.ts';
+import { plural, present } from '../ui/format.ts';
+import { Prose } from '../ui/prose.tsx';
 import { Snippet } from '../ui/snippet.tsx';
 import { Loaded, Notice, UnreadNodes } from '../ui/states.tsx';
 import { AddressRouting, addressRouting } from './artemis.ts';
-import { type Holding, Picture, type Routing } from './picture.tsx';
+import { type Holding, isWhole, Picture, type Routing } from './picture.tsx';
 import { ExchangeRouting, exchangeRouting } from './rabbitmq.ts';
 
 export function Page({ route: { broker, name, vhost } }: PageProps<'routing'>): JSX.Element {
   const source = { broker, name, vhost };
   return (
-    <>
+    <Changes broker={broker}>
       <header class="row">
         <h1>{name || '(default)'}</h1>
         <span class="muted grow">
@@ -22,34 +26,42 @@ export function Page({ route: { broker, name, vhost } }: PageProps<'routing'>): 
         <InstallButton label="Install a tap" source={source} isPrimary />
       </header>
       {vhost === undefined ? <Address {...source} /> : <Exchange {...source} vhost={vhost} />}
-    </>
+    </Changes>
   );
 }
 
-function Address({ broker, name }: Source): JSX.Element {
-  const reading = useQuery(AddressRouting, { broker, name });
-  return <RoutingView noun="address" reading={reading} draw={(data) => addressRouting(broker, data)} />;
+function Address(source: Source): JSX.Element {
+  const reading = useQuery(AddressRouting, { broker: source.broker, name: source.name });
+  return <RoutingView noun="address" source={source} reading={reading} draw={addressRouting} />;
 }
 
-function Exchange({ broker, vhost, name }: Required<Source>): JSX.Element {
-  const reading = useQuery(ExchangeRouting, { broker, vhost, name });
-  return <RoutingView noun="exchange" reading={reading} draw={(data) => exchangeRouting(broker, data)} />;
+function Exchange(source: Required<Source>): JSX.Element {
+  // An empty search would bring every record.
+  const reading = useQuery(ExchangeRouting, { ...source, search: source.name || 'amq.default' });
+  return <RoutingView noun="exchange" source={source} reading={reading} draw={exchangeRouting} />;
 }
 
-interface ViewProps<Data> {
+interface ViewProps<Data, Of> {
   noun: string;
+  source: Of;
   reading: Reading<Data>;
-  draw(data: Data): Routing | undefined;
+  draw(source: Of, data: Data, isRead: boolean): Routing | undefined;
 }
 
-function RoutingView<Data>({ noun, reading, draw }: ViewProps<Data>): JSX.Element {
+interface Recorded {
+  brokerResources: { pageInfo: { hasNextPage: boolean } };
+}
+
+function RoutingView<Data extends Recorded, Of extends Source>(props: ViewProps<Data, Of>): JSX.Element {
+  const { noun, source, reading, draw } = props;
+  const { broker, name } = source;
+  const pick = (data: Data): Routing | undefined => draw(source, data, !reading.problem);
   return (
-    <Loaded what="Routing" reading={reading} pick={draw} ifAbsent={`No such ${noun} was found.`}>
+    <Loaded what="Routing" reading={reading} pick={pick} ifAbsent={`No such ${noun} was found.`}>
       {(routing) => {
         const lists = present(...routing.lists);
         const unread = [...new Set(lists.flatMap(({ unreadNodes }) => unreadNodes))];
         const undrawn = lists.reduce((sum, { totalCount, nodes }) => sum + totalCount - nodes.length, 0);
-        const isWhole = lists.length === routing.lists.length && unread.length === 0;
         const holdings = new Map(routing.holdings.map((holding) => [holding.owned.id, holding]));
         return (
           <>
@@ -57,10 +69,25 @@ function RoutingView<Data>({ noun, reading, draw }: ViewProps<Data>): JSX.Elemen
             <section class="card stack" aria-label="Routing">
               <Picture routing={routing} />
               {undrawn > 0 && <p class="muted">Not drawn: {plural(undrawn, 'more object')}.</p>}
-              {isWhole && routing.outbound.length === 0 && <p class="muted">Nothing is bound to this {noun}.</p>}
+              {reading.data?.brokerResources.pageInfo.hasNextPage && (
+                <p class="muted">Tapline owns too much here to draw all that may be missing.</p>
+              )}
+              {routing.lists.every(isWhole) && routing.outbound.length === 0 && (
+                <p class="muted">Nothing is bound to this {noun}.</p>
+              )}
+              <footer class="row">
+                {routing.additions.map((change) => (
+                  <ChangeButton key={change.kind} change={change}>
+                    New {nounOf(change.kind)}
+                  </ChangeButton>
+                ))}
+                <a class="last" href={hrefOf({ view: 'resources', name: broker, list: 'adoptable', search: name })}>
+                  Show what could be adopted
+                </a>
+              </footer>
             </section>
             {[...holdings].map(([id, holding]) => (
-              <HoldingCard key={id} {...holding} />
+              <HoldingCard key={id} broker={broker} {...holding} />
             ))}
           </>
         );
@@ -69,26 +96,28 @@ function RoutingView<Data>({ noun, reading, draw }: ViewProps<Data>): JSX.Elemen
   );
 }
 
-function HoldingCard({ owned: { kind, name, status, driftNotice }, snippet, notes = [] }: Holding): JSX.Element {
+function HoldingCard({ broker, owned, snippet, notes = [] }: Holding & { broker: string }): JSX.Element {
   return (
-    <section class="card stack" aria-label={`${words(kind)} ${name}`}>
+    <section class="card stack" aria-label={`${nounOf(owned.kind)} ${titleOf(owned)}`}>
       <header class="row">
         <h2>
-          <span class="muted">Tapline's {words(kind)}</span> {name}
+          <span class="muted">Tapline's {nounOf(owned.kind)}</span>{' '}
+          <a href={hrefOfResource(broker, owned)}>{titleOf(owned)}</a>
         </h2>
-        <StateBadge state={status.state} />
+        <span class="row grow">
+          <StatusBadges owned={owned} />
+        </span>
+        <Actions owned={owned} />
       </header>
-      <p>{driftNotice}</p>
-      {status.detail && <Notice tone="warn">{status.detail}</Notice>}
-      {status.drift.map(({ node, name, field, expected, actual }) => (
-        <Notice key={`${node} ${name} ${field}`} tone="warn">
-          Drift on {node}: <code>{field}</code> of {name} is <code>{actual ?? 'not set'}</code>, and should be{' '}
-          <code>{expected ?? 'not set'}</code>.
-        </Notice>
-      ))}
+      <StatusNotices owned={owned} />
+      <p>
+        <Prose text={owned.driftNotice} />
+      </p>
       {snippet && <Snippet {...snippet} />}
       {notes.map((note) => (
-        <Notice key={note}>{note}</Notice>
+        <Notice key={note}>
+          <Prose text={note} />
+        </Notice>
       ))}
     </section>
   );

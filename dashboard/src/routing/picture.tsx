@@ -1,16 +1,10 @@
 import type { JSX } from 'preact';
-import { graphql } from '../generated/gql.ts';
 import type { OwnedFragment, QueueCountsFragment } from '../generated/graphql.ts';
+import { type Change, ChangeButton } from '../resources/changes.tsx';
+import { isMissing } from '../resources/status.tsx';
 import { hrefOf } from '../routes.ts';
 import { Badge, StateBadge } from '../ui/badge.tsx';
 import { plural, present } from '../ui/format.ts';
-
-graphql(`
-  fragment Owned on OwnedResource {
-    id kind name driftNotice
-    status { state detail drift { node name field expected actual } }
-  }
-`);
 
 export interface Box {
   kind: string;
@@ -19,6 +13,10 @@ export interface Box {
   facts?: string[];
   /** Tapline's record of it, which alone makes it ours. */
   owned?: OwnedFragment | null;
+  /** The broker was read in full, and does not have it here. */
+  isAbsent?: boolean;
+  /** How to take it over, if it is not ours. */
+  adoption?: Change;
 }
 
 /** Something of ours, with what would make it permanent. */
@@ -34,8 +32,35 @@ export interface Routing {
   inbound: Box[];
   outbound: Box[][];
   holdings: Holding[];
-  /** The lists that it was drawn from; null for one that could not be read. */
-  lists: ({ totalCount: number; nodes: unknown[]; unreadNodes: string[] } | null | undefined)[];
+  lists: Listing[];
+  /** What can be added here, with the values that its form starts from. */
+  additions: Change[];
+}
+
+/** A list that a picture is drawn from; null if it could not be read. */
+type Listing = { totalCount: number; nodes: unknown[]; unreadNodes: string[] } | null | undefined;
+
+export function isWhole(list: Listing): boolean {
+  return list != null && list.totalCount === list.nodes.length && list.unreadNodes.length === 0;
+}
+
+/**
+ * A list of the broker's, followed by what our records have and it lacks. So what was deleted by hand stays in sight,
+ * also before a reconcile pass has noticed.
+ */
+export function withRecorded<Item extends { ownership?: { id: string } | null }>(
+  list: (NonNullable<Listing> & { nodes: Item[] }) | null | undefined,
+  recorded: Item[],
+  isRead: boolean = isWhole(list),
+): (Item & { isAbsent?: boolean })[] {
+  const listed: Item[] = list?.nodes ?? [];
+  const lacking = recorded.filter((each) => listed.every(({ ownership }) => ownership?.id !== each.ownership?.id));
+  return [...listed, ...lacking.map((each) => ({ ...each, isAbsent: isRead }))];
+}
+
+/** The cards of these have nothing to say unless something happened. */
+export function troubled(owned: OwnedFragment | null | undefined): OwnedFragment | undefined {
+  return owned && (owned.status.state !== 'READY' || owned.status.lastRepair) ? owned : undefined;
 }
 
 export function tapBox(tap: OwnedFragment, ...facts: (string | false | null | undefined)[]): Box {
@@ -43,7 +68,7 @@ export function tapBox(tap: OwnedFragment, ...facts: (string | false | null | un
   return { kind: 'tap', name: tap.name, href, owned: tap, facts: present(...facts) };
 }
 
-export function queueFacts({ messageCount, consumerCount }: Partial<QueueCountsFragment> = {}): string[] {
+export function queueFacts({ messageCount, consumerCount }: Partial<Omit<QueueCountsFragment, '__typename'>> = {}): string[] {
   return present(
     messageCount == null ? 'depth unknown' : plural(messageCount, 'message'),
     consumerCount != null && plural(consumerCount, 'consumer'),
@@ -80,13 +105,18 @@ export function Picture({ routing: { centre, inbound, outbound } }: { routing: R
   );
 }
 
-function BoxView({ box: { kind, name, href, facts = [], owned } }: { box: Box }): JSX.Element {
+function BoxView({ box: { kind, name, href, facts = [], owned, isAbsent, adoption } }: { box: Box }): JSX.Element {
+  // A tap stands for many objects, and is still there without one of them.
+  const isGone = isAbsent || (owned != null && owned.kind !== 'TAP' && isMissing(owned));
   return (
-    <div class={owned ? 'box owned' : 'box'}>
+    <div class={present('box', owned && 'owned', isGone && 'missing').join(' ')}>
       <span class="row">
         <span class="kind">{kind}</span>
         {owned && <Badge tone="ours">Tapline</Badge>}
         {owned && owned.status.state !== 'READY' && <StateBadge state={owned.status.state} />}
+        {isGone && <Badge tone="bad">missing</Badge>}
+        {owned?.status.lastRepair && <Badge>repaired</Badge>}
+        {adoption && !owned && <ChangeButton change={adoption} aria-label={`Adopt ${kind} ${name}`} />}
       </span>
       <strong>{href ? <a href={href}>{name}</a> : name}</strong>
       {facts.length > 0 && <span class="muted">{facts.join(' · ')}</span>}
