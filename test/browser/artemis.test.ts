@@ -4,7 +4,7 @@ import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGate
 import { routingOf } from '../support/routing.ts';
 import { type ArtemisEndpoints, sharedArtemis, uniqueName } from '../support/servers.ts';
 import { byHand, namesOf, newQueue, sendNumbers } from '../support/traffic.ts';
-import { button, chromiumForFile, MARKUP, region, routeTo, tailOf, textOf } from './support.ts';
+import { auditPage, button, chromiumForFile, MARKUP, pollNow, region, routeTo, tailOf, textOf } from './support.ts';
 
 const open = chromiumForFile();
 let broker: ArtemisEndpoints;
@@ -15,6 +15,12 @@ beforeAll(async () => {
 });
 afterAll(() => gateway?.stop());
 
+/** As `textOf`, without waiting for the page's next reading. */
+const polled = (page, locator) =>
+  expect.poll(async () => {
+    await pollNow(page);
+    return (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' ');
+  });
 const openRouting = (name: string) => open(gateway, routeTo('routing', { broker: 'main', name }));
 
 it('shows the health of a broker, and its queues deepest first', async () => {
@@ -67,19 +73,59 @@ it('draws the diverts, taps and queues of an address, marks ours, and gives thei
   await textOf(page.getByRole('list', { name: 'Goes to' })).toBe(
     [
       `DIVERT Tapline ${ours} copies total > 5 ADDRESS ${target}`,
-      `DIVERT ${theirs} copies x = '${MARKUP}' ADDRESS ${target}`,
+      `DIVERT Adopt ${theirs} copies x = '${MARKUP}' ADDRESS ${target}`,
       `TAP Tapline ${tap} no filter`,
       `QUEUE ${address} 0 messages · 0 consumers`,
     ].join(' '),
   );
   await textOf(page.getByRole('list', { name: 'Comes from' })).toContain(`${inbound} from ${feeder}`);
   const card = region(page, `divert ${ours}`);
-  await textOf(card).toContain(installed.resource.driftNotice);
+  await textOf(card).toContain(installed.resource.driftNotice.replaceAll('`', ''));
+  await textOf(page.getByRole('main')).not.toMatch(/`|drift/i);
   await button(card, 'Copy broker.xml').click();
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain(`<divert name="${ours}">`);
 
   await hand.updateDivert({ name: ours, address, 'forwarding-address': target, 'filter-string': 'total > 9' });
-  await textOf(card).toContain(`filter of ${ours} is total > 9, and should be total > 5`);
+  await polled(page, card).toContain(`filter of ${ours} is total > 9, and should be total > 5`);
+  await button(card, 'Keep the change').click();
+  await button(page.getByRole('dialog'), 'Adopt').click();
+  await textOf(card).toMatch(/ready Edit .*total &gt; 9/);
+
+  await button(page, `Adopt divert ${theirs}`).click();
+  await button(page.getByRole('dialog'), 'Adopt').click();
+  await textOf(page.getByRole('list', { name: 'Goes to' })).toContain(
+    `DIVERT Tapline ${theirs} copies x = '${MARKUP}'`,
+  );
+  const queue = page.getByRole('list', { name: 'Goes to' }).getByRole('link', { name: address, exact: true });
+  expect(await queue.getAttribute('href')).toBe(routeTo('queue', { broker: 'main', name: address }));
+});
+
+it('keeps our divert in sight when it is deleted by hand, and shows what a repair put back', async () => {
+  const [address, target, name] = [await newQueue(broker), await newQueue(broker), uniqueName('divert')];
+  const [hand, api] = [byHand(broker), routingOf(gateway)];
+  const divert = { name, address, forwardingAddress: target, filter: `x = '${MARKUP}'` };
+  await api.installDivert(divert);
+  await hand.destroyDivert(name);
+  await expect.poll(() => api.statusOf(name)).toMatchObject({ state: 'DEGRADED' });
+
+  const page = await openRouting(target);
+  await textOf(page.getByRole('list', { name: 'Comes from' })).toContain(`DIVERT Tapline degraded missing ${name}`);
+  await page.getByRole('list', { name: 'Comes from' }).getByRole('link').click();
+  const [paths, card] = [page.getByRole('list', { name: 'Goes to' }), region(page, `divert ${name}`)];
+  await textOf(paths).toContain(`DIVERT Tapline degraded missing ${name} copies ${divert.filter} ADDRESS ${target}`);
+  await textOf(card).toContain(`${name} is missing on primary.`);
+  await auditPage(page, 'routing-artemis');
+  await button(card, 'Put back').click();
+  await button(page.getByRole('dialog'), 'Put back').click();
+  await textOf(paths).toContain(`DIVERT Tapline ${name}`);
+
+  await api.installDivert({ ...divert, onDrift: 'REPAIR' });
+  await hand.destroyDivert(name);
+  await polled(page, paths).toContain(`DIVERT Tapline repaired ${name}`);
+  await card.getByRole('link', { name }).click();
+  await textOf(card).toMatch(
+    new RegExp(`ready repaired .* Repaired at [-\\d :]+: ${name} was missing on primary.*Version 2`),
+  );
 });
 
 it('installs a tap once its hazard is accepted, removes it, resumes it and deletes it', async () => {

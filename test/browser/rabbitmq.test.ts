@@ -5,7 +5,7 @@ import { startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitConfigFor } from '../support/rabbitmq.ts';
 import { routingOf } from '../support/routing.ts';
 import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
-import { button, chromiumForFile, MARKUP, region, routeTo, tailOf, textOf } from './support.ts';
+import { auditPage, button, chromiumForFile, MARKUP, region, routeTo, tailOf, textOf } from './support.ts';
 
 const open = chromiumForFile();
 let broker: RabbitMqEndpoints;
@@ -42,6 +42,39 @@ it('lists queues deepest first, and draws an exchange with its bindings, ours ma
   expect(bindings).toContainEqual(JSON.parse(await page.locator('.snippet pre').innerText()));
   await paths.getByRole('link', { name: onward }).click();
   await textOf(page.getByRole('list', { name: 'Comes from' })).toBe(`EXCHANGE Tapline ${name} bound by eu.#`);
+});
+
+it('binds a queue from the picture, and keeps that binding in sight when it is deleted by hand', async () => {
+  const { vhost, hand, channel, declare } = await productionOn(broker);
+  const [name, queue] = [uniqueName('orders'), `billing${MARKUP}`];
+  await declare(name, 'topic', ['eu.#']);
+  await channel.assertQueue(queue);
+  const page = await open(gateway, routeTo('routing', { broker: 'main', vhost, name }));
+  const [dialog, paths] = [page.getByRole('dialog'), page.getByRole('list', { name: 'Goes to' })];
+  await button(page, 'New binding').click();
+  await dialog.getByLabel('Destination').fill(queue);
+  await dialog.getByLabel('Routing key').fill('us.#');
+  await button(dialog, 'Run preflight').click();
+  await button(dialog, 'Install').click();
+  await textOf(paths).toContain(`BINDING Tapline us.# QUEUE ${queue}`);
+  const link = paths.getByRole('link', { name: queue });
+  expect(await link.getAttribute('href')).toBe(routeTo('queue', { broker: 'main', vhost, name: queue }));
+
+  await channel.unbindQueue(queue, name, 'us.#');
+  const [record] = (await routingOf(gateway).owned()).filter((each) => each.name.includes(name));
+  await expect.poll(() => routingOf(gateway).statusOf(record.name)).toMatchObject({ state: 'DEGRADED' });
+  await page.reload();
+  await textOf(paths).toContain(`BINDING Tapline degraded missing us.# QUEUE ${queue}`);
+  await auditPage(page, 'routing-rabbitmq');
+
+  await channel.deleteExchange(name);
+  await page.reload();
+  await textOf(region(page, 'Routing')).toMatch(/^EXCHANGE missing .* BINDING Tapline \w+ missing us\.#/);
+  await channel.assertExchange(name, 'topic');
+  await button(page, 'Put back').click();
+  await button(dialog, 'Put back').click();
+  await textOf(paths).toContain(`BINDING Tapline us.# QUEUE ${queue}`);
+  expect(await hand.get(['bindings', vhost, 'e', name, 'q', queue])).toMatchObject([{ routing_key: 'us.#' }]);
 });
 
 it('installs a tap on an exchange, tails it with its routing keys, and removes it', async () => {

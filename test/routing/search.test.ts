@@ -36,7 +36,12 @@ test("a record's input installs it as it is, and a viewer gets none that may hol
   const className = 'org.apache.activemq.artemis.core.server.transformer.AddHeadersTransformer';
   const transformer = { className, properties: [{ name: 'key', value: 'hush' }] };
   const divert = { name: uniqueName('divert'), address, forwardingAddress: await newQueue(artemis), transformer };
-  const setting = { match: address, values: { maxSizeMessages: '9007199254740993' }, onDrift: 'REPAIR', reason: 'why' };
+  const setting = {
+    match: address,
+    values: { pageLimitMessages: '9007199254740993' },
+    onDrift: 'REPAIR',
+    reason: 'why',
+  };
   expect(await api.installDivert(divert)).toMatchObject(READY);
   onTestFinished(() => api.removeDivert({ name: divert.name }));
   expect(await api.installAddressSetting(setting)).toMatchObject(READY);
@@ -92,7 +97,13 @@ test('every kind on RabbitMQ is adopted without a change, and what no spec descr
   await channel.bindExchange('amq.fanout', 'orders', 'a/b', { size: 5, text: '5' });
   await channel.assertQueue('nested', { arguments: { table: { a: 1 } } });
   await hand.put(['policies', vhost, 'cap'], { pattern: '^orders', definition: { 'max-length': 9 } });
-  const before = await hand.get(['definitions', vhost]);
+  const read = () =>
+    Promise.all(
+      ['exchanges', 'queues', 'bindings', 'policies'].map((list) =>
+        hand.get([list, vhost], '?columns=name,type,durable,arguments,source,destination,routing_key,definition'),
+      ),
+    );
+  const before = await read();
 
   const api = routingOf(as('operator'));
   const { nodes } = await search({ broker: 'rabbit', adoptable: true, search: vhost });
@@ -103,5 +114,5 @@ test('every kind on RabbitMQ is adopted without a change, and what no spec descr
   }
   const nested = { broker: 'rabbit', kind: 'RABBITMQ_QUEUE', name: nodes[4].name.replace(/orders$/, 'nested') };
   expect(await api.adoptResource(nested)).toMatchObject({ code: 'NOT_FOUND' });
-  expect(await hand.get(['definitions', vhost])).toEqual(before);
+  expect(await read()).toEqual(before);
 });

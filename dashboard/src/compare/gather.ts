@@ -10,12 +10,13 @@ export interface Choice {
   files: Files;
   main: string;
   properties: readonly string[];
-  /** The places of includes whose file the broker lacks too, by the user's word. */
+  /** The ids of includes whose file the broker lacks too, by the user's word. */
   absent: readonly string[];
 }
 
 /** An include that was followed, or was not. */
 export interface IncludeRow {
+  id: string;
   /** Never the `href`, since a URL or a placeholder's default may hold a password. */
   place: string;
   path?: string;
@@ -47,7 +48,8 @@ export async function gather({ files, main, properties, absent }: Choice): Promi
   async function follow({ href, line, obstacle, fallback }: Include, from: string | null): Promise<void> {
     if (rows.length >= MAX_INCLUDES) throw new Error(`${main} has more than ${MAX_INCLUDES} XIncludes.`);
     const place = `XInclude on line ${line} of ${from ?? main}`;
-    const skip = (note: string, hasFallback?: boolean): void => void rows.push({ place, note, hasFallback });
+    const id = JSON.stringify([from, href]);
+    const skip = (note: string, hasFallback?: boolean): void => void rows.push({ id, place, note, hasFallback });
     if (obstacle) return skip(`Its \`${obstacle}\` is not supported.`);
     if (!href || /^(?!file:)[a-z][\w+.-]+:/i.test(href)) return skip('It names no local file.');
 
@@ -57,7 +59,7 @@ export async function gather({ files, main, properties, absent }: Choice): Promi
     // A guess must not find the file that names it.
     const path = [...places, name].find((each) => files.has(each) && each !== (from ?? main));
     if (path === undefined) {
-      if (!fallback || !absent.includes(place))
+      if (!fallback || !absent.includes(id))
         return skip(
           href.includes('${') && !href.endsWith(name) ? 'No file fits its path.' : `Add ${name}.`,
           fallback !== null,
@@ -77,7 +79,7 @@ export async function gather({ files, main, properties, absent }: Choice): Promi
     const xml = await readXml(fileAt(path));
     if (!/^\s*</.test(xml)) throw new Error(`${path} is not XML, and the ${place} names it.`);
     sent.includes.push({ href, from, name: path, xml });
-    rows.push({ place, path });
+    rows.push({ id, place, path });
     if (scanned.has(path)) return;
     scanned.add(path);
     for (const each of includesIn(xml)) await follow(each, path);

@@ -152,12 +152,12 @@ function Chosen({ choice: { files, main, properties, absent }, gathered, onChang
           ))}
         </select>
       </label>
-      {gathered?.rows.map(({ place, path, note, hasFallback }, index) =>
+      {gathered?.rows.map(({ id, place, path, note, hasFallback }, index) =>
         note ? (
           <Notice key={index} tone="warn">
             {place}: not read. <Prose text={note} />{' '}
             {hasFallback && (
-              <button type="button" onClick={() => onChange({ absent: [...absent, place] })}>
+              <button type="button" onClick={() => onChange({ absent: [...absent, id] })}>
                 The broker lacks it too
               </button>
             )}
