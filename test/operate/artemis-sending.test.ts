@@ -212,8 +212,13 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
     const { state, sent, cursor, through } = await api.ended(started);
     expect([state, await texts(other)]).toEqual(['CANCELLED', numbers(1, sent)]);
 
-    await api.ended(await api.run('replayMessages', { tap, to: to(other), after: cursor, through, perSecond: 10_000 }));
-    expect(await texts(other)).toEqual(numbers(1, 30));
+    const remainderOf = async ({ id }) =>
+      (await gateway.data(`{ replay(id: "${id}") { remainder } }`)).replay.remainder;
+    const rest = await remainderOf(started.replay);
+    expect(rest).toMatchObject({ tap, to: to(other), after: cursor, through, maxMessages: 30 - sent });
+    const resumed = await api.run('replayMessages', { ...rest, perSecond: 10_000 });
+    await api.ended(resumed);
+    expect([await texts(other), await remainderOf(resumed.replay)]).toEqual([numbers(1, 30), null]);
   });
 
   test.each([

@@ -1,5 +1,6 @@
 import { REPLAY_HEADERS } from '../../model/replay.ts';
 import { RATES } from '../../queues/pace.ts';
+import { remainderOf } from '../../queues/replay/remainder.ts';
 import { MAX_REPLAYED } from '../../queues/replay/replays.ts';
 import { DEFAULT_CAP } from '../../queues/selection.ts';
 import { factsOf } from '../../queues/sending/destination.ts';
@@ -52,6 +53,16 @@ const ReplayType = builder.objectRef<Replay>('Replay').implement({
     skipped: t.exposeInt('skipped', { description: 'How many of its range it leaves out.' }),
     cursor: t.exposeString('cursor', { description: 'It has sent all up to here. To go on, pass it as `after`.' }),
     through: t.exposeString('through', { description: 'The end of its range.' }),
+    remainder: t.field({
+      type: 'JSON',
+      nullable: true,
+      description:
+        'The input of `replayMessages` that sends what it left unsent, through any node. Null while it runs, if it sent all, or if an older release started it.',
+      resolve: async (replay, _args, context, info) => {
+        const tap = await tapOf(replay.tapId, context, info);
+        return tap && remainderOf(replay, tap.name);
+      },
+    }),
     perSecond: t.exposeFloat('perSecond', { description: 'The most messages that it sends in a second.' }),
     broker: t.exposeString('broker', { description: 'The broker that it sends to.' }),
     node: t.exposeString('node', { description: 'The node that it sends through.' }),
