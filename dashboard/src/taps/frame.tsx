@@ -2,17 +2,19 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
-import type { InstallTapInput, TapDetailsFragment } from '../generated/graphql.ts';
+import type { TapDetailsFragment } from '../generated/graphql.ts';
 import { useHasRole } from '../role.ts';
 import { hrefOf, type View } from '../routes.ts';
 import { StateBadge } from '../ui/badge.tsx';
 import { Dialog } from '../ui/dialog.tsx';
-import { plural, present, size } from '../ui/format.ts';
+import { dateTime, plural, present, size } from '../ui/format.ts';
+import { Prose } from '../ui/prose.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { Installation } from './install.tsx';
+import { Resumption } from './installation.tsx';
 import { RateChart } from './rate-chart.tsx';
 import { RemoveDialog } from './remove.tsx';
+import { spellList } from './spelling.ts';
 
 const TapPageQuery = graphql(`
   query TapPage($name: String!) { tap(name: $name) { ...TapDetails } }
@@ -24,16 +26,13 @@ const TapPageQuery = graphql(`
     spec {
       removeAt
       source { artemis { address filter } rabbitmq { vhost exchange bindingKeys keepBuffer } }
-      buffer { maxMessages maxBytes maxAge }
-      retention { maxMessages maxBytes maxAge }
       mask { headers jsonPaths dropBodies }
     }
   }
 `);
 
 type Tap = TapDetailsFragment;
-/** A dialog keeps the tap as it was when it opened, so that `ifGeneration` guards what the user saw. */
-type Action = { kind: 'remove' | 'resume'; tap: Tap };
+type Action = 'remove' | 'resume';
 
 interface Props {
   name: string;
@@ -45,6 +44,7 @@ interface Props {
 /** A tap's heading, state and tabs, around one of its pages. */
 export function TapFrame({ name, view, children }: Props): JSX.Element {
   const reading = useQuery(TapPageQuery, { name });
+  const mayChange = useHasRole('OPERATOR');
   const [action, setAction] = useState<Action>();
   // A reading that fails must not take the tail away, with its rows and its cursor.
   const known = useRef<Tap | null | undefined>(null);
@@ -54,12 +54,12 @@ export function TapFrame({ name, view, children }: Props): JSX.Element {
   return (
     <>
       <Loaded what={name} reading={reading} pick={(data) => data.tap} ifAbsent={`There is no tap "${name}".`}>
-        {(tap) => <Summary tap={tap} onAction={(kind) => setAction({ kind, tap })} />}
+        {(tap) => <Summary tap={tap} hasChart={view === 'tap'} onAction={setAction} />}
       </Loaded>
       {tap && (
         <Tabs
           label="Tap"
-          current={view}
+          current={view === 'message' ? 'history' : view}
           tabs={[
             ['Live', { view: 'tap', name }],
             ['History', { view: 'history', name }],
@@ -70,25 +70,33 @@ export function TapFrame({ name, view, children }: Props): JSX.Element {
         />
       )}
       {tap && children(tap)}
-      {action?.kind === 'remove' && <RemoveDialog tap={action.tap} onClose={close} />}
-      {action?.kind === 'resume' && (
+      {mayChange && action === 'remove' && <RemoveDialog name={name} onClose={close} />}
+      {mayChange && action === 'resume' && (
         <Dialog title={`Install the tap ${name} again`} onClose={close}>
-          <Installation input={resumptionOf(action.tap)} onInstalled={close} />
+          <Resumption name={name} onInstalled={close} />
         </Dialog>
       )}
     </>
   );
 }
 
-function Summary({ tap, onAction }: { tap: Tap; onAction(kind: Action['kind']): void }): JSX.Element {
+function Summary({
+  tap,
+  hasChart,
+  onAction,
+}: {
+  tap: Tap;
+  hasChart: boolean;
+  onAction(action: Action): void;
+}): JSX.Element {
   const { name, brokerName: broker, address, status, storage, spec } = tap;
   const mayChange = useHasRole('OPERATOR');
   const isStopped = status.state === 'STOPPED';
   const unmatched = status.hazards.find(({ code }) => code === 'MASK_UNMATCHED');
   const facts = present(
-    spec.source.artemis?.filter ?? spec.source.rabbitmq?.bindingKeys?.join(', '),
+    spec.source.artemis?.filter ?? spellList(spec.source.rabbitmq?.bindingKeys, ', '),
     storage && `${plural(storage.messages, 'message')} stored, ${size(storage.bytes)}`,
-    spec.removeAt && !isStopped && `to be removed at ${new Date(spec.removeAt).toLocaleString()}`,
+    spec.removeAt && !isStopped && `to be removed at ${dateTime(spec.removeAt)}`,
     tap.reason,
   );
   return (
@@ -113,17 +121,17 @@ function Summary({ tap, onAction }: { tap: Tap; onAction(kind: Action['kind']): 
           </button>
         )}
       </header>
-      {status.detail && <Notice tone="warn">{status.detail}</Notice>}
-      {unmatched && <Notice tone="warn">{unmatched.message}</Notice>}
-      {tap.rates && <RateChart buckets={tap.rates.buckets} />}
+      {status.detail && (
+        <Notice tone="warn">
+          <Prose text={status.detail} />
+        </Notice>
+      )}
+      {unmatched && (
+        <Notice tone="warn">
+          <Prose text={unmatched.message} />
+        </Notice>
+      )}
+      {hasChart && tap.rates && <RateChart buckets={tap.rates.buckets} />}
     </>
   );
-}
-
-/** The whole spec again, its mask included, but for a removal time that has passed. */
-function resumptionOf({ name, brokerName: broker, reason, generation, spec }: Tap): InstallTapInput {
-  const { artemis, rabbitmq } = spec.source;
-  const source = (artemis ? { artemis } : { rabbitmq }) as InstallTapInput['source'];
-  const removeAt = spec.removeAt && new Date(spec.removeAt) > new Date() ? spec.removeAt : undefined;
-  return { ...spec, name, broker, reason, source, removeAt, ifGeneration: generation };
 }

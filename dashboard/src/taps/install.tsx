@@ -1,22 +1,17 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { mutate, type Refusal } from '../api/mutate.ts';
 import { useQuery } from '../api/use-query.ts';
-import { graphql } from '../generated/gql.ts';
-import type { BrokerKindsQuery, HazardCode, InstallTapInput } from '../generated/graphql.ts';
+import type { BrokerKindsQuery, InstallTapInput } from '../generated/graphql.ts';
 import { useHasRole } from '../role.ts';
-import { hrefOf, type Source } from '../routes.ts';
+import { hrefOf, navigate, type Source } from '../routes.ts';
 import { CloseButton, Dialog } from '../ui/dialog.tsx';
-import { Preflight } from '../ui/preflight.tsx';
-import { Loaded } from '../ui/states.tsx';
-
-const BrokerKinds = graphql(`query BrokerKinds { brokers { name kind } }`);
-
-const InstallTap = graphql(`
-  mutation InstallTap($input: InstallTapInput!) {
-    installTap(input: $input) { __typename ...Refusal }
-  }
-`);
+import { isOutdated } from '../ui/hazards.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { BrokerKinds } from './broker-kinds.ts';
+import { Installation, Resumption } from './installation.tsx';
+import { useTapRecord, WayOut } from './record.tsx';
+import { listOf } from './spelling.ts';
+import './install.css';
 
 const HOUR_MS = 3_600_000;
 
@@ -42,27 +37,67 @@ export function InstallButton({ label, source, isPrimary }: ButtonProps): JSX.El
 function InstallDialog({ source, onClose }: { source?: Source; onClose(): void }): JSX.Element {
   const reading = useQuery(BrokerKinds, {}, { polls: false });
   const [input, setInput] = useState<InstallTapInput>();
+  const [isResuming, setResuming] = useState(false);
+
+  function show(name: string): void {
+    onClose();
+    navigate({ view: 'tap', name });
+  }
+
+  if (input && isResuming) {
+    return (
+      <Dialog title={`Install the tap ${input.name} again`} onClose={onClose}>
+        <Resumption name={input.name} onInstalled={() => show(input.name)} />
+      </Dialog>
+    );
+  }
   return (
     <Dialog title="Install a tap" onClose={onClose}>
       <Loaded what="Brokers" reading={reading} pick={(data) => data.brokers}>
         {(brokers) => <TapForm brokers={brokers} source={source} isChecked={input !== undefined} onInput={setInput} />}
       </Loaded>
-      {input && <Installation input={input} onInstalled={onClose} />}
+      {!reading.data && <WayOut reading={reading} />}
+      {input && (
+        <Installation
+          input={input}
+          verb="Install"
+          onInstalled={() => show(input.name)}
+          explain={(refusal) =>
+            isOutdated(refusal) ? (
+              <NameTaken name={input.name} onResume={() => setResuming(true)} onLeave={onClose} />
+            ) : undefined
+          }
+        >
+          <p class="muted">A tap stays on the broker, over restarts, until it is removed.</p>
+        </Installation>
+      )}
     </Dialog>
   );
 }
 
-export function Installation({ input, onInstalled }: { input: InstallTapInput; onInstalled(): void }): JSX.Element {
-  async function install(acceptHazards: HazardCode[]): Promise<Refusal | undefined> {
-    const { failure } = await mutate(InstallTap, { input: { ...input, acceptHazards } });
-    if (failure) return failure;
-    onInstalled();
-    location.hash = hrefOf({ view: 'tap', name: input.name });
-  }
+function NameTaken({ name, onResume, onLeave }: { name: string; onResume(): void; onLeave(): void }): JSX.Element {
+  const tap = useTapRecord(name).reading.data?.tap;
+  const isStopped = tap?.status.state === 'STOPPED';
   return (
-    <Preflight change={{ installTap: input }} verb="Install" apply={install}>
-      <p class="muted">A tap stays on the broker, over restarts, until it is removed.</p>
-    </Preflight>
+    <>
+      <Notice tone="bad">
+        There is a tap "{name}" already.{' '}
+        {tap && `It is on ${tap.address || 'the default exchange'} of ${tap.brokerName}`}
+        {isStopped
+          ? ', and is stopped. You can install it again, with its own settings in place of these.'
+          : tap && '.'}
+      </Notice>
+      <p class="row">
+        {isStopped && (
+          <button type="button" onClick={onResume}>
+            Install it again
+          </button>
+        )}
+        <a href={hrefOf({ view: 'tap-settings', name })} onClick={onLeave}>
+          Open its settings
+        </a>
+      </p>
+    </>
   );
 }
 
@@ -127,6 +162,23 @@ function TapForm({ brokers, source, isChecked, onInput }: FormProps): JSX.Elemen
         Reason
         <input name="reason" placeholder="Optional, for whoever finds it" />
       </label>
+      <details class="first-mask">
+        <summary>Mask sensitive data</summary>
+        <div class="fields">
+          <label>
+            Headers to mask
+            <textarea name="maskHeaders" rows={2} placeholder="Such as authorization" />
+          </label>
+          <label>
+            Body paths to mask
+            <textarea name="maskPaths" rows={2} placeholder="Such as card.number" />
+          </label>
+        </div>
+        <label class="check">
+          <input type="checkbox" name="dropBodies" /> Store no bodies
+        </label>
+        <p class="muted">With paths, a body that cannot be decoded is not stored. Decoding is in the tap's settings.</p>
+      </details>
       <footer class="actions" hidden={isChecked}>
         <CloseButton>Cancel</CloseButton>
         <button type="submit" class="primary">
@@ -138,15 +190,18 @@ function TapForm({ brokers, source, isChecked, onInput }: FormProps): JSX.Elemen
 }
 
 function inputOf(form: FormData): InstallTapInput {
-  const field = (name: string): string => String(form.get(name) ?? '');
-  const selection = field('selection').trim() || undefined;
-  const bindingKeys = selection?.split(',').map((key) => key.trim());
+  const field = (name: string): string => String(form.get(name) ?? '').trim();
   return {
-    broker: field('broker'),
+    broker: String(form.get('broker')),
     name: field('name'),
     source: form.has('vhost')
-      ? { rabbitmq: { vhost: field('vhost'), exchange: field('source'), bindingKeys } }
-      : { artemis: { address: field('source'), filter: selection } },
+      ? { rabbitmq: { vhost: field('vhost'), exchange: field('source'), bindingKeys: listOf(field('selection')) } }
+      : { artemis: { address: field('source'), filter: field('selection') || undefined } },
+    mask: {
+      headers: listOf(field('maskHeaders')),
+      jsonPaths: listOf(field('maskPaths')),
+      dropBodies: form.has('dropBodies'),
+    },
     reason: field('reason') || undefined,
     removeAt: field('hours') ? new Date(Date.now() + Number(field('hours')) * HOUR_MS).toISOString() : undefined,
     // An install replaces a whole spec, so this form must never hit a tap that exists.

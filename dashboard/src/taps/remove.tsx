@@ -2,11 +2,12 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { mutate, type Refusal } from '../api/mutate.ts';
 import { graphql } from '../generated/gql.ts';
-import type { HazardCode, RemovalFragment, TapDetailsFragment } from '../generated/graphql.ts';
+import type { HazardCode, RemovalFragment } from '../generated/graphql.ts';
 import { CloseButton, Dialog } from '../ui/dialog.tsx';
 import { plural, words } from '../ui/format.ts';
 import { Preflight } from '../ui/preflight.tsx';
 import { Notice } from '../ui/states.tsx';
+import { explainOutdated, type TapRecord, WithRecord } from './record.tsx';
 
 const RemoveTap = graphql(`
   mutation RemoveTap($input: RemoveTapInput!) {
@@ -15,7 +16,15 @@ const RemoveTap = graphql(`
   fragment Removal on RemoveTapSuccess { removed { kind name node } pending { kind name node } }
 `);
 
-export function RemoveDialog({ tap, onClose }: { tap: TapDetailsFragment; onClose(): void }): JSX.Element {
+export function RemoveDialog({ name, onClose }: { name: string; onClose(): void }): JSX.Element {
+  return (
+    <Dialog title={`Remove the tap ${name}`} onClose={onClose}>
+      <WithRecord name={name}>{(tap, renew) => <Removal tap={tap} renew={renew} />}</WithRecord>
+    </Dialog>
+  );
+}
+
+function Removal({ tap, renew }: { tap: TapRecord; renew(): void }): JSX.Element {
   const [deleteMessages, setDeleteMessages] = useState(false);
   const [removal, setRemoval] = useState<RemovalFragment>();
   const input = { name: tap.name, ifGeneration: tap.generation, deleteMessages };
@@ -26,19 +35,21 @@ export function RemoveDialog({ tap, onClose }: { tap: TapDetailsFragment; onClos
     return failure;
   }
 
+  if (removal) return <Outcome {...removal} />;
   return (
-    <Dialog title={`Remove the tap ${tap.name}`} onClose={onClose}>
-      {removal ? (
-        <Outcome {...removal} />
-      ) : (
-        <Preflight change={{ removeTap: input }} verb="Remove" isDanger worksUnplanned apply={remove}>
-          <label class="check">
-            <input type="checkbox" checked={deleteMessages} onChange={() => setDeleteMessages(!deleteMessages)} />
-            Also delete its stored messages for good, and free its name
-          </label>
-        </Preflight>
-      )}
-    </Dialog>
+    <Preflight
+      change={{ removeTap: input }}
+      verb="Remove"
+      isDanger
+      worksUnplanned
+      apply={remove}
+      explain={explainOutdated(renew)}
+    >
+      <label class="check">
+        <input type="checkbox" checked={deleteMessages} onChange={() => setDeleteMessages(!deleteMessages)} />
+        Also delete its stored messages for good, and free its name
+      </label>
+    </Preflight>
   );
 }
 
