@@ -1,81 +1,123 @@
 import type { JSX } from 'preact';
-import { useQuery } from '../api/use-query.ts';
-import type { QueueCountsFragment, QueuesQuery, SourcesQuery } from '../generated/graphql.ts';
+import { type Reading, useQuery } from '../api/use-query.ts';
+import type { QueueCountsFragment, QueuesQuery } from '../generated/graphql.ts';
 import { hrefOf } from '../routes.ts';
 import { Badge } from '../ui/badge.tsx';
-import { count, words } from '../ui/format.ts';
-import { Empty, Loaded, UnreadNodes } from '../ui/states.tsx';
-import { Queues, Sources } from './queries.ts';
+import { count } from '../ui/format.ts';
+import { Loaded } from '../ui/states.tsx';
+import { Absence, type Listing, Pager } from './pager.tsx';
+import { Queues } from './queries.ts';
+import { COLUMNS, Heading, type Sorting, sortingOf } from './sorting.tsx';
+import { useStill } from './use-still.ts';
+import './listings.css';
 
-const MAX_SOURCES = 200;
+const PAGE_SIZE = 50;
 
-interface Listing<Item> {
-  totalCount: number;
-  unreadNodes: string[];
-  nodes: Item[];
-}
-type Queue = QueueCountsFragment & ({ addressName: string } | { vhostName: string });
+type Queue = QueueCountsFragment & ({ addressName: string; paused: boolean } | { vhostName: string });
 
-const queuesOf = ({ broker }: QueuesQuery): Listing<Queue> | null | undefined =>
+export const queuesOf = ({ broker }: QueuesQuery): Listing<Queue> | null | undefined =>
   broker && ('artemis' in broker ? broker.artemis : 'rabbitmq' in broker ? broker.rabbitmq : null);
 
-const sourcesOf = ({ broker }: SourcesQuery) =>
-  broker && ('addresses' in broker ? broker.addresses : 'exchanges' in broker ? broker.exchanges : null);
+function useQueues(
+  range: { broker: string; first: number; skip?: number; search?: string },
+  { column, direction }: Sorting,
+): Reading<QueuesQuery> {
+  const { sortBy } = COLUMNS[column];
+  return useStill(useQuery(Queues, { ...range, direction, artemisSort: sortBy, rabbitmqSort: sortBy }, { keep: true }));
+}
 
-export function QueueTable({ broker, first, search }: { broker: string; first: number; search?: string }): JSX.Element {
-  const reading = useQuery(Queues, { broker, first, search: search || null });
+/** A broker's deepest queues. */
+export function QueueTable({ broker, first }: { broker: string; first: number }): JSX.Element {
+  const reading = useQueues({ broker, first }, sortingOf());
   return (
     <Loaded what="Queues" reading={reading} pick={queuesOf}>
-      {(queues) => {
-        const deepest = Math.max(1, ...queues.nodes.map(({ messageCount }) => Number(messageCount)));
-        return (
-          <>
-            {queues.nodes[0] && (
-              <table class="table queues">
-                <thead>
-                  <tr>
-                    <th>Queue</th>
-                    <th class="optional">{'addressName' in queues.nodes[0] ? 'Address' : 'Vhost'}</th>
-                    <th class="number">Messages</th>
-                    <td class="optional" />
-                    <th class="number optional">Delivering</th>
-                    <th class="number">Consumers</th>
-                  </tr>
-                </thead>
-                <tbody>
-                  {queues.nodes.map((queue) => (
-                    <QueueRow key={queue.id} broker={broker} queue={queue} deepest={deepest} />
-                  ))}
-                </tbody>
-              </table>
-            )}
-            <Extent listing={queues} noun="queues" search={search} />
-          </>
-        );
-      }}
+      {(queues) => (
+        <>
+          <Rows broker={broker} queues={queues.nodes} />
+          <Absence listing={queues} noun="queues" />
+          {queues.totalCount > first && (
+            <p class="muted">
+              The deepest {first} of{' '}
+              <a href={hrefOf({ view: 'broker', name: broker })}>{count(queues.totalCount)} queues</a>.
+            </p>
+          )}
+        </>
+      )}
     </Loaded>
   );
 }
 
-function QueueRow({ broker, queue, deepest }: { broker: string; queue: Queue; deepest: number }): JSX.Element {
+interface ListProps {
+  broker: string;
+  search: string;
+  sorting: Sorting;
+  page: number;
+}
+
+/** All of a broker's queues, a page at a time. */
+export function QueueList({ broker, search, sorting, page }: ListProps): JSX.Element {
+  const reading = useQueues({ broker, search, first: PAGE_SIZE, skip: (page - 1) * PAGE_SIZE }, sorting);
+  return (
+    <section class="card stack listing" aria-label="Queues" aria-busy={reading.isOutdated}>
+      <h2>Queues</h2>
+      <Loaded what="Queues" reading={reading} pick={queuesOf}>
+        {(queues) => (
+          <>
+            <Pager noun="queues" param="page" page={page} size={PAGE_SIZE} total={queues.totalCount} />
+            <Rows broker={broker} queues={queues.nodes} sorting={sorting} />
+            <Absence listing={queues} noun="queues" search={search} />
+          </>
+        )}
+      </Loaded>
+    </section>
+  );
+}
+
+function Rows({ broker, queues, sorting }: { broker: string; queues: Queue[]; sorting?: Sorting }): JSX.Element | null {
+  if (!queues[0]) return null;
+  const deepest = Math.max(1, ...queues.map(({ messageCount }) => Number(messageCount)));
+  return (
+    <table class="table queues">
+      <thead>
+        <tr>
+          <Heading column="name" sorting={sorting} />
+          <th class="optional">{'addressName' in queues[0] ? 'Address' : 'Vhost'}</th>
+          <Heading column="messages" sorting={sorting} />
+          <td class="optional bar" />
+          <Heading column="delivering" sorting={sorting} />
+          <Heading column="consumers" sorting={sorting} />
+        </tr>
+      </thead>
+      <tbody>
+        {queues.map((queue) => (
+          <Row key={queue.id} broker={broker} queue={queue} deepest={deepest} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Row({ broker, queue, deepest }: { broker: string; queue: Queue; deepest: number }): JSX.Element {
   const { name, ownership, messageCount } = queue;
+  const vhost = 'vhostName' in queue ? queue.vhostName : undefined;
   return (
     <tr>
-      <td class="clip" title={name}>
+      <td data-vhost={vhost === '/' ? undefined : vhost}>
         {ownership?.kind === 'TAP' ? (
-          <>
+          <span title={name}>
             <Badge tone="ours">Tapline</Badge> buffer of{' '}
             <a href={hrefOf({ view: 'tap', name: ownership.name })}>{ownership.name}</a>
-          </>
+          </span>
         ) : (
-          name
-        )}
+          <a href={hrefOf({ view: 'queue', broker, vhost, name })}>{name}</a>
+        )}{' '}
+        {'paused' in queue && queue.paused && <Badge tone="warn">paused</Badge>}
       </td>
-      <td class="clip optional">
+      <td class="clip optional" title={'addressName' in queue ? queue.addressName : vhost}>
         {'addressName' in queue ? (
           <a href={hrefOf({ view: 'routing', broker, name: queue.addressName })}>{queue.addressName}</a>
         ) : (
-          queue.vhostName
+          vhost
         )}
       </td>
       <td class="number">{count(messageCount)}</td>
@@ -85,53 +127,5 @@ function QueueRow({ broker, queue, deepest }: { broker: string; queue: Queue; de
       <td class="number optional">{count(queue.deliveringCount)}</td>
       <td class="number">{count(queue.consumerCount)}</td>
     </tr>
-  );
-}
-
-export function SourceList({ broker, title, search }: { broker: string; title: string; search: string }): JSX.Element {
-  const reading = useQuery(Sources, { broker, first: MAX_SOURCES, search: search || null });
-  return (
-    <section class="card stack" aria-label={title}>
-      <h2>{title}</h2>
-      <Loaded what={title} reading={reading} pick={sourcesOf}>
-        {(sources) => (
-          <>
-            <ul class="tiles">
-              {sources.nodes.map((source) => {
-                const vhost = 'vhostName' in source ? source.vhostName : undefined;
-                return (
-                  <li key={source.id}>
-                    <a href={hrefOf({ view: 'routing', broker, name: source.name, vhost })} title={source.name}>
-                      <span class="clip">{source.name || '(default)'}</span>
-                      <span class="muted clip">
-                        {'type' in source ? `${source.type} in ${vhost}` : source.routingTypes.map(words).join(', ')}{' '}
-                        {'ownership' in source && source.ownership && <Badge tone="ours">Tapline</Badge>}
-                      </span>
-                    </a>
-                  </li>
-                );
-              })}
-            </ul>
-            <Extent listing={sources} noun={title.toLowerCase()} search={search} />
-          </>
-        )}
-      </Loaded>
-    </section>
-  );
-}
-
-/** Says how much of the whole a listing shows. */
-function Extent({ listing, noun, search }: { listing: Listing<unknown>; noun: string; search?: string }): JSX.Element {
-  const { nodes, totalCount, unreadNodes } = listing;
-  return (
-    <>
-      <UnreadNodes nodes={unreadNodes} />
-      {totalCount === 0 && unreadNodes.length === 0 && <Empty>No {search ? `${noun} match` : noun}.</Empty>}
-      {totalCount > nodes.length && (
-        <p class="muted">
-          The first {nodes.length} of {count(totalCount)} {noun}.
-        </p>
-      )}
-    </>
   );
 }

@@ -6,10 +6,15 @@ import { SearchBox } from '../ui/search-box.tsx';
 import { Snippet } from '../ui/snippet.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { BrokerFrame } from './frame.tsx';
-import { QueueTable, SourceList } from './listings.tsx';
+import { QueueList } from './listings.tsx';
+import { pageNumberOf } from './pager.tsx';
 import { BrokerXml } from './queries.ts';
+import { sortingOf } from './sorting.tsx';
+import { SourceList } from './sources.tsx';
 
-export function Page({ route: { name, view, search = '' } }: PageProps<'broker'>): JSX.Element {
+export function Page({
+  route: { name, view, search = '', sort, order, page, sourcePage },
+}: PageProps<'broker'>): JSX.Element {
   return (
     <BrokerFrame name={name} view={view}>
       {(broker) => (
@@ -17,13 +22,15 @@ export function Page({ route: { name, view, search = '' } }: PageProps<'broker'>
           <SearchBox
             label="Search by name"
             value={search}
-            onSearch={(text) => setParams({ search: text }, { replace: true })}
+            onSearch={(text) => setParams({ search: text, page: undefined, sourcePage: undefined }, { replace: true })}
           />
-          <section class="card stack" aria-label="Queues">
-            <h2>Queues, deepest first</h2>
-            <QueueTable broker={name} first={50} search={search} />
-          </section>
-          <SourceList broker={name} title={broker.kind === 'ARTEMIS' ? 'Addresses' : 'Exchanges'} search={search} />
+          <QueueList broker={name} search={search} sorting={sortingOf(sort, order)} page={pageNumberOf(page)} />
+          <SourceList
+            broker={name}
+            title={broker.kind === 'ARTEMIS' ? 'Addresses' : 'Exchanges'}
+            search={search}
+            page={pageNumberOf(sourcePage)}
+          />
           {broker.kind === 'ARTEMIS' && <WholeXml broker={name} />}
         </>
       )}

@@ -11,16 +11,19 @@ export const Brokers = graphql(`
 `);
 
 export const Queues = graphql(`
-  query Queues($broker: String!, $first: Int!, $search: String) {
+  query Queues(
+    $broker: String!, $first: Int!, $skip: Int, $search: String, $vhost: String, $direction: SortDirection!
+    $artemisSort: ArtemisQueueSort!, $rabbitmqSort: RabbitMQQueueSort!
+  ) {
     broker(name: $broker) {
       ... on ArtemisBroker {
-        artemis: queues(first: $first, sortBy: MESSAGE_COUNT, direction: DESC, filter: { nameContains: $search }) {
+        artemis: queues(first: $first, skip: $skip, sortBy: $artemisSort, direction: $direction, filter: { search: $search }) {
           totalCount unreadNodes
-          nodes { ...QueueCounts addressName }
+          nodes { ...QueueCounts addressName paused }
         }
       }
       ... on RabbitMQBroker {
-        rabbitmq: queues(first: $first, sortBy: MESSAGE_COUNT, direction: DESC, filter: { nameContains: $search }) {
+        rabbitmq: queues(first: $first, skip: $skip, sortBy: $rabbitmqSort, direction: $direction, filter: { search: $search, vhost: $vhost }) {
           totalCount unreadNodes
           nodes { ...QueueCounts vhostName }
         }
@@ -31,16 +34,16 @@ export const Queues = graphql(`
 `);
 
 export const Sources = graphql(`
-  query Sources($broker: String!, $first: Int!, $search: String) {
+  query Sources($broker: String!, $first: Int!, $skip: Int, $search: String) {
     broker(name: $broker) {
       ... on ArtemisBroker {
-        addresses(first: $first, filter: { internal: false, nameContains: $search }) {
+        addresses(first: $first, skip: $skip, filter: { internal: false, search: $search }) {
           totalCount unreadNodes
           nodes { id name routingTypes ownership { kind } }
         }
       }
       ... on RabbitMQBroker {
-        exchanges(first: $first, filter: { nameContains: $search }) {
+        exchanges(first: $first, skip: $skip, filter: { search: $search }) {
           totalCount unreadNodes
           nodes { id name vhostName type }
         }
