@@ -13,8 +13,8 @@ import { until } from '../until.ts';
 
 const SECONDS = 15;
 const [LIVE, STORED] = ['Live, 5,000 a second', 'Stored, 5,000 a second'];
-/** A little over what one message takes in a frame, with the fields that the page asks for. */
-const WIRE_BYTES = 1400;
+/** A little over what one message takes in a frame, with the fields that the page asks for: a preview, not the body. */
+const WIRE_BYTES = 510;
 
 /** Runs in the page. A long task is one that holds the main thread for over 50 ms. */
 const RECORD = `{
@@ -26,7 +26,7 @@ const RECORD = `{
 const READ = `({
   received: Number(document.querySelector('.received').textContent.replace(/\\D/g, '')),
   newest: document.querySelector('.line:last-child > .key')?.textContent,
-  hasGap: /gap/i.test(document.querySelector('.tail > footer').textContent) || !!document.querySelector('.line.gap'),
+  hasGap: /gap/i.test(document.querySelector('.tail > footer').textContent) || !!document.querySelector('.line.gap, [aria-label=Losses]'),
 })`;
 
 const STATE = `document.querySelector('[aria-label=Stream]')?.textContent`;
@@ -34,7 +34,7 @@ const TOGGLE = `document.querySelector('.tail .toggle').click()`;
 
 const read = (page: Tab): Promise<{ received: number; newest?: string; hasGap: boolean }> => page.evaluate(READ);
 
-/** The other scenarios' bodies are not text, so the page would not be sent them. */
+/** The other scenarios' bodies are not text, so they would have no preview. */
 async function sendOrders({ broker }: Lab, address: string, perSecond: number): Promise<void> {
   const options = { host: '127.0.0.1', port: broker.port, ...broker.users.app, reconnect: false };
   const connection = rhea.create_container().connect(options);

@@ -15,9 +15,13 @@ export function SearchForm({ params, query }: { params: Params; query: Query | u
   return (
     <search class="row history-search">
       <FilterBox label="Search" text={params.q ?? ''} resets={NOWHERE} />
-      <SearchBox label="Message id" value={params.messageId ?? ''} onSearch={change('messageId')} />
-      <SearchBox label="Correlation id" value={params.correlationId ?? ''} onSearch={change('correlationId')} />
       <Meaning query={query} />
+      {Object.entries({ messageId: 'Message id', correlationId: 'Correlation id' }).map(([name, label]) => (
+        <div key={name} class="part muted">
+          <span aria-hidden="true">{label}</span>
+          <SearchBox label={label} value={params[name] ?? ''} onSearch={change(name)} />
+        </div>
+      ))}
       <TimeField label={`Captured from (${zone})`} value={params.from ?? ''} onChange={change('from')} />
       <TimeField label="Before" value={params.to ?? ''} onChange={change('to')} />
     </search>
@@ -41,7 +45,7 @@ function TimeField({ label, value, onChange }: TimeProps): JSX.Element {
       field.current.value = utcOf(value) && dateTime(value).replace(' ', 'T');
   }, [value]);
   return (
-    <label class="muted">
+    <label class="part muted">
       {label}
       <input
         ref={field}
