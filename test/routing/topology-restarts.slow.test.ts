@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startArtemis } from '../../src/sandbox/artemis.ts';
 import { brokerEntry, configFor, gatewayForTest } from '../support/gateway.ts';
-import { READY } from '../support/routing.ts';
+import { codesOf, READY } from '../support/routing.ts';
 import { ARTEMIS_VERSIONS } from '../support/servers.ts';
 import { newQueue, sendNumbers } from '../support/traffic.ts';
 import { onBroker, topologyOf } from './topology-api.ts';
@@ -29,6 +29,7 @@ test.each(ARTEMIS_VERSIONS)(
     const bridge = async (name) => ({
       ...{ name, queue: await newQueue(broker), forwardingAddress: await newQueue(broker), filter: 'a IS NULL' },
       ...{ staticConnectors: ['self'], user: broker.users.admin.username, passwordEnv: 'BRIDGE_PASSWORD' },
+      acceptHazards: ['MAY_STOP_BRIDGES'],
     });
 
     await api.installAddress({ name: 'topic' });
@@ -76,5 +77,13 @@ test.each(ARTEMIS_VERSIONS)(
       await sendNumbers(broker, source, 1, 2);
       await expect.poll(() => queue(forwardingAddress)).toMatchObject({ MessageCount: 2 });
     }
+
+    const refused = { ...(await bridge('refused')), user: 'nobody' };
+    const { hazards } = await api.plan('installBridge', refused);
+    const stopsAll = version === '2.57.0';
+    expect(codesOf({ hazards })).toEqual(stopsAll ? ['HARMFUL MAY_STOP_BRIDGES'] : []);
+    await api.installBridge(refused);
+    await expect.poll(broker.log).toContain(stopsAll ? 'AMQ224058' : 'AMQ224091');
+    await expect.poll(() => api.statusOf(changed.name)).toMatchObject({ state: stopsAll ? 'DEGRADED' : 'READY' });
   },
 );

@@ -32,5 +32,6 @@ export const HAZARDS = {
   CONNECTOR_MISSING: 'The broker has no connector of the name that the bridge gives.',
   PASSWORD_UNAVAILABLE: "The variable for the bridge's password is not allowed, or not set.",
   LOGIN_LOST: 'An adopted bridge is made anew without the login that it may have.',
+  MAY_STOP_BRIDGES: "If its target refuses a bridge's login, the broker stops all its bridges and cluster connections.",
   NOT_CONNECTED: 'The bridge does not reach its target.',
 } as const;

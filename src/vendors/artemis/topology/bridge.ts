@@ -8,6 +8,7 @@ import { appliedOn } from '../../../reconcile/apply-state.ts';
 import type { BridgeItem } from '../inventory/model.ts';
 import type { ArtemisNode } from '../node.ts';
 import type { Survey } from '../survey.ts';
+import { isVersionBefore } from '../node.ts';
 import { awaited, type BridgeDefinition, type OwnedBridge } from './model.ts';
 
 export function bridgeDefinition(item: BridgeItem): BridgeDefinition {
@@ -44,6 +45,13 @@ async function missingParts(survey: Survey, { queue, staticConnectors }: BridgeD
   if (source) return hazards;
   const message = `The queue ${JSON.stringify(queue)} does not exist. Install it first.`;
   return [{ ...hazard('BLOCKING', 'SOURCE_MISSING', message), awaits: awaited.queue(queue) }, ...hazards];
+}
+
+/** Seen on 2.57, and not on 2.40. Tapline cannot try the login first, as only the broker reaches the target. */
+async function refusedLoginHazards(survey: Survey): Promise<Hazard[]> {
+  const { Version } = await survey.facts();
+  const message = `If the target refuses this bridge's login, or its right to send, Artemis ${Version} may stop every bridge and cluster connection of this node until its restart. Check the login on the target first.`;
+  return isVersionBefore(Version, 2, 41) ? [] : [hazard('HARMFUL', 'MAY_STOP_BRIDGES', message)];
 }
 
 const UNSHOWN = ['user', 'passwordEnv', 'onDrift'];
@@ -96,7 +104,7 @@ export class Bridges {
         ...(spec.passwordEnv === null ? [] : [spec.passwordEnv]),
       ],
     };
-    if (!item) return { wanted: [wanted], found: [], hazards };
+    if (!item) return { wanted: [wanted], found: [], hazards: [...hazards, ...(await refusedLoginHazards(survey))] };
 
     const applied = appliedOn(resource.status, survey.node.name, survey.node.identity) ?? CLAIMED;
     const isCurrent =
@@ -111,6 +119,7 @@ export class Bridges {
       discoveryGroup: item.discoveryGroup,
     });
     const isAsWanted = differingKeys(wanted, found).length === 0;
+    if (!isAsWanted) hazards.push(...(await refusedLoginHazards(survey)));
     if (!isAsWanted && resource.adoptedAt && spec.user === null) {
       const message = `The bridge ${JSON.stringify(name)} has to be made anew. It was adopted, and the broker does not show its login, so it would have none. Give \`user\` and \`passwordEnv\`.`;
       hazards.push(hazard('HARMFUL', 'LOGIN_LOST', message));
