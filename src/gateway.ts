@@ -154,6 +154,7 @@ async function assemble(
     listen: config.listen,
     limits: config.limits,
     authenticate: authenticator.authenticate,
+    issuers: authenticator.issuers,
     operators: { schema: () => schema, createContext: (caller): Context => ({ ...services, ...caller }) },
     views: {
       schema: () => views.schema,

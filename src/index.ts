@@ -46,6 +46,13 @@ export interface GatewayConfig {
       jwksUrl?: string;
       claim?: string;
       grants: (Grant & { claim?: string; value: string })[];
+      dashboard?: {
+        clientId: string;
+        label?: string;
+        scope?: string;
+        parameters?: Record<string, string>;
+        origins?: string[];
+      };
     }[];
   };
   listen?: { allowedHosts?: string[]; allowedOrigins?: string[] };

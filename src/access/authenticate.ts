@@ -61,6 +61,8 @@ export class Authenticator {
     return this.#caller(() => principalOf(claims, (this.#issuers.get(key) ?? withdrawn()).settings), claims.exp * 1000);
   };
 
+  readonly issuers = (): IssuerSettings[] => [...this.#issuers.values()].map(({ settings }) => settings);
+
   /** Asks no issuer, so one that is down costs nobody a stream. */
   reload(auth: AuthSettings | null): void {
     // Which addresses and names the server answers on was decided by it.

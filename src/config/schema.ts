@@ -65,9 +65,17 @@ const issuer = mapping({
   jwksUrl: value.identityUrl.optional(),
   claim: value.pattern.prefault('groups'),
   grants: list(mapping({ claim: value.pattern.optional(), value: value.pattern, ...grantKeys }), 1),
+  dashboard: mapping({
+    clientId: value.pattern,
+    label: value.pattern.optional(),
+    scope: value.pattern.prefault('openid'),
+    parameters: z.record(z.string(), value.pattern, { error: 'expected a mapping' }).prefault({}),
+    origins: list(value.origin).prefault([]),
+  }).optional(),
 }).transform(
-  ({ jwksUrl = null, claim: usual, grants, ...rest }): IssuerSettings => ({
+  ({ jwksUrl = null, claim: usual, grants, dashboard, ...rest }): IssuerSettings => ({
     ...rest,
+    ...(dashboard && { dashboard: { ...dashboard, label: dashboard.label ?? new URL(rest.issuer).host } }),
     jwksUrl,
     grants: grants.map(({ claim = usual, value, ...grant }) => ({ claim, value, ...grantOf(grant) })),
   }),

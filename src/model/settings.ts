@@ -62,6 +62,8 @@ export interface IssuerSettings {
   /** Null to take it from the issuer's discovery document. */
   jwksUrl: string | null;
   grants: ClaimGrantSettings[];
+  /** The public client by which the dashboard signs people in. */
+  dashboard?: { clientId: string; label: string; scope: string; parameters: Record<string, string>; origins: string[] };
 }
 
 export type StoreSettings = ({ url: string } | { directory: string }) & {

@@ -6,7 +6,7 @@ import type { Authenticate } from '../access/authenticate.ts';
 import { Failure } from '../model/failure.ts';
 import type { Logger } from '../model/logger.ts';
 import { aborted, type Part } from '../model/part.ts';
-import type { LimitSettings, ListenSettings } from '../model/settings.ts';
+import type { IssuerSettings, LimitSettings, ListenSettings } from '../model/settings.ts';
 import { toClientError } from './errors.ts';
 import { Admission, type Gate } from './guards/admission.ts';
 import { corsHeaders, refusalOfHost, refusalOfOrigin, refusalOfPeer, refusalOfProxy } from './guards/origins.ts';
@@ -16,6 +16,7 @@ import { sendGraphiql, wantsGraphiql } from './http/graphiql.ts';
 import { createHttpTransport } from './http/http.ts';
 import { sendJson } from './http/respond.ts';
 import { createMetricsRoute, type RenderMetrics } from './http/scrape.ts';
+import { signInChoices, signInOrigins } from './http/sign-in.ts';
 import { Transfers } from './http/transfers.ts';
 import { createOperations, type Endpoint } from './operations.ts';
 import { createWebSocketTransport } from './streams/websocket.ts';
@@ -29,6 +30,8 @@ export interface ServerOptions {
   listen: ListenSettings;
   limits: LimitSettings;
   authenticate: Authenticate;
+  /** As they are now, since a reload may change them. */
+  issuers?: () => IssuerSettings[];
   operators: Endpoint;
   views?: Endpoint;
   /** What /backups serves. */
@@ -46,7 +49,7 @@ export interface Routes extends Part {
 }
 
 export function createRoutes(options: ServerOptions): Routes {
-  const { listen, limits, isReady, logger } = options;
+  const { listen, limits, isReady, logger, issuers = () => [] } = options;
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const anyCaller = new Admission(options.authenticate, limits);
@@ -94,7 +97,8 @@ export function createRoutes(options: ServerOptions): Routes {
     const refusal = refusalOfProxyOrHost(request);
     if (refusal) return sendJson(response, 403, bodyOf(refusal));
     const endpoint = endpoints.get(path);
-    if (!endpoint && serveDashboard(request, response, path)) return;
+    if (path === '/sign-in') return sendJson(response, 200, { providers: signInChoices(issuers()) });
+    if (!endpoint && serveDashboard(request, response, path, { origins: signInOrigins(issuers()) })) return;
     const serveFile = isBackupPath(path) ? serveBackups : path === '/metrics' ? serveMetrics : undefined;
     if (!endpoint && !serveFile) return sendJson(response, 404, bodyOf(notFound));
     // Before the Origin check, so that a link on another site can lead here.

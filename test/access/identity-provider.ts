@@ -92,4 +92,42 @@ export async function startRealProvider(issuer?: string) {
   };
 }
 
+/** The real oidc-provider with its own sign-in pages. Any name signs in, as one of `staff`. It insists on PKCE. */
+export async function providerForDashboard(issuer: string, origin: string, tokenSeconds: number) {
+  const { default: Provider } = await import('oidc-provider');
+  const grants = ['authorization_code', 'refresh_token'];
+  const provider = new Provider(issuer, {
+    clients: [
+      {
+        client_id: 'dashboard',
+        token_endpoint_auth_method: 'none',
+        redirect_uris: [`${origin}/`],
+        grant_types: grants,
+      },
+    ],
+    clientBasedCORS: (_context, asking) => asking === origin,
+    jwks: { keys: [generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' })] },
+    cookies: { keys: ['unused'] },
+    ttl: {
+      AccessToken: tokenSeconds,
+      ...Object.fromEntries(['IdToken', 'RefreshToken', 'Interaction', 'Grant', 'Session'].map((kind) => [kind, 3600])),
+    },
+    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub }) }),
+    extraTokenClaims: () => ({ groups: ['staff'] }),
+    features: {
+      resourceIndicators: {
+        defaultResource: () => 'urn:tapline',
+        useGrantedResource: () => true,
+        getResourceServerInfo: () => ({ scope: '', audience: 'tapline', accessTokenFormat: 'jwt' }),
+      },
+    },
+  });
+  // Its pages would fetch a font from the internet.
+  provider.use(async (context, next) => {
+    await next();
+    if (typeof context.body === 'string') context.body = context.body.replace(/@import url\(.*?\);/, '');
+  });
+  return provider.callback();
+}
+
 export const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;

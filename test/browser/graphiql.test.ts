@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { configFor, gatewayForTest } from '../support/gateway.ts';
+import { clientOf, configFor, gatewayForTest } from '../support/gateway.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { newQueue, sendNumbers } from '../support/traffic.ts';
 import { fileWith } from '../views/support.ts';
@@ -7,13 +7,16 @@ import { chromiumForFile, textOf } from './support.ts';
 
 const open = chromiumForFile();
 
-it('GraphiQL opens from the dashboard, runs a subscription and a query, and fetches nothing from elsewhere', async () => {
+it("GraphiQL opens with the dashboard's token, uses it in all its tabs, and fetches nothing from elsewhere", async () => {
   const broker = await sharedArtemis('2.57.0');
-  const gateway = await gatewayForTest(await configFor(broker));
+  const auth = { tokens: [{ name: 'ops', token: 'ops-secret', role: 'admin' }] };
+  const gateway = clientOf((await gatewayForTest(await configFor(broker, { auth }))).url, 'ops-secret');
   const address = await newQueue(broker);
   // The name that the example tabs use.
   await gateway.installTap(address, { name: 'orders' });
   const dashboard = await open(gateway);
+  await dashboard.getByLabel('Access token').fill('ops-secret');
+  await dashboard.keyboard.press('Enter');
   const [page] = await Promise.all([
     dashboard.context().waitForEvent('page'),
     dashboard.getByRole('link', { name: 'GraphiQL' }).click(),
@@ -51,8 +54,12 @@ it("the views have a GraphiQL of their own, without the operators' tabs", async 
   await textOf(editor).toContain('LiveMessages');
   await page.goto(new URL('/views/graphql', gateway.url).href);
   await textOf(editor).toContain('__typename');
+  await page.getByLabel('Access token for all tabs').fill('Bearer typed ');
+  await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
+  await textOf(editor).toContain('__typename');
   const answered = page.waitForResponse((response) => response.request().postData()?.includes('__typename'));
   await page.locator('.graphiql-execute-button').click();
   expect(new URL((await answered).url()).pathname).toBe('/views/graphql');
+  expect((await answered).request().headers().authorization).toBe('Bearer typed');
   await textOf(page.locator('.result-window')).toContain('"Query"');
 });

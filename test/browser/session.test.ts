@@ -1,11 +1,20 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { parseConfig } from '../../src/config/load.ts';
+import { providerForDashboard } from '../access/identity-provider.ts';
 import { proxyTo } from '../durable/proxy.ts';
-import { clientOf, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import {
+  clientOf,
+  configFor,
+  gatewayForTest,
+  spawnGateway,
+  startTestGateway,
+  type TestGateway,
+} from '../support/gateway.ts';
 import { type ArtemisEndpoints, sharedArtemis } from '../support/servers.ts';
 import { newQueue, sendNumbers } from '../support/traffic.ts';
-import { button, chromiumForFile, routeTo, tailOf, textOf } from './support.ts';
+import { auditPage, button, chromiumForFile, pollNow, routeTo, tailOf, textOf } from './support.ts';
 
 const tokens = ['operator', 'reader', 'viewer'].map((role) => ({ name: role, token: `${role}-secret`, role }));
 
@@ -36,6 +45,7 @@ it('refuses a wrong token, keeps a right one over a reload and out of URLs, and 
   expect(await page.getByRole('alert').count()).toBe(0);
   await signIn(page, 'wrong');
   await textOf(page.getByRole('alert')).toContain('refused the token');
+  await auditPage(page, 'sign-in');
 
   await signIn(page, 'reader-secret');
   await tailOf(page).lines().toEqual(['1', '2']);
@@ -54,6 +64,81 @@ it('shows a viewer the tap and its rate, and no message', async () => {
   await signIn(page, 'viewer-secret');
   await textOf(page.getByRole('main')).toMatch(/2 messages stored.*peak.*Reading messages needs the role reader/);
   expect(await tailOf(page).list.count()).toBe(0);
+});
+
+it('takes the buttons away from a token that is demoted', async () => {
+  const config = await configFor(broker, { auth: { tokens } });
+  const own = await gatewayForTest(config);
+  const page = await open(own);
+  await signIn(page, 'operator-secret');
+  await button(page, 'New tap').waitFor();
+  own.reload(parseConfig({ ...config, auth: { tokens: [{ ...tokens[0], role: 'viewer' }] } }));
+  await pollNow(page);
+  await button(page, 'New tap').waitFor({ state: 'detached' });
+  await textOf(page.getByRole('complementary')).toContain('token:operator · viewer');
+});
+
+it('says that a gateway hangs once a check has waited five seconds, and takes that back', async () => {
+  const own = await spawnGateway(await configFor(broker));
+  const page = await open(own);
+  const brokers = page.getByRole('navigation', { name: 'Brokers' });
+  await brokers.getByRole('img', { name: 'up' }).waitFor();
+  own.freeze();
+  await pollNow(page);
+  // Well short of the minute for which any other request waits.
+  const soon = { timeout: 25_000 };
+  await page.getByText('What this page shows may be out of date').waitFor(soon);
+  await brokers.getByText('unknown').waitFor(soon);
+  own.thaw();
+  await brokers.getByRole('img', { name: 'up' }).waitFor();
+  await textOf(page.getByRole('main')).not.toContain('does not answer');
+});
+
+it('signs in at a real OIDC provider with PKCE, returns to the page, and renews the token', async () => {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const issuer = `http://127.0.0.1:${server.address().port}`;
+  const dashboard = {
+    clientId: 'dashboard',
+    label: 'Example',
+    scope: 'openid offline_access',
+    parameters: { prompt: 'consent' },
+  };
+  const oidc = [{ issuer, audience: 'tapline', dashboard, grants: [{ value: 'staff', role: 'operator' }] }];
+  const own = await gatewayForTest(await configFor(broker, { auth: { tokens, oidc } }));
+  server.on('request', await providerForDashboard(issuer, new URL(own.url).origin, 5));
+  const address = await newQueue(broker);
+  const name = await clientOf(own.url, 'operator-secret').installTap(address);
+  const asked: URL[] = [];
+  const grants: string[] = [];
+  const page = await open({ ...own, issuer }, routeTo('tap', { name }), async (page) => {
+    page.on('request', (request) => {
+      asked.push(new URL(request.url()));
+      if (request.url() === `${issuer}/token`) grants.push(new URLSearchParams(request.postData()).get('grant_type'));
+    });
+  });
+
+  await button(page, 'Sign in with Example').click();
+  await page.getByRole('link', { name: 'Cancel' }).click();
+  await textOf(page.getByRole('alert')).toContain('The sign-in with Example failed');
+  await button(page, 'Sign in with Example').click();
+  await page.getByPlaceholder('Enter any login').fill('ops');
+  await page.getByPlaceholder('and password').fill('any');
+  await button(page, 'Sign-in').click();
+  await button(page, 'Continue').click();
+  await tailOf(page).reaches('live');
+  expect(page.url()).toBe(new URL(`/${routeTo('tap', { name })}`, own.url).href);
+  expect(asked.find(({ pathname }) => pathname === '/auth').searchParams.get('code_challenge_method')).toBe('S256');
+  await textOf(page.getByRole('complementary')).toContain(`oidc:${issuer}#ops · operator`);
+
+  // By the third renewal, the token that opened the stream has expired.
+  await expect.poll(() => grants.slice(0, 4)).toEqual(['authorization_code', ...Array(3).fill('refresh_token')]);
+  await sendNumbers(broker, address, 7, 7);
+  await tailOf(page).lines().toEqual(['7']);
+  await button(page, 'Sign out').click();
+  await button(page, 'Sign in with Example').waitFor();
+  await expect.poll(() => page.evaluate(() => sessionStorage.length)).toBe(0);
 });
 
 it('asks for a token again when the gateway no longer takes it', async () => {

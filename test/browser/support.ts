@@ -7,7 +7,7 @@ export const MARKUP = '<img src=x onerror=alert(1)><b id=injected>bold</b>';
 
 /**
  * Runs a Chromium for the file, and returns what opens a gateway's page in it. The test then fails if its page throws,
- * breaks its content security policy, or asks another origin for anything.
+ * breaks its content security policy, or asks another origin than `issuer` for anything.
  */
 export function chromiumForFile() {
   let browser: Browser;
@@ -16,7 +16,11 @@ export function chromiumForFile() {
   });
   afterAll(() => browser?.close());
 
-  return async function open({ url }: { url: string }, path = '', prepare = async (_page: Page) => {}) {
+  return async function open(
+    { url, issuer }: { url: string; issuer?: string },
+    path = '',
+    prepare = async (_page: Page) => {},
+  ) {
     const { origin } = new URL(url);
     const context = await browser.newContext({
       viewport: { width: 1280, height: 900 },
@@ -25,7 +29,8 @@ export function chromiumForFile() {
     context.setDefaultTimeout(60_000);
     const faults: string[] = [];
     const checkOrigin = (asked: string) => {
-      if (/^(http|ws)/.test(asked) && !asked.replace(/^ws/, 'http').startsWith(`${origin}/`)) faults.push(asked);
+      if (/^(http|ws)/.test(asked) && ![origin, issuer].includes(new URL(asked.replace(/^ws/, 'http')).origin))
+        faults.push(asked);
     };
     context.on('request', (request) => checkOrigin(request.url()));
     context.on('weberror', (thrown) => {

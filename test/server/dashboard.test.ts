@@ -40,7 +40,7 @@ it('serves each asset at a relative URL, with its type, to be cached for good', 
   const urls = assetsOf((await get('/')).body);
   expect(urls.filter((url) => !url.startsWith('./assets/'))).toEqual([]);
   const answers = await Promise.all(urls.map((url) => get(url.slice(1))));
-  expect(answers.map(({ headers }) => headers['content-type']).sort()).toEqual([
+  expect([...new Set(answers.map(({ headers }) => headers['content-type']))].sort()).toEqual([
     'image/svg+xml',
     'text/css; charset=utf-8',
     'text/javascript; charset=utf-8',
@@ -87,7 +87,7 @@ it('refuses a POST to an asset, and knows no other path under /assets by any met
 
 it('says how to build it when it is not built', async () => {
   const server = createServer((incoming, response) => {
-    serveDashboard(incoming, response, '', `${import.meta.dirname}/not-built`);
+    serveDashboard(incoming, response, '', { directory: `${import.meta.dirname}/not-built` });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
@@ -107,7 +107,7 @@ it('closes a file whose client has gone', async () => {
   const files = [];
   const server = createServer((incoming, response) => {
     response.once('pipe', (file) => files.push(file));
-    serveDashboard(incoming, response, '/assets/large.js', directory);
+    serveDashboard(incoming, response, '/assets/large.js', { directory });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());

@@ -76,7 +76,9 @@ test('over TLS, a broker without persistence is tapped again after its restart, 
   await expect.poll(watch.texts).toEqual(numbers(1, 50));
 
   await broker.restart();
-  await expect.poll(watch.gaps).toMatchObject([{ reason: 'BROKER_RESTART' }]);
+  // A reading made before the diverts are back adds a gap for the rest of that time.
+  const gaps = () => watch.gaps().filter(({ reason }) => reason !== 'TAP_ABSENT');
+  await expect.poll(gaps).toMatchObject([{ reason: 'BROKER_RESTART' }]);
   await expect.poll(() => gateway.stateOf(tap.name)).toBe('READY');
   // The broker's message ids start over, and must not be taken for repeats.
   await sendNumbers(broker, address, 51, 100);
@@ -87,7 +89,7 @@ test('over TLS, a broker without persistence is tapped again after its restart, 
   await sendNumbers(broker, await newQueue(broker), 1, 600);
   await sendNumbers(broker, address, 101, 125);
   const accounted = () => watch.texts().length + watch.gaps().reduce((sum, gap) => sum + Number(gap.missed), 0);
-  await expect.poll(() => watch.gaps()[1]).toMatchObject({ reason: 'OVERFLOW', accuracy: 'AT_MOST' });
+  await expect.poll(() => gaps()[1]).toMatchObject({ reason: 'OVERFLOW', accuracy: 'AT_MOST' });
   await gateway.removeTap(tap.name);
   await expect.poll(accounted).toBe(125);
 });

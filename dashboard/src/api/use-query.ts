@@ -12,6 +12,8 @@ export interface QueryOptions {
   polls?: boolean;
   /** Shows the last answer until the one for new variables has come. */
   keep?: boolean;
+  /** For a query that costs a broker much. */
+  everyMs?: number;
   timeoutMs?: number;
 }
 
@@ -41,7 +43,7 @@ export function reportSilence(): void {
 export function useQuery<Data, Variables>(
   document: TypedDocumentString<Data, Variables>,
   variables: NoInfer<Variables>,
-  { polls = true, keep = false, timeoutMs }: QueryOptions = {},
+  { polls = true, keep = false, everyMs = POLL_MS, timeoutMs }: QueryOptions = {},
 ): Reading<Data> {
   const key = JSON.stringify(variables);
   const [state, setState] = useState<{ key: string; reading: Reading<Data> }>();
@@ -73,7 +75,7 @@ export function useQuery<Data, Variables>(
     };
 
     readNow();
-    const timer = setInterval(poll, POLL_MS);
+    const timer = setInterval(poll, everyMs);
     changes.addEventListener('change', readNow);
     changes.addEventListener('silence', doubt);
     window.addEventListener('visibilitychange', poll);

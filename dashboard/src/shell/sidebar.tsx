@@ -69,7 +69,8 @@ export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
         </ul>
       </nav>
       <footer>
-        <a href="graphql" target="_blank" rel="noopener">
+        {/* With an opener, the new tab starts with a copy of this one's token. */}
+        <a href="graphql" target="_blank" rel="noopener opener">
           GraphiQL
         </a>
         <ThemePicker />

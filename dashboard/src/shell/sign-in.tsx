@@ -1,9 +1,11 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Problem } from '../api/client.ts';
-import { setToken } from '../api/session.ts';
+import { forgetSession, setToken } from '../api/session.ts';
 import logo from '../logo.svg';
+import { Prose } from '../ui/prose.tsx';
 import { Notice } from '../ui/states.tsx';
+import { Providers } from './providers.tsx';
 
 interface Props {
   /** Why the last attempt failed. */
@@ -19,7 +21,10 @@ export function SignIn({ problem, onAttempt }: Props): JSX.Element {
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
     const token = field.current?.value.trim().replace(/^Bearer /i, '');
-    if (token) setToken(token);
+    if (token) {
+      forgetSession();
+      setToken(token);
+    }
     setBusy(true);
     await onAttempt();
     setBusy(false);
@@ -33,7 +38,12 @@ export function SignIn({ problem, onAttempt }: Props): JSX.Element {
         <h1 class="brand">
           <img src={logo} alt="" /> Tapline
         </h1>
-        {problem && <Notice tone="bad">{problem.message}</Notice>}
+        {problem && (
+          <Notice tone="bad">
+            <Prose text={problem.message} />
+          </Notice>
+        )}
+        {wantsToken && <Providers />}
         <label>
           Access token
           <input

@@ -18,6 +18,8 @@ const TONES: Record<State, Tone> = {
   STOPPED: 'plain',
 };
 
+export const toneOf = (state: State): Tone => TONES[state];
+
 export function Badge({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
   return <span class={`badge ${tone}`}>{children}</span>;
 }

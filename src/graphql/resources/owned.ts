@@ -126,7 +126,12 @@ builder.queryField('ownedResources', (t) =>
       'All that Tapline has on its brokers, by broker, kind and name. It answers while a broker is down.',
     ),
     type: OwnedResourceConnection,
-    args: { ...filterArgs(t.arg), ...forwardArguments(t.arg) },
+    args: {
+      ...filterArgs(t.arg),
+      ready: t.arg.boolean({ description: 'Only those whose recorded state is `READY`, or only the others.' }),
+      repairedSince: t.arg({ type: 'DateTime', description: 'Only those last repaired at this time or later.' }),
+      ...forwardArguments(t.arg),
+    },
     resolve: (_root, { first, after, ...filter }, { owned }) =>
       page<Resource>({
         first,

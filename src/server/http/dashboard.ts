@@ -15,7 +15,6 @@ const POLICY = [
   "script-src 'self'",
   "style-src 'self'",
   "img-src 'self'",
-  "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
@@ -33,7 +32,6 @@ function setHeaders(response: ServerResponse, path: string): void {
   if (type) response.setHeader('content-type', `${type}; charset=utf-8`);
   // An asset's name holds a hash of its content.
   response.setHeader('cache-control', ASSET.test(path) ? 'public, max-age=31536000, immutable' : 'no-cache');
-  response.setHeader('content-security-policy', POLICY).setHeader('referrer-policy', 'same-origin');
   // sirv would leave the file open when the client goes, and let an error in reading it end the process.
   response.once('pipe', (file: Readable) => {
     file.once('error', () => response.destroy());
@@ -41,12 +39,15 @@ function setHeaders(response: ServerResponse, path: string): void {
   });
 }
 
-/** Answers for the page or one of its assets, and returns false for any other path. The root is ''. */
+/**
+ * Answers for the page or one of its assets, and returns false for any other path. The root is ''.
+ * The page may ask only the gateway and `origins`.
+ */
 export function serveDashboard(
   request: IncomingMessage,
   response: ServerResponse,
   path: string,
-  directory: string = BUILT,
+  { directory = BUILT, origins = [] }: { directory?: string; origins?: readonly string[] } = {},
 ): boolean {
   const isPage = path === '';
   const isAsset = ASSET.test(path) && statSync(join(directory, path), { throwIfNoEntry: false })?.isFile();
@@ -55,6 +56,8 @@ export function serveDashboard(
     sendText(response.setHeader('allow', 'GET, HEAD'), 405, 'This is the dashboard. GraphQL is at /graphql.\n');
     return true;
   }
+  const policy = `${POLICY}; ${["connect-src 'self'", ...origins].join(' ')}`;
+  response.setHeader('content-security-policy', policy).setHeader('referrer-policy', 'same-origin');
   // `dev` looks at the disk for each request, so a build may come after the start. Without headers, no range is asked for.
   const files = sirv(directory, { dev: true, extensions: [], setHeaders });
   const plain = { url: isPage ? '/index.html' : path, headers: {} } as IncomingMessage;

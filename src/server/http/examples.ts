@@ -16,8 +16,7 @@ export const EXAMPLES: readonly Example[] = [
     name: 'LiveMessages',
     query: `# Press play (Ctrl-Enter) to watch the tap "orders".
 # No such tap yet? The InstallTap tab makes it.
-# If the gateway needs a token, put it under Headers:
-#   {"Authorization": "Bearer <token>"}
+# If the gateway needs a token, put it in the field at the top of the page.
 subscription LiveMessages {
   capturedMessages(tap: "orders") {
     messages {

@@ -17,7 +17,7 @@ const POLICY = [
   "frame-ancestors 'none'",
 ].join('; ');
 
-const VIEWS_EXAMPLE = `# Put your token in the headers below: { "authorization": "Bearer …" }
+const VIEWS_EXAMPLE = `# Put your token in the field at the top of the page.
 # Then the explorer on the left lists the views, each as a query and a subscription.
 { __typename }
 `;
@@ -31,6 +31,33 @@ const repairs = (firstQuery: string | undefined): string =>
   '<style>.graphiql-tab { transform: none !important; }</style>' +
   // A second visit opens on a new, empty tab unless a query was edited in the first.
   `<script>localStorage['graphiql:query'] ??= ${JSON.stringify(firstQuery)};</script>`;
+
+/** GraphiQL's headers belong to one of its tabs. This token goes with every request that has no other. */
+const tokenField = (key: string): string => `
+<style>
+  #tapline-token { position: absolute; top: 0; box-sizing: border-box; width: 100%; height: 30px; padding: 0 16px; border: 0; border-bottom: 1px solid #8884; }
+  #root { box-sizing: border-box; padding-top: 30px; }
+</style>
+<script>{
+  const send = fetch;
+  window.fetch = (url, options) => {
+    const [headers, token] = [new Headers(options?.headers), sessionStorage['${key}']];
+    if (token && !headers.has('authorization')) headers.set('authorization', 'Bearer ' + token);
+    return send(url, { ...options, headers });
+  };
+  addEventListener('DOMContentLoaded', () => {
+    const label = 'Access token for all tabs';
+    const field = Object.assign(document.createElement('input'), { id: 'tapline-token', type: 'password', autocomplete: 'off', pattern: '[ -~]*' });
+    Object.assign(field, { ariaLabel: label, placeholder: label + ', if the gateway needs one', value: sessionStorage['${key}'] ?? '' });
+    field.onchange = () => {
+      if (!field.reportValidity()) return;
+      sessionStorage['${key}'] = field.value.trim().replace(/^Bearer /i, '');
+      // The schema is read only at the start.
+      location.reload();
+    };
+    document.body.prepend(field);
+  });
+}</script>`;
 
 interface Page {
   plain: Buffer;
@@ -62,6 +89,8 @@ export async function sendGraphiql(
 
 async function render(isForViews: boolean): Promise<Page> {
   const queries = isForViews ? [VIEWS_EXAMPLE] : EXAMPLES.map(({ query }) => query);
+  // The operators' page shares the dashboard's key.
+  const tokenKey = isForViews ? 'tapline:views-token' : 'tapline:token';
   const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql');
   const plain = Buffer.from(
     renderGraphiQL({
@@ -71,7 +100,7 @@ async function render(isForViews: boolean): Promise<Page> {
       subscriptionsProtocol: 'GRAPHQL_SSE',
       // A token stays out of the browser's storage unless its owner switches this on.
       shouldPersistHeaders: false,
-    }).replace('<title>', () => `${isForViews ? OWN_STORAGE : ''}${repairs(queries[0])}<title>`),
+    }).replace('<title>', () => `${isForViews ? OWN_STORAGE : ''}${repairs(queries[0])}${tokenField(tokenKey)}<title>`),
   );
   return { plain, gzipped: await promisify(gzip)(plain) };
 }

@@ -18,6 +18,8 @@ export interface OwnedFilter {
   broker?: string | null | undefined;
   kind?: Resource['kind'] | null | undefined;
   name?: string | null | undefined;
+  ready?: boolean | null | undefined;
+  repairedSince?: Date | null | undefined;
 }
 
 /** A broker's words end up in a status. */
@@ -43,12 +45,15 @@ const tapNamed = prepared((db) =>
 );
 
 /** A stopped tap has nothing on its broker. */
-function ownedWhere({ broker, kind, name }: OwnedFilter): SQL | undefined {
+function ownedWhere({ broker, kind, name, ready, repairedSince }: OwnedFilter): SQL | undefined {
+  const repairedAt = sql`(${resources.status} -> 'lastRepair' ->> 'at')::timestamptz`;
   return and(
     sql`${resources.status} ->> 'state' <> 'STOPPED'`,
     matches(resources.broker, broker),
     matches(resources.kind, kind),
     matches(resources.name, name),
+    ready === null || ready === undefined ? undefined : sql`(${resources.status} ->> 'state' = 'READY') = ${ready}`,
+    repairedSince ? sql`${repairedAt} >= ${repairedSince.toISOString()}::timestamptz` : undefined,
   );
 }
 

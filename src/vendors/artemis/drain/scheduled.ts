@@ -5,6 +5,8 @@ import type { Reading } from './reading.ts';
 
 /** The broker goes through all scheduled copies for each one that is released by its id. */
 const MAX_BY_ID = 500;
+/** Releasing all at once also takes those that came since the reading, so the ring must have this much to spare. */
+const LEAST_SPARE = 2000;
 
 /**
  * A copy keeps its message's schedule, but ages from the send, and could expire before it is due. So it is released at
@@ -18,9 +20,8 @@ export async function releaseScheduled(
 ): Promise<void> {
   const room = ringSize - (held - scheduled);
   if (scheduled === 0 || room <= 0) return;
-  if (scheduled <= room / 2)
+  if (room - scheduled >= Math.max(scheduled, LEAST_SPARE))
     return node.writeTo((mbeans) => exec(mbeans.multicastQueue(address, queue), 'deliverScheduledMessages', ''));
-  // That call would also take those that came since the reading.
   const { answers } = await node.query((mbeans) => ({
     list: exec(mbeans.multicastQueue(address, queue), 'listScheduledMessages'),
   }));

@@ -7,8 +7,8 @@ import { differingKeys } from '../../../port/steps.ts';
 import { appliedOn } from '../../../reconcile/apply-state.ts';
 import type { BridgeItem } from '../inventory/model.ts';
 import type { ArtemisNode } from '../node.ts';
-import type { Survey } from '../survey.ts';
 import { isVersionBefore } from '../node.ts';
+import type { Survey } from '../survey.ts';
 import { awaited, type BridgeDefinition, type OwnedBridge } from './model.ts';
 
 export function bridgeDefinition(item: BridgeItem): BridgeDefinition {
