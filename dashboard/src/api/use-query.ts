@@ -3,8 +3,14 @@ import type { TypedDocumentString } from '../generated/graphql.ts';
 import { type Answer, NO_ANSWER, type Problem, request } from './client.ts';
 
 const POLL_MS = 5000;
-/** These may pass without anybody changing the question. */
-const OUTAGES: readonly Problem['code'][] = ['NO_ANSWER', 'BROKER_UNREACHABLE', 'ISSUER_UNREACHABLE', 'INTERNAL'];
+/** These may pass without anybody changing the question. A refused token is renewed, or the page closes. */
+const OUTAGES: readonly Problem['code'][] = [
+  'NO_ANSWER',
+  'BROKER_UNREACHABLE',
+  'ISSUER_UNREACHABLE',
+  'INTERNAL',
+  'UNAUTHENTICATED',
+];
 const changes = new EventTarget();
 
 export interface QueryOptions {

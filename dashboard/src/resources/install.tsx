@@ -45,7 +45,9 @@ export function InstallPlan({ broker, kind, input, generation, verb, explain, on
     if (success) onInstalled(success.resource.name, success.changes ?? []);
     return failure;
   }
-  return <Preflight change={{ [mutation]: guarded } as unknown as ChangeInput} verb={verb} apply={apply} explain={explain} />;
+  return (
+    <Preflight change={{ [mutation]: guarded } as unknown as ChangeInput} verb={verb} apply={apply} explain={explain} />
+  );
 }
 
 /** The form of any kind, with its plan. `name` is the record's, for an edit. */

@@ -53,7 +53,11 @@ export const AddressRouting = graphql(`
 `);
 
 type Divert = Omit<DivertPartsFragment, '__typename'> & { isAbsent?: boolean };
-type Queue = Partial<Omit<QueueCountsFragment, '__typename'>> & { name: string; filter?: string | null; ownership?: OwnedFragment | null };
+type Queue = Partial<Omit<QueueCountsFragment, '__typename'>> & {
+  name: string;
+  filter?: string | null;
+  ownership?: OwnedFragment | null;
+};
 
 /** Unless `isRead`, an address that is null may exist all the same. */
 export function addressRouting(

@@ -68,7 +68,10 @@ export function tapBox(tap: OwnedFragment, ...facts: (string | false | null | un
   return { kind: 'tap', name: tap.name, href, owned: tap, facts: present(...facts) };
 }
 
-export function queueFacts({ messageCount, consumerCount }: Partial<Omit<QueueCountsFragment, '__typename'>> = {}): string[] {
+export function queueFacts({
+  messageCount,
+  consumerCount,
+}: Partial<Omit<QueueCountsFragment, '__typename'>> = {}): string[] {
   return present(
     messageCount == null ? 'depth unknown' : plural(messageCount, 'message'),
     consumerCount != null && plural(consumerCount, 'consumer'),

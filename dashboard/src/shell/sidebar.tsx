@@ -69,8 +69,8 @@ export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
         </ul>
       </nav>
       <footer>
-        {/* With an opener, the new tab starts with a copy of this one's token. */}
-        <a href="graphql" target="_blank" rel="noopener opener">
+        {/* biome-ignore lint/security/noBlankTarget: with an opener, the new tab starts with a copy of the token */}
+        <a href="graphql" target="_blank" rel="opener">
           GraphiQL
         </a>
         <ThemePicker />
