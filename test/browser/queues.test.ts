@@ -230,6 +230,14 @@ it('clears a dead-letter queue on Artemis: groups, export, edit and retry, move 
   await textOf(region(page, 'Job')).toMatch(/succeeded.*Discarded 2 of 2/);
   await button(page, 'Read messages').click();
   await textOf(region(page, 'Waiting messages')).toContain('None was found');
+  await page.getByLabel('Only where').fill(`origin.queue == '${queue}'`);
+  await button(page, 'Read messages').click();
+  await textOf(page.locator('.queue-message > :first-child')).toBe('m2');
+  await page.getByLabel('Only where').fill(' id = 7 ');
+  await page.getByLabel('Group by, in place').fill('body.id');
+  await page.keyboard.press('Enter');
+  await button(causeWith(page, '"7"'), 'Read').click();
+  await textOf(page.locator('.queue-message > :first-child')).toBe('map');
   await page.getByLabel('Only where').fill('');
   await button(page, 'Read messages').click();
   await textOf(page.locator('.queue-message > :first-child')).toBe('m2 map');
@@ -301,12 +309,7 @@ it('looks at a RabbitMQ queue only on a click beside its hazards, and acts on on
   await textOf(region(page, 'Job')).toMatch(/succeeded.*Retried 2 of 2/);
   expect([idsOf(await rabbit.drain(queue)), idsOf(await rabbit.drain(dlq))]).toEqual([['m1', 'm2'], ['m3']]);
   const job = ['PlanQueueJob', 'StartQueueJob'];
-  expect(sent().filter((name) => name !== 'QueueJobChanged')).toEqual([
-    'SummariseQueue',
-    'QueueMessages',
-    ...job,
-    ...job,
-  ]);
+  expect(sent()).toEqual(['SummariseQueue', 'QueueMessages', ...job, ...job]);
 
   // With a consumer, a look is harmful.
   await rabbit.channel().consume(dlq, () => {});

@@ -12,7 +12,7 @@ import {
 import { jsonLine } from '../../src/cli/tail-format.ts';
 import { printable } from '../../src/cli/terminal.ts';
 import { parsePath } from '../../src/message/json-path.ts';
-import { setInJson } from '../../src/message/mend/text.ts';
+import { setInJson, setInXml } from '../../src/message/mend/text.ts';
 
 const SEEDED = { seed: 1, numRuns: 200 };
 
@@ -56,6 +56,11 @@ test('a value that was not touched is no edit, and is the same value', () => {
 test('XML, maps and headers give the values that can be set', () => {
   const xml = { kind: 'TEXT', text: '<o><n>1</n><n>2</n></o>', json: { o: { n: ['1', '2'] } } };
   expect(fieldsOfBody(xml).map(({ name }) => name)).toEqual(['o.n[0]', 'o.n[1]']);
+  const price = { kind: 'TEXT', text: '<o><p unit="EUR">1</p></o>', json: { o: { p: { unit: 'EUR', '#text': '1' } } } };
+  expect(fieldsOfBody(price).map(({ name }) => setInXml(price.text, parsePath(name), '"x"'))).toEqual([
+    '<o><p unit="x">1</p></o>',
+    '<o><p unit="EUR">x</p></o>',
+  ]);
   expect(fieldsOfBody({ kind: 'MAP', text: null, json: { id: '9007199254740993', zip: '12345' } })).toEqual([
     { name: 'id', json: '9007199254740993' },
     { name: 'zip', json: '"12345"' },

@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { type Reading, useQuery } from '../api/use-query.ts';
 import type { QueueCountsFragment, QueuesQuery } from '../generated/graphql.ts';
 import { hrefOf } from '../routes.ts';
@@ -97,6 +97,10 @@ function Rows({ broker, queues, sorting }: { broker: string; queues: Queue[]; so
   );
 }
 
+/** A long name is never cut, as names often differ only at the end. It breaks between its parts. */
+const breakable = (name: string): ComponentChildren =>
+  name.split(/(?<=[._:/])/).flatMap((part, index) => [index > 0 && <wbr key={index} />, part]);
+
 function Row({ broker, queue, deepest }: { broker: string; queue: Queue; deepest: number }): JSX.Element {
   const { name, ownership, messageCount } = queue;
   const vhost = 'vhostName' in queue ? queue.vhostName : undefined;
@@ -109,7 +113,7 @@ function Row({ broker, queue, deepest }: { broker: string; queue: Queue; deepest
             <a href={hrefOf({ view: 'tap', name: ownership.name })}>{ownership.name}</a>
           </span>
         ) : (
-          <a href={hrefOf({ view: 'queue', broker, vhost, name })}>{name}</a>
+          <a href={hrefOf({ view: 'queue', broker, vhost, name })}>{breakable(name)}</a>
         )}{' '}
         {'paused' in queue && queue.paused && <Badge tone="warn">paused</Badge>}
       </td>

@@ -8,6 +8,8 @@ export interface Subject {
   /** To follow a verb. */
   title: string;
   choice: Choice;
+  /** The choice's filter, in words. */
+  meaning?: string;
   /** Set if one message is meant. */
   message?: Message;
 }

@@ -50,7 +50,7 @@ export function EditForm({ message, onDone }: Props): JSX.Element {
   }
 
   return (
-    <form class="stack" onSubmit={submit}>
+    <form class="stack" onSubmit={submit} onInput={() => setMistake(undefined)}>
       <h3>Body</h3>
       {message && message.body.json == null ? (
         <Notice>This body could not be read as JSON, XML or another structure, so only headers can be edited.</Notice>

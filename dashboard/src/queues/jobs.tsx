@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { mutate, type Refusal } from '../api/mutate.ts';
-import { subscribe } from '../api/subscribe.ts';
-import { type Reading, refreshQueries, useQuery } from '../api/use-query.ts';
+import { type Reading, refreshQueries } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { QueueAction, QueueJobFactsFragment, QueueJobState, QueueJobsOfQueueQuery } from '../generated/graphql.ts';
 import { hrefOf, type Route, setParams } from '../routes.ts';
@@ -12,6 +11,7 @@ import { RefusalNotice } from '../ui/hazards.tsx';
 import { Prose } from '../ui/prose.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
+import { useProgress } from '../ui/use-progress.ts';
 import { VERBS } from './actions.tsx';
 import { partOf } from './place.ts';
 
@@ -20,9 +20,6 @@ const OneJob = graphql(`
   fragment QueueJobFacts on QueueJob {
     id action state detail cancelRequested total done left possibleDuplicates perSecond queue to startedAt startedBy finishedAt
   }
-`);
-const JobChanged = graphql(`
-  subscription QueueJobChanged($id: ID!) { queueJobChanged(id: $id) { ...QueueJobFacts } }
 `);
 const CancelJob = graphql(`
   mutation CancelQueueJob($id: ID!) { cancelQueueJob(input: { id: $id }) { __typename ...Refusal } }
@@ -36,22 +33,11 @@ const LISTED = 5;
 
 /** Follows the job that the address names. */
 export function Job({ id }: { id: string }): JSX.Element {
-  const reading = useQuery(OneJob, { id });
-  const [live, setLive] = useState<QueueJobFactsFragment>();
-  const isRunning = reading.data?.queueJob?.state === 'RUNNING';
-  const isFollowed = isRunning && !reading.problem;
+  const reading = useProgress(OneJob, { id }, (data) => data.queueJob?.state === 'RUNNING');
+  const endedAt = reading.data?.queueJob?.finishedAt;
+  useEffect(() => void (endedAt && refreshQueries()), [endedAt]);
   const section = useRef<HTMLElement>(null);
   useEffect(() => section.current?.focus(), []);
-  useEffect(() => {
-    if (!isFollowed) return;
-    const following = new AbortController();
-    void subscribe(JobChanged, { id }, (data) => setLive(data.queueJobChanged), following.signal).then((problem) => {
-      // Without the stream, the query still follows it.
-      if (problem) setLive(undefined);
-      refreshQueries();
-    });
-    return () => following.abort();
-  }, [id, isFollowed]);
   return (
     <section class="card stack queue-job" aria-label="Job" ref={section} tabIndex={-1}>
       <Loaded
@@ -60,7 +46,7 @@ export function Job({ id }: { id: string }): JSX.Element {
         pick={(data) => data.queueJob}
         ifAbsent="There is no job with this id that you may see."
       >
-        {(job) => <Progress job={(isRunning && live) || job} />}
+        {(job) => <Progress job={job} />}
       </Loaded>
     </section>
   );

@@ -24,7 +24,10 @@ export function MessageList(props: ResultProps): JSX.Element {
   const { route, place, choice, version } = props;
   const from = /^\d{1,9}$/.test(route.from ?? '') ? Number(route.from) : 0;
   const section = useRef<HTMLElement>(null);
-  useEffect(() => section.current?.focus(), []);
+  useEffect(() => {
+    // A link to a job shows the job.
+    if (!document.activeElement?.matches('.queue-job')) section.current?.focus();
+  }, []);
 
   async function run(looking: Looking): Promise<Looked<Page>> {
     const messages: Message[] = [];

@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { BodyView } from '../message/body.tsx';
-import { dateTime, words } from '../ui/format.ts';
+import { Facts } from '../message/facts.tsx';
+import { words } from '../ui/format.ts';
 import { Prose } from '../ui/prose.tsx';
 import { Snippet } from '../ui/snippet.tsx';
 import { Notice } from '../ui/states.tsx';
+import { Time } from '../ui/time.tsx';
 import { Actions, type Task } from './actions.tsx';
 import type { Message } from './read.ts';
 
-type Fact = [name: string, value: unknown, note?: string];
-
-const headerFacts = (headers: Message['headers']): Fact[] =>
+const headerFacts = (headers: Message['headers']): [string, string, string][] =>
   headers.map(({ name, value, type }) => [name, value ?? '', words(type)]);
 
 export function MessageDetails({ message, onTask }: { message: Message; onTask(task: Task): void }): JSX.Element {
@@ -20,7 +20,7 @@ export function MessageDetails({ message, onTask }: { message: Message; onTask(t
   useEffect(() => section.current?.parentElement?.scrollIntoView({ block: 'nearest' }), []);
   const subject = key != null && { title: 'a message', choice: { ids: [key] }, message };
   return (
-    <section class="stack queue-details" aria-label="Message" ref={section}>
+    <section class="stack" aria-label="Message" ref={section}>
       {subject && (
         <Actions label="This message" subject={subject} onTask={onTask}>
           <button
@@ -47,14 +47,14 @@ export function MessageDetails({ message, onTask }: { message: Message; onTask(t
           'Routing key': origin?.routingKey,
           Reason: origin?.reason,
           Error: origin?.error,
-          Failed: origin?.at && dateTime(origin.at, true),
+          Failed: origin?.at && <Time at={origin.at} isPrecise />,
         })}
       />
       <Facts title="Headers" facts={headerFacts(message.headers)} />
       <Facts
         title="Properties"
         facts={Object.entries({
-          Sent: message.sentAt && dateTime(message.sentAt, true),
+          Sent: message.sentAt && <Time at={message.sentAt} isPrecise />,
           'Message id': messageId,
           'Correlation id': message.correlationId,
           'Routing key': message.routingKey,
@@ -69,25 +69,5 @@ export function MessageDetails({ message, onTask }: { message: Message; onTask(t
       />
       <Facts title="Broker's headers" facts={headerFacts(message.brokerHeaders)} />
     </section>
-  );
-}
-
-function Facts({ title, facts }: { title: string; facts: Fact[] }): JSX.Element | null {
-  const known = facts.filter(([, value]) => value != null);
-  if (known.length === 0) return null;
-  return (
-    <>
-      <h3>{title}</h3>
-      <dl>
-        {known.map(([name, value, note]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>
-              {String(value)} {note && <span class="muted">{note}</span>}
-            </dd>
-          </div>
-        ))}
-      </dl>
-    </>
   );
 }

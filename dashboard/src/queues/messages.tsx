@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { type Route, setParams } from '../routes.ts';
+import { parseQuery, type Query } from '../tail/query.ts';
 import { count } from '../ui/format.ts';
 import { Actions, type Task } from './actions.tsx';
 import { Groups } from './groups.tsx';
@@ -11,15 +12,28 @@ import { TaskDialog } from './task-dialog.tsx';
 
 type Search = Record<'where' | 'id' | 'by', string>;
 
+const CEL = 'this CEL expression holds';
+
 const FIELDS: [keyof Search, title: string, example: string][] = [
-  ['where', 'Only where', 'body.amount > 0'],
+  ['where', 'Only where', 'region = EU and amount > 0'],
   ['id', 'Only this message id', ''],
   ['by', 'Group by, in place of the cause', 'body.currency'],
 ];
 
+/** As a tap's filter is read. That knows no `origin`, and would look for one in the body. */
+function queryOf(where: string): Query | undefined {
+  const isOfOrigin = /(?<![\w.])origin\b/.test(where.replace(/"[^"]*"|'[^']*'/g, ''));
+  return isOfOrigin ? { filter: { where: where.trim() }, meaning: CEL } : parseQuery(where);
+}
+
+function meaningOf(where: string): string | undefined {
+  const meaning = queryOf(where)?.meaning;
+  return meaning === CEL ? `${CEL}: ${where.trim()}` : meaning;
+}
+
 function choiceOf(search: Search): Choice {
-  const [where, id] = [search.where.trim(), search.id.trim()];
-  return { filter: where ? { where } : undefined, ids: id ? [id] : undefined };
+  const [query, id] = [queryOf(search.where), search.id.trim()];
+  return { filter: query && { where: query.filter.where }, ids: id ? [id] : undefined };
 }
 
 interface Props {
@@ -42,7 +56,10 @@ export function Messages({ route, place, nodes, jobs }: Props): JSX.Element {
   const version = jobs.find(({ state }) => state !== 'RUNNING')?.id ?? '';
   // What stands in the boxes counts, so that nothing acts on more than it seems to.
   const all = choiceOf(typed);
+  const meaning = meaningOf(typed.where);
   const allTitle = isNarrowed(all) ? 'All that match' : 'All messages';
+
+  const startOnShown = (each: Task): void => setTask({ ...each, meaning: each.choice.filter && meaningOf(where) });
 
   function show(looks: { groups?: string; read?: string }): void {
     const search = { where: typed.where.trim(), id: typed.id.trim(), by: typed.by.trim() };
@@ -83,6 +100,7 @@ export function Messages({ route, place, nodes, jobs }: Props): JSX.Element {
               </label>
             ))}
           </div>
+          {meaning && <p class="muted">Only where {meaning}</p>}
           <div class="row">
             <button type="submit" class="primary">
               {typed.by.trim() ? 'Group by value' : 'Group by cause'}
@@ -91,7 +109,11 @@ export function Messages({ route, place, nodes, jobs }: Props): JSX.Element {
               Read messages
             </button>
             <span class="muted grow queue-all">{allTitle}</span>
-            <Actions label={allTitle} subject={{ title: allTitle.toLowerCase(), choice: all }} onTask={setTask} />
+            <Actions
+              label={allTitle}
+              subject={{ title: allTitle.toLowerCase(), choice: all, meaning }}
+              onTask={setTask}
+            />
           </div>
         </form>
       </section>
@@ -103,7 +125,7 @@ export function Messages({ route, place, nodes, jobs }: Props): JSX.Element {
           key={JSON.stringify([place, listed, route.from])}
           {...{ route, place, version }}
           choice={listed}
-          onTask={setTask}
+          onTask={startOnShown}
         />
       )}
       {task && <TaskDialog place={place} task={task} jobs={jobs} onClose={() => setTask(undefined)} />}
