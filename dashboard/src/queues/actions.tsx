@@ -10,6 +10,8 @@ export interface Subject {
   choice: Choice;
   /** The choice's filter, in words. */
   meaning?: string;
+  /** Which group or message it is. */
+  which?: string;
   /** Set if one message is meant. */
   message?: Message;
 }

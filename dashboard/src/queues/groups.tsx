@@ -63,7 +63,11 @@ export function Groups({ route, place, choice, version, onTask }: ResultProps): 
             <ul class="queue-list">
               {groups.slice(0, most).map((group, index) => {
                 const title = choice.by ? (group.value == null ? 'No value' : `"${group.value}"`) : originOf(group);
-                const subject = { title: 'a group', choice: { ...choice, group: group.key } };
+                const subject = {
+                  title: 'a group',
+                  which: present(choice.by, title, group.error).join(' · '),
+                  choice: { ...choice, group: group.key },
+                };
                 return (
                   <li key={group.key} class="queue-group" aria-current={route.read === group.key}>
                     <strong>{count(group.count)}</strong>

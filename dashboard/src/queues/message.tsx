@@ -18,7 +18,7 @@ export function MessageDetails({ message, onTask }: { message: Message; onTask(t
   const section = useRef<HTMLElement>(null);
   // With its row, which says which message it is.
   useEffect(() => section.current?.parentElement?.scrollIntoView({ block: 'nearest' }), []);
-  const subject = key != null && { title: 'a message', choice: { ids: [key] }, message };
+  const subject = key != null && { title: 'a message', which: messageId ?? undefined, choice: { ids: [key] }, message };
   return (
     <section class="stack" aria-label="Message" ref={section}>
       {subject && (

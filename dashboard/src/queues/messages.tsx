@@ -111,14 +111,19 @@ export function Messages({ route, place, nodes, jobs }: Props): JSX.Element {
             <span class="muted grow queue-all">{allTitle}</span>
             <Actions
               label={allTitle}
-              subject={{ title: allTitle.toLowerCase(), choice: all, meaning }}
+              subject={{ title: allTitle.toLowerCase(), choice: all, which: all.ids?.[0], meaning }}
               onTask={setTask}
             />
           </div>
         </form>
       </section>
       {groups && (
-        <Groups key={JSON.stringify([place, shown])} {...{ route, place, version }} choice={shown} onTask={setTask} />
+        <Groups
+          key={JSON.stringify([place, shown])}
+          {...{ route, place, version }}
+          choice={shown}
+          onTask={startOnShown}
+        />
       )}
       {read && (
         <MessageList

@@ -38,6 +38,7 @@ export function TaskDialog({ place, task, jobs, onClose }: Props): JSX.Element {
   );
   return (
     <Dialog title={`${VERBS[action]} ${title} in ${place.queue}`} onClose={onClose}>
+      {task.which && <p class="muted">{task.which}</p>}
       {task.meaning && <p>Only where {task.meaning}</p>}
       {/* It stays while the plan shows, so that nothing typed is lost on the way back. */}
       <div hidden={details !== undefined}>
