@@ -69,9 +69,8 @@ function Details({ backup, route }: Props): JSX.Element {
       <header class="row">
         <h1>Backup of {placeOf(backup)}</h1>
         <Badge>{words(backup.source)}</Badge>
-        <span class="muted grow" role="status">
-          {isSaving && 'Downloading…'}
-        </span>
+      </header>
+      <div class="row">
         <button type="button" onClick={() => save('json')}>
           Download
         </button>
@@ -86,7 +85,10 @@ function Details({ backup, route }: Props): JSX.Element {
         <button type="button" class="primary" onClick={() => setDialog('restore')}>
           Restore backup
         </button>
-      </header>
+        <span class="muted" role="status">
+          {isSaving && 'Downloading…'}
+        </span>
+      </div>
       {saving?.problem && <RefusalNotice refusal={saving.problem} />}
       {saving?.format === 'xml' && !saving.problem && <XmlNotes id={backup.id} />}
       {backup.containsCredentials && (

@@ -3,6 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { useQuery } from '../api/use-query.ts';
 import type { ReplayMessagesInput, RoutingType, TapDetailsFragment } from '../generated/graphql.ts';
 import { type PageProps, type Params, setParams } from '../routes.ts';
+import { parseQuery } from '../tail/query.ts';
 import { BrokerKinds } from '../taps/broker-kinds.ts';
 import { amountOf, COUNT } from '../taps/spelling.ts';
 import { CheckField, MomentField, type Option, SelectField, TextField } from '../ui/labelled.tsx';
@@ -32,10 +33,13 @@ function inputOf(
   const maxMessages = amountOf(given('maxMessages') ?? '1000', COUNT);
   if (!perSecond || !maxMessages) return;
   const [source, to] = [spec.source.rabbitmq, given('to') ?? address];
-  const conditions = ['capturedFrom', 'capturedBefore', 'bodyContains', 'where', 'messageId', 'correlationId'];
+  const conditions = ['capturedFrom', 'capturedBefore', 'messageId', 'correlationId'].filter(given);
   return {
     ...{ tap: name, from: given('from'), through: given('through'), perSecond, maxMessages },
-    filter: Object.fromEntries(conditions.map((field) => [field, given(field)])),
+    filter: {
+      ...parseQuery(fields.q ?? '')?.filter,
+      ...Object.fromEntries(conditions.map((field) => [field, given(field)])),
+    },
     broker: given('broker') ?? brokerName,
     node: given('node'),
     to: source
@@ -51,7 +55,7 @@ function inputOf(
   };
 }
 
-/** Its fields are in the address, under the names that the API gives them, so a colleague can check a replay first. */
+/** Its fields are in the address, so that a colleague can check a replay first. */
 export function ReplayForm({ route, tap, onPlan }: Props): JSX.Element {
   // Browsers limit how often the address may change, so what is typed goes there at each pause.
   const [typed, setTyped] = useState<Params>();
@@ -66,6 +70,7 @@ export function ReplayForm({ route, tap, onPlan }: Props): JSX.Element {
   const fields: Params = { ...route, ...typed };
   const [hasRarer] = useState(RARER.some((field) => fields[field]));
   const input = inputOf(tap, fields);
+  const query = parseQuery(fields.q ?? '');
   const source = tap.spec.source.rabbitmq;
   const brokers = (useQuery(BrokerKinds, {}, { polls: false }).data?.brokers ?? [])
     .filter(({ name, kind }) => name !== tap.brokerName && (kind === 'RABBITMQ') === !!source)
@@ -87,9 +92,9 @@ export function ReplayForm({ route, tap, onPlan }: Props): JSX.Element {
       <div class="fields">
         <MomentField label="Captured from" {...of('capturedFrom')} />
         <MomentField label="Captured before" {...of('capturedBefore')} />
-        <TextField label="Body contains" {...of('bodyContains')} placeholder="Case counts" />
-        <TextField label="Condition" {...of('where')} placeholder="Such as headers.region == 'EU'" />
+        <TextField label="Filter, as in the history" {...of('q')} placeholder="Such as region = EU" />
       </div>
+      {query && <p class="muted">A message is sent if {query.meaning}.</p>}
       <h3>Where to, and how fast</h3>
       <div class="fields">
         <SelectField label="Broker" {...of('broker')} options={[['', tap.brokerName], ...brokers]} />
@@ -97,7 +102,7 @@ export function ReplayForm({ route, tap, onPlan }: Props): JSX.Element {
         {source && <TextField label="Vhost" {...of('vhost')} placeholder={source.vhost} />}
         {source && <TextField label="Routing key" {...of('routingKey')} placeholder="Each message's own" />}
         <TextField label="Messages a second" {...of('perSecond')} placeholder="100" />
-        <TextField label="Send nothing if more match than" {...of('maxMessages')} placeholder="1,000" />
+        <TextField label="Refuse more messages than" {...of('maxMessages')} placeholder="1,000" />
       </div>
       <details open={hasRarer}>
         <summary>Cursors, ids and more</summary>
@@ -115,7 +120,7 @@ export function ReplayForm({ route, tap, onPlan }: Props): JSX.Element {
           onInput={(isOn) => of('includeReplays').onInput(isOn ? 'yes' : '')}
         />
       </details>
-      {!input && <Notice tone="bad">The rate and the most that may match must be numbers above 0.</Notice>}
+      {!input && <Notice tone="bad">The rate and the limit must be numbers above 0.</Notice>}
       <footer class="actions">
         <button type="submit" class="primary" disabled={!input}>
           Run preflight

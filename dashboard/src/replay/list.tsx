@@ -47,7 +47,9 @@ export function ReplayList({ tap, marked, onPlan }: Props): JSX.Element | null {
   const [refusal, setRefusal] = useState<Refusal>();
   const replays = reading.data?.replays;
   if (replays?.length === 0 && !reading.problem) return null;
-  const shown = replays?.filter(({ id }, index) => isAll || index < FEW || id === marked);
+  const shown = replays?.filter(
+    ({ id, state }, index) => isAll || index < FEW || id === marked || TONES[state] === 'bad',
+  );
 
   async function cancel(id: string): Promise<void> {
     setRefusal((await mutate(CancelReplay, { id })).failure);

@@ -24,7 +24,7 @@ export const LABELS = {
   schema: 'Schema',
   confluentPrefix: "Bodies start with Confluent's five bytes",
   type: 'Message type',
-  typeHeader: 'Header that names the type',
+  typeHeader: 'Header with the type',
   types: 'Types for its other values',
   idHeaders: 'Headers that are ids',
   idPaths: 'Body paths that are ids',
