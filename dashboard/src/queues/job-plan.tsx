@@ -171,7 +171,7 @@ function Contents({ input: { action, set, setHeaders }, plan }: { input: PlanQue
         {others > 0 && <li>{count(others)} of other causes</li>}
       </ul>
       {messages.targets.length > 0 && (
-        <p>{messages.targets.map((to) => `${count(to.count)} to ${to.name}`).join(', ')}.</p>
+        <p>{messages.targets.map((to) => `${plural(to.count, 'message')} to ${to.name}`).join(', ')}.</p>
       )}
       {edits.length > 0 && <Snippet label="Changes" text={edits.join('\n')} />}
       {mendedBody && (
