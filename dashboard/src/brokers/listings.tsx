@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { type Reading, useQuery } from '../api/use-query.ts';
 import type { QueueCountsFragment, QueuesQuery } from '../generated/graphql.ts';
 import { hrefOf } from '../routes.ts';
@@ -74,8 +75,12 @@ export function QueueList({ broker, search, sorting, page }: ListProps): JSX.Ele
 }
 
 function Rows({ broker, queues, sorting }: { broker: string; queues: Queue[]; sorting?: Sorting }): JSX.Element | null {
+  // They stay as they are while the next page is on its way.
+  const rows = useMemo(() => {
+    const deepest = Math.max(1, ...queues.map(({ messageCount }) => Number(messageCount)));
+    return queues.map((queue) => <Row key={queue.id} broker={broker} queue={queue} deepest={deepest} />);
+  }, [broker, queues]);
   if (!queues[0]) return null;
-  const deepest = Math.max(1, ...queues.map(({ messageCount }) => Number(messageCount)));
   return (
     <table class="table queues">
       <thead>
@@ -88,11 +93,7 @@ function Rows({ broker, queues, sorting }: { broker: string; queues: Queue[]; so
           <Heading column="consumers" sorting={sorting} />
         </tr>
       </thead>
-      <tbody>
-        {queues.map((queue) => (
-          <Row key={queue.id} broker={broker} queue={queue} deepest={deepest} />
-        ))}
-      </tbody>
+      <tbody>{rows}</tbody>
     </table>
   );
 }
