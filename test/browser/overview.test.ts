@@ -47,7 +47,7 @@ it('lists what is missing, repaired, lost, dead, unconsumed and failed on Artemi
   const gateway = clientOf((await gatewayForTest(config)).url, 'admin-secret');
 
   const { page, list, has } = await overviewFor(gateway, 'ops-secret');
-  await has(`^1 gap tap ${tap} has 30 messages missed. The last gap ended at .*: overflow`);
+  await has(`^1 gap tap ${tap} missed 30 messages. The last gap ended at .*: overflow`);
   await has(`^no consumer queue ${tapped} on main holds 130 messages`);
   await sendNumbers(broker, dead, 1, 2);
   await has(`^dead letters queue ${dead} on main holds 2 dead letters\\.$`);
@@ -73,7 +73,7 @@ it('lists what is missing, repaired, lost, dead, unconsumed and failed on Artemi
   await has(`^repaired divert ${repaired} on main Put back at .*: the missing divert`);
   await auditPage(page, 'overview');
 
-  await page.getByRole('navigation', { name: 'Brokers' }).getByRole('link').click();
+  await page.getByRole('link', { name: 'main degraded' }).click();
   await textOf(page.getByRole('list', { name: 'Needs attention' })).toContain(`missing divert ${reported}`);
   for (const [link, shown] of [
     [`divert ${reported}`, reported],
@@ -104,7 +104,7 @@ it("knows RabbitMQ's dead letters by their exchange, and tells a quiet broker fr
     backups: { every: '6h' },
   });
   const gateway = await gatewayForTest(
-    await configFor(artemis, { brokers: [rabbitEntry(rabbit), locked], auth: { tokens } }),
+    await configFor(artemis, { brokers: [rabbitEntry(rabbit), locked], secretKey: '7'.repeat(64), auth: { tokens } }),
   );
 
   const ops = await overviewFor(gateway, 'ops-secret');

@@ -27,8 +27,8 @@ export function GapItems(): JSX.Element {
         const uncounted = gaps.nodes.length - counted.length;
         const earlier = gaps.totalCount - gaps.nodes.length;
         const parts = present(
-          counted.length > 0 && `${bound}${plural(missed, 'message')} missed`,
-          uncounted > 0 && `an unknown number missed in ${plural(uncounted, 'gap')}`,
+          counted.length > 0 && `${bound}${plural(missed, 'message')}`,
+          uncounted > 0 && `an unknown number in ${plural(uncounted, 'gap')}`,
           earlier > 0 && `more in ${plural(earlier, 'earlier gap')}`,
         );
         return (
@@ -39,7 +39,7 @@ export function GapItems(): JSX.Element {
             subject={`tap ${name}`}
             to={{ view: 'history', name, gaps: '1' }}
           >
-            has {parts.join(', and ')}. The last gap ended at <Time at={last.to} />: {words(last.reason)}.
+            missed {parts.join(', and ')}. The last gap ended at <Time at={last.to} />: {words(last.reason)}.
           </Item>
         );
       })}

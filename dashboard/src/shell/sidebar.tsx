@@ -12,7 +12,12 @@ import { Dot, type State } from '../ui/badge.tsx';
 import { present } from '../ui/format.ts';
 import { ThemePicker } from './theme.tsx';
 
-const Taps = graphql(`query Taps { taps(first: 1000) { totalCount nodes { name status { state } } } }`);
+const Taps = graphql(`
+  query Taps {
+    taps(first: 1000) { totalCount nodes { name status { state } } }
+    unready: ownedResources(ready: false, first: 1000) { nodes { brokerName kind status { state } } }
+  }
+`);
 
 interface Props extends ViewerQuery {
   route: Route;
@@ -22,6 +27,12 @@ interface Props extends ViewerQuery {
 export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
   const brokers = useQuery(Brokers, {});
   const taps = useQuery(Taps, {});
+  // A broker that answers is still not well while what Tapline owns on it is not. A tap has its own dot.
+  const troubled = taps.data?.unready.nodes.filter(
+    ({ kind, status }) => kind !== 'TAP' && ['DEGRADED', 'FAILED'].includes(status.state),
+  );
+  const stateOf = (broker: string, state: State): State =>
+    state === 'UP' && troubled?.some(({ brokerName }) => brokerName === broker) ? 'DEGRADED' : state;
   const current = hrefOf(sectionOf(route));
   const mayRead = useHasRole('READER');
   const isAdmin = useHasRole('ADMIN');
@@ -42,7 +53,7 @@ export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
           view="broker"
           current={current}
           reading={brokers}
-          items={brokers.data?.brokers.map(({ name, health }) => ({ name, state: health.state }))}
+          items={brokers.data?.brokers.map(({ name, health }) => ({ name, state: stateOf(name, health.state) }))}
         />
       </nav>
       <nav aria-label="Taps">
