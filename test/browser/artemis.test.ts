@@ -33,12 +33,10 @@ it('shows the health of a broker, and its queues deepest first', async () => {
   await region(page, 'main').getByRole('link', { name: 'main', exact: true }).click();
   const search = page.getByLabel('Search by name');
   await search.fill(prefix);
-  await search.press('Enter');
   await textOf(region(page, 'Queues').locator('td:is(:nth-child(1), :nth-child(3)):not(:empty)')).toBe(
     `${prefix}.b 10 ${prefix}.a 2 ${prefix}.c 1`,
   );
   await search.fill(`${prefix}.none`);
-  await search.press('Enter');
   await textOf(page.getByRole('main')).toMatch(/No queues match.*No addresses match/);
   await page.getByText('broker.xml for all diverts').click();
   await textOf(page.locator('.snippet')).toContain('urn:activemq:core');
@@ -55,7 +53,8 @@ it('shows a broker that cannot be read as unknown, and marks what it last read w
   expect(await page.getByText(/No queues|No addresses/).count()).toBe(0);
 
   await blind.stop();
-  await textOf(page.getByRole('main')).toMatch(/^The gateway does not answer\. This is as it was at \d\d:/);
+  await pollNow(page);
+  await textOf(page.getByRole('main')).toMatch(/^The gateway does not answer\. This is as it was at [-\d]+ \d\d:/);
   await textOf(page.getByRole('navigation', { name: 'Brokers' })).toMatch(/main unknown/);
 });
 
@@ -113,18 +112,18 @@ it('keeps our divert in sight when it is deleted by hand, and shows what a repai
   await page.getByRole('list', { name: 'Comes from' }).getByRole('link').click();
   const [paths, card] = [page.getByRole('list', { name: 'Goes to' }), region(page, `divert ${name}`)];
   await textOf(paths).toContain(`DIVERT Tapline degraded missing ${name} copies ${divert.filter} ADDRESS ${target}`);
-  await textOf(card).toContain(`${name} is missing on primary.`);
+  await textOf(card).toContain(`${name} is missing on node primary.`);
   await auditPage(page, 'routing-artemis');
   await button(card, 'Put back').click();
   await button(page.getByRole('dialog'), 'Put back').click();
-  await textOf(paths).toContain(`DIVERT Tapline ${name}`);
+  await textOf(paths).toContain(`DIVERT Tapline repaired ${name}`);
 
   await api.installDivert({ ...divert, onDrift: 'REPAIR' });
   await hand.destroyDivert(name);
-  await polled(page, paths).toContain(`DIVERT Tapline repaired ${name}`);
+  await expect.poll(() => api.statusOf(name)).toMatchObject({ state: 'READY', lastRepair: { drift: { length: 1 } } });
   await card.getByRole('link', { name }).click();
   await textOf(card).toMatch(
-    new RegExp(`ready repaired .* Repaired at [-\\d :]+: ${name} was missing on primary.*Version 2`),
+    new RegExp(`ready repaired .* Repaired at [-\\d :]+: ${name} was missing on node primary.*Version 2`),
   );
 });
 

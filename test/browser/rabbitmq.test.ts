@@ -30,7 +30,6 @@ it('lists queues deepest first, and draws an exchange with its bindings, ours ma
 
   const page = await open(gateway, routeTo('broker', { name: 'main' }));
   await page.getByLabel('Search by name').fill(name);
-  await page.keyboard.press('Enter');
   await textOf(region(page, 'Queues').locator('tbody')).toBe(`${queue} ${vhost} 2 0 0 ${name} ${vhost} 1 0 0`);
   await region(page, 'Exchanges').getByTitle(name, { exact: true }).click();
 
@@ -73,7 +72,7 @@ it('binds a queue from the picture, and keeps that binding in sight when it is d
   await channel.assertExchange(name, 'topic');
   await button(page, 'Put back').click();
   await button(dialog, 'Put back').click();
-  await textOf(paths).toContain(`BINDING Tapline us.# QUEUE ${queue}`);
+  await textOf(paths).toContain(`BINDING Tapline repaired us.# QUEUE ${queue}`);
   expect(await hand.get(['bindings', vhost, 'e', name, 'q', queue])).toMatchObject([{ routing_key: 'us.#' }]);
 });
 

@@ -1,5 +1,5 @@
 import type { Locator, Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { productionOn } from '../rabbitmq/tap-support.ts';
 import { exec, read } from '../support/clients/management.ts';
 import { brokerEntry, clientOf, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
@@ -20,7 +20,10 @@ let api: ReturnType<typeof routingOf>;
 beforeAll(async () => {
   artemis = await sharedArtemis('2.57.0');
   const tokens = ['admin', 'viewer'].map((role) => ({ name: role, role, token: tokenOf(role) }));
-  const brokers = [brokerEntry(artemis), rabbitEntry(await sharedRabbitMq(), { name: 'rabbit' })];
+  const brokers = [
+    brokerEntry(artemis, { bridgePasswords: ['BRIDGE_PASSWORD'] }),
+    rabbitEntry(await sharedRabbitMq(), { name: 'rabbit' }),
+  ];
   gateway = await startTestGateway(await configFor(artemis, { brokers, auth: { tokens } }));
   api = routingOf(clientOf(gateway.url, tokenOf('admin')));
 });
@@ -99,7 +102,9 @@ it('installs each kind on Artemis from its form, and removes or releases it thro
     await auditPage(page, 'resource-new');
   });
   const bridge = { Name: `${name}-bridge`, Queue: await newQueue(artemis), 'static connector 1': connector };
-  await create(page, 'bridge', bridge);
+  // A refused login would stop every bridge of the shared broker.
+  vi.stubEnv('BRIDGE_PASSWORD', artemis.users.admin.password);
+  await create(page, 'bridge', { ...bridge, User: artemis.users.admin.username, 'Password env': 'BRIDGE_PASSWORD' });
   expect(await inputOf('ARTEMIS_QUEUE', queue)).toMatchObject({ address: name, maxConsumers: 7 });
   expect(await inputOf('SECURITY_SETTING', `${name}.guarded`)).toMatchObject({
     grants: [{ role: 'clerks', permissions: ['SEND'] }],
@@ -236,7 +241,7 @@ it('installs each kind on RabbitMQ with typed arguments, and pages through what 
   await channel.deleteExchange('spare-60');
   await channel.assertExchange('spare-60', 'fanout', { internal: true });
   await confirm(page, 'Adopt');
-  await textOf(region(page, 'exchange spare-60')).toMatch(/ready .* Type fanout Internal yes .* It was adopted at/);
+  await textOf(region(page, 'exchange spare-60')).toMatch(/ready .* Type fanout Internal true .* It was adopted at/);
 });
 
 function fileOf(name: string, text: string, encoding: BufferEncoding = 'utf8') {
@@ -280,5 +285,8 @@ it('compares a broker.xml with its includes and properties, and says what it did
   await textOf(files).toMatch(/diverts\.xml: Line 4 is not in the encoding .* Nothing was compared\./);
   expect(await report.count()).toBe(0);
   await choose(fileOf('diverts.xml', '<diverts><divert>'));
+  await textOf(report).toContain('Differences: unknown');
+  await button(files, 'Clear').click();
+  await choose(fileOf('broker.xml', ''));
   await textOf(report).toContain('Differences: unknown');
 });

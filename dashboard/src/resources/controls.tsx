@@ -80,8 +80,8 @@ function Single({ field, value, onChange, label = labelOf(field.name) }: Props &
       ? shape.values.map((each) => [each, words(each)])
       : shape.kind === 'scalar' &&
         shape.name === 'Boolean' && [
-          [true, 'yes'],
-          [false, 'no'],
+          [true, 'true'],
+          [false, 'false'],
         ];
   const common = { id, 'aria-describedby': description ? `${id}-hint` : undefined };
   return (

@@ -5,14 +5,13 @@ import { hrefOf, type Route } from '../routes.ts';
 import { present } from '../ui/format.ts';
 import { HazardList } from '../ui/hazards.tsx';
 import { Prose } from '../ui/prose.tsx';
-import { Snippet } from '../ui/snippet.tsx';
-import { Loaded, Notice } from '../ui/states.tsx';
+import { Loaded } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
 import { Actions } from './actions.tsx';
 import type { Input } from './draft.ts';
 import { KINDS, nounOf, titleOf } from './kinds.ts';
 import { OwnedRecord } from './operations.ts';
-import { SetNotice, Spec, StatusBadges, StatusNotices } from './status.tsx';
+import { FileEntry, SetNotice, Spec, StatusBadges, StatusNotices } from './status.tsx';
 
 type Owned = OwnedRecordQuery['ownedResources']['nodes'][number];
 
@@ -37,7 +36,6 @@ function Record({ broker, kind, owned }: { broker: string; kind: ReleasableKind;
   // Below `operator`, a divert's input is withheld, since a transformer may hold secrets.
   const input = (owned.installInput ?? { name: owned.name, ...('spec' in owned && owned.spec) }) as Input;
   const spec = Object.fromEntries([...identity, ...fields, ...more].map((key) => [key, input[key]]));
-  const xml = 'brokerXml' in owned ? owned : undefined;
   return (
     <section class="card stack" aria-label={`${noun} ${titleOf(owned)}`}>
       <header class="row">
@@ -79,12 +77,10 @@ function Record({ broker, kind, owned }: { broker: string; kind: ReleasableKind;
       <p>
         <Prose text={owned.driftNotice} />
       </p>
-      {xml?.brokerXml && <Snippet label="broker.xml" text={xml.brokerXml} />}
-      {xml?.brokerXmlNotes.map((note) => (
-        <Notice key={note}>
-          <Prose text={note} />
-        </Notice>
-      ))}
+      {'brokerXml' in owned && <FileEntry label="broker.xml" text={owned.brokerXml} notes={owned.brokerXmlNotes} />}
+      {'brokerProperties' in owned && (
+        <FileEntry label="broker.properties" text={owned.brokerProperties} notes={owned.brokerPropertiesNotes} />
+      )}
     </section>
   );
 }

@@ -73,7 +73,7 @@ export function CancelOnly({ children = 'Cancel' }: { children?: string }): JSX.
 
 function Form({ fields, name, ...props }: Parameters<typeof InstallForm>[0] & { fields: Field[] }): JSX.Element {
   const { broker, kind } = props;
-  const { noun, identity, fields: main, more = [] }: Kind = KINDS[kind];
+  const { noun, identity, fields: main, more = [], isUnlisted }: Kind = KINDS[kind];
   const shape = { kind: 'object', fields } as const;
   const [base, setBase] = useState(props.base);
   const [draft, setDraft] = useState(() => ({ ...(blankOf(shape) as Input), ...base.input }));
@@ -82,6 +82,13 @@ function Form({ fields, name, ...props }: Parameters<typeof InstallForm>[0] & { 
   const [hasMore] = useState(more.some((key) => key in base.input));
   const form = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>('input, select')?.focus(), []);
+  // The button that had the focus is gone, and a long form would leave the answer out of sight.
+  const answer = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (!checked && !note) return;
+    answer.current?.focus({ preventScroll: true });
+    answer.current?.scrollIntoView();
+  }, [checked, note]);
   const isNew = base.generation === 0;
 
   function edit(next: unknown): void {
@@ -149,7 +156,10 @@ function Form({ fields, name, ...props }: Parameters<typeof InstallForm>[0] & { 
             <div class="fields">{controls(more)}</div>
           </details>
         )}
-        {note && <Notice tone={note.tone}>{note.text}</Notice>}
+        {isNew && !isUnlisted && <p class="muted">If the broker has this {noun} already, adopt it instead.</p>}
+        <div ref={answer} class="answer" tabIndex={-1}>
+          {note && <Notice tone={note.tone}>{note.text}</Notice>}
+        </div>
         <footer class="actions" hidden={checked !== undefined}>
           <CloseButton>Cancel</CloseButton>
           <button type="submit" class="primary">

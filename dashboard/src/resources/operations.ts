@@ -20,11 +20,11 @@ export const OwnedRecord = graphql(`
         ...Owned installInput reason installedAt installedBy adoptedAt acceptedHazards
         status { hazards { ...HazardFacts } }
         ... on OwnedDivert {
-          brokerXml brokerXmlNotes
+          brokerXml brokerXmlNotes brokerProperties brokerPropertiesNotes
           spec { address forwardingAddress filter exclusive routingType routingName transformer { className } onDrift }
         }
-        ... on OwnedAddressSetting { brokerXml brokerXmlNotes }
-        ... on OwnedSecuritySetting { brokerXml brokerXmlNotes }
+        ... on OwnedAddressSetting { brokerXml brokerXmlNotes brokerProperties brokerPropertiesNotes }
+        ... on OwnedSecuritySetting { brokerXml brokerXmlNotes brokerProperties brokerPropertiesNotes }
         ... on OwnedAddress { brokerXml brokerXmlNotes }
         ... on OwnedArtemisQueue { brokerXml brokerXmlNotes }
         ... on OwnedBridge { brokerXml brokerXmlNotes }

@@ -24,6 +24,13 @@ interface TypeReference {
   ofType?: TypeReference | null;
 }
 
+/** Without what only a writer of GraphQL needs: the vendor of a queue's field, and advice on syntax. */
+function hintOf(description: string): string {
+  return description
+    .replace(/^(?:Artemis|RabbitMQ): (.)/, (_, first: string) => first.toUpperCase())
+    .replace(' Keys with a dash need a variable.', '');
+}
+
 /** The fields of a mutation's input, as the gateway describes them. */
 export function fieldsOf({ __schema: { types } }: InputTypesQuery, mutation: InstallMutation): Field[] {
   function shapeOf({ kind, name, ofType }: TypeReference): Shape {
@@ -33,8 +40,7 @@ export function fieldsOf({ __schema: { types } }: InputTypesQuery, mutation: Ins
     if (!inputFields) return { kind: 'scalar', name: name ?? '' };
     const fields = inputFields.map((field) => ({
       name: field.name,
-      // A queue's fields name their vendor, and a form has only one's.
-      description: (field.description ?? '').replace(/^(?:Artemis|RabbitMQ): (.)/, (_, first) => first.toUpperCase()),
+      description: hintOf(field.description ?? ''),
       isRequired: field.type.kind === 'NON_NULL',
       shape: shapeOf(field.type),
     }));

@@ -3,6 +3,7 @@ import type { ChangedValueFragment, DriftFactsFragment, OwnedFragment } from '..
 import { Badge, StateBadge } from '../ui/badge.tsx';
 import { words } from '../ui/format.ts';
 import { Prose } from '../ui/prose.tsx';
+import { Snippet } from '../ui/snippet.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
 import { type Input, isInput, labelOf } from './draft.ts';
@@ -32,11 +33,12 @@ function Drift({ owned, drift: { node, kind, name, field, expected, actual }, is
   // A tap has many objects, each with a name of its own.
   const what = name === owned.name ? titleOf(owned) : `${words(kind)} ${name}`;
   const is = isPast ? 'was' : 'is';
-  if (field === 'exists') return <>{`${what} ${is} ${actual === 'false' ? 'missing' : 'left over'} on ${node}.`}</>;
+  if (field === 'exists')
+    return <>{`${what} ${is} ${actual === 'false' ? 'missing' : 'left over'} on node ${node}.`}</>;
   return (
     <>
       <code>{field}</code> of {what} {is} <code>{actual ?? 'not set'}</code>, and{' '}
-      {isPast ? 'was put back to' : 'should be'} <code>{expected ?? 'not set'}</code>, on {node}.
+      {isPast ? 'was put back to' : 'should be'} <code>{expected ?? 'not set'}</code>, on node {node}.
     </>
   );
 }
@@ -46,16 +48,18 @@ export function StatusNotices({ owned }: { owned: OwnedFragment }): JSX.Element 
   const { detail, drift, lastRepair } = owned.status;
   return (
     <>
-      {detail && (
-        <Notice tone="warn">
-          <Prose text={detail} />
-        </Notice>
+      {(detail || drift.length > 0) && (
+        <div class="notice warn">
+          {detail && <Prose text={detail} />}
+          <ul>
+            {drift.map((each, index) => (
+              <li key={index}>
+                <Drift owned={owned} drift={each} />
+              </li>
+            ))}
+          </ul>
+        </div>
       )}
-      {drift.map((each, index) => (
-        <Notice key={index} tone="warn">
-          <Drift owned={owned} drift={each} />
-        </Notice>
-      ))}
       {lastRepair && (
         <Notice>
           Repaired at <Time at={lastRepair.at} />:
@@ -80,6 +84,27 @@ export function SetNotice({ set }: { set: string | null | undefined }): JSX.Elem
   );
 }
 
+interface EntryProps {
+  label: string;
+  /** Null if the file cannot hold it; the notes then say why. */
+  text?: string | null;
+  notes?: string[];
+}
+
+/** What a file of the broker's needs to keep it without Tapline. */
+export function FileEntry({ label, text, notes = [] }: EntryProps): JSX.Element {
+  return (
+    <>
+      {text && <Snippet label={label} text={text} />}
+      {notes.map((note) => (
+        <Notice key={note}>
+          <Prose text={note} />
+        </Notice>
+      ))}
+    </>
+  );
+}
+
 /** These have keys of the broker's or the user's, which are shown as they are. */
 const TABLES = ['values', 'arguments', 'definition'];
 
@@ -87,7 +112,7 @@ export function Spec({ input, table }: { input: Input; table?: string }): JSX.El
   function shown(key: string, value: unknown): ComponentChildren {
     if (table === 'arguments' || table === 'definition') return JSON.stringify(value);
     if (isInput(value)) return <Spec input={value} table={TABLES.find((each) => each === key)} />;
-    if (!Array.isArray(value)) return typeof value === 'boolean' ? (value ? 'yes' : 'no') : String(value) || '(empty)';
+    if (!Array.isArray(value)) return String(value) || '(empty)';
     return value.some(isInput) ? value.map((item) => shown(key, item)) : value.join(', ');
   }
   const entries = Object.entries(input).filter(([, value]) => value !== null && value !== undefined);
@@ -110,7 +135,8 @@ export function ChangedValues({ changes }: { changes: ChangedValueFragment[] }):
       <ul class="objects">
         {changes.map(({ node, field, before, after }) => (
           <li key={`${node} ${field}`}>
-            <code>{field}</code> from <code>{before ?? 'not set'}</code> to <code>{after ?? 'not set'}</code>, on {node}
+            <code>{field}</code> from <code>{before ?? 'not set'}</code> to <code>{after ?? 'not set'}</code>, on node{' '}
+            {node}
           </li>
         ))}
       </ul>

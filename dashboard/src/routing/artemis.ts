@@ -161,6 +161,5 @@ function divertBox({ name, exclusive, filter, ownership, isAbsent }: Divert, ori
 }
 
 function holdingOf(owned: OwnedFragment & { brokerXml?: string | null; brokerXmlNotes?: string[] }): Holding {
-  const snippet = owned.brokerXml ? { label: 'broker.xml', text: owned.brokerXml } : undefined;
-  return { owned, snippet, notes: owned.brokerXmlNotes };
+  return { owned, entry: { label: 'broker.xml', text: owned.brokerXml, notes: owned.brokerXmlNotes } };
 }

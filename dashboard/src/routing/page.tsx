@@ -3,13 +3,12 @@ import { type Reading, useQuery } from '../api/use-query.ts';
 import { Actions } from '../resources/actions.tsx';
 import { ChangeButton, Changes } from '../resources/changes.tsx';
 import { hrefOfResource, nounOf, titleOf } from '../resources/kinds.ts';
-import { StatusBadges, StatusNotices } from '../resources/status.tsx';
+import { FileEntry, StatusBadges, StatusNotices } from '../resources/status.tsx';
 import { hrefOf, type PageProps, type Source } from '../routes.ts';
 import { InstallButton } from '../taps/install.tsx';
 import { plural, present } from '../ui/format.ts';
 import { Prose } from '../ui/prose.tsx';
-import { Snippet } from '../ui/snippet.tsx';
-import { Loaded, Notice, UnreadNodes } from '../ui/states.tsx';
+import { Loaded, UnreadNodes } from '../ui/states.tsx';
 import { AddressRouting, addressRouting } from './artemis.ts';
 import { type Holding, isWhole, Picture, type Routing } from './picture.tsx';
 import { ExchangeRouting, exchangeRouting } from './rabbitmq.ts';
@@ -96,7 +95,7 @@ function RoutingView<Data extends Recorded, Of extends Source>(props: ViewProps<
   );
 }
 
-function HoldingCard({ broker, owned, snippet, notes = [] }: Holding & { broker: string }): JSX.Element {
+function HoldingCard({ broker, owned, entry }: Holding & { broker: string }): JSX.Element {
   return (
     <section class="card stack" aria-label={`${nounOf(owned.kind)} ${titleOf(owned)}`}>
       <header class="row">
@@ -113,12 +112,7 @@ function HoldingCard({ broker, owned, snippet, notes = [] }: Holding & { broker:
       <p>
         <Prose text={owned.driftNotice} />
       </p>
-      {snippet && <Snippet {...snippet} />}
-      {notes.map((note) => (
-        <Notice key={note}>
-          <Prose text={note} />
-        </Notice>
-      ))}
+      {entry && <FileEntry {...entry} />}
     </section>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { OwnedFragment, QueueCountsFragment } from '../generated/graphql.ts';
 import { type Change, ChangeButton } from '../resources/changes.tsx';
-import { isMissing } from '../resources/status.tsx';
+import { type FileEntry, isMissing } from '../resources/status.tsx';
 import { hrefOf } from '../routes.ts';
 import { Badge, StateBadge } from '../ui/badge.tsx';
 import { plural, present } from '../ui/format.ts';
@@ -22,8 +22,7 @@ export interface Box {
 /** Something of ours, with what would make it permanent. */
 export interface Holding {
   owned: OwnedFragment;
-  snippet?: { label: string; text: string };
-  notes?: string[];
+  entry?: Parameters<typeof FileEntry>[0];
 }
 
 /** The routing of an address or an exchange, in the same terms for both vendors. A path is boxes from left to right. */

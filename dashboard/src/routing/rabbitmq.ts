@@ -175,5 +175,5 @@ function holdingsOf(binding: Binding): Holding[] {
   });
   // The arguments go in as text, which keeps 64-bit numbers whole.
   const text = indentJson(`${fields.slice(0, -1)},"arguments":${binding.argumentsText}}`);
-  return [{ owned, snippet: text ? { label: 'definitions.json, under "bindings"', text } : undefined }];
+  return [{ owned, entry: { label: 'definitions.json, under "bindings"', text } }];
 }
