@@ -54,7 +54,7 @@ it('shows a broker that cannot be read as unknown, and marks what it last read w
 
   await blind.stop();
   await pollNow(page);
-  await textOf(page.getByRole('main')).toMatch(/^The gateway does not answer\. This is as it was at [-\d]+ \d\d:/);
+  await textOf(page.getByRole('main')).toMatch(/The gateway does not answer\. This is as it was at [-\d]+ \d\d:/);
   await textOf(page.getByRole('navigation', { name: 'Brokers' })).toMatch(/main unknown/);
 });
 

@@ -1,3 +1,6 @@
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { productionOn } from '../rabbitmq/tap-support.ts';
@@ -289,4 +292,13 @@ it('compares a broker.xml with its includes and properties, and says what it did
   await button(files, 'Clear').click();
   await choose(fileOf('broker.xml', ''));
   await textOf(report).toContain('Differences: unknown');
+
+  const instance = await mkdtemp(join(tmpdir(), 'tapline-instance-'));
+  onTestFinished(() => rm(instance, { recursive: true }));
+  await mkdir(join(instance, 'etc'));
+  await writeFile(join(instance, 'etc/broker.xml'), main);
+  await writeFile(join(instance, 'etc/diverts.xml'), diverts);
+  await button(files, 'Clear').click();
+  await page.getByLabel('Choose a folder').setInputFiles(instance);
+  await textOf(report).toContain('No difference in what the text covers.');
 });
