@@ -57,10 +57,10 @@ export default defineConfig({
       project('slow', 3, { include: [SLOW], testTimeout: 300_000 }),
       // Each file kills and freezes several servers under traffic, so they run one at a time.
       project('faults', 4, { include: [FAULTS], maxWorkers: 1, testTimeout: 300_000 }),
-      // Each file drives a Chromium of its own, which is work enough for two cores.
+      // Each file drives a Chromium of its own, which is work enough for a core.
       project('browser', 5, {
         include: [BROWSER],
-        maxWorkers: 1,
+        maxWorkers: 2,
         testTimeout: 180_000,
         expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 100 } },
       }),

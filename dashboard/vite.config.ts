@@ -11,5 +11,8 @@ export default defineConfig({
     modulePreload: { polyfill: false },
   },
   // Only for `vite dashboard`, in front of a gateway on its default port.
-  server: { host: '127.0.0.1', proxy: { '/graphql': { target: 'http://127.0.0.1:4000', ws: true } } },
+  server: {
+    host: '127.0.0.1',
+    proxy: { '^/(graphql|backups|sign-in)': { target: 'http://127.0.0.1:4000', ws: true } },
+  },
 });

@@ -69,7 +69,7 @@ const issuer = mapping({
     clientId: value.pattern,
     label: value.pattern.optional(),
     scope: value.pattern.prefault('openid'),
-    parameters: z.record(z.string(), value.pattern, { error: 'expected a mapping' }).prefault({}),
+    parameters: z.record(z.string(), value.pattern, { error: 'expected a mapping' }).optional(),
     origins: list(value.origin).prefault([]),
   }).optional(),
 }).transform(

@@ -63,7 +63,13 @@ export interface IssuerSettings {
   jwksUrl: string | null;
   grants: ClaimGrantSettings[];
   /** The public client by which the dashboard signs people in. */
-  dashboard?: { clientId: string; label: string; scope: string; parameters: Record<string, string>; origins: string[] };
+  dashboard?: {
+    clientId: string;
+    label: string;
+    scope: string;
+    parameters?: Record<string, string>;
+    origins: string[];
+  };
 }
 
 export type StoreSettings = ({ url: string } | { directory: string }) & {

@@ -7,7 +7,7 @@ export interface Provider {
   label: string;
   clientId: string;
   scope: string;
-  parameters: Record<string, string>;
+  parameters?: Record<string, string>;
 }
 
 /** Fires `refused` when the gateway turns the token away, or wants one. */

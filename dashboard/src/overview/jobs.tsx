@@ -66,7 +66,7 @@ export function JobItems(): JSX.Element {
               label={words(job.state)}
               tone="bad"
               subject={`replay of ${tap.name}`}
-              to={{ view: 'replay', name: tap.name }}
+              to={{ view: 'replay', name: tap.name, replay: id }}
             >
               <Ending {...job} />
             </Item>
