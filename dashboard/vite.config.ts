@@ -1,5 +1,7 @@
 import { defineConfig } from 'vite';
 
+const GATEWAY = 'http://127.0.0.1:4000';
+
 export default defineConfig({
   // Relative URLs, so that a proxy may serve the gateway under a path.
   base: './',
@@ -13,6 +15,10 @@ export default defineConfig({
   // Only for `vite dashboard`, in front of a gateway on its default port.
   server: {
     host: '127.0.0.1',
-    proxy: { '^/(graphql|backups|sign-in)': { target: 'http://127.0.0.1:4000', ws: true } },
+    proxy: {
+      '/graphql': { target: GATEWAY, ws: true },
+      '/backups': { target: GATEWAY },
+      '/sign-in': { target: GATEWAY },
+    },
   },
 });
