@@ -65,7 +65,7 @@ it('draws the diverts, taps and queues of an address, marks ours, and gives thei
   await hand.createDivert({ name: theirs, address, 'forwarding-address': target, 'filter-string': `x = '${MARKUP}'` });
   await hand.createDivert({ name: inbound, address: feeder, 'forwarding-address': address });
   const tap = await gateway.installTap(address);
-  const divert = { name: ours, address, forwardingAddress: target, filter: 'total > 5', onDrift: 'REPORT' };
+  const divert = { name: ours, address, forwardingAddress: target, filter: 'total > 5', reason: 'audit' };
   const installed = await routingOf(gateway).installDivert({ ...divert, acceptHazards: ['TARGET_CAN_BLOCK'] });
 
   const page = await openRouting(address);
@@ -89,6 +89,7 @@ it('draws the diverts, taps and queues of an address, marks ours, and gives thei
   await button(card, 'Keep the change').click();
   await button(page.getByRole('dialog'), 'Adopt').click();
   await textOf(card).toMatch(/ready Edit .*total &gt; 9/);
+  expect(await routingOf(gateway).owned(ours)).toMatchObject([{ generation: 2, reason: 'audit' }]);
 
   await button(page, `Adopt divert ${theirs}`).click();
   await button(page.getByRole('dialog'), 'Adopt').click();

@@ -51,7 +51,8 @@ export function explainOutdated(refusal: Refusal): ComponentChildren {
 
 /** With `owned`, a divert's drift becomes its spec. */
 export function Adoption({ broker, kind, name, owned, onDone }: HandoverProps & Partial<OwnedProps>): JSX.Element {
-  const [again, fresh] = [owned && { broker, name, ifGeneration: owned.generation }, { broker, kind, name }];
+  const again = owned && { broker, name, reason: owned.reason, ifGeneration: owned.generation };
+  const fresh = { broker, kind, name };
   async function apply(acceptHazards: HazardCode[]): Promise<Refusal | undefined> {
     const { failure } = await (again
       ? mutate(AdoptDivert, { input: { ...again, acceptHazards } })

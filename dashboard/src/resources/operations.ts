@@ -8,7 +8,7 @@ graphql(`
   fragment ChangedValue on EffectiveChange { node field before after }
   fragment DriftFacts on Drift { node kind name field expected actual }
   fragment Owned on OwnedResource {
-    id kind name generation set driftNotice
+    id kind name generation set reason driftNotice
     status { state detail drift { ...DriftFacts } lastRepair { at drift { ...DriftFacts } } }
   }
 `);
@@ -17,7 +17,7 @@ export const OwnedRecord = graphql(`
   query OwnedRecord($broker: String!, $kind: ResourceKind!, $name: String!) {
     ownedResources(broker: $broker, kind: $kind, name: $name) {
       nodes {
-        ...Owned installInput reason installedAt installedBy adoptedAt acceptedHazards
+        ...Owned installInput installedAt installedBy adoptedAt acceptedHazards
         status { hazards { ...HazardFacts } }
         ... on OwnedDivert {
           brokerXml brokerXmlNotes brokerProperties brokerPropertiesNotes
