@@ -1,5 +1,7 @@
-// What a user types into a filter. Words and comparisons, joined by spaces, `and` and `or`, are written out as CEL.
-// What is CEL already goes to the gateway as it was typed, so that a refusal's position is the user's.
+// What a user types into a filter. Words, comparisons and CEL, joined by spaces, `and`, `or`, `not` and parentheses, are
+// written out as CEL. What is all CEL goes to the gateway as it was typed, so that a refusal's position is the user's.
+import { FIELDS, hasCode, isFormula, QUOTED } from './cel.ts';
+import { COMPARISON, type Condition, comparison, quote, unquote } from './comparison.ts';
 
 export interface Query {
   filter: { where: string; messageId?: string; correlationId?: string };
@@ -7,122 +9,136 @@ export interface Query {
   meaning: string;
 }
 
-interface Condition {
-  where: string;
-  meaning: string;
-  /** Lets the gateway use its index. */
-  id?: Partial<Record<'messageId' | 'correlationId', string>>;
+interface Term {
+  kind: 'or' | 'and' | 'not' | 'group' | 'comparison' | 'phrase' | 'word';
+  text: string;
+  start: number;
 }
 
-/** A key, an index, or null for `[*]`. */
-type Step = string | number | null;
-
-const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
-const KEY = String.raw`[\p{L}_@$][\p{L}\p{N}_@$-]*`;
-const STEP = String.raw`\.(?:${KEY}|\d+)|\[(?:\d+|\*|${QUOTED})\]`;
+/** Stands for a pair of parentheses with all that they hold. */
+const [OPENING, HELD] = ['\uE000', '\uE001'];
 const END = String.raw`(?=\s|$|&&|\|\|)`;
-const COMPARISON = String.raw`(${KEY}(?:${STEP})*)\s*(===?|!=|<>|[<>]=?|=)\s*(${QUOTED}|[^\s'"()[\]&|=<>]+)${END}`;
-const TERM = new RegExp(String.raw`${COMPARISON}|(${QUOTED})${END}|&&|\|\||\S+`, 'gsu');
-/** What only an expression has, once each comparison is `#` and each quoted text is empty. */
-const CODE = [
-  /(?<![\w.])(?:body|headers|brokerHeaders)[.[]/,
-  /(?<![\w.])(?:has|size|mentions|timestamp|duration|int|double|string)\(/,
-  /\.(?:contains|matches|startsWith|endsWith|exists|all|size)\(/,
-  /\bin\s*\[|^[!(].*[#=<>]|\s(?:[=!<>]?=|[<>])(?:\s|$)|# [-+*/%?] /,
-  /(?:!|&& |\|\| )(?:durable|masked|possibleDuplicate)\b|\b(?:durable|masked|possibleDuplicate) (?:&&|\|\|)/,
-];
-const ROOTS = ['body', 'headers', 'brokerHeaders'];
-const OWN_FIELDS =
-  /^(?:replyTo|subject|groupId|routingKey|contentType|contentEncoding|node|priority|groupSequence|durable|possibleDuplicate|masked|messageId|correlationId|text)$/;
-const LITERAL = /^(?:-?(?:0|[1-9]\d{0,17})(?:\.\d+)?|true|false|null)$/;
-const IDS = { messageId: 'the message id', correlationId: 'the correlation id' };
-const VERBS: Record<string, string> = {
-  '==': 'is',
-  '!=': 'is not',
-  '<': 'is under',
-  '<=': 'is at most',
-  '>': 'is over',
-  '>=': 'is at least',
-};
+const WORD_END = String.raw`(?=\s|${OPENING})`;
+const TERM = new RegExp(
+  Object.entries({
+    comparison: `${COMPARISON}${END}`,
+    or: String.raw`\|\||or${WORD_END}`,
+    and: `&&|and${WORD_END}`,
+    not: String.raw`not${WORD_END}|!(?=\s*${OPENING})`,
+    group: `${OPENING}${HELD}+(?:${END}|(?=and|or))`,
+    phrase: `(?:${QUOTED})${END}`,
+    word: String.raw`\S+?${END}`,
+  })
+    .map(([kind, pattern]) => `(?<${kind}>${pattern})`)
+    .join('|'),
+  'gisu',
+);
+/** An apostrophe in a word opens nothing. */
+const QUOTES = new RegExp(String.raw`(?<![\p{L}\p{N}])(?:${QUOTED})`, 'gsu');
 
-const quote = (text: string): string => JSON.stringify(text);
-const unquote = (text: string): string => (/^['"]/.test(text) ? text.slice(1, -1).replace(/\\(['"\\])/g, '$1') : text);
-
-/** Undefined for blank input. */
-export function parseQuery(input: string): Query | undefined {
+/** Undefined for blank input. `extraRoots` are names that have fields, beside the body and the headers. */
+export function parseQuery(input: string, extraRoots: readonly string[] = []): Query | undefined {
   const text = input.trim();
   if (!text) return;
-  const terms = [...text.matchAll(TERM)];
-  const alternatives: Condition[][] = [[]];
-  let comparesFields = false;
-  for (const [index, [term, path, operator = '', value = '', phrase]] of terms.entries()) {
-    const conditions = alternatives.at(-1) as Condition[];
-    const joins = conditions.length > 0 && index < terms.length - 1;
-    if (joins && /^(?:or|\|\|)$/i.test(term)) alternatives.push([]);
-    else if (joins && /^(?:and|&&)$/i.test(term)) continue;
-    else if (path) {
-      comparesFields ||= /^(?:body|headers|brokerHeaders)\./.test(value) || (value === 'null' && OWN_FIELDS.test(path));
-      conditions.push(comparison(path, operator, value));
-    } else {
-      const word = phrase ? unquote(phrase) : term;
-      conditions.push({ where: `mentions(${quote(word)})`, meaning: `it mentions ${quote(word)} in any case` });
-    }
-  }
-  const shape = terms.map(([term, path]) => (path ? '#' : term.replace(new RegExp(QUOTED, 'gs'), '""'))).join(' ');
-  if (comparesFields || CODE.some((sign) => sign.test(shape)))
-    return { filter: { where: text }, meaning: 'this CEL expression holds' };
-  const joined = (part: 'where' | 'meaning', and: string, or: string): string =>
-    alternatives.map((conditions) => conditions.map((each) => each[part]).join(and)).join(or);
-  const ids = alternatives.length === 1 ? alternatives.flat().map(({ id }) => id) : [];
-  return {
-    filter: Object.assign({ where: joined('where', ' && ', ' || ') }, ...ids),
-    meaning: joined('meaning', ' and ', ', or '),
-  };
+  const { where, meaning, id } = read(text, [...FIELDS.roots, ...extraRoots], false);
+  return { filter: { where, ...id }, meaning };
 }
 
-function stepsOf(path: string): Step[] {
-  return [...`.${path}`.matchAll(new RegExp(STEP, 'gsu'))].map(([step]) => {
-    const inner = step.startsWith('.') ? step.slice(1) : step.slice(1, -1);
-    return inner === '*' ? null : /^\d{1,9}$/.test(inner) ? Number(inner) : unquote(inner);
+function termsOf(text: string): Term[] {
+  const marks = text.replace(QUOTES, (quoted) => `"${'_'.repeat(quoted.length - 2)}"`).split('');
+  const open: number[] = [];
+  for (const [at, mark] of marks.entries()) {
+    if (mark === '(') open.push(at);
+    const from = mark === ')' ? open.pop() : undefined;
+    if (from !== undefined) marks.fill(HELD, from, at + 1)[from] = OPENING;
+  }
+  return [...marks.join('').matchAll(TERM)].map(({ 0: { length }, index: start, groups = {} }) => {
+    const kind = Object.keys(groups).find((name) => groups[name]) as Term['kind'];
+    return { kind, start, text: text.slice(start, start + length) };
   });
 }
 
-function testAt(subject: string, steps: readonly Step[], test: (value: string) => string): string {
-  const [step, ...rest] = steps;
-  if (step === undefined) return test(subject);
-  if (step !== null) return testAt(`${subject}[${JSON.stringify(step)}]`, rest, test);
-  const element = `each${rest.length}`;
-  return `${subject}.exists(${element}, ${testAt(element, rest, test)})`;
+function expression(text: string, isNegated: boolean): Condition {
+  const [, name, value] = /^(messageId|correlationId)\s*==\s*("[^"\\]+"|'[^'\\]+')$/.exec(text) ?? [];
+  return {
+    where: isNegated ? `!(${text})` : text,
+    meaning: `the CEL expression ${text} ${isNegated ? 'is false' : 'holds'}`,
+    id: name && value && !isNegated ? { [name]: unquote(value) } : undefined,
+    isCel: true,
+  };
 }
 
-function comparison(path: string, sign: string, written: string): Condition {
-  const operator = sign === '<>' ? '!=' : sign.startsWith('=') ? '==' : sign;
-  const value = unquote(written);
-  const said = `${VERBS[operator]} ${LITERAL.test(written) ? written : quote(value)}`;
-  if (operator === '==' && Object.hasOwn(IDS, path)) {
-    const meaning = `${IDS[path as keyof typeof IDS]} ${said}`;
-    return { where: `${path} == ${quote(value)}`, meaning, id: { [path]: value } };
-  }
-
-  // The user cannot tell 777 from "777" in XML or in a header, so either will do.
-  const spellings = `[${LITERAL.test(value) ? `${value}, ` : ''}${quote(value)}]`;
-  const test = (subject: string): string => {
-    if (operator === '==') return `${subject} in ${spellings}`;
-    if (operator === '!=') return `!(${subject} in ${spellings})`;
-    return `${subject} ${operator} ${/^-?\d/.test(written) && LITERAL.test(written) ? written : quote(value)}`;
+function joined(parts: Condition[], by: 'and' | 'or'): Condition {
+  if (parts.length === 1) return parts[0] as Condition;
+  const meanings = parts.map((part) => (by === 'and' && part.by === 'or' ? `(${part.meaning})` : part.meaning));
+  return {
+    where: parts.map(({ where }) => `(${where})`).join(by === 'and' ? ' && ' : ' || '),
+    meaning: meanings.join(by === 'and' ? ' and ' : ', or '),
+    id: by === 'and' ? Object.assign({}, ...parts.map(({ id }) => id)) : undefined,
+    by,
   };
-  const steps = stepsOf(path);
-  const [root, ...rest] = steps;
-  if (rest.length > 0 && (root === '$' || ROOTS.includes(root as string)))
-    return { where: testAt(root === '$' ? 'body' : (root as string), rest, test), meaning: `${path} ${said}` };
+}
 
-  const isOwn = OWN_FIELDS.test(path);
-  const mayBeHeader = !path.includes('[');
-  const tests = [
-    ...(isOwn ? [test(`dyn(${path})`)] : []),
-    ...(mayBeHeader ? ['headers', 'brokerHeaders'].map((headers) => testAt(headers, [path], test)) : []),
-    testAt('body', steps, test),
-  ];
-  const places = `${isOwn ? 'property, ' : ''}${mayBeHeader ? 'header or ' : ''}body field`;
-  return { where: `(${tests.join(' || ')})`, meaning: `the ${places} ${path} ${said}` };
+/** A negation is handed down to each condition, since CEL cannot negate a test of a field that one place lacks. */
+function read(text: string, roots: readonly string[], isNegated: boolean): Condition {
+  const terms = termsOf(text);
+  const alternatives: Condition[][] = [];
+  let conditions: Condition[] = [];
+  let run: Term[] = [];
+  let negatesNext = false;
+  let isJoinedAsCel = true;
+  function endRun(): void {
+    if (run.length === 0) return;
+    const found = conditionsOf(text, run, roots, (index) => isNegated !== (negatesNext && index === 0));
+    isJoinedAsCel &&= found.length === 1;
+    conditions.push(...found);
+    [run, negatesNext] = [[], false];
+  }
+  for (const [index, term] of terms.entries()) {
+    const joins = term.kind === 'not' || ((term.kind === 'and' || term.kind === 'or') && run.length > 0);
+    if (!joins || index === terms.length - 1) {
+      run.push(term);
+      continue;
+    }
+    isJoinedAsCel &&= !/\w/.test(term.text) && (term.kind !== 'not' || run.length === 0);
+    endRun();
+    if (term.kind === 'not') negatesNext = !negatesNext;
+    if (term.kind !== 'or') continue;
+    alternatives.push(conditions);
+    conditions = [];
+  }
+  endRun();
+  alternatives.push(conditions);
+
+  const all = alternatives.map((each) => joined(each, isNegated ? 'or' : 'and'));
+  const whole = joined(all, isNegated ? 'and' : 'or');
+  if (!isJoinedAsCel || !alternatives.flat().every(({ isCel }) => isCel)) return { ...whole, isCel: false };
+  // `a && b ? c : d` can hold without `a`.
+  return { ...expression(text, isNegated), id: text.includes('?') ? undefined : whole.id };
+}
+
+/** Terms with only spaces between them are one expression, or a condition each. */
+function conditionsOf(
+  text: string,
+  run: readonly Term[],
+  roots: readonly string[],
+  isNegated: (index: number) => boolean,
+): Condition[] {
+  const [first, last] = [run[0], run.at(-1)] as [Term, Term];
+  const whole = text.slice(first.start, last.start + last.text.length);
+  const shape = run.map(({ kind, text }) => (kind === 'comparison' ? '#' : kind === 'group' ? '_' : text));
+  const isConstant = /^(?:true|false)$/.test(whole) && /&&|\|\|/.test(text);
+  if (isConstant || isFormula(whole, roots) || hasCode(shape.join(' ').replace(QUOTES, '""'), roots))
+    return [expression(whole, isNegated(0))];
+
+  return run.map(({ kind, text }, index) => {
+    const negated = isNegated(index);
+    if (isFormula(text, roots)) return expression(text, negated);
+    if (kind === 'comparison') return comparison(text, roots, negated) ?? expression(text, negated);
+    if (kind === 'group' && text.slice(1, -1).trim()) return read(text.slice(1, -1).trim(), roots, negated);
+    const word = quote(kind === 'phrase' ? unquote(text) : text);
+    return negated
+      ? { where: `!mentions(${word})`, meaning: `it does not mention ${word} in any case` }
+      : { where: `mentions(${word})`, meaning: `it mentions ${word} in any case` };
+  });
 }
