@@ -137,6 +137,7 @@ it('searches the history, pages both ways, shows what lies around a hit, and tra
   const orders = Array.from({ length: 120 }, (_, n) => ({
     body: `{"n":${n}}`,
     correlation_id: `ORD-${n}`,
+    creation_time: new Date('2026-01-31T20:00:00Z'),
     application_properties: { region: n % 2 ? 'US' : 'EU' },
   }));
   const [order, invoice] = await Promise.all([tapped('orders'), tapped('invoices')]);
@@ -171,8 +172,10 @@ it('searches the history, pages both ways, shows what lies around a hit, and tra
   await rows.click();
   await page.reload();
   await textOf(message).toContain('{ "n": 60 }');
+  await textOf(message).toContain('2026-02-01 01:30:00');
   await lines().toEqual(['{"n":60}']);
   expect(await page.getByLabel('Captured from').inputValue()).toBe('2001-01-01T00:00');
+  expect(decodeURIComponent(page.url())).toContain('from=2000-12-31T18:30:00.000Z');
   await auditPage(page, 'history');
 
   await page.getByRole('link', { name: 'Messages around' }).click();

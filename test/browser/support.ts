@@ -24,6 +24,8 @@ export function chromiumForFile() {
     const { origin } = new URL(url);
     const context = await browser.newContext({
       viewport: { width: 1280, height: 900 },
+      // On UTC, a local time could not be told from one that was never converted.
+      timezoneId: 'Asia/Kolkata',
       permissions: ['clipboard-read', 'clipboard-write'],
     });
     context.setDefaultTimeout(60_000);
