@@ -5,7 +5,7 @@ import type { Mask, MaskMatches, TapSpec } from '../model/tap.ts';
 import { type DecodingInput, decodingFrom } from './decode/spec.ts';
 import { type IdsInput, idsFrom, otherIdsOf } from './ids.ts';
 import { maskerOf } from './mask/mask.ts';
-import { type MaskInput, maskFrom } from './mask/spec.ts';
+import { beyond, type MaskInput, maskFrom, pathEntry } from './mask/spec.ts';
 
 export interface PreviewInput {
   mask?: Maybe<MaskInput>;
@@ -16,7 +16,7 @@ export interface PreviewInput {
 export interface Preview extends Message {
   decode: Decoding | undefined;
   ids: string[];
-  /** The mask's entries that found nothing, in words. */
+  /** The mask's entries that found nothing, in words. One that leads into a hidden part is not among them. */
   unmatched: string[];
 }
 
@@ -33,11 +33,14 @@ export function previewerOf(present: TapSpec, input: PreviewInput): (stored: Mes
   const [mask, decoding] = [maskFrom(input.mask), decodingFrom(input.decode)];
   const [ids, decode] = [idsFrom(input.ids, decoding), decoding ?? undefined];
   return (stored) => {
-    const matches: MaskMatches = {};
+    const [hidden, matches]: [MaskMatches, MaskMatches] = [{}, {}];
     // The message may be older than the present mask, whose paths mean what the present schema says.
-    const { envelope, body } = masked(masked(stored, present.mask, present.decode), mask, decode, matches);
+    const kept = masked(stored, present.mask, present.decode, hidden);
+    const { envelope, body } = masked(kept, mask, decode, matches);
     const found = otherIdsOf({ envelope, body }, { ...(ids && { ids }), ...(decode && { decode }) });
-    const unmatched = Object.keys(matches).filter((entry) => !matches[entry]);
+    const jsonPaths = present.mask?.jsonPaths.filter((path) => hidden[pathEntry(path)]) ?? [];
+    const inSight = mask ? beyond(mask, { headers: [], jsonPaths, dropBodies: envelope.withheld !== undefined }) : [];
+    const unmatched = inSight.filter((entry) => matches[entry] === false);
     return { envelope, body, decode, ids: found?.ids ?? [], unmatched };
   };
 }

@@ -8,6 +8,7 @@ import { matcherOf } from '../../src/message/filter/matcher.ts';
 import { spellPath } from '../../src/message/json-path.ts';
 import { maskerOf } from '../../src/message/mask/mask.ts';
 import { maskFrom, maskHazards } from '../../src/message/mask/spec.ts';
+import { previewerOf } from '../../src/message/preview.ts';
 import { decodeCopy } from '../../src/vendors/artemis/copy/copy.ts';
 import * as amqp from '../support/amqp-bytes.ts';
 
@@ -250,4 +251,14 @@ test.each([
 test("the subject is masked by RabbitMQ's own name for it", () => {
   const { envelope } = through({ headers: ['type'] }, messageOf('{}', { subject: SECRET }));
   expect(envelope).toMatchObject({ subject: '***', maskedHeaders: true });
+});
+
+test.each([
+  [{ jsonPaths: ['card', 'crad'] }, ['the header "pin"', 'the path crad']],
+  [{ dropBodies: true }, ['the header "pin"']],
+])('under the saved mask %j, a preview does not say that a hidden path finds nothing', (saved, unmatched) => {
+  const mask = { headers: ['pin'], jsonPaths: ['card.number', 'crad'] };
+  const preview = previewerOf({ mask: maskFrom(saved) }, { mask });
+  const sent = messageOf('{"card":{"number":1}}');
+  for (const stored of [sent, through(saved, sent)]) expect(preview(stored).unmatched).toEqual(unmatched);
 });

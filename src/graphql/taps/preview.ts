@@ -26,7 +26,8 @@ const PreviewType = builder.objectRef<Preview & TappedMessage>('MessagePreview')
     }),
     ids: t.exposeStringList('ids', { description: 'What would identify it, beside its message and correlation ids.' }),
     unmatched: t.exposeStringList('unmatched', {
-      description: "The mask's headers and paths that find nothing in it, in words.",
+      description:
+        "The mask's headers and paths that find nothing in it, in words. A path is left out if the body is withheld, or the present mask hides its place.",
     }),
   }),
 });

@@ -49,7 +49,7 @@ function covers(widerPath: string, path: string): boolean {
 }
 
 /** What `mask` hides and `other` does not, in words. */
-function beyond(mask: Mask, other: Mask): string[] {
+export function beyond(mask: Mask, other: Mask): string[] {
   const names = coveredNames(other.headers);
   const headers = mask.headers.filter((name) => !names.has(name)).map(headerEntry);
   if (other.dropBodies) return headers;
