@@ -205,20 +205,21 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
   test('a slow replay holds its tap, is cancelled, and goes on from its cursor with no hole or repeat', async () => {
     const { tap } = await captured(broker, gateway, 30);
     const other = await newQueue(broker);
-    const started = await api.run('replayMessages', { tap, to: to(other), perSecond: 0.1 });
+    const started = await api.run('replayMessages', { tap, node: 'primary', to: to(other), perSecond: 0.1 });
     await expect.poll(async () => (await api.replay(started.replay.id)).sent).toBeGreaterThan(0);
     expect(await api.run('replayMessages', { tap })).toMatchObject({ code: 'CONFLICT' });
     await api.run('cancelReplay', { id: started.replay.id });
     const { state, sent, cursor, through } = await api.ended(started);
     expect([state, await texts(other)]).toEqual(['CANCELLED', numbers(1, sent)]);
 
-    const remainderOf = async ({ id }) =>
-      (await gateway.data(`{ replay(id: "${id}") { remainder } }`)).replay.remainder;
-    const rest = await remainderOf(started.replay);
-    expect(rest).toMatchObject({ tap, to: to(other), after: cursor, through, maxMessages: 30 - sent });
+    const rest = await api.remainder(started.replay);
+    expect(rest).toMatchObject({ tap, node: 'primary', to: to(other), after: cursor, through, maxMessages: 30 - sent });
     const resumed = await api.run('replayMessages', { ...rest, perSecond: 10_000 });
     await api.ended(resumed);
-    expect([await texts(other), await remainderOf(resumed.replay)]).toEqual([numbers(1, 30), null]);
+    expect([await texts(other), await api.remainder(resumed.replay)]).toEqual([numbers(1, 30), null]);
+    // Whoever still holds the old remainder is stopped too.
+    expect(await api.remainder(started.replay)).toBeNull();
+    expect(await api.run('replayMessages', rest)).toMatchObject({ hazards: [hazard('HARMFUL', 'DELIVERED_AGAIN')] });
   });
 
   test.each([
@@ -239,6 +240,9 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       expect(arrived).toEqual(numbers(1, arrived.length));
       expect(arrived.length - replay.sent).toBeGreaterThanOrEqual(0);
       expect(arrived.length - replay.sent).toBeLessThanOrEqual(doubted);
+      const { messages, hazards } = await api.plan('replayMessages', await api.remainder(replay));
+      expect(messages.count).toBe(20 - replay.sent);
+      expect(hazards.map((each) => each.code)).toEqual(doubted > 0 ? [code, 'DELIVERED_AGAIN'] : [code]);
     },
   );
 

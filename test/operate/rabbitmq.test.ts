@@ -237,6 +237,24 @@ test("a replay keeps each message's routing key and CC, or goes to one queue", a
 
   const unrouted = await api.ended(await api.run('replayMessages', { tap, to: to('amq.direct') }));
   expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });
+  expect((await api.plan('replayMessages', await api.remainder(unrouted))).hazards).toEqual([]);
+
+  // The first of the burst is refused, and the second accepted.
+  const [partly, late] = [uniqueName('partly'), await filled([])];
+  await channel.assertExchange(partly, 'direct');
+  await channel.bindQueue(late, partly, 'us');
+  const holed = await api.ended(await api.run('replayMessages', { tap, to: to(partly) }));
+  const rest = await api.remainder(holed);
+  expect([holed.state, holed.sent, rest.maxMessages, rest.node]).toEqual(['FAILED', 1, 2, undefined]);
+  await channel.bindQueue(late, partly, 'eu');
+  expect(await api.run('replayMessages', rest)).toMatchObject({
+    code: 'CONFIRMATION_REQUIRED',
+    message: expect.stringContaining('Up to 2 messages would arrive twice'),
+  });
+  const mended = await api.ended(await api.run('replayMessages', { ...rest, acceptHazards: ['DELIVERED_AGAIN'] }));
+  expect(mended).toMatchObject({ state: 'SUCCEEDED', sent: 2, possibleDuplicates: 2 });
+  expect(await api.remainder(holed)).toBeNull();
+  expect(await api.remainder(unrouted)).not.toBeNull();
 });
 
 test('when the broker closes the channel over one message of a burst, those before it are in doubt', async () => {
@@ -254,9 +272,11 @@ test('when the broker closes the channel over one message of a burst, those befo
     read: '.*',
   });
 
-  const { state, sent, detail } = await api.ended(await api.run('replayMessages', { tap, to: to(target) }));
+  const { id, state, sent, detail } = await api.ended(await api.run('replayMessages', { tap, to: to(target) }));
   expect([state, sent + Number(/(\d+) may have arrived/.exec(detail)[1])]).toEqual(['FAILED', 3]);
   await expect.poll(() => depth(queue)).toBe(2);
+  const { hazards } = await api.plan('replayMessages', await api.remainder({ id }));
+  expect(hazards).toEqual([hazard('HARMFUL', 'DELIVERED_AGAIN')]);
   expect(JSON.stringify(await api.audit())).toContain(`send up to 3 messages to exchange \\"${target}`);
 });
 

@@ -26,6 +26,7 @@ export function operations({ data }) {
   const replay = async (id) => (await data(`query ($id: ID!) { replay(id: $id) { ${REPLAY} } }`, { id })).replay;
   return {
     replay,
+    remainder: async ({ id }) => (await data(`{ replay(id: "${id}") { remainder } }`)).replay.remainder,
     async run(name, input) {
       const type = name[0].toUpperCase() + name.slice(1);
       const query = `mutation ($input: ${type}Input!) {

@@ -26,6 +26,7 @@ const ReplayState = describedEnum('ReplayState', 'How far a replay is.', {
 });
 
 const tapOf = oncePerRequest((id: string, { owned }) => owned.find(id));
+const replaysOf = oncePerRequest((tapId: string, { replays }) => replays.list({ tapId }));
 
 const ReplayType = builder.objectRef<Replay>('Replay').implement({
   interfaces: [Node],
@@ -48,7 +49,7 @@ const ReplayType = builder.objectRef<Replay>('Replay').implement({
     sent: t.exposeInt('sent', { description: 'How many the broker has accepted.' }),
     possibleDuplicates: t.exposeInt('possibleDuplicates', {
       description:
-        'How many it may have sent twice, because a gateway was lost before the broker confirmed them: one burst at most each time.',
+        'How many it may have sent twice, because a gateway was lost or the replay that it continues was broken off: one burst at most each time.',
     }),
     skipped: t.exposeInt('skipped', { description: 'How many of its range it leaves out.' }),
     cursor: t.exposeString('cursor', { description: 'It has sent all up to here. To go on, pass it as `after`.' }),
@@ -57,10 +58,10 @@ const ReplayType = builder.objectRef<Replay>('Replay').implement({
       type: 'JSON',
       nullable: true,
       description:
-        'The input of `replayMessages` that sends what it left unsent, through any node. Null while it runs, if it sent all, or if an older release started it.',
+        'The input of `replayMessages` that sends all after `cursor`. If some of that may have arrived, the hazard `DELIVERED_AGAIN` has to be accepted. Null while it runs, if nothing is left, once another replay has gone on from there, or if an older release started it.',
       resolve: async (replay, _args, context, info) => {
         const tap = await tapOf(replay.tapId, context, info);
-        return tap && remainderOf(replay, tap.name);
+        return tap && remainderOf(replay, tap.name, await replaysOf(tap.id, context, info));
       },
     }),
     perSecond: t.exposeFloat('perSecond', { description: 'The most messages that it sends in a second.' }),

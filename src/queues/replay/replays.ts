@@ -11,6 +11,7 @@ import type { Principal } from '../../model/principal.ts';
 import type { Tap } from '../../model/resource.ts';
 import { placeOfResource, sourceAddress } from '../../port/registry.ts';
 import type { Plan } from '../../port/steps.ts';
+import type { JobRow } from '../../store/jobs.ts';
 import { encodeCursor } from '../../store/log/cursor.ts';
 import { REPLAYS_KEPT, type Replay, type ReplayOfTap, type ReplayQuery } from '../../store/replays.ts';
 import { checkRate, RATES } from '../pace.ts';
@@ -25,6 +26,7 @@ import {
 import { planOfSending, routeTo } from '../sending/route.ts';
 import { countRange, type PreparedReplay, type RangeCount } from './count.ts';
 import { type RangeInput, rangeOf } from './range.ts';
+import { repeatsOf } from './remainder.ts';
 import { type RunParts, replayKind } from './run.ts';
 
 export const MAX_REPLAYED = 1_000_000;
@@ -39,6 +41,8 @@ export interface ReplayInput extends RangeInput {
   includeReplays?: Maybe<boolean>;
   acceptHazards?: Maybe<readonly HazardCode[]>;
 }
+
+type NewReplay = Omit<Replay, Exclude<keyof JobRow, 'broker'> | 'sent' | 'possibleDuplicates'>;
 
 interface Parts extends RunParts {
   jobs: Jobs;
@@ -73,16 +77,8 @@ export class Replays {
 
   /** Resolves once the replay is stored as running. A refusal sends nothing. */
   async start(tap: Tap, input: ReplayInput, principal: Principal): Promise<{ replay: Replay; hazards: Hazard[] }> {
-    const { prepared, hazards, count, skipped } = await this.#prepare(tap, input);
+    const { prepared, hazards, data } = await this.#prepare(tap, input);
     requireAccepted(hazards, input.acceptHazards ?? []);
-    const { range, route, includesReplays } = prepared;
-    const data = {
-      ...{ tapId: tap.id, broker: route.broker.name, node: route.node, destination: route.destination },
-      ...{ total: count, skipped, perSecond: input.perSecond ?? RATES.usual },
-      selection: { filter: range.filter, includesReplays },
-      cursor: encodeCursor(tap, range.after),
-      through: encodeCursor(tap, range.through),
-    };
     const needs = { role: 'operator' as const, places: placesOf(tap, data) };
     await this.#parts.records.makeRoom(tap.id);
     const replay = await this.#parts.jobs.start(this.#kind, { data, principal, needs, prepared });
@@ -113,7 +109,7 @@ export class Replays {
     return placesOf(tap, replay).every((place) => this.#scope.covers(place));
   }
 
-  async #prepare(tap: Tap, input: ReplayInput): Promise<RangeCount & { prepared: PreparedReplay }> {
+  async #prepare(tap: Tap, input: ReplayInput): Promise<RangeCount & { prepared: PreparedReplay; data: NewReplay }> {
     const { fleet, logs } = this.#parts;
     const [maxMessages, perSecond] = [capFrom(input.maxMessages), input.perSecond ?? RATES.usual];
     if (maxMessages > MAX_REPLAYED) throw invalid('maxMessages', `may be ${MAX_REPLAYED} at most`);
@@ -130,6 +126,14 @@ export class Replays {
     const { name, vhost } = factsOf(destination);
     const isSource = broker === tap.broker && name === sourceAddress(tap.spec) && vhost === placeOfResource(tap).vhost;
     const again = isSource ? [hazard('NOTICE', 'DELIVERED_AGAIN', `${AGAIN} ${route.unreached ?? ''}`.trim())] : [];
-    return { ...found, hazards: [...found.hazards, ...again], prepared };
+    const cursor = encodeCursor(tap, range.after);
+    const { includesReplays } = prepared;
+    const data = {
+      ...{ tapId: tap.id, broker: route.broker.name, node: route.node, destination: route.destination },
+      ...{ total: found.count, skipped: found.skipped, perSecond, cursor, through: encodeCursor(tap, range.through) },
+      selection: { filter: range.filter, includesReplays, after: cursor, isNodeChosen: typeof input.node === 'string' },
+    };
+    const { inDoubt, hazards } = repeatsOf(data, await this.list({ tapId: tap.id }));
+    return { ...found, hazards: [...found.hazards, ...hazards, ...again], prepared, data: { ...data, inDoubt } };
   }
 }

@@ -132,12 +132,10 @@ async function sendBatch(
   progress.sent = sent + inOrder;
   progress.cursor = cursors[inOrder - 1] ?? cursor;
   if (!failure) return;
-  if (job.signal.aborted) {
-    // A gateway that stops closes the connection, which says nothing against the broker.
-    const reached = outcomes.findLastIndex((outcome) => outcome === null || outcome instanceof InDoubt) + 1;
-    progress.inDoubt = Math.max(inDoubt, reached) - inOrder;
-    throw job.signal.reason;
-  }
+  const reached = outcomes.findLastIndex((outcome) => outcome === null || outcome instanceof InDoubt) + 1;
+  progress.inDoubt = Math.max(inDoubt, reached) - inOrder;
+  // A gateway that stops closes the connection, which says nothing against the broker.
+  job.signal.throwIfAborted();
   const accepted = outcomes.filter((outcome) => outcome === null).length;
   const doubted = outcomes.filter((outcome) => outcome instanceof InDoubt).length;
   progress.sent = sent + accepted;

@@ -10,6 +10,10 @@ import { resources } from './resources.ts';
 export interface Selection {
   filter: MessageFilter | null;
   includesReplays: boolean;
+  /** The cursor that it started after. An older release left this and the next out. */
+  after?: string;
+  /** Whether its caller named the node. */
+  isNodeChosen?: boolean;
 }
 
 export const replays = tapline.table(
