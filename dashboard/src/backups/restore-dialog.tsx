@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { mutate, type Refusal } from '../api/mutate.ts';
-import { useQuery } from '../api/use-query.ts';
+import { type Reading, useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { BackupRowFragment, HazardCode, RestoreAction, RestorePlanInput } from '../generated/graphql.ts';
 import { navigate } from '../routes.ts';
@@ -43,6 +43,7 @@ const ACTIONS: Record<RestoreAction, [tone: Tone, counted: string]> = {
   EXTRA: ['plain', 'only on the broker, and kept'],
   UNCHANGED: ['plain', 'unchanged'],
 };
+const OUTDATED = 'The broker has changed since that plan, so nothing was done.';
 const [FEW, MOST] = [200, 10_000];
 
 export function RestoreDialog({ backup, onClose }: { backup: BackupRowFragment; onClose(): void }): JSX.Element {
@@ -124,26 +125,46 @@ function Target({ backup, brokers }: { backup: BackupRowFragment; brokers: strin
 
 function Plan({ input }: { input: RestorePlanInput }): JSX.Element {
   const [first, setFirst] = useState(FEW);
-  const { data, problem } = useQuery(PlanRestore, { input, first }, { polls: false, timeoutMs: BROKER_READ_MS });
-  const plan = problem ? undefined : data?.restorePlan;
+  const reading = useQuery(PlanRestore, { input, first }, { polls: false, timeoutMs: BROKER_READ_MS });
+  const latest = useRef(reading);
+  latest.current = reading;
+  // Kept here, so that it outlasts its plan. That is read again, and counts for nothing until the answer has come.
+  const [refused, setRefused] = useState<{ refusal: Refusal; reading: Reading<unknown> }>();
+  const { data, problem }: typeof reading = reading === refused?.reading ? {} : reading;
+  const found = problem ? undefined : data?.restorePlan;
+  // Another plan never takes the place of the one that the user has read, unless they ask for it.
+  const [opened, setOpened] = useState<string>();
+  const firstDigest = useRef<string | undefined>(undefined);
+  firstDigest.current ??= found?.digest;
+  const plan = found?.digest === (opened ?? firstDigest.current) ? found : undefined;
   const objects = plan ? [...plan.removals.nodes, ...plan.others.nodes] : [];
   const unlisted = plan ? plan.removals.totalCount + plan.others.totalCount - objects.length : 0;
 
-  async function restore(acceptHazards: HazardCode[]): Promise<Refusal | undefined> {
+  async function restore(acceptHazards: HazardCode[]): Promise<undefined> {
     const variables = { input: { ...input, digest: plan?.digest ?? '', acceptHazards } };
     const { success, failure } = await mutate(RestoreBackup, variables, { timeoutMs: BROKER_READ_MS });
     if (success) navigate({ view: 'backups', restore: success.restore.id });
-    return failure?.field === 'digest'
-      ? { ...failure, message: 'The broker has changed since that plan, so nothing was done. Read the new plan above.' }
-      : failure;
+    else {
+      const refusal = failure.field === 'digest' ? { ...failure, message: OUTDATED } : failure;
+      setRefused({ refusal, reading: latest.current });
+    }
   }
 
   return (
     <section class="stack" aria-label="Preflight">
-      {!plan && !problem && <Loading />}
+      {refused && refused.refusal.message !== problem?.message && <RefusalNotice refusal={refused.refusal} />}
+      {!found && !problem && <Loading />}
       {problem && <RefusalNotice refusal={problem} />}
+      {found && !plan && (
+        <Notice tone="warn">
+          The plan has changed since you read it.{' '}
+          <button type="button" onClick={() => setOpened(found.digest)}>
+            Show the new plan
+          </button>
+        </Notice>
+      )}
       {plan?.hazards.length === 0 && <Notice tone="good">The preflight found no hazard.</Notice>}
-      <Confirmation key={first} hazards={plan?.hazards} verb="Restore" isDanger apply={restore}>
+      <Confirmation key={plan?.digest} hazards={plan?.hazards} verb="Restore" isDanger apply={restore}>
         <h3 hidden={!plan}>
           {plan?.counts
             .filter((each) => each.count > 0)
