@@ -93,8 +93,20 @@ it('takes, downloads, compares, restores, uploads and removes backups', async ()
   await textOf(dialog).toMatch(/notice Forced pruning .* 1 to delete/);
   await auditPage(page, 'restore-plan');
   await hand.put(['queues', vhost, 'late'], { durable: true });
+  const held = [];
+  await page.route('**/graphql', (route) =>
+    route.request().postData().includes('query PlanRestore') ? held.push(route) : route.continue(),
+  );
   await button(dialog, 'Restore').click();
-  await textOf(dialog).toMatch(/2 to delete.* The broker has changed since that plan, so nothing was done/);
+  await textOf(dialog).toContain('The broker has changed since that plan, so nothing was done. Loading…');
+  expect(await button(dialog, 'Restore').isDisabled()).toBe(true);
+  await expect.poll(() => held).toHaveLength(1);
+  await held[0].continue();
+  await page.unroute('**/graphql');
+  await textOf(dialog).toContain('The plan has changed since you read it.');
+  expect(await button(dialog, 'Restore').isDisabled()).toBe(true);
+  await button(dialog, 'Show the new plan').click();
+  await textOf(dialog).toContain('2 to delete');
   expect(await hand.get(['queues', vhost, 'extra'])).not.toBeNull();
   await button(dialog, 'Restore').click();
   await textOf(page.getByRole('main').getByRole('status')).toBe('succeeded');
@@ -139,7 +151,10 @@ it('filters and pages the audit trail in the address, for admins alone', async (
   const events = region(page, 'Events');
   await page.getByLabel('Whole name of an actor').fill('token:operator ');
   await page.getByRole('combobox', { name: 'Outcome' }).selectOption('failed');
+  await page.getByLabel('From').pressSequentially('01012020');
+  await textOf(page.getByRole('search')).toContain('Ignored until the date and the time are complete.');
   await page.getByLabel('From').fill('2020-01-01T10:00');
+  await textOf(page.getByRole('search')).not.toContain('Ignored');
   await textOf(events).toMatch(/^52 events.* 50 of 52/);
   await events.getByRole('link', { name: 'Next page' }).click();
   await page.reload();

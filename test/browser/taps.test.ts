@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { productionOn } from '../rabbitmq/tap-support.ts';
-import { brokerEntry, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { subscribeWs } from '../support/graphql.ts';
 import { rabbitEntry } from '../support/rabbitmq.ts';
 import { type ArtemisEndpoints, sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
@@ -15,11 +15,13 @@ const field = (number: number, text: string) => Buffer.from([number * 8 + 2, tex
 const open = chromiumForFile();
 let artemis: ArtemisEndpoints;
 let rabbit: RabbitMqEndpoints;
+let config: Awaited<ReturnType<typeof configFor>>;
 let gateway: TestGateway;
 beforeAll(async () => {
   [artemis, rabbit] = await Promise.all([sharedArtemis('2.57.0'), sharedRabbitMq()]);
   const brokers = [brokerEntry(artemis), rabbitEntry(rabbit, { name: 'rabbit' })];
-  gateway = await startTestGateway(await configFor(artemis, { brokers, reconcileInterval: '2s' }));
+  config = await configFor(artemis, { brokers, reconcileInterval: '2s' });
+  gateway = await startTestGateway(config);
 });
 afterAll(() => gateway?.stop());
 
@@ -79,18 +81,24 @@ it('installs over an outage, previews and saves settings over a concurrent chang
   await textOf(preview).toMatch(/nothing here for the path crad.*"card": "\*\*\*".* Ids found <img/);
   await page.getByLabel('Age to keep').fill('1M');
   await textOf(page.getByRole('alert')).toContain('Age to keep must be written like');
-  await page.getByLabel('Age to keep').fill('2 days');
+  await page.getByLabel('Age to keep').fill('48h');
   await auditPage(page, 'tap-settings');
 
   await gateway.installTap('', { ...first, buffer: { maxMessages: 777 } });
   await button(page, 'Review changes').click();
-  await textOf(dialog).toContain('Somebody else has changed this tap in the meantime');
+  await textOf(dialog).toContain('This tap has changed since you opened it.');
   expect(await dialog.innerText()).not.toContain('ifGeneration');
   await button(dialog, 'Plan again').click();
-  await textOf(dialog).toMatch(/Age to keep 7 d 2 days A lower retention deletes .* on the broker/);
+  await textOf(dialog).toMatch(/Age to keep 7 days 2 days A lower retention deletes .* on the broker/);
   await auditPage(page, 'tap-settings-review');
+  // The change is made, and its answer is lost.
+  await page.route('**/graphql', (route) => {
+    if (!route.request().postData().includes('mutation InstallTap')) return route.continue();
+    return route.fetch().then(() => route.abort());
+  });
   await button(dialog, 'Save').click();
   await textOf(page.getByRole('form', { name: 'Settings' }).getByRole('status')).toBe('Saved.');
+  await page.unroute('**/graphql');
   const { installInput: saved } = await recordOf(name);
   expect(saved).toEqual({
     ...first,
@@ -100,6 +108,20 @@ it('installs over an outage, previews and saves settings over a concurrent chang
     buffer: { maxMessages: 777 },
     retention: { maxAge: 'P2D' },
   });
+
+  await channel.assertQueue('again');
+  await page.getByRole('link', { name: 'Replay', exact: true }).click();
+  await page.getByLabel('Exchange').fill('amq.default');
+  await page.getByLabel('Routing key').fill('again');
+  await page.getByLabel('Filter').fill('region = EU');
+  channel.publish('orders', 'eu.rome', Buffer.alloc(0), { headers: { region: 'EU' } });
+  await stored(name).toBe(2);
+  await button(page, 'Run preflight').click();
+  await textOf(dialog).toContain('Sends 1 message');
+  await textOf(dialog).toMatch(new RegExp(`default exchange on rabbit Node \\S+ Vhost ${vhost} Routing key again`));
+  await button(dialog, 'Replay').click();
+  await textOf(region(page, 'Replays')).toContain('succeeded 1 of 1');
+  expect((await channel.get('again')).properties.headers.region).toBe('EU');
 
   // A tap takes its set only when it is new or stopped.
   await gateway.removeTap(name);
@@ -176,12 +198,52 @@ it("shows a subscription's lag, seeks and removes it, and replays a filter with 
   await auditPage(page, 'replay');
 
   await button(page, 'Send the rest').click();
-  await dialog.getByLabel('Messages a second').fill('100');
-  await textOf(dialog).toMatch(/Sends [23] messages .* Rate 100 a second/);
+  await dialog.getByLabel('Messages a second').fill('0,5');
+  await textOf(dialog).toContain('Write the rate like');
+  expect(await button(dialog, 'Replay').isDisabled()).toBe(true);
+  await dialog.getByLabel('Messages a second').fill('1,000');
+  await textOf(dialog).toMatch(/Sends [23] messages .* Node primary Rate 1,000 a second/);
   await button(dialog, 'Replay').click();
   await textOf(replays.first()).toMatch(/succeeded (\d) of \1/);
+  expect(await button(page, 'Send the rest').count()).toBe(0);
   const arrived = await gateway.watch(copies);
   await expect.poll(arrived.texts).toEqual(['1', '10', '11', '12']);
   await arrived.close();
   for (const name of [tap, copies]) await gateway.removeTap(name, { deleteMessages: true });
+});
+
+it('shows each role its part of a tap, and removes one whose broker has left the configuration', async () => {
+  const name = await gateway.installTap(await newQueue(artemis));
+  const tokens = ['viewer', 'reader', 'operator'].map((role) => ({ name: role, token: `${role}-secret`, role }));
+  const without = await gatewayForTest({ ...config, brokers: [], auth: { tokens } });
+  async function openAs(role: string) {
+    const page = await open(without, routeTo('tap-settings', { name }));
+    await page.getByLabel('Access token').fill(`${role}-secret`);
+    await button(page, 'Sign in').click();
+    return page;
+  }
+  for (const [role, subscriptions] of [
+    ['viewer', 'Subscriptions need the role reader.'],
+    ['reader', 'Your durable subscriptions None.'],
+  ]) {
+    const page = await openAs(role);
+    const main = page.getByRole('main');
+    expect(await page.getByLabel('Age to keep').inputValue()).toBe('7 d');
+    expect(await main.locator(':is(button, input, textarea, select):enabled').count()).toBe(0);
+    await page.getByRole('link', { name: 'Replay', exact: true }).click();
+    await textOf(main).toContain('Replays need the role operator.');
+    await page.getByRole('link', { name: 'Subscriptions', exact: true }).click();
+    await textOf(main).toContain(subscriptions);
+  }
+
+  const page = await openAs('operator');
+  const dialog = page.getByRole('dialog');
+  await button(page, 'Remove tap').click();
+  await dialog.getByLabel('Also delete its stored messages').press('Space');
+  await textOf(dialog).toContain('No broker is named "main"');
+  expect(await dialog.locator(':focus').isChecked()).toBe(true);
+  await button(dialog, 'Remove').click();
+  await button(dialog, 'Close').click();
+  // The gateway that still has the broker cleans it.
+  await expect.poll(() => recordOf(name)).toBeNull();
 });

@@ -7,6 +7,7 @@ import {
   listOf,
   MILLISECONDS,
   millisecondsOf,
+  rateOf,
   spellAmount,
   spellList,
 } from '../../dashboard/src/taps/spelling.ts';
@@ -41,7 +42,9 @@ test('an amount reads back as it was spelt, here or by the gateway', () => {
 test.each([
   [' 10,000 ', COUNT, 10_000],
   ['1.5gib', BYTES, 1.5 * 2 ** 30],
-  ['2048', BYTES, 2048],
+  ['2048 B', BYTES, 2048],
+  ['2048', BYTES, undefined],
+  ['100.000', COUNT, undefined],
   ['1h 30m', MILLISECONDS, 5_400_000],
   ['10 000', COUNT, undefined],
   ['1,5 GiB', BYTES, undefined],
@@ -49,3 +52,8 @@ test.each([
   ['7', MILLISECONDS, undefined],
   ['', COUNT, undefined],
 ])('%j is read as meant, or not at all', (text, units, amount) => expect(amountOf(text, units)).toBe(amount));
+
+test('a rate is read as meant, or not at all', () => {
+  expect(['0.5', ' 1,000 '].map(rateOf)).toEqual([0.5, 1000]);
+  for (const text of ['0,5', '0,500', '10/s', '1.2.3', '0', '']) expect(rateOf(text), text).toBeUndefined();
+});

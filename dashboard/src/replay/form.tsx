@@ -5,7 +5,7 @@ import type { ReplayMessagesInput, RoutingType, TapDetailsFragment } from '../ge
 import { type PageProps, type Params, setParams } from '../routes.ts';
 import { parseQuery } from '../tail/query.ts';
 import { BrokerKinds } from '../taps/broker-kinds.ts';
-import { amountOf, COUNT } from '../taps/spelling.ts';
+import { amountOf, COUNT, rateOf } from '../taps/spelling.ts';
 import { CheckField, MomentField, type Option, SelectField, TextField } from '../ui/labelled.tsx';
 import { Notice } from '../ui/states.tsx';
 
@@ -28,8 +28,7 @@ function inputOf(
   fields: Params,
 ): ReplayMessagesInput | undefined {
   const given = (field: string): string | undefined => fields[field]?.trim() || undefined;
-  const rate = given('perSecond') ?? '100';
-  const perSecond = /^[\d.]+$/.test(rate) ? Number(rate) : amountOf(rate, COUNT);
+  const perSecond = rateOf(given('perSecond') ?? '100');
   const maxMessages = amountOf(given('maxMessages') ?? '1000', COUNT);
   if (!perSecond || !maxMessages) return;
   const [source, to] = [spec.source.rabbitmq, given('to') ?? address];
@@ -120,7 +119,7 @@ export function ReplayForm({ route, tap, onPlan }: Props): JSX.Element {
           onInput={(isOn) => of('includeReplays').onInput(isOn ? 'yes' : '')}
         />
       </details>
-      {!input && <Notice tone="bad">The rate and the limit must be numbers above 0.</Notice>}
+      {!input && <Notice tone="bad">Write the rate like 0.5 or 1,000, and the limit like 1,000.</Notice>}
       <footer class="actions">
         <button type="submit" class="primary" disabled={!input}>
           Run preflight

@@ -7,12 +7,14 @@ import { useHasRole } from '../role.ts';
 import { type PageProps, setParams } from '../routes.ts';
 import { TapFrame } from '../taps/frame.tsx';
 import { WithRecord } from '../taps/record.tsx';
+import { rateOf } from '../taps/spelling.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { count, plural } from '../ui/format.ts';
+import { Confirmation } from '../ui/hazards.tsx';
 import { TextField } from '../ui/labelled.tsx';
 import { Preflight } from '../ui/preflight.tsx';
 import { FactList } from '../ui/records.tsx';
-import { Empty } from '../ui/states.tsx';
+import { Empty, Notice } from '../ui/states.tsx';
 import { ReplayForm } from './form.tsx';
 import { ReplayList } from './list.tsx';
 
@@ -54,7 +56,8 @@ function Replays({ route, tap }: PageProps<'replay'> & { tap: TapDetailsFragment
 
 function Start({ input: given, onStarted }: { input: ReplayMessagesInput; onStarted(): void }): JSX.Element {
   const [rate, setRate] = useState(String(given.perSecond));
-  const input = { ...given, perSecond: Number(rate) || given.perSecond };
+  const [node, setNode] = useState(given.node ?? '');
+  const input = { ...given, perSecond: rateOf(rate), node: node.trim() || undefined };
 
   async function start(acceptHazards: HazardCode[]): Promise<Refusal | undefined> {
     const { success, failure } = await mutate(ReplayMessages, { input: { ...input, acceptHazards } });
@@ -64,23 +67,37 @@ function Start({ input: given, onStarted }: { input: ReplayMessagesInput; onStar
   }
   return (
     <>
-      {/* The rest of a replay has not been through the form, and may have been cancelled for its rate. */}
-      {given.after && <TextField label="Messages a second" value={rate} onInput={setRate} />}
-      <Preflight
-        change={{ replayMessages: input }}
-        verb="Replay"
-        isDanger
-        apply={start}
-        describe={(plan) => <Tally {...plan} input={input} />}
-      >
-        <p class="muted">Consumers get these as new messages, marked as replays. What is sent cannot be taken back.</p>
-      </Preflight>
+      {/* The rest of a replay has not been through the form, and its rate or its node may be why it ended. */}
+      {given.after && (
+        <div class="fields">
+          <TextField label="Messages a second" value={rate} onInput={setRate} />
+          {given.node && <TextField label="Send through the node" value={node} placeholder="Any" onInput={setNode} />}
+        </div>
+      )}
+      {input.perSecond ? (
+        <Preflight
+          change={{ replayMessages: input }}
+          verb="Replay"
+          isDanger
+          apply={start}
+          describe={(plan) => <Tally {...plan} input={input} />}
+        >
+          <p class="muted">
+            Consumers get these as new messages, marked as replays. What is sent cannot be taken back.
+          </p>
+        </Preflight>
+      ) : (
+        <Confirmation hazards={undefined} verb="Replay" isDanger apply={start}>
+          <Notice tone="bad">Write the rate like 0.5 or 1,000.</Notice>
+        </Confirmation>
+      )}
     </>
   );
 }
 
 function Tally({
   messages,
+  steps,
   input,
 }: NonNullable<PlanQuery['plan']> & { input: ReplayMessagesInput }): JSX.Element | null {
   if (!messages) return null;
@@ -91,9 +108,10 @@ function Tally({
         ['Sends', <strong key="count">{plural(messages.count, 'message')}</strong>],
         ['Leaves out', messages.skipped > 0 && count(messages.skipped)],
         ['To', `${(artemis?.address ?? rabbitmq?.exchange) || 'the default exchange'} on ${input.broker}`],
+        ['Node', steps[0]?.node],
         ['Vhost', rabbitmq?.vhost],
         ['Routing key', rabbitmq && (rabbitmq.routingKey ?? "each message's own")],
-        ['Rate', input.perSecond && `${input.perSecond} a second at most`],
+        ['Rate', input.perSecond && `${count(input.perSecond)} a second at most`],
       ]}
     />
   );

@@ -1,4 +1,5 @@
 import type { BodyFormat, Compression, DecodingInput, InstallTapInput } from '../generated/graphql.ts';
+import { plural } from '../ui/format.ts';
 import type { TapRecord } from './record.tsx';
 import {
   amountOf,
@@ -52,6 +53,7 @@ const LIMITS = [
 const BOUNDS = (['retention', 'buffer'] as const).flatMap((bound) =>
   LIMITS.map(([limit, units, example]) => ({ bound, limit, units, example, field: `${bound}.${limit}` as const })),
 );
+const LISTS: Field[] = ['maskHeaders', 'maskPaths', 'types', 'idHeaders', 'idPaths', 'bindingKeys'];
 const DECODING: Field[] = [
   'compression',
   'charset',
@@ -139,6 +141,25 @@ export function edited(present: InstallTapInput, draft: Draft, changed: readonly
 export function unreadBounds(draft: Draft): string[] {
   return BOUNDS.filter(({ field, units }) => amountOf(draft[field], units) === undefined).map(
     ({ field, example }) => `${LABELS[field]} must be written like ${example}.`,
+  );
+}
+
+/** A bound as it was understood, which may not be as it was meant. Undefined for any other field. */
+export function boundInWords(field: Field, text: string): string | undefined {
+  const units = BOUNDS.find((each) => each.field === field)?.units;
+  const amount = units && amountOf(text, units);
+  if (!units || amount === undefined) return;
+  return units === COUNT ? plural(amount, 'message') : spellAmount(amount, units, { inWords: true });
+}
+
+/** Whether a saved tap has these edits, in the gateway's spelling of them. */
+export function holdsEdits(saved: Draft, edits: Edits): boolean {
+  const meaning = (field: Field, text: string): string =>
+    LISTS.includes(field)
+      ? spellList(listOf(field.endsWith('Headers') ? text.toLowerCase() : text).sort())
+      : (boundInWords(field, text) ?? text.trim());
+  return (Object.entries(edits) as [Field, string][]).every(
+    ([field, text]) => meaning(field, text) === meaning(field, saved[field]),
   );
 }
 

@@ -59,7 +59,7 @@ export function TapFrame({ name, view, children }: Props): JSX.Element {
       {tap && (
         <Tabs
           label="Tap"
-          current={view === 'message' ? 'history' : view}
+          current={view}
           tabs={[
             ['Live', { view: 'tap', name }],
             ['History', { view: 'history', name }],

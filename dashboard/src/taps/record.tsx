@@ -86,7 +86,7 @@ export function explainOutdated(renew: () => void): (refusal: Refusal) => Compon
   return (refusal) =>
     isOutdated(refusal) ? (
       <Notice tone="bad">
-        Somebody else has changed this tap in the meantime, so nothing was done.{' '}
+        This tap has changed since you opened it.{' '}
         <button type="button" onClick={renew}>
           Plan again
         </button>

@@ -5,6 +5,7 @@ import { graphql } from '../generated/gql.ts';
 import type { HazardCode, RemovalFragment } from '../generated/graphql.ts';
 import { CloseButton, Dialog } from '../ui/dialog.tsx';
 import { plural, words } from '../ui/format.ts';
+import { CheckField } from '../ui/labelled.tsx';
 import { Preflight } from '../ui/preflight.tsx';
 import { Notice } from '../ui/states.tsx';
 import { explainOutdated, type TapRecord, WithRecord } from './record.tsx';
@@ -37,19 +38,21 @@ function Removal({ tap, renew }: { tap: TapRecord; renew(): void }): JSX.Element
 
   if (removal) return <Outcome {...removal} />;
   return (
-    <Preflight
-      change={{ removeTap: input }}
-      verb="Remove"
-      isDanger
-      worksUnplanned
-      apply={remove}
-      explain={explainOutdated(renew)}
-    >
-      <label class="check">
-        <input type="checkbox" checked={deleteMessages} onChange={() => setDeleteMessages(!deleteMessages)} />
-        Also delete its stored messages for good, and free its name
-      </label>
-    </Preflight>
+    <>
+      <CheckField
+        label="Also delete its stored messages for good, and free its name"
+        value={deleteMessages}
+        onInput={setDeleteMessages}
+      />
+      <Preflight
+        change={{ removeTap: input }}
+        verb="Remove"
+        isDanger
+        worksUnplanned
+        apply={remove}
+        explain={explainOutdated(renew)}
+      />
+    </>
   );
 }
 

@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { TapDetailsFragment } from '../generated/graphql.ts';
 import { useHasRole } from '../role.ts';
@@ -6,9 +6,19 @@ import type { PageProps } from '../routes.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { plural } from '../ui/format.ts';
 import { Records } from '../ui/records.tsx';
-import { Loaded, Notice } from '../ui/states.tsx';
+import { Loaded, Loading, Notice } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
-import { draftOf, type Edits, edited, type Field, LABELS, lowersRetention, unreadBounds } from './draft.ts';
+import {
+  boundInWords,
+  draftOf,
+  type Edits,
+  edited,
+  type Field,
+  holdsEdits,
+  LABELS,
+  lowersRetention,
+  unreadBounds,
+} from './draft.ts';
 import { TapFrame } from './frame.tsx';
 import { Installation } from './installation.tsx';
 import { Preview } from './preview.tsx';
@@ -123,7 +133,16 @@ function Editor({ tap, cursor, record, renew }: Props & { record: TapRecord; ren
             input={input}
             verb="Save"
             isDanger={deletes}
-            explain={explainOutdated(renew)}
+            explain={(refusal) => {
+              const notice = explainOutdated(renew)(refusal);
+              return (
+                notice && (
+                  <UnlessSaved name={tap.name} edits={edits} onSaved={finish}>
+                    {notice}
+                  </UnlessSaved>
+                )
+              );
+            }}
             onInstalled={finish}
           />
         </Dialog>
@@ -132,9 +151,26 @@ function Editor({ tap, cursor, record, renew }: Props & { record: TapRecord; ren
   );
 }
 
+interface UnlessSavedProps {
+  name: string;
+  edits: Edits;
+  onSaved(): void;
+  children: ComponentChildren;
+}
+
+/** The change that came in between may be this very one, if its answer was lost. So it reads the tap again. */
+function UnlessSaved({ name, edits, onSaved, children }: UnlessSavedProps): ComponentChildren {
+  const { data, problem } = useTapRecord(name).reading;
+  const tap = data?.tap;
+  const isSaved = !!tap && tap.status.state !== 'STOPPED' && holdsEdits(draftOf(reinstallOf(tap), tap.spec), edits);
+  useEffect(() => void (isSaved && onSaved()), [isSaved]);
+  return isSaved || !(data || problem) ? <Loading /> : children;
+}
+
 function Value({ field, text }: { field: Field; text: string }): JSX.Element {
   if (!text) return <span class="muted">not set</span>;
   if (field === 'removeAt') return <Time at={text} />;
   if (field === 'schema') return <>{plural(text.length, 'character')}</>;
-  return <span class="lines">{field === 'format' ? FORMATS.find(([value]) => value === text)?.[1] : text}</span>;
+  const shown = field === 'format' ? FORMATS.find(([value]) => value === text)?.[1] : boundInWords(field, text);
+  return <span class="lines">{shown ?? text}</span>;
 }

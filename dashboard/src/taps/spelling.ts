@@ -25,7 +25,7 @@ export function spellList(entries: readonly string[] | null | undefined, separat
   return (entries ?? []).map((entry) => (entry && isPlain(entry) ? entry : JSON.stringify(entry))).join(separator);
 }
 
-/** Each unit's spellings and size, the largest first. The first spelling is the one that is written. */
+/** Each unit's spellings and size, the largest first. The first is the short one. A word for it comes last, in both numbers. */
 export type Units = readonly (readonly [spellings: string, size: number])[];
 
 export const COUNT: Units = [['', 1]];
@@ -37,7 +37,7 @@ export const BYTES: Units = [
   ['MB mb', 1e6],
   ['KiB kib', 2 ** 10],
   ['kB KB kb', 1e3],
-  ['B bytes ', 1],
+  ['B byte bytes', 1],
 ];
 /** No `M`: whoever means months would get minutes, and lose messages. */
 export const MILLISECONDS: Units = [
@@ -45,10 +45,10 @@ export const MILLISECONDS: Units = [
   ['h hour hours', 3_600_000],
   ['min m minute minutes', 60_000],
   ['s second seconds', 1000],
-  ['ms', 1],
+  ['ms millisecond milliseconds', 1],
 ];
 
-const PART = /\s*((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*([a-z]*)/giy;
+const PART = /\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*([a-z]*)/giy;
 
 /** Reads `10,000`, `1.5 GiB` or `1h 30m`. Undefined if it is no such amount. */
 export function amountOf(text: string, units: Units): number | undefined {
@@ -56,6 +56,8 @@ export function amountOf(text: string, units: Units): number | undefined {
   if (parts.length === 0 || parts.map(([part]) => part).join('') !== text.trim()) return;
   // "10 000" is not ten and nothing.
   if (parts.length > 1 && parts.some(([, , unit]) => !unit)) return;
+  // To many, "100.000" is a hundred thousand.
+  if (units === COUNT && text.includes('.')) return;
   const sizeOf = (unit = ''): number => units.find(([names]) => names.split(' ').includes(unit))?.[1] ?? Number.NaN;
   const sum = parts.reduce(
     (total, [, digits = '', unit]) => total + Number(digits.replaceAll(',', '')) * sizeOf(unit),
@@ -64,10 +66,17 @@ export function amountOf(text: string, units: Units): number | undefined {
   return Number.isSafeInteger(Math.round(sum)) ? Math.round(sum) : undefined;
 }
 
+/** Messages a second: `0.5` or `1,000`. Undefined unless it is a number above 0. */
+export function rateOf(text: string): number | undefined {
+  return (/^[\d.]+$/.test(text.trim()) ? Number(text) : amountOf(text, COUNT)) || undefined;
+}
+
 /** In the largest unit that takes it whole. */
-export function spellAmount(amount: number, units: Units): string {
-  const [names, size] = units.find(([, each]) => amount % each === 0) ?? ['', 1];
-  return `${(amount / size).toLocaleString('en')} ${names.split(' ')[0]}`.trim();
+export function spellAmount(amount: number, units: Units, { inWords = false } = {}): string {
+  const [spellings, size] = units.find(([, each]) => amount % each === 0) ?? ['', 1];
+  const names = spellings.split(' ');
+  const name = inWords && spellings.endsWith('s') ? names.at(amount === size ? -2 : -1) : names[0];
+  return `${(amount / size).toLocaleString('en')} ${name}`.trim();
 }
 
 /** The API writes a `Duration` in ISO 8601, in days and smaller units. */

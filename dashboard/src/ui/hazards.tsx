@@ -43,7 +43,7 @@ export function HazardList({ hazards, accepted = [], onToggle }: ListProps): JSX
   );
 }
 
-/** The API words this for programs, by the name of its input. */
+/** The API words this for programs. The change in between may be the user's own, if its answer was lost. */
 export function isOutdated({ code, field }: Refusal): boolean {
   return code === 'CONFLICT' && field === 'ifGeneration';
 }
@@ -51,7 +51,7 @@ export function isOutdated({ code, field }: Refusal): boolean {
 export function RefusalNotice({ refusal }: { refusal: Refusal }): JSX.Element {
   return (
     <Notice tone="bad">
-      {isOutdated(refusal) ? 'Somebody else has changed this in the meantime.' : <Prose text={refusal.message} />}
+      {isOutdated(refusal) ? 'This has changed since you opened it.' : <Prose text={refusal.message} />}
     </Notice>
   );
 }

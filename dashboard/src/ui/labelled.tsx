@@ -65,10 +65,14 @@ export function MomentField({ label, value = '', onInput }: Props<string>): JSX.
   const field = useRef<HTMLInputElement>(null);
   const sent = useRef(value);
   const [first] = useState(localOf(value));
+  // Half a time has the value '', and typing it raises no input event.
+  const [isPartial, setPartial] = useState(false);
+  const check = (): void => setPartial(!!field.current?.validity.badInput);
   useEffect(() => {
     // Only a time from elsewhere, as by Back, replaces what is being typed.
     if (value !== sent.current && field.current) field.current.value = localOf(value);
     sent.current = value;
+    check();
   }, [value]);
 
   function send(local: string): void {
@@ -86,7 +90,10 @@ export function MomentField({ label, value = '', onInput }: Props<string>): JSX.
         max="9999-12-31T00:00"
         defaultValue={first}
         onInput={(event) => send(event.currentTarget.value)}
+        onKeyUp={check}
+        onBlur={check}
       />
+      {isPartial && <span class="muted">Ignored until the date and the time are complete.</span>}
     </label>
   );
 }

@@ -19,7 +19,7 @@ const Plan = graphql(`
 
 interface Props extends Omit<ConfirmationProps, 'hazards'> {
   change: ChangeInput;
-  /** For a removal, which is recorded even while its broker cannot be read. */
+  /** For a removal, which is recorded even while its broker cannot be read or is no longer configured. */
   worksUnplanned?: boolean;
   /** Says what the plan does, in place of its steps. */
   describe?(plan: NonNullable<PlanQuery['plan']>): ComponentChildren;
@@ -29,7 +29,8 @@ interface Props extends Omit<ConfirmationProps, 'hazards'> {
 export function Preflight({ change, worksUnplanned, describe, explain, children, ...rest }: Props): JSX.Element {
   const { data, problem, staleSince } = useQuery(Plan, { change }, { polls: false });
   const plan = staleSince ? undefined : data?.plan;
-  const isBrokerUnread = problem?.code === 'BROKER_UNREACHABLE' || problem?.code === 'BROKER_UNAUTHORIZED';
+  const isBrokerUnread =
+    problem?.code === 'BROKER_UNREACHABLE' || problem?.code === 'BROKER_UNAUTHORIZED' || problem?.field === 'broker';
   const obstacle =
     problem && (explain?.(problem) ?? (isOutdated(problem) ? <RefusalNotice refusal={problem} /> : null));
   return (
