@@ -62,7 +62,7 @@ test('XML, maps and headers give the values that can be set', () => {
     '<o><p unit="EUR">x</p></o>',
   ]);
   expect(fieldsOfBody({ kind: 'MAP', text: null, json: { id: '9007199254740993', zip: '12345' } })).toEqual([
-    { name: 'id', json: '9007199254740993' },
+    { name: 'id', json: '"9007199254740993"' },
     { name: 'zip', json: '"12345"' },
   ]);
   expect(fieldsOfBody({ kind: 'TEXT', text: 'words', json: null })).toEqual([]);

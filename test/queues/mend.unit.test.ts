@@ -8,7 +8,7 @@ import protobuf from 'protobufjs';
 import { expect, test } from 'vitest';
 import { readValue } from '../../src/message/amqp/reader.ts';
 import { writeValue } from '../../src/message/amqp/writer.ts';
-import { editsFrom } from '../../src/message/mend/edits.ts';
+import { editsFrom, Unmendable } from '../../src/message/mend/edits.ts';
 import { mendingOf } from '../../src/message/mend/mend.ts';
 import { KeySet } from '../../src/queues/reading/key.ts';
 
@@ -72,10 +72,60 @@ test.each([
   expect(String(mended(xml, { contentType: 'text/xml' }, path, '"x<"'))).toBe(expected);
 });
 
+const map = (item) => ({ type: 'MAP', value: [[{ type: 'STRING', value: 'n' }, item]] });
+const setInMap = (old, value) => readValue(mended(writeValue(map(old)), { bodyKind: 'MAP' }, 'n', value));
+const [BIG, BIGGER] = [9007199254740993n, 9007199254740995n];
+
+test.each([
+  ['STRING', '89445001021983048261', '89445001021983048262'],
+  ['LONG', BIG, BIGGER],
+  ['LONG', BIG, 5n],
+  ['ULONG', 2n ** 64n - 1n, 2n ** 64n - 2n],
+  ['BINARY', Buffer.from('a'), Buffer.from('b')],
+  ['UUID', '00000000-0000-0000-0000-000000000001', '00000000-0000-0000-0000-000000000002'],
+])("a map's %s that shows as text is set by text", (type, old, value) => {
+  const json = JSON.stringify(value.toString(type === 'BINARY' ? 'base64' : undefined));
+  expect(setInMap({ type, value: old }, json)).toEqual(map({ type, value }));
+});
+
+test('a map takes no integer that it cannot hold', () => {
+  const old = { type: 'LONG', value: BIG };
+  expect(() => setInMap(old, '"89445001021983048261"')).toThrow(/type that it replaces/);
+  for (const json of ['89445001021983048261', `[${BIG}]`]) expect(() => setInMap(old, json)).toThrow(/lose digits/);
+});
+
+const CBOR = [(id) => toCbor({ id }), { contentType: 'application/cbor' }];
+const MESSAGEPACK = [(id) => toMessagePack({ id }, { useBigInt64: true }), { contentType: 'application/msgpack' }];
+
+test.each([
+  ['CBOR', ...CBOR],
+  ['MessagePack', ...MESSAGEPACK],
+  ['Protobuf', (id) => Order.encode(Order.fromObject({ id: String(id) })).finish(), {}, { protobuf: { proto: PROTO } }],
+])('in %s, an integer past 2^53 keeps its type and digits', (_name, encode, about, decoding = undefined) => {
+  const set = (old, json) => mended(encode(old), about, 'id', json, decoding);
+  for (const body of [set(BIG, `"${BIGGER}"`), set(BIG, `${BIGGER}`), set(1, `${BIGGER}`)])
+    expect(body).toEqual(Buffer.from(encode(BIGGER)));
+  for (const json of [`"${2n ** 64n + 1n}"`, `${2n ** 64n + 1n}`, `[${BIG}]`])
+    expect(() => set(BIG, json)).toThrow(Unmendable);
+});
+
+test.each([
+  ['CBOR', 'digits', ...CBOR, `${BIG}`, `"${BIGGER}"`, `${BIGGER}`],
+  ['CBOR', 'bytes', ...CBOR, Buffer.from('a'), '"Yg=="', Buffer.from('b')],
+  ['MessagePack', 'a time', ...MESSAGEPACK, new Date(0), '"1970-01-01T00:00:01.000Z"', new Date(1000)],
+  ['MessagePack', 'an integer of over 32 bits', ...MESSAGEPACK, 1, '5000000000', 5000000000n],
+])('%s keeps the type of %s', (_name, _what, encode, about, old, json, value) => {
+  expect(mended(encode(old), about, 'id', json)).toEqual(Buffer.from(encode(value)));
+});
+
+test("Avro's library cannot write an integer past 2^53, so it is refused where text would fit", () => {
+  const schema = { ...AVRO, fields: [{ name: 'id', type: ['long', 'string'] }] };
+  const body = avro.Type.forSchema(schema).toBuffer({ id: 1 });
+  expect(() => mended(body, {}, 'id', `${BIG}`, { avro: { schema: JSON.stringify(schema) } })).toThrow(/cannot hold/);
+});
+
 test("a map's number keeps its type while it fits", () => {
-  const map = (item) => ({ type: 'MAP', value: [[{ type: 'STRING', value: 'n' }, item]] });
-  const set = (value) =>
-    readValue(mended(writeValue(map({ type: 'SHORT', value: 1 })), { bodyKind: 'MAP' }, 'n', value));
+  const set = (value) => setInMap({ type: 'SHORT', value: 1 }, value);
   expect([set('2'), set('70000'), set('0.5')]).toEqual(
     [
       { type: 'SHORT', value: 2 },

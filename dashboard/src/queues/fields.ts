@@ -48,23 +48,10 @@ export function fieldsOfJson(text: string): Field[] {
 }
 
 /** None for a body that has no structure. */
-export function fieldsOfBody({
-  kind,
-  text,
-  json,
-}: {
-  kind?: string | null;
-  text?: string | null;
-  json?: unknown;
-}): Field[] {
+export function fieldsOfBody({ text, json }: { text?: string | null; json?: unknown }): Field[] {
   if (json == null) return [];
   const source = text?.replace(/^\uFEFF/, '') ?? '';
-  if (kind !== 'MAP' && kind !== 'LIST') return fieldsOfJson(isJson(source) ? source : JSON.stringify(json));
-  // The API quotes a long that a double cannot hold. Set as text, it would no longer be a long.
-  return fieldsOfJson(JSON.stringify(json)).map(({ name, json: value }) => {
-    const digits = /^"(-?[1-9]\d{15,19})"$/.exec(value)?.[1];
-    return { name, json: digits && !Number.isSafeInteger(Number(digits)) ? digits : value };
-  });
+  return fieldsOfJson(isJson(source) ? source : JSON.stringify(json));
 }
 
 /** Those whose type JSON can spell. */

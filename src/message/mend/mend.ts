@@ -10,7 +10,7 @@ import { deflateLike, inflate } from '../decode/compression.ts';
 import { Decoded } from '../decode/decoded.ts';
 import { rewriteMessagePack } from '../decode/messagepack.ts';
 import { pickerOf } from '../decode/spec.ts';
-import type { Rewriter } from '../decode/tree.ts';
+import { type Rewriter, Tree } from '../decode/tree.ts';
 import { type Edits, Unmendable } from './edits.ts';
 import { setInJson, setInXml } from './text.ts';
 import { setInAmqp, setInValue, typedLike } from './values.ts';
@@ -32,7 +32,9 @@ function mendedContent(content: Buffer, decoded: Decoded, edits: Edits['body'], 
   // The library may drop a field that it does not know, or write the float 1.0 as an integer.
   if (rewrite(content, (value) => value).length !== content.length)
     throw new Unmendable('writing the body again would change other values in it');
-  return rewrite(content, (value) => applied(edits, value, setInValue));
+  // MessagePack's library writes a number of over 32 bits as a float.
+  const largestNumber = format === 'MESSAGEPACK' ? 2 ** 31 - 1 : undefined;
+  return rewrite(content, (value) => applied(edits, value, (...given) => setInValue(...given, largestNumber)));
 }
 
 function mendedBody(message: Message, decoding: Decoding | undefined, edits: Edits['body']): Buffer {
@@ -50,7 +52,8 @@ function mendedBody(message: Message, decoding: Decoding | undefined, edits: Edi
   }
   const { json, error } = new Decoded({ envelope: message.envelope, body }, decoding);
   const isExact = decoded.charset || decoded.format === 'AMQP';
-  if (!error && (isExact || isDeepStrictEqual(json, applied(edits, decoded.json, setInValue)))) return body;
+  const wanted = (): unknown => new Tree(false).json(applied(edits, decoded.json, setInValue));
+  if (!error && (isExact || isDeepStrictEqual(json, wanted()))) return body;
   throw new Unmendable("the body's format or schema cannot hold a value");
 }
 
