@@ -13,7 +13,7 @@ export function guardFields(t: InputFields) {
 
 export function installFields(t: InputFields) {
   return {
-    reason: t.string({ description: 'Why, for whoever finds it later.' }),
+    reason: t.string({ description: 'Why, for whoever finds it later. Empty text clears it.' }),
     set: t.string({ description: 'The set that may prune it. It counts only when the install creates the record.' }),
     ...guardFields(t),
   };

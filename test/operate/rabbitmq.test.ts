@@ -1,7 +1,7 @@
 import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
-import { startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { clientOf, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
 import { sharedRabbitMq, uniqueName } from '../support/servers.ts';
 import { numbers } from '../support/traffic.ts';
@@ -300,4 +300,13 @@ test('a consumer leads to its queue and connection, and a channel that has publi
   } } }`;
   const { nodes } = (await gateway.data(ofVhost, { vhost })).broker.vhost.producers;
   expect(new Set(nodes.map(({ vhostName }) => vhostName))).toEqual(new Set([vhost]));
+
+  // A channel names no exchange, so only a grant for the whole vhost covers it.
+  const tokens = ['#', 'watched'].map((pattern, index) => ({
+    ...{ name: `narrow${index}`, token: `narrow${index}-secret`, role: 'viewer' },
+    ...{ vhosts: [vhost], addresses: [pattern] },
+  }));
+  const guarded = await gatewayForTest(await rabbitConfigFor(broker, { auth: { tokens } }));
+  const seen = await Promise.all(tokens.map(({ token }) => clientOf(guarded.url, token).data(ofVhost, { vhost })));
+  expect(seen.map((each) => each.broker.vhost.producers.nodes.length > 0)).toEqual([true, false]);
 });

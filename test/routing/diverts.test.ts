@@ -127,6 +127,8 @@ describe.each(ARTEMIS_VERSIONS)('diverts on Artemis %s', (version) => {
     const adopted = await api.adoptDivert({ name, reason: 'ours now' });
     expect(adopted).toMatchObject(READY);
     expect(adopted.resource).toMatchObject({ generation: 1, reason: 'ours now', adoptedAt: expect.any(String) });
+    expect((await api.adoptDivert({ name })).resource.reason).toBe('ours now');
+    expect((await api.adoptDivert({ name, reason: '' })).resource.reason).toBeNull();
     expect(await api.release({ kind: 'DIVERT', name })).toEqual({ runtimeEntryCleared: false });
     expect([await onBroker(name), await api.owned(name)]).toEqual([theirs, []]);
 

@@ -30,5 +30,5 @@ export function reasonFrom({ reason }: InstallInput): string | null {
   checkText('reason', reason);
   if (reason && reason.length > MAX_REASON_LENGTH)
     throw invalid('reason', `must have at most ${MAX_REASON_LENGTH} characters`);
-  return reason ?? null;
+  return reason || null;
 }

@@ -39,7 +39,8 @@ export function draftOf<Kept extends Resource>(
   checkText('set', input.set);
   checkGeneration(wanted.kind, existing, input);
   if (existing?.intent === 'present' && isDeepStrictEqual(existing.spec, wanted.spec)) {
-    return { next: { ...existing, ...given, reason: given.reason ?? existing.reason }, existing };
+    const reason = typeof input.reason === 'string' ? given.reason : existing.reason;
+    return { next: { ...existing, ...given, reason }, existing };
   }
   const now = new Date();
   // A new intent starts afresh, but what is on each node is still what was last seen there.

@@ -20,7 +20,9 @@ builder.objectField(queues.type, 'consumers', (t) =>
 );
 
 builder.objectField(vhosts.type, 'producers', (t) =>
-  producerList(t, `Its channels that have published, to whichever queue. ${LAGGING}`, ({ name }, { clients }) =>
-    clients.list('producers', { vhost: name }),
+  producerList(
+    t,
+    `Its channels that have published, to whichever queue. A grant for only some of its names sees none. ${LAGGING}`,
+    ({ name }, { clients }) => clients.list('producers', { vhost: name }),
   ),
 );
