@@ -162,6 +162,10 @@ it('loses nothing in an edit, also when somebody else edits at the same time', a
   await auditPage(page, 'resource-edit');
   await save(page, 'Save');
   expect(await inputOf('DIVERT', name)).toMatchObject({ ...divertBefore, routingType: 'PASS' });
+  await button(page, 'Edit').click();
+  await fill(dialog, { Reason: '' });
+  await save(page, 'Save');
+  expect(await inputOf('DIVERT', name)).not.toHaveProperty('reason');
 
   await page.evaluate(
     (hash) => location.assign(hash),
@@ -171,17 +175,17 @@ it('loses nothing in an edit, also when somebody else edits at the same time', a
   await fill(dialog, { maxDeliveryAttempts: '4' });
   await button(dialog, 'Run preflight').click();
   await textOf(dialog).toContain('1 step on the broker');
-  const theirs = { ...values, redeliveryDelay: '500' };
+  const theirs = { ...values, redeliveryDelay: '500', maxDeliveryAttempts: 5 };
   await api.installAddressSetting({ match: address, values: theirs, ...kept });
   await button(dialog, 'Save').click();
   await textOf(dialog.getByRole('alert')).toBe(
     'Somebody else has changed this address setting since you opened it. Nothing of yours was saved. Load it, and keep my changes',
   );
   await button(dialog, 'Load it, and keep my changes').click();
-  await textOf(dialog).toContain('with your changes on top');
+  await textOf(dialog).toContain('on top. You both changed values.maxDeliveryAttempts, where yours replaces theirs.');
   await auditPage(page, 'resource-edit-setting');
   await save(page, 'Save');
-  await textOf(dialog).toContain('maxDeliveryAttempts from 3 to 4');
+  await textOf(dialog).toContain('maxDeliveryAttempts from 5 to 4');
   expect(await inputOf('ADDRESS_SETTING', address)).toEqual({
     ...settingBefore,
     values: { ...theirs, maxDeliveryAttempts: 4 },
@@ -200,6 +204,23 @@ it('loses nothing in an edit, also when somebody else edits at the same time', a
   await button(dialog, 'Add key').click();
   await button(dialog, 'Run preflight').click();
   await textOf(dialog.getByRole('alert')).toContain('Tapline owns this address setting already.');
+
+  // The broker's own value, so that it stays without the runtime entry, as if the file had been loaded.
+  const match = uniqueName('filed');
+  await api.installAddressSetting({ match, values: { maxDeliveryAttempts: 10 } });
+  await button(dialog, 'Cancel').click();
+  await page.evaluate(
+    (hash) => location.assign(hash),
+    routeTo('resources', { name: 'main', kind: 'ADDRESS_SETTING', resource: match }),
+  );
+  await button(page, 'Release').click();
+  const entry = `<address-setting match="${match}"><max-delivery-attempts>10</max-delivery-attempts></address-setting>`;
+  const xml = `<address-settings xmlns="urn:activemq:core">${entry}</address-settings>`;
+  await dialog.getByLabel('The broker.xml').setInputFiles(fileOf('broker.xml', xml));
+  await textOf(dialog).toContain(`Remove address setting ${match}`);
+  await confirm(page, 'Release');
+  await textOf(dialog).toMatch(/Released\..*Then the broker\.xml on the broker decides/);
+  expect(await inputOf('ADDRESS_SETTING', match)).toBeUndefined();
 
   const viewer = await openAs('viewer', 'resources', { name: 'main', kind: 'DIVERT', resource: name });
   await textOf(region(viewer, `divert ${name}`)).toContain(`Forwarding address ${divert.forwardingAddress}`);
@@ -228,6 +249,17 @@ it('installs each kind on RabbitMQ with typed arguments, and pages through what 
   ]);
   expect(await hand.get(['policies', vhost, 'cap'])).toMatchObject({ definition: { 'max-length': 9 } });
   await textOf(region(page, 'Owned by Tapline')).toContain(`orders → ${MARKUP}`);
+
+  await region(page, 'Owned by Tapline').getByRole('link', { name: 'cap', exact: true }).click();
+  await button(page, 'Edit').click();
+  await button(dialog, 'Add entry').click();
+  await fill(dialog, { 'Value of entry 1': '12', 'Key of entry 2': 'overflow', 'Value of entry 2': 'drop-head' });
+  await save(page, 'Save');
+  expect(await hand.get(['policies', vhost, 'cap'])).toMatchObject({
+    pattern: '^<',
+    definition: { 'max-length': 12, overflow: 'drop-head' },
+  });
+  await page.goBack();
 
   for (let number = 10; number <= 60; number++)
     await channel.assertExchange(`spare-${number}`, 'topic', { internal: true });
@@ -301,4 +333,22 @@ it('compares a broker.xml with its includes and properties, and says what it did
   await button(files, 'Clear').click();
   await page.getByLabel('Choose a folder').setInputFiles(instance);
   await textOf(report).toContain('No difference in what the text covers.');
+
+  // Only the browser itself can drop a folder. It lists 100 of its entries at a time.
+  await Promise.all(Array.from({ length: 120 }, (_, n) => writeFile(join(instance, `etc/${n}.xml`), '')));
+  await button(files, 'Clear').click();
+  const browser = await page.context().newCDPSession(page);
+  const drag = { x: 600, y: 300, data: { items: [], files: [join(instance, 'etc')], dragOperationsMask: 1 } };
+  for (const type of ['dragEnter', 'dragOver', 'drop'])
+    await browser.send('Input.dispatchDragEvent', { type, ...drag });
+  await textOf(report).toContain('No difference in what the text covers.');
+  expect(await files.getByRole('option').count()).toBe(122);
+
+  await byHand(artemis).destroyDivert(name);
+  await button(report, 'Compare again').click();
+  await textOf(report).toContain('1 difference from the file');
+  await writeFile(join(instance, 'etc/diverts.xml'), '<diverts xmlns="urn:activemq:core"/>');
+  await button(report, 'Compare again').click();
+  await textOf(files).toContain('diverts.xml cannot be read. If it has changed on disk, choose it again.');
+  expect(await report.count()).toBe(0);
 });

@@ -56,5 +56,45 @@ it("lays my changes over somebody else's, removals included", () => {
   const base = { reason: 'a', filter: 'f', values: { x: 1, y: 1, z: 1 } };
   const mine = { reason: 'a', values: { x: 2, y: 1, z: 1 } };
   const theirs = { reason: 'b', filter: 'f', values: { x: 3, y: 1, w: 1 } };
-  expect(merged(base, mine, theirs)).toEqual({ reason: 'b', values: { x: 2, y: 1, w: 1 } });
+  expect(merged(base, mine, theirs)).toEqual({
+    input: { reason: 'b', values: { x: 2, y: 1, w: 1 } },
+    clashes: ['values.x'],
+  });
+});
+
+const grants = (roles) => Object.entries(roles).map(([role, permissions]) => ({ role, permissions }));
+const properties = (values) => Object.entries(values).map(([name, value]) => ({ name, value }));
+
+it.each([
+  [
+    'grants by role',
+    [
+      { a: ['SEND'], fired: ['SEND'] },
+      { a: ['SEND', 'BROWSE'], fired: ['SEND'] },
+      { a: ['CONSUME'], new: ['SEND'] },
+    ].map(grants),
+    grants({ a: ['BROWSE', 'CONSUME'], new: ['SEND'] }),
+    [],
+  ],
+  [
+    'a role that they removed and I changed',
+    [{ a: ['SEND'] }, { a: ['BROWSE'] }, {}].map(grants),
+    grants({ a: ['BROWSE'] }),
+    ['list.a'],
+  ],
+  [
+    'properties by name',
+    [
+      { a: '1', b: '1', c: '1' },
+      { a: '2', b: '2', c: '1' },
+      { a: '1', b: '3' },
+    ].map(properties),
+    properties({ a: '2', b: '2' }),
+    ['list.b.value'],
+  ],
+  ['connectors in my order', ['abc', 'bac', 'abd'].map((each) => [...each]), [...'bad'], []],
+  ['connectors in their order', ['ab', 'abc', 'ba'].map((each) => [...each]), [...'bac'], []],
+  ['any other list as one value', [[1, 1], [1, 2], [1]], [1, 2], ['list']],
+])('merges %s', (_what, versions, list, clashes) => {
+  expect(merged(...versions.map((each) => ({ list: each })))).toEqual({ input: { list }, clashes });
 });

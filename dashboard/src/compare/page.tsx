@@ -1,9 +1,11 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { refreshQueries } from '../api/use-query.ts';
 import { BrokerFrame } from '../brokers/frame.tsx';
 import { type PageProps, setParams } from '../routes.ts';
 import { Prose } from '../ui/prose.tsx';
 import { Empty, Notice } from '../ui/states.tsx';
+import { droppedFiles } from './dropped.ts';
 import { baseName, type Choice, type Files, type Gathered, gather } from './gather.ts';
 import { joined } from './includes.ts';
 import { Report } from './report.tsx';
@@ -36,10 +38,17 @@ function choiceOf(given: Given): Choice | undefined {
 export function Page({ route }: PageProps<'compare'>): JSX.Element {
   const [given, setGiven] = useState(NOTHING);
   const [read, setRead] = useState<{ from: Given; gathered?: Gathered; problem?: string }>();
+  const [refused, setRefused] = useState<string>();
+  const [round, setRound] = useState(0);
   const choice = choiceOf(given);
+  // Each comparison reads the files anew, since its verdict is about them as they are then.
   useEffect(() => {
     let isCurrent = true;
-    const show = (result: object): unknown => isCurrent && setRead({ from: given, ...result });
+    function show(result: object): void {
+      if (!isCurrent) return;
+      setRead({ from: given, ...result });
+      if (read?.from === given) refreshQueries();
+    }
     if (choice)
       gather(choice).then(
         (gathered) => show({ gathered }),
@@ -48,16 +57,16 @@ export function Page({ route }: PageProps<'compare'>): JSX.Element {
     return () => {
       isCurrent = false;
     };
-  }, [given]);
+  }, [given, round, route.only]);
   const { gathered, problem } = read?.from === given ? read : { gathered: undefined, problem: undefined };
 
-  function add(list: FileList | null | undefined): void {
-    const added = [...(list ?? [])].map((file) => [file.webkitRelativePath || file.name, file] as const);
+  function add(added: [string, File][]): void {
+    setRefused(undefined);
     setGiven((was) => ({ ...was, absent: [], files: new Map([...was.files, ...added]) }));
   }
   function pick({ currentTarget }: Event): void {
     const input = currentTarget as HTMLInputElement;
-    add(input.files);
+    add([...(input.files ?? [])].map((file) => [file.webkitRelativePath || file.name, file]));
     // So that a file which has been edited can be chosen again.
     input.value = '';
   }
@@ -66,7 +75,8 @@ export function Page({ route }: PageProps<'compare'>): JSX.Element {
     const take = (event: DragEvent): void => {
       if (!event.dataTransfer?.types.includes('Files')) return;
       event.preventDefault();
-      if (event.type === 'drop') add(event.dataTransfer.files);
+      if (event.type === 'drop')
+        droppedFiles(event.dataTransfer).then(add, (error: Error) => setRefused(error.message));
     };
     for (const type of ['dragover', 'drop'] as const) addEventListener(type, take);
     return () => {
@@ -83,7 +93,9 @@ export function Page({ route }: PageProps<'compare'>): JSX.Element {
           <>
             <section class="card stack" aria-label="Files">
               <div class="stack drop">
-                <p>Drop a broker.xml here, with the files that it includes and any broker.properties.</p>
+                <p>
+                  Drop a broker.xml here, with the files that it includes and any broker.properties, or their folder.
+                </p>
                 <div class="row">
                   <label class="pick">
                     Choose files
@@ -107,6 +119,7 @@ export function Page({ route }: PageProps<'compare'>): JSX.Element {
               {!choice && given.files.size > 0 && (
                 <Notice tone="warn">None of these is XML. Add the broker.xml.</Notice>
               )}
+              {refused && <Notice tone="bad">{refused}</Notice>}
               {problem && <Notice tone="bad">{problem} Nothing was compared.</Notice>}
               <label class="check">
                 <input
@@ -119,7 +132,14 @@ export function Page({ route }: PageProps<'compare'>): JSX.Element {
                 Compare only what the file names
               </label>
             </section>
-            {gathered && <Report broker={route.name} onlyNamed={route.only === 'named'} {...gathered.sent} />}
+            {gathered && (
+              <Report
+                broker={route.name}
+                onlyNamed={route.only === 'named'}
+                {...gathered.sent}
+                onAgain={() => setRound(round + 1)}
+              />
+            )}
           </>
         )
       }

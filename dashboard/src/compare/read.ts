@@ -11,7 +11,7 @@ async function bytesOf(file: File): Promise<Uint8Array> {
   try {
     return new Uint8Array(await file.arrayBuffer());
   } catch {
-    throw new Error(`${file.name} cannot be read. If it has changed on disk, or is a folder, choose it again.`);
+    throw new Error(`${file.name} cannot be read. If it has changed on disk, choose it again.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { refreshQueries, useQuery } from '../api/use-query.ts';
+import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { CompareQuery, CompareQueryVariables, FileCoverage } from '../generated/graphql.ts';
 import { hrefOfResource, nounOf } from '../resources/kinds.ts';
@@ -42,14 +42,14 @@ function verdictOn({ differences, unreadNodes, isFragment, scope }: Comparison):
   return ['good', 'No difference in diverts, address settings or security settings.'];
 }
 
-export function Report(variables: CompareQueryVariables): JSX.Element {
+export function Report({ onAgain, ...variables }: CompareQueryVariables & { onAgain(): void }): JSX.Element {
   const reading = useQuery(Compare, variables, { polls: false });
   const at = useMemo(() => new Date(), [reading.data]);
   return (
     <section class="card stack" aria-label="Comparison">
       <header class="row">
         <h2 class="grow">Comparison</h2>
-        <button type="button" onClick={refreshQueries}>
+        <button type="button" onClick={onAgain}>
           Compare again
         </button>
       </header>

@@ -98,12 +98,39 @@ export function inputOf(shape: Shape, draft: unknown, name = ''): unknown {
   return Number(draft);
 }
 
-/** Their version, with each value that I changed from `base` as I have it. */
-export function merged(base: unknown, mine: unknown, theirs: unknown): unknown {
-  if (JSON.stringify(base) === JSON.stringify(mine)) return theirs;
-  if (!isInput(mine) || !isInput(theirs)) return mine;
-  const [was, my, their] = [isInput(base) ? base : {}, mine, theirs].map((each) => new Map(Object.entries(each)));
-  const keys = Object.keys({ ...theirs, ...mine });
-  const entries = keys.map((key) => [key, merged(was?.get(key), my?.get(key), their?.get(key))]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+type Parts = Map<string, unknown>;
+
+const sharedKeys = (parts: Parts, others: Parts): string[] => [...parts.keys()].filter((key) => others.has(key));
+
+/** An object's values by key, or a list's items by their role, name or text. None where that does not tell them apart. */
+function partsOf(value: unknown): Parts | undefined {
+  if (!Array.isArray(value)) return isInput(value) ? new Map(Object.entries(value)) : undefined;
+  const parts = new Map(value.map((item) => [isInput(item) ? (item.role ?? item.name) : item, item]));
+  return parts.size === value.length && [...parts.keys()].every((key) => typeof key === 'string') ? parts : undefined;
+}
+
+/** Their version, with each value that I changed from `base` as I have it. `clashes` names those that we both changed. */
+export function merged(base: Input, mine: Input, theirs: Input): { input: Input; clashes: string[] } {
+  const clashes: string[] = [];
+  function merge(was: unknown, my: unknown, their: unknown, path: string[]): unknown {
+    if (isSame(was, my) || isSame(my, their)) return their;
+    if (isSame(was, their)) return my;
+    const isList = Array.isArray(my);
+    const [old, ofMine, ofTheirs] = [was ?? (isList ? [] : {}), my, their].map((each) =>
+      Array.isArray(each) === isList ? partsOf(each) : undefined,
+    );
+    if (!old || !ofMine || !ofTheirs) {
+      clashes.push(path.join('.'));
+      return my;
+    }
+    const isReordered = (parts: Parts): boolean => !isSame(sharedKeys(parts, old), sharedKeys(old, parts));
+    const order = isReordered(ofTheirs) && !isReordered(ofMine) ? [ofTheirs, ofMine] : [ofMine, ofTheirs];
+    const entries = [...new Set(order.flatMap((parts) => [...parts.keys()]))]
+      .map((key) => [key, merge(old.get(key), ofMine.get(key), ofTheirs.get(key), [...path, key])])
+      .filter(([, value]) => value !== undefined);
+    return isList ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+  }
+  return { input: merge(base, mine, theirs, []) as Input, clashes };
 }

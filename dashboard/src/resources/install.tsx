@@ -4,6 +4,7 @@ import { request } from '../api/client.ts';
 import type { Refusal } from '../api/mutate.ts';
 import { useQuery } from '../api/use-query.ts';
 import type { ChangedValueFragment, ChangeInput, HazardCode, ReleasableKind } from '../generated/graphql.ts';
+import type { Tone } from '../ui/badge.tsx';
 import { CloseButton } from '../ui/dialog.tsx';
 import { isOutdated } from '../ui/hazards.tsx';
 import { Preflight } from '../ui/preflight.tsx';
@@ -78,7 +79,7 @@ function Form({ fields, name, ...props }: Parameters<typeof InstallForm>[0] & { 
   const [base, setBase] = useState(props.base);
   const [draft, setDraft] = useState(() => ({ ...(blankOf(shape) as Input), ...base.input }));
   const [checked, setChecked] = useState<Input>();
-  const [note, setNote] = useState<{ tone: 'bad' | 'plain'; text: string }>();
+  const [note, setNote] = useState<{ tone: Tone; text: string }>();
   const [hasMore] = useState(more.some((key) => key in base.input));
   const form = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>('input, select')?.focus(), []);
@@ -120,12 +121,14 @@ function Form({ fields, name, ...props }: Parameters<typeof InstallForm>[0] & { 
     if (!data) return setNote({ tone: 'bad', text: problem?.message ?? '' });
     const [record] = data.ownedResources.nodes;
     const theirs = record?.installInput as Input | undefined;
-    edit(merged(base.input, checked, theirs ?? base.input));
+    const { input, clashes } = merged(base.input, checked as Input, theirs ?? base.input);
+    edit(input);
     setBase({ input: theirs ?? base.input, generation: record?.generation ?? 0, set: record?.set });
+    const lost = clashes.length > 0 ? ` You both changed ${clashes.join(', ')}, where yours replaces theirs.` : '';
     const text = record
-      ? `This is the version of ${record.installedBy}, with your changes on top. Check it, and run the preflight again.`
+      ? `This is the version of ${record.installedBy}, with your changes on top.${lost} Check it, and run the preflight again.`
       : `Tapline no longer owns this ${noun}. Installing makes it anew.`;
-    setNote({ tone: 'plain', text });
+    setNote({ tone: lost ? 'warn' : 'plain', text });
   }
 
   function explain(refusal: Refusal): ComponentChildren {
@@ -170,7 +173,8 @@ function Form({ fields, name, ...props }: Parameters<typeof InstallForm>[0] & { 
       {checked && (
         <InstallPlan
           {...props}
-          input={checked}
+          // Left out, a reason would stay.
+          input={base.input.reason ? { reason: '', ...checked } : checked}
           generation={base.generation}
           verb={isNew ? 'Install' : 'Save'}
           explain={explain}
