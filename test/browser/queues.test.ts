@@ -9,12 +9,13 @@ import { deadLetters, idsOf, type Lab, onArtemis, onRabbitMq, order, orders } fr
 import { consumeAmqp, sendAmqp } from '../support/clients/amqp.ts';
 import { readQueue } from '../support/clients/management.ts';
 import { temporaryDirectory } from '../support/directories.ts';
-import { brokerEntry, configFor, startTestGateway, type TestGateway } from '../support/gateway.ts';
+import { brokerEntry, configFor, gatewayForTest, startTestGateway, type TestGateway } from '../support/gateway.ts';
 import { sharedArtemis, sharedRabbitMq, uniqueName } from '../support/servers.ts';
-import { byHand, newQueue, sendNumbers } from '../support/traffic.ts';
+import { byHand, execOnQueue, newQueue, sendNumbers } from '../support/traffic.ts';
 import { auditPage, button, chromiumForFile, MARKUP, pollNow, region, routeTo, textOf } from './support.ts';
 
 const tokens = ['operator', 'reader'].map((role) => ({ name: role, token: `${role}-secret`, role }));
+tokens.push({ name: 'narrow', token: 'narrow-secret', role: 'viewer', addresses: ['*'] });
 
 const openAnonymously = chromiumForFile();
 let artemis: Lab;
@@ -230,7 +231,7 @@ it('clears a dead-letter queue on Artemis: groups, export, edit and retry, move 
   await textOf(region(page, 'Job')).toMatch(/succeeded.*Discarded 2 of 2/);
   await button(page, 'Read messages').click();
   await textOf(region(page, 'Waiting messages')).toContain('None was found');
-  await page.getByLabel('Only where').fill(`origin.queue == '${queue}'`);
+  await page.getByLabel('Only where').fill(`origin.queue = ${queue}`);
   await button(page, 'Read messages').click();
   await textOf(page.locator('.queue-message > :first-child')).toBe('m2');
   await page.getByLabel('Only where').fill(' id = 7 ');
@@ -243,6 +244,65 @@ it('clears a dead-letter queue on Artemis: groups, export, edit and retry, move 
   await textOf(page.locator('.queue-message > :first-child')).toBe('m2 map');
 });
 
+it('discards after an export only what the file holds, and the rest when asked to', async () => {
+  const { broker } = artemis;
+  const name = await artemis.newQueue();
+  await artemis.send(name, orders(2));
+  // A stream message, which AMQP cannot carry.
+  const send = 'sendMessage(java.util.Map,int,java.lang.String,boolean,java.lang.String,java.lang.String)';
+  await execOnQueue(broker, name, send, {}, 6, null, true, broker.users.app.username, broker.users.app.password);
+  const { page, dialog } = await open('queue', { broker: 'main', name });
+  await button(group(page, 'All messages'), 'Discard').click();
+  await button(dialog, 'Discard 3 messages').waitFor();
+
+  // One leaves between the plan and its export.
+  await page.route('**/graphql', async (route) => {
+    if (!route.request().postData().includes('mutation PlanQueueJob')) return route.continue();
+    const response = await route.fetch();
+    await execOnQueue(broker, name, 'removeMessages(java.lang.String)', "region = 'EU'");
+    await route.fulfill({ response });
+  });
+  await button(dialog, 'Export first').click();
+  await textOf(dialog.getByRole('alert')).toContain('1 of 2 messages could be read whole, so there is no file');
+  await page.unrouteAll({ behavior: 'wait' });
+  expect([await dialog.getByRole('checkbox').count(), await button(dialog, 'Discard 2 messages').isDisabled()]).toEqual(
+    [0, true],
+  );
+
+  await button(dialog, 'Discard without a copy').click();
+  await dialog.getByLabel('Accept MESSAGES_LOST').check();
+  expect(await button(dialog, 'Discard 2 messages').isEnabled()).toBe(true);
+  const saved = await downloadBy(page, button(dialog, 'Export first'));
+  expect([saved.name, JSON.parse(saved.text).messageId]).toEqual([`${name}.jsonl`, 'm2']);
+  await textOf(dialog).toContain('It leaves out 1 message, because they cannot be read whole.');
+  await dialog.getByLabel('Accept MESSAGES_LOST').check();
+  await button(dialog, 'Discard 1 message').click();
+  await textOf(region(page, 'Job')).toMatch(/succeeded.*Discarded 1 of 1/);
+  expect(await artemis.depth(name)).toBe(1);
+});
+
+it("keeps a cluster's node in the address, and a dialog on the node where it was opened", async () => {
+  const { broker } = artemis;
+  const name = await artemis.newQueue();
+  await artemis.send(name, orders(1));
+  // One broker answers for both nodes.
+  const nodes = ['east', 'west'].map((node) => ({ ...brokerEntry(broker).nodes[0], name: node }));
+  const cluster = await gatewayForTest(await configFor(broker, { brokers: [brokerEntry(broker, { nodes })] }));
+  const page = await openAnonymously(cluster, routeTo('queue', { broker: 'main', name, read: 'all' }));
+  const dialog = page.getByRole('dialog');
+  await expect.poll(() => page.url()).toContain('node=east');
+  await region(page, 'Waiting messages').getByRole('link', { name: /^m1/ }).click();
+  await region(page, 'Message').waitFor();
+  await page.getByLabel('Node, since').selectOption('west');
+  await expect.poll(() => page.url()).toMatch(/read=all&node=west$/);
+
+  await button(group(page, 'All messages'), 'Discard').click();
+  await page.goBack();
+  await expect.poll(() => page.getByLabel('Node, since').inputValue()).toBe('east');
+  await textOf(dialog).toContain(`Discard all messages in ${name} on node west`);
+  expect((await downloadBy(page, button(dialog, 'Export first'))).name).toBe(`${name}.west.jsonl`);
+});
+
 it('finds the job whose start got no answer, follows it over a reload, and cancels it', async () => {
   const { dlq, queue } = await deadLetters(artemis, orders(120));
   const { page, dialog } = await open('queue', { broker: 'main', name: dlq, read: 'all' });
@@ -250,6 +310,12 @@ it('finds the job whose start got no answer, follows it over a reload, and cance
   await textOf(region(page, 'Waiting messages')).toContain('51 to 100, and there are more Previous Next m51');
 
   await button(group(page, 'All messages'), 'Retry').click();
+  await button(dialog, 'Edit on the way').click();
+  await button(dialog, 'Add a path').click();
+  await dialog.getByLabel('Name of added path').fill('currency');
+  await dialog.getByLabel('Value of added path').fill('EUR');
+  await button(dialog, 'Preview').click();
+  await textOf(dialog).toMatch(/The first body, as it will be sent.*"currency":"EUR"/);
   await dialog.getByLabel('Messages a second').fill('2');
   await page.route('**/graphql', async (route) => {
     if (route.request().postData().includes('mutation StartQueueJob')) await route.fetch();
@@ -263,7 +329,7 @@ it('finds the job whose start got no answer, follows it over a reload, and cance
   expect(await dialog.count()).toBe(0);
 
   await page.reload();
-  await textOf(region(page, 'Job')).toMatch(/running.*Retried [1-9]\d* of 120/);
+  await textOf(region(page, 'Job')).toMatch(/running.*Retried ([2-9]|\d\d+) of 120/);
   await auditPage(page, 'queue-job');
   await button(page, 'Cancel the job').click();
   await textOf(region(page, 'Job')).toMatch(/cancelled.*The rest are still in the queue/);
@@ -272,6 +338,7 @@ it('finds the job whose start got no answer, follows it over a reload, and cance
     new RegExp(`^Jobs Retried ${done} of 120 messages cancelled [^·]+· token:operator$`),
   );
   expect(await artemis.depth(dlq)).toBe(120 - done);
+  expect((await artemis.drain(queue)).map(({ body }) => JSON.parse(body).currency)).toEqual(Array(done).fill('EUR'));
 });
 
 it('looks at a RabbitMQ queue only on a click beside its hazards, and acts on one of two that are alike', async () => {
@@ -319,4 +386,8 @@ it('looks at a RabbitMQ queue only on a click beside its hazards, and acts on on
   await groups.getByLabel('Accept MARKS_REDELIVERED').check();
   await button(groups, 'Look and count').click();
   await textOf(groups).toContain('Counted 0 of');
+
+  const narrow = await open('queue', { broker: 'rabbit', vhost, name: dlq }, 'narrow');
+  await textOf(region(narrow.page, 'Producers')).toMatch(/vhost\. Unknown, since your grant covers only a part/);
+  await textOf(region(page, 'Producers')).not.toContain('Unknown');
 });

@@ -42,12 +42,15 @@ export function Clients({ route, isArtemis }: { route: Route<'queue'>; isArtemis
         note={
           isArtemis
             ? 'Those on its address. A producer that names an address with each message is not listed.'
-            : 'RabbitMQ does not tell who sends to a queue. These are all the channels that have published in its vhost.'
+            : 'RabbitMQ does not tell who sends to a queue, only which channels have published in its vhost.'
         }
         query={QueueProducers}
-        pick={({ broker: of }) =>
-          of && ('artemis' in of ? of.artemis : 'rabbitmq' in of ? of.rabbitmq : null)?.producers
-        }
+        pick={({ broker: of, viewer }) => {
+          // A channel names no exchange, so a grant for some names is shown none.
+          const isWhole = viewer.narrowing?.addresses?.includes('#') ?? true;
+          return of && ('artemis' in of ? of.artemis : 'rabbitmq' in of && isWhole ? of.rabbitmq : null)?.producers;
+        }}
+        ifAbsent={isArtemis ? undefined : 'Unknown, since your grant covers only a part of the vhost.'}
       >
         {({ name, connection, messagesSent }) => (
           <Client name={name} connection={connection} notes={present(messagesSent && `${count(messagesSent)} sent`)} />
@@ -76,13 +79,14 @@ interface ListProps<Data, Item> {
   route: Route<'queue'>;
   title: string;
   note?: string;
+  ifAbsent?: string;
   query: TypedDocumentString<Data, QueueConsumersQueryVariables>;
   pick(data: Data): Listing<Item> | null | undefined;
   children(item: Item): ComponentChildren;
 }
 
 function List<Data, Item extends { id: string }>(props: ListProps<Data, Item>): JSX.Element {
-  const { route, title, note, query, pick, children } = props;
+  const { route, title, note, query, pick, ifAbsent, children } = props;
   const [{ broker, name, vhost = '/' }, noun] = [route, title.toLowerCase()];
   const page = pageNumberOf(route[noun]);
   const range = { first: PAGE_SIZE, skip: (page - 1) * PAGE_SIZE };
@@ -91,7 +95,7 @@ function List<Data, Item extends { id: string }>(props: ListProps<Data, Item>): 
     <section class="card stack" aria-label={title}>
       <h2>{title}</h2>
       {note && <p class="muted">{note}</p>}
-      <Loaded what={title} reading={reading} pick={pick}>
+      <Loaded what={title} reading={reading} pick={pick} ifAbsent={ifAbsent}>
         {(listing) => (
           <>
             <Pager noun={noun} param={noun} page={page} size={PAGE_SIZE} total={listing.totalCount} />

@@ -13,7 +13,7 @@ const MAX_REPLAYED_BODY = 20_000_000;
 interface Props {
   place: Place;
   choice: Choice | { plan: string };
-  /** How many the plan counted. */
+  /** How many the plan counted. There is a file only if it holds them all, and whole. */
   expected?: number;
   onSaved?(): void;
 }
@@ -39,13 +39,16 @@ export function Export({ place, choice, expected, onSaved }: Props): JSX.Element
       return true;
     });
     if (!end) return { failure };
-    const missing = (expected ?? written) - written;
+    if (expected !== undefined && (written !== expected || damaged > 0)) {
+      const message = `The queue has changed since the plan: ${partOf(written - damaged, expected)} could be read whole, so there is no file. Try again, or close this and plan again.`;
+      return { failure: { code: 'CONFLICT', message } };
+    }
     const doubts = present(
       ...(expected === undefined ? doubtsOf(end) : []),
-      missing > 0 && `${plural(missing, 'message')} of the plan could not be found.`,
       damaged > 0 && `${plural(damaged, 'message')} could not be read whole, and cannot be replayed.`,
     );
-    if (written > 0) download(`${place.queue}${doubts.length > 0 ? '.partial' : ''}.jsonl`, ...parts);
+    const name = present(place.queue, place.node, doubts.length > 0 && 'partial', 'jsonl').join('.');
+    if (written > 0) download(name, ...parts);
     onSaved?.();
     const summary = `Exported ${partOf(written, expected ?? end.total)}${written > 0 ? '' : ', so there is no file'}.`;
     return { success: { summary, doubts, oversized } };

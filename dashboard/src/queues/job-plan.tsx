@@ -42,26 +42,42 @@ interface Props {
   input: PlanQueueJobInput;
   jobs: readonly ListedJob[];
   onStarted(): void;
-  /** A way back to the form. */
+  /** A way back to the form, which a discard does not have. */
   children: ComponentChildren;
 }
 
 /** Notes which messages a job is to act on, shows that with its hazards, and starts it. */
 export function JobPlan(props: Props): JSX.Element {
-  const { place, input, children } = props;
+  const { place } = props;
+  // A discard with a copy has a plan of its own, without the messages that no file can hold.
+  const [onlyWhole, setOnlyWhole] = useState(false);
+  const input = { ...props.input, onlyWhole };
+  const otherWay =
+    input.action === 'DISCARD' ? (
+      <button type="button" onClick={() => setOnlyWhole(!onlyWhole)}>
+        {onlyWhole ? 'Discard without a copy' : 'Export first'}
+      </button>
+    ) : (
+      props.children
+    );
   return (
     <>
       <Look
+        key={onlyWhole}
         place={place}
         verb="Look and plan"
         run={({ acceptHazards, signal }) =>
           mutate(PlanJob, { input: { ...input, acceptHazards } }, { signal, timeoutMs: LOOK_TIMEOUT_MS })
         }
       >
-        {(plan) => <Start {...props} plan={plan} />}
+        {(plan) => (
+          <Start {...props} input={input} plan={plan}>
+            {otherWay}
+          </Start>
+        )}
       </Look>
       <footer class="actions unplanned">
-        {children}
+        {otherWay}
         <CloseButton>Cancel</CloseButton>
       </footer>
     </>
@@ -70,8 +86,8 @@ export function JobPlan(props: Props): JSX.Element {
 
 function Start({ place, input, plan, jobs, onStarted, children }: Props & { plan: Plan }): JSX.Element {
   const [rate, setRate] = useState('');
-  const [copy, setCopy] = useState<'wanted' | 'saved'>();
-  const { action } = input;
+  const [isSaved, setSaved] = useState(false);
+  const { action, onlyWhole } = input;
   const planned = plan.messages.count;
 
   function follow(job: string): void {
@@ -102,11 +118,11 @@ function Start({ place, input, plan, jobs, onStarted, children }: Props & { plan
   return (
     <div class="stack planned">
       <Contents input={input} plan={plan} />
-      {copy && (
-        <Export place={place} choice={{ plan: plan.plan }} expected={planned} onSaved={() => setCopy('saved')} />
+      {onlyWhole && (
+        <Export place={place} choice={{ plan: plan.plan }} expected={planned} onSaved={() => setSaved(true)} />
       )}
       <Confirmation
-        hazards={copy === 'wanted' ? undefined : plan.hazards}
+        hazards={onlyWhole && !isSaved ? undefined : plan.hazards}
         verb={`${VERBS[action]} ${plural(planned, 'message')}`}
         isDanger={action === 'DISCARD'}
         apply={apply}
@@ -124,12 +140,7 @@ function Start({ place, input, plan, jobs, onStarted, children }: Props & { plan
               />
             </label>
           )}
-          {children}
-          {action === 'DISCARD' && !copy && (
-            <button type="button" onClick={() => setCopy('wanted')}>
-              Export first
-            </button>
-          )}
+          {!isSaved && children}
         </div>
       </Confirmation>
     </div>

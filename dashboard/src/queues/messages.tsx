@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { type Route, setParams } from '../routes.ts';
-import { parseQuery, type Query } from '../tail/query.ts';
+import { parseQuery } from '../tail/query.ts';
 import { count } from '../ui/format.ts';
 import { Actions, type Task } from './actions.tsx';
 import { Groups } from './groups.tsx';
@@ -12,28 +12,25 @@ import { TaskDialog } from './task-dialog.tsx';
 
 type Search = Record<'where' | 'id' | 'by', string>;
 
-const CEL = 'this CEL expression holds';
-
 const FIELDS: [keyof Search, title: string, example: string][] = [
   ['where', 'Only where', 'region = EU and amount > 0'],
   ['id', 'Only this message id', ''],
   ['by', 'Group by, in place of the cause', 'body.currency'],
 ];
 
-/** As a tap's filter is read. That knows no `origin`, and would look for one in the body. */
-function queryOf(where: string): Query | undefined {
-  const isOfOrigin = /(?<![\w.])origin\b/.test(where.replace(/"[^"]*"|'[^']*'/g, ''));
-  return isOfOrigin ? { filter: { where: where.trim() }, meaning: CEL } : parseQuery(where);
-}
+/** What a queue's filter knows beyond a tap's. */
+const ROOTS = ['origin'];
 
-function meaningOf(where: string): string | undefined {
-  const meaning = queryOf(where)?.meaning;
-  return meaning === CEL ? `${CEL}: ${where.trim()}` : meaning;
-}
+const meaningOf = (where: string): string | undefined => parseQuery(where, ROOTS)?.meaning;
 
 function choiceOf(search: Search): Choice {
-  const [query, id] = [queryOf(search.where), search.id.trim()];
+  const [query, id] = [parseQuery(search.where, ROOTS), search.id.trim()];
   return { filter: query && { where: query.filter.where }, ids: id ? [id] : undefined };
+}
+
+/** A message's key and its place in the list hold for one node only. */
+export function goToNode(node: string, options?: { replace: boolean }): void {
+  setParams({ node, message: undefined, from: undefined }, options);
 }
 
 interface Props {
@@ -79,7 +76,8 @@ export function Messages({ route, place, nodes, jobs }: Props): JSX.Element {
             {place.node !== undefined && (
               <label>
                 Node, since each has its own messages
-                <select value={place.node} onChange={(event) => setParams({ node: event.currentTarget.value })}>
+                <select value={place.node} onChange={(event) => goToNode(event.currentTarget.value)}>
+                  {nodes.every(({ node }) => node !== place.node) && <option>{place.node}</option>}
                   {nodes.map(({ node, messageCount }) => (
                     <option key={node} value={node}>
                       {node} ({count(messageCount)})

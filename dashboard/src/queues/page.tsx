@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { useQuery } from '../api/use-query.ts';
 import { useHasRole } from '../role.ts';
 import { hrefOf, type PageProps, type Route } from '../routes.ts';
@@ -7,7 +7,7 @@ import { Loaded, Notice } from '../ui/states.tsx';
 import { Clients } from './clients.tsx';
 import { Facts, type Queue, queueOf, Traits } from './facts.tsx';
 import { Job, JobList } from './jobs.tsx';
-import { Messages } from './messages.tsx';
+import { goToNode, Messages } from './messages.tsx';
 import { Pause } from './pause.tsx';
 import type { Place } from './place.ts';
 import { QueueFacts, QueueJobs } from './queries.ts';
@@ -56,6 +56,10 @@ function placeOf({ broker, name, node }: Route<'queue'>, queue: Queue): Place {
 function Work({ route, queue }: { route: Route<'queue'>; queue: Queue }): JSX.Element | null {
   const place = placeOf(route, queue);
   const jobs = useQuery(QueueJobs, { broker: place.broker, vhost: place.vhost, queue: place.queue });
+  // Which node comes first can change with each reading.
+  useEffect(() => {
+    if (place.node !== undefined && route.node === undefined) goToNode(place.node, { replace: true });
+  }, [place.node, route.node]);
   if (!jobs.data && !jobs.problem) return null;
   const nodes = 'perNode' in queue ? queue.perNode : [];
   return (

@@ -42,6 +42,7 @@ export const QueueProducers = graphql(`
       ... on ArtemisBroker { artemis: queue(name: $name) { producers(first: $first, skip: $skip) { ...ProducerPage } } }
       ... on RabbitMQBroker { rabbitmq: vhost(name: $vhost) { producers(first: $first, skip: $skip) { ...ProducerPage } } }
     }
+    viewer { narrowing { addresses } }
   }
   fragment ProducerPage on ProducerConnection {
     totalCount unreadNodes

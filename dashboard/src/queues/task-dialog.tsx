@@ -26,7 +26,9 @@ interface Props {
 }
 
 /** Asks for what a task still needs, and then plans it. */
-export function TaskDialog({ place, task, jobs, onClose }: Props): JSX.Element {
+export function TaskDialog({ task, jobs, onClose, ...props }: Props): JSX.Element {
+  // The task stays with the node that it began on. On another, its key may name another message.
+  const [place] = useState(props.place);
   const { action, title, choice, message, isEdited } = task;
   const [details, setDetails] = useState<Details | undefined>(action === 'MOVE' || isEdited ? undefined : {});
   // A message's key is also that of every one like it.
@@ -37,7 +39,10 @@ export function TaskDialog({ place, task, jobs, onClose }: Props): JSX.Element {
     </button>
   );
   return (
-    <Dialog title={`${VERBS[action]} ${title} in ${place.queue}`} onClose={onClose}>
+    <Dialog
+      title={`${VERBS[action]} ${title} in ${place.queue}${place.node ? ` on node ${place.node}` : ''}`}
+      onClose={onClose}
+    >
       {task.which && <p class="muted">{task.which}</p>}
       {task.meaning && <p>Only where {task.meaning}</p>}
       {/* It stays while the plan shows, so that nothing typed is lost on the way back. */}
@@ -60,7 +65,7 @@ export function TaskDialog({ place, task, jobs, onClose }: Props): JSX.Element {
           jobs={jobs}
           onStarted={onClose}
         >
-          {action !== 'DISCARD' && back}
+          {back}
         </JobPlan>
       )}
     </Dialog>
