@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { CopyButton } from '../ui/copy.tsx';
 import { download } from '../ui/download.ts';
 import { count, present, size, words } from '../ui/format.ts';
 import { indentJson } from '../ui/json.ts';
 import { Prose } from '../ui/prose.tsx';
 import { Notice } from '../ui/states.tsx';
-import { CopyButton } from './copy.tsx';
 import { indentXml } from './xml.ts';
 import './body.css';
 

@@ -3,12 +3,12 @@ import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
 import type { WholeMessageFragment } from '../generated/graphql.ts';
 import { hrefOf } from '../routes.ts';
+import { CopyButton } from '../ui/copy.tsx';
 import { download } from '../ui/download.ts';
 import { present, words } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
 import { BodyView } from './body.tsx';
-import { CopyButton } from './copy.tsx';
 import { Facts, GapFacts } from './facts.tsx';
 
 const StoredEntry = graphql(`

@@ -13,7 +13,14 @@ function copyByCommand(text: string): boolean {
   return isCopied;
 }
 
-export function CopyButton({ text, children }: { text: string; children: string }): JSX.Element {
+interface Props {
+  text: string;
+  /** Its name, where its words alone would not say what it copies. */
+  label?: string;
+  children: string;
+}
+
+export function CopyButton({ text, label, children }: Props): JSX.Element {
   const [outcome, setOutcome] = useState<{ text: string; said: string }>();
 
   async function copy(): Promise<void> {
@@ -26,9 +33,16 @@ export function CopyButton({ text, children }: { text: string; children: string 
     setOutcome({ text, said: isCopied ? 'Copied' : 'The browser refused to copy' });
   }
 
+  const said = outcome?.text === text ? outcome.said : undefined;
   return (
-    <button type="button" aria-live="polite" onClick={copy} onBlur={() => setOutcome(undefined)}>
-      {outcome?.text === text ? outcome.said : children}
+    <button
+      type="button"
+      aria-label={said ?? label}
+      aria-live="polite"
+      onClick={copy}
+      onBlur={() => setOutcome(undefined)}
+    >
+      {said ?? children}
     </button>
   );
 }
