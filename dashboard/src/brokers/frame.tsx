@@ -1,11 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useQuery } from '../api/use-query.ts';
 import { OwnedTroubles } from '../overview/owned.tsx';
 import type { Route, View } from '../routes.ts';
 import { Loaded } from '../ui/states.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { type Broker, Health, Troubles } from './health.tsx';
-import { Brokers } from './queries.ts';
+import { Health, Troubles } from './health.tsx';
+import { type Broker, useBrokers } from './use-brokers.ts';
 
 interface Props {
   name: string;
@@ -16,7 +15,7 @@ interface Props {
 
 /** A broker's heading, state and tabs, around one of its pages. */
 export function BrokerFrame({ name, view, children }: Props): JSX.Element {
-  const reading = useQuery(Brokers, {});
+  const reading = useBrokers();
   const tabs: [string, Route][] = [
     ['Queues', { view: 'broker', name }],
     ['Routing and settings', { view: 'resources', name }],
@@ -26,7 +25,7 @@ export function BrokerFrame({ name, view, children }: Props): JSX.Element {
     <Loaded
       what={name}
       reading={reading}
-      pick={(data) => data.brokers.find((broker) => broker.name === name)}
+      pick={(brokers) => brokers.find((broker) => broker.name === name)}
       ifAbsent={`There is no broker "${name}" that you may see.`}
     >
       {(broker) => (

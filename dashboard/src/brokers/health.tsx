@@ -1,11 +1,9 @@
 import type { JSX } from 'preact';
-import type { BrokersQuery } from '../generated/graphql.ts';
 import { StateBadge } from '../ui/badge.tsx';
 import { present, words } from '../ui/format.ts';
 import { Prose } from '../ui/prose.tsx';
 import { Notice } from '../ui/states.tsx';
-
-export type Broker = BrokersQuery['brokers'][number];
+import type { Broker } from './use-brokers.ts';
 
 const VENDORS: Record<Broker['kind'], string> = { ARTEMIS: 'Artemis', RABBITMQ: 'RabbitMQ' };
 
@@ -16,7 +14,7 @@ export function Health({ broker }: { broker: Broker }): JSX.Element {
   });
   return (
     <>
-      <StateBadge state={broker.health.state} />
+      <StateBadge state={broker.state} />
       <span class="muted grow">
         {VENDORS[broker.kind]} {broker.version} · {nodes.length === 1 ? 'node' : 'nodes'} {nodes.join(', ')}
       </span>

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Broker } from '../brokers/health.tsx';
+import type { Broker } from '../brokers/use-brokers.ts';
 import { useHasRole } from '../role.ts';
 import { toneOf } from '../ui/badge.tsx';
 import { words } from '../ui/format.ts';

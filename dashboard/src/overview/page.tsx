@@ -1,18 +1,17 @@
 import type { JSX } from 'preact';
-import { useQuery } from '../api/use-query.ts';
 import { Health, Troubles } from '../brokers/health.tsx';
 import { QueueTable } from '../brokers/listings.tsx';
-import { Brokers } from '../brokers/queries.ts';
+import { useBrokers } from '../brokers/use-brokers.ts';
 import { hrefOf } from '../routes.ts';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Attention } from './attention.tsx';
 
 export function Page(): JSX.Element {
-  const reading = useQuery(Brokers, {});
+  const reading = useBrokers();
   return (
     <>
       <h1>Overview</h1>
-      <Loaded what="Brokers" reading={reading} pick={(data) => data.brokers}>
+      <Loaded what="Brokers" reading={reading} pick={(brokers) => brokers}>
         {(brokers) =>
           brokers.length === 0 ? (
             <Empty>There is no broker that you may see. Brokers come from the gateway's configuration file.</Empty>

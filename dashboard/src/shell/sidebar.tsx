@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { hasToken } from '../api/session.ts';
 import { type Reading, useQuery } from '../api/use-query.ts';
-import { Brokers } from '../brokers/queries.ts';
+import { useBrokers } from '../brokers/use-brokers.ts';
 import { graphql } from '../generated/gql.ts';
 import type { ViewerQuery } from '../generated/graphql.ts';
 import logo from '../logo.svg';
@@ -12,12 +12,7 @@ import { Dot, type State } from '../ui/badge.tsx';
 import { present } from '../ui/format.ts';
 import { ThemePicker } from './theme.tsx';
 
-const Taps = graphql(`
-  query Taps {
-    taps(first: 1000) { totalCount nodes { name status { state } } }
-    unready: ownedResources(ready: false, first: 1000) { nodes { brokerName kind status { state } } }
-  }
-`);
+const Taps = graphql(`query Taps { taps(first: 1000) { totalCount nodes { name status { state } } } }`);
 
 interface Props extends ViewerQuery {
   route: Route;
@@ -25,14 +20,8 @@ interface Props extends ViewerQuery {
 }
 
 export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
-  const brokers = useQuery(Brokers, {});
+  const brokers = useBrokers();
   const taps = useQuery(Taps, {});
-  // A broker that answers is still not well while what Tapline owns on it is not. A tap has its own dot.
-  const troubled = taps.data?.unready.nodes.filter(
-    ({ kind, status }) => kind !== 'TAP' && ['DEGRADED', 'FAILED'].includes(status.state),
-  );
-  const stateOf = (broker: string, state: State): State =>
-    state === 'UP' && troubled?.some(({ brokerName }) => brokerName === broker) ? 'DEGRADED' : state;
   const current = hrefOf(sectionOf(route));
   const mayRead = useHasRole('READER');
   const isAdmin = useHasRole('ADMIN');
@@ -49,12 +38,7 @@ export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
       </a>
       <nav aria-label="Brokers">
         <h2>Brokers</h2>
-        <Links
-          view="broker"
-          current={current}
-          reading={brokers}
-          items={brokers.data?.brokers.map(({ name, health }) => ({ name, state: stateOf(name, health.state) }))}
-        />
+        <Links view="broker" current={current} reading={brokers} items={brokers.data} />
       </nav>
       <nav aria-label="Taps">
         <h2>Taps</h2>
