@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useQuery } from '../api/use-query.ts';
 import { graphql } from '../generated/gql.ts';
-import { plural, present, words } from '../ui/format.ts';
+import { missedIn } from '../tail/missed.ts';
+import { plural, words } from '../ui/format.ts';
 import { Time } from '../ui/time.tsx';
 import { Item, Unchecked } from './item.tsx';
 
@@ -18,19 +19,9 @@ export function GapItems(): JSX.Element {
   return (
     <>
       {taps?.nodes.map(({ name, gaps }) => {
-        const last = gaps?.nodes.at(-1);
-        if (!gaps || !last) return null;
-        const counted = gaps.nodes.filter(({ missed }) => missed !== null);
-        const missed = String(counted.reduce((sum, gap) => sum + BigInt(gap.missed ?? 0), 0n));
-        const has = (accuracy: string): boolean => counted.some((gap) => gap.accuracy === accuracy);
-        const bound = has('ESTIMATE') ? 'about ' : has('AT_MOST') ? 'up to ' : '';
-        const uncounted = gaps.nodes.length - counted.length;
-        const earlier = gaps.totalCount - gaps.nodes.length;
-        const parts = present(
-          counted.length > 0 && `${bound}${plural(missed, 'message')}`,
-          uncounted > 0 && `an unknown number in ${plural(uncounted, 'gap')}`,
-          earlier > 0 && `more in ${plural(earlier, 'earlier gap')}`,
-        );
+        if (!gaps?.totalCount) return null;
+        // The taps share the request's time, so the later ones may come with their count alone.
+        const last = gaps.nodes.at(-1);
         return (
           <Item
             key={name}
@@ -39,7 +30,12 @@ export function GapItems(): JSX.Element {
             subject={`tap ${name}`}
             to={{ view: 'history', name, gaps: '1' }}
           >
-            missed {parts.join(', and ')}. The last gap ended at <Time at={last.to} />: {words(last.reason)}.
+            · {missedIn(gaps.nodes, gaps.totalCount)}.{' '}
+            {last && (
+              <>
+                The last gap ended at <Time at={last.to} />: {words(last.reason)}.
+              </>
+            )}
           </Item>
         );
       })}

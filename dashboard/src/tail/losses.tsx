@@ -32,13 +32,16 @@ export function Losses({ tap }: { tap: string }): JSX.Element | null {
   return (
     <section aria-label="Losses">
       <Notice tone="warn">
-        {newest && (
+        {totalCount > 0 && (
           <>
             <strong>
-              {plural(totalCount, 'gap')}
-              {nodes.length < totalCount && `. In the newest ${nodes.length}`}: {missedIn(nodes)}.
+              {plural(totalCount, 'gap')}: {missedIn(nodes, totalCount)}.
             </strong>{' '}
-            The last ended at <Time at={newest.to} />.{' '}
+            {newest && (
+              <>
+                The last ended at <Time at={newest.to} />.{' '}
+              </>
+            )}
             <a href={hrefOf({ view: 'history', name: tap, gaps: '1' })}>See the gaps</a>{' '}
           </>
         )}
