@@ -85,7 +85,10 @@ export class Tail {
       if (signal.aborted) return;
       this.#publish();
       // Once the gateway has taken the filter, a limit is one on streams or rates, which waiting cures.
-      if (!isOutage(problem) && !(problem?.code === 'LIMIT_EXCEEDED' && this.#isFilterTaken)) {
+      const isBusy = problem?.code === 'LIMIT_EXCEEDED' && this.#isFilterTaken;
+      // Any change of a grant ends its streams. Only asking again tells whether the new one may read.
+      const isRegranted = problem?.code === 'FORBIDDEN' && this.view.state === 'live';
+      if (!isOutage(problem) && !isBusy && !isRegranted) {
         this.#running = undefined;
         return this.#update({ state: problem ? 'failed' : 'ended', problem });
       }
