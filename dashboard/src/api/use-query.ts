@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { useEffect, useState } from 'preact/hooks';
 import type { TypedDocumentString } from '../generated/graphql.ts';
 import { type Answer, NO_ANSWER, type Problem, request } from './client.ts';
@@ -12,6 +13,8 @@ const OUTAGES: readonly Problem['code'][] = [
   'UNAUTHENTICATED',
 ];
 const changes = new EventTarget();
+/** A browser has six connections. Reads that wait on a broker must leave some to the session's check and to changes. */
+const inTurn = pLimit(4);
 
 export interface QueryOptions {
   /** If false, it is read again only after an outage or a change. */
@@ -68,7 +71,7 @@ export function useQuery<Data, Variables>(
       running?.abort();
       running = new AbortController();
       const { signal } = running;
-      const answer = await request(document, variables, signal, timeoutMs);
+      const answer = await inTurn(() => request(document, variables, signal, timeoutMs));
       if (signal.aborted) return;
       running = undefined;
       isDue = polls || isOutage(answer.problem);
