@@ -66,15 +66,24 @@ it('shows a viewer the tap and its rate, and no message', async () => {
   expect(await tailOf(page).list.count()).toBe(0);
 });
 
-it('takes the buttons away from a token that is demoted', async () => {
+it('takes the buttons away from a token that is demoted, and tails on for as long as it may read', async () => {
   const config = await configFor(broker, { auth: { tokens } });
   const own = await gatewayForTest(config);
-  const page = await open(own);
+  const address = await newQueue(broker);
+  const name = await clientOf(own.url, 'operator-secret').installTap(address);
+  const page = await open(own, routeTo('tap', { name }));
+  async function demote(role: string) {
+    own.reload(parseConfig({ ...config, auth: { tokens: [{ ...tokens[0], role }] } }));
+    await pollNow(page);
+  }
   await signIn(page, 'operator-secret');
   await button(page, 'New tap').waitFor();
-  own.reload(parseConfig({ ...config, auth: { tokens: [{ ...tokens[0], role: 'viewer' }] } }));
-  await pollNow(page);
+  await tailOf(page).reaches('live');
+  await demote('reader');
   await button(page, 'New tap').waitFor({ state: 'detached' });
+  await sendNumbers(broker, address, 7, 7);
+  await tailOf(page).lines().toEqual(['7']);
+  await demote('viewer');
   await textOf(page.getByRole('complementary')).toContain('token:operator · viewer');
 });
 
@@ -84,11 +93,15 @@ it('says that a gateway hangs once a check has waited five seconds, and takes th
   const brokers = page.getByRole('navigation', { name: 'Brokers' });
   await brokers.getByRole('img', { name: 'up' }).waitFor();
   own.freeze();
+  const reads = [];
+  page.on('request', (request) => /query (?!Viewer)/.test(request.postData() ?? '') && reads.push(request));
   await pollNow(page);
   // Well short of the minute for which any other request waits.
   const soon = { timeout: 25_000 };
   await page.getByText('What this page shows may be out of date').waitFor(soon);
   await brokers.getByText('unknown').waitFor(soon);
+  // The overview has more to ask, which would leave the check none of the browser's six connections.
+  expect(reads.length).toBeLessThanOrEqual(4);
   own.thaw();
   await brokers.getByRole('img', { name: 'up' }).waitFor();
   await textOf(page.getByRole('main')).not.toContain('does not answer');
@@ -132,6 +145,29 @@ it('signs in at a real OIDC provider with PKCE, returns to the page, and renews 
   expect(asked.find(({ pathname }) => pathname === '/auth').searchParams.get('code_challenge_method')).toBe('S256');
   await textOf(page.getByRole('complementary')).toContain(`oidc:${issuer}#ops · operator`);
 
+  // GraphiQL's own page is tested elsewhere, and takes seconds to start.
+  await page.context().route(
+    (url) => url.pathname === '/graphql',
+    async (route) => {
+      if (!route.request().isNavigationRequest()) return route.fallback();
+      const html = await (await route.fetch()).text();
+      await route.fulfill({ contentType: 'text/html', body: html.slice(0, html.indexOf('<title>')) });
+    },
+  );
+  const [graphiql] = await Promise.all([
+    page.waitForEvent('popup'),
+    page.getByRole('link', { name: 'GraphiQL' }).click(),
+  ]);
+  const field = graphiql.getByLabel('Access token for all tabs');
+  const copied = await field.inputValue();
+  const kept = () => graphiql.evaluate(() => ({ ...sessionStorage }));
+  expect([copied.split('.').length, Object.keys(await kept()).sort()]).toEqual([
+    3,
+    ['tapline:channel', 'tapline:token'],
+  ]);
+  await page.evaluate(() => Object.defineProperty(document, 'hidden', { value: true }));
+  await expect.poll(async () => (await kept())['tapline:token']).not.toBe(copied);
+
   // By the third renewal, the token that opened the stream has expired.
   await expect.poll(() => grants.slice(0, 4)).toEqual(['authorization_code', ...Array(3).fill('refresh_token')]);
   await sendNumbers(broker, address, 7, 7);
@@ -139,6 +175,8 @@ it('signs in at a real OIDC provider with PKCE, returns to the page, and renews 
   await button(page, 'Sign out').click();
   await button(page, 'Sign in with Example').waitFor();
   await expect.poll(() => page.evaluate(() => sessionStorage.length)).toBe(0);
+  await expect.poll(() => field.inputValue()).toBe('');
+  expect(await kept()).toEqual({});
 });
 
 it('asks for a token again when the gateway no longer takes it', async () => {

@@ -1,5 +1,6 @@
 const TOKEN = 'tapline:token';
 const PROVIDER = 'tapline:provider';
+const CHANNEL = 'tapline:channel';
 
 /** An entry of the gateway's /sign-in. */
 export interface Provider {
@@ -10,8 +11,26 @@ export interface Provider {
   parameters?: Record<string, string>;
 }
 
-/** Fires `refused` when the gateway turns the token away, or wants one. */
+/** Fires `refused` when the gateway turns the token away, or wants one, and `used` while GraphiQL is in view. */
 export const sessionEvents: EventTarget = new EventTarget();
+
+let channel: BroadcastChannel | undefined;
+
+/** A GraphiQL tab starts with a copy of this tab's storage. So it knows the channel's name, and no other session does. */
+function channelToGraphiql(): BroadcastChannel {
+  if (channel) return channel;
+  sessionStorage[CHANNEL] ??= `tapline:${crypto.getRandomValues(new Uint32Array(4))}`;
+  channel = new BroadcastChannel(sessionStorage[CHANNEL]);
+  channel.onmessage = ({ data }) => {
+    if (data !== 'used') return;
+    // A tab that was still loading, or asleep, has missed a renewal.
+    channel?.postMessage({ token: sessionStorage.getItem(TOKEN) });
+    sessionEvents.dispatchEvent(new Event('used'));
+  };
+  return channel;
+}
+
+if (hasToken()) channelToGraphiql();
 
 /** The token lasts as long as the tab, and goes only into this header. */
 export function credentials(): { authorization?: string } {
@@ -25,6 +44,7 @@ export function hasToken(): boolean {
 
 export function setToken(token: string): void {
   sessionStorage.setItem(TOKEN, token);
+  channelToGraphiql().postMessage({ token });
 }
 
 export function providerInUse(): Provider | null {
@@ -35,7 +55,10 @@ export function setProvider(provider: Provider): void {
   sessionStorage.setItem(PROVIDER, JSON.stringify(provider));
 }
 
-/** Forgets the tokens, those of the OIDC library too. */
+/** Forgets the tokens, those of the OIDC library and of GraphiQL too. */
 export function forgetSession(): void {
+  channel?.postMessage({ token: null });
+  channel?.close();
+  channel = undefined;
   sessionStorage.clear();
 }

@@ -97,6 +97,8 @@ export function useSession(): Session {
     const whileVisible = (): void => void (document.hidden || again());
     // A stream is refused when the token that opened it expires, although the tab may have a newer one.
     sessionEvents.addEventListener('refused', again);
+    // This tab is hidden then, and makes no checks.
+    sessionEvents.addEventListener('used', () => void renew('ifDue'));
     addEventListener('visibilitychange', whileVisible);
     setInterval(whileVisible, CHECK_MS);
     void takeProviderAnswer().then((problem) => (problem ? signOut(problem) : identify()));

@@ -25,6 +25,28 @@ const VIEWS_EXAMPLE = `# Put your token in the field at the top of the page.
 /** Both pages have one origin, and each would open with the tabs of the other. */
 const OWN_STORAGE = "<script>Object.defineProperty(window, 'localStorage', { value: sessionStorage });</script>";
 
+/**
+ * The dashboard's link copies all its session storage, of which a refresh token has no place here. The dashboard renews
+ * the access token while it hears that this page is in view, and tells of each new one and of a sign-out.
+ */
+const DASHBOARD_SESSION = `<script>{
+  for (const key of Object.keys(sessionStorage))
+    if (!/^(tapline:(token|views-token|channel)$|graphiql:)/.test(key)) sessionStorage.removeItem(key);
+  if (sessionStorage['tapline:channel']) {
+    const channel = new BroadcastChannel(sessionStorage['tapline:channel']);
+    channel.onmessage = ({ data: { token } }) => {
+      if (token) sessionStorage['tapline:token'] = token;
+      if (token !== null) return;
+      for (const key of ['tapline:token', 'tapline:channel']) sessionStorage.removeItem(key);
+      // This ends its subscriptions, and clears their results.
+      location.reload();
+    };
+    const tell = () => document.hidden || channel.postMessage('used');
+    setInterval(tell, 2000);
+    addEventListener('visibilitychange', tell);
+  }
+}</script>`;
+
 /** Two faults of this GraphiQL, as seen in Chromium. */
 const repairs = (firstQuery: string | undefined): string =>
   // A tab jumps from under the pointer when it is pressed, so the first click misses.
@@ -52,6 +74,8 @@ const tokenField = (key: string): string => `
     field.onchange = () => {
       if (!field.reportValidity()) return;
       sessionStorage['${key}'] = field.value.trim().replace(/^Bearer /i, '');
+      // A typed token is not the dashboard's to replace.
+      if ('${key}' === 'tapline:token') sessionStorage.removeItem('tapline:channel');
       // The schema is read only at the start.
       location.reload();
     };
@@ -100,7 +124,10 @@ async function render(isForViews: boolean): Promise<Page> {
       subscriptionsProtocol: 'GRAPHQL_SSE',
       // A token stays out of the browser's storage unless its owner switches this on.
       shouldPersistHeaders: false,
-    }).replace('<title>', () => `${isForViews ? OWN_STORAGE : ''}${repairs(queries[0])}${tokenField(tokenKey)}<title>`),
+    }).replace(
+      '<title>',
+      () => `${isForViews ? OWN_STORAGE : DASHBOARD_SESSION}${repairs(queries[0])}${tokenField(tokenKey)}<title>`,
+    ),
   );
   return { plain, gzipped: await promisify(gzip)(plain) };
 }
