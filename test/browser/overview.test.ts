@@ -31,9 +31,10 @@ it('lists what is missing, repaired, lost, dead, unconsumed and failed on Artemi
   const [orders, dead, full, tapped] = await Promise.all(
     ['orders', 'dead', 'full', 'tapped'].map((name) => newQueue(broker, `${prefix}.${name}`)),
   );
-  await hand.addSettings(`${prefix}.#`, { deadLetterAddress: dead });
+  // The only source of dead letters stays empty.
+  await hand.addSettings(orders, { deadLetterAddress: dead });
   await hand.addSettings(full, { addressFullMessagePolicy: 'FAIL', maxSizeMessages: 1 });
-  onTestFinished(async () => void (await Promise.all([`${prefix}.#`, full].map(hand.removeSettings))));
+  onTestFinished(async () => void (await Promise.all([orders, full].map(hand.removeSettings))));
   const tokens = [
     { name: 'admin', token: 'admin-secret', role: 'admin' },
     // Other tests have queues on this broker too.
@@ -47,7 +48,7 @@ it('lists what is missing, repaired, lost, dead, unconsumed and failed on Artemi
   const gateway = clientOf((await gatewayForTest(config)).url, 'admin-secret');
 
   const { page, list, has } = await overviewFor(gateway, 'ops-secret');
-  await has(`^1 gap tap ${tap} missed 30 messages. The last gap ended at .*: overflow`);
+  await has(`^1 gap tap ${tap} · 30 messages missing. The last gap ended at .*: overflow`);
   await has(`^no consumer queue ${tapped} on main holds 130 messages`);
   await sendNumbers(broker, dead, 1, 2);
   await has(`^dead letters queue ${dead} on main holds 2 dead letters\\.$`);
@@ -73,7 +74,10 @@ it('lists what is missing, repaired, lost, dead, unconsumed and failed on Artemi
   await has(`^repaired divert ${repaired} on main Put back at .*: the missing divert`);
   await auditPage(page, 'overview');
 
+  await textOf(region(page, 'main')).toMatch(/^main degraded Artemis/);
   await page.getByRole('link', { name: 'main degraded' }).click();
+  await list.waitFor({ state: 'detached' });
+  await textOf(page.getByRole('main')).toMatch(/^main degraded Artemis/);
   await textOf(page.getByRole('list', { name: 'Needs attention' })).toContain(`missing divert ${reported}`);
   for (const [link, shown] of [
     [`divert ${reported}`, reported],
@@ -86,6 +90,17 @@ it('lists what is missing, repaired, lost, dead, unconsumed and failed on Artemi
     await list.waitFor({ state: 'detached' });
     await textOf(page.getByRole('main')).toContain(shown);
   }
+
+  // No store here is slow enough to use up a request's time, so the answers are made to lack their gaps.
+  await page.route('**/graphql', async (route) => {
+    const body = (await (await route.fetch()).text()).replace(/("gaps":{"totalCount":1,"nodes":)\[.*?]/, '$1[]');
+    await route.fulfill({ contentType: 'application/json', body });
+  });
+  await page.getByRole('link', { name: 'Tapline', exact: true }).click();
+  await has(`^1 gap tap ${tap} · an unknown number of messages may be missing\\.`);
+  await page.getByRole('navigation', { name: 'Taps' }).getByRole('link', { name: tap }).click();
+  await textOf(region(page, 'Losses')).toContain('1 gap: an unknown number of messages may be missing.');
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
 });
 
 it("knows RabbitMQ's dead letters by their exchange, and tells a quiet broker from one that cannot be read", async () => {
@@ -109,17 +124,21 @@ it("knows RabbitMQ's dead letters by their exchange, and tells a quiet broker fr
 
   const ops = await overviewFor(gateway, 'ops-secret');
   await textOf(ops.list).toBe('Needs attention Nothing that your role may see.');
-  await hand.put(['exchanges', vhost, 'failures'], { type: 'fanout' });
+  await hand.put(['exchanges', vhost, 'failures'], { type: 'direct' });
   await hand.put(['queues', vhost, MARKUP], { durable: true });
-  await hand.put(['queues', vhost, 'work'], { durable: true, arguments: { 'x-dead-letter-exchange': 'failures' } });
-  await hand.post(['bindings', vhost, 'e', 'failures', 'q', MARKUP], {});
-  await hand.post(['exchanges', vhost, 'failures', 'publish'], {
-    properties: {},
-    routing_key: '',
-    payload: '1',
-    payload_encoding: 'string',
-  });
+  await hand.put(['queues', vhost, 'other'], { durable: true });
+  const deadLetters = { 'x-dead-letter-exchange': 'failures', 'x-dead-letter-routing-key': 'failed' };
+  await hand.put(['queues', vhost, 'work'], { durable: true, arguments: deadLetters });
+  for (const [queue, routing_key] of [
+    [MARKUP, 'failed'],
+    ['other', 'other'],
+  ]) {
+    await hand.post(['bindings', vhost, 'e', 'failures', 'q', queue], { routing_key });
+    const message = { properties: {}, routing_key, payload: '1', payload_encoding: 'string' };
+    await hand.post(['exchanges', vhost, 'failures', 'publish'], message);
+  }
   await ops.has(`^dead letters queue ${MARKUP.replace(/[()]/g, '\\$&')} on main holds 1 dead letter\\.`);
+  await ops.has('^no consumer queue other on main holds 1 message');
   await textOf(ops.list).not.toContain('Nothing');
 
   const admin = await overviewFor(gateway, 'admin-secret');

@@ -20,6 +20,7 @@ export const queueOf: FindQueue = async (consumer, live) =>
   queueTypes.get(live.broker.kind)?.find(consumer, live) ?? null;
 
 export const DURABLE = 'Whether it outlives a restart of the broker.';
+export const TAKES_DEAD_LETTERS = "Whether the broker's configuration sends dead letters to it.";
 
 export const QueueInterface = builder.interfaceRef<Queue>('Queue').implement({
   description: 'A queue, as far as brokers of every kind have it.',
@@ -39,6 +40,7 @@ export const QueueInterface = builder.interfaceRef<Queue>('Queue').implement({
         }),
       ]),
     ),
+    takesDeadLetters: t.boolean({ nullable: true, description: TAKES_DEAD_LETTERS }),
     nodes: t.stringList({ description: 'The active nodes that have it.' }),
     unreadNodes: t.stringList({ description: UNREAD_NODES }),
     ownership: t.field({ type: OwnedResource, nullable: true, description: "Tapline's record, if there is one." }),

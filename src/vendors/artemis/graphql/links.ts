@@ -1,6 +1,7 @@
 import { following } from '../../../graphql/brokers/live.ts';
 import { builder } from '../../../graphql/builder.ts';
 import { oncePerRequest } from '../../../graphql/once.ts';
+import { TAKES_DEAD_LETTERS } from '../../../graphql/queues/queue.ts';
 import { ownershipOn } from '../../../graphql/resources/owned.ts';
 import { TapType } from '../../../graphql/taps/tap.ts';
 import { STOCK_WILDCARDS } from '../../../model/wildcards.ts';
@@ -89,6 +90,11 @@ builder.objectFields(ArtemisQueue, (t) => ({
     nullable: true,
     description: 'Its address.',
     resolve: following(({ address }, _args, live) => inventoryOf(live).find('addresses', address)),
+  }),
+  takesDeadLetters: t.boolean({
+    nullable: true,
+    description: `${TAKES_DEAD_LETTERS} It does if an existing address has its address for dead letters. With 10,000 addresses, the answer may be five minutes old.`,
+    resolve: following((queue, _args, live) => inventoryOf(live).takesDeadLetters(queue)),
   }),
   bridges: bridgeList(t, 'The bridges that consume it.', ({ name }, live) => linksOf(live).bridgesFrom(name)),
 }));

@@ -5,6 +5,7 @@ import { divertFrom, listDiverts } from '../routing/read-diverts.ts';
 import { effectiveGrants, effectiveSettings } from '../settings/effective.ts';
 import { listAddresses } from './addresses.ts';
 import { listBridges } from './bridges.ts';
+import { deadLetterAddressesOf } from './dead-letters.ts';
 import type { DivertItem, InventoryFacet, ItemKind, Items } from './model.ts';
 import { pooling } from './pooling.ts';
 import { listQueues } from './queues.ts';
@@ -27,10 +28,12 @@ const LISTS: { [Kind in ItemKind]: (node: ArtemisNode, name?: string) => Promise
 
 export function artemisInventory(nodeNamed: (name: string) => ArtemisNode): InventoryFacet {
   const pooled = remember((node: string) => pooling(nodeNamed(node)));
+  const deadLetters = remember((node: string) => deadLetterAddressesOf(pooled(node)));
   return {
     list: (node, kind, name) => LISTS[kind](nodeNamed(node), name),
     usage: (node) => listUsage(nodeNamed(node)),
     addressSettings: (node, address) => effectiveSettings(pooled(node), address),
     grants: (node, address) => effectiveGrants(pooled(node), address),
+    deadLetterAddresses: (node) => deadLetters(node)(),
   };
 }

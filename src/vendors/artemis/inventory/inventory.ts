@@ -42,6 +42,7 @@ export class Inventory {
   readonly #scope: Scope;
   readonly #lists = remember((kind: ItemKind) => this.#list(kind));
   readonly #effective = new Map<string, Promise<unknown>>();
+  readonly #deadLetters = remember((_: null) => this.#askAll((facet, node) => facet.deadLetterAddresses(node)));
 
   constructor(broker: Broker, inspection: Promise<Inspection>, scope = Scope.EVERYTHING) {
     this.#scope = scope;
@@ -94,6 +95,14 @@ export class Inventory {
 
   grants(address: string, node?: string | null): Promise<Grant[] | null> {
     return this.#agreed('grants', address, node ?? null) as Promise<Grant[] | null>;
+  }
+
+  /** Its sources may lie outside the scope, since the answer names none. */
+  async takesDeadLetters({ address, name }: Row<'queues'>): Promise<boolean> {
+    const { answers, unreadNodes } = await this.#deadLetters(null);
+    if (answers.some(({ value }) => value.has(address) || value.has(`${address}::${name}`))) return true;
+    if (unreadNodes.length > 0) throw this.#unread(unreadNodes, 'where its dead letters go is unknown');
+    return false;
   }
 
   async #list<Kind extends ItemKind>(kind: Kind, name?: string): Promise<NamedListing<Kind>> {

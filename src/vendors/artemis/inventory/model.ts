@@ -144,4 +144,6 @@ export interface InventoryFacet {
   /** The address need not exist. */
   addressSettings(node: string, address: string): Promise<SettingValues>;
   grants(node: string, address: string): Promise<Grant[]>;
+  /** Those that any of its addresses has. On a large broker, as of some minutes ago. */
+  deadLetterAddresses(node: string): Promise<ReadonlySet<string>>;
 }

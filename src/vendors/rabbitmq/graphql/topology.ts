@@ -1,6 +1,11 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
-import { following } from '../../../graphql/brokers/live.ts';
+import { Scope } from '../../../access/grant.ts';
+import { following, oncePerLive } from '../../../graphql/brokers/live.ts';
 import { builder, type Types } from '../../../graphql/builder.ts';
+import { TAKES_DEAD_LETTERS } from '../../../graphql/queues/queue.ts';
+import { remember } from '../../../model/memo.ts';
+import { deadLetterTest } from '../topology/dead-letters.ts';
+import { Topology } from '../topology/topology.ts';
 import { permissions, topicPermissions, users } from './accounts.ts';
 import { RabbitMQBroker } from './broker.ts';
 import { bindings, exchanges, queues, vhosts } from './objects.ts';
@@ -81,7 +86,25 @@ builder.objectFields(exchanges.type, (t) => ({
   policy: policies.one(t, 'The policy that applies to it.', ({ vhost, policy }) => named(vhost, policy)),
 }));
 
+/** By vhost. A queue's sources may lie outside the caller's scope, since the answer names none. */
+const deadLetterTestOf = oncePerLive((live) => {
+  const all = live.scope.hasEveryName ? topologyOf(live) : new Topology(live.broker, live.inspection, Scope.EVERYTHING);
+  return remember(async (vhost: string) => {
+    const [queues, exchanges, bindings] = await Promise.all([
+      all.list('queues', { vhost }),
+      all.list('exchanges', { vhost }),
+      all.list('bindings', { vhost }),
+    ]);
+    return deadLetterTest({ queues, exchanges, bindings });
+  });
+});
+
 builder.objectFields(queues.type, (t) => ({
+  takesDeadLetters: t.boolean({
+    nullable: true,
+    description: `${TAKES_DEAD_LETTERS} It does if a queue's dead-letter exchange and key can route to it, unless it is a work queue that gets messages back from a retry or a delay.`,
+    resolve: following(async (queue, _args, live) => (await deadLetterTestOf(live)(queue.vhost))(queue)),
+  }),
   bindings: bindings.list(t, "The bindings that lead to it, the default exchange's included.", ({ vhost, name }) => ({
     vhost,
     destination: name,
