@@ -5,6 +5,7 @@ import WebSocket from 'ws';
 import { randomId } from '../src/model/random-id.ts';
 import type { Workspace } from '../src/sandbox/workspace.ts';
 import { chromiumPath } from '../test/browser/chromium.ts';
+import { percentile } from './measure.ts';
 import { clock } from './schedule.ts';
 import { until } from './until.ts';
 
@@ -52,6 +53,24 @@ export async function openTab(workspace: Workspace, url: string): Promise<Tab> {
       browser.signal('SIGTERM');
       await browser.exited;
     },
+  };
+}
+
+/** Runs in the page. A long task is one that holds the main thread for over 50 ms. */
+const RECORD = `{
+  const record = (globalThis.record = { frames: [], longTasks: 0 });
+  new PerformanceObserver((list) => (record.longTasks += list.getEntries().length)).observe({ type: 'longtask' });
+  const frame = (last) => requestAnimationFrame((now) => (last && record.frames.push(now - last), frame(now)));
+  frame();
+}`;
+
+/** Starts timing the page's frames, and returns what reads their count and figures. */
+export async function recordFrames(page: Tab): Promise<() => Promise<[number, Record<string, number>]>> {
+  await page.evaluate(RECORD);
+  return async () => {
+    const { frames, longTasks } = await page.evaluate<{ frames: number[]; longTasks: number }>('record');
+    const [p50, p99] = [percentile(frames, 0.5), percentile(frames, 0.99)];
+    return [frames.length, { 'Frame p50 ms': p50, 'Frame p99 ms': p99, 'Long tasks': longTasks }];
   };
 }
 

@@ -1,9 +1,8 @@
 import { jolokia } from '../../test/support/clients/management.ts';
-import { openTab, type Tab } from '../browser.ts';
+import { openTab, recordFrames, type Tab } from '../browser.ts';
 import { timed } from '../cpu.ts';
 import { prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
-import { percentile } from '../measure.ts';
 import type { Contender, Scenario } from '../scenario.ts';
 import { clock } from '../schedule.ts';
 import { until } from '../until.ts';
@@ -19,13 +18,6 @@ const USES = ['Paging', 'Sorting', 'Typing'] as const;
 const LIST = `document.querySelector('section[aria-label=Queues]')`;
 /** The names on the page, unless it waits for others. */
 const NAMES = `${LIST}?.ariaBusy === 'true' ? [] : [...${LIST}?.querySelectorAll('td:first-child a') ?? []].map((link) => link.text)`;
-/** Runs in the page. A long task is one that holds the main thread for over 50 ms. */
-const RECORD = `{
-  const record = (globalThis.record = { frames: [], longTasks: 0 });
-  new PerformanceObserver((list) => (record.longTasks += list.getEntries().length)).observe({ type: 'longtask' });
-  const frame = (last) => requestAnimationFrame((now) => (last && record.frames.push(now - last), frame(now)));
-  frame();
-}`;
 
 const nameOf = (index: number): string => `${PREFIX}${String(index).padStart(5, '0')}`;
 const rest = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
@@ -104,20 +96,14 @@ export const scenario: Scenario = {
         const page = await openTab(lab.workspace, url);
         try {
           await shows(page, 0);
-          await page.evaluate(RECORD);
+          const readFrames = await recordFrames(page);
           const { value: turns, ...time } = await timed(async () => {
             let turn = 0;
             for (const end = clock() + SECONDS * 1000; clock() < end; ) await (step?.(page, turn++) ?? rest(100));
             return turn;
           });
-          const { frames, longTasks } = await page.evaluate<{ frames: number[]; longTasks: number }>('record');
-          const figures = {
-            'Frame p50 ms': percentile(frames, 0.5),
-            'Frame p99 ms': percentile(frames, 0.99),
-            'Long tasks': longTasks,
-            'Lists shown': turns,
-          };
-          return { ...time, messages: frames.length, figures };
+          const [frames, figures] = await readFrames();
+          return { ...time, messages: frames, figures: { ...figures, 'Lists shown': turns } };
         } finally {
           await page.close();
         }

@@ -1,9 +1,8 @@
 import rhea from 'rhea';
-import { openTab, pacedProxy, type Tab } from '../browser.ts';
+import { openTab, pacedProxy, recordFrames, type Tab } from '../browser.ts';
 import { type BenchGateway, prepareGateway } from '../gateway.ts';
 import type { Lab } from '../lab.ts';
 import { routeThrough, timeDeliveries } from '../live.ts';
-import { percentile } from '../measure.ts';
 import { bodyOf } from '../messages.ts';
 import { probed } from '../probe.ts';
 import type { Contender, Sample, Scenario } from '../scenario.ts';
@@ -16,13 +15,6 @@ const [LIVE, STORED] = ['Live, 5,000 a second', 'Stored, 5,000 a second'];
 /** A little over what one message takes in a frame, with the fields that the page asks for: a preview, not the body. */
 const WIRE_BYTES = 510;
 
-/** Runs in the page. A long task is one that holds the main thread for over 50 ms. */
-const RECORD = `{
-  const record = (globalThis.record = { frames: [], longTasks: 0 });
-  new PerformanceObserver((list) => (record.longTasks += list.getEntries().length)).observe({ type: 'longtask' });
-  const frame = (last) => requestAnimationFrame((now) => (last && record.frames.push(now - last), frame(now)));
-  frame();
-}`;
 const READ = `({
   received: Number(document.querySelector('.received').textContent.replace(/\\D/g, '')),
   newest: document.querySelector('.line:last-child > .key')?.textContent,
@@ -95,22 +87,16 @@ export const scenario: Scenario = {
       }
 
       const usage = await meter(page);
-      await page.evaluate(RECORD);
+      const readFrames = await recordFrames(page);
       const sample = await timeDeliveries(routeThrough(gateway, server, address, 0), count, async () => {
         await (isStored ? page.evaluate(TOGGLE) : sendOrders(lab, address, perSecond));
         await until('the last message is shown', async () => (await read(page)).newest === `order-${count - 1}`, 100);
       });
-      const { frames, longTasks } = await page.evaluate<{ frames: number[]; longTasks: number }>('record');
+      const [, ofFrames] = await readFrames();
       const { received, hasGap } = await read(page);
       if (received !== count || hasGap) throw new Error(`The page got ${received} messages of ${count}, or a gap.`);
       const { cpuSeconds, heapMiB } = await usage();
-      const figures = {
-        'Frame p50 ms': percentile(frames, 0.5),
-        'Frame p99 ms': percentile(frames, 0.99),
-        'Long tasks': longTasks,
-        'Main thread %': (100 * cpuSeconds) / sample.seconds,
-        'Heap MiB': heapMiB,
-      };
+      const figures = { ...ofFrames, 'Main thread %': (100 * cpuSeconds) / sample.seconds, 'Heap MiB': heapMiB };
       await gateway.data(`mutation { removeTap(input: { name: "${address}", deleteMessages: true }) { __typename } }`);
       return { ...sample, figures };
     }
