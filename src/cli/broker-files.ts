@@ -3,13 +3,13 @@ import { stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { decodeBuffer } from 'encoding-sniffer';
-import { SaxesParser } from 'saxes';
 import { Budget } from '../model/budget.ts';
 import { FILE_TOO_LARGE, MAX_FILE_BYTES, MAX_INCLUDES } from '../model/input.ts';
 import { vendors } from '../port/registry.ts';
 import type { FileRow } from './drift-report.ts';
 import { readUpTo } from './read-file.ts';
 import { CommandError, EXIT } from './terminal.ts';
+import { type Include, includesIn } from './xincludes.ts';
 import { readXmlFile } from './xml-file.ts';
 
 /** A broker.xml and the files that the broker reads with it. */
@@ -21,50 +21,6 @@ export interface BrokerFiles {
     properties: { name: string; text: string }[];
   };
   rows: FileRow[];
-}
-
-interface Include {
-  href: string;
-  line: number;
-  /** What keeps it from being followed. */
-  obstacle: string | undefined;
-  /** The includes in its fallback; null without one. */
-  fallback: Include[] | null;
-}
-
-/** An include anywhere else, as among the acceptors, holds nothing that is compared. So it is not read. */
-const COMPARED = /^(?:configuration|core|diverts?|transformer|(?:address|security)-settings?|wildcard-addresses)$/;
-
-function includesIn(xml: string): Include[] {
-  const found: Include[] = [];
-  const open: { into: Include[] | null; include?: Include; hasBase: boolean }[] = [{ into: found, hasBase: false }];
-  const parser = new SaxesParser({ fragment: true, xmlns: false });
-  // The gateway says what is wrong with a file.
-  parser.on('error', () => undefined);
-  parser.on('closetag', () => open.pop());
-  parser.on('opentag', ({ name: qualified, attributes }) => {
-    const name = qualified.slice(qualified.indexOf(':') + 1);
-    const parent = open.at(-1);
-    const hasBase = parent?.hasBase || 'xml:base' in attributes;
-    if (name === 'include') {
-      const { href = '', parse = 'xml' } = attributes;
-      const obstacle = hasBase
-        ? 'xml:base'
-        : 'xpointer' in attributes
-          ? 'xpointer'
-          : parse === 'xml'
-            ? undefined
-            : 'parse';
-      const include = { href, line: parser.line, obstacle, fallback: null };
-      parent?.into?.push(include);
-      open.push({ into: null, include, hasBase });
-    } else if (name === 'fallback' && parent?.include) {
-      parent.include.fallback = [];
-      open.push({ into: parent.include.fallback, hasBase });
-    } else open.push({ into: COMPARED.test(name) ? (parent?.into ?? null) : null, hasBase });
-  });
-  parser.write(xml).close();
-  return found;
 }
 
 interface Places {

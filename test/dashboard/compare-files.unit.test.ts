@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { gather } from '../../dashboard/src/compare/gather.ts';
-import { includesIn, placesOf } from '../../dashboard/src/compare/includes.ts';
+import { placesOf } from '../../dashboard/src/compare/includes.ts';
 import { readProperties, readXml } from '../../dashboard/src/compare/read.ts';
 import { placesOf as placesOfCommand } from '../../src/cli/broker-files.ts';
+import { includesIn } from '../../src/cli/xincludes.ts';
 import { decodeXml } from '../../src/cli/xml-file.ts';
 
 const SEED = { seed: 1, numRuns: 200 };

@@ -1,4 +1,5 @@
-import { type Include, includesIn, joined, placesOf } from './includes.ts';
+import { type Include, includesIn } from '../../../src/cli/xincludes.ts';
+import { joined, placesOf } from './includes.ts';
 import { readProperties, readXml } from './read.ts';
 
 const MAX_INCLUDES = 1000;

@@ -51,18 +51,20 @@ export function Sidebar({ route, viewer, onSignOut }: Props): JSX.Element {
         {unlisted > 0 && <p class="muted">and {unlisted} more</p>}
         <InstallButton label="New tap" />
       </nav>
-      <nav aria-label="Tools">
-        <h2>Tools</h2>
-        <ul>
-          {tools.map(([title, target]) => (
-            <li key={title}>
-              <a href={hrefOf(target)} aria-current={hrefOf(target) === current ? 'page' : undefined}>
-                {title}
-              </a>
-            </li>
-          ))}
-        </ul>
-      </nav>
+      {tools.length > 0 && (
+        <nav aria-label="Tools">
+          <h2>Tools</h2>
+          <ul>
+            {tools.map(([title, target]) => (
+              <li key={title}>
+                <a href={hrefOf(target)} aria-current={hrefOf(target) === current ? 'page' : undefined}>
+                  {title}
+                </a>
+              </li>
+            ))}
+          </ul>
+        </nav>
+      )}
       <footer>
         {/* biome-ignore lint/security/noBlankTarget: with an opener, the new tab starts with a copy of the token */}
         <a href="graphql" target="_blank" rel="opener">

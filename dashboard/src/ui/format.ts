@@ -28,9 +28,12 @@ export function zoneOf(time: string | Date): string {
   return `UTC${ZONE.format(new Date(time)).split('GMT')[1]?.replace(/^\+0$/, '') ?? ''}`;
 }
 
-/** An enum's value in words. */
+/** An enum's value in words. Both brokers' queues are just queues. */
 export function words(value: string): string {
-  return value.toLowerCase().replaceAll('_', ' ');
+  return value
+    .replace(/^(?:ARTEMIS|RABBITMQ)_/, '')
+    .toLowerCase()
+    .replaceAll('_', ' ');
 }
 
 /** Those of the parts that are there. */
