@@ -207,14 +207,14 @@ it('loses nothing in an edit, also when somebody else edits at the same time', a
 
   // The broker's own value, so that it stays without the runtime entry, as if the file had been loaded.
   const match = uniqueName('filed');
-  await api.installAddressSetting({ match, values: { maxDeliveryAttempts: 10 } });
+  await api.installAddressSetting({ match, values: { deadLetterAddress: 'DLQ' } });
   await button(dialog, 'Cancel').click();
   await page.evaluate(
     (hash) => location.assign(hash),
     routeTo('resources', { name: 'main', kind: 'ADDRESS_SETTING', resource: match }),
   );
   await button(page, 'Release').click();
-  const entry = `<address-setting match="${match}"><max-delivery-attempts>10</max-delivery-attempts></address-setting>`;
+  const entry = `<address-setting match="${match}"><dead-letter-address>DLQ</dead-letter-address></address-setting>`;
   const xml = `<address-settings xmlns="urn:activemq:core">${entry}</address-settings>`;
   await dialog.getByLabel('The broker.xml').setInputFiles(fileOf('broker.xml', xml));
   await textOf(dialog).toContain(`Remove address setting ${match}`);

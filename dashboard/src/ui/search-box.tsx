@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 const PAUSE_MS = 200;
 
@@ -14,26 +14,33 @@ interface Props {
 export function SearchBox({ label, value, onSearch }: Props): JSX.Element {
   const [text, setText] = useState(value);
   const sent = useRef(value);
-  useEffect(() => {
+  const pause = useRef<ReturnType<typeof setTimeout>>(undefined);
+  useLayoutEffect(() => {
     // Only a search from elsewhere, as by Back, replaces what is being typed.
-    if (value !== sent.current) setText(value);
+    if (value === sent.current) return;
+    clearTimeout(pause.current);
     sent.current = value;
+    setText(value);
   }, [value]);
-  useEffect(() => {
-    const timer = setTimeout(() => {
-      if (text.trim() === sent.current) return;
-      sent.current = text.trim();
+  useLayoutEffect(() => () => clearTimeout(pause.current), []);
+
+  function type(typed: string): void {
+    setText(typed);
+    clearTimeout(pause.current);
+    pause.current = setTimeout(() => {
+      if (typed.trim() === sent.current) return;
+      sent.current = typed.trim();
       onSearch(sent.current);
     }, PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
+  }
+
   return (
     <input
       type="search"
       aria-label={label}
       placeholder={label}
       value={text}
-      onInput={(event) => setText(event.currentTarget.value)}
+      onInput={(event) => type(event.currentTarget.value)}
     />
   );
 }
