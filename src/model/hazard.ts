@@ -26,6 +26,7 @@ export const HAZARD_CODES = {
   MARKS_REDELIVERED: 'Looking at the messages takes them for a moment, and marks them as redelivered.',
   REPUBLISHES: 'Looking at the messages takes each, and puts a copy of it at the back of the queue.',
   ORIGIN_LOST: 'Messages that are moved no longer show where they first failed.',
+  ORDER_CHANGES: 'The messages may reach their target in another order, and ahead of those that wait there.',
   TARGET_CAN_BLOCK: "When the target is full, it blocks or fails producers: its own, or those of a divert's source.",
   TARGET_MAY_DROP: 'The target can drop the messages, or others in their place, without telling.',
   RANGE_HAS_GAPS: 'The tap did not capture, or no longer has, all that was sent in the range.',

@@ -223,13 +223,17 @@ describe.each(Object.keys(LABS))('on %s', (name) => {
 
   test('a move stops at a target that fills, and loses nothing', async () => {
     const [{ dlq }, small] = [await deadLetters(lab, orders(50)), await lab.bounded(20)];
-    const job = await api.carryOut('MOVE', dlq, { all: true, to: small });
+    const planned = await api.plan('MOVE', dlq, { all: true, to: small });
+    const keepsOrder = !planned.hazards.some(({ code }) => code === 'ORDER_CHANGES');
+    expect(keepsOrder).toBe(!!lab.vhost);
+    const job = await api.ended(await api.start(planned));
     expect(job).toMatchObject({ state: 'FAILED', detail: expect.stringContaining('is full'), possibleDuplicates: 0 });
     const moved = await lab.drain(small);
     expect([moved.length, job.done > 0]).toEqual([job.done, true]);
     // An address at its limit can drop one copy and take the next, so the two queues need not divide at one place.
     const [all, there] = [idsOf(orders(50)), idsOf(moved)];
-    expect(there).toEqual(all.filter((id) => there.includes(id)));
+    const inOrder = all.filter((id) => there.includes(id));
+    expect(keepsOrder ? there : there.toSorted()).toEqual(keepsOrder ? inOrder : inOrder.toSorted());
     expect(idsOf(await lab.drain(dlq))).toEqual(all.filter((id) => !there.includes(id)));
   });
 

@@ -117,7 +117,7 @@ export async function targetsNamed(node: ArtemisNode, names: readonly string[]):
 }
 
 function hazardsOfQueue(
-  { queue, copyAddress, diverts, takesMoves, discardsOld }: Target,
+  { queue, copyAddress, diverts, takesMoves, discardsOld, mayDrop }: Target,
   isRetry: boolean,
   isMended: boolean,
 ): Hazard[] {
@@ -130,6 +130,10 @@ function hazardsOfQueue(
     );
   if (discardsOld) hazards.push(hazard('HARMFUL', 'TARGET_MAY_DROP', `${it} drops messages that wait too long.`));
   const needsCopies = isMended || !takesMoves;
+  if (mayDrop && copyAddress !== null && (needsCopies || (!isRetry && diverts.length === 0))) {
+    const message = `${it} may drop a copy, so each is scheduled until Tapline has seen it there. The broker puts those that come due at the head of the queue.`;
+    hazards.push(hazard('NOTICE', 'ORDER_CHANGES', message));
+  }
   if (copyAddress !== null && diverts.length === 0) return hazards;
   if (copyAddress !== null && needsCopies) {
     const message = `${it} gets copies by an ordinary send, so the diverts of its address may get them too: ${diverts.map((name) => JSON.stringify(name)).join(', ')}.`;
