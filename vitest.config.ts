@@ -55,9 +55,9 @@ export default defineConfig({
       }),
       project('versions', 2, { include: [VERSIONS, ...filesWithMatrix], exclude: OWN_SUITE, provide: OTHER }),
       project('slow', 3, { include: [SLOW], testTimeout: 300_000 }),
-      // Each file kills and freezes several servers under traffic, so they run one at a time.
-      project('faults', 4, { include: [FAULTS], maxWorkers: 1, testTimeout: 300_000 }),
-      // Each file drives a Chromium of its own, which is work enough for a core.
+      // Each file kills and freezes several servers under traffic, which is work enough for a core.
+      project('faults', 4, { include: [FAULTS], maxWorkers: 2, testTimeout: 300_000 }),
+      // So is a Chromium, of which each file drives its own.
       project('browser', 5, {
         include: [BROWSER],
         maxWorkers: 2,
