@@ -59,7 +59,8 @@ test('any XML keeps its tokens and its texts, and is laid out the same a second 
 test('a sum of gaps is as sure as the least sure of them', () => {
   const [exact, most, guess] = ['EXACT', 'AT_MOST', 'ESTIMATE'].map((accuracy) => ({ missed: '600', accuracy }));
   const unknown = { missed: null, accuracy: 'UNKNOWN' };
-  expect([[exact, exact], [exact, most], [most, guess], [exact, unknown], [unknown]].map(missedIn)).toEqual([
+  const sets = [[exact, exact], [exact, most], [most, guess], [exact, unknown], [unknown]];
+  expect(sets.map((gaps) => missedIn(gaps))).toEqual([
     '1,200 messages missing',
     'at most 1,200 messages missing',
     'about 1,200 messages missing',

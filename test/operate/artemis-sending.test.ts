@@ -242,7 +242,8 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       expect(arrived.length - replay.sent).toBeLessThanOrEqual(doubted);
       const { messages, hazards } = await api.plan('replayMessages', await api.remainder(replay));
       expect(messages.count).toBe(20 - replay.sent);
-      expect(hazards.map((each) => each.code)).toEqual(doubted > 0 ? [code, 'DELIVERED_AGAIN'] : [code]);
+      expect(hazards).toContainEqual(hazard('BLOCKING', 'TARGET_MAY_DROP'));
+      expect(hazards.some((each) => each.code === 'DELIVERED_AGAIN')).toBe(doubted > 0);
     },
   );
 

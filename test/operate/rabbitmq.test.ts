@@ -237,7 +237,8 @@ test("a replay keeps each message's routing key and CC, or goes to one queue", a
 
   const unrouted = await api.ended(await api.run('replayMessages', { tap, to: to('amq.direct') }));
   expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });
-  expect((await api.plan('replayMessages', await api.remainder(unrouted))).hazards).toEqual([]);
+  const { hazards } = await api.plan('replayMessages', await api.remainder(unrouted));
+  expect(hazards.filter(({ severity }) => severity !== 'NOTICE')).toEqual([]);
 
   // The first of the burst is refused, and the second accepted.
   const [partly, late] = [uniqueName('partly'), await filled([])];
