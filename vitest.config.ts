@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineConfig, type TestUserConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const UNIT = 'test/**/*.unit.test.ts';
 const SLOW = 'test/**/*.slow.test.ts';
@@ -19,6 +20,16 @@ const filesWithMatrix = readdirSync(join(import.meta.dirname, 'test'), { recursi
   .map((file) => `test/${file}`)
   .filter((file) => file.endsWith('.test.ts'))
   .filter((file) => /\b(ARTEMIS_VERSIONS|ENGINES)\b/.test(readFileSync(join(import.meta.dirname, file), 'utf8')));
+
+const LONGEST = /test\/(faults\/suite|versions\/rabbitmq|store\/conversion\.slow|docs\/[\w-]+\.slow)\.test\.ts$/;
+
+/** With no earlier run to go by, vitest starts short files last. These take minutes, and would end up running alone. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) => (LONGEST.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 /** Projects of one group share their workers, and the groups run one after the other. */
 function project(name: string, groupOrder: number, test: TestUserConfig) {
@@ -46,6 +57,7 @@ function project(name: string, groupOrder: number, test: TestUserConfig) {
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongestFirst },
     projects: [
       project('main', 1, { include: ['test/**/*.test.ts'], exclude: [...OWN_SUITE, VERSIONS], provide: CURRENT }),
       project('unit', 1, {
@@ -55,17 +67,16 @@ export default defineConfig({
       }),
       project('versions', 2, { include: [VERSIONS, ...filesWithMatrix], exclude: OWN_SUITE, provide: OTHER }),
       project('slow', 3, { include: [SLOW], testTimeout: 300_000 }),
-      // Each file kills and freezes several servers under traffic, which is work enough for a core.
-      project('faults', 4, { include: [FAULTS], maxWorkers: 2, testTimeout: 300_000 }),
-      // So is a Chromium, of which each file drives its own.
-      project('browser', 5, {
+      project('faults', 3, { include: [FAULTS], testTimeout: 300_000 }),
+      // Each file drives a Chromium of its own, which is work enough for a core.
+      project('browser', 4, {
         include: [BROWSER],
         maxWorkers: 2,
         testTimeout: 180_000,
         expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 100 } },
       }),
       // Packing rebuilds dist/, so it comes last. A first demo may have to download its broker.
-      project('package', 6, { include: [PACKAGE], testTimeout: 300_000, hookTimeout: 600_000 }),
+      project('package', 5, { include: [PACKAGE], testTimeout: 300_000, hookTimeout: 600_000 }),
     ],
   },
 });
