@@ -234,6 +234,15 @@ test("a replay keeps each message's routing key and CC, or goes to one queue", a
   ]);
 
   expect(inOther[0].headers.map(({ name }) => name)).not.toContain('CC');
+});
+
+test("a failed replay's remainder counts what the broker accepted behind a refused message", async () => {
+  const exchange = uniqueName('orders');
+  await channel.assertExchange(exchange, 'direct');
+  for (const key of ['eu', 'us']) await channel.bindQueue(await filled([]), exchange, key);
+  const tap = await gateway.installTap('', { source: { rabbitmq: { vhost, exchange } } });
+  for (const key of ['eu', 'us']) channel.publish(exchange, key, Buffer.from(key));
+  await expect.poll(async () => (await api.plan('replayMessages', { tap })).messages.count).toBe(2);
 
   const unrouted = await api.ended(await api.run('replayMessages', { tap, to: to('amq.direct') }));
   expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });
