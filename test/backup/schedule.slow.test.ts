@@ -136,7 +136,8 @@ it('expires safety backups without a schedule, but not the newest, nor one that 
   const restores = [];
   while (restores.length < 3) restores.push(await gateway.ended(await startPlanned(gateway, { backup: backup.id })));
   const [used, , newest] = restores.map(({ safetyBackup }) => safetyBackup.id);
-  // As if the first were still running on this gateway.
+  // As if the first were still running. Its gateway would take it over and end it, which needs a new epoch.
+  await sql`alter table tapline.restores add check (epoch = 0)`;
   await sql`update tapline.restores set state = 'RUNNING' where id = ${restores[0].id}`;
   await sql`update tapline.backups set created_at = created_at - interval '2 hours'`;
 
