@@ -8,7 +8,7 @@ import type { Chosen } from './choose.ts';
 import { Copier, type Copy } from './copier.ts';
 import type { Delivered } from './receiver.ts';
 import { takeAll } from './take.ts';
-import type { Target } from './targets.ts';
+import { getsCopy, type Target } from './targets.ts';
 
 const NOT_WHOLE = 'it cannot be read whole, and only a copy of it could be mended or could go to this target safely';
 const NOT_REACHED = 'the broker did not find it by its id: a consumer had it, or it is paged';
@@ -33,12 +33,10 @@ export class Mover {
     );
   }
 
-  /** Whether the broker's own move would lose the message, its origin or its mending. */
   wantsCopy({ listed, transfer }: Omit<ListedTransfer, 'whole'>): boolean {
     const { target } = this.#targets.get(transfer.to) ?? {};
     const isParked = !transfer.isRetry && listed.origin !== null;
-    if (!target?.copyAddress) return false;
-    return transfer.mending !== null || !target.takesMoves || (isParked && target.diverts.length === 0);
+    return target !== undefined && getsCopy(target, isParked, transfer.mending !== null);
   }
 
   /** Null for each whose original may now be removed. */

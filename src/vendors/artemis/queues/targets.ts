@@ -116,11 +116,13 @@ export async function targetsNamed(node: ArtemisNode, names: readonly string[]):
   return examineTargets(node, await Promise.all(queues));
 }
 
-function hazardsOfQueue(
-  { queue, copyAddress, diverts, takesMoves, discardsOld, mayDrop }: Target,
-  isRetry: boolean,
-  isMended: boolean,
-): Hazard[] {
+/** Whether the broker's own move would lose a message, its origin or its mending, and a copy can be sent instead. */
+export function getsCopy({ copyAddress, takesMoves, diverts }: Target, isParked: boolean, isMended: boolean): boolean {
+  return copyAddress !== null && (isMended || !takesMoves || (isParked && diverts.length === 0));
+}
+
+function hazardsOfQueue(target: Target, isRetry: boolean, isMended: boolean): Hazard[] {
+  const { queue, copyAddress, diverts, takesMoves, discardsOld, mayDrop } = target;
   const [it, closed] = [`Queue ${JSON.stringify(queue.name)}`, whyClosed(queue)];
   const hazards = displacementIn(queue);
   if (closed) hazards.push(hazard('BLOCKING', 'TARGET_MAY_DROP', `${it} ${closed}, so the messages would be lost.`));
@@ -130,7 +132,7 @@ function hazardsOfQueue(
     );
   if (discardsOld) hazards.push(hazard('HARMFUL', 'TARGET_MAY_DROP', `${it} drops messages that wait too long.`));
   const needsCopies = isMended || !takesMoves;
-  if (mayDrop && copyAddress !== null && (needsCopies || (!isRetry && diverts.length === 0))) {
+  if (mayDrop && getsCopy(target, !isRetry, isMended)) {
     const message = `${it} may drop a copy, so each is scheduled until Tapline has seen it there. The broker puts those that come due at the head of the queue.`;
     hazards.push(hazard('NOTICE', 'ORDER_CHANGES', message));
   }
