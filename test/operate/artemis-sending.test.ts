@@ -242,8 +242,11 @@ describe.each(ARTEMIS_VERSIONS)('on Artemis %s', (version) => {
       expect(arrived.length - replay.sent).toBeLessThanOrEqual(doubted);
       const { messages, hazards } = await api.plan('replayMessages', await api.remainder(replay));
       expect(messages.count).toBe(20 - replay.sent);
-      expect(hazards).toContainEqual(hazard('BLOCKING', 'TARGET_MAY_DROP'));
-      expect(hazards.some((each) => each.code === 'DELIVERED_AGAIN')).toBe(doubted > 0);
+      expect(hazards).toEqual([
+        hazard('BLOCKING', 'TARGET_MAY_DROP'),
+        ...(policy === 'FAIL' ? [hazard('HARMFUL', code)] : []),
+        ...(doubted > 0 ? [hazard('HARMFUL', 'DELIVERED_AGAIN')] : []),
+      ]);
     },
   );
 

@@ -246,8 +246,7 @@ test("a failed replay's remainder counts what the broker accepted behind a refus
 
   const unrouted = await api.ended(await api.run('replayMessages', { tap, to: to('amq.direct') }));
   expect(unrouted).toMatchObject({ state: 'FAILED', sent: 0, detail: expect.stringContaining('no queue') });
-  const { hazards } = await api.plan('replayMessages', await api.remainder(unrouted));
-  expect(hazards.filter(({ severity }) => severity !== 'NOTICE')).toEqual([]);
+  expect((await api.plan('replayMessages', await api.remainder(unrouted))).hazards).toEqual([]);
 
   // The first of the burst is refused, and the second accepted.
   const [partly, late] = [uniqueName('partly'), await filled([])];
