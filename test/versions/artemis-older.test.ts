@@ -5,6 +5,7 @@ import { type ArtemisServer, startArtemis } from '../../src/sandbox/artemis.ts';
 import { TESTED } from '../../src/sandbox/versions.ts';
 import { backupClient, SECRET_KEY, startPlanned } from '../backup/backups-support.ts';
 import { compare, settingXml, verdicts } from '../comparison/support.ts';
+import { proxyTo } from '../jobs/support.ts';
 import { queueApi, succeeded, where } from '../queues/api.ts';
 import { sendAmqp } from '../support/clients/amqp.ts';
 import { sendJava } from '../support/clients/java.ts';
@@ -169,6 +170,40 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
     },
   );
 
+  test.each(hasTaps ? [version] : [])("each divert that a tap's new filter makes again is in a gap", async () => {
+    const remade = [];
+    let isChanging = false;
+    // The answer to each `createDivert` is held back, so that a reading falls between one divert and the next.
+    const managementUrl = await proxyTo(broker.managementUrl, (client, server) =>
+      client.on('data', (bytes) => {
+        if (!isChanging || !/createDivert.*n = 1/.test(bytes)) return;
+        server.unpipe(client);
+        remade.push({ at: Date.now(), answer: () => server.pipe(client) });
+      }),
+    );
+    const gateway = await gatewayForTest(await configFor({ ...broker, managementUrl }));
+    const address = await newQueue(broker);
+    // A short age makes readings frequent.
+    const buffer = { maxAge: '3s' };
+    const name = await gateway.installTap(address, { buffer });
+    const watch = await gateway.watch(name);
+    expect(await watch.settledGaps()).toEqual([]);
+
+    isChanging = true;
+    const changed = gateway.installTap(address, { name, buffer, filter: 'n = 1' });
+    for (const index of [0, 1, 2]) {
+      await expect.poll(() => remade.length).toBe(index + 1);
+      const { at, answer } = remade[index];
+      await expect
+        .poll(() => watch.gaps().some(({ from, to }) => Date.parse(from) <= at && at <= Date.parse(to)))
+        .toBe(true);
+      answer();
+    }
+    await changed;
+    expect(new Set((await watch.settledGaps()).map(({ reason }) => reason))).toEqual(new Set(['TAP_ABSENT']));
+    await gateway.removeTap(name);
+  });
+
   test.each(hasTaps ? [version] : [])('what was changed or removed stays so over a restart', async () => {
     const gateway = await start();
     const routing = routingOf(gateway);
@@ -181,8 +216,8 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
     expect(await divert('kept', { filter: 'n = 1' })).toMatchObject({ code: 'CONFIRMATION_REQUIRED' });
     expect(await divert('kept', { filter: 'n = 1', acceptHazards: ['DIVERT_RECREATED'] })).toMatchObject(READY);
     await gateway.installTap(address, { name: kept, filter: 'n = 1' });
-    // Its diverts were made anew, and what was sent just then was not copied.
-    expect(await gateway.settledGaps(kept)).toMatchObject([{ reason: 'TAP_ABSENT' }]);
+    // Its diverts were made anew. The number of gaps depends on how many readings fell between them.
+    expect(new Set((await gateway.settledGaps(kept)).map(({ reason }) => reason))).toEqual(new Set(['TAP_ABSENT']));
     const keptNames = namesOf(await gateway.tap(kept));
     await routing.removeDivert({ name: 'gone' });
     await gateway.removeTap(gone);

@@ -25,7 +25,7 @@ const RESTARTED = uncounted(
 );
 const ABSENT = uncounted(
   'TAP_ABSENT',
-  'For part of this time the tap was not on this node: not yet installed, removed, changed by hand, starved by an exclusive divert, keeping only last values, or being rebuilt by a reload.',
+  'For part of this time the tap was not on this node: not yet installed, removed, changed by hand, starved by an exclusive divert, keeping only last values, or being rebuilt for a reload or a new filter.',
 );
 
 function startsLate(reading: Reading, { tapCreatedAt, hasJoinedLate }: DrainFacts): Loss | null {

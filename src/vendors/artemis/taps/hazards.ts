@@ -126,7 +126,7 @@ export function tapHazards(spec: TapSpec, broker: BrokerTraits, source: SourceTr
 export function filterChangeHazards({ takesDivertJson }: Dialect, { spec }: Tap, previous: Resource | null): Hazard[] {
   if (takesDivertJson || previous?.kind !== 'TAP' || previous.intent !== 'present') return [];
   const message =
-    "This version of Artemis cannot change a divert's filter safely, so the tap's diverts are made again. What is sent in that moment is not copied, and a gap says so.";
+    "This version of Artemis cannot change a divert's filter safely, so the tap's diverts are made again, one after the other. What is sent meanwhile may not be copied, and gaps cover that time.";
   return previous.spec.source.artemis?.filter === spec.source.artemis?.filter
     ? []
     : [hazard('NOTICE', 'DIVERT_RECREATED', message)];
