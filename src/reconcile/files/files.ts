@@ -74,7 +74,7 @@ export class ResourceFiles {
     for (const entry of entries) {
       const place = { list: entry.list, index: entry.index };
       try {
-        drafts.push({ ...(await this.#draft(entry, records, named, actor)), place });
+        drafts.push({ place, ...(await this.#draft(entry, records, named, actor)) });
       } catch (error) {
         planned.push({ ...verdict('CREATE', { failure: asFailure(error) }), place, resource: null, existing: null });
       }
@@ -159,7 +159,7 @@ export class ResourceFiles {
     requireRecordWithin(this.#scope, existing);
     if (kind !== 'TAP') await requireRunningWithin(this.#scope, this.#parts.fleet, { broker, kind, name } as Declared);
     else if (existing) checkReplaceable(existing as Tap, broker, (wanted as Tap).spec);
-    return { ...draftOf(wanted, input, existing, actor), isAdopting };
+    return { isAdopting, ...draftOf(wanted, input, existing, actor) };
   }
 
   async #planOn(name: string, drafts: readonly Drafted[]): Promise<PlannedEntry[]> {
@@ -168,9 +168,12 @@ export class ResourceFiles {
     const inspection = await fleet.inspect(broker);
     const recorded = drafts.map((draft) => ({ ...draft, next: recordOf(draft, inspection) }));
     const verdicts = await planOnBroker(broker, inspection, recorded);
+    // The spread comes last: adding keys after one is slow enough in V8 to show in a large file's plan.
     return recorded.map(({ place, next, existing }, index) => ({
+      place,
+      resource: next,
+      existing,
       ...(verdicts[index] as Verdict),
-      ...{ place, resource: next, existing },
     }));
   }
 }

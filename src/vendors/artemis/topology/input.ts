@@ -19,8 +19,9 @@ type Input<Definition> = RoutingInput & Given<Definition> & { name: string; adop
 const MAX_CONNECTORS = 100;
 
 function withDefaults<Definition extends object>(defaults: Definition, given: Given<Definition>): Definition {
-  const entries = Object.entries(defaults).map(([key, value]) => [key, given[key as keyof Definition] ?? value]);
-  return Object.fromEntries(entries);
+  const definition = { ...defaults };
+  for (const key in definition) definition[key] = given[key] ?? definition[key];
+  return definition;
 }
 
 function checkLeast(field: string, value: number | null, least: number): void {

@@ -120,8 +120,12 @@ export async function observeQueue(survey: Survey, resource: OwnedQueue): Promis
   const { onDrift: _, ...wanted } = resource.spec;
   const row = await survey.queue(name);
   const object = (queue: QueueDefinition, payload: string[]): BrokerObject => ({
-    ...{ kind: 'ARTEMIS_QUEUE', name, stage: 0 },
-    ...{ spec: { ...queue }, anchor: queue.address, payload },
+    kind: 'ARTEMIS_QUEUE',
+    name,
+    stage: 0,
+    spec: { ...queue },
+    anchor: queue.address,
+    payload,
   });
   const isChecked = checked.get(acceptedHazards)?.has(`${survey.node.name} ${row?.id}`);
   const accepted = acceptedHazards.filter((code) => isChecked || code !== 'QUEUE_RECREATED');
