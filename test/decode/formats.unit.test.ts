@@ -361,3 +361,20 @@ describe('a mask', () => {
     expect(through(['a'], BYTES.gzip)).toMatchObject({ body: Buffer.alloc(0), envelope: { withheld: 'UNPARSABLE' } });
   });
 });
+
+describe('a Protobuf message with 20,000 fields', () => {
+  const wide = Array.from({ length: 20_000 }, (_, index) => `bool f${index}=${index + 20_000};`).join('');
+
+  test('is read', () => {
+    // Field 39,999 is true.
+    expect(decoded(hex('f8c313 01'), {}, protoOf(wide)).json).toMatchObject({ f0: false, f19999: true });
+  });
+
+  test.each([
+    'bool again = 20007;',
+    'oneof either { bool again = 20007; }',
+    'oneof either { bool a = 1; } bool b = 1;',
+  ])('is refused with a number that comes twice: %s', (more) =>
+    expect(() => decodingFrom(protoOf(wide + more))).toThrow('duplicate id'),
+  );
+});

@@ -17,6 +17,17 @@ const FILES = new Map(
   ]),
 );
 
+// The library drops a message's index of numbers with each field that it adds, and builds it again for the next.
+// A wide message would hold the event loop for minutes, so the index is kept.
+const { add } = protobuf.Type.prototype;
+protobuf.Type.prototype.add = function (this: Type, object): Type {
+  const byId = this.fieldsById;
+  add.call(this, object);
+  const field = this.fields[object.name];
+  if (field === object) byId[field.id] = field;
+  return Object.assign(this, { _fieldsById: byId });
+};
+
 /** An import is a well-known file, or an error. Nothing is ever loaded by a name that a schema gives. */
 function wellKnown(name: string): INamespace {
   const file = FILES.get(name);
