@@ -65,3 +65,18 @@ test.each([
   await older`update tapline.gateways set expires_at = now(), session = 'gone'`;
   await (await openStore(settings, silentLogger)).close();
 });
+
+test.each(ENGINES)("on %s, a released safety backup's age counts from the upgrade", async (engine) => {
+  const settings = await releasedStore(engine, (driver) =>
+    driver.query(`
+      insert into tapline.backups (id, source, kind, contents, names, sha256, size, key_id, seal_version, created_at, created_by)
+      select source, source, 'artemis', '{}', '[]', '', 0, 'key', 1, '2020-01-01T00:00Z', 'admin'
+      from unnest(array['SAFETY', 'TAKEN']) source`),
+  );
+  const store = await openStore(settings, silentLogger);
+  onTestFinished(() => store.close());
+
+  const [safety, taken] = [await store.backups.find('SAFETY'), await store.backups.find('TAKEN')];
+  expect(safety.keptSince.getTime()).toBeGreaterThan(safety.createdAt.getTime());
+  expect([safety.createdAt, taken.keptSince]).toEqual([new Date('2020-01-01T00:00Z'), null]);
+});
