@@ -29,6 +29,8 @@ export async function createProject({ files, packages }) {
         PATH: `${directory}/bin:${process.env.PATH}`,
         no_proxy: '*',
         npm_config_offline: 'true',
+        // Tests compare stderr, where npm warns of the machine's own configuration.
+        npm_config_loglevel: 'error',
         ...env,
       },
       stdio: ['ignore', 'pipe', 'pipe'],
