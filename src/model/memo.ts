@@ -16,3 +16,9 @@ export function remember<Key, Value>(
     return value;
   };
 }
+
+/** Computes when first asked, and never again. */
+export function once<Value>(compute: () => Value): () => Value {
+  const known = remember<null, Value>(compute);
+  return () => known(null);
+}

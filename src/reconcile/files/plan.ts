@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { Failure } from '../../model/failure.ts';
 import { type Hazard, type HazardCode, unaccepted } from '../../model/hazard.ts';
-import { remember } from '../../model/memo.ts';
+import { once } from '../../model/memo.ts';
 import { isTap, type Resource } from '../../model/resource.ts';
 import type { Broker } from '../../port/broker.ts';
 import type { Inspection } from '../../port/fleet.ts';
@@ -86,7 +86,7 @@ export async function planOnBroker(
   const valid = drafts.map(({ next }) => next).filter((next) => !invalid.get(next)?.length);
   const byNode = await Promise.all(activeViews(broker, inspection).map((view) => observeOn(facet, view, valid)));
   const seenOf = new Map(valid.map((resource, index) => [resource, byNode.map((seen) => seen[index] as Seen)]));
-  const [outlastsAmong, limit] = [remember(outlasting), pLimit(PREFLIGHTS_AT_ONCE)];
+  const [outlasts, limit] = [once(() => outlasting(drafts)), pLimit(PREFLIGHTS_AT_ONCE)];
 
   async function judge(draft: Draft): Promise<Verdict> {
     const { next, existing } = draft;
@@ -107,7 +107,7 @@ export async function planOnBroker(
       return verdict('UNCHANGED');
     try {
       const { steps, hazards } = await limit(() => planOf(facet, draft, seen));
-      return withHazards(action, hazards.filter(outlastsAmong(drafts)), steps);
+      return withHazards(action, hazards.filter(outlasts()), steps);
     } catch (error) {
       return verdict(action, { changes, failure: asFailure(error) });
     }

@@ -1,4 +1,4 @@
-import { remember } from '../../model/memo.ts';
+import { once, remember } from '../../model/memo.ts';
 import { indexBy } from '../../queues/listing/index-by.ts';
 import { addressesStarting } from './inventory/addresses.ts';
 import { listBridges } from './inventory/bridges.ts';
@@ -24,11 +24,6 @@ export interface AddressRow {
 const OF_ADDRESS = ['RoutingTypes', 'BindingNames', 'Temporary', 'Internal'];
 /** Up to this many resources, asking by name spares a large broker its lists. */
 const FEW = 4;
-
-function once<Value>(compute: () => Value): () => Value {
-  const known = remember<null, Value>(compute);
-  return () => known(null);
-}
 
 /** What one node has, for all the resources of one observation. Nothing is read before it is asked for, and nothing twice. */
 export class Survey {
