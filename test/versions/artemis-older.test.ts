@@ -172,11 +172,10 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
 
   test.each(hasTaps ? [version] : [])("each divert that a tap's new filter makes again is in a gap", async () => {
     const remade = [];
-    let isChanging = false;
-    // The answer to each `createDivert` is held back, so that a reading falls between one divert and the next.
+    // Each answer to a `createDivert` with the new filter is held back, so that a reading falls between them.
     const managementUrl = await proxyTo(broker.managementUrl, (client, server) =>
       client.on('data', (bytes) => {
-        if (!isChanging || !/createDivert.*n = 1/.test(bytes)) return;
+        if (!/createDivert.*n = 1/.test(bytes)) return;
         server.unpipe(client);
         remade.push({ at: Date.now(), answer: () => server.pipe(client) });
       }),
@@ -189,7 +188,6 @@ describe.each(TESTED.Artemis.filter((version) => version < '2.38'))('Artemis %s'
     const watch = await gateway.watch(name);
     expect(await watch.settledGaps()).toEqual([]);
 
-    isChanging = true;
     const changed = gateway.installTap(address, { name, buffer, filter: 'n = 1' });
     for (const index of [0, 1, 2]) {
       await expect.poll(() => remade.length).toBe(index + 1);
