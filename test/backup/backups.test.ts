@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MAX_BACKUP_BYTES } from '../../src/model/backup.ts';
 import type { RabbitMqEndpoints } from '../../src/sandbox/rabbitmq.ts';
 import { CONTRACT } from '../support/contract.ts';
-import { freshStoreSettings } from '../support/engines.ts';
+import { ENGINES, freshStoreSettings } from '../support/engines.ts';
 import { configFor } from '../support/gateway.ts';
 import { request } from '../support/graphql.ts';
 import { rabbitByHand, rabbitConfigFor } from '../support/rabbitmq.ts';
@@ -208,7 +208,7 @@ test('on PostgreSQL without a key backups are refused, with the remedy', async (
   expect(await keyless.upload(fileOf('q'))).toMatchObject({ status: 409, error: { message } });
 });
 
-test('the embedded store needs no key, and opens its backups after a restart', async () => {
+test.runIf(ENGINES.includes('embedded'))('the embedded store keeps backups over a restart, with no key', async () => {
   const embedded = await rabbitConfigFor(broker, { store: await freshStoreSettings('embedded') });
   const first = await startLoggedGateway(embedded);
   onTestFinished(first.stop);
