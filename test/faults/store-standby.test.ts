@@ -1,9 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { openPostgres } from '../../src/store/engines/postgres.ts';
+import { silentLogger } from '../support/engines.ts';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { subscribeWs } from '../support/graphql.ts';
+import { startPgBouncer } from '../support/pgbouncer.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
 import { execute, setForServer, startPair, urlOf } from './store-pair.ts';
+import { wireTo } from './suite/wire.ts';
 
 async function capturing(url: string) {
   const broker = await sharedArtemis('2.57.0');
@@ -71,6 +75,34 @@ test('a tap is not ready while its store is read-only, and follows the writable 
   await expect.poll(() => execute(primary, lag)).toHaveLength(1);
   await execute(standby, 'select pg_promote()');
   await tap.expectCaughtUp();
+});
+
+test("a pooler that does not answer keeps nobody from the promoted standby's", async () => {
+  const { primary, standby } = await startPair();
+  const [first, second] = await Promise.all(
+    [primary, standby].map(async ({ url }) => {
+      const pooler = await startPgBouncer(url, 'transaction');
+      onTestFinished(() => pooler.destroy());
+      return { url: pooler.to(url) };
+    }),
+  );
+  const wire = await wireTo(first.url);
+  // Longer than the test, so no time-out can end the wait for the first.
+  const limits = { connections: 1, connectMs: 600_000, silenceMs: 600_000 };
+  const driver = await openPostgres(urlOf(wire, second), silentLogger, limits);
+  onTestFinished(() => driver.close());
+  const broken = driver.query('select pg_sleep(60)').catch((error) => error);
+  await expect
+    .poll(() => execute(primary, `select from pg_stat_activity where wait_event = 'PgSleep'`))
+    .toHaveLength(1);
+
+  wire.silence();
+  wire.cut();
+  expect(await broken).toMatchObject({ code: 'CONNECTION_CLOSED' });
+  await primary.kill();
+  await execute(standby, 'select pg_promote()');
+  const port = Number(new URL(standby.url).port);
+  await expect.poll(() => driver.query('select inet_server_port() as port')).toEqual([{ port }]);
 });
 
 test('a tap is not ready while commits wait for a synchronous standby', async () => {

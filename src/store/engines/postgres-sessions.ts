@@ -13,6 +13,8 @@ import { createPool, type PoolLimits } from './postgres-pool.ts';
 /** The server's, the system's and the driver's codes for a connection that failed. */
 const CONNECTION_FAILURE = /^(08|57P|E[A-Z]|CONNECT)/;
 const LOOK_EVERY_MS = 1000;
+/** Each host is asked this much before the next, so that of two which take writes the preferred one is found. */
+const HEAD_START_MS = 250;
 
 interface Host {
   host: string;
@@ -98,14 +100,11 @@ export class Sessions {
     if (this.#hasPoolers) await this.moveToWritable(false);
   }
 
-  /** False, with nothing changed, if no host takes writes. Unless they `mustRestart`, sessions on the right host stay. */
+  /** Takes the first host that takes writes. False, with nothing changed, if none does. */
   async moveToWritable(mustRestart = true): Promise<boolean> {
-    const hosts = this.#hosts;
-    for (const host of hosts) {
+    for (const host of this.#hosts) {
       if (this.#closed.signal.aborted || !(await this.#isWritable(host))) continue;
-      this.#hosts = [host, ...hosts.filter((other) => other !== host)];
-      for (const pool of this.#pools) this.#point(pool);
-      if (mustRestart || host !== hosts[0]) await Promise.all([...this.#sockets].map(cut));
+      await this.#moveTo(host, mustRestart);
       return true;
     }
     return false;
@@ -131,12 +130,31 @@ export class Sessions {
     });
   }
 
+  /** Unless they `mustRestart`, sessions that are on that host stay. */
+  async #moveTo(host: Host, mustRestart: boolean): Promise<void> {
+    const hosts = this.#hosts;
+    this.#hosts = [host, ...hosts.filter((other) => other !== host)];
+    for (const pool of this.#pools) this.#point(pool);
+    if (mustRestart || host !== hosts[0]) await Promise.all([...this.#sockets].map(cut));
+  }
+
+  /** No host waits for another: a pooler whose server is gone may hold a question for longer than a lease. */
   async #keepLooking(): Promise<void> {
-    const { signal } = this.#closed;
     const trouble = this.#isReadOnly ? 'the store is read-only' : 'a connection to the store failed';
     this.#logger.warn({ store: this.address }, `${trouble}; looking for a server that takes writes`);
-    while (!signal.aborted && !(await this.moveToWritable(this.#isReadOnly))) await pause(LOOK_EVERY_MS, signal);
-    if (!signal.aborted) this.#logger.info({ store: this.address }, 'the store takes writes again');
+    const found = new AbortController();
+    const signal = AbortSignal.any([this.#closed.signal, found.signal]);
+    const host = await Promise.race(
+      this.#hosts.map(async (each, rank) => {
+        await pause(rank * HEAD_START_MS, signal);
+        while (!signal.aborted && !(await this.#isWritable(each))) await pause(LOOK_EVERY_MS, signal);
+        return each;
+      }),
+    );
+    found.abort();
+    if (this.#closed.signal.aborted) return;
+    await this.#moveTo(host, this.#isReadOnly);
+    this.#logger.info({ store: this.address }, 'the store takes writes again');
     this.#search = null;
     this.#isReadOnly = false;
   }
