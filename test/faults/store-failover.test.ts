@@ -1,7 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { startPgBouncer } from '../support/pgbouncer.ts';
+import { expect, test } from 'vitest';
 import { numberIn, underLoad } from './store-load.ts';
-import { execute, setForServer, startPair, urlOf } from './store-pair.ts';
+import { execute, setForServer, startPair, throughPooler, urlOf } from './store-pair.ts';
 
 const SET_BACK = expect.stringContaining('The store has failed over');
 
@@ -31,12 +30,7 @@ async function behindBy(count: number, load, { primary, standby, replication }) 
 test.each(['directly', 'through PgBouncer'])('a failover to a synchronous standby loses nothing, %s', async (way) => {
   const { primary, standby } = await startPair();
   await setForServer(primary, `synchronous_standby_names = '*'`);
-  async function reach(server) {
-    if (way === 'directly') return server;
-    const pooler = await startPgBouncer(server.url, 'transaction');
-    onTestFinished(() => pooler.destroy());
-    return { url: pooler.to(server.url) };
-  }
+  const reach = (server) => (way === 'directly' ? server : throughPooler(server));
   // The standby first, so that the gateways have to choose.
   const load = await underLoad(urlOf(await reach(standby), await reach(primary)));
   await primary.kill();

@@ -1,6 +1,7 @@
 import postgres from 'postgres';
 import { onTestFinished } from 'vitest';
 import { type PostgresServer, startPostgres } from '../../src/sandbox/postgres.ts';
+import { startPgBouncer } from '../support/pgbouncer.ts';
 import { wireTo } from './suite/wire.ts';
 
 export async function execute({ url }: PostgresServer, ...statements: string[]) {
@@ -17,6 +18,13 @@ export const setForServer = (server: PostgresServer, setting: string) =>
 
 export const urlOf = (first: { url: string }, second: { url: string }) =>
   first.url.replace(/\/postgres$/, `,${new URL(second.url).host}/postgres`);
+
+/** The server behind a PgBouncer of its own. */
+export async function throughPooler({ url }: PostgresServer) {
+  const pooler = await startPgBouncer(url, 'transaction');
+  onTestFinished(() => pooler.destroy());
+  return { url: pooler.to(url) };
+}
 
 /** A primary, and a standby that streams from it over `replication`. */
 export async function startPair() {

@@ -3,10 +3,9 @@ import { openPostgres } from '../../src/store/engines/postgres.ts';
 import { silentLogger } from '../support/engines.ts';
 import { configFor, gatewayForTest } from '../support/gateway.ts';
 import { subscribeWs } from '../support/graphql.ts';
-import { startPgBouncer } from '../support/pgbouncer.ts';
 import { sharedArtemis } from '../support/servers.ts';
 import { newQueue, numbers, sendNumbers } from '../support/traffic.ts';
-import { execute, setForServer, startPair, urlOf } from './store-pair.ts';
+import { execute, setForServer, startPair, throughPooler, urlOf } from './store-pair.ts';
 import { wireTo } from './suite/wire.ts';
 
 async function capturing(url: string) {
@@ -79,13 +78,7 @@ test('a tap is not ready while its store is read-only, and follows the writable 
 
 test("a pooler that does not answer keeps nobody from the promoted standby's", async () => {
   const { primary, standby } = await startPair();
-  const [first, second] = await Promise.all(
-    [primary, standby].map(async ({ url }) => {
-      const pooler = await startPgBouncer(url, 'transaction');
-      onTestFinished(() => pooler.destroy());
-      return { url: pooler.to(url) };
-    }),
-  );
+  const [first, second] = await Promise.all([primary, standby].map(throughPooler));
   const wire = await wireTo(first.url);
   // Longer than the test, so no time-out can end the wait for the first.
   const limits = { connections: 1, connectMs: 600_000, silenceMs: 600_000 };
